@@ -1,0 +1,52 @@
+// A checked plan. It is plain data, so the journal stores it as it is.
+
+/** What a node does, under the names of its DOT attributes. Durations are seconds. */
+export interface Work {
+  /** As Graphviz reads the string, placeholders still in it. */
+  readonly command?: string | undefined;
+  readonly timeout?: number | undefined;
+  readonly cwd?: string | undefined;
+  readonly shell?: string | undefined;
+}
+
+interface Drawn {
+  readonly id: string;
+  readonly label: string;
+  /** The direct predecessors, markers included. */
+  readonly needs: readonly string[];
+}
+
+/** Drawn but not run; it passes order through. */
+export interface Marker extends Drawn {
+  readonly marker: true;
+}
+
+export interface Job extends Drawn {
+  readonly marker: false;
+  /** From 1. */
+  readonly phase: number;
+  /** The place in its phase, from 0. Users count steps from 1. */
+  readonly index: number;
+  readonly work: Work;
+}
+
+export type PlanNode = Marker | Job;
+
+export interface Plan {
+  /** In the order of their first mention. */
+  readonly nodes: readonly PlanNode[];
+}
+
+export function jobsOf(plan: Plan): Job[] {
+  return plan.nodes.filter((node) => !node.marker);
+}
+
+export function phasesOf(plan: Plan): Job[][] {
+  const phases: Job[][] = [];
+  for (const job of jobsOf(plan)) {
+    const phase = phases[job.phase - 1] ?? [];
+    phase.push(job);
+    phases[job.phase - 1] = phase;
+  }
+  return phases;
+}
