@@ -1,0 +1,69 @@
+// The attributes that mean something to tea, and how each value is read.
+
+import { DURATION_HINT, parseDuration } from "../text/duration.ts";
+import { nearName } from "../text/near-name.ts";
+import { splitWords } from "../text/shell-words.ts";
+import { GRAPHVIZ_ATTRIBUTES } from "./graphviz-attributes.ts";
+import type { Work } from "./plan.ts";
+
+export interface Parser<T> {
+  /** Undefined for a bad value. It never gets a blank one, which is unset. */
+  readonly parse: (text: string) => T | undefined;
+  /** Completes "... is not". */
+  readonly expected: string;
+  readonly hint: string;
+}
+
+export type Settings = Work & { readonly label?: string | undefined };
+
+const text: Parser<string> = { parse: (value) => value, expected: "text", hint: "Put it in double quotes." };
+const duration: Parser<number> = { parse: parseDuration, expected: "a duration", hint: DURATION_HINT };
+const commandLine: Parser<string> = {
+  parse: (value) => (splitWords(value)?.[0] ? value : undefined),
+  expected: "a program with its arguments",
+  hint: 'Name a program and close every quote, as in shell="bash -e".',
+};
+
+/** A field added to `Work` needs its line here. */
+export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<Settings[Name]>> } = {
+  command: text,
+  label: text,
+  timeout: duration,
+  cwd: text,
+  shell: commandLine,
+};
+
+/** Those whose value is shell text, and so may hold placeholders. */
+export const SHELL_TEXT: readonly string[] = ["command"];
+
+const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "prompt", "sandbox"];
+
+/** Any of these gives a node something to do. */
+export const WORK: readonly string[] = ["command", "approve", ...TASK];
+
+/** Those without a parser are refused: a gate must never be ignored. */
+export const NODE_ATTRIBUTES: ReadonlySet<string> = new Set([
+  ...Object.keys(PARSERS),
+  ...WORK,
+  ...["retries", "retry_delay", "pool", "estimate", "when", "allow_failure", "always", "executor", "slurm"],
+]);
+
+/** None is built, so each is refused. */
+export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set(["pools"]);
+
+/** Likely slips that spelling alone would miss, or would take for another name. */
+const SHORT_FORMS = new Map([
+  ["cmd", "command"],
+  ["retry", "retries"],
+]);
+
+export function parserOf(name: string): Parser<unknown> | undefined {
+  return Object.hasOwn(PARSERS, name) ? PARSERS[name as keyof Settings] : undefined;
+}
+
+/** The one of `names` that `name` is a near miss of. */
+export function meantAttribute(name: string, names: ReadonlySet<string>): string | undefined {
+  if (names.has(name) || GRAPHVIZ_ATTRIBUTES.has(name)) return undefined;
+  const longForm = SHORT_FORMS.get(name.toLowerCase());
+  return longForm !== undefined && names.has(longForm) ? longForm : nearName(name, names);
+}

@@ -1,0 +1,28 @@
+// Finds the node that a user named on the command line.
+
+import { TeaError } from "../text/diagnostic.ts";
+import { nearName } from "../text/near-name.ts";
+import { counted, quoted } from "./report.ts";
+
+const MOST_LISTED = 10;
+
+/** By its id, else by a label that no other node has. */
+export function findNode<T extends { id: string; label: string }>(nodes: readonly T[], name: string): T {
+  const byId = nodes.find(({ id }) => id === name);
+  if (byId) return byId;
+  const labelled = nodes.filter(({ label }) => label === name);
+  if (labelled.length > 1) {
+    const hint = `Name one by its id: ${listed(labelled)}.`;
+    throw new TeaError(`${counted(labelled.length)} nodes have the label ${quoted(name)}`, { hint });
+  }
+  if (labelled[0]) return labelled[0];
+  const near = nearName(name, [...nodes.map(({ id }) => id), ...nodes.map(({ label }) => label)]);
+  let hint = nodes.length === 0 ? "There are no nodes." : `The nodes are ${listed(nodes)}.`;
+  if (near !== undefined) hint = `Did you mean ${quoted(near)}?`;
+  throw new TeaError(`No node has the id or label ${quoted(name)}`, { hint });
+}
+
+function listed(nodes: readonly { id: string }[]): string {
+  const ids = nodes.slice(0, MOST_LISTED).map(({ id }) => quoted(id));
+  return ids.join(", ") + (nodes.length > ids.length ? ` and ${counted(nodes.length - ids.length)} more` : "");
+}

@@ -1,0 +1,82 @@
+// Tells markers from jobs, and reports every way in which work could be dropped without a word.
+
+import { nearName } from "../text/near-name.ts";
+import { WORK } from "./attributes.ts";
+import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
+import { type Fault, quoted, type Report } from "./report.ts";
+import { nearMiss } from "./settings.ts";
+
+type NearMisses = ReadonlyMap<Attribute, string>;
+
+const MARKER_SHAPES = new Set(["ellipse", "oval", "circle", "doublecircle", "point", "Mdiamond", "Msquare"]);
+const MARKER_ID = /^(?:start|end)$/i;
+/** How many ids may be compared in all, so that a plan in which every node is faulty is still read quickly. */
+const NEAR_ID_BUDGET = 500_000;
+
+export function isMarker(node: DotNode): boolean {
+  if (!hasMarkerShape(node) && !MARKER_ID.test(node.id)) return false;
+  return !WORK.some((name) => node.own.has(name) && attributeOf(node, name));
+}
+
+function hasMarkerShape(node: DotNode): boolean {
+  return MARKER_SHAPES.has(attributeOf(node, "shape")?.value ?? "");
+}
+
+function workOf(node: DotNode): Attribute | undefined {
+  for (const name of WORK) {
+    const attribute = attributeOf(node, name);
+    if (attribute) return attribute;
+  }
+  return undefined;
+}
+
+function nearMissesOn(node: DotNode, nearMisses: NearMisses): Attribute[] {
+  if (nearMisses.size === 0) return [];
+  const inherited = [...node.inherited.values()].filter(({ name }) => !node.own.has(name));
+  return [...node.own.values(), ...inherited].filter((attribute) => nearMisses.has(attribute));
+}
+
+/** Also reports every near miss: as an error on a marker, else as a warning. */
+export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses, report: Report): void {
+  const misspeltOn = new Map<Attribute, DotNode>();
+  const reportedDefaults = new Set<Attribute>();
+  for (const marker of markers) {
+    for (const attribute of nearMissesOn(marker, nearMisses)) {
+      if (!misspeltOn.has(attribute)) misspeltOn.set(attribute, marker);
+    }
+    const work = workOf(marker);
+    if (work && hasMarkerShape(marker) && !marker.own.has("shape") && !reportedDefaults.has(work)) {
+      reportedDefaults.add(work);
+      report.error({
+        message: `Node ${quoted(marker.id)} inherits both a marker's shape and ${work.name}, so it would not run`,
+        offset: marker.offset,
+        hint: "To run it, change the default shape, as to box. To keep it a marker, write its shape on the node.",
+      });
+    }
+  }
+  for (const [attribute, meant] of nearMisses) {
+    const fault = nearMiss(attribute, meant);
+    const marker = misspeltOn.get(attribute);
+    if (marker) report.error({ ...fault, message: `${fault.message} on ${quoted(marker.id)}, which would not run` });
+    else report.warn(fault);
+  }
+}
+
+/** The jobs that have nothing to run; or the plan, when it has no jobs. */
+export function missingWork(jobs: readonly DotNode[], all: readonly DotNode[], nearMisses: NearMisses): Fault[] {
+  if (jobs.length === 0) {
+    return [{ message: "The plan has nothing to run", hint: 'Give a node a command: build [command="make"].' }];
+  }
+  const idle = new Set(jobs.filter((job) => !workOf(job)));
+  if (idle.size === 0) return [];
+  const soundIds = all.filter((node) => !idle.has(node)).map(({ id }) => id);
+  let searchesLeft = NEAR_ID_BUDGET / soundIds.length;
+  return [...idle].map((job) => {
+    const misspelt = nearMissesOn(job, nearMisses).find((attribute) => WORK.includes(nearMisses.get(attribute) ?? ""));
+    const nearId = !misspelt && searchesLeft-- > 0 ? nearName(job.id, soundIds) : undefined;
+    let hint = 'Give it a command="...", or shape=point to make it a marker.';
+    if (misspelt) hint = `It has ${quoted(misspelt.name)}. Did you mean ${nearMisses.get(misspelt)}?`;
+    else if (nearId !== undefined) hint = `Did you mean ${quoted(nearId)}? If not, give it a command="...".`;
+    return { message: `Node ${quoted(job.id)} has nothing to run`, offset: job.offset, hint };
+  });
+}

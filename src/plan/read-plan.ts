@@ -1,0 +1,56 @@
+// DOT text to a checked plan with phases, or to everything that is wrong with it.
+
+import type { Findings, Source } from "../text/diagnostic.ts";
+import { PlaceholderCheck } from "./check-placeholders.ts";
+import type { DotGraph } from "./dot/graph.ts";
+import { readDot } from "./dot/read-dot.ts";
+import { Labels } from "./labels.ts";
+import { checkMarkers, isMarker, missingWork } from "./markers.ts";
+import { assignPhases } from "./phases.ts";
+import type { Input } from "./placeholders.ts";
+import type { Plan, PlanNode } from "./plan.ts";
+import { Report } from "./report.ts";
+import { SettingsReader } from "./settings.ts";
+
+export interface ReadOptions {
+  /** The values of placeholders. */
+  readonly input: Input;
+  /** For a node with no work, and a plan with nothing to run. */
+  readonly missingWork: "error" | "warn";
+}
+
+/** Never throws on bad input. There is a plan only when there are no errors. */
+export function readPlan(source: Source, options: ReadOptions): { plan: Plan | undefined } & Findings {
+  const report = new Report(source);
+  const graph = readDot(report);
+  const plan = graph && planOf(graph, options, report);
+  return { plan: report.failed ? undefined : plan, ...report.findings() };
+}
+
+function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
+  const settings = new SettingsReader(graph, report);
+  const markers = new Set(graph.nodes.filter(isMarker));
+  const jobs = graph.nodes.filter((node) => !markers.has(node));
+  checkMarkers(markers, settings.nearMisses, report);
+  for (const fault of missingWork(jobs, graph.nodes, settings.nearMisses)) report[options.missingWork](fault);
+
+  const phases = assignPhases(graph.nodes, markers, report);
+  const phaseSizes = new Map<number, number>();
+  const placeholders = new PlaceholderCheck(options.input, report);
+  const labels = new Labels(report);
+  const nodes = graph.nodes.map((node): PlanNode => {
+    const { id } = node;
+    const { label: written, ...work } = settings.of(node);
+    const label = labels.of(node, written);
+    const needs: string[] = [];
+    for (const need of node.needs.keys()) needs.push(need.id);
+    if (markers.has(node)) return { id, label, needs, marker: true };
+
+    placeholders.check(node, label, work.shell);
+    const phase = phases.get(node) ?? 1;
+    const index = phaseSizes.get(phase) ?? 0;
+    phaseSizes.set(phase, index + 1);
+    return { id, label, needs, marker: false, phase, index, work };
+  });
+  return { nodes };
+}
