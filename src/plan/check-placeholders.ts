@@ -31,6 +31,7 @@ export class PlaceholderCheck {
   /** A text that many nodes inherit is read once for each kind of shell. */
   readonly #read = { posix: new Map<Attribute, OwnInArithmetic>(), foreign: new Map<Attribute, OwnInArithmetic>() };
   readonly #checkedVariables = new Set<string>();
+  readonly #checkedFolders = new Set<Attribute>();
   #suggestionsLeft = MOST_SUGGESTIONS;
 
   constructor(input: Input, report: Report) {
@@ -40,6 +41,7 @@ export class PlaceholderCheck {
   }
 
   check(node: DotNode, label: string, shell: string | undefined): void {
+    this.#warnOfUnfilled(attributeOf(node, "cwd"));
     for (const attributeName of SHELL_TEXT) {
       const attribute = attributeOf(node, attributeName);
       if (!attribute) continue;
@@ -83,6 +85,16 @@ export class PlaceholderCheck {
       refused.add(slot.name);
     }
     return own;
+  }
+
+  #warnOfUnfilled(cwd: Attribute | undefined): void {
+    if (!cwd || this.#checkedFolders.has(cwd)) return;
+    this.#checkedFolders.add(cwd);
+    for (const { name, offset } of placesInSource(cwd, this.#report.source.text).values()) {
+      if (!this.#resolve(name)) continue;
+      const hint = "Placeholders work only in shell text. Use cd in the command.";
+      this.#report.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
+    }
   }
 
   #warnOfUnknown(places: Iterable<{ name: string; offset: number }>): void {

@@ -60,9 +60,10 @@ export abstract class WordScanner {
     const first = this.scan.slots.length;
     this.nested(() => {
       for (let depth = 1; depth > 0 && this.at < this.text.length; ) {
+        // No quotes are put around a reference here: dash would refuse them.
+        if (this.#placeholder("double")) continue;
         if (this.skip(opener)) depth++;
         else if (this.skip(closer)) depth--;
-        // No quotes are put around a reference here: dash would refuse them.
         else this.#part("double", false);
       }
     });
