@@ -1,5 +1,5 @@
 // Bundles src into dist. Each command becomes its own chunk, so tea loads only what was asked for.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
@@ -13,8 +13,10 @@ await build({
   target: "node20",
   minifyWhitespace: true,
   minifySyntax: true,
-  loader: { ".sh": "text" },
-  // Bundled CommonJS packages call require().
-  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  define: { TEA_VERSION: JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version) },
+  // Bundled CommonJS packages use require() and __filename.
+  banner: {
+    js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url), __filename = import.meta.filename;',
+  },
   logLevel: "warning",
 });

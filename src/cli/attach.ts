@@ -1,0 +1,36 @@
+// tea attach
+import { liveAttempt, type NodeState, type RunState } from "../run/state.ts";
+import { EXIT, TeaError } from "../text/diagnostic.ts";
+import { attachTo } from "../tmux/attach.ts";
+import { listPanes, type Pane } from "../tmux/panes.ts";
+import { requireTmux } from "../tmux/server.ts";
+import { commandFor } from "../view/wording.ts";
+import { namedNode, namedRun, type RunFlag } from "./stored-run.ts";
+
+function paneOfNode(state: RunState, panes: readonly Pane[], { job, attempts, progress }: NodeState): Pane {
+  const last = attempts.at(-1);
+  const pane = last && panes.find(({ window }) => window === last.window);
+  if (pane) return pane;
+  throw new TeaError(`"${job.id}" has no open window: it is ${progress.status}`, {
+    hint: last && `See its output with: ${commandFor(state, "logs", job.id)}`,
+  });
+}
+
+function paneOfRun(state: RunState, panes: readonly Pane[]): Pane {
+  const live = new Set([...state.byStatus.running].map((node) => liveAttempt(node)?.window));
+  const pane = panes.find(({ window }) => live.has(window)) ?? panes[0];
+  if (pane) return pane;
+  throw new TeaError(`Run ${state.start.run_id} has no open window`, {
+    hint: `See a node's output with: ${commandFor(state, "logs", "NODE")}`,
+  });
+}
+
+export async function attach(name: string | undefined, flags: RunFlag): Promise<number> {
+  const { state } = namedRun(flags);
+  const node = name === undefined ? undefined : namedNode(state, name);
+  await requireTmux();
+  const { socket } = state.start.tmux;
+  const panes = (await listPanes({ path: socket })).filter(({ runId }) => runId === state.start.run_id);
+  await attachTo(socket, (node ? paneOfNode(state, panes, node) : paneOfRun(state, panes)).id);
+  return EXIT.success;
+}

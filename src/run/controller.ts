@@ -1,0 +1,121 @@
+// Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
+import { nextWindowName } from "./attempt-of.ts";
+import type { EventOf, NewEvent } from "./events.ts";
+import type { JournalWriter } from "./journal-writer.ts";
+import { type Decision, Scheduler } from "./scheduler.ts";
+import { liveAttempt, type NodeState, type RunState } from "./state.ts";
+import { type Supervision, Supervisor } from "./supervisor.ts";
+import { verdictOf } from "./verdict.ts";
+import type { Workplace } from "./workplace.ts";
+
+const MAX_RELAUNCHES = 2;
+
+export class Controller {
+  private readonly state: RunState;
+  private readonly scheduler: Scheduler;
+  private readonly supervision: Supervision;
+  private readonly supervisors = new Set<Supervisor>();
+  private readonly relaunches = new Map<NodeState, number>();
+  private readonly impatience = new AbortController();
+  private readonly outcome: Promise<void>;
+  private settle: { resolve(): void; reject(error: unknown): void } | undefined;
+
+  constructor(
+    private readonly journal: JournalWriter,
+    workplace: Workplace,
+  ) {
+    this.state = journal.state;
+    this.scheduler = new Scheduler(this.state);
+    journal.subscribe((event) => this.scheduler.observe(event));
+    this.outcome = new Promise((resolve, reject) => {
+      this.settle = { resolve, reject };
+    });
+    this.supervision = {
+      journal,
+      workplace,
+      hurry: this.impatience.signal,
+      mayRelaunch: (node) => {
+        const count = this.relaunches.get(node) ?? 0;
+        this.relaunches.set(node, count + 1);
+        return count < MAX_RELAUNCHES;
+      },
+    };
+  }
+
+  /** Rejects when the run cannot be recorded. Nodes are then left as they are. */
+  run(): Promise<void> {
+    this.step(() => undefined);
+    return this.outcome;
+  }
+
+  cancel(by: EventOf<"cancel">["by"]): void {
+    this.step(() => {
+      if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
+      for (const supervisor of this.supervisors) supervisor.cancel();
+    });
+  }
+
+  /** Kills what is being stopped, without waiting out its grace period. */
+  hurry(): void {
+    this.impatience.abort();
+  }
+
+  /** Every change goes through here, and is followed by whatever it makes possible. */
+  private step(change: () => void): void {
+    if (!this.settle) return;
+    try {
+      change();
+      this.advance();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private fail(error: unknown): void {
+    this.settle?.reject(error);
+    this.settle = undefined;
+  }
+
+  private advance(): void {
+    const decisions = this.scheduler.decide();
+    this.journal.recordAll(decisions.map((decision) => this.eventFor(decision)));
+    const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
+    const isOver = this.supervisors.size === 0 && starting.length === 0;
+    if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
+    // A finished node is on disk before its dependents start.
+    this.journal.sync();
+    for (const node of starting) this.supervise(node);
+    if (!isOver) return;
+    this.settle?.resolve();
+    this.settle = undefined;
+  }
+
+  private eventFor(decision: Decision): NewEvent {
+    if (decision.kind === "enter_phase") return { type: "phase_start", phase: decision.phase };
+    const { job, attempts } = decision.node;
+    switch (decision.kind) {
+      case "start":
+        return {
+          type: "node_start",
+          node: job.id,
+          attempt: attempts.length + 1,
+          window: nextWindowName(this.state, decision.node),
+        };
+      case "skip":
+        return { type: "node_skipped", node: job.id, skip_reason: "upstream" };
+      case "cancel":
+        return { type: "node_cancelled", node: job.id };
+    }
+  }
+
+  private supervise(node: NodeState): void {
+    const attempt = liveAttempt(node);
+    if (!attempt) return;
+    const supervisor = new Supervisor(this.supervision, node, attempt);
+    this.supervisors.add(supervisor);
+    supervisor.launch().then(
+      () => this.step(() => this.supervisors.delete(supervisor)),
+      (error) => this.fail(error),
+    );
+  }
+}

@@ -1,0 +1,92 @@
+// Everything that can happen in a run. These are the journal's lines and the lines of `--stream`.
+import * as z from "zod/mini";
+
+export const JOURNAL_VERSION = 1;
+
+const text = z.string();
+const number = z.number();
+const optionalText = z.optional(text);
+const optionalNumber = z.optional(number);
+/** It names a folder and a file, so it cannot hold a path. */
+const windowName = text.check(z.regex(/^[^/.\0]+$/));
+
+const work = z.object({
+  command: optionalText,
+  timeout: optionalNumber,
+  cwd: optionalText,
+  shell: optionalText,
+});
+
+const drawn = { id: text, label: text, needs: z.readonly(z.array(text)) };
+const planNode = z.discriminatedUnion("marker", [
+  z.object({ ...drawn, marker: z.literal(true) }),
+  z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work }),
+]);
+
+const runOptions = z.object({
+  on_failure: z.enum(["stop", "continue"]),
+  max_parallel: number,
+  /** Seconds; 0 is none. */
+  timeout: number,
+  poll_interval: number,
+  keep_windows: z.enum(["none", "failed", "all"]),
+  input: z.record(text, z.unknown()),
+});
+
+const controller = z.object({ pid: number, host: text });
+const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
+
+function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type, fields: Fields) {
+  return z.object({ type: z.literal(type), timestamp: text, ...fields });
+}
+
+export const startEvent = event("start", {
+  version: number,
+  run_id: text.check(z.regex(/^[a-z0-9]+$/)),
+  /** Null for standard input. */
+  plan_file: z.nullable(text),
+  cwd: text,
+  parent: z.nullable(z.object({ run_id: text, node: text })),
+  controller,
+  tmux: z.object({ socket: text, session: text }),
+  temp_folder: text,
+});
+
+export const completeEvent = event("complete", {
+  status: z.enum(["succeeded", "failed", "cancelled"]),
+  exit_code: number,
+  counts,
+});
+
+export const runEvent = z.discriminatedUnion("type", [
+  startEvent,
+  event("plan", { nodes: z.readonly(z.array(planNode)), options: runOptions, deselected: z.array(text) }),
+  event("phase_start", { phase: number }),
+  event("node_start", { node: text, attempt: number, window: windowName }),
+  /** The attempt's command never started, so the attempt does not count. */
+  event("node_unstarted", { node: text }),
+  /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
+  event("node_stopping", { node: text, reason: z.enum(["timeout", "cancel"]) }),
+  event("node_complete", {
+    node: text,
+    status: z.enum(["succeeded", "failed", "cancelled"]),
+    success: z.boolean(),
+    exit_code: z.nullable(number),
+    error: z.nullable(text),
+    elapsed: number,
+  }),
+  event("node_skipped", { node: text, skip_reason: z.enum(["upstream"]) }),
+  /** Cancelled before it started. */
+  event("node_cancelled", { node: text }),
+  event("cancel", { by: z.enum(["SIGINT", "SIGTERM"]) }),
+  completeEvent,
+]);
+
+export type RunEvent = z.infer<typeof runEvent>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+export type RunOptions = z.infer<typeof runOptions>;
+export type Counts = z.infer<typeof counts>;
+
+type WithoutTimestamp<Event> = Event extends RunEvent ? Omit<Event, "timestamp"> : never;
+/** An event as it is raised, before the journal stamps it. */
+export type NewEvent = WithoutTimestamp<RunEvent>;

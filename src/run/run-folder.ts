@@ -1,0 +1,47 @@
+// Where runs are kept, and what each file in a run's folder is called.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Mailbox } from "../system/mailbox.ts";
+import { createdFirst } from "../system/system-error.ts";
+
+export function stateFolder(): string {
+  return resolve(process.env.TEA_STATE_DIR || ".tea");
+}
+
+export function runsFolder(): string {
+  return join(stateFolder(), "runs");
+}
+
+/** The part of a run's id that window names carry. */
+export const shortId = (runId: string) => runId.slice(0, 4);
+
+export class RunFolder {
+  readonly path: string;
+  readonly journal: string;
+  readonly wrapper: string;
+
+  constructor(readonly runId: string) {
+    this.path = join(runsFolder(), runId);
+    this.journal = join(this.path, "journal.ndjson");
+    this.wrapper = join(this.path, "wrapper.sh");
+  }
+
+  create(): void {
+    const state = stateFolder();
+    const isNew = mkdirSync(state, { recursive: true, mode: 0o700 }) !== undefined;
+    mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
+    // A folder that was there already may hold the user's own files, which git must still see.
+    const ignoreFile = join(isNew ? state : runsFolder(), ".gitignore");
+    createdFirst(() => writeFileSync(ignoreFile, "*\n", { flag: "wx" }));
+    mkdirSync(this.path, { mode: 0o700 });
+    mkdirSync(join(this.path, "logs"), { mode: 0o700 });
+  }
+
+  log(window: string): string {
+    return join(this.path, "logs", `${window}.log`);
+  }
+
+  mailbox(window: string): Mailbox {
+    return new Mailbox(join(this.path, "attempts", window));
+  }
+}

@@ -1,0 +1,128 @@
+// Sees one attempt through, from opening its window to recording how it ended.
+import { rmSync } from "node:fs";
+import type { Exit } from "../system/mailbox.ts";
+import { type Attempt, exitFileOf, findWrapper, readExit, stopAttempt } from "../tmux/attempt.ts";
+import { TmuxError } from "../tmux/control-client.ts";
+import { awaitWholeLog } from "../tmux/log-end.ts";
+import { attemptOf } from "./attempt-of.ts";
+import type { JournalWriter } from "./journal-writer.ts";
+import { prepareLaunch } from "./node-launch.ts";
+import { completion } from "./outcome.ts";
+import type { AttemptState, NodeState, RunState, StopReason } from "./state.ts";
+import type { Workplace } from "./workplace.ts";
+
+export interface Supervision {
+  readonly journal: JournalWriter;
+  readonly workplace: Workplace;
+  /** Aborts when the user will not wait for a grace period. */
+  readonly hurry: AbortSignal;
+  /** Whether a node whose window failed to open should get another. */
+  mayRelaunch(node: NodeState): boolean;
+}
+
+// A run inside a node has less time, so that it can still clean up before that node's own grace period ends.
+const GRACE_SECONDS = { outermost: 5, nested: 3 };
+
+export class Supervisor {
+  private readonly state: RunState;
+  private readonly attempt: Attempt;
+
+  constructor(
+    private readonly context: Supervision,
+    private readonly node: NodeState,
+    private readonly record: AttemptState,
+  ) {
+    this.state = context.journal.state;
+    this.attempt = attemptOf(context.workplace.folder, this.state, record.window);
+  }
+
+  async launch(): Promise<void> {
+    const { workplace } = this.context;
+    workplace.mendTempFolder();
+    prepareLaunch(this.state, this.node, this.attempt, workplace.shell);
+    let pid: number;
+    try {
+      pid = await workplace.launcher.launch(this.attempt);
+    } catch (error) {
+      if (!(error instanceof TmuxError)) throw error;
+      // The link may have been cut after the gate opened.
+      return this.adopt(error.message);
+    }
+    await this.watch(pid, true);
+  }
+
+  /** Takes over an attempt that may or may not have started. */
+  async adopt(trouble = "it closed before the command started"): Promise<void> {
+    if (!readExit(this.attempt) && this.attempt.mailbox.revoke()) return this.neverStarted(trouble);
+    await this.watch(await findWrapper(this.attempt), false);
+  }
+
+  cancel(): void {
+    // A command that has ended is left to its result.
+    if (this.record.stopping || this.record.ended || readExit(this.attempt)) return;
+    this.recordStop("cancel");
+    this.context.workplace.poller.abandon(this.attempt);
+  }
+
+  private recordStop(reason: StopReason): void {
+    this.context.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
+  }
+
+  private deadline(): number | undefined {
+    const seconds = this.node.job.work.timeout ?? this.state.options.timeout;
+    return seconds === 0 ? undefined : this.record.startedAt + seconds * 1000;
+  }
+
+  private async watch(pid: number | undefined, justOpened: boolean): Promise<void> {
+    const { poller } = this.context.workplace;
+    if (!this.record.stopping) {
+      const waiting = poller.wait(this.attempt, { pid, justOpened });
+      poller.setDeadline(this.attempt, this.deadline());
+      const ending = await waiting;
+      if (ending.kind === "exited" && !this.record.stopping) return this.finish(ending.exit);
+      if (ending.kind === "timeout") this.recordStop("timeout");
+      if (ending.kind === "lost" && this.attempt.mailbox.revoke()) return this.adopt();
+    }
+    await this.stop();
+  }
+
+  /** Also for a lost window: what ignored the hang-up must not run on unseen. */
+  private async stop(): Promise<void> {
+    const { journal, workplace, hurry } = this.context;
+    journal.sync();
+    if (!this.attempt.mailbox.revoke()) {
+      const seconds = this.state.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
+      await stopAttempt(this.attempt, { seconds, hurry });
+      // With its command gone, the wrapper writes an exit file at once, and then the end of the log.
+      const waiting = workplace.poller.wait(this.attempt, { pid: await findWrapper(this.attempt), justOpened: false });
+      workplace.poller.setDeadline(this.attempt, Date.now() + 1000);
+      const ending = await waiting;
+      if (ending.kind === "exited") return this.finish(ending.exit);
+    }
+    await this.closeWindow();
+    await this.finish(undefined);
+  }
+
+  private closeWindow(): Promise<void> {
+    return this.context.workplace.launcher.close(({ window }) => window === this.attempt.window);
+  }
+
+  private async neverStarted(trouble: string): Promise<void> {
+    const { journal, workplace } = this.context;
+    const node = this.node.job.id;
+    await this.closeWindow();
+    await workplace.launcher.release(this.attempt, false);
+    const event = completion(node, this.record, this.attempt.mailbox, undefined, Date.now());
+    if (this.record.stopping) journal.record(event);
+    else if (this.context.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node });
+    else journal.record({ ...event, error: `Could not open its window: ${trouble}` });
+  }
+
+  private async finish(exit: Exit | undefined): Promise<void> {
+    const { journal, workplace } = this.context;
+    if (exit) await awaitWholeLog(this.attempt, exit.at);
+    journal.record(completion(this.node.job.id, this.record, this.attempt.mailbox, exit, exit?.at ?? Date.now()));
+    rmSync(exitFileOf(this.attempt), { force: true });
+    await workplace.launcher.release(this.attempt, workplace.keepsWindow(this.record));
+  }
+}

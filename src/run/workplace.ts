@@ -1,0 +1,86 @@
+// What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
+import { writeFileSync } from "node:fs";
+import { defaultShell } from "../system/find-program.ts";
+import { messageOf, TeaError } from "../text/diagnostic.ts";
+import { Launcher } from "../tmux/launcher.ts";
+import { Poller } from "../tmux/poller.ts";
+import type { Server } from "../tmux/server.ts";
+import { Session } from "../tmux/session.ts";
+import { TempFolder } from "../tmux/temp-folder.ts";
+import { WRAPPER } from "../tmux/wrapper.ts";
+import { type RunFolder, shortId } from "./run-folder.ts";
+import type { AttemptState, RunState } from "./state.ts";
+
+export async function openSession(runId: string, server: Server, name: string) {
+  const session = new Session({ server, name, runId, holderName: `tea_${shortId(runId)}` });
+  try {
+    return { session, socket: (await session.connect()).socketPath };
+  } catch (error) {
+    throw new TeaError(`Cannot open the tmux session "${name}": ${messageOf(error)}`, {
+      hint: "Check that tmux starts by itself, or use a separate server with --dot-socket NAME.",
+    });
+  }
+}
+
+export class Workplace {
+  readonly launcher: Launcher;
+  readonly poller = new Poller();
+  readonly shell = defaultShell();
+  private readonly temp: TempFolder;
+
+  constructor(
+    readonly folder: RunFolder,
+    private readonly state: RunState,
+    private readonly session: Session,
+  ) {
+    this.temp = new TempFolder(state.start.temp_folder);
+    this.launcher = new Launcher(session, {
+      runId: folder.runId,
+      socketPath: state.start.tmux.socket,
+      wrapperFile: folder.wrapper,
+      environmentFile: this.temp.environmentFile,
+      mayKeep: () => state.options.keep_windows !== "none",
+    });
+    session.onChange = () => this.poller.pollSoon();
+  }
+
+  open(): void {
+    writeFileSync(this.folder.wrapper, WRAPPER, { mode: 0o600 });
+    this.createTempFolder();
+    this.poller.start(this.state.options.poll_interval);
+  }
+
+  /** A cleaner of temp files may have come by during a long run. */
+  mendTempFolder(): void {
+    if (!this.temp.intact) this.createTempFolder();
+  }
+
+  keepsWindow({ ended }: AttemptState): boolean {
+    const { keep_windows } = this.state.options;
+    return ended !== undefined && (keep_windows === "all" || (keep_windows === "failed" && ended.status === "failed"));
+  }
+
+  /** For a run that has ended. */
+  async clear(): Promise<void> {
+    this.poller.close();
+    const attempts = [...this.state.nodes.values()].flatMap((node) => node.attempts);
+    const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
+    this.temp.remove();
+    await this.launcher.close(({ window }) => !window || !kept.has(window));
+    await this.session.disconnect();
+  }
+
+  /** For a controller that cannot go on. Nodes run on, and their exit files stay. */
+  async leave(): Promise<void> {
+    this.poller.close();
+    if (this.state.byStatus.running.size === 0) this.temp.remove();
+    else this.temp.forgetEnvironment();
+    await this.launcher.close(({ window }) => !window);
+    await this.session.disconnect();
+  }
+
+  private createTempFolder(): void {
+    this.temp.create();
+    this.poller.watchFolder(this.temp.path);
+  }
+}

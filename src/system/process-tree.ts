@@ -1,0 +1,104 @@
+// Ends everything that a piece of work started, and nothing else. It does not know what the work was.
+import { type ProcessEntry, scanProcesses } from "./process-table.ts";
+
+/** Inherited by every descendant, so it still marks one that left through `nohup` or `setsid`. */
+export const TAGS_VARIABLE = "TEA_PROCESS_TAGS";
+
+const SCAN_INTERVAL_MS = 25;
+const MAX_FREEZE_ROUNDS = 50;
+const MAX_DEATH_ROUNDS = 200;
+
+/** The variable's value for new work. Outer tags stay, so stopping the outer work stops this too. */
+export function tagsWith(tag: string): string {
+  return `${process.env[TAGS_VARIABLE] ?? ""}<${tag}>`;
+}
+
+export interface Tree {
+  readonly tag: string;
+  /** Tells the process that the work runs under. Its session and descendants belong to the tree; it is spared. */
+  readonly isKeeper?: (entry: ProcessEntry) => boolean;
+  /** Whether the keeper can start nothing more. */
+  readonly keeperIsDone?: () => boolean;
+}
+
+export interface Grace {
+  readonly seconds: number;
+  /** Cuts the grace period short. */
+  readonly hurry?: AbortSignal | undefined;
+}
+
+const identity = (entry: ProcessEntry) => `${entry.pid}@${entry.started}`;
+
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended, or is not ours to signal.
+  }
+}
+
+/** Remembers every member that it has seen: a child whose parent dies would otherwise drop out. */
+class Members {
+  keeper: ProcessEntry | undefined;
+  private readonly known = new Set<string>();
+  private readonly examined = new Set<string>();
+
+  constructor(private readonly tree: Tree) {}
+
+  async scan(waitMs = 0): Promise<ProcessEntry[]> {
+    const table = await scanProcesses(waitMs);
+    const keeper = this.tree.isKeeper && table.find(this.tree.isKeeper);
+    this.keeper = keeper;
+    const children = new Map<number, ProcessEntry[]>();
+    const members = new Set<ProcessEntry>();
+    for (const entry of table) {
+      const siblings = children.get(entry.parent) ?? [];
+      siblings.push(entry);
+      children.set(entry.parent, siblings);
+      if (this.known.has(identity(entry)) || entry.session === keeper?.pid || this.isTagged(entry)) members.add(entry);
+    }
+    for (const member of members) {
+      this.known.add(identity(member));
+      for (const child of children.get(member.pid) ?? []) members.add(child);
+    }
+    return [...members].filter((member) => member !== keeper && member.pid !== process.pid);
+  }
+
+  private isTagged(entry: ProcessEntry): boolean {
+    if (this.examined.has(identity(entry))) return false;
+    const environment = entry.environment();
+    // In the middle of an exec it reads as empty, so that answer is not kept.
+    if (environment !== "" || entry.session === 0) this.examined.add(identity(entry));
+    return environment.includes(`<${this.tree.tag}>`);
+  }
+}
+
+/** TERM, a grace period, then KILL. Resolves when the tree is gone. */
+export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
+  const members = new Members(tree);
+  let alive = await members.scan();
+  for (const { pid } of alive) {
+    sendSignal(pid, "SIGTERM");
+    sendSignal(pid, "SIGCONT");
+  }
+  const deadline = performance.now() + grace.seconds * 1000;
+  const mayGoOn = () => alive.length > 0 || (members.keeper !== undefined && tree.keeperIsDone?.() === false);
+  while (mayGoOn() && performance.now() < deadline && !grace.hurry?.aborted) {
+    alive = await members.scan(SCAN_INTERVAL_MS);
+  }
+  // A frozen process cannot fork, so the list stops growing before anything is killed.
+  const frozen = new Set<string>();
+  for (let round = 0; round < MAX_FREEZE_ROUNDS; round++) {
+    alive = await members.scan();
+    const fresh = alive.filter((entry) => !frozen.has(identity(entry)));
+    if (fresh.length === 0) break;
+    for (const entry of fresh) {
+      sendSignal(entry.pid, "SIGSTOP");
+      frozen.add(identity(entry));
+    }
+  }
+  for (let round = 0; alive.length > 0 && round < MAX_DEATH_ROUNDS; round++) {
+    for (const { pid } of alive) sendSignal(pid, "SIGKILL");
+    alive = await members.scan(SCAN_INTERVAL_MS / 5);
+  }
+}

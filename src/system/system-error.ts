@@ -1,0 +1,33 @@
+// Errors from the operating system, in words that a user can act on.
+import { getSystemErrorMap } from "node:util";
+import { messageOf } from "../text/diagnostic.ts";
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+/** `no such file or directory`, without the name of the system call. */
+export function reasonOf(error: unknown): string {
+  const errno = error instanceof Error && "errno" in error ? Number(error.errno) : 0;
+  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+}
+
+export function unlessMissing<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** Runs an exclusive creation. False when someone else was first. */
+export function createdFirst(create: () => void): boolean {
+  try {
+    create();
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}

@@ -1,0 +1,51 @@
+// Makes text from users and their programs safe to show: nothing in it can drive the terminal.
+
+const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_k][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?/g;
+const COLOUR_SEQUENCE = /^\x1b\[[\d;:]*m$/;
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+export function withoutEscapes(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, "");
+}
+
+export function withColoursOnly(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, (sequence) => (COLOUR_SEQUENCE.test(sequence) ? sequence : ""));
+}
+
+/** Keeps line ends and tabs. */
+export function printable(text: string): string {
+  return withoutEscapes(text).replace(CONTROL, "");
+}
+
+export function oneLine(text: string): string {
+  return printable(text)
+    .replace(/[ \t\n]+/g, " ")
+    .trim();
+}
+
+export function shorten(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  return `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** A node's name on one line. In a Graphviz label, `\n`, `\l` and `\r` are line breaks. */
+export function nodeName({ id, label }: { id: string; label: string }): string {
+  return shorten(oneLine(label.replace(/\\[nlr]/g, " ")) || oneLine(id), 80);
+}
+
+/** What a terminal ends up showing of each line: a progress bar redraws itself after a carriage return. */
+export function shownLines(output: string): string[] {
+  return withoutEscapes(output)
+    .split("\n")
+    .map((line) => printable(line.split("\r").findLast((part) => part !== "") ?? ""));
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `a, b, c and 7 more` */
+export function someOf(names: readonly string[], most: number): string {
+  const shown = names.slice(0, most).join(", ");
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}

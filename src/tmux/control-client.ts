@@ -1,0 +1,105 @@
+// One tmux client in control mode: commands in, replies and notifications out. A process per command costs more.
+import { createInterface } from "node:readline";
+import type { Writable } from "node:stream";
+import { execa } from "execa";
+import { commandLine } from "./quoting.ts";
+import { clientEnvironment, type Server, serverArguments } from "./server.ts";
+
+export class TmuxError extends Error {}
+
+interface Request {
+  resolve(lines: string[]): void;
+  reject(error: TmuxError): void;
+}
+
+// A client whose reader has died hangs, and then hangs the server's shutdown. The second cat reads on after tea is killed.
+const RELAY = 'tmux "$@" 2>&1 | { cat; cat >/dev/null; }';
+const GREETING = "tea-connected ";
+const CONNECT_TIMEOUT_MS = 30_000;
+
+export class ControlClient {
+  /** Resolves with what followed the greeting, once the opening commands have run. */
+  readonly connected: Promise<string>;
+  readonly closed: Promise<void>;
+  private isOpen = true;
+  private readonly input: Writable;
+  private readonly requests: Request[] = [];
+  private opening: Request | undefined;
+  private block: { guard: string; lines: string[] } | undefined;
+  private complaint = "tmux closed the connection";
+
+  /** The format that one of the opening commands must print. */
+  static greeting(format: string): string {
+    return GREETING + format;
+  }
+
+  constructor(
+    server: Server,
+    openingCommands: readonly string[],
+    private readonly onNotification: (line: string) => void,
+  ) {
+    const child = execa("/bin/sh", ["-c", RELAY, "tea-tmux", ...serverArguments(server), "-C", ...openingCommands], {
+      env: clientEnvironment(),
+      extendEnv: false,
+      // Out of reach of Ctrl-C: it is needed for the clean-up that follows.
+      detached: true,
+      buffer: false,
+      reject: false,
+      stderr: "ignore",
+    });
+    this.input = child.stdin.on("error", () => undefined);
+    this.connected = new Promise((resolve, reject) => {
+      this.opening = { resolve: ([line = ""]) => resolve(line.slice(GREETING.length)), reject };
+    });
+    const timer = setTimeout(() => this.opening?.reject(new TmuxError("tmux does not answer")), CONNECT_TIMEOUT_MS);
+    timer.unref();
+    const lines = createInterface({ input: child.stdout }).on("line", (line) => this.read(line));
+    this.closed = new Promise((resolve) => lines.once("close", resolve)).then(() => {
+      this.close();
+      for (const request of [this.opening, ...this.requests.splice(0)]) request?.reject(new TmuxError(this.complaint));
+    });
+  }
+
+  get usable(): boolean {
+    return this.isOpen;
+  }
+
+  run(...words: string[]): Promise<string[]> {
+    if (!this.isOpen) return Promise.reject(new TmuxError(this.complaint));
+    this.input.write(`${commandLine(words)}\n`);
+    return new Promise((resolve, reject) => this.requests.push({ resolve, reject }));
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.input.end();
+  }
+
+  private read(line: string): void {
+    const { block } = this;
+    if (!block) {
+      if (line.startsWith("%begin ")) this.block = { guard: line.slice("%begin ".length), lines: [] };
+      else if (line.startsWith("%exit")) this.close();
+      else if (line.startsWith("%")) this.onNotification(line);
+      else this.complaint = line;
+      return;
+    }
+    const failed = line === `%error ${block.guard}`;
+    if (!failed && line !== `%end ${block.guard}`) {
+      block.lines.push(line);
+      return;
+    }
+    this.block = undefined;
+    // Flag 1 marks a reply to a line of ours. Opening commands and the user's hooks have 0.
+    if (block.guard.endsWith(" 1")) {
+      const request = this.requests.shift();
+      if (failed) request?.reject(new TmuxError(block.lines.join(" ")));
+      else request?.resolve(block.lines);
+    } else if (this.opening && failed) {
+      this.complaint = block.lines.join(" ");
+    } else if (block.lines[0]?.startsWith(GREETING)) {
+      this.opening?.resolve([block.lines.join("\n")]);
+      this.opening = undefined;
+    }
+  }
+}

@@ -1,0 +1,32 @@
+// Tells tea's panes by the command that started them. Names change, and a restarted server gives out the same ids again.
+import { askServer, type Server } from "./server.ts";
+
+export interface Pane {
+  readonly id: string;
+  readonly dead: boolean;
+  readonly runId: string;
+  /** The window's name at launch. Undefined for the window that holds the session open. */
+  readonly window: string | undefined;
+}
+
+export const holderMarker = (runId: string) => `tea-run:${runId}`;
+export const nodeMarker = (runId: string, window: string) => `tea-node:${runId}:${window}`;
+
+export const LIST_PANES = ["list-panes", "-a", "-F", "#{pane_id} #{pane_dead} #{pane_start_command}"];
+const PANE_LINE = /^(%\d+) ([01]) \/bin\/sh .* "?tea-(?:run|node):([a-z0-9]+)(?::([^\s"]+))?"? /;
+
+export function parsePanes(lines: readonly string[]): Pane[] {
+  return lines.flatMap((line) => {
+    const [, id, dead, runId, window] = PANE_LINE.exec(line) ?? [];
+    return id && runId ? { id, dead: dead === "1", runId, window } : [];
+  });
+}
+
+/** Empty when the server is not running. */
+export async function listPanes(server: Server): Promise<Pane[]> {
+  return parsePanes((await askServer(server, LIST_PANES)) ?? []);
+}
+
+export async function closePanes(server: Server, panes: readonly Pane[]): Promise<void> {
+  for (const pane of panes) await askServer(server, ["kill-pane", "-t", pane.id]);
+}

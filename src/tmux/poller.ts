@@ -1,0 +1,114 @@
+// Notices how attempts end: by an exit file, a deadline, or a wrapper that is gone. It stops nothing itself.
+import { type FSWatcher, watch } from "node:fs";
+import type { Exit } from "../system/mailbox.ts";
+import { readProcesses } from "../system/process-table.ts";
+import { type Attempt, exitFileName, isWrapperOf, readExit } from "./attempt.ts";
+
+export type Ending = { kind: "exited"; exit: Exit } | { kind: "lost" } | { kind: "timeout" } | { kind: "abandoned" };
+
+interface Watched {
+  readonly attempt: Attempt;
+  readonly pid: number | undefined;
+  /** A wrapper that tmux has only just forked does not look like one yet. */
+  readonly justOpened: boolean;
+  readonly resolve: (ending: Ending) => void;
+  readonly reject: (error: unknown) => void;
+  deadline?: NodeJS.Timeout | undefined;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const NOTIFICATION_DELAY_MS = 100;
+
+export class Poller {
+  private readonly watched = new Map<string, Watched>();
+  private backstop: NodeJS.Timeout | undefined;
+  private soon: NodeJS.Timeout | undefined;
+  private watcher: FSWatcher | undefined;
+
+  start(intervalSeconds: number): void {
+    this.backstop = setInterval(() => this.poll(), Math.min(intervalSeconds * 1000, LONGEST_TIMER_MS));
+  }
+
+  watchFolder(folder: string): void {
+    this.watcher?.close();
+    try {
+      this.watcher = watch(folder, (_, name) => this.checkExit(this.watched.get(name ?? "")));
+      this.watcher.on("error", () => undefined);
+    } catch {
+      // The system is out of file watches. Closing windows and the backstop still wake the poller.
+    }
+  }
+
+  /** Resolves once, with the first thing that happens. */
+  wait(attempt: Attempt, wrapper: { pid: number | undefined; justOpened: boolean }): Promise<Ending> {
+    return new Promise((resolve, reject) => {
+      const entry = { attempt, ...wrapper, resolve, reject };
+      this.watched.set(exitFileName(attempt), entry);
+      this.checkExit(entry);
+      if (wrapper.pid === undefined) this.settle(entry, { kind: "lost" });
+    });
+  }
+
+  /** In milliseconds since the epoch; undefined for none. */
+  setDeadline(attempt: Attempt, at: number | undefined): void {
+    const entry = this.watched.get(exitFileName(attempt));
+    if (!entry) return;
+    clearTimeout(entry.deadline);
+    if (at === undefined) return;
+    const check = () => (Date.now() < at ? this.setDeadline(attempt, at) : this.settle(entry, { kind: "timeout" }));
+    entry.deadline = setTimeout(check, Math.min(Math.max(at - Date.now(), 0), LONGEST_TIMER_MS));
+  }
+
+  /** Ends the wait for an attempt that is about to be stopped. */
+  abandon(attempt: Attempt): void {
+    this.settle(this.watched.get(exitFileName(attempt)), { kind: "abandoned" });
+  }
+
+  pollSoon(): void {
+    this.soon ??= setTimeout(() => {
+      this.soon = undefined;
+      this.poll();
+    }, NOTIFICATION_DELAY_MS).unref();
+  }
+
+  close(): void {
+    clearInterval(this.backstop);
+    this.watcher?.close();
+    for (const entry of this.watched.values()) clearTimeout(entry.deadline);
+    this.watched.clear();
+  }
+
+  private async poll(): Promise<void> {
+    const entries = [...this.watched.values()];
+    if (entries.length === 0) return;
+    // A failed look at the processes proves nothing; the next poll looks again.
+    const table = await readProcesses(entries.flatMap(({ pid }) => pid ?? [])).catch(() => undefined);
+    const live = new Map(table?.map((process) => [process.pid, process]));
+    for (const entry of entries) {
+      const process = live.get(entry.pid ?? 0);
+      const alive =
+        process && (isWrapperOf(entry.attempt, process) || (entry.justOpened && !entry.attempt.mailbox.has("claim")));
+      if (alive || !table) this.checkExit(entry);
+      else this.settle(entry, { kind: "lost" });
+    }
+  }
+
+  private checkExit(entry: Watched | undefined): void {
+    this.settle(entry, undefined);
+  }
+
+  /** An exit file always wins: the command may have ended a moment before anything else was noticed. */
+  private settle(entry: Watched | undefined, otherwise: Ending | undefined): void {
+    if (!entry || this.watched.get(exitFileName(entry.attempt)) !== entry) return;
+    try {
+      const exit = readExit(entry.attempt);
+      const ending: Ending | undefined = exit ? { kind: "exited", exit } : otherwise;
+      if (!ending) return;
+      entry.resolve(ending);
+    } catch (error) {
+      entry.reject(error);
+    }
+    clearTimeout(entry.deadline);
+    this.watched.delete(exitFileName(entry.attempt));
+  }
+}

@@ -1,0 +1,48 @@
+// Finds tmux and runs single commands on one of its servers.
+import { execa } from "execa";
+import { findProgram } from "../system/find-program.ts";
+import { TAGS_VARIABLE } from "../system/process-tree.ts";
+import { TeaError } from "../text/diagnostic.ts";
+
+/** Neither field: the server that a plain `tmux` would use. */
+export interface Server {
+  readonly name?: string | undefined;
+  readonly path?: string | undefined;
+}
+
+// Control clients take flags from this version on.
+const OLDEST = [3, 2] as const;
+const INSTALL_HINT = `Install tmux ${OLDEST.join(".")} or later: "apt install tmux" or "brew install tmux".`;
+
+export async function requireTmux(): Promise<void> {
+  if (!findProgram("tmux")) throw new TeaError("tmux was not found on PATH", { hint: INSTALL_HINT });
+  const { stdout, stderr, failed } = await execa("tmux", ["-V"], { reject: false, stdin: "ignore" });
+  if (failed) throw new TeaError(`tmux does not run: ${stderr}`, { hint: INSTALL_HINT });
+  // Development and OpenBSD builds carry no release number.
+  const [, major, minor] = /^tmux (?:next-)?(\d+)\.(\d+)/.exec(stdout) ?? [];
+  if ((Number(major) - OLDEST[0] || Number(minor) - OLDEST[1]) < 0) {
+    throw new TeaError(`${stdout} is too old`, { hint: INSTALL_HINT });
+  }
+}
+
+export function serverArguments({ name, path }: Server): string[] {
+  // Without -u, tmux mangles its replies outside a UTF-8 locale.
+  return ["-u", ...(path ? ["-S", path] : name ? ["-L", name] : [])];
+}
+
+/** A server that this client starts is shared, so it must not pass for a part of the node that runs tea. */
+export function clientEnvironment(): Record<string, string | undefined> {
+  const ofNode = new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX))$`);
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofNode.test(name)));
+}
+
+/** The lines that the command printed, or undefined when it failed, as it does without a server. */
+export async function askServer(server: Server, command: readonly string[]): Promise<string[] | undefined> {
+  const result = await execa("tmux", [...serverArguments(server), ...command], {
+    reject: false,
+    stdin: "ignore",
+    lines: true,
+    timeout: 30_000,
+  });
+  return result.failed ? undefined : result.stdout;
+}

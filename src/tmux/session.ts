@@ -1,0 +1,133 @@
+// A run's hold on its tmux session. It creates or joins the session, and connects again whenever the link is cut.
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { ControlClient, TmuxError } from "./control-client.ts";
+import { holderMarker } from "./panes.ts";
+import type { Server } from "./server.ts";
+
+export interface SessionOptions {
+  readonly server: Server;
+  readonly name: string;
+  readonly runId: string;
+  /** The name of the window that holds the session open. */
+  readonly holderName: string;
+}
+
+export interface Connection {
+  readonly client: ControlClient;
+  readonly sessionId: string;
+  readonly socketPath: string;
+  /** The user's settings keep a pane after its process has ended. */
+  readonly keepsDeadPanes: boolean;
+}
+
+// A session goes with its last window, so this one stays between nodes. It ends by itself if the controller is killed.
+const HOLDER = `trap '' INT QUIT
+printf '\\n  tea run %s\\n\\n  Each node runs in a window of this session. After the tmux prefix (Ctrl-b by default):\\n    n  next window     w  list of windows     d  detach\\n' "$2"
+while kill -0 "$1" 2>/dev/null; do sleep 2; done`;
+const CLIENT_FLAGS = ["-f", "no-output,ignore-size"];
+const GREETING = ControlClient.greeting("#{session_id} #{pane_id} #{remain-on-exit} #{socket_path}");
+const MAX_CONNECT_TRIES = 8;
+
+export class Session {
+  /** Called when a window closed or the link was cut. */
+  onChange: () => void = () => undefined;
+  private server: Server;
+  private connection: Promise<Connection> | undefined;
+  private current: Connection | undefined;
+
+  constructor(private readonly options: SessionOptions) {
+    this.server = options.server;
+  }
+
+  /** The connection, if there is one now. */
+  get live(): Connection | undefined {
+    return this.current?.client.usable ? this.current : undefined;
+  }
+
+  connect(): Promise<Connection> {
+    if (this.current && !this.live) this.connection = this.current = undefined;
+    this.connection ??= this.createOrJoin().catch((error) => {
+      this.connection = undefined;
+      throw error;
+    });
+    return this.connection;
+  }
+
+  async disconnect(): Promise<void> {
+    this.current?.client.close();
+    await this.current?.client.closed;
+  }
+
+  /** Another run may create the session, or end it, between any two tries. */
+  private async createOrJoin(): Promise<Connection> {
+    if (this.server.path) mkdirSync(dirname(this.server.path), { recursive: true, mode: 0o700 });
+    let exists = false;
+    for (let tries = 1; ; tries++) {
+      try {
+        this.current = await this.open(exists ? this.joinCommands() : this.createCommands());
+        return this.current;
+      } catch (error) {
+        if (!(error instanceof TmuxError) || /does not answer/.test(error.message) || tries === MAX_CONNECT_TRIES)
+          throw error;
+        exists = /duplicate session/.test(error.message);
+      }
+    }
+  }
+
+  private holderArguments(): string[] {
+    const { runId, holderName } = this.options;
+    const script = ["/bin/sh", "-c", HOLDER, holderMarker(runId), String(process.pid), runId];
+    return ["-P", "-F", GREETING, "-n", holderName, "--", ...script];
+  }
+
+  private createCommands(): string[] {
+    const { columns, rows } = process.stderr;
+    const size = ["-x", String(Math.max(columns || 120, 80)), "-y", String(Math.max(rows || 40, 24))];
+    const target = `=${this.options.name}:`;
+    return [
+      ...["new-session", "-E", ...CLIENT_FLAGS, "-s", this.options.name, ...size, ...this.holderArguments()],
+      // Only in a session of tea's own making: nodes must outlive the client, and a hook must not split their windows.
+      ...[";", "set-option", "-t", target, "destroy-unattached", "off"],
+      ...[";", "set-hook", "-t", target, "after-new-window", ""],
+    ];
+  }
+
+  private joinCommands(): string[] {
+    const target = `=${this.options.name}:`;
+    return [
+      "attach-session",
+      "-E",
+      ...CLIENT_FLAGS,
+      "-t",
+      target,
+      ";",
+      "new-window",
+      "-d",
+      "-t",
+      target,
+      ...this.holderArguments(),
+    ];
+  }
+
+  private async open(commands: string[]): Promise<Connection> {
+    const client = new ControlClient(this.server, commands, (line) => {
+      const { current } = this;
+      // With detach-on-destroy off, tmux moves the client to one of the user's sessions.
+      if (line.startsWith("%session-changed ") && current?.client === client) {
+        if (line.split(" ")[1] !== current.sessionId) client.close();
+      } else if (/^%(unlinked-)?window-close /.test(line)) this.onChange();
+    });
+    try {
+      const [sessionId = "", holder = "", remain, ...socket] = (await client.connected).split(" ");
+      await client.run("set-option", "-p", "-t", holder, "remain-on-exit", "off");
+      client.closed.then(() => this.onChange());
+      const socketPath = socket.join(" ");
+      this.server = { path: socketPath };
+      return { client, sessionId, socketPath, keepsDeadPanes: remain !== "off" && remain !== "0" };
+    } catch (error) {
+      client.close();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+// One frame of the live view. It never has more rows or columns than it is given, whatever the plan's size.
+import type { RunFolder } from "../run/run-folder.ts";
+import { liveAttempt, type NodeState, type RunState } from "../run/state.ts";
+import { lastLines } from "../system/log-file.ts";
+import { formatDuration } from "../text/duration.ts";
+import { nodeName, oneLine } from "../text/printable.ts";
+import { cut, padded, widthOf } from "./fit.ts";
+import type { Paint } from "./style.ts";
+import { commandFor, failureReason, statusSymbol } from "./wording.ts";
+
+export interface Scene {
+  readonly state: RunState;
+  readonly folder: RunFolder;
+  readonly phases: number;
+  /** The latest successes, oldest first. They fill the rows that are left. */
+  readonly recent: readonly NodeState[];
+  readonly columns: number;
+  readonly rows: number;
+  readonly now: number;
+  readonly paint: Paint;
+}
+
+const TIME_COLUMNS = 6;
+
+function firstOf<T>(items: Iterable<T>, count: number): T[] {
+  const first: T[] = [];
+  for (const item of items) {
+    if (first.length >= count) break;
+    first.push(item);
+  }
+  return first;
+}
+
+function clock(milliseconds: number): string {
+  return formatDuration(Math.floor(milliseconds / 1000));
+}
+
+export function progressLine({ state, phases, columns, now, paint }: Scene): string {
+  const { succeeded, failed, skipped, cancelled } = state.byStatus;
+  const done = succeeded.size + failed.size + skipped.size + cancelled.size;
+  const facts = [
+    `${done}/${state.nodes.size}`,
+    `Phase ${Math.max(state.phase, 1)}/${phases}`,
+    ...(failed.size > 0 ? [`${failed.size} failed`] : []),
+    clock(now - Date.parse(state.start.timestamp)),
+  ].join(" · ");
+  const width = Math.min(30, columns - widthOf(facts) - 1);
+  if (width < 5) return cut(facts, columns);
+  const filled = Math.floor((width * done) / Math.max(state.nodes.size, 1));
+  return `${paint(failed.size > 0 ? "red" : "green", "━".repeat(filled))}${paint("dim", "─".repeat(width - filled))} ${facts}`;
+}
+
+function detailOf(node: NodeState, folder: RunFolder): string {
+  const attempt = liveAttempt(node);
+  if (attempt?.stopping) return attempt.stopping === "timeout" ? "timed out; stopping…" : "stopping…";
+  if (attempt) return oneLine(lastLines(folder.log(attempt.window), 1)[0] ?? "");
+  return "error" in node.progress ? failureReason(node.progress) : "";
+}
+
+function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, paint }: Scene): string {
+  const { progress } = node;
+  const time =
+    "attempt" in progress
+      ? clock(now - progress.attempt.startedAt)
+      : "elapsed" in progress
+        ? formatDuration(progress.elapsed)
+        : "";
+  const head = cut(`${padded(nodeName(node.job), nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);
+  const detail = cut(detailOf(node, folder), columns - 5 - widthOf(head));
+  const tail = detail && `  ${paint(progress.status === "failed" ? "red" : "dim", detail)}`;
+  return ` ${statusSymbol(progress.status, paint)} ${head}${tail}`;
+}
+
+function footer({ state, columns, paint }: Scene): string {
+  if (state.cancelledBy) return paint("yellow", cut("Stopping… Ctrl-C again kills at once", columns));
+  return paint("dim", cut(`Watch: ${commandFor(state, "attach")} · Ctrl-C stops the run`, columns));
+}
+
+/** The rows under the progress line. */
+export function frameRows(scene: Scene): string[] {
+  const { state, recent, rows, columns, paint } = scene;
+  const { running, failed } = state.byStatus;
+  if (rows < 2) return [];
+  const overflows = running.size + failed.size > rows - 2;
+  const room = Math.max(0, rows - (overflows ? 3 : 2));
+  const failures = firstOf(failed, Math.max(room - running.size, Math.floor(room / 3)));
+  const active = firstOf(running, room - failures.length);
+  const spare = room - failures.length - active.length;
+  const shown = [...recent.slice(Math.max(0, recent.length - spare)), ...failures, ...active];
+  const longest = Math.max(0, ...shown.map(({ job }) => widthOf(nodeName(job))));
+  const lines = shown.map((node) => nodeRow(node, Math.min(Math.max(longest, 12), Math.floor(columns * 0.4)), scene));
+  const hidden = [
+    ...(running.size > active.length ? [`${running.size - active.length} more running`] : []),
+    ...(failed.size > failures.length ? [`${failed.size - failures.length} more failed`] : []),
+  ];
+  if (overflows && rows > 2) lines.push(paint("dim", cut(`   … ${hidden.join(", ")}`, columns)));
+  return [...lines, footer(scene)];
+}

@@ -1,0 +1,49 @@
+// A run's progress as plain lines, for a pipe or a log file.
+import type { RunEvent } from "../run/events.ts";
+import { nodeOf, type RunState } from "../run/state.ts";
+import { formatDuration } from "../text/duration.ts";
+import { nodeName, plural, printable } from "../text/printable.ts";
+import { outlineLines, planSize } from "./plan-view.ts";
+import { noPaint } from "./style.ts";
+import { commandFor, failureReason, phaseCount, planName, statusSymbol } from "./wording.ts";
+
+export function openingLines(state: RunState): string[] {
+  const { start, plan, options, byStatus } = state;
+  const left = byStatus.skipped.size > 0 ? `, ${byStatus.skipped.size} left out` : "";
+  return [
+    `Run ${start.run_id} of ${planName(start)}: ${planSize(plan)}${left}, ${plural(options.max_parallel, "slot")}`,
+    ...outlineLines(plan),
+  ];
+}
+
+export class PlainProgress {
+  private readonly phases: number;
+
+  constructor(private readonly state: RunState) {
+    this.phases = phaseCount(state);
+  }
+
+  linesFor(event: RunEvent): string[] {
+    const { state } = this;
+    const name = "node" in event ? nodeName(nodeOf(state, event.node).job) : "";
+    switch (event.type) {
+      case "plan":
+        return [`Watch it with: ${commandFor(state, "attach")} (tmux session ${printable(state.start.tmux.session)})`];
+      case "phase_start":
+        return [`=== Phase ${event.phase}/${this.phases} ===`];
+      case "node_start":
+        return [`${statusSymbol("running", noPaint)} ${name} started in window ${event.window}`];
+      case "node_stopping":
+        return event.reason === "timeout" ? [`  ${name} timed out; stopping it`] : [];
+      case "node_complete": {
+        const reason = event.status === "failed" ? ` (${failureReason(event)})` : "";
+        const time = `${event.success ? "in" : "after"} ${formatDuration(event.elapsed)}`;
+        return [`${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}`];
+      }
+      case "cancel":
+        return [`Stopping on ${event.by}. A second signal kills at once.`];
+      default:
+        return [];
+    }
+  }
+}

@@ -1,0 +1,75 @@
+// A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
+import { type Job, jobsOf, type Plan, phasesOf } from "../plan/plan.ts";
+import { formatDuration } from "../text/duration.ts";
+import { nodeName, oneLine, plural, printable, someOf } from "../text/printable.ts";
+import type { Paint } from "./style.ts";
+
+const OUTLINE_PHASES = 12;
+const OUTLINE_NAMES = 8;
+
+export function planSize(plan: Plan): string {
+  return `${plural(jobsOf(plan).length, "node")} in ${plural(phasesOf(plan).length, "phase")}`;
+}
+
+function markerLines(plan: Plan, most: number): string[] {
+  const markers = plan.nodes.filter((node) => node.marker).map(({ id }) => oneLine(id));
+  return markers.length > 0 ? [`Markers (drawn, not run): ${someOf(markers, most)}`] : [];
+}
+
+export function outlineLines(plan: Plan): string[] {
+  const phases = phasesOf(plan);
+  const lines = phases
+    .slice(0, OUTLINE_PHASES)
+    .map((jobs, index) => `Phase ${index + 1}: ${someOf(jobs.map(nodeName), OUTLINE_NAMES)}`);
+  if (phases.length > OUTLINE_PHASES) lines.push(`… and ${plural(phases.length - OUTLINE_PHASES, "more phase")}`);
+  return [...lines, ...markerLines(plan, 40)].map((line) => `  ${line}`);
+}
+
+function stepLines(job: Job, skipped: boolean, paint: Paint): string[] {
+  const { command, ...settings } = job.work;
+  const notes = Object.entries(settings).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    return `${name}=${name === "timeout" && value ? formatDuration(Number(value)) : oneLine(String(value))}`;
+  });
+  const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
+  const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
+  if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
+  if (command === undefined) return [`${title}  ${paint("yellow", "[nothing to run]")}`];
+  return [
+    title,
+    ...printable(command)
+      .split("\n")
+      .map((line, index) => `     ${index === 0 ? "$" : " "} ${line}`),
+  ];
+}
+
+export function dryRunLines(
+  plan: Plan,
+  deselected: ReadonlySet<string>,
+  input: Record<string, unknown>,
+  paint: Paint,
+): string[] {
+  const values = Object.entries(input).map(([key, value]) => printable(`{{ ${key} }} is ${JSON.stringify(value)}`));
+  const phases = phasesOf(plan).flatMap((jobs, index) => [
+    "",
+    paint("cyan", `Phase ${index + 1}`),
+    ...jobs.flatMap((job) => stepLines(job, deselected.has(job.id), paint)),
+  ]);
+  return [`Dry run: ${planSize(plan)}`, ...markerLines(plan, Number.POSITIVE_INFINITY), ...values, ...phases];
+}
+
+export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>) {
+  return {
+    version: 1,
+    phases: phasesOf(plan).map((jobs) => jobs.map(({ id }) => id)),
+    nodes: plan.nodes.map((node) => ({
+      id: node.id,
+      label: node.label,
+      command: node.marker ? null : (node.work.command ?? null),
+      marker: node.marker,
+      phase: node.marker ? null : node.phase,
+      needs: node.needs,
+      skip_reason: deselected.has(node.id) ? "deselected" : undefined,
+    })),
+  };
+}

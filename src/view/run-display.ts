@@ -1,0 +1,43 @@
+// Chooses how a run is shown while it goes on, and feeds the events to each display.
+import type { RunEvent } from "../run/events.ts";
+import type { RunFolder } from "../run/run-folder.ts";
+import type { RunState } from "../run/state.ts";
+import { openingLines, PlainProgress } from "./plain-progress.ts";
+import { streamLine } from "./run-json.ts";
+import { isTerminal, paintFor, printLines } from "./style.ts";
+import { failureLines, summaryLines } from "./summary.ts";
+
+export interface DisplayOptions {
+  readonly stream?: boolean | undefined;
+  readonly quiet?: boolean | undefined;
+}
+
+export interface RunDisplay {
+  show(event: RunEvent): void;
+  close(): Promise<void>;
+}
+
+export async function openDisplay(
+  state: RunState,
+  folder: RunFolder,
+  { stream, quiet }: DisplayOptions,
+): Promise<RunDisplay> {
+  if (!quiet) printLines(process.stderr, openingLines(state));
+  // Lines of the stream on the same screen would tear a view that repaints itself.
+  const isLive = !quiet && isTerminal(process.stderr) && !(stream && process.stdout.isTTY);
+  const live = isLive ? new (await import("./live-view.ts")).LiveView(state, folder) : undefined;
+  const plain = quiet || isLive ? undefined : new PlainProgress(state);
+  return {
+    show(event) {
+      if (stream) process.stdout.write(streamLine(event, folder));
+      if (plain) printLines(process.stderr, plain.linesFor(event));
+      live?.show(event);
+    },
+    close: async () => live?.close(),
+  };
+}
+
+export function printEnding(state: RunState, folder: RunFolder, { quiet }: DisplayOptions): void {
+  const paint = paintFor(process.stderr);
+  printLines(process.stderr, quiet ? failureLines(state, folder, paint) : ["", ...summaryLines(state, folder, paint)]);
+}

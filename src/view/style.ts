@@ -1,0 +1,31 @@
+// Colour, where the stream is a terminal and the user has not turned it off.
+
+const CODES = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  cyan: [36, 39],
+} as const;
+
+export type Colour = keyof typeof CODES;
+export type Paint = (colour: Colour, text: string) => string;
+
+export const noPaint: Paint = (_, text) => text;
+
+export function isTerminal(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY === true && process.env.TERM !== "dumb";
+}
+
+export function usesColour(stream: NodeJS.WriteStream): boolean {
+  return isTerminal(stream) && !process.env.NO_COLOR;
+}
+
+export function paintFor(stream: NodeJS.WriteStream): Paint {
+  return usesColour(stream) ? (colour, text) => `\x1b[${CODES[colour][0]}m${text}\x1b[${CODES[colour][1]}m` : noPaint;
+}
+
+export function printLines(stream: NodeJS.WriteStream, lines: readonly string[]): void {
+  if (lines.length > 0) stream.write(`${lines.join("\n")}\n`);
+}
