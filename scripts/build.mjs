@@ -1,22 +1,27 @@
-// Bundles src into dist. Each command becomes its own chunk, so tea loads only what was asked for.
+// Bundles src into dist. The output is CommonJS, which Node starts sooner and can run from a code cache.
+// A command's modules are still evaluated only when that command is asked for.
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { tea: "src/cli/main.ts" },
+  entryPoints: { tea: "src/cli/bin.ts", main: "src/cli/main.ts" },
   outdir: "dist",
+  outExtension: { ".js": ".cjs" },
   bundle: true,
-  splitting: true,
-  format: "esm",
+  format: "cjs",
   platform: "node",
   target: "node20",
-  minifyWhitespace: true,
-  minifySyntax: true,
-  define: { TEA_VERSION: JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version) },
-  // Bundled CommonJS packages use require() and __filename.
-  banner: {
-    js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url), __filename = import.meta.filename;',
-  },
+  minify: true,
+  define: { TEA_VERSION: JSON.stringify(version) },
   logLevel: "warning",
 });
+
+const WARM_UP = [["run", "fixtures/plans/demo.dot", "--dot-dry-run"]];
+for (const words of WARM_UP) {
+  const env = { ...process.env, TEA_BUILD_CACHE: "1" };
+  execFileSync(process.execPath, ["dist/tea.cjs", ...words], { env, stdio: ["ignore", "ignore", "inherit"] });
+}

@@ -83,7 +83,7 @@ export class Controller {
     const isOver = this.supervisors.size === 0 && starting.length === 0;
     if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
     // A finished node is on disk before its dependents start.
-    this.journal.sync();
+    if (isOver || decisions.some(({ kind }) => kind === "enter_phase")) this.journal.sync();
     for (const node of starting) this.supervise(node);
     if (!isOver) return;
     this.settle?.resolve();

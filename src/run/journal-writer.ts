@@ -4,6 +4,9 @@ import { dirname } from "node:path";
 import type { NewEvent, RunEvent } from "./events.ts";
 import { applyEvent, type RunState } from "./state.ts";
 
+/** Every write outlasts a crash of tea at once. Against a power cut, writes that nothing waits for share one sync. */
+const LONGEST_UNSYNCED_MS = 200;
+
 export type Listener = (event: RunEvent, state: RunState) => void;
 
 export function stamped<Event extends NewEvent>(event: Event): Event & { timestamp: string } {
@@ -23,7 +26,7 @@ export class JournalWriter {
   private readonly descriptor: number;
   private readonly listeners: Listener[] = [];
   private readonly opening: RunEvent[];
-  private unsynced = false;
+  private syncTimer: NodeJS.Timeout | undefined;
   private failure: unknown;
 
   constructor(
@@ -52,7 +55,7 @@ export class JournalWriter {
     if (newEvents.length === 0) return;
     const events: RunEvent[] = newEvents.map(stamped);
     this.guarded(() => writeFileSync(this.descriptor, events.map((event) => `${JSON.stringify(event)}\n`).join("")));
-    this.unsynced = true;
+    this.syncTimer ??= setTimeout(() => this.syncLate(), LONGEST_UNSYNCED_MS).unref();
     for (const event of events) {
       applyEvent(this.state, event);
       for (const listener of this.listeners) listener(event, this.state);
@@ -61,13 +64,24 @@ export class JournalWriter {
 
   /** Makes what was recorded outlast a power cut. Call it before acting on it. */
   sync(): void {
-    if (this.unsynced) this.guarded(() => fdatasyncSync(this.descriptor));
-    this.unsynced = false;
+    const isDue = this.syncTimer !== undefined;
+    clearTimeout(this.syncTimer);
+    this.syncTimer = undefined;
+    this.guarded(() => isDue && fdatasyncSync(this.descriptor));
   }
 
   close(): void {
+    clearTimeout(this.syncTimer);
     this.failure ??= new Error("the journal is closed");
     closeSync(this.descriptor);
+  }
+
+  private syncLate(): void {
+    try {
+      this.sync();
+    } catch {
+      // The failure is kept, and stops the run at its next event.
+    }
   }
 
   /** After a failed write the last line may be torn. Another line after it would turn that into damage. */

@@ -42,7 +42,7 @@ export class Launcher {
     const [pane = "", pid] = reply.split(" ");
     this.opened.set(attempt.window, { connection, pane });
     // Ctrl-D opens the gate. Unlike a line end, the terminal does not echo it into the log.
-    const pipe = `umask 077; exec 3>>${pipeWord(attempt.log)}; printf '\\004'; exec cat >&3`;
+    const pipe = `umask 077; exec 3>>${pipeWord(attempt.log)}; printf '\\004'; LC_ALL=C PATH=/usr/bin:/bin:$PATH exec cat >&3`;
     await Promise.all([
       (mayKeep || keepsDeadPanes) &&
         client.run("set-option", "-p", "-t", pane, "remain-on-exit", mayKeep ? "on" : "off"),

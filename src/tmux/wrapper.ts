@@ -6,28 +6,29 @@ export const endMark = (marker: string) => `\x1b]7373;${marker}\x07`;
 
 export const WRAPPER = String.raw`# Runs one attempt of a node for tea.
 # Arguments: marker, mailbox, log, environment file, exit file, and "keep" or "close".
-tea_mailbox=$2 tea_environment=$4 tea_path=$PATH
+tea_mailbox=$2 tea_path=$PATH
 
 # A window starts with the tmux server's environment. Only what describes this terminal may stay.
 tea_forget() {
   case ${"${1%%=*}"} in
     TERM | TERM_PROGRAM | TERM_PROGRAM_VERSION | TMUX | TMUX_PANE) ;;
-    *) command unset "${"${1%%=*}"}" 2>/dev/null ;;
+    *) command unset "${"${1%%=*}"}" ;;
   esac
 }
 alias export=tea_forget
-eval "$(command export -p)"
+eval "$(command export -p)" 2>/dev/null
 unalias export
 
 tea_fail() {
   printf 'tea: %s\n' "$1" >&2
   printf '%s\n' "$1" >"$tea_mailbox/error"
-  exit 1
 }
+
+command . "$4" || exit 1
 
 # The gate: tmux ends this read once the log is attached.
 read -r tea_line
-[ -e "$3" ] && [ -e "$4" ] || exit 1
+[ -e "$3" ] || exit 1
 
 # Ctrl-C in the window is for the command. HUP stays untrapped, so a killed window ends it.
 trap : INT QUIT TERM
@@ -37,7 +38,7 @@ set -C
 true 2>/dev/null >"$2/claim" || exit 1
 set +C
 
-(. "$2/launch")
+command . "$2/launch"
 tea_code=$?
 
 # A command may end with 0 because its terminal was taken away. That is no success.
@@ -48,7 +49,8 @@ printf '\033]7373;%s\007' "$1"
 
 # Lingering lets tmux drain the pane, and lets what the command detached get clear of the hang-up.
 trap '' HUP
-PATH=$tea_path:/usr/bin:/bin
+PATH=/usr/bin:/bin:$tea_path LC_ALL=C
+export LC_ALL
 [ "$6" = keep ] || exec sleep 0.2 <&- >&- 2>&-
 sleep 0.2
 exit "$tea_code"
@@ -61,7 +63,7 @@ export function exportLines(variables: Readonly<Record<string, string>>): string
   return Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
 }
 
-/** The caller's environment as a script. It also defines `tea_exec`, which starts a program in that environment. */
+/** The caller's environment as a script. It also defines `tea_run`, which starts a program in that environment. */
 export function environmentScript(environment: NodeJS.ProcessEnv): string {
   const variables: Record<string, string> = {};
   const removals: string[] = [];
@@ -81,7 +83,7 @@ export function environmentScript(environment: NodeJS.ProcessEnv): string {
   const through = removals.length
     ? `/usr/bin/env -S ${shellQuote([...removals, "--", ...assignments].join(" "))} `
     : "";
-  return [...exportLines(variables), `tea_exec() { exec ${through}"$@"; }`, ""].join("\n");
+  return [...exportLines(variables), `tea_run() { ${through}"$@"; }`, ""].join("\n");
 }
 
 export interface Launch {
@@ -93,11 +95,10 @@ export interface Launch {
 export function launchScript({ cwd, variables, command }: Launch): string {
   const folder = shellQuote(cwd);
   return [
-    `cd ${folder} 2>/dev/null || tea_fail "Cannot enter the working directory "${folder}`,
-    "unset OLDPWD; export PWD",
-    '. "$tea_environment"',
+    `cd ${folder} 2>/dev/null || { tea_fail "Cannot enter the working directory "${folder}; return 1; }`,
+    "export PWD",
     ...exportLines(variables),
-    `tea_exec ${command.map(shellQuote).join(" ")}`,
+    `tea_run ${command.map(shellQuote).join(" ")}`,
     "",
   ].join("\n");
 }

@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+// The `tea` command. It runs the bundle from V8's code cache, because compiling it is most of tea's start-up time.
+import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { Script } from "node:vm";
+
+/** Filled in by the build. */
+declare const TEA_VERSION: string;
+
+if (process.argv.length === 3 && process.argv[2] === "--version") {
+  writeSync(1, `${TEA_VERSION}\n`);
+} else {
+  const filename = `${__dirname}/main.cjs`;
+  const cacheFile = `${__dirname}/main.cache`;
+  // V8 passes over a cache that another version of it wrote.
+  const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
+  const source = `(function (require, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
+  const script = new Script(source, { filename, cachedData });
+  // The build runs a few commands this way, so that the cache holds the functions that they call.
+  if (process.env.TEA_BUILD_CACHE) process.on("exit", () => writeFileSync(cacheFile, script.createCachedData()));
+  script.runInThisContext()(require, __filename, __dirname);
+}

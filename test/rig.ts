@@ -1,0 +1,218 @@
+// Runs the built tea in a temp folder, against a tmux server that belongs to one test.
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { readProcesses } from "../src/system/process-table.ts";
+import { sendSignal } from "../src/system/process-tree.ts";
+
+export const ROOT = resolve(import.meta.dirname, "..");
+export const TEA = join(ROOT, "dist/tea.cjs");
+export const fixture = (path) => join(ROOT, "fixtures", path);
+
+/** Shell text that says it has started, and then waits for `rig.finish(node, code)`. */
+export const HELD =
+  'echo "$TEA_NODE" >> "$RIG/ran"; until [ -s "$RIG/finish-$TEA_NODE" ]; do sleep 0.02; done; exit $(cat "$RIG/finish-$TEA_NODE")';
+/** Shell text that only says it ran. */
+export const NOTED = 'echo "$TEA_NODE" >> "$RIG/ran"';
+
+/** Resolves with the first truthy value of the condition. */
+export async function until(condition, what = String(condition)) {
+  const deadline = Date.now() + 60_000;
+  for (;;) {
+    const value = await condition();
+    if (value) return value;
+    assert.ok(Date.now() < deadline, `still waiting for: ${what}`);
+    await pause(20);
+  }
+}
+
+export const quote = (text) => `"${String(text).replaceAll('"', '\\"')}"`;
+
+/** A plan from `{ id: command }` or `{ id: { attribute: value } }`, and further statements. */
+export function dot(nodes, statements = "") {
+  const lines = Object.entries(nodes).map(([id, work]) => {
+    const attributes = Object.entries(typeof work === "string" ? { command: work } : work);
+    return `  ${quote(id)} [${attributes.map(([name, value]) => `${name}=${quote(value)}`).join(", ")}]`;
+  });
+  return `digraph {\n${lines.join("\n")}\n  ${statements}\n}\n`;
+}
+
+export const ndjson = (text) =>
+  text
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+
+export class Rig {
+  /** `options.folder` names the working directory; `options.tmuxConf` is the user's tmux.conf. */
+  constructor(t, { folder = "work", tmuxConf = "" } = {}) {
+    this.root = realpathSync(mkdtempSync(join(tmpdir(), "tt-")));
+    this.cwd = join(this.root, folder);
+    this.temp = join(this.root, "tmp");
+    const home = join(this.root, "home");
+    for (const path of [this.cwd, this.temp, home]) mkdirSync(path, { recursive: true });
+    writeFileSync(join(home, ".tmux.conf"), tmuxConf);
+    mkdirSync(join(this.root, "bin"));
+    writeFileSync(join(this.root, "bin/tea"), `#!/bin/sh\nexec "${process.execPath}" "${TEA}" "$@"\n`, { mode: 0o755 });
+    // With its own TMUX_TMPDIR and no TMUX, even the "default" server is this test's.
+    this.env = {
+      PATH: `${join(this.root, "bin")}:${process.env.PATH}`,
+      HOME: home,
+      LANG: "C.UTF-8",
+      SHELL: "/bin/sh",
+      TERM: "xterm",
+      TMPDIR: this.temp,
+      TMUX_TMPDIR: this.root,
+      RIG: this.root,
+    };
+    t.after(() => this.close());
+  }
+
+  path(name) {
+    return resolve(this.cwd, name);
+  }
+
+  write(name, text, mode = 0o644) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), text, { mode });
+    return this.path(name);
+  }
+
+  exists(name) {
+    return existsSync(this.path(name));
+  }
+
+  /** Empty for a missing file. */
+  read(name) {
+    return this.exists(name) ? readFileSync(this.path(name), "utf8") : "";
+  }
+
+  /** Starts a program. `stdout` and `stderr` grow as it prints, and `done` resolves when it has ended. */
+  spawn(program, args, { env = {}, input, cwd = this.cwd } = {}) {
+    const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"];
+    const child = spawn(program, args, { cwd, env: { ...this.env, ...env }, stdio });
+    child.stdin?.on("error", () => {}).end(input);
+    const running = { child, stdout: "", stderr: "", kill: (signal) => child.kill(signal) };
+    for (const name of ["stdout", "stderr"]) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        running[name] += text;
+      });
+    }
+    running.done = new Promise((done, failed) => {
+      child.on("error", failed);
+      child.on("close", (code, signal) => done({ code, signal, stdout: running.stdout, stderr: running.stderr }));
+    });
+    return running;
+  }
+
+  start(args, options) {
+    return this.spawn(process.execPath, [TEA, ...args], options);
+  }
+
+  tea(args, options) {
+    return this.start(args, options).done;
+  }
+
+  /** Starts a plan. `done` also has the `--output` file as `result`, and its nodes by id as `nodes`. */
+  startPlan(plan, args = [], options = {}) {
+    this.write("plan.dot", plan);
+    return this.startWithResult(["run", "--from-dot", "plan.dot", ...args], options);
+  }
+
+  startWithResult(args, options) {
+    this.results = (this.results ?? 0) + 1;
+    const output = join(this.root, `result-${this.results}.json`);
+    const running = this.start([...args, "--output", output], options);
+    running.done = running.done.then((ended) => {
+      const result = this.exists(output) ? JSON.parse(this.read(output)) : undefined;
+      return { ...ended, result, nodes: Object.fromEntries(result?.nodes?.map((node) => [node.id, node]) ?? []) };
+    });
+    return running;
+  }
+
+  runPlan(plan, args, options) {
+    return this.startPlan(plan, args, options).done;
+  }
+
+  /** A node's log with plain line ends. */
+  log(node) {
+    return this.read(node.log).replaceAll("\r\n", "\n");
+  }
+
+  /** The HELD and NOTED nodes that have started, in order. */
+  ran() {
+    return this.read(join(this.root, "ran")).split("\n").slice(0, -1);
+  }
+
+  started(...nodes) {
+    return until(() => nodes.every((node) => this.ran().includes(node)), `${nodes} to start`);
+  }
+
+  finish(node, code = 0) {
+    this.write(join(this.root, `finish-${node}`), `${code}\n`);
+  }
+
+  /** The output lines of a tmux command; none when it fails. */
+  tmux(...args) {
+    const { stdout } = spawnSync("tmux", ["-u", ...args], { env: this.env, cwd: this.cwd, encoding: "utf8" });
+    return stdout.split("\n").slice(0, -1);
+  }
+
+  /** The id of the window whose name starts with this node's label. */
+  window(label) {
+    const windows = this.tmux("list-windows", "-a", "-F", "#{window_id} #{window_name}").map((line) => line.split(" "));
+    return windows.find(([, name]) => name.startsWith(`${label}_`))?.[0];
+  }
+
+  /** A user's terminal with a shell in it. It is a pane of a second tmux server, which tea knows nothing of. */
+  terminal({ columns = 80, rows = 24 } = {}) {
+    this.terminals = (this.terminals ?? 0) + 1;
+    const server = `terminal${this.terminals}`;
+    const tmux = (...args) => this.tmux("-L", server, "-f", "/dev/null", ...args);
+    const size = ["-x", String(columns), "-y", String(rows)];
+    tmux("new-session", "-d", ...size, "--", "env", "-u", "TMUX", "-u", "TMUX_PANE", "PS1=$ ", "bash", "--norc");
+    const screen = () => tmux("capture-pane", "-p").join("\n");
+    return {
+      tmux,
+      screen,
+      keys: (...keys) => tmux("send-keys", ...keys),
+      type: (line) => tmux("send-keys", "-l", `${line}\r`),
+      shows: (pattern) => until(() => pattern.test(screen()) && screen(), `the screen to show ${pattern}`),
+    };
+  }
+
+  /** The live processes that this test started, directly or not, whose command line matches. */
+  async processes(pattern = /./) {
+    const ours = (entry) => entry.environment().includes(`RIG=${this.root}`);
+    return (await readProcesses()).filter(
+      (entry) => ours(entry) && pattern.test(entry.commandLine().replaceAll("\0", " ")),
+    );
+  }
+
+  async assertNothingLeft() {
+    assert.deepEqual(readdirSync(this.temp), []);
+    assert.deepEqual(this.tmux("list-panes", "-a", "-F", "#{window_name}"), []);
+    await until(async () => (await this.processes()).length === 0, "every process to end");
+  }
+
+  async close() {
+    await until(async () => {
+      const left = await this.processes();
+      for (const { pid } of left) sendSignal(pid, "SIGKILL");
+      return left.length === 0;
+    });
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
