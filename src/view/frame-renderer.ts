@@ -3,6 +3,8 @@
 import { type ListrRenderer, ListrTaskEventType, type ListrTaskObject } from "listr2";
 
 const WRAP_OFF = "\x1b[?7l";
+// From the second column: erasing from the screen's corner would make tmux save the frame in its history.
+const ERASE_BELOW = " \x1b[J\r";
 const WRAP_ON = "\x1b[?7h";
 
 export class FrameRenderer implements ListrRenderer {
@@ -30,7 +32,7 @@ export class FrameRenderer implements ListrRenderer {
     if (lines.length === this.shown.length && lines.every((line, index) => line === this.shown[index])) return;
     const toTop = this.shown.length > 0 ? `\x1b[${this.shown.length}A` : "";
     const body = lines.map((line) => `\x1b[2K${line}\n`).join("");
-    process.stderr.write(`${WRAP_OFF}\r${toTop}${body}\x1b[J${WRAP_ON}`);
+    process.stderr.write(`${WRAP_OFF}\r${toTop}${body}${ERASE_BELOW}${WRAP_ON}`);
     this.shown = lines;
   }
 }
