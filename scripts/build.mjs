@@ -1,14 +1,14 @@
 // Bundles src into dist. The output is CommonJS, which Node starts sooner and can run from a code cache.
 // A command's modules are still evaluated only when that command is asked for.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { tea: "src/cli/bin.ts", main: "src/cli/main.ts" },
+  entryPoints: { tea: "src/cli/bin.ts", main: "src/cli/main.ts", worker: "src/workflow/bodies/javascript-worker.ts" },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
@@ -16,11 +16,18 @@ await build({
   platform: "node",
   target: "node20",
   minify: true,
+  // nunjucks asks for it only to watch template files, which tea has none of.
+  external: ["chokidar"],
   define: { TEA_VERSION: JSON.stringify(version) },
   logLevel: "warning",
 });
 
-const WARM_UP = [["run", "fixtures/plans/demo.dot", "--dot-dry-run"]];
+copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
+
+const WARM_UP = [
+  ["run", "fixtures/plans/demo.dot", "--dot-dry-run"],
+  ["validate", "fixtures/workflows/bmad-full-cycle.yaml"],
+];
 for (const words of WARM_UP) {
   const env = { ...process.env, TEA_BUILD_CACHE: "1" };
   execFileSync(process.execPath, ["dist/tea.cjs", ...words], { env, stdio: ["ignore", "ignore", "inherit"] });

@@ -1,5 +1,5 @@
 // Makes this process a run's controller, with a display, and ends with the run's exit code.
-import { drive, StopSignals } from "../run/drive.ts";
+import { catchSignals, drive } from "../run/drive.ts";
 import { type OpenRun, openNewRun, type RunRequest } from "../run/new-run.ts";
 import { checkOutputPath, writeOutput } from "../system/write-output.ts";
 import { EXIT } from "../text/diagnostic.ts";
@@ -12,7 +12,7 @@ export interface OutputFlags extends DisplayOptions {
 
 async function control(open: () => Promise<OpenRun>, flags: OutputFlags): Promise<number> {
   if (flags.output) checkOutputPath(flags.output);
-  const signals = new StopSignals();
+  const signals = catchSignals();
   const run = await open();
   const { state } = run.journal;
   const { folder } = run.workplace;

@@ -1,29 +1,38 @@
-// Reads an option that holds a JSON object, in place or as `@file`.
-import { readSource } from "../system/text-file.ts";
-import { messageOf, type Source, TeaError } from "../text/diagnostic.ts";
+// Reads an option that holds an object: JSON in place, `@file.json`, `@file.yaml`, or `-` for stdin.
+import { readSource, STDIN } from "../system/text-file.ts";
+import { type Findings, messageOf, type Source, TeaError } from "../text/diagnostic.ts";
+import { isMapping, type Mapping, parseJson } from "../text/exact-json.ts";
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
 
-function parseJson(source: Source, flag: string): unknown {
+function fromJson(source: Source, flag: string): unknown {
   try {
-    return JSON.parse(source.text);
+    return parseJson(source.text);
   } catch (error) {
-    const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
-    throw new TeaError(`${flag} is not valid JSON: ${messageOf(error).replace(/ in JSON at position.*/, "")}`, {
-      place: Number.isNaN(offset) ? undefined : { source, offset },
+    const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
+    throw new TeaError(`${flag} is not valid JSON: ${messageOf(error).replace(/ at position.*/, "")}`, {
+      place: { source, offset },
       hint: `Give an object, such as ${flag} '{"name": "value"}', or ${flag} @file.json.`,
     });
   }
 }
 
-export async function readInputObject(flag: string, value: string | undefined): Promise<Record<string, unknown>> {
+async function fromYaml(source: Source): Promise<unknown> {
+  const findings: Findings = { errors: [], warnings: [] };
+  const root = (await import("../text/yaml-file.ts")).readYaml(source, findings);
+  const [fault] = findings.errors;
+  if (fault) throw new TeaError(fault.message, fault);
+  return root?.value;
+}
+
+export async function readInputObject(flag: string, value: string | undefined): Promise<Mapping> {
   if (value === undefined) return {};
-  const source = value.startsWith("@")
-    ? await readSource(value.slice(1), MAX_INPUT_BYTES)
-    : { name: flag, text: value };
-  const parsed = parseJson(source, flag);
-  if (typeof parsed !== "object" || parsed === null || Array.isArray(parsed)) {
-    throw new TeaError(`${flag} must be a JSON object`, { hint: `For example: ${flag} '{"name": "value"}'` });
-  }
-  return { ...parsed };
+  const isFile = value === STDIN || value.startsWith("@");
+  const source = isFile ? await readSource(value.replace(/^@/, ""), MAX_INPUT_BYTES) : { name: flag, text: value };
+  const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source) : fromJson(source, flag);
+  if (isMapping(parsed)) return parsed;
+  throw new TeaError(`${flag} must be a JSON object`, {
+    place: { source, offset: 0 },
+    hint: `For example: ${flag} '{"name": "value"}'`,
+  });
 }

@@ -1,6 +1,8 @@
 // Reads the values of options. Commander names the option in the error.
 import { InvalidArgumentError } from "commander";
 import { DURATION_HINT, parseDuration } from "../text/duration.ts";
+import { splitWords } from "../text/shell-words.ts";
+import { type ExitCondition, parseExitCondition } from "../workflow/exit-conditions.ts";
 
 export function countFrom(least: number): (text: string) => number {
   return (text) => {
@@ -25,6 +27,18 @@ export function interval(text: string): number {
 export function nonEmpty(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It cannot be empty.");
   return text;
+}
+
+export function exitConditions(text: string, earlier: ExitCondition[] = []): ExitCondition[] {
+  const condition = parseExitCondition(text);
+  if (!condition) throw new InvalidArgumentError("Invalid format, expected key=value");
+  return [...earlier, condition];
+}
+
+export function commandWords(text: string): string[] {
+  const words = splitWords(text);
+  if (!words?.[0]) throw new InvalidArgumentError("Name a program, and close every quote.");
+  return words;
 }
 
 export function socketName(text: string): string {

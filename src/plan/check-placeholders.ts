@@ -1,9 +1,12 @@
 // Refuses the placeholders whose value could not reach a node as plain text, and warns of unknown ones.
 
 import { nearName } from "../text/near-name.ts";
+import { findSlots, isPosixShell } from "../text/shell/find-slots.ts";
+import { PLACEHOLDER, type Slot } from "../text/shell/slots.ts";
+import { MAX_SHELL_NESTING } from "../text/shell/word-scanner.ts";
 import { SHELL_TEXT } from "./attributes.ts";
 import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
-import { MAX_SHELL_NESTING, MAX_VALUE_BYTES } from "./limits.ts";
+import { MAX_VALUE_BYTES } from "./limits.ts";
 import {
   type Binding,
   type Input,
@@ -14,8 +17,6 @@ import {
   resolver,
 } from "./placeholders.ts";
 import { counted, type Fault, quoted, type Report } from "./report.ts";
-import { findSlots, isPosixShell } from "./shell/find-slots.ts";
-import { PLACEHOLDER, type Slot } from "./shell/slots.ts";
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
 const INTEGER = /^[-+]?\d+$/;

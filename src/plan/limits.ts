@@ -10,7 +10,5 @@ export const MAX_NESTING = 64;
 export const MAX_TOKENS = 8_000_000;
 /** In one statement, and among the `node [...]` defaults in force at one place. */
 export const MAX_ATTRIBUTES = 200;
-/** Quotes and substitutions inside one another, in shell text that has placeholders. */
-export const MAX_SHELL_NESTING = 100;
 /** Of a label, an id or a placeholder's value. Linux allows 128 KiB for an environment variable with its name. */
 export const MAX_VALUE_BYTES = 128_000;

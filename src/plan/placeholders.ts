@@ -1,8 +1,9 @@
 // Turns `{{ name }}` in shell text into a reference to an environment variable, so that no value is read as code.
 
+import { formatJson } from "../text/exact-json.ts";
+import { findSlots, isPosixShell } from "../text/shell/find-slots.ts";
+import { referenceTo } from "../text/shell/slots.ts";
 import { MAX_VALUE_BYTES } from "./limits.ts";
-import { findSlots, isPosixShell } from "./shell/find-slots.ts";
-import { referenceTo } from "./shell/slots.ts";
 
 export type Input = Readonly<Record<string, unknown>>;
 
@@ -79,5 +80,5 @@ function inputVariable(key: string): string {
 }
 
 function asText(value: unknown): string {
-  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  return typeof value === "string" ? value : formatJson(value);
 }

@@ -17,6 +17,8 @@ export interface ReadOptions {
   readonly input: Input;
   /** For a node with no work, and a plan with nothing to run. */
   readonly missingWork: "error" | "warn";
+  /** Every node runs a workflow in place of its command. */
+  readonly runsWorkflow?: boolean | undefined;
 }
 
 /** Never throws on bad input. There is a plan only when there are no errors. */
@@ -32,7 +34,9 @@ function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
   const markers = new Set(graph.nodes.filter(isMarker));
   const jobs = graph.nodes.filter((node) => !markers.has(node));
   checkMarkers(markers, settings.nearMisses, report);
-  for (const fault of missingWork(jobs, graph.nodes, settings.nearMisses)) report[options.missingWork](fault);
+  const hasAllWork = options.runsWorkflow && jobs.length > 0;
+  for (const fault of hasAllWork ? [] : missingWork(jobs, graph.nodes, settings.nearMisses))
+    report[options.missingWork](fault);
 
   const phases = assignPhases(graph.nodes, markers, report);
   const phaseSizes = new Map<number, number>();
@@ -46,7 +50,7 @@ function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
     for (const need of node.needs.keys()) needs.push(need.id);
     if (markers.has(node)) return { id, label, needs, marker: true };
 
-    placeholders.check(node, label, work.shell);
+    if (!options.runsWorkflow) placeholders.check(node, label, work.shell);
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);

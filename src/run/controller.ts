@@ -2,6 +2,7 @@
 import { nextWindowName } from "./attempt-of.ts";
 import type { EventOf, NewEvent } from "./events.ts";
 import type { JournalWriter } from "./journal-writer.ts";
+import { NodeLaunches } from "./node-launch.ts";
 import { type Decision, Scheduler } from "./scheduler.ts";
 import { liveAttempt, type NodeState, type RunState } from "./state.ts";
 import { type Supervision, Supervisor } from "./supervisor.ts";
@@ -16,13 +17,13 @@ export class Controller {
   private readonly supervision: Supervision;
   private readonly supervisors = new Set<Supervisor>();
   private readonly relaunches = new Map<NodeState, number>();
-  private readonly impatience = new AbortController();
   private readonly outcome: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
 
   constructor(
     private readonly journal: JournalWriter,
     workplace: Workplace,
+    hurry: AbortSignal,
   ) {
     this.state = journal.state;
     this.scheduler = new Scheduler(this.state);
@@ -33,7 +34,8 @@ export class Controller {
     this.supervision = {
       journal,
       workplace,
-      hurry: this.impatience.signal,
+      launches: new NodeLaunches(this.state),
+      hurry,
       mayRelaunch: (node) => {
         const count = this.relaunches.get(node) ?? 0;
         this.relaunches.set(node, count + 1);
@@ -53,11 +55,6 @@ export class Controller {
       if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
       for (const supervisor of this.supervisors) supervisor.cancel();
     });
-  }
-
-  /** Kills what is being stopped, without waiting out its grace period. */
-  hurry(): void {
-    this.impatience.abort();
   }
 
   /** Every change goes through here, and is followed by whatever it makes possible. */

@@ -1,4 +1,5 @@
 // Runs a controller in this process, with the process's signals, and cleans up after it.
+import { StopSignals } from "../system/stop-signals.ts";
 import { reasonOf } from "../system/system-error.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import { plural } from "../text/printable.ts";
@@ -6,40 +7,19 @@ import { Controller } from "./controller.ts";
 import type { OpenRun } from "./new-run.ts";
 import { stateFolder } from "./run-folder.ts";
 
-type StopSignal = "SIGINT" | "SIGTERM";
+type RunSignals = StopSignals<"SIGINT" | "SIGTERM">;
 
-/** Catches signals from before the run is set up, so that an early Ctrl-C also gets a clean end. */
-export class StopSignals {
-  private readonly received: StopSignal[] = [];
-  private controller: Controller | undefined;
-
-  constructor() {
-    for (const signal of ["SIGINT", "SIGTERM"] as const) {
-      process.on(signal, () => {
-        this.received.push(signal);
-        this.deliver();
-      });
-    }
-    // The terminal went away. The run does not need it.
-    process.on("SIGHUP", () => undefined);
-  }
-
-  sendTo(controller: Controller): void {
-    this.controller = controller;
-    this.deliver();
-  }
-
-  private deliver(): void {
-    const [first, second] = this.received;
-    if (first) this.controller?.cancel(first);
-    if (second) this.controller?.hurry();
-  }
+/** Call it before the run is set up, so that an early Ctrl-C also gets a clean end. */
+export function catchSignals(): RunSignals {
+  // The terminal went away. The run does not need it.
+  process.on("SIGHUP", () => undefined);
+  return new StopSignals(["SIGINT", "SIGTERM"]);
 }
 
-export async function drive({ journal, workplace }: OpenRun, signals: StopSignals): Promise<void> {
-  const controller = new Controller(journal, workplace);
+export async function drive({ journal, workplace }: OpenRun, signals: RunSignals): Promise<void> {
+  const controller = new Controller(journal, workplace, signals.hurry);
   try {
-    signals.sendTo(controller);
+    signals.onStop((signal) => controller.cancel(signal));
     await controller.run();
   } catch (error) {
     journal.close();

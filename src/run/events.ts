@@ -30,7 +30,11 @@ const runOptions = z.object({
   timeout: number,
   poll_interval: number,
   keep_windows: z.enum(["none", "failed", "all"]),
-  input: z.record(text, z.unknown()),
+  /** `--dot-input` as JSON text, which keeps large integers whole. */
+  input: text,
+  workflow: z.optional(
+    z.object({ file: text, exec: z.nullable(z.readonly(z.array(text))), fail_on_state: z.readonly(z.array(text)) }),
+  ),
 });
 
 const controller = z.object({ pid: number, host: text });

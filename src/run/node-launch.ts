@@ -1,37 +1,59 @@
 // What a node's window runs, where, and with which variables.
 import { resolve } from "node:path";
-import { bindPlaceholders } from "../plan/placeholders.ts";
+import { workflowCommand, workflowInput } from "../plan/node-workflow.ts";
+import { bindPlaceholders, isTooLong } from "../plan/placeholders.ts";
+import type { Job } from "../plan/plan.ts";
+import { defaultShell } from "../system/find-program.ts";
+import type { Mailbox } from "../system/mailbox.ts";
 import { TAGS_VARIABLE, tagsWith } from "../system/process-tree.ts";
+import { thisTea } from "../system/this-tea.ts";
+import { isMapping, type Mapping, parseJson } from "../text/exact-json.ts";
 import { splitWords } from "../text/shell-words.ts";
 import { type Attempt, tagOf } from "../tmux/attempt.ts";
-import { launchScript } from "../tmux/wrapper.ts";
+import { type Launch, launchScript } from "../tmux/wrapper.ts";
 import { stateFolder } from "./run-folder.ts";
 import type { NodeState, RunState } from "./state.ts";
 
-/** Fills the attempt's mailbox with all that its wrapper reads. */
-export function prepareLaunch(
-  state: RunState,
-  { job, attempts }: NodeState,
-  attempt: Attempt,
-  defaultShell: string,
-): void {
-  const { mailbox } = attempt;
-  const { command = "", cwd = ".", shell } = job.work;
-  const { script, variables } = bindPlaceholders(command, { input: state.options.input, shell });
-  mailbox.create();
-  const launch = launchScript({
-    cwd: resolve(state.start.cwd, cwd),
-    command: [...((shell && splitWords(shell)) || [defaultShell]), mailbox.write("command", `${script}\n`)],
-    variables: {
-      ...variables,
-      TEA_RUN_ID: attempt.runId,
-      TEA_NODE: job.id,
-      TEA_LABEL: job.label,
-      TEA_ATTEMPT: String(attempts.length),
-      TEA_OUTPUT: mailbox.path("output"),
-      TEA_STATE_DIR: stateFolder(),
-      [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
-    },
-  });
-  mailbox.write("launch", launch);
+export class NodeLaunches {
+  private readonly shell = defaultShell();
+  private readonly input: Mapping;
+
+  constructor(private readonly state: RunState) {
+    const input = parseJson(state.options.input);
+    this.input = isMapping(input) ? input : {};
+  }
+
+  /** Fills the attempt's mailbox with all that its wrapper reads. */
+  prepare({ job, attempts }: NodeState, attempt: Attempt): void {
+    const { mailbox } = attempt;
+    mailbox.create();
+    const { command, variables } = this.commandOf(job, mailbox);
+    const launch = launchScript({
+      cwd: resolve(this.state.start.cwd, job.work.cwd ?? "."),
+      command,
+      variables: {
+        ...variables,
+        TEA_RUN_ID: attempt.runId,
+        TEA_NODE: job.id,
+        TEA_LABEL: job.label,
+        TEA_ATTEMPT: String(attempts.length),
+        TEA_OUTPUT: mailbox.path("output"),
+        TEA_STATE_DIR: stateFolder(),
+        [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
+      },
+    });
+    mailbox.write("launch", launch);
+  }
+
+  private commandOf({ label, work }: Job, mailbox: Mailbox): Pick<Launch, "command" | "variables"> {
+    const { workflow } = this.state.options;
+    if (workflow) {
+      const json = workflowInput(label, this.input);
+      const input = isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json;
+      return { command: workflowCommand(workflow, input, thisTea()), variables: {} };
+    }
+    const { script, variables } = bindPlaceholders(work.command ?? "", { input: this.input, shell: work.shell });
+    const shell = (work.shell && splitWords(work.shell)) || [this.shell];
+    return { command: [...shell, mailbox.write("command", `${script}\n`)], variables };
+  }
 }

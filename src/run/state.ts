@@ -50,7 +50,7 @@ export const DEFAULT_OPTIONS: RunOptions = {
   timeout: 54000,
   poll_interval: 1,
   keep_windows: "none",
-  input: {},
+  input: "{}",
 };
 
 export function initialState(start: EventOf<"start">): RunState {

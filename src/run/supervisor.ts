@@ -6,7 +6,7 @@ import { TmuxError } from "../tmux/control-client.ts";
 import { awaitWholeLog } from "../tmux/log-end.ts";
 import { attemptOf } from "./attempt-of.ts";
 import type { JournalWriter } from "./journal-writer.ts";
-import { prepareLaunch } from "./node-launch.ts";
+import type { NodeLaunches } from "./node-launch.ts";
 import { completion } from "./outcome.ts";
 import type { AttemptState, NodeState, RunState, StopReason } from "./state.ts";
 import type { Workplace } from "./workplace.ts";
@@ -14,6 +14,7 @@ import type { Workplace } from "./workplace.ts";
 export interface Supervision {
   readonly journal: JournalWriter;
   readonly workplace: Workplace;
+  readonly launches: NodeLaunches;
   /** Aborts when the user will not wait for a grace period. */
   readonly hurry: AbortSignal;
   /** Whether a node whose window failed to open should get another. */
@@ -39,7 +40,7 @@ export class Supervisor {
   async launch(): Promise<void> {
     const { workplace } = this.context;
     workplace.mendTempFolder();
-    prepareLaunch(this.state, this.node, this.attempt, workplace.shell);
+    this.context.launches.prepare(this.node, this.attempt);
     let pid: number;
     try {
       pid = await workplace.launcher.launch(this.attempt);

@@ -1,6 +1,5 @@
 // What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
 import { writeFileSync } from "node:fs";
-import { defaultShell } from "../system/find-program.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { Launcher } from "../tmux/launcher.ts";
 import { Poller } from "../tmux/poller.ts";
@@ -25,7 +24,6 @@ export async function openSession(runId: string, server: Server, name: string) {
 export class Workplace {
   readonly launcher: Launcher;
   readonly poller = new Poller();
-  readonly shell = defaultShell();
   private readonly temp: TempFolder;
 
   constructor(

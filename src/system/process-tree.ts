@@ -15,6 +15,8 @@ export function tagsWith(tag: string): string {
 
 export interface Tree {
   readonly tag: string;
+  /** A child of this process, or this process itself. Its descendants belong to the tree, tagged or not. */
+  readonly root?: number | undefined;
   /** Tells the process that the work runs under. Its session and descendants belong to the tree; it is spared. */
   readonly isKeeper?: (entry: ProcessEntry) => boolean;
   /** Whether the keeper can start nothing more. */
@@ -47,6 +49,8 @@ class Members {
 
   async scan(waitMs = 0): Promise<ProcessEntry[]> {
     const table = await scanProcesses(waitMs);
+    const root = this.known.size === 0 && table.find(({ pid }) => pid === this.tree.root);
+    if (root) this.known.add(identity(root));
     const keeper = this.tree.isKeeper && table.find(this.tree.isKeeper);
     this.keeper = keeper;
     const children = new Map<number, ProcessEntry[]>();

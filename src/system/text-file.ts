@@ -19,25 +19,47 @@ function* fileChunks(path: string): Generator<Buffer> {
   }
 }
 
-/** Reads a file, or standard input for `-`. It stops at the limit, so an endless pipe is refused too. */
-export async function readSource(path: string, maxBytes: number): Promise<Source> {
-  const name = path === STDIN ? "<stdin>" : path;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of path === STDIN ? (process.stdin as AsyncIterable<Buffer>) : fileChunks(path)) {
-      size += chunk.length;
-      if (size > maxBytes) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    throw new TeaError(`Cannot read ${name}: ${reasonOf(error)}`);
+/** Collects a file's bytes. It stops at the limit, so an endless pipe is refused too. */
+class Bytes {
+  private readonly chunks: Buffer[] = [];
+  private size = 0;
+
+  constructor(
+    private readonly name: string,
+    private readonly maxBytes: number,
+  ) {}
+
+  add(chunk: Buffer): void {
+    this.size += chunk.length;
+    if (this.size > this.maxBytes)
+      throw new TeaError(`${this.name} is larger than the limit of ${this.maxBytes / 2 ** 20} MB`);
+    this.chunks.push(chunk);
   }
-  if (size > maxBytes) throw new TeaError(`${name} is larger than the limit of ${maxBytes / 2 ** 20} MB`);
-  return decodeSource(name, Buffer.concat(chunks));
+
+  get source(): Source {
+    return decodeSource(this.name, Buffer.concat(this.chunks));
+  }
 }
 
-export function decodeSource(name: string, bytes: Uint8Array): Source {
+export function readSourceFile(path: string, maxBytes: number): Source {
+  const bytes = new Bytes(path, maxBytes);
+  try {
+    for (const chunk of fileChunks(path)) bytes.add(chunk);
+  } catch (error) {
+    throw error instanceof TeaError ? error : new TeaError(`Cannot read ${path}: ${reasonOf(error)}`);
+  }
+  return bytes.source;
+}
+
+/** Reads a file, or standard input for `-`. */
+export async function readSource(path: string, maxBytes: number): Promise<Source> {
+  if (path !== STDIN) return readSourceFile(path, maxBytes);
+  const bytes = new Bytes("<stdin>", maxBytes);
+  for await (const chunk of process.stdin) bytes.add(chunk);
+  return bytes.source;
+}
+
+function decodeSource(name: string, bytes: Uint8Array): Source {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     if (!text.includes("\0")) return { name, text: text.replace(/\r\n?/g, "\n") };

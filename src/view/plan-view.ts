@@ -1,6 +1,7 @@
 // A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
 import { type Job, jobsOf, type Plan, phasesOf } from "../plan/plan.ts";
 import { formatDuration } from "../text/duration.ts";
+import { formatJson } from "../text/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../text/printable.ts";
 import type { Paint } from "./style.ts";
 
@@ -49,7 +50,7 @@ export function dryRunLines(
   input: Record<string, unknown>,
   paint: Paint,
 ): string[] {
-  const values = Object.entries(input).map(([key, value]) => printable(`{{ ${key} }} is ${JSON.stringify(value)}`));
+  const values = Object.entries(input).map(([key, value]) => printable(`{{ ${key} }} is ${formatJson(value)}`));
   const phases = phasesOf(plan).flatMap((jobs, index) => [
     "",
     paint("cyan", `Phase ${index + 1}`),

@@ -1,6 +1,5 @@
 // Follows the quotes and expansions inside a shell word, and notes how each placeholder in it is quoted.
 
-import { MAX_SHELL_NESTING } from "../limits.ts";
 import { PLACEHOLDER, type Quoting, type Slot } from "./slots.ts";
 import { backtickBody, opensArithmetic } from "./spans.ts";
 
@@ -11,6 +10,9 @@ export interface Scan {
   depth: number;
   level: number;
 }
+
+/** Quotes and substitutions inside one another, in shell text that has placeholders. */
+export const MAX_SHELL_NESTING = 100;
 
 export class NestedTooDeep extends Error {}
 

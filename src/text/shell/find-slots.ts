@@ -1,6 +1,6 @@
 // Finds the placeholders in shell text. It reads as much of the grammar of commands as decides how they are quoted.
 
-import { splitWords } from "../../text/shell-words.ts";
+import { splitWords } from "../shell-words.ts";
 import type { Slot } from "./slots.ts";
 import { type Heredoc, heredocAt, heredocBody, opensArithmetic } from "./spans.ts";
 import { NestedTooDeep, type Scan, WordScanner } from "./word-scanner.ts";

@@ -1,0 +1,101 @@
+// tea run --from-dot PLAN
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
+import { type NodeWorkflow, withWorkflowCommands } from "../plan/node-workflow.ts";
+import { skippedByStart } from "../plan/start-point.ts";
+import type { RunOptions } from "../run/events.ts";
+import { STDIN } from "../system/text-file.ts";
+import { EXIT, TeaError } from "../text/diagnostic.ts";
+import { formatJson } from "../text/exact-json.ts";
+import { dryRunJson, dryRunLines } from "../view/plan-view.ts";
+import { paintFor, printLines } from "../view/style.ts";
+import type { ExitCondition } from "../workflow/exit-conditions.ts";
+import type { OutputFlags } from "./control.ts";
+import { readInputObject } from "./input-object.ts";
+import { loadPlan } from "./plan-file.ts";
+
+export interface PlanFlags extends OutputFlags {
+  dotWorkflow?: string;
+  dotExec?: string[];
+  failOnState?: ExitCondition[];
+  dotMaxParallel: number;
+  dotStopOnFailure?: boolean;
+  dotTimeout: number;
+  dotInput?: string;
+  dotDryRun?: boolean;
+  json?: boolean;
+  dotStartWave?: number;
+  dotStartStep?: number;
+  dotStartFrom?: string;
+  dotSession: string;
+  dotSocket?: string;
+  dotKeepWindows: RunOptions["keep_windows"];
+  dotPollInterval: number;
+  dotTmpdir?: string;
+}
+
+async function nodeWorkflow({
+  dotWorkflow,
+  dotExec,
+  failOnState,
+  quiet,
+}: PlanFlags): Promise<NodeWorkflow | undefined> {
+  if (dotWorkflow === undefined) {
+    const stray = dotExec ? "--dot-exec" : failOnState && "--fail-on-state";
+    if (stray)
+      throw new TeaError(`${stray} needs --dot-workflow`, { hint: "It applies to the workflow that each node runs." });
+    return undefined;
+  }
+  const file = resolve(dotWorkflow);
+  if (!existsSync(file)) throw new TeaError(`Cannot read ${dotWorkflow}: no such file`);
+  const { loadWorkflow, withProcesses } = await import("./workflow-file.ts");
+  await withProcesses("stderr", (processes) => loadWorkflow(dotWorkflow, processes, quiet));
+  const [program = "", ...words] = dotExec ?? [];
+  const exec = dotExec ? [program.includes("/") ? resolve(program) : program, ...words] : null;
+  return { file, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
+}
+
+export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<number> {
+  if (flags.json && !flags.dotDryRun) {
+    throw new TeaError("--json goes with --dot-dry-run", { hint: "For a real run, use --stream or --output FILE." });
+  }
+  const input = await readInputObject("--dot-input", flags.dotInput);
+  const workflow = await nodeWorkflow(flags);
+  const plan = await loadPlan(
+    planFile,
+    { input, missingWork: flags.dotDryRun ? "warn" : "error", runsWorkflow: workflow !== undefined },
+    flags.quiet,
+  );
+  const deselected = skippedByStart(plan, {
+    wave: flags.dotStartWave,
+    step: flags.dotStartStep,
+    from: flags.dotStartFrom,
+  });
+  if (flags.dotDryRun) {
+    const shown = workflow ? withWorkflowCommands(plan, workflow, input) : plan;
+    const skipped = new Set(deselected);
+    printLines(
+      process.stdout,
+      flags.json
+        ? [JSON.stringify(dryRunJson(shown, skipped))]
+        : dryRunLines(shown, skipped, input, paintFor(process.stdout)),
+    );
+    return EXIT.success;
+  }
+  const { controlNewRun } = await import("./control.ts");
+  const options: RunOptions = {
+    on_failure: flags.dotStopOnFailure === false ? "continue" : "stop",
+    max_parallel: flags.dotMaxParallel,
+    timeout: flags.dotTimeout,
+    poll_interval: flags.dotPollInterval,
+    keep_windows: flags.dotKeepWindows,
+    input: formatJson(input),
+    workflow,
+  };
+  const place = { session: flags.dotSession, socketName: flags.dotSocket, tempRoot: flags.dotTmpdir ?? tmpdir() };
+  return controlNewRun(
+    { plan, planFile: planFile === STDIN ? undefined : planFile, options, deselected, ...place },
+    flags,
+  );
+}

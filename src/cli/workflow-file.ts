@@ -1,0 +1,38 @@
+// Loads and checks a workflow for a command.
+import { readSource } from "../system/text-file.ts";
+import type { Findings } from "../text/diagnostic.ts";
+import { printDiagnostics } from "../view/diagnostics.ts";
+import { checkCode } from "../workflow/bodies/run-code.ts";
+import { MAX_WORKFLOW_BYTES, readWorkflow } from "../workflow/load/read-workflow.ts";
+import { Processes } from "../workflow/processes.ts";
+import type { Workflow } from "../workflow/workflow.ts";
+import { firstFault, SHOWN_WARNINGS } from "./first-fault.ts";
+
+/** The workers that check the bodies stay in `processes`, ready to run them. */
+export async function checkWorkflow(
+  file: string,
+  processes: Processes,
+): Promise<{ workflow: Workflow | undefined } & Findings> {
+  const read = readWorkflow(await readSource(file, MAX_WORKFLOW_BYTES));
+  const errors = read.workflow ? await checkCode(read.workflow.code, processes) : read.errors;
+  return { workflow: errors.length === 0 ? read.workflow : undefined, errors, warnings: read.warnings };
+}
+
+export async function loadWorkflow(file: string, processes: Processes, quiet = false): Promise<Workflow> {
+  const { workflow, ...findings } = await checkWorkflow(file, processes);
+  if (!workflow) throw firstFault(findings, file);
+  if (!quiet) printDiagnostics(findings.warnings, "warning", SHOWN_WARNINGS);
+  return workflow;
+}
+
+export async function withProcesses<T>(
+  printsTo: "stdout" | "stderr",
+  use: (processes: Processes) => Promise<T>,
+): Promise<T> {
+  const processes = new Processes(printsTo);
+  try {
+    return await use(processes);
+  } finally {
+    await processes.close();
+  }
+}

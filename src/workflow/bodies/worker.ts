@@ -1,0 +1,113 @@
+// A Python or JavaScript process that runs bodies. Requests and replies are lines of JSON on descriptor 3,
+// so nothing that a body prints or reads can disturb them.
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Duplex } from "node:stream";
+import { execa } from "execa";
+import * as z from "zod/mini";
+import { exitCodeOf } from "../../system/child.ts";
+import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
+import { formatJson, isMapping, type Mapping, parseJson } from "../../text/exact-json.ts";
+import { PythonObject } from "../values.ts";
+
+export type WorkerLanguage = "python" | "javascript";
+
+export interface Request {
+  readonly source: string;
+  readonly isExpression: boolean;
+  /** What each `__tea_N__` in Python source stands for. */
+  readonly values: readonly unknown[];
+  /** Absent when the body is only to be compiled. */
+  readonly scope?: { readonly state: Mapping; readonly variables: Mapping };
+}
+
+const replyShape = z.object({
+  state: z.optional(z.record(z.string(), z.unknown())),
+  /** Keys that a JavaScript body left alone. They keep what JavaScript cannot hold, such as a Python object. */
+  untouched: z.optional(z.array(z.string())),
+  result: z.optional(z.unknown()),
+  error: z.optional(z.string()),
+  exit: z.optional(z.number()),
+  /** From 1, within the body. */
+  line: z.optional(z.nullable(z.number())),
+  /** The process is gone, and so no reply came. */
+  died: z.optional(z.literal(true)),
+});
+export type Reply = z.infer<typeof replyShape>;
+
+const PICKLE_KEY = "__tea_pickle__";
+
+export const pythonProgram = () => process.env.TEA_PYTHON || "python3";
+
+const pack = (value: unknown) =>
+  value instanceof PythonObject ? { [PICKLE_KEY]: value.pickle, view: value.view } : value;
+const unpack = (_: string, value: unknown) =>
+  isMapping(value) && typeof value[PICKLE_KEY] === "string" ? new PythonObject(value[PICKLE_KEY], value.view) : value;
+
+export class Worker {
+  private readonly channel: Duplex | undefined;
+  private readonly ended: Promise<Reply>;
+  private answer: ((reply: Reply | Promise<Reply>) => void) | undefined;
+  private hasEnded = false;
+
+  constructor(
+    readonly language: WorkerLanguage,
+    tag: string,
+    printsTo: "stdout" | "stderr",
+  ) {
+    // The build puts both workers beside the bundle.
+    const [program, ...args] =
+      language === "python"
+        ? [pythonProgram(), "-u", join(__dirname, "worker.py")]
+        : [process.execPath, join(__dirname, "worker.cjs")];
+    const child = execa(program ?? "", args, {
+      env: { [TAGS_VARIABLE]: tagsWith(tag) },
+      stdio: ["inherit", printsTo === "stdout" ? "inherit" : 2, "inherit", "pipe"],
+      buffer: false,
+      reject: false,
+    });
+    const channel: unknown = child.stdio?.[3];
+    this.channel =
+      child.pid !== undefined && channel instanceof Duplex ? channel.on("error", () => undefined) : undefined;
+    this.ended = new Promise((resolve) => {
+      const end = (error: string) => {
+        this.hasEnded = true;
+        this.channel?.destroy();
+        this.answer?.({ error, died: true });
+        resolve({ error, died: true });
+      };
+      if (!this.channel) end(`${program} cannot be started`);
+      else
+        child.once("exit", (...ending) =>
+          end(`${program} ended with exit code ${exitCodeOf(...ending)} before the body did`),
+        );
+    });
+    if (this.channel)
+      createInterface({ input: this.channel })
+        .on("line", (line) => this.receive(line))
+        .on("error", () => undefined);
+  }
+
+  get isIdle(): boolean {
+    return !this.answer && !this.hasEnded;
+  }
+
+  send(request: Request): Promise<Reply> {
+    if (this.hasEnded) return this.ended;
+    this.channel?.write(`${formatJson(request, { replace: pack })}\n`);
+    return new Promise((resolve) => {
+      this.answer = resolve;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.channel?.end();
+    await this.ended;
+  }
+
+  private receive(line: string): void {
+    const { answer } = this;
+    this.answer = undefined;
+    answer?.((async () => replyShape.parse(parseJson(line, line.includes(PICKLE_KEY) ? unpack : undefined)))());
+  }
+}
