@@ -5,6 +5,7 @@ import { findSlots } from "../../text/shell/find-slots.ts";
 import { referenceTo } from "../../text/shell/slots.ts";
 import type { Piece } from "../template/jinja.ts";
 import { bare, isNumber, settled, textOf, Verbatim } from "../values.ts";
+import { SLOT_PREFIX } from "./worker.ts";
 
 export interface CodeText {
   readonly source: string;
@@ -43,7 +44,7 @@ function joined(parts: readonly string[], between: (index: number) => string): s
 /** The worker replaces each name, in a string literal by text and elsewhere by the value. */
 export function pythonText(pieces: readonly Piece[]): CodeText {
   const { parts, values, lines } = separate(pieces);
-  return { source: joined(parts, (index) => `__tea_${index}__`), values, lines };
+  return { source: joined(parts, (index) => `${SLOT_PREFIX}${index}_`), values, lines };
 }
 
 function compiles(source: string): boolean {

@@ -8,7 +8,8 @@ import sys
 
 BODY = "<body>"
 PICKLE_KEY = "__tea_pickle__"
-SLOT = re.compile(r"__tea_(\d+)__")
+SLOT_PREFIX = sys.argv.pop()
+SLOT = re.compile(SLOT_PREFIX + r"(\d+)_")
 NESTED_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
@@ -132,8 +133,9 @@ def run(request):
     if isinstance(results, list):
         results[:] = [BranchResult(r) if isinstance(r, dict) and {"branch", "success", "state"} <= set(r) else r for r in results]
     given = dict(state=state, variables=variables, json=json, datetime=Datetime("datetime"), parallel_results=results)
+    given.update({"%s%d_" % (SLOT_PREFIX, index): value for index, value in enumerate(values)})
     # tojson writes these three.
-    given.update({"__tea_%d__" % index: value for index, value in enumerate(values)}, true=True, false=False, null=None)
+    given.update(true=True, false=False, null=None)
     names = dict(given, __name__="__main__")
     result = eval(code, names)
     if style == "function":

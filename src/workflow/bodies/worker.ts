@@ -15,7 +15,7 @@ export type WorkerLanguage = "python" | "javascript";
 export interface Request {
   readonly source: string;
   readonly isExpression: boolean;
-  /** What each `__tea_N__` in Python source stands for. */
+  /** What each slot in Python source stands for. */
   readonly values: readonly unknown[];
   /** Absent when the body is only to be compiled. */
   readonly scope?: { readonly state: Mapping; readonly variables: Mapping };
@@ -36,6 +36,9 @@ const replyShape = z.object({
 export type Reply = z.infer<typeof replyShape>;
 
 const PICKLE_KEY = "__tea_pickle__";
+
+/** With a number and `_` after it, it stands for a template value in Python source. No user's text can guess it. */
+export const SLOT_PREFIX = `_tea_${Math.random().toString(36).slice(2)}_`;
 
 export const pythonProgram = () => process.env.TEA_PYTHON || "python3";
 
@@ -58,7 +61,7 @@ export class Worker {
     // The build puts both workers beside the bundle.
     const [program, ...args] =
       language === "python"
-        ? [pythonProgram(), "-u", join(__dirname, "worker.py")]
+        ? [pythonProgram(), "-u", join(__dirname, "worker.py"), SLOT_PREFIX]
         : [process.execPath, join(__dirname, "worker.cjs")];
     const child = execa(program ?? "", args, {
       env: { [TAGS_VARIABLE]: tagsWith(tag) },

@@ -60,8 +60,8 @@ function passes(value: unknown, [test, ...parameters]: unknown[]): boolean {
 
 const toJson = named(["indent"], (value, indent) => {
   const text = formatJson(value, { indent: Number(indent) || undefined, spaced: true });
-  // In code it often stands between single quotes, and it must not look like the slot of another value.
-  return new Verbatim(text, text.replaceAll("'", "\\u0027").replaceAll("__tea_", "\\u005f_tea_"));
+  // In code it often stands between single quotes.
+  return new Verbatim(text, text.replaceAll("'", "\\u0027"));
 });
 
 const fallBack = named(["default_value", "boolean"], (value, fallback = "", whenFalse) =>

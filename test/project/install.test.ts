@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { dot, Rig, ROOT } from "../rig.ts";
+
+/** A repository of the working tree. Packing the checkout itself would rebuild dist under the other tests. */
+function repository(rig) {
+  const copy = rig.path("../source");
+  const files = execFileSync("git", ["ls-files", "-coz", "--exclude-standard"], { cwd: ROOT, encoding: "utf8" }).split(
+    "\0",
+  );
+  for (const file of files.filter((name) => name && existsSync(join(ROOT, name))))
+    cpSync(join(ROOT, file), join(copy, file));
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], {
+      cwd: copy,
+      env: rig.env,
+    });
+  git("init", "-qb", "main");
+  git("add", "-A");
+  git("commit", "-qm", "Copy");
+  return copy;
+}
+
+async function npm(rig, args, cwd = rig.cwd) {
+  // npm needs the user's own registry settings and cache, but not those of the `npm test` around it.
+  const own = Object.entries(process.env).filter(([name]) => !/^(npm_|TMUX|TEA_|NODE_TEST)/.test(name));
+  const ended = await rig.spawn("npm", ["--prefer-offline", ...args], { cwd, env: Object.fromEntries(own) }).done;
+  assert.equal(ended.code, 0, ended.stderr);
+  return ended;
+}
+
+async function installAndRun(rig, folder) {
+  const tarball = join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith(".tgz")),
+  );
+  await npm(rig, ["install", "-g", "--prefix", rig.path("prefix"), tarball]);
+  rig.write("plan.dot", dot({ a: "true", b: "true" }, "a -> b"));
+  const workflow = rig.path("prefix/lib/node_modules/tea-orchestrator/fixtures/workflows/test_fail_state.yaml");
+  for (const args of [[], ["--dot-workflow", workflow]]) {
+    const { code, stderr } = await rig.spawn(rig.path("prefix/bin/tea"), ["run", "--from-dot", "plan.dot", ...args])
+      .done;
+    assert.match(stderr, /Nodes: 2\/2 succeeded/);
+    assert.equal(code, 0);
+  }
+}
+
+test("a fresh clone runs the demo with npm start, and its packed tarball installs and runs a plan", async (t) => {
+  const rig = new Rig(t);
+  const clone = repository(rig);
+  assert.match((await npm(rig, ["start"], clone)).stderr, /Installing dependencies[\s\S]*Nodes: 7\/7 succeeded/);
+  await npm(rig, ["pack"], clone);
+  await installAndRun(rig, clone);
+});
+
+test("tea installs from a git URL and runs a plan", async (t) => {
+  const rig = new Rig(t);
+  await npm(rig, ["pack", `git+file://${repository(rig)}`]);
+  await installAndRun(rig, rig.cwd);
+});
