@@ -26,6 +26,7 @@ copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
 
 const WARM_UP = [
   ["run", "fixtures/plans/demo.dot", "--dot-dry-run"],
+  ["runs"],
   ["validate", "fixtures/workflows/bmad-full-cycle.yaml"],
 ];
 for (const words of WARM_UP) {

@@ -1,5 +1,5 @@
 // tea attach
-import { liveAttempt, type NodeState, type RunState } from "../run/state.ts";
+import { liveAttempts, type NodeState, type RunState } from "../run/state.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import { attachTo } from "../tmux/attach.ts";
 import { listPanes, type Pane } from "../tmux/panes.ts";
@@ -17,8 +17,8 @@ function paneOfNode(state: RunState, panes: readonly Pane[], { job, attempts, pr
 }
 
 function paneOfRun(state: RunState, panes: readonly Pane[]): Pane {
-  const live = new Set([...state.byStatus.running].map((node) => liveAttempt(node)?.window));
-  const pane = panes.find(({ window }) => live.has(window)) ?? panes[0];
+  const live = new Set<unknown>(liveAttempts(state).map(({ attempt }) => attempt.window));
+  const pane = panes.find(({ role }) => role === "view") ?? panes.find(({ window }) => live.has(window)) ?? panes[0];
   if (pane) return pane;
   throw new TeaError(`Run ${state.start.run_id} has no open window`, {
     hint: `See a node's output with: ${commandFor(state, "logs", "NODE")}`,

@@ -1,9 +1,11 @@
 // Every command and its options.
 import { type Definition, option } from "./definition.ts";
-import { countFrom, nonEmpty } from "./option-values.ts";
-import { dotInput, RUN_OPTIONS } from "./run-options.ts";
+import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
+import { detach, dotInput, outputOptions, RUN_OPTIONS } from "./run-options.ts";
 
 const runId = () => option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
+const json = () => option("--json", "print JSON");
+const elsewhere = () => option("--force", "go on although nodes may still run on another machine");
 
 export const COMMANDS: readonly Definition[] = [
   {
@@ -28,6 +30,68 @@ export const COMMANDS: readonly Definition[] = [
     load: async () => (await import("./validate.ts")).validate,
   },
   {
+    usage: "resume",
+    summary: "Carry on a run that failed, was cancelled or lost its controller",
+    options: [
+      runId(),
+      option("--from <node>", "also run this node and its descendants again; repeatable", repeated),
+      option("--dry-run", "say what would be kept and what would run"),
+      option("-j, --dot-max-parallel <n>", "change how many nodes run at once", countFrom(1)),
+      option("--dot-timeout <duration>", "change the timeout of nodes without their own", duration),
+      dotInput(),
+      detach(),
+      elsewhere(),
+      ...outputOptions(),
+    ],
+    examples: ["tea resume", "tea resume --from build --dry-run"],
+    load: async () => (await import("./resume.ts")).resume,
+  },
+  {
+    usage: "take-over <run> <pid>",
+    summary: "",
+    hidden: true,
+    options: outputOptions(),
+    examples: [],
+    load: async () => (await import("./resume.ts")).takeOverDetached,
+  },
+  {
+    usage: "status",
+    summary: "Show a run and the state of its nodes",
+    options: [
+      runId(),
+      json(),
+      option("--wait", "wait for the run to end, and exit with its exit code"),
+      option("--all", "list every node of a large run"),
+    ],
+    examples: ["tea status", "tea status --wait --json"],
+    load: async () => (await import("./status.ts")).status,
+  },
+  {
+    usage: "runs",
+    summary: "List the stored runs, newest first",
+    options: [json()],
+    examples: ["tea runs"],
+    load: async () => (await import("./runs.ts")).runs,
+  },
+  {
+    usage: "cancel [node]",
+    summary: "Stop a run or one node, with all that it started",
+    options: [runId(), elsewhere()],
+    examples: ["tea cancel", "tea cancel build"],
+    load: async () => (await import("./cancel.ts")).cancel,
+  },
+  {
+    usage: "clean",
+    summary: "Remove leftover temp folders and windows, and old runs; never a live run's",
+    options: [
+      option("--older-than <duration>", "remove runs that ended this long ago", duration),
+      option("--keep <n>", "remove all but the newest runs", countFrom(0)),
+      option("--dry-run", "say what would be removed"),
+    ],
+    examples: ["tea clean --older-than 30d", "tea clean --keep 10"],
+    load: async () => (await import("./clean.ts")).clean,
+  },
+  {
     usage: "attach [node]",
     summary: "Go to a node's live window, also from inside tmux",
     options: [runId()],
@@ -39,6 +103,7 @@ export const COMMANDS: readonly Definition[] = [
     summary: "Print a node's output",
     options: [
       runId(),
+      option("-f, --follow", "keep printing until the node has ended"),
       option("--attempt <n>", "an earlier attempt (default: the last)", countFrom(1)),
       option("--raw", "the bytes as the terminal got them, with escape codes and CRLF"),
     ],

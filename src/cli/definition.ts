@@ -10,6 +10,8 @@ export interface Definition {
   readonly summary: string;
   readonly options?: readonly Option[];
   readonly examples: readonly string[];
+  /** For tea's own use. */
+  readonly hidden?: boolean;
   readonly load: () => Promise<Action>;
 }
 

@@ -29,6 +29,10 @@ export function nonEmpty(text: string): string {
   return text;
 }
 
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 export function exitConditions(text: string, earlier: ExitCondition[] = []): ExitCondition[] {
   const condition = parseExitCondition(text);
   if (!condition) throw new InvalidArgumentError("Invalid format, expected key=value");

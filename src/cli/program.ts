@@ -4,7 +4,9 @@ import { COMMANDS } from "./commands.ts";
 import type { Definition } from "./definition.ts";
 
 function define(parent: Command, definition: Definition, onExit: (code: number) => void): void {
-  const command = parent.command(definition.usage).description(definition.summary);
+  const command = parent
+    .command(definition.usage, { hidden: definition.hidden ?? false })
+    .description(definition.summary);
   for (const option of definition.options ?? []) command.addOption(option);
   command.addHelpText("after", ["", "Examples:", ...definition.examples.map((example) => `  ${example}`)].join("\n"));
   command.action(async (...parameters: unknown[]) => {

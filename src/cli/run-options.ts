@@ -6,6 +6,8 @@ import { commandWords, countFrom, duration, exitConditions, interval, nonEmpty, 
 export const dotInput = () =>
   option("--dot-input <json>", "values for {{ placeholders }} and --dot-workflow: a JSON object, or @file");
 
+export const detach = () => option("--detach", "run in the background, and print the run id").conflicts("stream");
+
 const planOptions = group("Plans", [
   option("--from-dot <plan>", "the DOT plan to run; - reads stdin", nonEmpty),
   option("-j, --dot-max-parallel <n>", "how many nodes run at once", countFrom(1)).default(
@@ -19,6 +21,8 @@ const planOptions = group("Plans", [
   dotInput(),
   option("--dot-workflow <file>", "run this workflow in every node, with its label as state.arg", nonEmpty),
   option("--dot-exec <command>", "the program that runs --dot-workflow (default: this tea)", commandWords),
+  detach(),
+  option("--force", "start even though an earlier run of this plan is still live"),
   option("--dot-dry-run", "print the phases and commands, and run nothing"),
   option("--json", "print the dry run as JSON"),
   option("--dot-start-wave <n>", "skip the phases before this one", countFrom(1)),

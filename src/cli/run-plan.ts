@@ -11,11 +11,12 @@ import { formatJson } from "../text/exact-json.ts";
 import { dryRunJson, dryRunLines } from "../view/plan-view.ts";
 import { paintFor, printLines } from "../view/style.ts";
 import type { ExitCondition } from "../workflow/exit-conditions.ts";
-import type { OutputFlags } from "./control.ts";
+import type { ControlFlags } from "./control.ts";
 import { readInputObject } from "./input-object.ts";
 import { loadPlan } from "./plan-file.ts";
 
-export interface PlanFlags extends OutputFlags {
+export interface PlanFlags extends ControlFlags {
+  force?: boolean;
   dotWorkflow?: string;
   dotExec?: string[];
   failOnState?: ExitCondition[];
@@ -49,11 +50,10 @@ async function nodeWorkflow({
   }
   const file = resolve(dotWorkflow);
   if (!existsSync(file)) throw new TeaError(`Cannot read ${dotWorkflow}: no such file`);
-  const { loadWorkflow, withProcesses } = await import("./workflow-file.ts");
-  await withProcesses("stderr", (processes) => loadWorkflow(dotWorkflow, processes, quiet));
+  const digest = await (await import("./workflow-file.ts")).checkedDigest(dotWorkflow, quiet);
   const [program = "", ...words] = dotExec ?? [];
   const exec = dotExec ? [program.includes("/") ? resolve(program) : program, ...words] : null;
-  return { file, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
+  return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
 export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<number> {
@@ -83,7 +83,7 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     );
     return EXIT.success;
   }
-  const { controlNewRun } = await import("./control.ts");
+  const [{ control }, { openNewRun }] = await Promise.all([import("./control.ts"), import("../run/new-run.ts")]);
   const options: RunOptions = {
     on_failure: flags.dotStopOnFailure === false ? "continue" : "stop",
     max_parallel: flags.dotMaxParallel,
@@ -94,8 +94,13 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     workflow,
   };
   const place = { session: flags.dotSession, socketName: flags.dotSocket, tempRoot: flags.dotTmpdir ?? tmpdir() };
-  return controlNewRun(
-    { plan, planFile: planFile === STDIN ? undefined : planFile, options, deselected, ...place },
-    flags,
-  );
+  const request = {
+    plan,
+    planFile: planFile === STDIN ? undefined : planFile,
+    options,
+    deselected,
+    force: flags.force,
+    ...place,
+  };
+  return control(() => openNewRun(request), flags);
 }

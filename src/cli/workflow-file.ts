@@ -36,3 +36,10 @@ export async function withProcesses<T>(
     await processes.close();
   }
 }
+
+/** For a plan: checks the workflow that its nodes will run, and returns what tells one version of it from another. */
+export async function checkedDigest(file: string, quiet: boolean | undefined): Promise<string> {
+  const { sources } = await withProcesses("stderr", (processes) => loadWorkflow(file, processes, quiet));
+  const { createHash } = await import("node:crypto");
+  return createHash("sha256").update(sources.join("\0")).digest("hex");
+}

@@ -33,9 +33,6 @@ export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<
   shell: commandLine,
 };
 
-/** Those whose value is shell text, and so may hold placeholders. */
-export const SHELL_TEXT: readonly string[] = ["command"];
-
 const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "prompt", "sandbox"];
 
 /** Any of these gives a node something to do. */

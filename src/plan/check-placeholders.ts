@@ -4,7 +4,6 @@ import { nearName } from "../text/near-name.ts";
 import { findSlots, isPosixShell } from "../text/shell/find-slots.ts";
 import { PLACEHOLDER, type Slot } from "../text/shell/slots.ts";
 import { MAX_SHELL_NESTING } from "../text/shell/word-scanner.ts";
-import { SHELL_TEXT } from "./attributes.ts";
 import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
 import { MAX_VALUE_BYTES } from "./limits.ts";
 import {
@@ -16,6 +15,7 @@ import {
   placeholderNames,
   resolver,
 } from "./placeholders.ts";
+import { SHELL_TEXT } from "./plan.ts";
 import { counted, type Fault, quoted, type Report } from "./report.ts";
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;

@@ -8,6 +8,8 @@ export interface NodeWorkflow {
   readonly file: string;
   /** The program and its first arguments. Null for the tea that is running. */
   readonly exec: readonly string[] | null;
+  /** Of the workflow's text and that of its subgraphs. A resume compares it. */
+  readonly digest: string;
   readonly fail_on_state: readonly string[];
 }
 

@@ -50,3 +50,10 @@ export function phasesOf(plan: Plan): Job[][] {
   }
   return phases;
 }
+
+/** The attributes whose value is shell text, and so may hold placeholders. */
+export const SHELL_TEXT = ["command"] as const;
+
+export function shellTextsOf(work: Work): string[] {
+  return SHELL_TEXT.flatMap((name) => work[name] ?? []);
+}

@@ -2,46 +2,31 @@
 import { nextWindowName } from "./attempt-of.ts";
 import type { EventOf, NewEvent } from "./events.ts";
 import type { JournalWriter } from "./journal-writer.ts";
-import { NodeLaunches } from "./node-launch.ts";
+import type { OpenRun } from "./open-run.ts";
 import { type Decision, Scheduler } from "./scheduler.ts";
-import { liveAttempt, type NodeState, type RunState } from "./state.ts";
-import { type Supervision, Supervisor } from "./supervisor.ts";
+import { liveAttempt, liveAttempts, type NodeState, type RunState } from "./state.ts";
+import { type Supervision, Supervisor, supervisionOf } from "./supervisor.ts";
 import { verdictOf } from "./verdict.ts";
-import type { Workplace } from "./workplace.ts";
-
-const MAX_RELAUNCHES = 2;
 
 export class Controller {
+  private readonly journal: JournalWriter;
   private readonly state: RunState;
   private readonly scheduler: Scheduler;
   private readonly supervision: Supervision;
   private readonly supervisors = new Set<Supervisor>();
-  private readonly relaunches = new Map<NodeState, number>();
   private readonly outcome: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
 
-  constructor(
-    private readonly journal: JournalWriter,
-    workplace: Workplace,
-    hurry: AbortSignal,
-  ) {
-    this.state = journal.state;
+  constructor(run: OpenRun, hurry: AbortSignal | undefined) {
+    this.journal = run.journal;
+    this.state = run.journal.state;
+    this.supervision = supervisionOf(run, hurry);
     this.scheduler = new Scheduler(this.state);
-    journal.subscribe((event) => this.scheduler.observe(event));
+    this.journal.subscribe((event) => this.scheduler.observe(event));
     this.outcome = new Promise((resolve, reject) => {
       this.settle = { resolve, reject };
     });
-    this.supervision = {
-      journal,
-      workplace,
-      launches: new NodeLaunches(this.state),
-      hurry,
-      mayRelaunch: (node) => {
-        const count = this.relaunches.get(node) ?? 0;
-        this.relaunches.set(node, count + 1);
-        return count < MAX_RELAUNCHES;
-      },
-    };
+    for (const { node } of liveAttempts(this.state)) this.supervise(node, "adopt");
   }
 
   /** Rejects when the run cannot be recorded. Nodes are then left as they are. */
@@ -54,6 +39,14 @@ export class Controller {
     this.step(() => {
       if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
       for (const supervisor of this.supervisors) supervisor.cancel();
+    });
+  }
+
+  cancelNode(id: string): void {
+    this.step(() => {
+      if (this.state.nodes.get(id)?.progress.status === "pending")
+        this.journal.record({ type: "node_cancelled", node: id });
+      for (const supervisor of this.supervisors) if (supervisor.node.job.id === id) supervisor.cancel();
     });
   }
 
@@ -81,7 +74,7 @@ export class Controller {
     if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
     // A finished node is on disk before its dependents start.
     if (isOver || decisions.some(({ kind }) => kind === "enter_phase")) this.journal.sync();
-    for (const node of starting) this.supervise(node);
+    for (const node of starting) this.supervise(node, "launch");
     if (!isOver) return;
     this.settle?.resolve();
     this.settle = undefined;
@@ -105,12 +98,12 @@ export class Controller {
     }
   }
 
-  private supervise(node: NodeState): void {
+  private supervise(node: NodeState, how: "launch" | "adopt"): void {
     const attempt = liveAttempt(node);
     if (!attempt) return;
     const supervisor = new Supervisor(this.supervision, node, attempt);
     this.supervisors.add(supervisor);
-    supervisor.launch().then(
+    supervisor[how]().then(
       () => this.step(() => this.supervisors.delete(supervisor)),
       (error) => this.fail(error),
     );

@@ -4,8 +4,10 @@ import { reasonOf } from "../system/system-error.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import { plural } from "../text/printable.ts";
 import { Controller } from "./controller.ts";
-import type { OpenRun } from "./new-run.ts";
-import { stateFolder } from "./run-folder.ts";
+import type { OpenRun } from "./open-run.ts";
+import { listenForRequests } from "./requests.ts";
+import { shortId, stateFolder } from "./run-folder.ts";
+import { liveAttempts } from "./state.ts";
 
 type RunSignals = StopSignals<"SIGINT" | "SIGTERM">;
 
@@ -16,19 +18,27 @@ export function catchSignals(): RunSignals {
   return new StopSignals(["SIGINT", "SIGTERM"]);
 }
 
-export async function drive({ journal, workplace }: OpenRun, signals: RunSignals): Promise<void> {
-  const controller = new Controller(journal, workplace, signals.hurry);
+export async function drive(run: OpenRun, signals: RunSignals): Promise<void> {
+  const { journal, workplace } = run;
+  let stopListening: (() => void) | undefined;
   try {
+    const controller = new Controller(run, signals.hurry);
     signals.onStop((signal) => controller.cancel(signal));
-    await controller.run();
+    const ended = controller.run();
+    stopListening = listenForRequests(workplace.folder, (node) =>
+      node === undefined ? controller.cancel("request") : controller.cancelNode(node),
+    );
+    await ended;
   } catch (error) {
     journal.close();
     await workplace.leave();
-    const running = plural(journal.state.byStatus.running.size, "node");
+    const running = plural(liveAttempts(journal.state).length, "node");
     throw new TeaError(`Cannot go on recording the run in ${stateFolder()}: ${reasonOf(error)}`, {
-      hint: `Nothing more was started, and ${running} may still be running.`,
+      hint: `Nothing more was started, and ${running} may still be running. Once that is mended: tea resume --run ${shortId(workplace.folder.runId)}`,
       exitCode: EXIT.failure,
     });
+  } finally {
+    stopListening?.();
   }
   journal.close();
   await workplace.clear();

@@ -33,10 +33,19 @@ const runOptions = z.object({
   /** `--dot-input` as JSON text, which keeps large integers whole. */
   input: text,
   workflow: z.optional(
-    z.object({ file: text, exec: z.nullable(z.readonly(z.array(text))), fail_on_state: z.readonly(z.array(text)) }),
+    z.object({
+      file: text,
+      digest: text,
+      exec: z.nullable(z.readonly(z.array(text))),
+      fail_on_state: z.readonly(z.array(text)),
+    }),
   ),
 });
 
+const rerun = z.object({
+  node: text,
+  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "from", "dependency"]),
+});
 const controller = z.object({ pid: number, host: text });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
 
@@ -64,7 +73,15 @@ export const completeEvent = event("complete", {
 
 export const runEvent = z.discriminatedUnion("type", [
   startEvent,
-  event("plan", { nodes: z.readonly(z.array(planNode)), options: runOptions, deselected: z.array(text) }),
+  /** Another controller took over. */
+  event("resume", { controller }),
+  /** The plan from here on. A resume writes a new one, with all that it runs again: one line, so all or nothing. */
+  event("plan", {
+    nodes: z.readonly(z.array(planNode)),
+    options: runOptions,
+    deselected: z.array(text),
+    rerun: z.optional(z.array(rerun)),
+  }),
   event("phase_start", { phase: number }),
   event("node_start", { node: text, attempt: number, window: windowName }),
   /** The attempt's command never started, so the attempt does not count. */
@@ -82,15 +99,21 @@ export const runEvent = z.discriminatedUnion("type", [
   event("node_skipped", { node: text, skip_reason: z.enum(["upstream"]) }),
   /** Cancelled before it started. */
   event("node_cancelled", { node: text }),
-  event("cancel", { by: z.enum(["SIGINT", "SIGTERM"]) }),
+  event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),
   completeEvent,
 ]);
 
 export type RunEvent = z.infer<typeof runEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 export type RunOptions = z.infer<typeof runOptions>;
+export type Rerun = z.infer<typeof rerun>;
+export type RunStatus = EventOf<"complete">["status"] | "running" | "interrupted";
 export type Counts = z.infer<typeof counts>;
 
 type WithoutTimestamp<Event> = Event extends RunEvent ? Omit<Event, "timestamp"> : never;
 /** An event as it is raised, before the journal stamps it. */
 export type NewEvent = WithoutTimestamp<RunEvent>;
+
+export function stamped<Event extends NewEvent>(event: Event): Event & { timestamp: string } {
+  return Object.assign({ type: event.type, timestamp: new Date().toISOString() }, event);
+}

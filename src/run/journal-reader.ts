@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { unlessMissing } from "../system/system-error.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
-import { type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "./events.ts";
+import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "./events.ts";
 import { applyEvent, initialState, type RunState } from "./state.ts";
 
 export interface Journal {
@@ -24,15 +24,18 @@ function parseEvent(line: string): RunEvent {
   return parsed.data;
 }
 
-function atLine<T>(path: string, line: number, read: () => T): T {
+function atLine<T>(path: string, line: number | string, read: () => T): T {
   try {
     return read();
   } catch (error) {
     if (error instanceof TeaError) throw new TeaError(`The journal ${path} ${error.message}`, error);
     const reason = error instanceof SyntaxError ? "not JSON" : messageOf(error);
-    throw new TeaError(`The journal ${path} is damaged at line ${line}: ${reason}`, {
-      hint: "The file was left as it is. Mend that line, or start a new run.",
-    });
+    throw new TeaError(
+      `The journal ${path} is damaged at ${typeof line === "number" ? `line ${line}` : line}: ${reason}`,
+      {
+        hint: "The file was left as it is. Mend that line, or start a new run.",
+      },
+    );
   }
 }
 
@@ -42,6 +45,25 @@ export function parseStart(path: string, line: string): EventOf<"start"> {
     if (event.type !== "start") throw new Error("it does not open with a start event");
     return event;
   });
+}
+
+/** From the end of a journal: its last line, if that says that the run is over. */
+export function parseEnd(tail: string): EventOf<"complete"> | undefined {
+  const line = /\n(\{"type":"complete".*\})\n$/.exec(tail)?.[1];
+  try {
+    return line === undefined ? undefined : completeEvent.parse(JSON.parse(line));
+  } catch {
+    // Reading the whole journal reports it.
+    return undefined;
+  }
+}
+
+/** Whole lines that were added after the journal was read. */
+export function parseLater(path: string, lines: string): RunEvent[] {
+  return lines
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => atLine(path, "its last line", () => parseEvent(line)));
 }
 
 /** Undefined when not even the first line was written. */

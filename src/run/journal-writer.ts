@@ -1,17 +1,13 @@
 // Appends events to a run's journal, applies them to its state, and tells the displays. In that order.
 import { closeSync, fdatasyncSync, fsyncSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { NewEvent, RunEvent } from "./events.ts";
+import { type NewEvent, type RunEvent, stamped } from "./events.ts";
 import { applyEvent, type RunState } from "./state.ts";
 
 /** Every write outlasts a crash of tea at once. Against a power cut, writes that nothing waits for share one sync. */
 const LONGEST_UNSYNCED_MS = 200;
 
 export type Listener = (event: RunEvent, state: RunState) => void;
-
-export function stamped<Event extends NewEvent>(event: Event): Event & { timestamp: string } {
-  return Object.assign({ type: event.type, timestamp: new Date().toISOString() }, event);
-}
 
 function syncFolder(path: string): void {
   const descriptor = openSync(path, "r");
@@ -25,25 +21,27 @@ function syncFolder(path: string): void {
 export class JournalWriter {
   private readonly descriptor: number;
   private readonly listeners: Listener[] = [];
-  private readonly opening: RunEvent[];
+  private opening: RunEvent[] | undefined = [];
   private syncTimer: NodeJS.Timeout | undefined;
   private failure: unknown;
 
   constructor(
     path: string,
     readonly state: RunState,
-    opening: readonly NewEvent[],
   ) {
     this.descriptor = openSync(path, "a", 0o600);
-    this.opening = opening.map(stamped);
-    this.recordAll(this.opening);
     syncFolder(dirname(path));
     syncFolder(dirname(dirname(path)));
   }
 
-  /** A new listener first hears the events that opened the run. */
+  /** The events that were recorded before there was a display. */
+  takeOpening(): RunEvent[] {
+    const events = this.opening ?? [];
+    this.opening = undefined;
+    return events;
+  }
+
   subscribe(listener: Listener): void {
-    for (const event of this.opening) listener(event, this.state);
     this.listeners.push(listener);
   }
 
@@ -58,6 +56,7 @@ export class JournalWriter {
     this.syncTimer ??= setTimeout(() => this.syncLate(), LONGEST_UNSYNCED_MS).unref();
     for (const event of events) {
       applyEvent(this.state, event);
+      this.opening?.push(event);
       for (const listener of this.listeners) listener(event, this.state);
     }
   }

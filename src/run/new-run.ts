@@ -9,11 +9,13 @@ import { TeaError } from "../text/diagnostic.ts";
 import { safeSessionName } from "../tmux/quoting.ts";
 import { requireTmux } from "../tmux/server.ts";
 import { TempFolder, tempFolderName } from "../tmux/temp-folder.ts";
-import { JOURNAL_VERSION, type RunOptions } from "./events.ts";
-import { JournalWriter, stamped } from "./journal-writer.ts";
-import { RunFolder, stateFolder } from "./run-folder.ts";
+import { JOURNAL_VERSION, type RunOptions, stamped } from "./events.ts";
+import { JournalWriter } from "./journal-writer.ts";
+import { listRuns } from "./list-runs.ts";
+import { inStateFolder, type OpenRun } from "./open-run.ts";
+import { RunFolder, shortId } from "./run-folder.ts";
 import { initialState, type RunState } from "./state.ts";
-import { openSession, Workplace } from "./workplace.ts";
+import { connect, sessionOf, Workplace } from "./workplace.ts";
 
 export interface RunRequest {
   readonly plan: Plan;
@@ -24,11 +26,8 @@ export interface RunRequest {
   readonly session: string;
   readonly socketName: string | undefined;
   readonly tempRoot: string;
-}
-
-export interface OpenRun {
-  readonly journal: JournalWriter;
-  readonly workplace: Workplace;
+  /** Start even though an earlier run of the plan is still live. */
+  readonly force: boolean | undefined;
 }
 
 const newRunId = customAlphabet("23456789abcdefghijkmnpqrstuvwxyz", 12);
@@ -38,49 +37,66 @@ function parentRun(): RunState["start"]["parent"] {
   return run_id && node !== undefined ? { run_id, node } : null;
 }
 
-function explained<T>(what: string, hint: string, action: () => T): T {
+/** Nodes of a parent run may well share a plan, so a run inside one is not held to this. */
+async function refuseSecondRun(planFile: string): Promise<void> {
+  const runs = await listRuns((start) => start.plan_file === planFile);
+  const live = runs.find((run) => run.status !== "unreadable" && run.isLive);
+  if (!live) return;
+  const id = `--run ${shortId(live.folder.runId)}`;
+  const carryOn =
+    live.status === "running"
+      ? `Wait for it: tea status --wait ${id} (tea resume, should it die)`
+      : `Carry it on: tea resume ${id}`;
+  throw new TeaError(`Run ${live.folder.runId} of this plan is still live`, {
+    hint: [carryOn, `Stop it:     tea cancel ${id}`, "Or add --force to run the plan beside it."].join("\n"),
+  });
+}
+
+function createTempFolder(temp: TempFolder, folder: RunFolder, root: string): void {
   try {
-    return action();
+    temp.create(folder.path);
   } catch (error) {
-    throw new TeaError(`${what}: ${reasonOf(error)}`, { hint });
+    throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
+      hint: "Name another with --dot-tmpdir.",
+    });
   }
 }
 
 export async function openNewRun(request: RunRequest): Promise<OpenRun> {
+  const { plan, options, deselected } = request;
+  const planFile = request.planFile === undefined ? null : resolve(request.planFile);
+  const parent = parentRun();
   await requireTmux();
+  if (planFile !== null && !parent && !request.force) await refuseSecondRun(planFile);
   const runId = newRunId();
   const folder = new RunFolder(runId);
   const temp = new TempFolder(join(resolve(request.tempRoot), tempFolderName(runId)));
-  const inStateFolder = <T>(action: () => T) =>
-    explained(`Cannot keep the run in ${stateFolder()}`, "Set TEA_STATE_DIR to a folder that can be written.", action);
   const undo: (() => unknown)[] = [];
   try {
-    explained(`Cannot use the temp folder ${request.tempRoot}`, "Name another with --dot-tmpdir.", () => temp.create());
+    createTempFolder(temp, folder, request.tempRoot);
     undo.push(() => temp.remove());
-    inStateFolder(() => folder.create());
+    await inStateFolder(() => folder.create());
     undo.push(() => rmSync(folder.path, { recursive: true, force: true }));
+    await inStateFolder(() => folder.lock.take());
     const sessionName = safeSessionName(request.session);
-    const { session, socket } = await openSession(runId, { name: request.socketName }, sessionName);
+    const session = sessionOf(runId, { name: request.socketName }, sessionName);
     const start = stamped({
       type: "start",
       version: JOURNAL_VERSION,
       run_id: runId,
-      plan_file: request.planFile === undefined ? null : resolve(request.planFile),
+      plan_file: planFile,
       cwd: process.cwd(),
-      parent: parentRun(),
+      parent,
       controller: { pid: process.pid, host: hostname() },
-      tmux: { socket, session: sessionName },
+      tmux: { socket: await connect(session), session: sessionName },
       temp_folder: temp.path,
     });
     const state = initialState(start);
     const workplace = new Workplace(folder, state, session);
     undo.push(() => workplace.clear());
-    return inStateFolder(() => {
-      const { plan, options, deselected } = request;
-      const journal = new JournalWriter(folder.journal, state, [
-        start,
-        { type: "plan", nodes: plan.nodes, options, deselected },
-      ]);
+    return await inStateFolder(() => {
+      const journal = new JournalWriter(folder.journal, state);
+      journal.record(start, { type: "plan", nodes: plan.nodes, options, deselected });
       workplace.open();
       return { journal, workplace };
     });

@@ -7,7 +7,7 @@ import { defaultShell } from "../system/find-program.ts";
 import type { Mailbox } from "../system/mailbox.ts";
 import { TAGS_VARIABLE, tagsWith } from "../system/process-tree.ts";
 import { thisTea } from "../system/this-tea.ts";
-import { isMapping, type Mapping, parseJson } from "../text/exact-json.ts";
+import { type Mapping, parseMapping } from "../text/exact-json.ts";
 import { splitWords } from "../text/shell-words.ts";
 import { type Attempt, tagOf } from "../tmux/attempt.ts";
 import { type Launch, launchScript } from "../tmux/wrapper.ts";
@@ -19,8 +19,7 @@ export class NodeLaunches {
   private readonly input: Mapping;
 
   constructor(private readonly state: RunState) {
-    const input = parseJson(state.options.input);
-    this.input = isMapping(input) ? input : {};
+    this.input = parseMapping(state.options.input);
   }
 
   /** Fills the attempt's mailbox with all that its wrapper reads. */

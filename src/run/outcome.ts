@@ -1,7 +1,7 @@
 // Judges an attempt that has ended. Only an exit code of 0, from a command that nobody stopped, is a success.
 import type { Exit, Mailbox } from "../system/mailbox.ts";
 import type { NewEvent } from "./events.ts";
-import type { AttemptState, Outcome } from "./state.ts";
+import type { AttemptState, NodeState, Outcome } from "./state.ts";
 
 export const UNKNOWN_EXIT = "Exit code unknown";
 
@@ -14,7 +14,7 @@ function judge(attempt: AttemptState, mailbox: Mailbox, exit: Exit | undefined):
 }
 
 export function completion(
-  node: string,
+  { job }: NodeState,
   attempt: AttemptState,
   mailbox: Mailbox,
   exit: Exit | undefined,
@@ -24,7 +24,7 @@ export function completion(
   const elapsed = Math.max(0, Math.round(endedAt - attempt.startedAt)) / 1000;
   return {
     type: "node_complete",
-    node,
+    node: job.id,
     ...outcome,
     success: outcome.status === "succeeded",
     elapsed,

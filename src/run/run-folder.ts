@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Mailbox } from "../system/mailbox.ts";
+import { OwnerLock } from "../system/owner-lock.ts";
 import { createdFirst } from "../system/system-error.ts";
 
 export function stateFolder(): string {
@@ -19,11 +20,16 @@ export class RunFolder {
   readonly path: string;
   readonly journal: string;
   readonly wrapper: string;
+  readonly requests: string;
+  /** Held by the run's controller. */
+  readonly lock: OwnerLock;
 
   constructor(readonly runId: string) {
     this.path = join(runsFolder(), runId);
     this.journal = join(this.path, "journal.ndjson");
     this.wrapper = join(this.path, "wrapper.sh");
+    this.requests = join(this.path, "requests");
+    this.lock = new OwnerLock(join(this.path, "controllers"));
   }
 
   create(): void {

@@ -1,7 +1,6 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 import type { RunEvent } from "./events.ts";
-import { type NodeState, nodeOf, type RunState } from "./state.ts";
-import { hasFailure } from "./verdict.ts";
+import { isFinal, type NodeState, nodeOf, type RunState } from "./state.ts";
 
 export type Decision =
   | { readonly kind: "enter_phase"; readonly phase: number }
@@ -23,7 +22,8 @@ export class Scheduler {
 
   /** Call it with each event, once the state has taken it in. */
   observe(event: RunEvent): void {
-    if (event.type === "node_unstarted") this.queue.push(nodeOf(this.state, event.node));
+    const node = "node" in event ? nodeOf(this.state, event.node) : undefined;
+    if (node?.progress.status === "pending" && node.job.phase === this.phase) this.queue.push(node);
   }
 
   /** The caller must carry these out before it asks again. */
@@ -32,11 +32,14 @@ export class Scheduler {
     const forAllPending = (kind: "skip" | "cancel") => [...byStatus.pending].map((node) => ({ kind, node }));
     if (cancelledBy) return forAllPending("cancel");
     const decisions: Decision[] = [];
-    if (this.queue.length === 0 && byStatus.running.size === 0) {
-      if (options.on_failure === "stop" && hasFailure(this.state)) return forAllPending("skip");
-      while (this.queue.length === 0 && this.phase < this.phases.length) {
-        this.queue = (this.phases[this.phase++] ?? []).filter((node) => byStatus.pending.has(node)).reverse();
-      }
+    this.queue =
+      this.queue.length > 0 && byStatus.cancelled.size > 0 ? this.queue.filter((node) => !isFinal(node)) : this.queue;
+    while (this.queue.length === 0 && this.phase < this.phases.length) {
+      const current = this.phases[this.phase - 1] ?? [];
+      if (!current.every(isFinal)) break;
+      const hasFailed = current.some(({ progress }) => progress.status === "failed" || progress.status === "cancelled");
+      if (options.on_failure === "stop" && hasFailed) return forAllPending("skip");
+      this.queue = (this.phases[this.phase++] ?? []).filter((node) => byStatus.pending.has(node)).reverse();
       if (this.queue.length > 0) decisions.push({ kind: "enter_phase", phase: this.phase });
     }
     for (let free = options.max_parallel - byStatus.running.size; free > 0; free--) {

@@ -12,6 +12,8 @@ export interface AttemptState {
   /** Milliseconds since the epoch. */
   readonly startedAt: number;
   stopping?: StopReason;
+  /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
+  isOutdated?: boolean;
   ended?: Outcome;
 }
 
@@ -24,13 +26,15 @@ export type Progress =
 export type NodeStatus = Progress["status"];
 
 export interface NodeState {
-  readonly job: Job;
+  job: Job;
   readonly attempts: AttemptState[];
   progress: Progress;
 }
 
 export interface RunState {
   readonly start: EventOf<"start">;
+  /** The latest one, alive or not. */
+  controller: EventOf<"start">["controller"];
   plan: Plan;
   options: RunOptions;
   /** By id, in the plan's order. Markers are left out. */
@@ -53,9 +57,12 @@ export const DEFAULT_OPTIONS: RunOptions = {
   input: "{}",
 };
 
+const PENDING: Progress = { status: "pending" };
+
 export function initialState(start: EventOf<"start">): RunState {
   return {
     start,
+    controller: start.controller,
     plan: { nodes: [] },
     options: DEFAULT_OPTIONS,
     nodes: new Map(),
@@ -85,6 +92,14 @@ export function liveAttempt({ progress }: NodeState): AttemptState | undefined {
   return "attempt" in progress ? progress.attempt : undefined;
 }
 
+export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: AttemptState }[] {
+  return [...byStatus.running].map((node) => ({ node, attempt: requireLiveAttempt(node) }));
+}
+
+export function isFinal(node: NodeState): boolean {
+  return node.progress.status !== "pending" && !liveAttempt(node);
+}
+
 function requireLiveAttempt(node: NodeState): AttemptState {
   const attempt = liveAttempt(node);
   if (!attempt) throw new Error(`node "${node.job.id}" is not running`);
@@ -97,18 +112,25 @@ function setProgress(state: RunState, node: NodeState, progress: Progress): void
   node.progress = progress;
 }
 
+/** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
 function applyPlan(state: RunState, event: EventOf<"plan">): void {
+  const earlier = state.nodes;
   state.plan = { nodes: event.nodes };
   state.options = event.options;
-  const deselected = new Set(event.deselected);
+  state.nodes = new Map();
+  for (const nodes of Object.values(state.byStatus)) nodes.clear();
   for (const job of event.nodes) {
     if (job.marker) continue;
-    const progress: Progress = deselected.has(job.id)
-      ? { status: "skipped", reason: "deselected" }
-      : { status: "pending" };
-    const node = { job, attempts: [], progress };
+    const node = Object.assign(earlier.get(job.id) ?? { attempts: [], progress: PENDING }, { job });
     state.nodes.set(job.id, node);
-    state.byStatus[progress.status].add(node);
+    state.byStatus[node.progress.status].add(node);
+  }
+  for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
+  for (const { node: id } of event.rerun ?? []) {
+    const node = nodeOf(state, id);
+    const attempt = liveAttempt(node);
+    if (attempt) attempt.isOutdated = true;
+    else setProgress(state, node, PENDING);
   }
 }
 
@@ -126,7 +148,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     case "node_unstarted":
       requireLiveAttempt(node);
       node.attempts.pop();
-      become({ status: "pending" });
+      become(PENDING);
       break;
     case "node_stopping":
       requireLiveAttempt(node).stopping = event.reason;
@@ -134,8 +156,9 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     case "node_complete": {
       const { status, exit_code, error, elapsed } = event;
       const ended = { status, exit_code, error, elapsed };
-      requireLiveAttempt(node).ended = ended;
-      become(ended);
+      const attempt = requireLiveAttempt(node);
+      attempt.ended = ended;
+      become(attempt.isOutdated && status !== "cancelled" ? PENDING : ended);
       break;
     }
     case "node_skipped":
@@ -151,6 +174,8 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
 export function applyEvent(state: RunState, event: RunEvent): void {
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
   else if (event.type === "plan") applyPlan(state, event);
+  else if (event.type === "resume")
+    Object.assign(state, { controller: event.controller, cancelledBy: undefined, end: undefined });
   else if (event.type === "phase_start") state.phase = event.phase;
   else if (event.type === "cancel") state.cancelledBy ??= event.by;
   else if (event.type === "complete") state.end = event;

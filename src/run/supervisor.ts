@@ -5,18 +5,15 @@ import { type Attempt, exitFileOf, findWrapper, readExit, stopAttempt } from "..
 import { TmuxError } from "../tmux/control-client.ts";
 import { awaitWholeLog } from "../tmux/log-end.ts";
 import { attemptOf } from "./attempt-of.ts";
-import type { JournalWriter } from "./journal-writer.ts";
-import type { NodeLaunches } from "./node-launch.ts";
+import { NodeLaunches } from "./node-launch.ts";
+import type { OpenRun } from "./open-run.ts";
 import { completion } from "./outcome.ts";
 import type { AttemptState, NodeState, RunState, StopReason } from "./state.ts";
-import type { Workplace } from "./workplace.ts";
 
-export interface Supervision {
-  readonly journal: JournalWriter;
-  readonly workplace: Workplace;
+export interface Supervision extends OpenRun {
   readonly launches: NodeLaunches;
   /** Aborts when the user will not wait for a grace period. */
-  readonly hurry: AbortSignal;
+  readonly hurry: AbortSignal | undefined;
   /** Whether a node whose window failed to open should get another. */
   mayRelaunch(node: NodeState): boolean;
 }
@@ -24,13 +21,25 @@ export interface Supervision {
 // A run inside a node has less time, so that it can still clean up before that node's own grace period ends.
 const GRACE_SECONDS = { outermost: 5, nested: 3 };
 
+const MAX_RELAUNCHES = 2;
+
+export function supervisionOf(run: OpenRun, hurry: AbortSignal | undefined): Supervision {
+  const relaunches = new Map<NodeState, number>();
+  const mayRelaunch = (node: NodeState) => {
+    const count = relaunches.get(node) ?? 0;
+    relaunches.set(node, count + 1);
+    return count < MAX_RELAUNCHES;
+  };
+  return { ...run, hurry, launches: new NodeLaunches(run.journal.state), mayRelaunch };
+}
+
 export class Supervisor {
   private readonly state: RunState;
   private readonly attempt: Attempt;
 
   constructor(
     private readonly context: Supervision,
-    private readonly node: NodeState,
+    readonly node: NodeState,
     private readonly record: AttemptState,
   ) {
     this.state = context.journal.state;
@@ -113,7 +122,7 @@ export class Supervisor {
     const node = this.node.job.id;
     await this.closeWindow();
     await workplace.launcher.release(this.attempt, false);
-    const event = completion(node, this.record, this.attempt.mailbox, undefined, Date.now());
+    const event = completion(this.node, this.record, this.attempt.mailbox, undefined, Date.now());
     if (this.record.stopping) journal.record(event);
     else if (this.context.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node });
     else journal.record({ ...event, error: `Could not open its window: ${trouble}` });
@@ -122,7 +131,7 @@ export class Supervisor {
   private async finish(exit: Exit | undefined): Promise<void> {
     const { journal, workplace } = this.context;
     if (exit) await awaitWholeLog(this.attempt, exit.at);
-    journal.record(completion(this.node.job.id, this.record, this.attempt.mailbox, exit, exit?.at ?? Date.now()));
+    journal.record(completion(this.node, this.record, this.attempt.mailbox, exit, exit?.at ?? Date.now()));
     rmSync(exitFileOf(this.attempt), { force: true });
     await workplace.launcher.release(this.attempt, workplace.keepsWindow(this.record));
   }

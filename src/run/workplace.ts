@@ -1,5 +1,5 @@
 // What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
-import { writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { Launcher } from "../tmux/launcher.ts";
 import { Poller } from "../tmux/poller.ts";
@@ -8,14 +8,18 @@ import { Session } from "../tmux/session.ts";
 import { TempFolder } from "../tmux/temp-folder.ts";
 import { WRAPPER } from "../tmux/wrapper.ts";
 import { type RunFolder, shortId } from "./run-folder.ts";
-import type { AttemptState, RunState } from "./state.ts";
+import { type AttemptState, liveAttempts, type RunState } from "./state.ts";
 
-export async function openSession(runId: string, server: Server, name: string) {
-  const session = new Session({ server, name, runId, holderName: `tea_${shortId(runId)}` });
+export function sessionOf(runId: string, server: Server, name: string): Session {
+  return new Session({ server, name, runId, holderName: `tea_${shortId(runId)}` });
+}
+
+/** Returns the path of the server's socket. */
+export async function connect(session: Session): Promise<string> {
   try {
-    return { session, socket: (await session.connect()).socketPath };
+    return (await session.connect()).socketPath;
   } catch (error) {
-    throw new TeaError(`Cannot open the tmux session "${name}": ${messageOf(error)}`, {
+    throw new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
       hint: "Check that tmux starts by itself, or use a separate server with --dot-socket NAME.",
     });
   }
@@ -29,7 +33,7 @@ export class Workplace {
   constructor(
     readonly folder: RunFolder,
     private readonly state: RunState,
-    private readonly session: Session,
+    readonly session: Session,
   ) {
     this.temp = new TempFolder(state.start.temp_folder);
     this.launcher = new Launcher(session, {
@@ -43,7 +47,9 @@ export class Workplace {
   }
 
   open(): void {
-    writeFileSync(this.folder.wrapper, WRAPPER, { mode: 0o600 });
+    // A new file, because the wrappers of an earlier controller are still reading the old one.
+    writeFileSync(`${this.folder.wrapper}.new`, WRAPPER, { mode: 0o600 });
+    renameSync(`${this.folder.wrapper}.new`, this.folder.wrapper);
     this.createTempFolder();
     this.poller.start(this.state.options.poll_interval);
   }
@@ -71,14 +77,21 @@ export class Workplace {
   /** For a controller that cannot go on. Nodes run on, and their exit files stay. */
   async leave(): Promise<void> {
     this.poller.close();
-    if (this.state.byStatus.running.size === 0) this.temp.remove();
+    if (liveAttempts(this.state).length === 0) this.temp.remove();
     else this.temp.forgetEnvironment();
     await this.launcher.close(({ window }) => !window);
     await this.session.disconnect();
   }
 
+  /** For a controller that has a successor, which uses all of it. */
+  async handOver(): Promise<void> {
+    this.poller.close();
+    await this.launcher.closeHolder();
+    await this.session.disconnect();
+  }
+
   private createTempFolder(): void {
-    this.temp.create();
+    this.temp.create(this.folder.path);
     this.poller.watchFolder(this.temp.path);
   }
 }

@@ -26,6 +26,12 @@ export function parseJson(text: string, reviver?: (key: string, value: unknown) 
   return parse(text, reviver, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 
+/** For JSON that tea wrote from a mapping. */
+export function parseMapping(text: string): Mapping {
+  const value = parseJson(text);
+  return isMapping(value) ? value : {};
+}
+
 export interface JsonStyle {
   /** Spaces a level. Without it, one line. */
   readonly indent?: number | undefined;

@@ -1,9 +1,10 @@
 // Opens and closes the windows of one run. It does not know plans or scheduling.
 import { type Attempt, exitFileOf, markerOf } from "./attempt.ts";
 import { TmuxError } from "./control-client.ts";
-import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes } from "./panes.ts";
+import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "./panes.ts";
 import { pipeWord } from "./quoting.ts";
 import type { Connection, Session } from "./session.ts";
+import { type Launch, viewScript } from "./wrapper.ts";
 
 export interface LauncherOptions {
   readonly runId: string;
@@ -51,6 +52,22 @@ export class Launcher {
     return Number(pid);
   }
 
+  /** Opens the window of a detached run's controller. Returns the pid of the shell that waits for it. */
+  async openView(name: string, launch: Launch): Promise<number> {
+    const { client, sessionId } = await this.session.connect();
+    const { runId, environmentFile } = this.options;
+    const [pid] = await client.run(
+      ...["new-window", "-d", "-t", `${sessionId}:`, "-n", name, "-P", "-F", "#{pane_pid}"],
+      ...["--", "/bin/sh", "-c", viewScript(launch), viewMarker(runId), environmentFile],
+    );
+    return Number(pid);
+  }
+
+  async closeHolder(): Promise<void> {
+    const { live } = this.session;
+    await live?.client.run("kill-pane", "-t", live.holderPane).catch(ignoreTmuxError);
+  }
+
   /** For a window whose command has ended. Unless windows may be kept, it is closing by itself. */
   async release(attempt: Attempt, keep: boolean): Promise<void> {
     const opened = this.opened.get(attempt.window);
@@ -71,7 +88,7 @@ export class Launcher {
     // The holder goes last: the session, and this client, may end with it.
     const panes = parsePanes(lines)
       .filter(chosen)
-      .sort((a, b) => Number(!a.window) - Number(!b.window));
+      .sort((a, b) => Number(a.role === "run") - Number(b.role === "run"));
     await Promise.all(panes.map(({ id }) => client.run("kill-pane", "-t", id).catch(ignoreTmuxError)));
   }
 }

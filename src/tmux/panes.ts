@@ -5,20 +5,24 @@ export interface Pane {
   readonly id: string;
   readonly dead: boolean;
   readonly runId: string;
-  /** The window's name at launch. Undefined for the window that holds the session open. */
+  /** It holds the session open, shows a detached run, or runs a node. */
+  readonly role: "run" | "view" | "node";
+  /** A node's window name at launch. */
   readonly window: string | undefined;
 }
 
 export const holderMarker = (runId: string) => `tea-run:${runId}`;
+export const viewMarker = (runId: string) => `tea-view:${runId}`;
 export const nodeMarker = (runId: string, window: string) => `tea-node:${runId}:${window}`;
 
 export const LIST_PANES = ["list-panes", "-a", "-F", "#{pane_id} #{pane_dead} #{pane_start_command}"];
-const PANE_LINE = /^(%\d+) ([01]) \/bin\/sh .* "?tea-(?:run|node):([a-z0-9]+)(?::([^\s"]+))?"? /;
+const PANE_LINE = /^(%\d+) ([01]) \/bin\/sh .* "?tea-(run|view|node):([a-z0-9]+)(?::([^\s"]+))?"? /;
 
 export function parsePanes(lines: readonly string[]): Pane[] {
   return lines.flatMap((line) => {
-    const [, id, dead, runId, window] = PANE_LINE.exec(line) ?? [];
-    return id && runId ? { id, dead: dead === "1", runId, window } : [];
+    const [, id, dead, role, runId, window] = PANE_LINE.exec(line) ?? [];
+    const isOurs = id && runId && (role === "run" || role === "view" || role === "node");
+    return isOurs ? { id, dead: dead === "1", role, runId, window } : [];
   });
 }
 

@@ -1,5 +1,6 @@
 // Notices how attempts end: by an exit file, a deadline, or a wrapper that is gone. It stops nothing itself.
-import { type FSWatcher, watch } from "node:fs";
+import type { FSWatcher } from "node:fs";
+import { tryWatch } from "../system/folder-watch.ts";
 import type { Exit } from "../system/mailbox.ts";
 import { readProcesses } from "../system/process-table.ts";
 import { type Attempt, exitFileName, isWrapperOf, readExit } from "./attempt.ts";
@@ -31,12 +32,7 @@ export class Poller {
 
   watchFolder(folder: string): void {
     this.watcher?.close();
-    try {
-      this.watcher = watch(folder, (_, name) => this.checkExit(this.watched.get(name ?? "")));
-      this.watcher.on("error", () => undefined);
-    } catch {
-      // The system is out of file watches. Closing windows and the backstop still wake the poller.
-    }
+    this.watcher = tryWatch(folder, (name) => this.checkExit(this.watched.get(name)));
   }
 
   /** Resolves once, with the first thing that happens. */

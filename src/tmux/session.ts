@@ -16,6 +16,7 @@ export interface SessionOptions {
 export interface Connection {
   readonly client: ControlClient;
   readonly sessionId: string;
+  readonly holderPane: string;
   readonly socketPath: string;
   /** The user's settings keep a pane after its process has ended. */
   readonly keepsDeadPanes: boolean;
@@ -124,7 +125,7 @@ export class Session {
       client.closed.then(() => this.onChange());
       const socketPath = socket.join(" ");
       this.server = { path: socketPath };
-      return { client, sessionId, socketPath, keepsDeadPanes: remain !== "off" && remain !== "0" };
+      return { client, sessionId, holderPane: holder, socketPath, keepsDeadPanes: remain !== "off" && remain !== "0" };
     } catch (error) {
       client.close();
       throw error;

@@ -4,21 +4,23 @@ import { shellQuote } from "../text/shell-words.ts";
 /** An escape sequence that terminals ignore. Once it is in the log, the log is whole. */
 export const endMark = (marker: string) => `\x1b]7373;${marker}\x07`;
 
-export const WRAPPER = String.raw`# Runs one attempt of a node for tea.
-# Arguments: marker, mailbox, log, environment file, exit file, and "keep" or "close".
-tea_mailbox=$2 tea_path=$PATH
-
-# A window starts with the tmux server's environment. Only what describes this terminal may stay.
+const FORGET_ENVIRONMENT = `# A window starts with the tmux server's environment. Only what describes this terminal may stay.
 tea_forget() {
-  case ${"${1%%=*}"} in
+  case \${1%%=*} in
     TERM | TERM_PROGRAM | TERM_PROGRAM_VERSION | TMUX | TMUX_PANE) ;;
-    *) command unset "${"${1%%=*}"}" ;;
+    *) command unset "\${1%%=*}" ;;
   esac
 }
 alias export=tea_forget
 eval "$(command export -p)" 2>/dev/null
 unalias export
+`;
 
+export const WRAPPER = String.raw`# Runs one attempt of a node for tea.
+# Arguments: marker, mailbox, log, environment file, exit file, and "keep" or "close".
+tea_mailbox=$2 tea_path=$PATH
+
+${FORGET_ENVIRONMENT}
 tea_fail() {
   printf 'tea: %s\n' "$1" >&2
   printf '%s\n' "$1" >"$tea_mailbox/error"
@@ -101,4 +103,9 @@ export function launchScript({ cwd, variables, command }: Launch): string {
     `tea_run ${command.map(shellQuote).join(" ")}`,
     "",
   ].join("\n");
+}
+
+/** For a window that runs tea itself, with the caller's environment. Its first argument is the environment file. */
+export function viewScript(launch: Launch): string {
+  return `${FORGET_ENVIRONMENT}tea_fail() { exit 1; }\n. "$1"\n${launchScript(launch)}`;
 }

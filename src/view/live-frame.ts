@@ -6,7 +6,7 @@ import { formatDuration } from "../text/duration.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
 import { cut, padded, widthOf } from "./fit.ts";
 import type { Paint } from "./style.ts";
-import { commandFor, failureReason, statusSymbol } from "./wording.ts";
+import { commandFor, elapsedOf, noteOn, statusSymbol } from "./wording.ts";
 
 export interface Scene {
   readonly state: RunState;
@@ -18,6 +18,8 @@ export interface Scene {
   readonly rows: number;
   readonly now: number;
   readonly paint: Paint;
+  /** What Ctrl-C does here. */
+  readonly keyHint: string;
 }
 
 const TIME_COLUMNS = 6;
@@ -52,28 +54,24 @@ export function progressLine({ state, phases, columns, now, paint }: Scene): str
 
 function detailOf(node: NodeState, folder: RunFolder): string {
   const attempt = liveAttempt(node);
-  if (attempt?.stopping) return attempt.stopping === "timeout" ? "timed out; stopping…" : "stopping…";
-  if (attempt) return oneLine(lastLines(folder.log(attempt.window), 1)[0] ?? "");
-  return "error" in node.progress ? failureReason(node.progress) : "";
+  return noteOn(node) || (attempt ? oneLine(lastLines(folder.log(attempt.window), 1)[0] ?? "") : "");
 }
 
 function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, paint }: Scene): string {
   const { progress } = node;
-  const time =
-    "attempt" in progress
-      ? clock(now - progress.attempt.startedAt)
-      : "elapsed" in progress
-        ? formatDuration(progress.elapsed)
-        : "";
+  const seconds = elapsedOf(node, now);
+  const time = seconds === undefined ? "" : "attempt" in progress ? clock(seconds * 1000) : formatDuration(seconds);
   const head = cut(`${padded(nodeName(node.job), nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);
   const detail = cut(detailOf(node, folder), columns - 5 - widthOf(head));
   const tail = detail && `  ${paint(progress.status === "failed" ? "red" : "dim", detail)}`;
   return ` ${statusSymbol(progress.status, paint)} ${head}${tail}`;
 }
 
-function footer({ state, columns, paint }: Scene): string {
-  if (state.cancelledBy) return paint("yellow", cut("Stopping… Ctrl-C again kills at once", columns));
-  return paint("dim", cut(`Watch: ${commandFor(state, "attach")} · Ctrl-C stops the run`, columns));
+function footer({ state, columns, paint, keyHint }: Scene): string {
+  const hurry =
+    state.cancelledBy === "SIGINT" && state.controller.pid === process.pid ? " Ctrl-C again kills at once" : "";
+  if (state.cancelledBy) return paint("yellow", cut(`Stopping…${hurry}`, columns));
+  return paint("dim", cut(`Watch: ${commandFor(state, "attach")} · ${keyHint}`, columns));
 }
 
 /** The rows under the progress line. */

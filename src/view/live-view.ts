@@ -23,6 +23,7 @@ export class LiveView {
   constructor(
     private readonly state: RunState,
     private readonly folder: RunFolder,
+    private readonly keyHint = "Ctrl-C stops the run",
   ) {
     this.phases = phaseCount(state);
     const list = new Listr<unknown, typeof FrameRenderer>(
@@ -63,9 +64,9 @@ export class LiveView {
   }
 
   private scene(): Scene {
-    const { state, folder, phases, recent } = this;
+    const { state, folder, phases, recent, keyHint } = this;
     // The cursor rests on a row of its own, and a full row would wrap on some terminals.
     const size = { columns: (process.stderr.columns || 80) - 1, rows: (process.stderr.rows || 24) - 1 };
-    return { state, folder, phases, recent, ...size, now: Date.now(), paint: paintFor(process.stderr) };
+    return { state, folder, phases, recent, keyHint, ...size, now: Date.now(), paint: paintFor(process.stderr) };
   }
 }

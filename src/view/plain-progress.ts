@@ -1,19 +1,25 @@
 // A run's progress as plain lines, for a pipe or a log file.
 import type { RunEvent } from "../run/events.ts";
+import { isDeselected } from "../run/reruns.ts";
 import { nodeOf, type RunState } from "../run/state.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName, plural, printable } from "../text/printable.ts";
 import { outlineLines, planSize } from "./plan-view.ts";
+import { resumeLines } from "./resume-view.ts";
 import { noPaint } from "./style.ts";
 import { commandFor, failureReason, phaseCount, planName, statusSymbol } from "./wording.ts";
 
-export function openingLines(state: RunState): string[] {
-  const { start, plan, options, byStatus } = state;
-  const left = byStatus.skipped.size > 0 ? `, ${byStatus.skipped.size} left out` : "";
-  return [
-    `Run ${start.run_id} of ${planName(start)}: ${planSize(plan)}${left}, ${plural(options.max_parallel, "slot")}`,
-    ...outlineLines(plan),
-  ];
+export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {
+  const { start, plan, options, nodes } = state;
+  const leftOut = [...nodes.values()].filter(isDeselected).length;
+  const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
+  const rerun = opening.find((event) => event.type === "plan")?.rerun;
+  const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;
+  return [title, ...(rerun ? resumeLines(state, rerun, 20) : outlineLines(plan))];
+}
+
+export function watchLine(state: RunState): string {
+  return `Watch it with: ${commandFor(state, "attach")} (tmux session ${printable(state.start.tmux.session)})`;
 }
 
 export class PlainProgress {
@@ -27,8 +33,6 @@ export class PlainProgress {
     const { state } = this;
     const name = "node" in event ? nodeName(nodeOf(state, event.node).job) : "";
     switch (event.type) {
-      case "plan":
-        return [`Watch it with: ${commandFor(state, "attach")} (tmux session ${printable(state.start.tmux.session)})`];
       case "phase_start":
         return [`=== Phase ${event.phase}/${this.phases} ===`];
       case "node_start":
@@ -41,7 +45,11 @@ export class PlainProgress {
         return [`${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}`];
       }
       case "cancel":
-        return [`Stopping on ${event.by}. A second signal kills at once.`];
+        return [
+          event.by === "request"
+            ? "Stopping: the run was cancelled."
+            : `Stopping on ${event.by}. A second signal kills at once.`,
+        ];
       default:
         return [];
     }

@@ -2,10 +2,11 @@
 import type { RunEvent } from "../run/events.ts";
 import type { RunFolder } from "../run/run-folder.ts";
 import type { RunState } from "../run/state.ts";
-import { openingLines, PlainProgress } from "./plain-progress.ts";
+import { openingLines, PlainProgress, watchLine } from "./plain-progress.ts";
 import { streamLine } from "./run-json.ts";
 import { isTerminal, paintFor, printLines } from "./style.ts";
 import { failureLines, summaryLines } from "./summary.ts";
+import { commandFor } from "./wording.ts";
 
 export interface DisplayOptions {
   readonly stream?: boolean | undefined;
@@ -20,21 +21,30 @@ export interface RunDisplay {
 export async function openDisplay(
   state: RunState,
   folder: RunFolder,
+  opening: readonly RunEvent[],
   { stream, quiet }: DisplayOptions,
 ): Promise<RunDisplay> {
-  if (!quiet) printLines(process.stderr, openingLines(state));
+  if (!quiet) printLines(process.stderr, openingLines(state, opening));
+  if (stream) for (const event of opening) process.stdout.write(streamLine(event, state, folder));
   // Lines of the stream on the same screen would tear a view that repaints itself.
   const isLive = !quiet && isTerminal(process.stderr) && !(stream && process.stdout.isTTY);
   const live = isLive ? new (await import("./live-view.ts")).LiveView(state, folder) : undefined;
   const plain = quiet || isLive ? undefined : new PlainProgress(state);
+  if (plain) printLines(process.stderr, [watchLine(state)]);
   return {
     show(event) {
-      if (stream) process.stdout.write(streamLine(event, folder));
+      if (stream) process.stdout.write(streamLine(event, state, folder));
       if (plain) printLines(process.stderr, plain.linesFor(event));
       live?.show(event);
     },
     close: async () => live?.close(),
   };
+}
+
+export function printDetached(state: RunState, opening: readonly RunEvent[], { quiet }: DisplayOptions): void {
+  const wait = `Wait for it with: ${commandFor(state, "status", "--wait")}`;
+  if (!quiet) printLines(process.stderr, [...openingLines(state, opening), watchLine(state), wait]);
+  printLines(process.stdout, [state.start.run_id]);
 }
 
 export function printEnding(state: RunState, folder: RunFolder, { quiet }: DisplayOptions): void {

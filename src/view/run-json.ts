@@ -1,10 +1,13 @@
 // A run as scripts read it: the result of `--output`, and the lines of `--stream`.
-import type { RunEvent } from "../run/events.ts";
+import type { RunEvent, RunStatus } from "../run/events.ts";
+import type { ListedRun } from "../run/list-runs.ts";
 import type { RunFolder } from "../run/run-folder.ts";
 import type { NodeState, RunState } from "../run/state.ts";
 import { skippedPhases } from "../run/verdict.ts";
+import { elapsedOf } from "./wording.ts";
 
-function nodeJson({ job, progress, attempts }: NodeState, folder: RunFolder) {
+function nodeJson(node: NodeState, folder: RunFolder) {
+  const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
   const window = attempts.at(-1)?.window;
   return {
@@ -15,7 +18,7 @@ function nodeJson({ job, progress, attempts }: NodeState, folder: RunFolder) {
     success: progress.status === "succeeded",
     exit_code: outcome?.exit_code ?? null,
     error: outcome?.error ?? null,
-    elapsed: "attempt" in progress ? (Date.now() - progress.attempt.startedAt) / 1000 : (outcome?.elapsed ?? 0),
+    elapsed: elapsedOf(node, Date.now()) ?? 0,
     attempts: attempts.length,
     window: window ?? null,
     log: window ? folder.log(window) : null,
@@ -23,16 +26,32 @@ function nodeJson({ job, progress, attempts }: NodeState, folder: RunFolder) {
   };
 }
 
-export function resultJson(state: RunState, folder: RunFolder) {
+export function resultJson(state: RunState, folder: RunFolder, status: RunStatus = state.end?.status ?? "running") {
   return {
     version: 1,
     run_id: state.start.run_id,
-    status: state.end?.status ?? "running",
+    status,
     skipped_phases: skippedPhases(state),
     nodes: [...state.nodes.values()].map((node) => nodeJson(node, folder)),
   };
 }
 
-export function streamLine(event: RunEvent, folder: RunFolder): string {
-  return `${JSON.stringify(event.type === "node_start" ? { ...event, log: folder.log(event.window) } : event)}\n`;
+export function runListJson(runs: readonly ListedRun[]) {
+  const listed = runs.map((run) => {
+    const known = { run_id: run.folder.runId, status: run.status, started_at: new Date(run.startedAt).toISOString() };
+    if (run.status === "unreadable") return { ...known, error: run.problem };
+    const { start, end, counts } = run;
+    return { ...known, ended_at: end?.timestamp ?? null, plan_file: start.plan_file, parent: start.parent, counts };
+  });
+  return { version: 1, runs: listed };
+}
+
+function streamed(event: RunEvent, state: RunState, folder: RunFolder): object {
+  // Every stream opens with `start`.
+  if (event.type === "resume") return { ...state.start, ...event, type: "start", resumed: true };
+  return event.type === "node_start" ? { ...event, log: folder.log(event.window) } : event;
+}
+
+export function streamLine(event: RunEvent, state: RunState, folder: RunFolder): string {
+  return `${JSON.stringify(streamed(event, state, folder))}\n`;
 }

@@ -6,7 +6,7 @@ import { lastLines } from "../system/log-file.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName, shorten, someOf } from "../text/printable.ts";
 import type { Paint } from "./style.ts";
-import { failureReason, shortPath } from "./wording.ts";
+import { commandFor, failureReason, shortPath } from "./wording.ts";
 
 const FAILURES_WITH_OUTPUT = 10;
 const TAIL_LINES = 10;
@@ -60,6 +60,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): 
     const { status } = state.end;
     const verdict = paint(status === "succeeded" ? "green" : "red", status === "cancelled" ? "was cancelled" : status);
     lines.push(`Run ${state.start.run_id} ${verdict} after ${formatDuration(seconds)}`);
+    if (status !== "succeeded") lines.push(`Resume with: ${commandFor(state, "resume")}`);
   }
   return lines;
 }

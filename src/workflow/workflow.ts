@@ -78,6 +78,8 @@ export interface Workflow {
   readonly data: unknown;
   readonly settings: Mapping;
   readonly initialState: Mapping;
+  /** The text of its file, and of its subgraphs. */
+  readonly sources: readonly string[];
   /** Every code body, those of subgraphs too. */
   readonly code: readonly CodeBody[];
 }

@@ -64,9 +64,11 @@ function readNodes(list: Field, bodies: BodyReader): { nodes: Map<string, Body>;
 class WorkflowReader {
   readonly findings: Findings = { errors: [], warnings: [] };
   private readonly code: CodeBody[] = [];
+  private readonly sources: string[] = [];
   private readonly subgraphs = new Map<string, Workflow | undefined>();
 
   read(source: Source, parents: readonly string[]): Workflow | undefined {
+    this.sources.push(source.text);
     const root = readYaml(source, this.findings);
     if (root && !isMapping(root.value))
       return root.error(
@@ -90,6 +92,7 @@ class WorkflowReader {
       data: root.get("data").value ?? {},
       settings,
       initialState: file.initial_state ?? {},
+      sources: this.sources,
       code: this.code,
     };
   }

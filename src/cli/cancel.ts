@@ -1,0 +1,22 @@
+// tea cancel
+import { cancel as cancelRun } from "../run/cancel.ts";
+import { loadRun } from "../run/find-run.ts";
+import { isFinal, nodeOf } from "../run/state.ts";
+import { EXIT } from "../text/diagnostic.ts";
+import { nodeName } from "../text/printable.ts";
+import { printLines } from "../view/style.ts";
+import { namedNode, namedRun, type RunFlag } from "./stored-run.ts";
+
+export async function cancel(name: string | undefined, flags: RunFlag & { force?: boolean }): Promise<number> {
+  const { folder, state: before } = namedRun(flags);
+  const node = name === undefined ? undefined : namedNode(before, name);
+  const hadEnded = node ? isFinal(node) : before.end !== undefined;
+  if (!hadEnded) await cancelRun(folder, node?.job.id, flags.force);
+  const { state } = loadRun(folder);
+  const status = node ? nodeOf(state, node.job.id).progress.status : state.end?.status;
+  const subject = node ? nodeName(node.job) : `Run ${folder.runId}`;
+  printLines(process.stderr, [
+    status === "cancelled" && !hadEnded ? `${subject} was cancelled` : `${subject} had already ended: ${status}`,
+  ]);
+  return EXIT.success;
+}

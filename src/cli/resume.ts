@@ -1,0 +1,71 @@
+// tea resume
+import { findNode } from "../plan/find-node.ts";
+import { stamped } from "../run/events.ts";
+import { findRunFolder } from "../run/find-run.ts";
+import { observeRun } from "../run/observe.ts";
+import { checkResumable, rerunsOf } from "../run/reruns.ts";
+import { RunFolder } from "../run/run-folder.ts";
+import { applyEvent, type RunState } from "../run/state.ts";
+import { type Resumption, RunIsControlled, reopen, takeOver } from "../run/take-over.ts";
+import { EXIT, TeaError } from "../text/diagnostic.ts";
+import { formatJson, parseMapping } from "../text/exact-json.ts";
+import { resumeLines } from "../view/resume-view.ts";
+import { printLines } from "../view/style.ts";
+import { type ControlFlags, control } from "./control.ts";
+import { readInputObject } from "./input-object.ts";
+import { loadPlan } from "./plan-file.ts";
+import type { RunFlag } from "./stored-run.ts";
+
+interface ResumeFlags extends RunFlag, ControlFlags {
+  from?: string[];
+  dryRun?: boolean;
+  force?: boolean;
+  dotMaxParallel?: number;
+  dotTimeout?: number;
+  dotInput?: string;
+}
+
+/** The plan and its workflow as they are on disk now, with the options that may change. */
+async function resumptionOf({ start, plan: stored, options: old }: RunState, flags: ResumeFlags): Promise<Resumption> {
+  if (stored.nodes.length === 0)
+    throw new TeaError(`Run ${start.run_id} was stopped before it began`, { hint: "Start it again." });
+  if (flags.dotInput && start.plan_file === null)
+    throw new TeaError("--dot-input cannot change for a plan that came from stdin");
+  const input = { ...parseMapping(old.input), ...(await readInputObject("--dot-input", flags.dotInput)) };
+  const workflow = old.workflow && {
+    ...old.workflow,
+    digest: await (await import("./workflow-file.ts")).checkedDigest(old.workflow.file, flags.quiet),
+  };
+  const reading = { input, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
+  const plan = start.plan_file === null ? stored : await loadPlan(start.plan_file, reading, flags.quiet);
+  const options = {
+    ...old,
+    input: formatJson(input),
+    workflow,
+    max_parallel: flags.dotMaxParallel ?? old.max_parallel,
+    timeout: flags.dotTimeout ?? old.timeout,
+  };
+  return { plan, options, from: (flags.from ?? []).map((name) => findNode(plan.nodes, name).id) };
+}
+
+export async function resume(flags: ResumeFlags): Promise<number> {
+  const { folder, state, controller } = await observeRun(findRunFolder(flags.run));
+  if (controller) throw new RunIsControlled(folder, controller);
+  const resumption = await resumptionOf(state, flags);
+  const { plan, options, from } = resumption;
+  checkResumable(state, plan, from);
+  if (!flags.dryRun)
+    return control(async () => reopen(await takeOver(folder, { force: flags.force }), resumption), flags);
+  const rerun = rerunsOf(state, plan, options, from);
+  applyEvent(state, stamped({ type: "plan", nodes: plan.nodes, options, deselected: [], rerun }));
+  printLines(process.stdout, [
+    `Dry run: resuming ${folder.runId}`,
+    ...resumeLines(state, rerun, Number.POSITIVE_INFINITY),
+  ]);
+  return EXIT.success;
+}
+
+/** The background controller that `--detach` starts. */
+export function takeOverDetached(runId: string, from: string, flags: ControlFlags): Promise<number> {
+  return control(async () => reopen(await takeOver(new RunFolder(runId), { from: Number(from) })), flags);
+}

@@ -1,0 +1,38 @@
+// tea status
+import { findRunFolder } from "../run/find-run.ts";
+import { RunFollower } from "../run/follow.ts";
+import { observeRun } from "../run/observe.ts";
+import type { RunFolder } from "../run/run-folder.ts";
+import { EXIT } from "../text/diagnostic.ts";
+import type { LiveView } from "../view/live-view.ts";
+import { resultJson } from "../view/run-json.ts";
+import { statusLines } from "../view/status.ts";
+import { isTerminal, paintFor, printLines } from "../view/style.ts";
+import type { RunFlag } from "./stored-run.ts";
+
+interface StatusFlags extends RunFlag {
+  json?: boolean;
+  wait?: boolean;
+  all?: boolean;
+}
+
+async function waitForController(folder: RunFolder): Promise<void> {
+  let view: LiveView | undefined;
+  const follower = new RunFollower(folder, (event) => view?.show(event));
+  if (isTerminal(process.stderr))
+    view = new (await import("../view/live-view.ts")).LiveView(follower.state, folder, "Ctrl-C stops waiting");
+  await follower.until(() => false).finally(() => view?.close());
+}
+
+export async function status(flags: StatusFlags): Promise<number> {
+  const folder = findRunFolder(flags.run);
+  if (flags.wait) await waitForController(folder);
+  const run = await observeRun(folder);
+  printLines(
+    process.stdout,
+    flags.json
+      ? [JSON.stringify(resultJson(run.state, folder, run.status))]
+      : statusLines(run, flags.all === true, paintFor(process.stdout)),
+  );
+  return flags.wait ? (run.state.end?.exit_code ?? EXIT.failure) : EXIT.success;
+}

@@ -1,0 +1,77 @@
+// Removes old runs, and what runs left behind. A run with a controller or a live node is never touched.
+import { existsSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { readProcesses } from "../system/process-table.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { closePanes, listPanes, type Pane } from "../tmux/panes.ts";
+import { findOrphanedTempFolders, TempFolder } from "../tmux/temp-folder.ts";
+import type { EventOf } from "./events.ts";
+import { listRuns } from "./list-runs.ts";
+import type { RunFolder } from "./run-folder.ts";
+import { liveAttempts } from "./state.ts";
+import { collectEnded, takeOver } from "./take-over.ts";
+
+export interface CleanOptions {
+  /** Seconds. With `keep` too, a run must be beyond both. */
+  readonly olderThan?: number | undefined;
+  readonly keep?: number | undefined;
+  readonly dryRun?: boolean | undefined;
+}
+
+export interface Cleaned {
+  readonly runs: string[];
+  readonly tempFolders: string[];
+  windows: number;
+  live: number;
+}
+
+/** Holds the run's lock from here on, so that nobody resumes it meanwhile. False when somebody was first. */
+async function secure(folder: RunFolder): Promise<boolean> {
+  try {
+    const run = await takeOver(folder);
+    // The temp folder may hold the only copy of an exit code.
+    await collectEnded(run);
+    run.journal.close();
+    return liveAttempts(run.journal.state).length === 0;
+  } catch (error) {
+    // Somebody controls it, or may on another machine.
+    if (error instanceof TeaError) return false;
+    throw error;
+  }
+}
+
+export async function clean({ olderThan, keep, dryRun }: CleanOptions): Promise<Cleaned> {
+  const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0 };
+  const panesByServer = new Map<string, Pane[]>();
+  const panesOf = async ({ tmux: { socket }, run_id }: EventOf<"start">) => {
+    if (!panesByServer.has(socket)) panesByServer.set(socket, await listPanes({ path: socket }));
+    return panesByServer.get(socket)?.filter(({ runId }) => runId === run_id) ?? [];
+  };
+  for (const [index, run] of (await listRuns()).entries()) {
+    if (run.status === "unreadable") continue;
+    const { folder, start, end } = run;
+    const age = (Date.now() - Date.parse((end ?? start).timestamp)) / 1000;
+    const isOld = (olderThan ?? keep) !== undefined && age >= (olderThan ?? 0) && index >= (keep ?? 0);
+    const panes = await panesOf(start);
+    const hasTemp = existsSync(start.temp_folder);
+    if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
+    if (run.isLive || (!dryRun && !(await secure(folder)))) {
+      cleaned.live++;
+      continue;
+    }
+    cleaned.windows += panes.length;
+    if (hasTemp) cleaned.tempFolders.push(start.temp_folder);
+    if (isOld) cleaned.runs.push(folder.runId);
+    if (dryRun) continue;
+    await closePanes({ path: start.tmux.socket }, panes);
+    new TempFolder(start.temp_folder).remove();
+    if (isOld) rmSync(folder.path, { recursive: true, force: true });
+  }
+  const commandLines = (await readProcesses()).map((entry) => entry.commandLine());
+  for (const { path, runId } of findOrphanedTempFolders(tmpdir())) {
+    if (commandLines.some((line) => line.includes(`:${runId}`))) continue;
+    cleaned.tempFolders.push(path);
+    if (!dryRun) new TempFolder(path).remove();
+  }
+  return cleaned;
+}

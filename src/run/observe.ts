@@ -1,0 +1,40 @@
+// A run as it is now, also when no controller is there to record it. It reads mailboxes and writes nothing.
+import type { Owner } from "../system/owner-lock.ts";
+import { findWrapper, readExit } from "../tmux/attempt.ts";
+import { attemptOf } from "./attempt-of.ts";
+import { type NewEvent, type RunStatus, stamped } from "./events.ts";
+import { loadRun, type StoredRun } from "./find-run.ts";
+import { completion } from "./outcome.ts";
+import type { RunFolder } from "./run-folder.ts";
+import { type AttemptState, applyEvent, liveAttempts, type NodeState, type RunState } from "./state.ts";
+
+export interface ObservedRun extends StoredRun {
+  readonly status: RunStatus;
+  readonly controller: Owner | undefined;
+}
+
+/** What a controller would record of an attempt. Nothing while it runs. */
+async function newsOf(folder: RunFolder, state: RunState, node: NodeState, record: AttemptState): Promise<NewEvent[]> {
+  const attempt = attemptOf(folder, state, record.window);
+  // In this order, an attempt that ends meanwhile is not taken for a lost one.
+  const wrapper = await findWrapper(attempt);
+  const exit = readExit(attempt);
+  if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
+  if (!exit && wrapper !== undefined) return [];
+  return [completion(node, record, attempt.mailbox, exit, exit?.at ?? record.startedAt)];
+}
+
+export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
+  // The lock first: a controller that ends in between has then left its last event.
+  const controller = await folder.lock.owner();
+  const run = loadRun(folder);
+  const { state } = run;
+  if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };
+  const news = await Promise.all(liveAttempts(state).map(({ node, attempt }) => newsOf(folder, state, node, attempt)));
+  for (const event of news.flat()) applyEvent(state, stamped(event));
+  return { ...run, status: "interrupted", controller };
+}
+
+export function isLive({ status, state }: ObservedRun): boolean {
+  return status === "running" || liveAttempts(state).length > 0;
+}

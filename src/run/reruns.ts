@@ -1,0 +1,71 @@
+// Decides what a resume keeps and what it runs again. Pure.
+import { isDeepStrictEqual } from "node:util";
+import { dependentsOf, reachableFrom } from "../plan/graph.ts";
+import { bindPlaceholders } from "../plan/placeholders.ts";
+import { type Job, jobsOf, type Plan, shellTextsOf } from "../plan/plan.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { type Mapping, parseMapping } from "../text/exact-json.ts";
+import type { Rerun, RunOptions } from "./events.ts";
+import { UNKNOWN_EXIT } from "./outcome.ts";
+import { liveAttempts, type NodeState, type RunState } from "./state.ts";
+
+const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
+
+/** All that decides what a node does. */
+function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
+  const { command, ...settings } = job.work;
+  const texts = shellTextsOf(job.work);
+  return {
+    settings: Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)),
+    command: workflow ? { workflow, input } : command,
+    label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
+    values: texts.map((text) => bindPlaceholders(text, { input, shell: job.work.shell }).variables),
+  };
+}
+
+function reasonInResult({ progress }: NodeState): Rerun["reason"] | undefined {
+  if (progress.status === "failed") return progress.error === UNKNOWN_EXIT ? "lost" : "failed";
+  if (progress.status === "cancelled") return "cancelled";
+  return progress.status === "skipped" && progress.reason === "upstream" ? "skipped" : undefined;
+}
+
+export const isDeselected = (node: NodeState | undefined) =>
+  node?.progress.status === "skipped" && node.progress.reason === "deselected";
+
+export function checkResumable(state: RunState, plan: Plan, from: readonly string[]): void {
+  const ids = new Set(jobsOf(plan).map(({ id }) => id));
+  const gone = liveAttempts(state).find(({ node }) => !ids.has(node.job.id))?.node.job.id;
+  if (gone !== undefined) {
+    throw new TeaError(`"${gone}" is still running, but the plan no longer has it`, {
+      hint: "Put it back, or stop it with tea cancel NODE.",
+    });
+  }
+  const left = from.find((id) => isDeselected(state.nodes.get(id)));
+  if (left !== undefined)
+    throw new TeaError(`"${left}" was left out of this run`, { hint: "To run it, start a new run." });
+}
+
+/** `state` is the run so far; `plan` and `options` are how it is to go on. */
+export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from: readonly string[]): Rerun[] {
+  const [oldInput, newInput] = [parseMapping(state.options.input), parseMapping(options.input)];
+  const reasons = new Map<string, Rerun["reason"]>();
+  const unfinished: string[] = [...from];
+  for (const job of jobsOf(plan)) {
+    const node = state.nodes.get(job.id);
+    if (isDeselected(node)) continue;
+    if (node && node.progress.status !== "pending") {
+      const isChanged = !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
+      const reason = from.includes(job.id) ? "from" : (reasonInResult(node) ?? (isChanged ? "changed" : undefined));
+      if (!reason) continue;
+      reasons.set(job.id, reason);
+    }
+    unfinished.push(job.id);
+  }
+  // A test that passed on a failed build proves nothing.
+  const affected = reachableFrom(unfinished, dependentsOf(plan));
+  return jobsOf(plan).flatMap(({ id }) => {
+    const node = state.nodes.get(id);
+    if (!node || !affected.has(id) || isDeselected(node) || node.progress.status === "pending") return [];
+    return { node: id, reason: reasons.get(id) ?? "dependency" };
+  });
+}

@@ -1,0 +1,98 @@
+// Becomes the controller of a run that already exists: to resume it, to cancel it, or to carry it on in the background.
+import { truncateSync } from "node:fs";
+import { hostname } from "node:os";
+import type { Plan } from "../plan/plan.ts";
+import type { Owner } from "../system/owner-lock.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { findWrapper, readExit } from "../tmux/attempt.ts";
+import { requireTmux } from "../tmux/server.ts";
+import { attemptOf } from "./attempt-of.ts";
+import type { RunOptions } from "./events.ts";
+import { loadRun } from "./find-run.ts";
+import { JournalWriter } from "./journal-writer.ts";
+import { inStateFolder, type OpenRun } from "./open-run.ts";
+import { dropRequests } from "./requests.ts";
+import { rerunsOf } from "./reruns.ts";
+import { type RunFolder, shortId } from "./run-folder.ts";
+import { liveAttempts, type RunState } from "./state.ts";
+import { Supervisor, supervisionOf } from "./supervisor.ts";
+import { connect, sessionOf, Workplace } from "./workplace.ts";
+
+export class RunIsControlled extends TeaError {
+  constructor({ runId }: RunFolder, { pid, host }: Owner) {
+    super(`Run ${runId} already has a controller: pid ${pid}${host === hostname() ? "" : ` on ${host}`}`, {
+      hint: `Wait for it with tea status --wait --run ${shortId(runId)}, or stop it with tea cancel --run ${shortId(runId)}.`,
+    });
+  }
+}
+
+/** Nodes on another machine look lost from here, and would be started a second time. */
+function requireSameHost(folder: RunFolder, state: RunState): void {
+  const { host } = state.controller;
+  if (host === hostname() || liveAttempts(state).every(({ attempt }) => folder.mailbox(attempt.window).exit())) return;
+  throw new TeaError(`Run ${folder.runId} may still have nodes running on ${host}`, {
+    hint: "Go on from that machine. If they are gone, add --force.",
+  });
+}
+
+/** Opens no tmux session. `from` is the pid of a controller that is handing over. */
+export async function takeOver(
+  folder: RunFolder,
+  { from, force }: { from?: number; force?: boolean | undefined } = {},
+): Promise<OpenRun> {
+  const owner = await inStateFolder(() => folder.lock.take(from));
+  if (owner) throw new RunIsControlled(folder, owner);
+  const { state, wholeBytes } = loadRun(folder);
+  if (!force) requireSameHost(folder, state);
+  return inStateFolder(() => {
+    truncateSync(folder.journal, wholeBytes);
+    if (from === undefined) dropRequests(folder);
+    const session = sessionOf(folder.runId, { path: state.start.tmux.socket }, state.start.tmux.session);
+    return { journal: new JournalWriter(folder.journal, state), workplace: new Workplace(folder, state, session) };
+  });
+}
+
+/** Records the end of each attempt that is not running any more, and ends whatever such an attempt left behind. */
+export async function collectEnded(run: OpenRun): Promise<void> {
+  const { journal, workplace } = run;
+  const supervision = { ...supervisionOf(run, undefined), mayRelaunch: () => true };
+  const collect = liveAttempts(journal.state).map(async ({ node, attempt: record }) => {
+    const attempt = attemptOf(workplace.folder, journal.state, record.window);
+    const isRunning = !readExit(attempt) && !attempt.mailbox.revoke() && (await findWrapper(attempt)) !== undefined;
+    if (!isRunning || record.stopping) await new Supervisor(supervision, node, record).adopt();
+  });
+  await Promise.all(collect);
+}
+
+export interface Resumption {
+  readonly plan: Plan;
+  readonly options: RunOptions;
+  readonly from: readonly string[];
+}
+
+/** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
+export async function reopen(run: OpenRun, resumption?: Resumption): Promise<OpenRun> {
+  const { journal, workplace } = run;
+  await requireTmux();
+  await connect(workplace.session);
+  try {
+    await inStateFolder(async () => {
+      journal.record({ type: "resume", controller: { pid: process.pid, host: hostname() } });
+      workplace.open();
+      if (!resumption) return;
+      await collectEnded(run);
+      const { plan, options, from } = resumption;
+      journal.record({
+        type: "plan",
+        nodes: plan.nodes,
+        options,
+        deselected: [],
+        rerun: rerunsOf(journal.state, plan, options, from),
+      });
+    });
+  } catch (error) {
+    await workplace.leave();
+    throw error;
+  }
+  return run;
+}

@@ -1,0 +1,21 @@
+// Calls back at once when a folder changes, and at an interval too: a network file system sends no events.
+import { type FSWatcher, watch } from "node:fs";
+
+export function tryWatch(folder: string, onChange: (name: string) => void): FSWatcher | undefined {
+  try {
+    return watch(folder, (_, name) => onChange(name ?? "")).on("error", () => undefined);
+  } catch {
+    // The system is out of file watches. Every caller polls as well.
+    return undefined;
+  }
+}
+
+/** Returns the function that ends it. */
+export function watchFolder(folder: string, intervalMs: number, onChange: () => void): () => void {
+  const watcher = tryWatch(folder, onChange);
+  const timer = setInterval(onChange, intervalMs);
+  return () => {
+    watcher?.close();
+    clearInterval(timer);
+  };
+}

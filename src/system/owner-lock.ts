@@ -1,0 +1,66 @@
+// A lock that one process holds until it ends, however it ends. Taking it never waits.
+// Each holder adds the next numbered file, so two processes cannot both replace a dead one.
+import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { readProcesses } from "./process-table.ts";
+import { createdFirst, unlessMissing } from "./system-error.ts";
+
+export interface Owner {
+  readonly pid: number;
+  readonly host: string;
+}
+
+const HEARTBEAT_MS = 10_000;
+
+/** After a restart, the same pid and start time may belong to another process. */
+const bootId = () => unlessMissing(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()) ?? "";
+
+async function identityOf(pid: number): Promise<string | undefined> {
+  const [entry] = await readProcesses([pid]);
+  return entry && `${bootId()} ${entry.started}`;
+}
+
+export class OwnerLock {
+  constructor(private readonly folder: string) {}
+
+  async owner(): Promise<Owner | undefined> {
+    return this.holderOf(this.latest());
+  }
+
+  /** Undefined on success, else the process that has it. `from` is a holder that is handing it over. */
+  async take(from?: number): Promise<Owner | undefined> {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const draft = join(this.folder, `draft-${process.pid}`);
+    try {
+      writeFileSync(draft, [process.pid, hostname(), await identityOf(process.pid)].join("\n"));
+      for (;;) {
+        const latest = this.latest();
+        const owner = await this.holderOf(latest);
+        if (owner && owner.pid !== from && owner.pid !== process.pid) return owner;
+        const mine = join(this.folder, String(latest + 1));
+        if (!createdFirst(() => linkSync(draft, mine))) continue;
+        setInterval(() => utimes(mine, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref();
+        return undefined;
+      }
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+
+  private latest(): number {
+    return Math.max(0, ...(unlessMissing(() => readdirSync(this.folder)) ?? []).map(Number).filter(Number.isInteger));
+  }
+
+  private async holderOf(number: number): Promise<Owner | undefined> {
+    const file = join(this.folder, String(number));
+    const [pid, host, identity] = unlessMissing(() => readFileSync(file, "utf8"))?.split("\n") ?? [];
+    if (!pid || !host || !identity) return undefined;
+    // Another machine's processes cannot be seen through a shared folder. Its heartbeat can.
+    const isHere = host === hostname() || (bootId() !== "" && identity.startsWith(bootId()));
+    const isAlive = isHere
+      ? (await identityOf(Number(pid))) === identity
+      : Date.now() - statSync(file).mtimeMs < 3 * HEARTBEAT_MS;
+    return isAlive ? { pid: Number(pid), host } : undefined;
+  }
+}

@@ -1,0 +1,17 @@
+// Rows of cells as aligned lines. Cells may be coloured.
+import { withoutEscapes } from "../text/printable.ts";
+import { widthOf } from "./fit.ts";
+import type { Paint } from "./style.ts";
+
+export function tableLines(header: readonly string[], rows: readonly (readonly string[])[], paint: Paint): string[] {
+  const measure = (cell = "") => widthOf(withoutEscapes(cell));
+  const widths = header.map((title, column) =>
+    rows.reduce((widest, row) => Math.max(widest, measure(row[column])), title.length),
+  );
+  const line = (row: readonly string[]) =>
+    row
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - measure(cell)))
+      .join("  ")
+      .trimEnd();
+  return [paint("dim", line(header)), ...rows.map(line)];
+}
