@@ -16,6 +16,8 @@ await build({
   platform: "node",
   target: "node20",
   minify: true,
+  // A script that runs from a code cache cannot call import().
+  supported: { "dynamic-import": false },
   // nunjucks asks for it only to watch template files, which tea has none of.
   external: ["chokidar"],
   define: { TEA_VERSION: JSON.stringify(version) },
@@ -26,10 +28,11 @@ copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
 
 const WARM_UP = [
   ["run", "fixtures/plans/demo.dot", "--dot-dry-run"],
-  ["runs"],
+  ["runs", "--json"],
+  ["status"],
   ["validate", "fixtures/workflows/bmad-full-cycle.yaml"],
 ];
 for (const words of WARM_UP) {
-  const env = { ...process.env, TEA_BUILD_CACHE: "1" };
+  const env = { ...process.env, TEA_BUILD_CACHE: "1", TEA_STATE_DIR: "test/stored" };
   execFileSync(process.execPath, ["dist/tea.cjs", ...words], { env, stdio: ["ignore", "ignore", "inherit"] });
 }

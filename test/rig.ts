@@ -146,6 +146,28 @@ export class Rig {
     return this.startPlan(plan, args, options).done;
   }
 
+  /** Starts a plan, and kills its controller once these nodes have started. */
+  async crashOnce(plan, nodes, args) {
+    const running = this.startPlan(plan, args);
+    await this.started(...nodes);
+    running.kill("SIGKILL");
+    await running.done;
+  }
+
+  /** `tea status --json`, with the nodes by id. Before there is a run, it has no nodes. */
+  async status() {
+    const result = JSON.parse((await this.tea(["status", "--json"])).stdout || '{"nodes": []}');
+    return { ...result, nodes: Object.fromEntries(result.nodes.map((node) => [node.id, node])) };
+  }
+
+  /** Resolves with the run's status, once the node has this one. */
+  nodeIs(id, status) {
+    return until(async () => {
+      const run = await this.status();
+      return run.nodes[id]?.status === status && run;
+    }, `${id} to be ${status}`);
+  }
+
   /** A node's log with plain line ends. */
   log(node) {
     return this.read(node.log).replaceAll("\r\n", "\n");

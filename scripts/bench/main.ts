@@ -1,9 +1,11 @@
 // npm run bench [-- SUITE... --rounds N]
+
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { Bench } from "./bench.ts";
 import { idle, nodes, scale } from "./running.ts";
 import { dryRuns, startUp } from "./start-up.ts";
+import { storedRuns } from "./stored-runs.ts";
 import { workflows } from "./workflows.ts";
 
 const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
@@ -13,6 +15,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   scale,
   idle,
   workflows,
+  "stored-runs": storedRuns,
 };
 
 const { values, positionals } = parseArgs({

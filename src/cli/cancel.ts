@@ -1,6 +1,9 @@
 // tea cancel
+
 import { cancel as cancelRun } from "../run/cancel.ts";
 import { loadRun } from "../run/find-run.ts";
+import { listRuns } from "../run/list-runs.ts";
+import { shortId } from "../run/run-folder.ts";
 import { isFinal, nodeOf } from "../run/state.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { nodeName } from "../text/printable.ts";
@@ -18,5 +21,13 @@ export async function cancel(name: string | undefined, flags: RunFlag & { force?
   printLines(process.stderr, [
     status === "cancelled" && !hadEnded ? `${subject} was cancelled` : `${subject} had already ended: ${status}`,
   ]);
+  if (hadEnded && !node && !flags.run) {
+    const live = (await listRuns(({ parent }) => !parent)).filter((run) => run.status !== "unreadable" && run.isLive);
+    const advice = (id: string) => `Run ${id} is still live. Stop it with: tea cancel --run ${shortId(id)}`;
+    printLines(
+      process.stderr,
+      live.map((run) => advice(run.folder.runId)),
+    );
+  }
   return EXIT.success;
 }

@@ -9,7 +9,7 @@ import { type DisplayOptions, openDisplay, printDetached, printEnding } from "..
 import { resultJson } from "../view/run-json.ts";
 
 export interface OutputFlags extends DisplayOptions {
-  output?: string;
+  output?: string | undefined;
 }
 
 export interface ControlFlags extends OutputFlags {

@@ -1,5 +1,7 @@
 // tea logs
+
 import { setTimeout as pause } from "node:timers/promises";
+import { loadRun } from "../run/find-run.ts";
 import { RunFollower } from "../run/follow.ts";
 import { observeRun } from "../run/observe.ts";
 import type { RunFolder } from "../run/run-folder.ts";
@@ -45,7 +47,8 @@ export async function logs(name: string, flags: LogsFlags): Promise<number> {
   const { job, attempts, progress } = node;
   if (flags.follow && !isFinal(node)) {
     await follow(folder, node, flags);
-    return EXIT.success;
+    const hasRun = namedNode(loadRun(folder).state, job.id).attempts.length > 0;
+    return hasRun ? EXIT.success : logs(job.id, { run: folder.runId });
   }
   if (attempts.length === 0)
     throw new TeaError(`"${job.id}" has no log in run ${folder.runId}: it is ${progress.status}`);

@@ -54,8 +54,8 @@ export async function resume(flags: ResumeFlags): Promise<number> {
   const resumption = await resumptionOf(state, flags);
   const { plan, options, from } = resumption;
   checkResumable(state, plan, from);
-  if (!flags.dryRun)
-    return control(async () => reopen(await takeOver(folder, { force: flags.force }), resumption), flags);
+  const open = async () => reopen(await takeOver(folder, { force: flags.force }), resumption);
+  if (!flags.dryRun) return control(open, { ...flags, output: flags.output ?? options.output });
   const rerun = rerunsOf(state, plan, options, from);
   applyEvent(state, stamped({ type: "plan", nodes: plan.nodes, options, deselected: [], rerun }));
   printLines(process.stdout, [

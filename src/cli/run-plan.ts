@@ -91,6 +91,7 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     poll_interval: flags.dotPollInterval,
     keep_windows: flags.dotKeepWindows,
     input: formatJson(input),
+    output: flags.output && !flags.output.startsWith("/dev/") ? resolve(flags.output) : undefined,
     workflow,
   };
   const place = { session: flags.dotSession, socketName: flags.dotSocket, tempRoot: flags.dotTmpdir ?? tmpdir() };

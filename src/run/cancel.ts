@@ -1,4 +1,6 @@
 // Cancels a run or one node from outside: through its controller, or in its place when that is dead.
+import { hostname } from "node:os";
+import { sendSignal } from "../system/process-tree.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { Controller } from "./controller.ts";
 import { RunFollower } from "./follow.ts";
@@ -39,6 +41,8 @@ export async function cancel(folder: RunFolder, id: string | undefined, force: b
     if (asked) {
       const follower = new RunFollower(folder);
       requestCancel(folder, id);
+      // One that was suspended with Ctrl-Z would never answer.
+      if (asked.host === hostname()) sendSignal(asked.pid, "SIGCONT");
       const isStopped = () => id !== undefined && isFinal(nodeOf(follower.state, id));
       await follower.until(async () => isStopped() || (await folder.lock.owner())?.pid !== asked.pid);
       if (isStopped()) return;

@@ -9,7 +9,7 @@ import type { EventOf } from "./events.ts";
 import { listRuns } from "./list-runs.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { liveAttempts } from "./state.ts";
-import { collectEnded, takeOver } from "./take-over.ts";
+import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
 
 export interface CleanOptions {
   /** Seconds. With `keep` too, a run must be beyond both. */
@@ -23,42 +23,47 @@ export interface Cleaned {
   readonly tempFolders: string[];
   windows: number;
   live: number;
+  /** Why each damaged run was left alone. */
+  readonly problems: string[];
 }
 
-/** Holds the run's lock from here on, so that nobody resumes it meanwhile. False when somebody was first. */
-async function secure(folder: RunFolder): Promise<boolean> {
+/** Holds the run's lock from here on, so that nobody resumes it meanwhile. False when it must be left alone. */
+async function secure(folder: RunFolder, cleaned: Cleaned): Promise<boolean> {
   try {
     const run = await takeOver(folder);
     // The temp folder may hold the only copy of an exit code.
     await collectEnded(run);
     run.journal.close();
-    return liveAttempts(run.journal.state).length === 0;
+    if (liveAttempts(run.journal.state).length === 0) return true;
+    cleaned.live++;
   } catch (error) {
-    // Somebody controls it, or may on another machine.
-    if (error instanceof TeaError) return false;
-    throw error;
+    if (!(error instanceof TeaError)) throw error;
+    if (error instanceof RunIsControlled) cleaned.live++;
+    else cleaned.problems.push(error.message);
   }
+  return false;
 }
 
 export async function clean({ olderThan, keep, dryRun }: CleanOptions): Promise<Cleaned> {
-  const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0 };
+  const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0, problems: [] };
   const panesByServer = new Map<string, Pane[]>();
   const panesOf = async ({ tmux: { socket }, run_id }: EventOf<"start">) => {
     if (!panesByServer.has(socket)) panesByServer.set(socket, await listPanes({ path: socket }));
     return panesByServer.get(socket)?.filter(({ runId }) => runId === run_id) ?? [];
   };
   for (const [index, run] of (await listRuns()).entries()) {
-    if (run.status === "unreadable") continue;
+    if (run.status === "unreadable") {
+      cleaned.problems.push(run.problem);
+      continue;
+    }
     const { folder, start, end } = run;
     const age = (Date.now() - Date.parse((end ?? start).timestamp)) / 1000;
     const isOld = (olderThan ?? keep) !== undefined && age >= (olderThan ?? 0) && index >= (keep ?? 0);
     const panes = await panesOf(start);
     const hasTemp = existsSync(start.temp_folder);
     if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
-    if (run.isLive || (!dryRun && !(await secure(folder)))) {
-      cleaned.live++;
-      continue;
-    }
+    if (run.isLive) cleaned.live++;
+    if (run.isLive || (!dryRun && !(await secure(folder, cleaned)))) continue;
     cleaned.windows += panes.length;
     if (hasTemp) cleaned.tempFolders.push(start.temp_folder);
     if (isOld) cleaned.runs.push(folder.runId);

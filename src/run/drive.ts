@@ -15,6 +15,8 @@ type RunSignals = StopSignals<"SIGINT" | "SIGTERM">;
 export function catchSignals(): RunSignals {
   // The terminal went away. The run does not need it.
   process.on("SIGHUP", () => undefined);
+  // A limit on file sizes must show as a failed write. execa's clean-up hook would end the process on it.
+  process.on("SIGXFSZ", () => undefined);
   return new StopSignals(["SIGINT", "SIGTERM"]);
 }
 

@@ -32,6 +32,8 @@ const runOptions = z.object({
   keep_windows: z.enum(["none", "failed", "all"]),
   /** `--dot-input` as JSON text, which keeps large integers whole. */
   input: text,
+  /** The `--output` file, which a resume brings up to date. */
+  output: optionalText,
   workflow: z.optional(
     z.object({
       file: text,

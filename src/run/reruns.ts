@@ -11,12 +11,17 @@ import { liveAttempts, type NodeState, type RunState } from "./state.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 
+/** These say when and for how long a node may run. Changing one does not undo a success. */
+const SCHEDULING = new Set(["timeout", "estimate", "retries", "retry_delay", "pool", "allow_failure", "always"]);
+
 /** All that decides what a node does. */
 function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
   const { command, ...settings } = job.work;
   const texts = shellTextsOf(job.work);
   return {
-    settings: Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)),
+    settings: Object.fromEntries(
+      Object.entries(settings).filter(([name, value]) => value !== undefined && !SCHEDULING.has(name)),
+    ),
     command: workflow ? { workflow, input } : command,
     label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
     values: texts.map((text) => bindPlaceholders(text, { input, shell: job.work.shell }).variables),

@@ -1,7 +1,9 @@
 // What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
+
 import { renameSync, writeFileSync } from "node:fs";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { Launcher } from "../tmux/launcher.ts";
+import type { Pane } from "../tmux/panes.ts";
 import { Poller } from "../tmux/poller.ts";
 import type { Server } from "../tmux/server.ts";
 import { Session } from "../tmux/session.ts";
@@ -24,6 +26,9 @@ export async function connect(session: Session): Promise<string> {
     });
   }
 }
+
+/** It closes by itself, once whoever watches has read the summary. */
+const isOwnView = ({ role, id }: Pane) => role === "view" && id === process.env.TMUX_PANE;
 
 export class Workplace {
   readonly launcher: Launcher;
@@ -70,7 +75,7 @@ export class Workplace {
     const attempts = [...this.state.nodes.values()].flatMap((node) => node.attempts);
     const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
     this.temp.remove();
-    await this.launcher.close(({ window }) => !window || !kept.has(window));
+    await this.launcher.close((pane) => !isOwnView(pane) && !kept.has(pane.window ?? ""));
     await this.session.disconnect();
   }
 
@@ -79,7 +84,7 @@ export class Workplace {
     this.poller.close();
     if (liveAttempts(this.state).length === 0) this.temp.remove();
     else this.temp.forgetEnvironment();
-    await this.launcher.close(({ window }) => !window);
+    await this.launcher.close((pane) => !pane.window && !isOwnView(pane));
     await this.session.disconnect();
   }
 

@@ -5,6 +5,8 @@ import { type ProcessEntry, scanProcesses } from "./process-table.ts";
 export const TAGS_VARIABLE = "TEA_PROCESS_TAGS";
 
 const SCAN_INTERVAL_MS = 25;
+/** Work inside this work has a tea of its own, which must hear of the stop before it sees that work end. */
+const HEAD_START_MS = 1000;
 const MAX_FREEZE_ROUNDS = 50;
 const MAX_DEATH_ROUNDS = 200;
 
@@ -36,6 +38,13 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
     process.kill(pid, signal);
   } catch {
     // It has ended, or is not ours to signal.
+  }
+}
+
+function terminate(entries: readonly ProcessEntry[]): void {
+  for (const { pid } of entries) {
+    sendSignal(pid, "SIGTERM");
+    sendSignal(pid, "SIGCONT");
   }
 }
 
@@ -81,14 +90,17 @@ class Members {
 export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
   const members = new Members(tree);
   let alive = await members.scan();
-  for (const { pid } of alive) {
-    sendSignal(pid, "SIGTERM");
-    sendSignal(pid, "SIGCONT");
-  }
-  const deadline = performance.now() + grace.seconds * 1000;
+  let inner = alive.filter((entry) => entry.environment().includes(`<${tree.tag}><`));
+  terminate(inner.length === alive.length ? inner.splice(0) : alive.filter((entry) => !inner.includes(entry)));
+  const startedAt = performance.now();
+  const deadline = startedAt + grace.seconds * 1000;
   const mayGoOn = () => alive.length > 0 || (members.keeper !== undefined && tree.keeperIsDone?.() === false);
   while (mayGoOn() && performance.now() < deadline && !grace.hurry?.aborted) {
     alive = await members.scan(SCAN_INTERVAL_MS);
+    if (inner.length === 0 || performance.now() < startedAt + HEAD_START_MS) continue;
+    const waiting = new Set(inner.map(identity));
+    terminate(alive.filter((entry) => waiting.has(identity(entry))));
+    inner = [];
   }
   // A frozen process cannot fork, so the list stops growing before anything is killed.
   const frozen = new Set<string>();

@@ -56,10 +56,12 @@ export class Launcher {
   async openView(name: string, launch: Launch): Promise<number> {
     const { client, sessionId } = await this.session.connect();
     const { runId, environmentFile } = this.options;
-    const [pid] = await client.run(
-      ...["new-window", "-d", "-t", `${sessionId}:`, "-n", name, "-P", "-F", "#{pane_pid}"],
+    const [reply = ""] = await client.run(
+      ...["new-window", "-d", "-t", `${sessionId}:`, "-n", name, "-P", "-F", "#{pane_id} #{pane_pid}"],
       ...["--", "/bin/sh", "-c", viewScript(launch), viewMarker(runId), environmentFile],
     );
+    const [pane = "", pid] = reply.split(" ");
+    await client.run("set-option", "-p", "-t", pane, "remain-on-exit", "off").catch(ignoreTmuxError);
     return Number(pid);
   }
 

@@ -105,7 +105,12 @@ export function launchScript({ cwd, variables, command }: Launch): string {
   ].join("\n");
 }
 
+const WAIT_FOR_READER = `if tmux list-clients -F '#{pane_id} #{client_flags}' | grep -v no-output | grep -q "^$TMUX_PANE "; then
+  printf '\\nPress Enter to close this window.'
+  read -r tea_line
+fi`;
+
 /** For a window that runs tea itself, with the caller's environment. Its first argument is the environment file. */
 export function viewScript(launch: Launch): string {
-  return `${FORGET_ENVIRONMENT}tea_fail() { exit 1; }\n. "$1"\n${launchScript(launch)}`;
+  return `${FORGET_ENVIRONMENT}tea_fail() { exit 1; }\n. "$1"\ntrap : INT\n${launchScript(launch)}${WAIT_FOR_READER}`;
 }
