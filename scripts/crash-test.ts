@@ -10,7 +10,11 @@ let [kills, plans] = [0, 0];
 while (kills < wanted && plans < MOST_PLANS) {
   const rig = new Rig({ after: () => undefined });
   try {
-    kills += await crashRun(rig, { seed: 100 + ++plans, size: SIZE });
+    kills += await crashRun(rig, {
+      seed: 100 + ++plans,
+      size: SIZE,
+      args: ["--dot-schedule", plans % 2 ? "phases" : "eager"],
+    });
   } finally {
     await rig.close();
   }

@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { Bench } from "./bench.ts";
 import { idle, nodes, scale } from "./running.ts";
+import { schedulerCost, scheduling } from "./scheduling.ts";
 import { dryRuns, startUp } from "./start-up.ts";
 import { storedRuns } from "./stored-runs.ts";
 import { workflows } from "./workflows.ts";
@@ -15,6 +16,8 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   scale,
   idle,
   workflows,
+  scheduling,
+  "scheduler-cost": schedulerCost,
   "stored-runs": storedRuns,
 };
 

@@ -1,7 +1,7 @@
 // Every command and its options.
 import { type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
-import { detach, dotInput, outputOptions, RUN_OPTIONS } from "./run-options.ts";
+import { ask, detach, dotInput, outputOptions, RUN_OPTIONS } from "./run-options.ts";
 
 const runId = () => option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
 const json = () => option("--json", "print JSON");
@@ -39,6 +39,7 @@ export const COMMANDS: readonly Definition[] = [
       option("-j, --dot-max-parallel <n>", "change how many nodes run at once", countFrom(1)),
       option("--dot-timeout <duration>", "change the timeout of nodes without their own", duration),
       dotInput(),
+      ask(),
       detach(),
       elsewhere(),
       ...outputOptions(),
@@ -72,6 +73,20 @@ export const COMMANDS: readonly Definition[] = [
     options: [json()],
     examples: ["tea runs"],
     load: async () => (await import("./runs.ts")).runs,
+  },
+  {
+    usage: "answer <node> <choice>",
+    summary: "Answer a waiting node: approve, reject, retry or handoff",
+    options: [runId()],
+    examples: ["tea answer deploy approve"],
+    load: async () => (await import("./answer.ts")).answer,
+  },
+  {
+    usage: "ask <file>",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("./answer.ts")).askAtGate,
   },
   {
     usage: "cancel [node]",

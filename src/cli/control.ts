@@ -1,8 +1,10 @@
 // Makes this process a run's controller, with a display, and ends with the run's exit code.
+
 import { resolve } from "node:path";
 import { detach } from "../run/detach.ts";
 import { catchSignals, drive } from "../run/drive.ts";
 import type { OpenRun } from "../run/open-run.ts";
+import type { AskMode } from "../system/ask.ts";
 import { checkOutputPath, writeOutput } from "../system/write-output.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { type DisplayOptions, openDisplay, printDetached, printEnding } from "../view/run-display.ts";
@@ -14,6 +16,7 @@ export interface OutputFlags extends DisplayOptions {
 
 export interface ControlFlags extends OutputFlags {
   detach?: boolean;
+  ask?: AskMode;
 }
 
 export async function control(open: () => Promise<OpenRun>, flags: ControlFlags): Promise<number> {

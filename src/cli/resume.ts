@@ -1,16 +1,19 @@
 // tea resume
+
 import { findNode } from "../plan/find-node.ts";
 import { stamped } from "../run/events.ts";
 import { findRunFolder } from "../run/find-run.ts";
 import { observeRun } from "../run/observe.ts";
-import { checkResumable, rerunsOf } from "../run/reruns.ts";
+import { applyEvent } from "../run/reducer.ts";
+import { checkResumable } from "../run/reruns.ts";
 import { RunFolder } from "../run/run-folder.ts";
-import { applyEvent, type RunState } from "../run/state.ts";
-import { type Resumption, RunIsControlled, reopen, takeOver } from "../run/take-over.ts";
+import type { RunState } from "../run/state.ts";
+import { type Resumption, RunIsControlled, reopen, resumedPlan, takeOver } from "../run/take-over.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import { formatJson, parseMapping } from "../text/exact-json.ts";
 import { resumeLines } from "../view/resume-view.ts";
 import { printLines } from "../view/style.ts";
+import { askOptions } from "./ask-mode.ts";
 import { type ControlFlags, control } from "./control.ts";
 import { readInputObject } from "./input-object.ts";
 import { loadPlan } from "./plan-file.ts";
@@ -26,7 +29,8 @@ interface ResumeFlags extends RunFlag, ControlFlags {
 }
 
 /** The plan and its workflow as they are on disk now, with the options that may change. */
-async function resumptionOf({ start, plan: stored, options: old }: RunState, flags: ResumeFlags): Promise<Resumption> {
+async function resumptionOf(state: RunState, flags: ResumeFlags): Promise<Resumption> {
+  const { start, plan: stored, options: old } = state;
   if (stored.nodes.length === 0)
     throw new TeaError(`Run ${start.run_id} was stopped before it began`, { hint: "Start it again." });
   if (flags.dotInput && start.plan_file === null)
@@ -38,8 +42,11 @@ async function resumptionOf({ start, plan: stored, options: old }: RunState, fla
   };
   const reading = { input, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
   const plan = start.plan_file === null ? stored : await loadPlan(start.plan_file, reading, flags.quiet);
+  // Questions that are open stay so, whoever resumes.
+  const keepsAsk = flags.ask === undefined && (old.ask_given || state.byStatus.waiting.size > 0);
   const options = {
     ...old,
+    ...(keepsAsk ? {} : askOptions(flags)),
     input: formatJson(input),
     workflow,
     max_parallel: flags.dotMaxParallel ?? old.max_parallel,
@@ -56,11 +63,11 @@ export async function resume(flags: ResumeFlags): Promise<number> {
   checkResumable(state, plan, from);
   const open = async () => reopen(await takeOver(folder, { force: flags.force }), resumption);
   if (!flags.dryRun) return control(open, { ...flags, output: flags.output ?? options.output });
-  const rerun = rerunsOf(state, plan, options, from);
-  applyEvent(state, stamped({ type: "plan", nodes: plan.nodes, options, deselected: [], rerun }));
+  const event = resumedPlan(state, resumption);
+  applyEvent(state, stamped(event));
   printLines(process.stdout, [
     `Dry run: resuming ${folder.runId}`,
-    ...resumeLines(state, rerun, Number.POSITIVE_INFINITY),
+    ...resumeLines(state, event.rerun, Number.POSITIVE_INFINITY),
   ]);
   return EXIT.success;
 }

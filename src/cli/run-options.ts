@@ -1,12 +1,27 @@
 // The options of `tea run`.
 import { DEFAULT_OPTIONS } from "../run/state.ts";
 import { group, option } from "./definition.ts";
-import { commandWords, countFrom, duration, exitConditions, interval, nonEmpty, socketName } from "./option-values.ts";
+import {
+  commandWords,
+  countFrom,
+  duration,
+  exitConditions,
+  interval,
+  nonEmpty,
+  repeated,
+  socketName,
+} from "./option-values.ts";
 
 export const dotInput = () =>
   option("--dot-input <json>", "values for {{ placeholders }} and --dot-workflow: a JSON object, or @file");
 
 export const detach = () => option("--detach", "run in the background, and print the run id").conflicts("stream");
+
+export const ask = () =>
+  option(
+    "--ask <mode>",
+    "wait for answers, or never and take the safe one (default: wait on a terminal or with --detach)",
+  ).choices(["wait", "never"]);
 
 const planOptions = group("Plans", [
   option("--from-dot <plan>", "the DOT plan to run; - reads stdin", nonEmpty),
@@ -15,6 +30,12 @@ const planOptions = group("Plans", [
   ),
   option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
   option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
+  option("--dot-keep-going", "skip only the descendants of a failed node").conflicts("dotStopOnFailure"),
+  option("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done")
+    .choices(["phases", "eager"])
+    .default(DEFAULT_OPTIONS.schedule),
+  option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
+  ask(),
   option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
     DEFAULT_OPTIONS.timeout,
   ),

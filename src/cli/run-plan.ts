@@ -1,16 +1,23 @@
 // tea run --from-dot PLAN
+
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
+import { findNode } from "../plan/find-node.ts";
 import { type NodeWorkflow, withWorkflowCommands } from "../plan/node-workflow.ts";
+import { leftOutByOnly } from "../plan/only.ts";
+import { jobsOf, type Plan } from "../plan/plan.ts";
 import { skippedByStart } from "../plan/start-point.ts";
 import type { RunOptions } from "../run/events.ts";
+import { outlookOf } from "../run/forecast.ts";
+import { runsFolder } from "../run/run-folder.ts";
 import { STDIN } from "../system/text-file.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
-import { formatJson } from "../text/exact-json.ts";
-import { dryRunJson, dryRunLines } from "../view/plan-view.ts";
+import { formatJson, type Mapping } from "../text/exact-json.ts";
+import { dryRunJson, dryRunLines, outlookLines } from "../view/plan-view.ts";
 import { paintFor, printLines } from "../view/style.ts";
 import type { ExitCondition } from "../workflow/exit-conditions.ts";
+import { askOptions } from "./ask-mode.ts";
 import type { ControlFlags } from "./control.ts";
 import { readInputObject } from "./input-object.ts";
 import { loadPlan } from "./plan-file.ts";
@@ -22,6 +29,9 @@ export interface PlanFlags extends ControlFlags {
   failOnState?: ExitCondition[];
   dotMaxParallel: number;
   dotStopOnFailure?: boolean;
+  dotKeepGoing?: boolean;
+  dotSchedule: RunOptions["schedule"];
+  dotOnly?: string[];
   dotTimeout: number;
   dotInput?: string;
   dotDryRun?: boolean;
@@ -56,6 +66,43 @@ async function nodeWorkflow({
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
+/** The ids of `--dot-only`, and of all that it and the start options leave out. */
+function selection(plan: Plan, flags: PlanFlags): { only: string[]; deselected: string[] } {
+  const before = skippedByStart(plan, { wave: flags.dotStartWave, step: flags.dotStartStep, from: flags.dotStartFrom });
+  const only = (flags.dotOnly ?? []).map((name) => findNode(plan.nodes, name).id);
+  const contradicted = only.find((id) => before.includes(id));
+  if (contradicted !== undefined)
+    throw new TeaError(`--dot-only asks for "${contradicted}", which the start options leave out`, {
+      hint: "Drop one of them.",
+    });
+  const deselected = [...new Set([...before, ...leftOutByOnly(plan, only)])];
+  if (only.length > 0 && deselected.length === jobsOf(plan).length)
+    throw new TeaError("--dot-only selects nothing that runs");
+  return { only, deselected };
+}
+
+async function printDryRun(
+  plan: Plan,
+  options: RunOptions,
+  deselected: string[],
+  input: Mapping,
+  json: boolean | undefined,
+) {
+  const hasHistory = existsSync(runsFolder());
+  const history = hasHistory
+    ? (await import("../run/history.ts")).historyOf(plan, options, { updatesCache: false })
+    : [];
+  const outlook = outlookOf({ plan, options, history: new Map(history) }, deselected);
+  const shown = options.workflow ? withWorkflowCommands(plan, options.workflow, input) : plan;
+  const skipped = new Set(deselected);
+  printLines(
+    process.stdout,
+    json
+      ? [JSON.stringify(dryRunJson(shown, skipped, outlook))]
+      : [...dryRunLines(shown, skipped, input, paintFor(process.stdout)), "", ...outlookLines(outlook, options)],
+  );
+}
+
 export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<number> {
   if (flags.json && !flags.dotDryRun) {
     throw new TeaError("--json goes with --dot-dry-run", { hint: "For a real run, use --stream or --output FILE." });
@@ -67,25 +114,12 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     { input, missingWork: flags.dotDryRun ? "warn" : "error", runsWorkflow: workflow !== undefined },
     flags.quiet,
   );
-  const deselected = skippedByStart(plan, {
-    wave: flags.dotStartWave,
-    step: flags.dotStartStep,
-    from: flags.dotStartFrom,
-  });
-  if (flags.dotDryRun) {
-    const shown = workflow ? withWorkflowCommands(plan, workflow, input) : plan;
-    const skipped = new Set(deselected);
-    printLines(
-      process.stdout,
-      flags.json
-        ? [JSON.stringify(dryRunJson(shown, skipped))]
-        : dryRunLines(shown, skipped, input, paintFor(process.stdout)),
-    );
-    return EXIT.success;
-  }
-  const [{ control }, { openNewRun }] = await Promise.all([import("./control.ts"), import("../run/new-run.ts")]);
+  const { only, deselected } = selection(plan, flags);
   const options: RunOptions = {
-    on_failure: flags.dotStopOnFailure === false ? "continue" : "stop",
+    on_failure: flags.dotKeepGoing ? "keep_going" : flags.dotStopOnFailure === false ? "continue" : "stop",
+    schedule: flags.dotSchedule,
+    ...askOptions(flags),
+    only,
     max_parallel: flags.dotMaxParallel,
     timeout: flags.dotTimeout,
     poll_interval: flags.dotPollInterval,
@@ -94,6 +128,11 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     output: flags.output && !flags.output.startsWith("/dev/") ? resolve(flags.output) : undefined,
     workflow,
   };
+  if (flags.dotDryRun) {
+    await printDryRun(plan, options, deselected, input, flags.json);
+    return EXIT.success;
+  }
+  const [{ control }, { openNewRun }] = await Promise.all([import("./control.ts"), import("../run/new-run.ts")]);
   const place = { session: flags.dotSession, socketName: flags.dotSocket, tempRoot: flags.dotTmpdir ?? tmpdir() };
   const request = {
     plan,

@@ -5,6 +5,7 @@ import { nearName } from "../text/near-name.ts";
 import { splitWords } from "../text/shell-words.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz-attributes.ts";
 import type { Work } from "./plan.ts";
+import { POOL_NAME } from "./pools.ts";
 
 export interface Parser<T> {
   /** Undefined for a bad value. It never gets a blank one, which is unset. */
@@ -24,6 +25,24 @@ const commandLine: Parser<string> = {
   hint: 'Name a program and close every quote, as in shell="bash -e".',
 };
 
+const MOST_REPEATS = 1000;
+const count: Parser<number> = {
+  parse: (value) => (/^\s*\d+\s*$/.test(value) && Number(value) <= MOST_REPEATS ? Number(value) : undefined),
+  expected: `a whole number from 0 to ${MOST_REPEATS}`,
+  hint: "Give a number such as 3.",
+};
+const yesOrNo: Parser<boolean> = {
+  parse: (value) =>
+    /^\s*(true|yes|on|1)\s*$/i.test(value) || (/^\s*(false|no|off|0)\s*$/i.test(value) ? false : undefined),
+  expected: "true or false",
+  hint: "Give true or false.",
+};
+const poolName: Parser<string> = {
+  parse: (value) => (POOL_NAME.test(value.trim()) ? value.trim() : undefined),
+  expected: "the name of one pool",
+  hint: 'Give one word. Sizes go on the graph, as in pools="db=2".',
+};
+
 /** A field added to `Work` needs its line here. */
 export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<Settings[Name]>> } = {
   command: text,
@@ -31,6 +50,14 @@ export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<
   timeout: duration,
   cwd: text,
   shell: commandLine,
+  retries: count,
+  retry_delay: duration,
+  pool: poolName,
+  estimate: duration,
+  when: text,
+  allow_failure: yesOrNo,
+  always: yesOrNo,
+  approve: text,
 };
 
 const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "prompt", "sandbox"];
@@ -42,10 +69,9 @@ export const WORK: readonly string[] = ["command", "approve", ...TASK];
 export const NODE_ATTRIBUTES: ReadonlySet<string> = new Set([
   ...Object.keys(PARSERS),
   ...WORK,
-  ...["retries", "retry_delay", "pool", "estimate", "when", "allow_failure", "always", "executor", "slurm"],
+  ...["executor", "slurm"],
 ]);
 
-/** None is built, so each is refused. */
 export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set(["pools"]);
 
 /** Likely slips that spelling alone would miss, or would take for another name. */

@@ -4,71 +4,112 @@ import { nearName } from "../text/near-name.ts";
 import { findSlots, isPosixShell } from "../text/shell/find-slots.ts";
 import { PLACEHOLDER, type Slot } from "../text/shell/slots.ts";
 import { MAX_SHELL_NESTING } from "../text/shell/word-scanner.ts";
+import { Ancestry } from "./ancestry.ts";
 import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
 import { MAX_VALUE_BYTES } from "./limits.ts";
+import { isMarker } from "./markers.ts";
 import {
   type Binding,
+  INTEGER,
   type Input,
-  inputBinding,
   isTooLong,
-  keysReadDirectly,
   placeholderNames,
+  readDirectly,
   resolver,
+  type Scope,
 } from "./placeholders.ts";
-import { SHELL_TEXT } from "./plan.ts";
+import { PLAIN_TEXT, SHELL_TEXT } from "./plan.ts";
 import { counted, type Fault, quoted, type Report } from "./report.ts";
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
-const INTEGER = /^[-+]?\d+$/;
 const MOST_SUGGESTIONS = 100;
+const NOT_YET_WRITTEN: ReadonlyMap<string, string> = new Map();
 
-/** The offsets of `{{ id }}` and `{{ label }}` in arithmetic, which is sound for one node and not for another. */
-type OwnInArithmetic = Map<string, number>;
+/** What is sound in a text for one node and not for another. Each is reported once, at its offset. */
+interface PerNode {
+  /** `id` and `label`. */
+  readonly inArithmetic: Map<string, number>;
+  /** The nodes whose outputs it uses. */
+  readonly sources: Map<string, number>;
+}
 
 export class PlaceholderCheck {
-  readonly #input: Input;
+  readonly #scope: Scope;
+  readonly #nodes: readonly DotNode[];
   readonly #report: Report;
   readonly #resolve: (name: string) => Binding | undefined;
+  readonly #ancestry = new Ancestry();
   /** A text that many nodes inherit is read once for each kind of shell. */
-  readonly #read = { posix: new Map<Attribute, OwnInArithmetic>(), foreign: new Map<Attribute, OwnInArithmetic>() };
+  readonly #read = { posix: new Map<Attribute, PerNode>(), foreign: new Map<Attribute, PerNode>() };
   readonly #checkedVariables = new Set<string>();
   readonly #checkedFolders = new Set<Attribute>();
+  #byId: Map<string, DotNode> | undefined;
   #suggestionsLeft = MOST_SUGGESTIONS;
 
-  constructor(input: Input, report: Report) {
-    this.#input = input;
+  constructor(input: Input, nodes: readonly DotNode[], report: Report) {
+    this.#scope = { input, outputsOf: (id) => this.#node(id) && NOT_YET_WRITTEN };
+    this.#nodes = nodes;
     this.#report = report;
-    this.#resolve = resolver(input);
+    this.#resolve = resolver(this.#scope);
   }
 
-  check(node: DotNode, label: string, shell: string | undefined): void {
+  check(node: DotNode, label: string, shell: string | undefined, runsWorkflow: boolean): void {
     this.#warnOfUnfilled(attributeOf(node, "cwd"));
-    for (const attributeName of SHELL_TEXT) {
-      const attribute = attributeOf(node, attributeName);
-      if (!attribute) continue;
+    for (const attribute of [...node.own.values(), ...node.inherited.values()]) {
+      const { name, value } = attribute;
+      const isShell = SHELL_TEXT.some((each) => each === name);
+      if (!isShell && !PLAIN_TEXT.some((each) => each === name)) continue;
+      if (attributeOf(node, name) !== attribute || !/\{\{|TEA_/.test(value) || (runsWorkflow && name === "command"))
+        continue;
       const posix = isPosixShell(shell);
       const read = posix ? this.#read.posix : this.#read.foreign;
-      const own = read.get(attribute) ?? this.#checkText(attribute, posix, shell ?? "");
-      if (!node.own.has(attributeName)) read.set(attribute, own);
-      for (const [name, offset] of own) {
-        if (INTEGER.test(name === "id" ? node.id : label)) continue;
-        this.#report.error(notAnInteger(name, this.#resolve(name)?.variable ?? name, offset));
-        own.delete(name);
-      }
+      const perNode = read.get(attribute) ?? this.#checkText(attribute, isShell, shell);
+      if (!node.own.has(name)) read.set(attribute, perNode);
+      this.#checkFor(node, label, perNode);
     }
   }
 
-  #checkText(attribute: Attribute, posix: boolean, shell: string): OwnInArithmetic {
-    const { value: text, valueOffset } = attribute;
-    const own: OwnInArithmetic = new Map();
-    for (const key of keysReadDirectly(text, this.#input)) {
-      this.#checkValue(key, inputBinding(key, this.#input), valueOffset);
-    }
-    if (!text.includes("{{")) return own;
+  #node(id: string): DotNode | undefined {
+    this.#byId ??= new Map(this.#nodes.map((node) => [node.id, node]));
+    return this.#byId.get(id);
+  }
 
+  #checkFor(node: DotNode, label: string, { inArithmetic, sources }: PerNode): void {
+    for (const [name, offset] of inArithmetic) {
+      if (INTEGER.test(name === "id" ? node.id : label)) continue;
+      this.#report.error(notAnInteger(name, this.#resolve(name)?.variable ?? name, offset));
+      inArithmetic.delete(name);
+    }
+    for (const [id, offset] of sources) {
+      const source = this.#node(id);
+      if (!source || (!isMarker(source) && this.#ancestry.isBefore(source, node))) continue;
+      const [problem, hint] = isMarker(source)
+        ? ["which is a marker", "Name the node that writes it."]
+        : [
+            "which is not one of its ancestors",
+            `Outputs reach only descendants: ${quoted(id)} must come before ${quoted(node.id)}.`,
+          ];
+      this.#report.error({ message: `${quoted(node.id)} uses an output of ${quoted(id)}, ${problem}`, offset, hint });
+      sources.delete(id);
+    }
+  }
+
+  #checkText(attribute: Attribute, isShell: boolean, shell: string | undefined): PerNode {
+    const { value: text, valueOffset } = attribute;
+    const perNode: PerNode = { inArithmetic: new Map(), sources: new Map() };
     const places = placesInSource(attribute, this.#report.source.text);
     this.#warnOfUnknown(places.values());
-    const slots = findSlots(text, posix, (name) => this.#resolve(name) !== undefined);
+    const use = (name: string, binding: Binding | undefined, offset: number) => {
+      if (binding?.output) perNode.sources.set(binding.output.node, offset);
+      else if (binding && isShell) this.#checkValue(name, binding, offset);
+    };
+    if (!isShell) {
+      for (const { name, offset } of places.values()) use(name, this.#resolve(name), offset);
+      return perNode;
+    }
+    for (const [name, binding] of readDirectly(text, this.#scope)) use(name, binding, valueOffset);
+    if (!text.includes("{{")) return perNode;
+    const slots = findSlots(text, isPosixShell(shell), (name) => this.#resolve(name) !== undefined);
     if (!slots) {
       const message = `The ${attribute.name} is nested more than ${MAX_SHELL_NESTING} deep`;
       this.#report.error({ message, offset: valueOffset, hint: "Move it into a script file." });
@@ -78,14 +119,15 @@ export class PlaceholderCheck {
       const binding = this.#resolve(slot.name);
       if (!binding || refused.has(slot.name)) continue;
       const offset = places.get(slot.end)?.offset ?? valueOffset;
-      this.#checkValue(slot.name, binding, offset);
-      if (slot.arithmetic && binding.value === undefined) own.set(slot.name, offset);
-      const fault = slotFault(slot, binding, shell, offset);
+      use(slot.name, binding, offset);
+      if (slot.arithmetic && binding.value === undefined && !binding.output)
+        perNode.inArithmetic.set(slot.name, offset);
+      const fault = slotFault(slot, binding, shell ?? "", offset);
       if (!fault) continue;
       this.#report.error(fault);
       refused.add(slot.name);
     }
-    return own;
+    return perNode;
   }
 
   #warnOfUnfilled(cwd: Attribute | undefined): void {
@@ -101,12 +143,25 @@ export class PlaceholderCheck {
   #warnOfUnknown(places: Iterable<{ name: string; offset: number }>): void {
     const seen = new Set<string>();
     for (const { name, offset } of places) {
-      if (seen.has(name) || this.#resolve(name) || !PLAIN_NAME.test(name)) continue;
+      if (seen.has(name) || this.#resolve(name)) continue;
       seen.add(name);
-      const near = this.#suggestionsLeft-- > 0 ? nearName(name, placeholderNames(this.#input)) : undefined;
+      const near = this.#suggestionsLeft-- > 0 ? this.#nearPlaceholder(name) : undefined;
+      if (!near && !PLAIN_NAME.test(name)) continue;
       const hint = near ? `Did you mean ${quoted(near)}?` : `Give it one with --dot-input '{"${name}": "..."}'.`;
       this.#report.warn({ message: `{{ ${name} }} has no value, and stays as written`, offset, hint });
     }
+  }
+
+  #nearPlaceholder(name: string): string | undefined {
+    if (PLAIN_NAME.test(name)) return nearName(name, placeholderNames(this.#scope.input));
+    const [, id, key] = /^([\w-]+)(\.[\w-]+)$/.exec(name) ?? [];
+    const near =
+      id &&
+      nearName(
+        id,
+        this.#nodes.map((node) => node.id),
+      );
+    return near && near + key;
   }
 
   #checkValue(name: string, { variable, value }: Binding, offset: number): void {

@@ -1,7 +1,11 @@
 // Walks a plan's edges.
-import type { Plan } from "./plan.ts";
+import type { Job, Plan, PlanNode } from "./plan.ts";
 
 export type Edges = ReadonlyMap<string, readonly string[]>;
+
+export function needsOf({ nodes }: Plan): Edges {
+  return new Map(nodes.map(({ id, needs }) => [id, needs]));
+}
 
 export function dependentsOf({ nodes }: Plan): Edges {
   const dependents = new Map(nodes.map(({ id }): [string, string[]] => [id, []]));
@@ -14,4 +18,38 @@ export function reachableFrom(ids: Iterable<string>, edges: Edges): Set<string> 
   const reached = new Set(ids);
   for (const id of reached) for (const next of edges.get(id) ?? []) reached.add(next);
   return reached;
+}
+
+/** A node with the longest way from its start to the end of the plan. */
+export interface Path {
+  readonly node: PlanNode;
+  readonly seconds: number;
+  readonly rest: Path | undefined;
+}
+
+/** One for each node, in the plan's order. */
+export function longestPaths({ nodes }: Plan, secondsOf: (job: Job) => number): Path[] {
+  const steps = nodes.map((node) => ({ node, seconds: 0, rest: undefined as Path | undefined, unseenDependents: 0 }));
+  const byId = new Map(steps.map((step) => [step.node.id, step]));
+  const stepsBefore = ({ needs }: PlanNode) => needs.flatMap((id) => byId.get(id) ?? []);
+  for (const node of nodes) for (const before of stepsBefore(node)) before.unseenDependents++;
+  const ready = steps.filter((step) => step.unseenDependents === 0);
+  for (const step of ready) {
+    step.seconds = (step.node.marker ? 0 : secondsOf(step.node)) + (step.rest?.seconds ?? 0);
+    for (const before of stepsBefore(step.node)) {
+      if (!before.rest || step.seconds > before.rest.seconds) before.rest = step;
+      if (--before.unseenDependents === 0) ready.push(before);
+    }
+  }
+  return steps;
+}
+
+export function criticalPath(plan: Plan, secondsOf: (job: Job) => number): { jobs: Job[]; seconds: number } {
+  let longest: Path | undefined;
+  for (const path of longestPaths(plan, secondsOf)) {
+    if (path.node.needs.length === 0 && (!longest || path.seconds > longest.seconds)) longest = path;
+  }
+  const jobs: Job[] = [];
+  for (let path = longest; path; path = path.rest) if (!path.node.marker) jobs.push(path.node);
+  return { jobs, seconds: longest?.seconds ?? 0 };
 }

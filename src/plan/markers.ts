@@ -44,6 +44,15 @@ export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses,
     for (const attribute of nearMissesOn(marker, nearMisses)) {
       if (!misspeltOn.has(attribute)) misspeltOn.set(attribute, marker);
     }
+    const condition = marker.own.has("when") && attributeOf(marker, "when");
+    if (condition) {
+      const hint = "Write it on each node that it is meant to skip.";
+      report.error({
+        message: `${quoted(marker.id)} is a marker, so its when would be ignored`,
+        offset: condition.offset,
+        hint,
+      });
+    }
     const work = workOf(marker);
     if (work && hasMarkerShape(marker) && !marker.own.has("shape") && !reportedDefaults.has(work)) {
       reportedDefaults.add(work);

@@ -1,7 +1,7 @@
 // The command that every node runs under `--dot-workflow`.
 import { formatJson, type Mapping } from "../text/exact-json.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan, Work } from "./plan.ts";
 
 export interface NodeWorkflow {
   /** An absolute path, because a node may have a `cwd`. */
@@ -12,6 +12,9 @@ export interface NodeWorkflow {
   readonly digest: string;
   readonly fail_on_state: readonly string[];
 }
+
+/** Such a node stays one, and runs no workflow. */
+export const isOnlyAGate = ({ approve, command }: Work) => approve !== undefined && command === undefined;
 
 export function workflowInput(label: string, input: Mapping): string {
   return formatJson({ arg: label, ...input }, { spaced: true });
@@ -38,8 +41,11 @@ export function withWorkflowCommands(plan: Plan, workflow: NodeWorkflow, input: 
   const commandOf = (label: string) =>
     workflowCommand(workflow, workflowInput(label, input), ["tea"]).map(shellQuote).join(" ");
   return {
+    ...plan,
     nodes: plan.nodes.map((node) =>
-      node.marker ? node : { ...node, work: { ...node.work, command: commandOf(node.label) } },
+      node.marker || isOnlyAGate(node.work)
+        ? node
+        : { ...node, work: { ...node.work, command: commandOf(node.label) } },
     ),
   };
 }

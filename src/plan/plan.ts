@@ -7,6 +7,14 @@ export interface Work {
   readonly timeout?: number | undefined;
   readonly cwd?: string | undefined;
   readonly shell?: string | undefined;
+  readonly retries?: number | undefined;
+  readonly retry_delay?: number | undefined;
+  readonly pool?: string | undefined;
+  readonly estimate?: number | undefined;
+  readonly when?: string | undefined;
+  readonly allow_failure?: boolean | undefined;
+  readonly always?: boolean | undefined;
+  readonly approve?: string | undefined;
 }
 
 interface Drawn {
@@ -32,9 +40,16 @@ export interface Job extends Drawn {
 
 export type PlanNode = Marker | Job;
 
+export interface Pool {
+  readonly name: string;
+  readonly size: number;
+}
+
 export interface Plan {
   /** In the order of their first mention. */
   readonly nodes: readonly PlanNode[];
+  /** A pool that is not listed has one place. */
+  readonly pools?: readonly Pool[] | undefined;
 }
 
 export function jobsOf(plan: Plan): Job[] {
@@ -52,8 +67,26 @@ export function phasesOf(plan: Plan): Job[][] {
 }
 
 /** The attributes whose value is shell text, and so may hold placeholders. */
-export const SHELL_TEXT = ["command"] as const;
+export const SHELL_TEXT = ["command", "when"] as const;
+/** These hold placeholders too, but no shell reads them. */
+export const PLAIN_TEXT = ["approve"] as const;
 
 export function shellTextsOf(work: Work): string[] {
   return SHELL_TEXT.flatMap((name) => work[name] ?? []);
+}
+
+export function plainTextsOf(work: Work): string[] {
+  return PLAIN_TEXT.flatMap((name) => work[name] ?? []);
+}
+
+export function textsOf(work: Work): string[] {
+  return [...shellTextsOf(work), ...plainTextsOf(work)];
+}
+
+export function hasCommand(work: Work): boolean {
+  return work.command !== undefined;
+}
+
+export function hasWork(work: Work): boolean {
+  return hasCommand(work) || work.approve !== undefined;
 }

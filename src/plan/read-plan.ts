@@ -9,6 +9,7 @@ import { checkMarkers, isMarker, missingWork } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import type { Input } from "./placeholders.ts";
 import type { Plan, PlanNode } from "./plan.ts";
+import { readPools } from "./pools.ts";
 import { Report } from "./report.ts";
 import { SettingsReader } from "./settings.ts";
 
@@ -40,7 +41,7 @@ function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
 
   const phases = assignPhases(graph.nodes, markers, report);
   const phaseSizes = new Map<number, number>();
-  const placeholders = new PlaceholderCheck(options.input, report);
+  const placeholders = new PlaceholderCheck(options.input, graph.nodes, report);
   const labels = new Labels(report);
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
@@ -50,11 +51,12 @@ function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
     for (const need of node.needs.keys()) needs.push(need.id);
     if (markers.has(node)) return { id, label, needs, marker: true };
 
-    if (!options.runsWorkflow) placeholders.check(node, label, work.shell);
+    placeholders.check(node, label, work.shell, options.runsWorkflow === true);
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);
     return { id, label, needs, marker: false, phase, index, work };
   });
-  return { nodes };
+  const pools = readPools(graph, nodes, report);
+  return pools.length > 0 ? { nodes, pools } : { nodes };
 }

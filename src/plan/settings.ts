@@ -1,11 +1,9 @@
 // Checks each attribute once, where it is written, however many nodes it applies to; then gives each node its values.
 
-import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES, PARSERS, parserOf, type Settings } from "./attributes.ts";
+import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES, parserOf, type Settings } from "./attributes.ts";
 import { type Attribute, type DotGraph, type DotNode, isSet, type Owner } from "./dot/graph.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz-attributes.ts";
 import { type Fault, quoted, type Report } from "./report.ts";
-
-const BUILT = Object.keys(PARSERS);
 
 export class SettingsReader {
   /** Each misspelt node attribute, with the name that was meant. How grave it is depends on the node. */
@@ -22,11 +20,12 @@ export class SettingsReader {
   /** Without the values that were reported as bad. */
   of(node: DotNode): Settings {
     const settings: Record<string, unknown> = {};
-    for (const name of BUILT) {
-      const attribute = node.own.get(name) ?? node.inherited.get(name);
-      const value = attribute && this.#values.get(attribute);
-      if (value !== undefined) settings[name] = value;
-    }
+    const take = (attribute: Attribute) => {
+      const value = this.#values.get(attribute);
+      if (value !== undefined) settings[attribute.name] = value;
+    };
+    for (const attribute of node.inherited.values()) if (!node.own.has(attribute.name)) take(attribute);
+    for (const attribute of node.own.values()) take(attribute);
     return settings;
   }
 
@@ -52,8 +51,8 @@ export class SettingsReader {
     if (GRAPHVIZ_ATTRIBUTES.has(name)) return;
     const where = `on ${owner === "edge" ? "an" : "a"} ${owner}`;
     if (GRAPH_ATTRIBUTES.has(name)) {
-      if (owner === "graph") this.#report.error(unsupported(attribute));
-      else this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint: "Write it on the graph." });
+      if (owner !== "graph")
+        this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint: "Write it on the graph." });
     } else if (NODE_ATTRIBUTES.has(name)) {
       const hint = `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
       this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint });

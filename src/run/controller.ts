@@ -1,6 +1,6 @@
 // Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
-import { nextWindowName } from "./attempt-of.ts";
-import type { EventOf, NewEvent } from "./events.ts";
+import { eventFor } from "./decision-event.ts";
+import type { EventOf } from "./events.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import type { OpenRun } from "./open-run.ts";
 import { type Decision, Scheduler } from "./scheduler.ts";
@@ -8,19 +8,22 @@ import { liveAttempt, liveAttempts, type NodeState, type RunState } from "./stat
 import { type Supervision, Supervisor, supervisionOf } from "./supervisor.ts";
 import { verdictOf } from "./verdict.ts";
 
+const LONGEST_SLEEP_MS = 60_000;
+
 export class Controller {
   private readonly journal: JournalWriter;
   private readonly state: RunState;
   private readonly scheduler: Scheduler;
   private readonly supervision: Supervision;
   private readonly supervisors = new Set<Supervisor>();
+  private alarm: NodeJS.Timeout | undefined;
   private readonly outcome: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
 
   constructor(run: OpenRun, hurry: AbortSignal | undefined) {
     this.journal = run.journal;
     this.state = run.journal.state;
-    this.supervision = supervisionOf(run, hurry);
+    this.supervision = { ...supervisionOf(run, hurry), step: (change) => this.step(change) };
     this.scheduler = new Scheduler(this.state);
     this.journal.subscribe((event) => this.scheduler.observe(event));
     this.outcome = new Promise((resolve, reject) => {
@@ -62,40 +65,40 @@ export class Controller {
   }
 
   private fail(error: unknown): void {
+    clearTimeout(this.alarm);
     this.settle?.reject(error);
     this.settle = undefined;
   }
 
   private advance(): void {
-    const decisions = this.scheduler.decide();
-    this.journal.recordAll(decisions.map((decision) => this.eventFor(decision)));
+    const decisions = this.scheduler.decide(Date.now());
+    this.journal.recordAll(decisions.map((decision) => eventFor(this.state, decision)));
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
-    const isOver = this.supervisors.size === 0 && starting.length === 0;
+    const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
     if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
-    // A finished node is on disk before its dependents start.
-    if (isOver || decisions.some(({ kind }) => kind === "enter_phase")) this.journal.sync();
+    if (isOver || decisions.some((decision) => this.restsOnJournal(decision))) this.journal.sync();
+    for (const decision of decisions) {
+      if (decision.kind === "continue" || decision.kind === "withdraw") this.supervisorOf(decision.node)?.obey();
+    }
     for (const node of starting) this.supervise(node, "launch");
-    if (!isOver) return;
-    this.settle?.resolve();
-    this.settle = undefined;
+    clearTimeout(this.alarm);
+    const { wakeAt } = this.scheduler;
+    if (isOver) {
+      this.settle?.resolve();
+      this.settle = undefined;
+    } else if (wakeAt !== undefined) {
+      this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
+    }
   }
 
-  private eventFor(decision: Decision): NewEvent {
-    if (decision.kind === "enter_phase") return { type: "phase_start", phase: decision.phase };
-    const { job, attempts } = decision.node;
-    switch (decision.kind) {
-      case "start":
-        return {
-          type: "node_start",
-          node: job.id,
-          attempt: attempts.length + 1,
-          window: nextWindowName(this.state, decision.node),
-        };
-      case "skip":
-        return { type: "node_skipped", node: job.id, skip_reason: "upstream" };
-      case "cancel":
-        return { type: "node_cancelled", node: job.id };
-    }
+  /** A finished node is on disk before its dependents start, and an answer before its node goes on. */
+  private restsOnJournal(decision: Decision): boolean {
+    if (decision.kind === "start") return this.state.options.schedule === "eager" && decision.node.job.needs.length > 0;
+    return decision.kind === "enter_phase" || decision.kind === "continue";
+  }
+
+  private supervisorOf(node: NodeState): Supervisor | undefined {
+    return [...this.supervisors].findLast((supervisor) => supervisor.node === node);
   }
 
   private supervise(node: NodeState, how: "launch" | "adopt"): void {

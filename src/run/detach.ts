@@ -16,7 +16,7 @@ export async function detach({ journal, workplace }: OpenRun, flags: readonly st
     const command = [...thisTea(), "take-over", runId, String(process.pid), ...flags];
     const pid = await workplace.launcher.openView(`tea_view_${shortId(runId)}`, {
       cwd: process.cwd(),
-      command,
+      steps: [{ kind: "run", command }],
       variables: { TEA_STATE_DIR: stateFolder() },
     });
     for (;;) {

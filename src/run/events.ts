@@ -7,6 +7,7 @@ const text = z.string();
 const number = z.number();
 const optionalText = z.optional(text);
 const optionalNumber = z.optional(number);
+const optionalFlag = z.optional(z.boolean());
 /** It names a folder and a file, so it cannot hold a path. */
 const windowName = text.check(z.regex(/^[^/.\0]+$/));
 
@@ -15,6 +16,14 @@ const work = z.object({
   timeout: optionalNumber,
   cwd: optionalText,
   shell: optionalText,
+  retries: optionalNumber,
+  retry_delay: optionalNumber,
+  pool: optionalText,
+  estimate: optionalNumber,
+  when: optionalText,
+  allow_failure: optionalFlag,
+  always: optionalFlag,
+  approve: optionalText,
 });
 
 const drawn = { id: text, label: text, needs: z.readonly(z.array(text)) };
@@ -24,7 +33,13 @@ const planNode = z.discriminatedUnion("marker", [
 ]);
 
 const runOptions = z.object({
-  on_failure: z.enum(["stop", "continue"]),
+  on_failure: z.enum(["stop", "continue", "keep_going"]),
+  schedule: z._default(z.enum(["phases", "eager"]), "phases"),
+  ask: z._default(z.enum(["wait", "never"]), "never"),
+  /** Whether `ask` was the user's word, which a resume keeps, or followed from the terminal. */
+  ask_given: optionalFlag,
+  /** The ids of `--dot-only`. */
+  only: z.optional(z.array(text)),
   max_parallel: number,
   /** Seconds; 0 is none. */
   timeout: number,
@@ -50,6 +65,18 @@ const rerun = z.object({
 });
 const controller = z.object({ pid: number, host: text });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
+
+const ending = {
+  node: text,
+  status: z.enum(["succeeded", "failed", "skipped", "cancelled"]),
+  exit_code: z.nullable(number),
+  error: z.nullable(text),
+  /** Seconds, without the time that it waited. */
+  elapsed: number,
+  /** Earlier than `timestamp` when no controller was there. */
+  ended_at: optionalText,
+  skip_reason: z.optional(z.enum(["upstream", "condition"])),
+};
 
 function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type, fields: Fields) {
   return z.object({ type: z.literal(type), timestamp: text, ...fields });
@@ -80,7 +107,10 @@ export const runEvent = z.discriminatedUnion("type", [
   /** The plan from here on. A resume writes a new one, with all that it runs again: one line, so all or nothing. */
   event("plan", {
     nodes: z.readonly(z.array(planNode)),
+    pools: z.optional(z.readonly(z.array(z.object({ name: text, size: number })))),
     options: runOptions,
+    /** The seconds that nodes took in earlier runs, by id. */
+    history: z.optional(z.array(z.tuple([text, number]))),
     deselected: z.array(text),
     rerun: z.optional(z.array(rerun)),
   }),
@@ -89,14 +119,24 @@ export const runEvent = z.discriminatedUnion("type", [
   /** The attempt's command never started, so the attempt does not count. */
   event("node_unstarted", { node: text }),
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
-  event("node_stopping", { node: text, reason: z.enum(["timeout", "cancel"]) }),
-  event("node_complete", {
+  event("node_stopping", { node: text, reason: z.enum(["timeout", "cancel", "withdraw"]) }),
+  event("node_waiting", {
     node: text,
-    status: z.enum(["succeeded", "failed", "cancelled"]),
+    question: text,
+    choices: z.readonly(z.array(text)),
+    gate: z.boolean(),
+    since: text,
+  }),
+  event("node_answered", { node: text, answer: text }),
+  /** It has a slot again. */
+  event("node_continued", { node: text }),
+  /** An attempt failed, and another follows after `delay` seconds. */
+  event("node_retry", { ...ending, delay: number }),
+  event("node_complete", {
+    ...ending,
     success: z.boolean(),
-    exit_code: z.nullable(number),
-    error: z.nullable(text),
-    elapsed: number,
+    allowed: optionalFlag,
+    outputs: z.optional(z.array(z.tuple([text, text]))),
   }),
   event("node_skipped", { node: text, skip_reason: z.enum(["upstream"]) }),
   /** Cancelled before it started. */

@@ -4,8 +4,9 @@ import { readLogPart } from "../system/log-file.ts";
 import type { RunEvent } from "./events.ts";
 import { loadRun } from "./find-run.ts";
 import { parseLater } from "./journal-reader.ts";
+import { applyEvent } from "./reducer.ts";
 import type { RunFolder } from "./run-folder.ts";
-import { applyEvent, type RunState } from "./state.ts";
+import type { RunState } from "./state.ts";
 
 const POLL_MS = 100;
 

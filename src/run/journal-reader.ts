@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { unlessMissing } from "../system/system-error.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "./events.ts";
-import { applyEvent, initialState, type RunState } from "./state.ts";
+import { applyEvent } from "./reducer.ts";
+import { initialState, type RunState } from "./state.ts";
 
 export interface Journal {
   readonly state: RunState;

@@ -2,7 +2,8 @@
 import { closeSync, fdatasyncSync, fsyncSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { type NewEvent, type RunEvent, stamped } from "./events.ts";
-import { applyEvent, type RunState } from "./state.ts";
+import { applyEvent } from "./reducer.ts";
+import type { RunState } from "./state.ts";
 
 /** Every write outlasts a crash of tea at once. Against a power cut, writes that nothing waits for share one sync. */
 const LONGEST_UNSYNCED_MS = 200;

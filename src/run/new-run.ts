@@ -1,4 +1,5 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
+
 import { rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
@@ -10,6 +11,7 @@ import { safeSessionName } from "../tmux/quoting.ts";
 import { requireTmux } from "../tmux/server.ts";
 import { TempFolder, tempFolderName } from "../tmux/temp-folder.ts";
 import { JOURNAL_VERSION, type RunOptions, stamped } from "./events.ts";
+import { historyOf } from "./history.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { listRuns } from "./list-runs.ts";
 import { inStateFolder, type OpenRun } from "./open-run.ts";
@@ -95,8 +97,9 @@ export async function openNewRun(request: RunRequest): Promise<OpenRun> {
     const workplace = new Workplace(folder, state, session);
     undo.push(() => workplace.clear());
     return await inStateFolder(() => {
+      const history = historyOf(plan, options, { updatesCache: true });
       const journal = new JournalWriter(folder.journal, state);
-      journal.record(start, { type: "plan", nodes: plan.nodes, options, deselected });
+      journal.record(start, { type: "plan", ...plan, options, deselected, history });
       workplace.open();
       return { journal, workplace };
     });

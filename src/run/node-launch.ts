@@ -1,58 +1,82 @@
 // What a node's window runs, where, and with which variables.
 import { resolve } from "node:path";
-import { workflowCommand, workflowInput } from "../plan/node-workflow.ts";
-import { bindPlaceholders, isTooLong } from "../plan/placeholders.ts";
+import { isOnlyAGate, workflowCommand, workflowInput } from "../plan/node-workflow.ts";
+import { isTooLong } from "../plan/placeholders.ts";
 import type { Job } from "../plan/plan.ts";
-import { defaultShell } from "../system/find-program.ts";
 import type { Mailbox } from "../system/mailbox.ts";
 import { TAGS_VARIABLE, tagsWith } from "../system/process-tree.ts";
 import { thisTea } from "../system/this-tea.ts";
 import { type Mapping, parseMapping } from "../text/exact-json.ts";
-import { splitWords } from "../text/shell-words.ts";
 import { type Attempt, tagOf } from "../tmux/attempt.ts";
-import { type Launch, launchScript } from "../tmux/wrapper.ts";
-import { stateFolder } from "./run-folder.ts";
+import { launchScript, type Step } from "../tmux/launch-script.ts";
+import { NodeTexts } from "./node-texts.ts";
+import { type RunFolder, stateFolder } from "./run-folder.ts";
 import type { NodeState, RunState } from "./state.ts";
 
 export class NodeLaunches {
-  private readonly shell = defaultShell();
   private readonly input: Mapping;
 
-  constructor(private readonly state: RunState) {
+  constructor(
+    private readonly state: RunState,
+    private readonly folder: RunFolder,
+  ) {
     this.input = parseMapping(state.options.input);
   }
 
   /** Fills the attempt's mailbox with all that its wrapper reads. */
-  prepare({ job, attempts }: NodeState, attempt: Attempt): void {
+  prepare(node: NodeState, attempt: Attempt): void {
+    const { job, attempts } = node;
     const { mailbox } = attempt;
     mailbox.create();
-    const { command, variables } = this.commandOf(job, mailbox);
-    const launch = launchScript({
-      cwd: resolve(this.state.start.cwd, job.work.cwd ?? "."),
-      command,
-      variables: {
-        ...variables,
-        TEA_RUN_ID: attempt.runId,
-        TEA_NODE: job.id,
-        TEA_LABEL: job.label,
-        TEA_ATTEMPT: String(attempts.length),
-        TEA_OUTPUT: mailbox.path("output"),
-        TEA_STATE_DIR: stateFolder(),
-        [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
-      },
-    });
-    mailbox.write("launch", launch);
+    const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
+    const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox);
+    const steps = this.stepsOf(node, texts, mailbox);
+    const variables = {
+      ...texts.variables,
+      TEA_RUN_ID: attempt.runId,
+      TEA_NODE: job.id,
+      TEA_LABEL: job.label,
+      TEA_ATTEMPT: String(attempts.length),
+      TEA_OUTPUT: mailbox.path("output"),
+      TEA_MAILBOX: mailbox.folder,
+      TEA_ASK: this.state.options.ask,
+      TEA_STATE_DIR: stateFolder(),
+      [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
+    };
+    mailbox.write(
+      "launch",
+      launchScript({ cwd: resolve(this.state.start.cwd, job.work.cwd ?? "."), steps, variables }),
+    );
   }
 
-  private commandOf({ label, work }: Job, mailbox: Mailbox): Pick<Launch, "command" | "variables"> {
-    const { workflow } = this.state.options;
-    if (workflow) {
-      const json = workflowInput(label, this.input);
-      const input = isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json;
-      return { command: workflowCommand(workflow, input, thisTea()), variables: {} };
+  private stepsOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): Step[] {
+    const { when, approve } = node.job.work;
+    const steps: Step[] = [];
+    if (when !== undefined && !this.hasMetCondition(node)) {
+      const command = texts.script("when", when);
+      if (texts.fault) return [{ kind: "fail", message: texts.fault }];
+      steps.push({ kind: "condition", command });
     }
-    const { script, variables } = bindPlaceholders(work.command ?? "", { input: this.input, shell: work.shell });
-    const shell = (work.shell && splitWords(work.shell)) || [this.shell];
-    return { command: [...shell, mailbox.write("command", `${script}\n`)], variables };
+    if (approve !== undefined && !node.isApproved)
+      steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
+    const command = this.commandOf(node.job, texts, mailbox);
+    // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
+    if (texts.fault)
+      return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
+    return command ? [...steps, { kind: "run", command }] : steps;
+  }
+
+  /** A retry does not test again: the failed attempt's own leftovers could turn its failure into a skip. */
+  private hasMetCondition({ attempts, retried }: NodeState): boolean {
+    return attempts.slice(-1 - retried, -1).some(({ window }) => this.folder.mailbox(window).has("met"));
+  }
+
+  private commandOf({ label, work }: Job, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {
+    const { workflow } = this.state.options;
+    if (workflow && !isOnlyAGate(work)) {
+      const json = workflowInput(label, this.input);
+      return workflowCommand(workflow, isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json, thisTea());
+    }
+    return work.command === undefined ? undefined : texts.script("command", work.command);
   }
 }

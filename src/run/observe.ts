@@ -1,20 +1,28 @@
 // A run as it is now, also when no controller is there to record it. It reads mailboxes and writes nothing.
+
 import type { Owner } from "../system/owner-lock.ts";
 import { findWrapper, readExit } from "../tmux/attempt.ts";
 import { attemptOf } from "./attempt-of.ts";
 import { type NewEvent, type RunStatus, stamped } from "./events.ts";
 import { loadRun, type StoredRun } from "./find-run.ts";
+import { nextNews } from "./news.ts";
 import { completion } from "./outcome.ts";
+import { applyEvent } from "./reducer.ts";
 import type { RunFolder } from "./run-folder.ts";
-import { type AttemptState, applyEvent, liveAttempts, type NodeState, type RunState } from "./state.ts";
+import { type AttemptState, liveAttempts, type NodeState, type RunState } from "./state.ts";
 
 export interface ObservedRun extends StoredRun {
   readonly status: RunStatus;
   readonly controller: Owner | undefined;
 }
 
-/** What a controller would record of an attempt. Nothing while it runs. */
-async function newsOf(folder: RunFolder, state: RunState, node: NodeState, record: AttemptState): Promise<NewEvent[]> {
+/** How a controller would record the end of an attempt. Nothing while it runs. */
+async function endingOf(
+  folder: RunFolder,
+  state: RunState,
+  node: NodeState,
+  record: AttemptState,
+): Promise<NewEvent[]> {
   const attempt = attemptOf(folder, state, record.window);
   // In this order, an attempt that ends meanwhile is not taken for a lost one.
   const wrapper = await findWrapper(attempt);
@@ -29,9 +37,15 @@ export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
   const controller = await folder.lock.owner();
   const run = loadRun(folder);
   const { state } = run;
+  for (const { node, attempt } of liveAttempts(state)) {
+    const read = () => nextNews(node, attempt, folder.mailbox(attempt.window));
+    for (let news = read(); news; news = read()) applyEvent(state, stamped(news));
+  }
   if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };
-  const news = await Promise.all(liveAttempts(state).map(({ node, attempt }) => newsOf(folder, state, node, attempt)));
-  for (const event of news.flat()) applyEvent(state, stamped(event));
+  const endings = await Promise.all(
+    liveAttempts(state).map(({ node, attempt }) => endingOf(folder, state, node, attempt)),
+  );
+  for (const event of endings.flat()) applyEvent(state, stamped(event));
   return { ...run, status: "interrupted", controller };
 }
 

@@ -1,32 +1,68 @@
 // Judges an attempt that has ended. Only an exit code of 0, from a command that nobody stopped, is a success.
 import type { Exit, Mailbox } from "../system/mailbox.ts";
+import { TeaError } from "../text/diagnostic.ts";
 import type { NewEvent } from "./events.ts";
-import type { AttemptState, NodeState, Outcome } from "./state.ts";
+import { readOutputs } from "./outputs.ts";
+import { type AttemptState, type NodeState, type Outcome, workedMs } from "./state.ts";
 
 export const UNKNOWN_EXIT = "Exit code unknown";
+const DEFAULT_RETRY_SECONDS = 1;
+const LONGEST_DOUBLED_SECONDS = 60;
 
-function judge(attempt: AttemptState, mailbox: Mailbox, exit: Exit | undefined): Omit<Outcome, "elapsed"> {
-  if (attempt.stopping === "timeout") return { status: "failed", exit_code: null, error: "Timeout" };
+type Result = Omit<Outcome, "elapsed"> & { readonly outputs?: [string, string][] | undefined };
+
+const failure = (error: string, exit_code: number | null = null): Result => ({ status: "failed", exit_code, error });
+const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
+  status: "skipped",
+  exit_code: null,
+  error: null,
+  skip_reason,
+});
+
+function judge(attempt: AttemptState, mailbox: Mailbox, exit: Exit | undefined): Result {
+  if (attempt.stopping === "timeout") return failure("Timeout");
   if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
-  if (!exit) return { status: "failed", exit_code: null, error: UNKNOWN_EXIT };
-  if (exit.code === 0) return { status: "succeeded", exit_code: 0, error: null };
-  return { status: "failed", exit_code: exit.code, error: mailbox.error() ?? `Exit code ${exit.code}` };
+  if (attempt.stopping === "withdraw") return skip("upstream");
+  if (!exit) return failure(UNKNOWN_EXIT);
+  if (mailbox.has("unmet")) return skip("condition");
+  const result: Result =
+    exit.code === 0
+      ? { status: "succeeded", exit_code: 0, error: null }
+      : failure(mailbox.error() ?? `Exit code ${exit.code}`, exit.code);
+  try {
+    return { ...result, outputs: readOutputs(mailbox) };
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    return result.error ? result : failure(error.message.replace(mailbox.path("output"), "$TEA_OUTPUT"), 0);
+  }
+}
+
+/** Undefined when the node gets no further attempt. */
+function retryDelay({ job, retried }: NodeState, attempt: AttemptState, mailbox: Mailbox): number | undefined {
+  const { retries = 0, retry_delay = DEFAULT_RETRY_SECONDS } = job.work;
+  if (retried >= retries || attempt.isOutdated || mailbox.has("final")) return undefined;
+  return Math.max(retry_delay, Math.min(retry_delay * 2 ** retried, LONGEST_DOUBLED_SECONDS));
 }
 
 export function completion(
-  { job }: NodeState,
+  node: NodeState,
   attempt: AttemptState,
   mailbox: Mailbox,
   exit: Exit | undefined,
   endedAt: number,
 ) {
-  const outcome = judge(attempt, mailbox, exit);
-  const elapsed = Math.max(0, Math.round(endedAt - attempt.startedAt)) / 1000;
+  const { outputs, ...result } = judge(attempt, mailbox, exit);
+  const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
+  const ending = { node: node.job.id, ...result, elapsed, ended_at: new Date(endedAt).toISOString() };
+  const hasFailed = result.status === "failed";
+  const delay = hasFailed ? retryDelay(node, attempt, mailbox) : undefined;
+  if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;
+  const allowed = (hasFailed && node.job.work.allow_failure) || undefined;
   return {
     type: "node_complete",
-    node: job.id,
-    ...outcome,
-    success: outcome.status === "succeeded",
-    elapsed,
+    ...ending,
+    success: result.status === "succeeded",
+    allowed,
+    outputs,
   } satisfies NewEvent;
 }

@@ -1,8 +1,8 @@
 // Decides what a resume keeps and what it runs again. Pure.
 import { isDeepStrictEqual } from "node:util";
 import { dependentsOf, reachableFrom } from "../plan/graph.ts";
-import { bindPlaceholders } from "../plan/placeholders.ts";
-import { type Job, jobsOf, type Plan, shellTextsOf } from "../plan/plan.ts";
+import { bindPlaceholders, fillPlaceholders } from "../plan/placeholders.ts";
+import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../plan/plan.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../text/exact-json.ts";
 import type { Rerun, RunOptions } from "./events.ts";
@@ -17,22 +17,26 @@ const SCHEDULING = new Set(["timeout", "estimate", "retries", "retry_delay", "po
 /** All that decides what a node does. */
 function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
   const { command, ...settings } = job.work;
-  const texts = shellTextsOf(job.work);
+  const texts = textsOf(job.work);
   return {
     settings: Object.fromEntries(
       Object.entries(settings).filter(([name, value]) => value !== undefined && !SCHEDULING.has(name)),
     ),
     command: workflow ? { workflow, input } : command,
     label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
-    values: texts.map((text) => bindPlaceholders(text, { input, shell: job.work.shell }).variables),
+    values: shellTextsOf(job.work).map((text) => bindPlaceholders(text, { input, shell: job.work.shell }).variables),
+    filled: plainTextsOf(job.work).map((text) => fillPlaceholders(text, { input }, job).script),
   };
 }
 
-function reasonInResult({ progress }: NodeState): Rerun["reason"] | undefined {
+function reasonInResult({ progress }: NodeState, { work }: Job): Rerun["reason"] | undefined {
+  if (progress.status === "failed" && progress.isAllowed && work.allow_failure) return undefined;
   if (progress.status === "failed") return progress.error === UNKNOWN_EXIT ? "lost" : "failed";
   if (progress.status === "cancelled") return "cancelled";
   return progress.status === "skipped" && progress.reason === "upstream" ? "skipped" : undefined;
 }
+
+const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
 
 export const isDeselected = (node: NodeState | undefined) =>
   node?.progress.status === "skipped" && node.progress.reason === "deselected";
@@ -58,9 +62,11 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
   for (const job of jobsOf(plan)) {
     const node = state.nodes.get(job.id);
     if (isDeselected(node)) continue;
-    if (node && node.progress.status !== "pending") {
+    if (node && hasBegun(node)) {
       const isChanged = !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
-      const reason = from.includes(job.id) ? "from" : (reasonInResult(node) ?? (isChanged ? "changed" : undefined));
+      const reason = from.includes(job.id)
+        ? "from"
+        : (reasonInResult(node, job) ?? (isChanged ? "changed" : undefined));
       if (!reason) continue;
       reasons.set(job.id, reason);
     }
@@ -70,7 +76,7 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
   const affected = reachableFrom(unfinished, dependentsOf(plan));
   return jobsOf(plan).flatMap(({ id }) => {
     const node = state.nodes.get(id);
-    if (!node || !affected.has(id) || isDeselected(node) || node.progress.status === "pending") return [];
+    if (!node || !affected.has(id) || isDeselected(node) || !hasBegun(node)) return [];
     return { node: id, reason: reasons.get(id) ?? "dependency" };
   });
 }

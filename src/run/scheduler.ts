@@ -1,52 +1,108 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 import type { RunEvent } from "./events.ts";
-import { isFinal, type NodeState, nodeOf, type RunState } from "./state.ts";
+import { Heap } from "./heap.ts";
+import { Readiness } from "./readiness.ts";
+import { Slots } from "./slots.ts";
+import { failsTheRun, holdsSlot, isFinal, type NodeState, nodeOf, questionOf, type RunState } from "./state.ts";
 
 export type Decision =
   | { readonly kind: "enter_phase"; readonly phase: number }
-  | { readonly kind: "start" | "skip" | "cancel"; readonly node: NodeState };
+  /** `continue` gives an answered node its slot back, and `withdraw` takes a gate's question back. */
+  | { readonly kind: "start" | "continue" | "skip" | "withdraw" | "cancel"; readonly node: NodeState };
+
+/** Work that is under way goes before work that is not. */
+const ANSWERED_RANK = -1;
 
 export class Scheduler {
-  private readonly phases: NodeState[][] = [];
-  private phase = 0;
-  /** What is left of the current phase, last step first. */
-  private queue: NodeState[] = [];
+  private readonly readiness: Readiness;
+  private readonly slots: Slots;
+  /** Nodes that wait to retry, by when. */
+  private readonly sleepers = new Heap<NodeState>();
+  private enteredPhase = 0;
+  private firstFailedPhase = Infinity;
+  private hasNewFailure = false;
 
   constructor(private readonly state: RunState) {
-    for (const node of state.nodes.values()) {
-      const phase = this.phases[node.job.phase - 1] ?? [];
-      phase.push(node);
-      this.phases[node.job.phase - 1] = phase;
-    }
+    this.readiness = new Readiness(state);
+    this.slots = new Slots(state);
+    for (const node of state.nodes.values()) if (node.progress.status !== "pending") this.notice(node);
+  }
+
+  /** When to decide again, even if nothing happens. */
+  get wakeAt(): number | undefined {
+    return this.sleepers.lowestKey;
   }
 
   /** Call it with each event, once the state has taken it in. */
   observe(event: RunEvent): void {
-    const node = "node" in event ? nodeOf(this.state, event.node) : undefined;
-    if (node?.progress.status === "pending" && node.job.phase === this.phase) this.queue.push(node);
+    if ("node" in event) this.notice(nodeOf(this.state, event.node));
   }
 
   /** The caller must carry these out before it asks again. */
-  decide(): Decision[] {
-    const { byStatus, options, cancelledBy } = this.state;
-    const forAllPending = (kind: "skip" | "cancel") => [...byStatus.pending].map((node) => ({ kind, node }));
-    if (cancelledBy) return forAllPending("cancel");
+  decide(now: number): Decision[] {
+    const { byStatus, cancelledBy, options } = this.state;
+    if (cancelledBy) return [...byStatus.pending].map((node) => ({ kind: "cancel", node }));
     const decisions: Decision[] = [];
-    this.queue =
-      this.queue.length > 0 && byStatus.cancelled.size > 0 ? this.queue.filter((node) => !isFinal(node)) : this.queue;
-    while (this.queue.length === 0 && this.phase < this.phases.length) {
-      const current = this.phases[this.phase - 1] ?? [];
-      if (!current.every(isFinal)) break;
-      const hasFailed = current.some(({ progress }) => progress.status === "failed" || progress.status === "cancelled");
-      if (options.on_failure === "stop" && hasFailed) return forAllPending("skip");
-      this.queue = (this.phases[this.phase++] ?? []).filter((node) => byStatus.pending.has(node)).reverse();
-      if (this.queue.length > 0) decisions.push({ kind: "enter_phase", phase: this.phase });
+    const isPending = (node: NodeState) => node.progress.status === "pending" && !this.readiness.hasEnded(node);
+    const skip = (node: NodeState) => {
+      decisions.push({ kind: "skip", node });
+      this.readiness.end(node);
+    };
+    if (this.hasNewFailure && options.on_failure === "stop") {
+      const isHeld = ({ job }: NodeState) => options.schedule === "phases" && job.phase > this.readiness.phase;
+      for (const node of byStatus.pending) if (!isHeld(node) && this.isStopped(node)) skip(node);
     }
-    for (let free = options.max_parallel - byStatus.running.size; free > 0; free--) {
-      const node = this.queue.pop();
-      if (!node) break;
-      decisions.push({ kind: "start", node });
+    this.hasNewFailure = false;
+    for (const node of this.readiness.takeReady()) {
+      if (!isPending(node)) continue;
+      const retryAt = node.progress.status === "pending" ? node.progress.retryAt : undefined;
+      if (this.isStopped(node)) skip(node);
+      else if (retryAt !== undefined) this.sleepers.push(retryAt, node);
+      else this.slots.join(node, this.readiness.rankOf(node));
+    }
+    while ((this.sleepers.lowestKey ?? Infinity) <= now) {
+      const node = this.sleepers.pop();
+      if (node) this.slots.join(node, this.readiness.rankOf(node));
+    }
+    const withdrawn = this.gatesToWithdraw();
+    for (const node of withdrawn) decisions.push({ kind: "withdraw", node });
+    const mayContinue = (node: NodeState) => questionOf(node)?.answer !== undefined && !withdrawn.has(node);
+    for (const node of this.slots.grant((each) => isPending(each) || mayContinue(each))) {
+      if (options.schedule === "phases" && this.enteredPhase !== this.readiness.phase) {
+        this.enteredPhase = this.readiness.phase;
+        decisions.push({ kind: "enter_phase", phase: this.enteredPhase });
+      }
+      decisions.push({ kind: isPending(node) ? "start" : "continue", node });
     }
     return decisions;
+  }
+
+  private notice(node: NodeState): void {
+    this.slots.setHolding(node, holdsSlot(node));
+    if (questionOf(node)?.answer !== undefined) this.slots.join(node, ANSWERED_RANK);
+    if (node.progress.status === "pending") this.readiness.reconsider(node);
+    if (isFinal(node)) this.readiness.end(node);
+    if (failsTheRun(node) && node.job.phase < this.firstFailedPhase) {
+      this.firstFailedPhase = node.job.phase;
+      this.hasNewFailure = true;
+    }
+  }
+
+  /** Whether a failure keeps this node's command from starting. */
+  private isStopped(node: NodeState): boolean {
+    const { on_failure, schedule } = this.state.options;
+    const { phase, work } = node.job;
+    if (work.always || on_failure === "continue") return false;
+    if (on_failure === "keep_going") return this.readiness.isAfterFailure(node);
+    if (schedule === "eager") return this.firstFailedPhase < Infinity;
+    // The phase with the failure finishes, but nobody is asked to approve more of it.
+    const needsApproval = work.approve !== undefined && !node.isApproved;
+    return this.firstFailedPhase < phase || (this.firstFailedPhase === phase && needsApproval);
+  }
+
+  /** Also one that a resume found outdated: its answer would start the old command. */
+  private gatesToWithdraw(): Set<NodeState> {
+    const isMoot = (node: NodeState) => this.isStopped(node) || node.attempts.at(-1)?.isOutdated;
+    return new Set([...this.state.byStatus.waiting].filter((node) => questionOf(node)?.isGate && isMoot(node)));
   }
 }

@@ -1,27 +1,43 @@
-// A run's state, and the one function that changes it. It touches no file and no process.
-import type { Job, Plan } from "../plan/plan.ts";
-import type { EventOf, RunEvent, RunOptions } from "./events.ts";
+// A run's state, and what can be read off it. Only the reducer changes it.
 
-export type Outcome = Pick<EventOf<"node_complete">, "status" | "exit_code" | "error" | "elapsed">;
+import type { Job, Plan } from "../plan/plan.ts";
+import type { Question } from "../system/questions.ts";
+import type { EventOf, RunOptions } from "./events.ts";
+
+export type Outcome = Pick<EventOf<"node_complete">, "status" | "exit_code" | "error" | "elapsed" | "skip_reason">;
 export type StopReason = EventOf<"node_stopping">["reason"];
-export type SkipReason = EventOf<"node_skipped">["skip_reason"] | "deselected";
+export type SkipReason = "upstream" | "condition" | "deselected";
+
+export interface AskedQuestion extends Question {
+  answer?: string;
+}
+
+/** A time in which an attempt's timeout does not run. */
+export interface Pause {
+  readonly kind: "waiting";
+  readonly from: number;
+  to?: number;
+}
 
 export interface AttemptState {
   readonly number: number;
   readonly window: string;
   /** Milliseconds since the epoch. */
   readonly startedAt: number;
+  readonly questions: AskedQuestion[];
+  readonly pauses: Pause[];
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
   isOutdated?: boolean;
   ended?: Outcome;
+  endedAt?: number;
 }
 
 export type Progress =
-  | { readonly status: "pending" }
-  | { readonly status: "running"; readonly attempt: AttemptState }
+  | { readonly status: "pending"; readonly retryAt?: number }
+  | { readonly status: "running" | "waiting"; readonly attempt: AttemptState }
   | { readonly status: "skipped"; readonly reason: SkipReason }
-  | Outcome;
+  | (Outcome & { readonly status: "succeeded" | "failed" | "cancelled"; readonly isAllowed?: boolean | undefined });
 
 export type NodeStatus = Progress["status"];
 
@@ -29,6 +45,10 @@ export interface NodeState {
   job: Job;
   readonly attempts: AttemptState[];
   progress: Progress;
+  /** These three start again when a resume runs the node again. */
+  retried: number;
+  isApproved: boolean;
+  outputs: ReadonlyMap<string, string>;
 }
 
 export interface RunState {
@@ -37,6 +57,8 @@ export interface RunState {
   controller: EventOf<"start">["controller"];
   plan: Plan;
   options: RunOptions;
+  /** The seconds that nodes took in earlier runs, by id. */
+  history: ReadonlyMap<string, number>;
   /** By id, in the plan's order. Markers are left out. */
   nodes: Map<string, NodeState>;
   /** The same nodes by status, so that nothing has to walk a large plan to count or find them. */
@@ -50,6 +72,8 @@ export interface RunState {
 
 export const DEFAULT_OPTIONS: RunOptions = {
   on_failure: "stop",
+  schedule: "phases",
+  ask: "never",
   max_parallel: 3,
   timeout: 54000,
   poll_interval: 1,
@@ -57,18 +81,18 @@ export const DEFAULT_OPTIONS: RunOptions = {
   input: "{}",
 };
 
-const PENDING: Progress = { status: "pending" };
-
 export function initialState(start: EventOf<"start">): RunState {
   return {
     start,
     controller: start.controller,
     plan: { nodes: [] },
     options: DEFAULT_OPTIONS,
+    history: new Map(),
     nodes: new Map(),
     byStatus: {
       pending: new Set(),
       running: new Set(),
+      waiting: new Set(),
       succeeded: new Set(),
       failed: new Set(),
       skipped: new Set(),
@@ -93,90 +117,33 @@ export function liveAttempt({ progress }: NodeState): AttemptState | undefined {
 }
 
 export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: AttemptState }[] {
-  return [...byStatus.running].map((node) => ({ node, attempt: requireLiveAttempt(node) }));
+  return [...byStatus.running, ...byStatus.waiting].map((node) => ({ node, attempt: requireLiveAttempt(node) }));
 }
 
 export function isFinal(node: NodeState): boolean {
   return node.progress.status !== "pending" && !liveAttempt(node);
 }
 
-function requireLiveAttempt(node: NodeState): AttemptState {
+export function holdsSlot({ progress }: NodeState): boolean {
+  return progress.status === "running";
+}
+
+export function failsTheRun({ progress }: NodeState): boolean {
+  return progress.status === "cancelled" || (progress.status === "failed" && !progress.isAllowed);
+}
+
+/** The question on which a node waits. Once it is answered, the node waits for a slot. */
+export function questionOf({ progress }: NodeState): AskedQuestion | undefined {
+  return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
+}
+
+export function workedMs({ startedAt, pauses }: AttemptState, now: number): number {
+  const paused = pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(to ?? now, now) - from), 0);
+  return Math.max(0, now - startedAt - paused);
+}
+
+export function requireLiveAttempt(node: NodeState): AttemptState {
   const attempt = liveAttempt(node);
   if (!attempt) throw new Error(`node "${node.job.id}" is not running`);
   return attempt;
-}
-
-function setProgress(state: RunState, node: NodeState, progress: Progress): void {
-  state.byStatus[node.progress.status].delete(node);
-  state.byStatus[progress.status].add(node);
-  node.progress = progress;
-}
-
-/** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
-function applyPlan(state: RunState, event: EventOf<"plan">): void {
-  const earlier = state.nodes;
-  state.plan = { nodes: event.nodes };
-  state.options = event.options;
-  state.nodes = new Map();
-  for (const nodes of Object.values(state.byStatus)) nodes.clear();
-  for (const job of event.nodes) {
-    if (job.marker) continue;
-    const node = Object.assign(earlier.get(job.id) ?? { attempts: [], progress: PENDING }, { job });
-    state.nodes.set(job.id, node);
-    state.byStatus[node.progress.status].add(node);
-  }
-  for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
-  for (const { node: id } of event.rerun ?? []) {
-    const node = nodeOf(state, id);
-    const attempt = liveAttempt(node);
-    if (attempt) attempt.isOutdated = true;
-    else setProgress(state, node, PENDING);
-  }
-}
-
-function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, { node: string }>): void {
-  const at = Date.parse(event.timestamp);
-  const become = (progress: Progress) => setProgress(state, node, progress);
-  switch (event.type) {
-    case "node_start": {
-      const attempt = { number: event.attempt, window: event.window, startedAt: at };
-      node.attempts.push(attempt);
-      state.windows.add(event.window);
-      become({ status: "running", attempt });
-      break;
-    }
-    case "node_unstarted":
-      requireLiveAttempt(node);
-      node.attempts.pop();
-      become(PENDING);
-      break;
-    case "node_stopping":
-      requireLiveAttempt(node).stopping = event.reason;
-      break;
-    case "node_complete": {
-      const { status, exit_code, error, elapsed } = event;
-      const ended = { status, exit_code, error, elapsed };
-      const attempt = requireLiveAttempt(node);
-      attempt.ended = ended;
-      become(attempt.isOutdated && status !== "cancelled" ? PENDING : ended);
-      break;
-    }
-    case "node_skipped":
-      become({ status: "skipped", reason: event.skip_reason });
-      break;
-    case "node_cancelled":
-      become({ status: "cancelled", exit_code: null, error: "Cancelled before it started", elapsed: 0 });
-      break;
-  }
-}
-
-/** Changes the state in place: a copy per event would make a large run quadratic. Throws on an impossible event. */
-export function applyEvent(state: RunState, event: RunEvent): void {
-  if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
-  else if (event.type === "plan") applyPlan(state, event);
-  else if (event.type === "resume")
-    Object.assign(state, { controller: event.controller, cancelledBy: undefined, end: undefined });
-  else if (event.type === "phase_start") state.phase = event.phase;
-  else if (event.type === "cancel") state.cancelledBy ??= event.by;
-  else if (event.type === "complete") state.end = event;
 }

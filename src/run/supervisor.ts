@@ -1,14 +1,18 @@
 // Sees one attempt through, from opening its window to recording how it ended.
+
 import { rmSync } from "node:fs";
+import { tryWatch } from "../system/folder-watch.ts";
 import type { Exit } from "../system/mailbox.ts";
+import { Questions, safeAnswer } from "../system/questions.ts";
 import { type Attempt, exitFileOf, findWrapper, readExit, stopAttempt } from "../tmux/attempt.ts";
 import { TmuxError } from "../tmux/control-client.ts";
 import { awaitWholeLog } from "../tmux/log-end.ts";
 import { attemptOf } from "./attempt-of.ts";
+import { NEWS_FILE, nextNews } from "./news.ts";
 import { NodeLaunches } from "./node-launch.ts";
 import type { OpenRun } from "./open-run.ts";
 import { completion } from "./outcome.ts";
-import type { AttemptState, NodeState, RunState, StopReason } from "./state.ts";
+import { type AttemptState, type NodeState, questionOf, type RunState, type StopReason, workedMs } from "./state.ts";
 
 export interface Supervision extends OpenRun {
   readonly launches: NodeLaunches;
@@ -16,6 +20,8 @@ export interface Supervision extends OpenRun {
   readonly hurry: AbortSignal | undefined;
   /** Whether a node whose window failed to open should get another. */
   mayRelaunch(node: NodeState): boolean;
+  /** Makes a change that the scheduler must follow up. */
+  step(change: () => void): void;
 }
 
 // A run inside a node has less time, so that it can still clean up before that node's own grace period ends.
@@ -30,7 +36,13 @@ export function supervisionOf(run: OpenRun, hurry: AbortSignal | undefined): Sup
     relaunches.set(node, count + 1);
     return count < MAX_RELAUNCHES;
   };
-  return { ...run, hurry, launches: new NodeLaunches(run.journal.state), mayRelaunch };
+  return {
+    ...run,
+    hurry,
+    launches: new NodeLaunches(run.journal.state, run.workplace.folder),
+    mayRelaunch,
+    step: (change) => change(),
+  };
 }
 
 export class Supervisor {
@@ -74,21 +86,55 @@ export class Supervisor {
     this.context.workplace.poller.abandon(this.attempt);
   }
 
+  /** Acts on what was just recorded of the attempt: a withdrawal, a pause, or a slot after an answer. */
+  obey(): void {
+    const { poller } = this.context.workplace;
+    const { stopping, questions } = this.record;
+    if (stopping === "withdraw") poller.abandon(this.attempt);
+    if (stopping) return;
+    const mailed = new Questions(this.attempt.mailbox);
+    const open = questionOf(this.node);
+    if (!open && questions.length > 0) mailed.release(questions.length);
+    if (open && this.state.options.ask === "never") mailed.give(questions.length, safeAnswer(open));
+    poller.setDeadline(this.attempt, this.deadline());
+  }
+
+  private recordNews(): void {
+    for (;;) {
+      const news = nextNews(this.node, this.record, this.attempt.mailbox);
+      if (!news) return;
+      this.context.journal.record(news);
+    }
+  }
+
+  private lookForNews(): void {
+    if (this.record.stopping || this.record.ended || !nextNews(this.node, this.record, this.attempt.mailbox)) return;
+    this.context.step(() => {
+      this.recordNews();
+      this.obey();
+    });
+  }
+
   private recordStop(reason: StopReason): void {
     this.context.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
   }
 
   private deadline(): number | undefined {
     const seconds = this.node.job.work.timeout ?? this.state.options.timeout;
-    return seconds === 0 ? undefined : this.record.startedAt + seconds * 1000;
+    if (seconds === 0 || this.node.progress.status !== "running") return undefined;
+    const now = Date.now();
+    return now + seconds * 1000 - workedMs(this.record, now);
   }
 
   private async watch(pid: number | undefined, justOpened: boolean): Promise<void> {
     const { poller } = this.context.workplace;
     if (!this.record.stopping) {
-      const waiting = poller.wait(this.attempt, { pid, justOpened });
-      poller.setDeadline(this.attempt, this.deadline());
-      const ending = await waiting;
+      const onLook = () => this.lookForNews();
+      const watcher = tryWatch(this.attempt.mailbox.folder, (name) => NEWS_FILE.test(name) && onLook())?.unref();
+      const waiting = poller.wait(this.attempt, { pid, justOpened, onLook });
+      onLook();
+      this.obey();
+      const ending = await waiting.finally(() => watcher?.close());
       if (ending.kind === "exited" && !this.record.stopping) return this.finish(ending.exit);
       if (ending.kind === "timeout") this.recordStop("timeout");
       if (ending.kind === "lost" && this.attempt.mailbox.revoke()) return this.adopt();
@@ -131,6 +177,7 @@ export class Supervisor {
   private async finish(exit: Exit | undefined): Promise<void> {
     const { journal, workplace } = this.context;
     if (exit) await awaitWholeLog(this.attempt, exit.at);
+    this.recordNews();
     journal.record(completion(this.node, this.record, this.attempt.mailbox, exit, exit?.at ?? Date.now()));
     rmSync(exitFileOf(this.attempt), { force: true });
     await workplace.launcher.release(this.attempt, workplace.keepsWindow(this.record));

@@ -1,6 +1,8 @@
 // Becomes the controller of a run that already exists: to resume it, to cancel it, or to carry it on in the background.
+
 import { truncateSync } from "node:fs";
 import { hostname } from "node:os";
+import { leftOutByOnly } from "../plan/only.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Owner } from "../system/owner-lock.ts";
 import { TeaError } from "../text/diagnostic.ts";
@@ -9,6 +11,7 @@ import { requireTmux } from "../tmux/server.ts";
 import { attemptOf } from "./attempt-of.ts";
 import type { RunOptions } from "./events.ts";
 import { loadRun } from "./find-run.ts";
+import { historyOf } from "./history.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { inStateFolder, type OpenRun } from "./open-run.ts";
 import { dropRequests } from "./requests.ts";
@@ -70,6 +73,11 @@ export interface Resumption {
   readonly from: readonly string[];
 }
 
+export function resumedPlan(state: RunState, { plan, options, from }: Resumption) {
+  const deselected = leftOutByOnly(plan, options.only ?? []).filter((id) => !state.nodes.has(id));
+  return { type: "plan", ...plan, options, deselected, rerun: rerunsOf(state, plan, options, from) } as const;
+}
+
 /** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
 export async function reopen(run: OpenRun, resumption?: Resumption): Promise<OpenRun> {
   const { journal, workplace } = run;
@@ -81,14 +89,8 @@ export async function reopen(run: OpenRun, resumption?: Resumption): Promise<Ope
       workplace.open();
       if (!resumption) return;
       await collectEnded(run);
-      const { plan, options, from } = resumption;
-      journal.record({
-        type: "plan",
-        nodes: plan.nodes,
-        options,
-        deselected: [],
-        rerun: rerunsOf(journal.state, plan, options, from),
-      });
+      const history = historyOf(resumption.plan, resumption.options, { updatesCache: true });
+      journal.record({ ...resumedPlan(journal.state, resumption), history });
     });
   } catch (error) {
     await workplace.leave();

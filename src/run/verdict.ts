@@ -1,7 +1,7 @@
 // What a run's state adds up to.
 import { EXIT } from "../text/diagnostic.ts";
 import type { Counts, EventOf } from "./events.ts";
-import type { RunState } from "./state.ts";
+import { failsTheRun, type RunState } from "./state.ts";
 
 export function countsOf({ nodes, byStatus }: RunState): Counts {
   const { succeeded, failed, skipped, cancelled } = byStatus;
@@ -15,7 +15,7 @@ export function countsOf({ nodes, byStatus }: RunState): Counts {
 }
 
 export function hasFailure({ byStatus }: RunState): boolean {
-  return byStatus.failed.size > 0 || byStatus.cancelled.size > 0;
+  return byStatus.cancelled.size > 0 || [...byStatus.failed].some(failsTheRun);
 }
 
 export function verdictOf(state: RunState): Pick<EventOf<"complete">, "status" | "exit_code" | "counts"> {

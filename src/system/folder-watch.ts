@@ -19,3 +19,23 @@ export function watchFolder(folder: string, intervalMs: number, onChange: () => 
     clearInterval(timer);
   };
 }
+
+const POLL_MS = 500;
+
+/** Resolves with the first truthy thing that `look` finds. */
+export function untilFolderShows<T>(
+  folder: string,
+  look: () => T | undefined | false,
+  signal?: AbortSignal,
+): Promise<T> {
+  let stop: (() => void) | undefined;
+  return new Promise<T>((resolve, reject) => {
+    const check = () => {
+      const found = look();
+      if (found) resolve(found);
+    };
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    stop = watchFolder(folder, POLL_MS, check);
+    check();
+  }).finally(() => stop?.());
+}

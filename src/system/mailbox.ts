@@ -1,5 +1,5 @@
 // An attempt's folder in the run's folder. A node outlives its controller, so what they tell each other is kept here.
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createdFirst, unlessMissing } from "./system-error.ts";
 
@@ -41,6 +41,26 @@ export class Mailbox {
     return this.path(name);
   }
 
+  /** Writes a file whole, unless it is there already. False when it was. */
+  publish(name: string, text: string): boolean {
+    const draft = this.write(`draft-${process.pid}`, text);
+    try {
+      return createdFirst(() => linkSync(draft, this.path(name)));
+    } finally {
+      rmSync(draft);
+    }
+  }
+
+  writtenAt(name: string): number | undefined {
+    return statSync(this.path(name), { throwIfNoEntry: false })?.mtimeMs;
+  }
+
+  /** Says why the node is about to fail, and that a retry would not help. */
+  failForGood(reason: string): void {
+    this.write("error", reason);
+    this.write("final", "");
+  }
+
   /** When the wrapper took the claim and started the command, if it did. */
   claimedAt(): number | undefined {
     const claim = statSync(this.path("claim"), { throwIfNoEntry: false });
@@ -61,4 +81,10 @@ export class Mailbox {
   error(): string | undefined {
     return this.read("error")?.trim() || undefined;
   }
+}
+
+/** That of the node in which this process runs. */
+export function ownMailbox(): Mailbox | undefined {
+  const folder = process.env.TEA_MAILBOX;
+  return folder && existsSync(folder) ? new Mailbox(folder) : undefined;
 }

@@ -1,10 +1,11 @@
 // Opens and closes the windows of one run. It does not know plans or scheduling.
 import { type Attempt, exitFileOf, markerOf } from "./attempt.ts";
 import { TmuxError } from "./control-client.ts";
+import type { Launch } from "./launch-script.ts";
 import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "./panes.ts";
 import { pipeWord } from "./quoting.ts";
 import type { Connection, Session } from "./session.ts";
-import { type Launch, viewScript } from "./wrapper.ts";
+import { viewScript } from "./wrapper.ts";
 
 export interface LauncherOptions {
   readonly runId: string;

@@ -12,9 +12,12 @@ interface Watched {
   readonly pid: number | undefined;
   /** A wrapper that tmux has only just forked does not look like one yet. */
   readonly justOpened: boolean;
+  /** Called at each poll and before a timeout, to look for what file events missed. It may move the deadline. */
+  readonly onLook?: () => void;
   readonly resolve: (ending: Ending) => void;
   readonly reject: (error: unknown) => void;
   deadline?: NodeJS.Timeout | undefined;
+  deadlineAt?: number | undefined;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -36,7 +39,7 @@ export class Poller {
   }
 
   /** Resolves once, with the first thing that happens. */
-  wait(attempt: Attempt, wrapper: { pid: number | undefined; justOpened: boolean }): Promise<Ending> {
+  wait(attempt: Attempt, wrapper: Pick<Watched, "pid" | "justOpened" | "onLook">): Promise<Ending> {
     return new Promise((resolve, reject) => {
       const entry = { attempt, ...wrapper, resolve, reject };
       this.watched.set(exitFileName(attempt), entry);
@@ -50,8 +53,13 @@ export class Poller {
     const entry = this.watched.get(exitFileName(attempt));
     if (!entry) return;
     clearTimeout(entry.deadline);
+    entry.deadlineAt = at;
     if (at === undefined) return;
-    const check = () => (Date.now() < at ? this.setDeadline(attempt, at) : this.settle(entry, { kind: "timeout" }));
+    const check = () => {
+      if (Date.now() < at) return this.setDeadline(attempt, at);
+      entry.onLook?.();
+      if (entry.deadlineAt === at) this.settle(entry, { kind: "timeout" });
+    };
     entry.deadline = setTimeout(check, Math.min(Math.max(at - Date.now(), 0), LONGEST_TIMER_MS));
   }
 
@@ -86,6 +94,7 @@ export class Poller {
         process && (isWrapperOf(entry.attempt, process) || (entry.justOpened && !entry.attempt.mailbox.has("claim")));
       if (alive || !table) this.checkExit(entry);
       else this.settle(entry, { kind: "lost" });
+      if (this.watched.has(exitFileName(entry.attempt))) entry.onLook?.();
     }
   }
 

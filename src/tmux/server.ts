@@ -32,7 +32,7 @@ export function serverArguments({ name, path }: Server): string[] {
 
 /** A server that this client starts is shared, so it must not pass for a part of the node that runs tea. */
 export function clientEnvironment(): Record<string, string | undefined> {
-  const ofNode = new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX))$`);
+  const ofNode = new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK))$`);
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofNode.test(name)));
 }
 

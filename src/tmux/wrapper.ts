@@ -1,5 +1,7 @@
-// The fixed script that every node's window runs, and the two files that it reads. No user's text is pasted into it.
+// The fixed script that every node's window runs, and the environment file that it reads. No user's text is pasted into it.
+
 import { shellQuote } from "../text/shell-words.ts";
+import { exportLines, type Launch, launchScript } from "./launch-script.ts";
 
 /** An escape sequence that terminals ignore. Once it is in the log, the log is whole. */
 export const endMark = (marker: string) => `\x1b]7373;${marker}\x07`;
@@ -61,10 +63,6 @@ exit "$tea_code"
 const OF_THE_WINDOW = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|TMUX|TMUX_PANE|PWD|_)$/;
 const SHELL_NAME = /^(?!(SHELLOPTS|BASHOPTS|BASH_VERSINFO|UID|EUID|PPID|OPTIND)$)[A-Za-z_]\w*$/;
 
-export function exportLines(variables: Readonly<Record<string, string>>): string[] {
-  return Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
-}
-
 /** The caller's environment as a script. It also defines `tea_run`, which starts a program in that environment. */
 export function environmentScript(environment: NodeJS.ProcessEnv): string {
   const variables: Record<string, string> = {};
@@ -88,23 +86,6 @@ export function environmentScript(environment: NodeJS.ProcessEnv): string {
   return [...exportLines(variables), `tea_run() { ${through}"$@"; }`, ""].join("\n");
 }
 
-export interface Launch {
-  readonly cwd: string;
-  readonly variables: Readonly<Record<string, string>>;
-  readonly command: readonly string[];
-}
-
-export function launchScript({ cwd, variables, command }: Launch): string {
-  const folder = shellQuote(cwd);
-  return [
-    `cd ${folder} 2>/dev/null || { tea_fail "Cannot enter the working directory "${folder}; return 1; }`,
-    "export PWD",
-    ...exportLines(variables),
-    `tea_run ${command.map(shellQuote).join(" ")}`,
-    "",
-  ].join("\n");
-}
-
 const WAIT_FOR_READER = `if tmux list-clients -F '#{pane_id} #{client_flags}' | grep -v no-output | grep -q "^$TMUX_PANE "; then
   printf '\\nPress Enter to close this window.'
   read -r tea_line
@@ -112,5 +93,5 @@ fi`;
 
 /** For a window that runs tea itself, with the caller's environment. Its first argument is the environment file. */
 export function viewScript(launch: Launch): string {
-  return `${FORGET_ENVIRONMENT}tea_fail() { exit 1; }\n. "$1"\ntrap : INT\n${launchScript(launch)}${WAIT_FOR_READER}`;
+  return `${FORGET_ENVIRONMENT}tea_fail() { exit 1; }\n. "$1"\ntrap : INT\ntea_view() {\n${launchScript(launch)}}\ntea_view\n${WAIT_FOR_READER}`;
 }

@@ -6,7 +6,7 @@ import { formatDuration } from "../text/duration.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
 import { cut, padded, widthOf } from "./fit.ts";
 import type { Paint } from "./style.ts";
-import { commandFor, elapsedOf, noteOn, statusSymbol } from "./wording.ts";
+import { answerAdvice, commandFor, elapsedOf, noteOn, statusSymbol } from "./wording.ts";
 
 export interface Scene {
   readonly state: RunState;
@@ -14,6 +14,8 @@ export interface Scene {
   readonly phases: number;
   /** The latest successes, oldest first. They fill the rows that are left. */
   readonly recent: readonly NodeState[];
+  readonly retrying: ReadonlySet<NodeState>;
+  readonly secondsLeft: number | undefined;
   readonly columns: number;
   readonly rows: number;
   readonly now: number;
@@ -37,14 +39,16 @@ function clock(milliseconds: number): string {
   return formatDuration(Math.floor(milliseconds / 1000));
 }
 
-export function progressLine({ state, phases, columns, now, paint }: Scene): string {
-  const { succeeded, failed, skipped, cancelled } = state.byStatus;
+export function progressLine({ state, phases, secondsLeft, columns, now, paint }: Scene): string {
+  const { succeeded, failed, skipped, cancelled, waiting } = state.byStatus;
   const done = succeeded.size + failed.size + skipped.size + cancelled.size;
   const facts = [
     `${done}/${state.nodes.size}`,
-    `Phase ${Math.max(state.phase, 1)}/${phases}`,
+    ...(state.options.schedule === "phases" ? [`Phase ${Math.max(state.phase, 1)}/${phases}`] : []),
+    ...(waiting.size > 0 ? [`${waiting.size} waiting`] : []),
     ...(failed.size > 0 ? [`${failed.size} failed`] : []),
     clock(now - Date.parse(state.start.timestamp)),
+    ...(secondsLeft && !state.cancelledBy ? [`about ${formatDuration(Math.ceil(secondsLeft))} left`] : []),
   ].join(" · ");
   const width = Math.min(30, columns - widthOf(facts) - 1);
   if (width < 5) return cut(facts, columns);
@@ -63,7 +67,9 @@ function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, p
   const time = seconds === undefined ? "" : "attempt" in progress ? clock(seconds * 1000) : formatDuration(seconds);
   const head = cut(`${padded(nodeName(node.job), nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);
   const detail = cut(detailOf(node, folder), columns - 5 - widthOf(head));
-  const tail = detail && `  ${paint(progress.status === "failed" ? "red" : "dim", detail)}`;
+  const tail =
+    detail &&
+    `  ${paint(progress.status === "failed" ? "red" : progress.status === "waiting" ? "yellow" : "dim", detail)}`;
   return ` ${statusSymbol(progress.status, paint)} ${head}${tail}`;
 }
 
@@ -76,20 +82,29 @@ function footer({ state, columns, paint, keyHint }: Scene): string {
 
 /** The rows under the progress line. */
 export function frameRows(scene: Scene): string[] {
-  const { state, recent, rows, columns, paint } = scene;
-  const { running, failed } = state.byStatus;
+  const { state, recent, retrying, rows, columns, paint } = scene;
+  const { running, waiting, failed } = state.byStatus;
   if (rows < 2) return [];
-  const overflows = running.size + failed.size > rows - 2;
-  const room = Math.max(0, rows - (overflows ? 3 : 2));
-  const failures = firstOf(failed, Math.max(room - running.size, Math.floor(room / 3)));
-  const active = firstOf(running, room - failures.length);
+  const busy = running.size + retrying.size;
+  // A question takes two rows, and comes before all else.
+  const overflows = 2 * waiting.size + busy + failed.size > rows - 2;
+  const allRoom = Math.max(0, rows - (overflows ? 3 : 2));
+  const asking = firstOf(waiting, Math.floor(allRoom / 2));
+  const room = allRoom - 2 * asking.length;
+  const failures = firstOf(failed, Math.max(room - busy, Math.floor(room / 3)));
+  const active = [...firstOf(running, room), ...firstOf(retrying, room)].slice(0, room - failures.length);
   const spare = room - failures.length - active.length;
-  const shown = [...recent.slice(Math.max(0, recent.length - spare)), ...failures, ...active];
+  const shown = [...recent.slice(Math.max(0, recent.length - spare)), ...failures, ...active, ...asking];
   const longest = Math.max(0, ...shown.map(({ job }) => widthOf(nodeName(job))));
-  const lines = shown.map((node) => nodeRow(node, Math.min(Math.max(longest, 12), Math.floor(columns * 0.4)), scene));
+  const lines = shown.flatMap((node) => [
+    nodeRow(node, Math.min(Math.max(longest, 12), Math.floor(columns * 0.4)), scene),
+    ...answerAdvice(state, node).map((command) => cut(`   ${command}`, columns)),
+  ]);
+  const more = (count: number, what: string) => (count > 0 ? [`${count} more ${what}`] : []);
   const hidden = [
-    ...(running.size > active.length ? [`${running.size - active.length} more running`] : []),
-    ...(failed.size > failures.length ? [`${failed.size - failures.length} more failed`] : []),
+    ...more(waiting.size - asking.length, "waiting"),
+    ...more(busy - active.length, "running"),
+    ...more(failed.size - failures.length, "failed"),
   ];
   if (overflows && rows > 2) lines.push(paint("dim", cut(`   … ${hidden.join(", ")}`, columns)));
   return [...lines, footer(scene)];

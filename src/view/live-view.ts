@@ -1,4 +1,5 @@
 // The view on a terminal. A whole run is one listr2 task, so its cost follows the screen and not the plan.
+
 import { Listr } from "listr2";
 import type { RunEvent } from "../run/events.ts";
 import type { RunFolder } from "../run/run-folder.ts";
@@ -6,7 +7,8 @@ import { type NodeState, nodeOf, type RunState } from "../run/state.ts";
 import { FrameRenderer } from "./frame-renderer.ts";
 import { frameRows, progressLine, type Scene } from "./live-frame.ts";
 import { paintFor } from "./style.ts";
-import { phaseCount } from "./wording.ts";
+import { TimeLeft } from "./time-left.ts";
+import { phaseCount, ringFor } from "./wording.ts";
 
 const AFTER_EVENT_MS = 100;
 const CLOCK_MS = 1000;
@@ -14,6 +16,8 @@ const RECENT_SUCCESSES = 5;
 
 export class LiveView {
   private readonly recent: NodeState[] = [];
+  private readonly retrying: Set<NodeState>;
+  private readonly timeLeft: TimeLeft;
   private readonly phases: number;
   private readonly closed: Promise<unknown>;
   private isClosing = false;
@@ -26,6 +30,8 @@ export class LiveView {
     private readonly keyHint = "Ctrl-C stops the run",
   ) {
     this.phases = phaseCount(state);
+    this.timeLeft = new TimeLeft(state);
+    this.retrying = new Set([...state.byStatus.pending].filter(({ retried }) => retried > 0));
     const list = new Listr<unknown, typeof FrameRenderer>(
       { title: "tea", task: (_, task) => this.keepDrawing(task) },
       { renderer: FrameRenderer, registerSignalListeners: false, exitOnError: false },
@@ -34,6 +40,8 @@ export class LiveView {
   }
 
   show(event: RunEvent): void {
+    ringFor(event);
+    if (event.type === "node_retry") this.retrying.add(nodeOf(this.state, event.node));
     if (event.type === "node_complete" && event.success) {
       this.recent.push(nodeOf(this.state, event.node));
       if (this.recent.length > RECENT_SUCCESSES) this.recent.shift();
@@ -67,6 +75,9 @@ export class LiveView {
     const { state, folder, phases, recent, keyHint } = this;
     // The cursor rests on a row of its own, and a full row would wrap on some terminals.
     const size = { columns: (process.stderr.columns || 80) - 1, rows: (process.stderr.rows || 24) - 1 };
-    return { state, folder, phases, recent, keyHint, ...size, now: Date.now(), paint: paintFor(process.stderr) };
+    const now = Date.now();
+    for (const node of this.retrying) if (node.progress.status !== "pending") this.retrying.delete(node);
+    const outlook = { retrying: this.retrying, secondsLeft: this.timeLeft.at(now) };
+    return { state, folder, phases, recent, keyHint, ...size, ...outlook, now, paint: paintFor(process.stderr) };
   }
 }

@@ -3,11 +3,11 @@ import type { RunEvent } from "../run/events.ts";
 import { isDeselected } from "../run/reruns.ts";
 import { nodeOf, type RunState } from "../run/state.ts";
 import { formatDuration } from "../text/duration.ts";
-import { nodeName, plural, printable } from "../text/printable.ts";
+import { nodeName, oneLine, plural, printable } from "../text/printable.ts";
 import { outlineLines, planSize } from "./plan-view.ts";
 import { resumeLines } from "./resume-view.ts";
 import { noPaint } from "./style.ts";
-import { commandFor, failureReason, phaseCount, planName, statusSymbol } from "./wording.ts";
+import { answerAdvice, commandFor, failureReason, noteOn, phaseCount, planName, statusSymbol } from "./wording.ts";
 
 export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {
   const { start, plan, options, nodes } = state;
@@ -20,6 +20,16 @@ export function openingLines(state: RunState, opening: readonly RunEvent[]): str
 
 export function watchLine(state: RunState): string {
   return `Watch it with: ${commandFor(state, "attach")} (tmux session ${printable(state.start.tmux.session)})`;
+}
+
+/** For the questions that were open before this controller came. */
+export function questionLines(state: RunState): string[] {
+  return [...state.byStatus.waiting].flatMap((node) =>
+    answerAdvice(state, node).flatMap((command) => [
+      `? ${nodeName(node.job)} asks: ${noteOn(node)}`,
+      `  Answer with: ${command}`,
+    ]),
+  );
 }
 
 export class PlainProgress {
@@ -37,10 +47,20 @@ export class PlainProgress {
         return [`=== Phase ${event.phase}/${this.phases} ===`];
       case "node_start":
         return [`${statusSymbol("running", noPaint)} ${name} started in window ${event.window}`];
+      case "node_waiting": {
+        const advice = answerAdvice(state, nodeOf(state, event.node)).map((command) => `  Answer with: ${command}`);
+        return [`${statusSymbol("waiting", noPaint)} ${name} asks: ${oneLine(event.question)}`, ...advice];
+      }
+      case "node_answered":
+        return [`  ${name} was answered: ${event.answer}`];
+      case "node_retry":
+        return [`  ${name} failed (${failureReason(event)}); it runs again in ${formatDuration(event.delay)}`];
       case "node_stopping":
         return event.reason === "timeout" ? [`  ${name} timed out; stopping it`] : [];
       case "node_complete": {
-        const reason = event.status === "failed" ? ` (${failureReason(event)})` : "";
+        if (event.status === "skipped")
+          return [`${statusSymbol("skipped", noPaint)} ${name} skipped (${event.skip_reason})`];
+        const reason = event.status === "failed" ? ` (${failureReason({ ...event, isAllowed: event.allowed })})` : "";
         const time = `${event.success ? "in" : "after"} ${formatDuration(event.elapsed)}`;
         return [`${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}`];
       }

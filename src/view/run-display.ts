@@ -2,11 +2,11 @@
 import type { RunEvent } from "../run/events.ts";
 import type { RunFolder } from "../run/run-folder.ts";
 import type { RunState } from "../run/state.ts";
-import { openingLines, PlainProgress, watchLine } from "./plain-progress.ts";
+import { openingLines, PlainProgress, questionLines, watchLine } from "./plain-progress.ts";
 import { streamLine } from "./run-json.ts";
 import { isTerminal, paintFor, printLines } from "./style.ts";
 import { failureLines, summaryLines } from "./summary.ts";
-import { commandFor } from "./wording.ts";
+import { commandFor, ringFor } from "./wording.ts";
 
 export interface DisplayOptions {
   readonly stream?: boolean | undefined;
@@ -29,12 +29,15 @@ export async function openDisplay(
   // Lines of the stream on the same screen would tear a view that repaints itself.
   const isLive = !quiet && isTerminal(process.stderr) && !(stream && process.stdout.isTTY);
   const live = isLive ? new (await import("./live-view.ts")).LiveView(state, folder) : undefined;
-  const plain = quiet || isLive ? undefined : new PlainProgress(state);
-  if (plain) printLines(process.stderr, [watchLine(state)]);
+  const plain = isLive ? undefined : new PlainProgress(state);
+  if (plain && !quiet) printLines(process.stderr, [watchLine(state)]);
+  if (!live) printLines(process.stderr, questionLines(state));
   return {
     show(event) {
       if (stream) process.stdout.write(streamLine(event, state, folder));
-      if (plain) printLines(process.stderr, plain.linesFor(event));
+      // A question holds the run up, so even a quiet run shows it.
+      if (plain && (!quiet || event.type === "node_waiting")) printLines(process.stderr, plain.linesFor(event));
+      if (plain) ringFor(event);
       live?.show(event);
     },
     close: async () => live?.close(),

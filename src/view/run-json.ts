@@ -2,13 +2,14 @@
 import type { RunEvent, RunStatus } from "../run/events.ts";
 import type { ListedRun } from "../run/list-runs.ts";
 import type { RunFolder } from "../run/run-folder.ts";
-import type { NodeState, RunState } from "../run/state.ts";
+import { type NodeState, nodeOf, questionOf, type RunState } from "../run/state.ts";
 import { skippedPhases } from "../run/verdict.ts";
-import { elapsedOf } from "./wording.ts";
+import { answerCommand, elapsedOf } from "./wording.ts";
 
-function nodeJson(node: NodeState, folder: RunFolder) {
+function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
+  const question = questionOf(node);
   const window = attempts.at(-1)?.window;
   return {
     id: job.id,
@@ -23,6 +24,12 @@ function nodeJson(node: NodeState, folder: RunFolder) {
     window: window ?? null,
     log: window ? folder.log(window) : null,
     skip_reason: progress.status === "skipped" ? progress.reason : undefined,
+    allowed: outcome?.isAllowed,
+    outputs: node.outputs.size > 0 ? Object.fromEntries(node.outputs) : undefined,
+    question: question?.text,
+    choices: question?.choices,
+    answer: question?.answer,
+    answer_command: answerCommand(state, node),
   };
 }
 
@@ -32,7 +39,7 @@ export function resultJson(state: RunState, folder: RunFolder, status: RunStatus
     run_id: state.start.run_id,
     status,
     skipped_phases: skippedPhases(state),
-    nodes: [...state.nodes.values()].map((node) => nodeJson(node, folder)),
+    nodes: [...state.nodes.values()].map((node) => nodeJson(node, state, folder)),
   };
 }
 
@@ -49,6 +56,9 @@ export function runListJson(runs: readonly ListedRun[]) {
 function streamed(event: RunEvent, state: RunState, folder: RunFolder): object {
   // Every stream opens with `start`.
   if (event.type === "resume") return { ...state.start, ...event, type: "start", resumed: true };
+  if (event.type === "node_waiting")
+    return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
+  if (event.type === "node_complete" && event.outputs) return { ...event, outputs: Object.fromEntries(event.outputs) };
   return event.type === "node_start" ? { ...event, log: folder.log(event.window) } : event;
 }
 

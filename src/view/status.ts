@@ -6,6 +6,7 @@ import type { ObservedRun } from "../run/observe.ts";
 import type { NodeState } from "../run/state.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName, plural } from "../text/printable.ts";
+import { questionLines } from "./plain-progress.ts";
 import type { Colour, Paint } from "./style.ts";
 import { failureLines } from "./summary.ts";
 import { tableLines } from "./table.ts";
@@ -72,6 +73,7 @@ export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): 
         : []),
     ],
     failureLines(state, folder, paint).slice(0, showsAll ? undefined : 2 * ROWS_BEFORE_FOLDING),
+    questionLines(state),
     advice(run),
   ];
   return blocks.flatMap((block) => (block.length > 0 ? ["", ...block] : [])).slice(1);

@@ -1,6 +1,6 @@
 // The summary at the end of a run.
 import type { RunFolder } from "../run/run-folder.ts";
-import type { NodeState, RunState } from "../run/state.ts";
+import { failsTheRun, type NodeState, type RunState } from "../run/state.ts";
 import { skippedPhases } from "../run/verdict.ts";
 import { lastLines } from "../system/log-file.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -24,7 +24,10 @@ export function failureLines(state: RunState, folder: RunFolder, paint: Paint): 
   const failed = [...state.nodes.values()].filter(({ progress }) => progress.status === "failed");
   return failed.flatMap((node, index) => {
     if (!("error" in node.progress)) return [];
-    const title = paint("red", `Failed: ${nodeName(node.job)} (${failureReason(node.progress)})`);
+    const title = paint(
+      failsTheRun(node) ? "red" : "yellow",
+      `Failed: ${nodeName(node.job)} (${failureReason(node.progress)})`,
+    );
     return index < FAILURES_WITH_OUTPUT ? [title, ...outputLines(node, folder, paint)] : title;
   });
 }

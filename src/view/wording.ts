@@ -1,14 +1,18 @@
 // Phrases and symbols that every display of a run shares.
+
 import { basename, isAbsolute, relative } from "node:path";
+import type { RunEvent } from "../run/events.ts";
 import { shortId } from "../run/run-folder.ts";
-import type { NodeState, NodeStatus, Outcome, RunState } from "../run/state.ts";
+import { type NodeState, type NodeStatus, type Outcome, questionOf, type RunState, workedMs } from "../run/state.ts";
+import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import type { Colour, Paint } from "./style.ts";
+import { type Colour, isTerminal, type Paint } from "./style.ts";
 
 const LOOKS: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
   pending: ["·", "dim"],
   running: ["▸", "cyan"],
+  waiting: ["?", "yellow"],
   succeeded: ["✓", "green"],
   failed: ["✗", "red"],
   skipped: ["-", "dim"],
@@ -19,20 +23,31 @@ export function statusSymbol(status: NodeStatus, paint: Paint): string {
   return paint(LOOKS[status][1], LOOKS[status][0]);
 }
 
-export function failureReason({ error, exit_code }: Outcome): string {
-  return error === `Exit code ${exit_code}` ? `exit code ${exit_code}` : oneLine(error ?? "");
+export function failureReason({ error, exit_code, isAllowed }: Outcome & { isAllowed?: boolean | undefined }): string {
+  const reason = error === `Exit code ${exit_code}` ? `exit code ${exit_code}` : oneLine(error ?? "");
+  return isAllowed ? `${reason}, allowed` : reason;
 }
 
 /** Seconds; undefined for a node that has not run. */
 export function elapsedOf({ progress, attempts }: NodeState, now: number): number | undefined {
-  if ("attempt" in progress) return Math.max(0, now - progress.attempt.startedAt) / 1000;
+  if ("attempt" in progress) return workedMs(progress.attempt, now) / 1000;
   return "elapsed" in progress && attempts.length > 0 ? progress.elapsed : undefined;
 }
 
 /** What there is to say beyond a node's status. */
-export function noteOn({ progress }: NodeState): string {
-  if ("attempt" in progress)
-    return { timeout: "timed out; stopping…", cancel: "stopping…", none: "" }[progress.attempt.stopping ?? "none"];
+export function noteOn(node: NodeState): string {
+  const { progress, attempts, retried, job } = node;
+  const question = questionOf(node);
+  if (question) return question.answer ? `${question.answer}; waiting for a slot` : oneLine(question.text);
+  if ("attempt" in progress) {
+    const { stopping } = progress.attempt;
+    return stopping ? `${stopping === "timeout" ? "timed out; " : ""}stopping…` : "";
+  }
+  const failure = attempts.at(-1)?.ended;
+  if (progress.status === "pending" && progress.retryAt !== undefined && failure) {
+    const seconds = Math.max(0, Math.ceil((progress.retryAt - Date.now()) / 1000));
+    return `${failureReason(failure)}; retry ${retried}/${job.work.retries} in ${formatDuration(seconds)}`;
+  }
   if (progress.status === "skipped") return progress.reason;
   return progress.status === "failed" ? failureReason(progress) : "";
 }
@@ -51,8 +66,27 @@ export function commandFor(state: RunState, ...words: string[]): string {
   return printable(["tea", ...words, "--run", shortId(state.start.run_id)].map(shellQuote).join(" "));
 }
 
+/** Undefined unless the node has a question that is open. */
+export function answerCommand(state: RunState, node: NodeState): string | undefined {
+  const question = questionOf(node);
+  if (!question || question.answer) return undefined;
+  const { id } = node.job;
+  const [choice = ""] = question.choices;
+  if (!id.startsWith("-")) return commandFor(state, "answer", id, choice);
+  return `${commandFor(state, "answer")} -- ${printable(shellQuote(id))} ${choice}`;
+}
+
+export function answerAdvice(state: RunState, node: NodeState): string[] {
+  const command = answerCommand(state, node);
+  return command ? [`${command}  (or ${questionOf(node)?.choices.slice(1).join(", ")})`] : [];
+}
+
 export function phaseCount(state: RunState): number {
   let count = 0;
   for (const { job } of state.nodes.values()) count = Math.max(count, job.phase);
   return count;
+}
+
+export function ringFor({ type }: RunEvent): void {
+  if (type === "node_waiting" && isTerminal(process.stderr)) process.stderr.write("\x07");
 }

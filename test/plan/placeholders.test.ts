@@ -85,6 +85,7 @@ test("only the values that the text uses are passed", () => {
     {
       script: 'exit "${TEA_INPUT_exit_code}" "${TEA_NODE}"',
       variables: { TEA_INPUT_exit_code: "1" },
+      fault: undefined,
     },
   );
 });

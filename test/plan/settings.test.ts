@@ -23,14 +23,6 @@ test("every fault is reported, in file order, and a default's only once", () => 
   assertFaults(errors, ["lost", /nothing to run/], ["-1", /not a duration.*10m/], ["a;", /cycle/], ['"bash', /quote/]);
 });
 
-test("an attribute that is not built is refused", () => {
-  const names = `retries retry_delay pool estimate when allow_failure always approve strategy test write_test fix
-    max_fixes agent prompt sandbox executor slurm`.split(/\s+/);
-  for (const name of names) assertFaults(read(`a [command=x, ${name}=1]`).errors, [name, /does not support/]);
-  assertFaults(read('pools="db=2" a [command=x]').errors, ["pools", /does not support/]);
-  assertFaults(read('gate [approve="Ship?"]').errors, ["approve", /does not support/]);
-});
-
 test("a near miss warns, once", () => {
   const { plan, warnings } = read("poolz=1 node [Timeout=1, command=x] a [retry=2, aprove=y, owner=me, toString=1] b");
   assert.ok(plan);

@@ -1,0 +1,27 @@
+// The event that records a decision of the scheduler.
+import { nextWindowName } from "./attempt-of.ts";
+import type { NewEvent } from "./events.ts";
+import type { Decision } from "./scheduler.ts";
+import type { RunState } from "./state.ts";
+
+export function eventFor(state: RunState, decision: Decision): NewEvent {
+  if (decision.kind === "enter_phase") return { type: "phase_start", phase: decision.phase };
+  const { job, attempts, progress } = decision.node;
+  const node = job.id;
+  switch (decision.kind) {
+    case "start":
+      return { type: "node_start", node, attempt: attempts.length + 1, window: nextWindowName(state, decision.node) };
+    case "continue":
+      return { type: "node_continued", node };
+    case "withdraw":
+      return { type: "node_stopping", node, reason: "withdraw" };
+    case "cancel":
+      return { type: "node_cancelled", node };
+    case "skip": {
+      // A node that was to retry has failed, and must not pass for one that never ran.
+      const failure = "retryAt" in progress ? attempts.at(-1)?.ended : undefined;
+      if (failure) return { type: "node_complete", node, ...failure, success: false, allowed: job.work.allow_failure };
+      return { type: "node_skipped", node, skip_reason: "upstream" };
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// Turns what a live attempt has left in its mailbox into events, one at a time.
+import type { Mailbox } from "../system/mailbox.ts";
+import { Questions } from "../system/questions.ts";
+import type { NewEvent } from "./events.ts";
+import type { AttemptState, NodeState } from "./state.ts";
+
+/** The files that can hold news. */
+export const NEWS_FILE = /^(question|answer)-/;
+
+export function nextNews({ job }: NodeState, attempt: AttemptState, mailbox: Mailbox): NewEvent | undefined {
+  const questions = new Questions(mailbox);
+  const node = job.id;
+  const count = attempt.questions.length;
+  if (count > 0 && attempt.questions.at(-1)?.answer === undefined) {
+    const answer = questions.answer(count);
+    return answer === undefined ? undefined : { type: "node_answered", node, answer };
+  }
+  const next = questions.question(count + 1);
+  if (!next) return undefined;
+  const since = new Date(next.askedAt).toISOString();
+  return { type: "node_waiting", node, question: next.text, choices: next.choices, gate: next.isGate, since };
+}

@@ -1,0 +1,145 @@
+// The one function that changes a run's state. It touches no file and no process.
+import type { EventOf, RunEvent } from "./events.ts";
+import {
+  type AttemptState,
+  liveAttempt,
+  type NodeState,
+  nodeOf,
+  type Outcome,
+  type Progress,
+  type RunState,
+  requireLiveAttempt,
+} from "./state.ts";
+
+const PENDING: Progress = { status: "pending" };
+const NO_OUTPUTS: ReadonlyMap<string, string> = new Map();
+/** A node as it is before it runs, and when a resume runs it again. */
+const AFRESH = { retried: 0, isApproved: false, outputs: NO_OUTPUTS };
+
+function setProgress(state: RunState, node: NodeState, progress: Progress): void {
+  state.byStatus[node.progress.status].delete(node);
+  state.byStatus[progress.status].add(node);
+  node.progress = progress;
+}
+
+/** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
+function applyPlan(state: RunState, event: EventOf<"plan">): void {
+  const earlier = state.nodes;
+  state.plan = { nodes: event.nodes, pools: event.pools };
+  state.history = new Map(event.history);
+  state.options = event.options;
+  state.nodes = new Map();
+  for (const nodes of Object.values(state.byStatus)) nodes.clear();
+  for (const job of event.nodes) {
+    if (job.marker) continue;
+    const node = earlier.get(job.id) ?? { job, attempts: [], progress: PENDING, ...AFRESH };
+    node.job = job;
+    state.nodes.set(job.id, node);
+    state.byStatus[node.progress.status].add(node);
+  }
+  for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
+  for (const { node: id } of event.rerun ?? []) {
+    const node = nodeOf(state, id);
+    const attempt = liveAttempt(node);
+    if (attempt) attempt.isOutdated = true;
+    else setProgress(state, Object.assign(node, AFRESH), PENDING);
+  }
+}
+
+function endPause({ pauses }: AttemptState, at: number): void {
+  const last = pauses.at(-1);
+  if (last) last.to ??= Math.max(at, last.from);
+}
+
+function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">, at: number): Outcome {
+  const { status, exit_code, error, elapsed, skip_reason } = event;
+  const outcome = { status, exit_code, error, elapsed, skip_reason };
+  // A node that a stop kept from retrying has no attempt left to end.
+  if ("retryAt" in node.progress) return outcome;
+  const attempt = requireLiveAttempt(node);
+  attempt.ended = outcome;
+  attempt.endedAt = event.ended_at ? Date.parse(event.ended_at) : Math.min(at, attempt.startedAt + elapsed * 1000);
+  endPause(attempt, attempt.endedAt);
+  return outcome;
+}
+
+function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">, at: number): void {
+  const isOutdated = liveAttempt(node)?.isOutdated && event.status !== "cancelled";
+  const outcome = endAttempt(node, event, at);
+  const { status } = outcome;
+  if (event.outputs) node.outputs = new Map(event.outputs);
+  if (isOutdated) setProgress(state, Object.assign(node, AFRESH), PENDING);
+  else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
+  else setProgress(state, node, { ...outcome, status, isAllowed: event.allowed });
+}
+
+function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, { node: string }>): void {
+  const at = Date.parse(event.timestamp);
+  const become = (progress: Progress) => setProgress(state, node, progress);
+  switch (event.type) {
+    case "node_start": {
+      const attempt = { number: event.attempt, window: event.window, startedAt: at, questions: [], pauses: [] };
+      node.attempts.push(attempt);
+      state.windows.add(event.window);
+      become({ status: "running", attempt });
+      break;
+    }
+    case "node_unstarted":
+      requireLiveAttempt(node);
+      node.attempts.pop();
+      become(PENDING);
+      break;
+    case "node_stopping":
+      requireLiveAttempt(node).stopping = event.reason;
+      break;
+    case "node_waiting": {
+      const attempt = requireLiveAttempt(node);
+      const since = Math.max(Date.parse(event.since), attempt.pauses.at(-1)?.to ?? attempt.startedAt);
+      attempt.questions.push({ text: event.question, choices: event.choices, isGate: event.gate });
+      endPause(attempt, since);
+      attempt.pauses.push({ kind: "waiting", from: since });
+      become({ status: "waiting", attempt });
+      break;
+    }
+    case "node_answered": {
+      const question = requireLiveAttempt(node).questions.at(-1);
+      if (!question) throw new Error(`node "${node.job.id}" has asked nothing`);
+      question.answer = event.answer;
+      node.isApproved ||= question.isGate && event.answer === "approve";
+      break;
+    }
+    case "node_continued": {
+      const attempt = requireLiveAttempt(node);
+      endPause(attempt, at);
+      become({ status: "running", attempt });
+      break;
+    }
+    case "node_retry":
+      endAttempt(node, event, at);
+      node.retried++;
+      become({ status: "pending", retryAt: (node.attempts.at(-1)?.endedAt ?? at) + event.delay * 1000 });
+      break;
+    case "node_complete":
+      complete(state, node, event, at);
+      break;
+    case "node_skipped":
+      become({ status: "skipped", reason: event.skip_reason });
+      break;
+    case "node_cancelled": {
+      const error = node.retried > 0 ? "Cancelled" : "Cancelled before it started";
+      become({ status: "cancelled", exit_code: null, error, elapsed: 0 });
+      break;
+    }
+  }
+}
+
+/** Changes the state in place: a copy per event would make a large run quadratic. Throws on an impossible event. */
+export function applyEvent(state: RunState, event: RunEvent): void {
+  if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
+  else if (event.type === "plan") applyPlan(state, event);
+  else if (event.type === "resume")
+    Object.assign(state, { controller: event.controller, cancelledBy: undefined, end: undefined });
+  else if (event.type === "phase_start") state.phase = event.phase;
+  else if (event.type === "cancel") state.cancelledBy ??= event.by;
+  else if (event.type === "complete") state.end = event;
+}
