@@ -1,7 +1,9 @@
 // Every command and its options.
+
 import { type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { ask, detach, dotInput, outputOptions, RUN_OPTIONS } from "./run-options.ts";
+import { TASK_COMMANDS } from "./task-commands.ts";
 
 const runId = () => option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
 const json = () => option("--json", "print JSON");
@@ -125,4 +127,5 @@ export const COMMANDS: readonly Definition[] = [
     examples: ["tea logs build"],
     load: async () => (await import("./logs.ts")).logs,
   },
+  ...TASK_COMMANDS,
 ];

@@ -3,6 +3,7 @@
 import { findNode } from "../plan/find-node.ts";
 import { stamped } from "../run/events.ts";
 import { findRunFolder } from "../run/find-run.ts";
+import { branchesOf } from "../run/node-task.ts";
 import { observeRun } from "../run/observe.ts";
 import { applyEvent } from "../run/reducer.ts";
 import { checkResumable } from "../run/reruns.ts";
@@ -49,6 +50,7 @@ async function resumptionOf(state: RunState, flags: ResumeFlags): Promise<Resump
     ...(keepsAsk ? {} : askOptions(flags)),
     input: formatJson(input),
     workflow,
+    branches: await branchesOf(plan, start.cwd, old.branches),
     max_parallel: flags.dotMaxParallel ?? old.max_parallel,
     timeout: flags.dotTimeout ?? old.timeout,
   };

@@ -6,6 +6,7 @@ import { splitWords } from "../text/shell-words.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz-attributes.ts";
 import type { Work } from "./plan.ts";
 import { POOL_NAME } from "./pools.ts";
+import { SANDBOXES, STRATEGIES } from "./task-settings.ts";
 
 export interface Parser<T> {
   /** Undefined for a bad value. It never gets a blank one, which is unset. */
@@ -43,6 +44,11 @@ const poolName: Parser<string> = {
   hint: 'Give one word. Sizes go on the graph, as in pools="db=2".',
 };
 
+function oneOf<Choice extends string>(choices: readonly Choice[]): Parser<Choice> {
+  const parse = (value: string) => choices.find((choice) => choice === value.trim().toLowerCase());
+  return { parse, expected: "one that tea knows", hint: `Give one of: ${choices.join(", ")}.` };
+}
+
 /** A field added to `Work` needs its line here. */
 export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<Settings[Name]>> } = {
   command: text,
@@ -58,6 +64,14 @@ export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<
   allow_failure: yesOrNo,
   always: yesOrNo,
   approve: text,
+  strategy: oneOf(STRATEGIES),
+  test: text,
+  write_test: text,
+  fix: text,
+  max_fixes: count,
+  agent: text,
+  prompt: text,
+  sandbox: oneOf(SANDBOXES),
 };
 
 const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "prompt", "sandbox"];

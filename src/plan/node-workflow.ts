@@ -1,7 +1,7 @@
 // The command that every node runs under `--dot-workflow`.
 import { formatJson, type Mapping } from "../text/exact-json.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import type { Plan, Work } from "./plan.ts";
+import { isOnlyAGate, type Plan } from "./plan.ts";
 
 export interface NodeWorkflow {
   /** An absolute path, because a node may have a `cwd`. */
@@ -12,9 +12,6 @@ export interface NodeWorkflow {
   readonly digest: string;
   readonly fail_on_state: readonly string[];
 }
-
-/** Such a node stays one, and runs no workflow. */
-export const isOnlyAGate = ({ approve, command }: Work) => approve !== undefined && command === undefined;
 
 export function workflowInput(label: string, input: Mapping): string {
   return formatJson({ arg: label, ...input }, { spaced: true });

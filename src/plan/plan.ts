@@ -1,9 +1,8 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
+import { isTask, type TaskSettings } from "./task-settings.ts";
 
 /** What a node does, under the names of its DOT attributes. Durations are seconds. */
-export interface Work {
-  /** As Graphviz reads the string, placeholders still in it. */
-  readonly command?: string | undefined;
+export interface Work extends TaskSettings {
   readonly timeout?: number | undefined;
   readonly cwd?: string | undefined;
   readonly shell?: string | undefined;
@@ -67,9 +66,9 @@ export function phasesOf(plan: Plan): Job[][] {
 }
 
 /** The attributes whose value is shell text, and so may hold placeholders. */
-export const SHELL_TEXT = ["command", "when"] as const;
+export const SHELL_TEXT = ["command", "when", "test", "write_test", "fix", "agent"] as const;
 /** These hold placeholders too, but no shell reads them. */
-export const PLAIN_TEXT = ["approve"] as const;
+export const PLAIN_TEXT = ["approve", "prompt"] as const;
 
 export function shellTextsOf(work: Work): string[] {
   return SHELL_TEXT.flatMap((name) => work[name] ?? []);
@@ -84,7 +83,16 @@ export function textsOf(work: Work): string[] {
 }
 
 export function hasCommand(work: Work): boolean {
-  return work.command !== undefined;
+  return (work.command ?? work.prompt) !== undefined;
+}
+
+/** Such a node stays a gate, whatever task attributes it inherits, and runs no workflow. */
+export function isOnlyAGate(work: Work): boolean {
+  return work.approve !== undefined && !hasCommand(work);
+}
+
+export function runsTask(work: Work): boolean {
+  return isTask(work) && !isOnlyAGate(work);
 }
 
 export function hasWork(work: Work): boolean {

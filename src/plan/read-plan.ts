@@ -2,6 +2,7 @@
 
 import type { Findings, Source } from "../text/diagnostic.ts";
 import { PlaceholderCheck } from "./check-placeholders.ts";
+import { checkTask } from "./check-task.ts";
 import type { DotGraph } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
 import { Labels } from "./labels.ts";
@@ -52,6 +53,7 @@ function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
     if (markers.has(node)) return { id, label, needs, marker: true };
 
     placeholders.check(node, label, work.shell, options.runsWorkflow === true);
+    checkTask(node, work, options.runsWorkflow === true, report, options.missingWork);
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);

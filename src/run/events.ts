@@ -1,5 +1,7 @@
 // Everything that can happen in a run. These are the journal's lines and the lines of `--stream`.
+
 import * as z from "zod/mini";
+import { SANDBOXES, STRATEGIES } from "../plan/task-settings.ts";
 
 export const JOURNAL_VERSION = 1;
 
@@ -24,6 +26,14 @@ const work = z.object({
   allow_failure: optionalFlag,
   always: optionalFlag,
   approve: optionalText,
+  strategy: z.optional(z.enum(STRATEGIES)),
+  test: optionalText,
+  write_test: optionalText,
+  fix: optionalText,
+  max_fixes: optionalNumber,
+  agent: optionalText,
+  prompt: optionalText,
+  sandbox: z.optional(z.enum(SANDBOXES)),
 });
 
 const drawn = { id: text, label: text, needs: z.readonly(z.array(text)) };
@@ -40,6 +50,8 @@ const runOptions = z.object({
   ask_given: optionalFlag,
   /** The ids of `--dot-only`. */
   only: z.optional(z.array(text)),
+  /** By repository, the branch on which the run started. Worktrees merge into it. */
+  branches: z.optional(z.array(z.tuple([text, text]))),
   max_parallel: number,
   /** Seconds; 0 is none. */
   timeout: number,
@@ -76,6 +88,8 @@ const ending = {
   /** Earlier than `timestamp` when no controller was there. */
   ended_at: optionalText,
   skip_reason: z.optional(z.enum(["upstream", "condition"])),
+  /** The path of the file that a task wrote. */
+  handoff: optionalText,
 };
 
 function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type, fields: Fields) {
@@ -127,6 +141,7 @@ export const runEvent = z.discriminatedUnion("type", [
     gate: z.boolean(),
     since: text,
   }),
+  event("node_step", { node: text, step: text }),
   event("node_answered", { node: text, answer: text }),
   /** It has a slot again. */
   event("node_continued", { node: text }),

@@ -14,6 +14,7 @@ import { JOURNAL_VERSION, type RunOptions, stamped } from "./events.ts";
 import { historyOf } from "./history.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { listRuns } from "./list-runs.ts";
+import { branchesOf } from "./node-task.ts";
 import { inStateFolder, type OpenRun } from "./open-run.ts";
 import { RunFolder, shortId } from "./run-folder.ts";
 import { initialState, type RunState } from "./state.ts";
@@ -65,7 +66,8 @@ function createTempFolder(temp: TempFolder, folder: RunFolder, root: string): vo
 }
 
 export async function openNewRun(request: RunRequest): Promise<OpenRun> {
-  const { plan, options, deselected } = request;
+  const { plan, deselected } = request;
+  const options = { ...request.options, branches: await branchesOf(plan, process.cwd()) };
   const planFile = request.planFile === undefined ? null : resolve(request.planFile);
   const parent = parentRun();
   await requireTmux();

@@ -5,7 +5,7 @@ import type { NewEvent } from "./events.ts";
 import type { AttemptState, NodeState } from "./state.ts";
 
 /** The files that can hold news. */
-export const NEWS_FILE = /^(question|answer)-/;
+export const NEWS_FILE = /^(question-|answer-|steps$)/;
 
 export function nextNews({ job }: NodeState, attempt: AttemptState, mailbox: Mailbox): NewEvent | undefined {
   const questions = new Questions(mailbox);
@@ -15,6 +15,8 @@ export function nextNews({ job }: NodeState, attempt: AttemptState, mailbox: Mai
     const answer = questions.answer(count);
     return answer === undefined ? undefined : { type: "node_answered", node, answer };
   }
+  const step = mailbox.read("steps")?.split("\n").slice(0, -1)[attempt.steps.length];
+  if (step !== undefined) return { type: "node_step", node, step };
   const next = questions.question(count + 1);
   if (!next) return undefined;
   const since = new Date(next.askedAt).toISOString();

@@ -1,14 +1,16 @@
 // What a node's window runs, where, and with which variables.
+
 import { resolve } from "node:path";
-import { isOnlyAGate, workflowCommand, workflowInput } from "../plan/node-workflow.ts";
+import { workflowCommand, workflowInput } from "../plan/node-workflow.ts";
 import { isTooLong } from "../plan/placeholders.ts";
-import type { Job } from "../plan/plan.ts";
+import { isOnlyAGate, type Job, runsTask } from "../plan/plan.ts";
 import type { Mailbox } from "../system/mailbox.ts";
 import { TAGS_VARIABLE, tagsWith } from "../system/process-tree.ts";
 import { thisTea } from "../system/this-tea.ts";
 import { type Mapping, parseMapping } from "../text/exact-json.ts";
 import { type Attempt, tagOf } from "../tmux/attempt.ts";
 import { launchScript, type Step } from "../tmux/launch-script.ts";
+import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
 import { type RunFolder, stateFolder } from "./run-folder.ts";
 import type { NodeState, RunState } from "./state.ts";
@@ -59,7 +61,7 @@ export class NodeLaunches {
     }
     if (approve !== undefined && !node.isApproved)
       steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
-    const command = this.commandOf(node.job, texts, mailbox);
+    const command = this.commandOf(node, texts, mailbox);
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
     if (texts.fault)
       return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
@@ -71,12 +73,22 @@ export class NodeLaunches {
     return attempts.slice(-1 - retried, -1).some(({ window }) => this.folder.mailbox(window).has("met"));
   }
 
-  private commandOf({ label, work }: Job, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {
+  private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {
+    const { work } = node.job;
+    if (isOnlyAGate(work)) return undefined;
+    const workflow = this.workflowOf(node.job, mailbox);
+    if (!runsTask(work)) return workflow ?? texts.script("command", work.command ?? "");
+    return [
+      ...thisTea(),
+      "node-task",
+      mailbox.write("task.json", JSON.stringify(taskOf(this.state, node, texts, workflow))),
+    ];
+  }
+
+  private workflowOf({ label }: Job, mailbox: Mailbox): string[] | undefined {
     const { workflow } = this.state.options;
-    if (workflow && !isOnlyAGate(work)) {
-      const json = workflowInput(label, this.input);
-      return workflowCommand(workflow, isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json, thisTea());
-    }
-    return work.command === undefined ? undefined : texts.script("command", work.command);
+    if (!workflow) return undefined;
+    const json = workflowInput(label, this.input);
+    return workflowCommand(workflow, isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json, thisTea());
   }
 }

@@ -53,7 +53,8 @@ export function completion(
 ) {
   const { outputs, ...result } = judge(attempt, mailbox, exit);
   const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
-  const ending = { node: node.job.id, ...result, elapsed, ended_at: new Date(endedAt).toISOString() };
+  const handoff = result.error ? mailbox.read("handoff") : undefined;
+  const ending = { node: node.job.id, ...result, handoff, elapsed, ended_at: new Date(endedAt).toISOString() };
   const hasFailed = result.status === "failed";
   const delay = hasFailed ? retryDelay(node, attempt, mailbox) : undefined;
   if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;

@@ -32,14 +32,15 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
   for (const nodes of Object.values(state.byStatus)) nodes.clear();
   for (const job of event.nodes) {
     if (job.marker) continue;
-    const node = earlier.get(job.id) ?? { job, attempts: [], progress: PENDING, ...AFRESH };
+    const node = earlier.get(job.id) ?? { job, attempts: [], progress: PENDING, restarts: 0, ...AFRESH };
     node.job = job;
     state.nodes.set(job.id, node);
     state.byStatus[node.progress.status].add(node);
   }
   for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
-  for (const { node: id } of event.rerun ?? []) {
+  for (const { node: id, reason } of event.rerun ?? []) {
     const node = nodeOf(state, id);
+    if (reason === "from") node.restarts++;
     const attempt = liveAttempt(node);
     if (attempt) attempt.isOutdated = true;
     else setProgress(state, Object.assign(node, AFRESH), PENDING);
@@ -52,8 +53,8 @@ function endPause({ pauses }: AttemptState, at: number): void {
 }
 
 function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">, at: number): Outcome {
-  const { status, exit_code, error, elapsed, skip_reason } = event;
-  const outcome = { status, exit_code, error, elapsed, skip_reason };
+  const { status, exit_code, error, elapsed, skip_reason, handoff } = event;
+  const outcome = { status, exit_code, error, elapsed, skip_reason, handoff };
   // A node that a stop kept from retrying has no attempt left to end.
   if ("retryAt" in node.progress) return outcome;
   const attempt = requireLiveAttempt(node);
@@ -78,7 +79,14 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
   const become = (progress: Progress) => setProgress(state, node, progress);
   switch (event.type) {
     case "node_start": {
-      const attempt = { number: event.attempt, window: event.window, startedAt: at, questions: [], pauses: [] };
+      const attempt = {
+        number: event.attempt,
+        window: event.window,
+        startedAt: at,
+        questions: [],
+        pauses: [],
+        steps: [],
+      };
       node.attempts.push(attempt);
       state.windows.add(event.window);
       become({ status: "running", attempt });
@@ -101,6 +109,9 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       become({ status: "waiting", attempt });
       break;
     }
+    case "node_step":
+      requireLiveAttempt(node).steps.push(event.step);
+      break;
     case "node_answered": {
       const question = requireLiveAttempt(node).questions.at(-1);
       if (!question) throw new Error(`node "${node.job.id}" has asked nothing`);

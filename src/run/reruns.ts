@@ -12,7 +12,16 @@ import { liveAttempts, type NodeState, type RunState } from "./state.ts";
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 
 /** These say when and for how long a node may run. Changing one does not undo a success. */
-const SCHEDULING = new Set(["timeout", "estimate", "retries", "retry_delay", "pool", "allow_failure", "always"]);
+const SCHEDULING = new Set([
+  "timeout",
+  "estimate",
+  "retries",
+  "retry_delay",
+  "pool",
+  "allow_failure",
+  "always",
+  "max_fixes",
+]);
 
 /** All that decides what a node does. */
 function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {

@@ -4,7 +4,10 @@ import type { Job, Plan } from "../plan/plan.ts";
 import type { Question } from "../system/questions.ts";
 import type { EventOf, RunOptions } from "./events.ts";
 
-export type Outcome = Pick<EventOf<"node_complete">, "status" | "exit_code" | "error" | "elapsed" | "skip_reason">;
+export type Outcome = Pick<
+  EventOf<"node_complete">,
+  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff"
+>;
 export type StopReason = EventOf<"node_stopping">["reason"];
 export type SkipReason = "upstream" | "condition" | "deselected";
 
@@ -26,6 +29,8 @@ export interface AttemptState {
   readonly startedAt: number;
   readonly questions: AskedQuestion[];
   readonly pauses: Pause[];
+  /** Those that a task has entered. */
+  readonly steps: string[];
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
   isOutdated?: boolean;
@@ -45,6 +50,8 @@ export interface NodeState {
   job: Job;
   readonly attempts: AttemptState[];
   progress: Progress;
+  /** How often `--from` has named it. */
+  restarts: number;
   /** These three start again when a resume runs the node again. */
   retried: number;
   isApproved: boolean;

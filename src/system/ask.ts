@@ -75,6 +75,7 @@ export async function ask(
   question: Question,
   { mode, signal }: { mode?: AskMode | undefined; signal?: AbortSignal } = {},
 ): Promise<Answer> {
+  signal?.throwIfAborted();
   const mailbox = ownMailbox();
   const mayWait = (mode ?? process.env.TEA_ASK) !== "never" && (mailbox !== undefined || process.stdin.isTTY);
   say(`${mayWait && process.stderr.isTTY ? "\x07" : ""}\n? ${printable(question.text)}\n`);

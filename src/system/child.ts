@@ -13,6 +13,7 @@ export interface ChildOptions {
   /** Without it, the child has tea's own standard input. */
   readonly input?: string | undefined;
   readonly timeoutSeconds?: number | undefined;
+  /** Without it, the child has tea's own output. */
   readonly onOutput?: ((chunk: Buffer, stream: "stdout" | "stderr") => void) | undefined;
 }
 
@@ -32,9 +33,9 @@ export function exitCodeOf(code: number | null, signal: NodeJS.Signals | null): 
 }
 
 /** A daemon that the child left behind may hold the pipe open for ever, so its end is not waited for long. */
-function drained(stream: Readable): Promise<void> {
+function drained(stream: Readable | null): Promise<void> {
   return new Promise((resolve) => {
-    if (stream.readableEnded || stream.destroyed) return resolve();
+    if (!stream || stream.readableEnded || stream.destroyed) return resolve();
     // The immediate lets a busy event loop read what is already in the pipe.
     const timer = setTimeout(() => setImmediate(() => stream.destroy()), DRAIN_MS);
     stream.once("close", () => {
@@ -53,12 +54,14 @@ export async function runChild(
     cwd: options.cwd,
     env: { ...options.env, [TAGS_VARIABLE]: `${tagsWith(options.tag)}<${ownTag}>` },
     stdin: options.input === undefined ? "inherit" : "pipe",
+    stdout: options.onOutput ? "pipe" : "inherit",
+    stderr: options.onOutput ? "pipe" : "inherit",
     buffer: false,
     reject: false,
   });
   if (child.pid === undefined) return { kind: "unstartable", reason: reasonOf((await child).cause) };
   child.stdin?.on("error", () => undefined).end(options.input);
-  for (const name of ["stdout", "stderr"] as const) child[name].on("data", (chunk) => options.onOutput?.(chunk, name));
+  for (const name of ["stdout", "stderr"] as const) child[name]?.on("data", (chunk) => options.onOutput?.(chunk, name));
   let stopping: Promise<void> | undefined;
   const stop = () => {
     stopping = stopTree({ tag: ownTag, root: child.pid }, { seconds: CHILD_GRACE_SECONDS });

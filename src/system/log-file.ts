@@ -32,3 +32,12 @@ export function lastLines(path: string, count: number): string[] {
     .filter((line) => line !== "")
     .slice(-count);
 }
+
+/** The whole log, or its start and its end around a line that says where the rest is. */
+export function startAndEnd(path: string, maxBytes: number): string {
+  const { bytes, size } = readLogPart(path, 0, maxBytes);
+  if (size <= maxBytes) return bytes.toString();
+  const start = bytes.subarray(0, maxBytes / 4);
+  const end = readLogPart(path, start.length - maxBytes).bytes;
+  return `${start}\n[… ${size - maxBytes} bytes left out. The whole log: ${path}]\n${end}`;
+}

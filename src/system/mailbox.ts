@@ -1,5 +1,14 @@
 // An attempt's folder in the run's folder. A node outlives its controller, so what they tell each other is kept here.
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { createdFirst, unlessMissing } from "./system-error.ts";
 
@@ -39,6 +48,10 @@ export class Mailbox {
   write(name: string, text: string): string {
     writeFileSync(this.path(name), text, { mode: 0o600 });
     return this.path(name);
+  }
+
+  append(name: string, text: string): void {
+    appendFileSync(this.path(name), text, { mode: 0o600 });
   }
 
   /** Writes a file whole, unless it is there already. False when it was. */

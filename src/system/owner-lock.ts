@@ -1,8 +1,10 @@
-// A lock that one process holds until it ends, however it ends. Taking it never waits.
+// A lock that is free again when its process ends, however that ends.
 // Each holder adds the next numbered file, so two processes cannot both replace a dead one.
+
 import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { readProcesses } from "./process-table.ts";
 import { createdFirst, unlessMissing } from "./system-error.ts";
 
@@ -11,6 +13,7 @@ export interface Owner {
   readonly host: string;
 }
 
+const POLL_MS = 40;
 const HEARTBEAT_MS = 10_000;
 
 /** After a restart, the same pid and start time may belong to another process. */
@@ -22,6 +25,8 @@ async function identityOf(pid: number): Promise<string | undefined> {
 }
 
 export class OwnerLock {
+  private heartbeat: NodeJS.Timeout | undefined;
+
   constructor(private readonly folder: string) {}
 
   async owner(): Promise<Owner | undefined> {
@@ -40,11 +45,29 @@ export class OwnerLock {
         if (owner && owner.pid !== from && owner.pid !== process.pid) return owner;
         const mine = join(this.folder, String(latest + 1));
         if (!createdFirst(() => linkSync(draft, mine))) continue;
-        setInterval(() => utimes(mine, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref();
+        // Old files are removed, so a process that was held up may have taken a number that is long past.
+        if (this.latest() !== latest + 1) continue;
+        this.heartbeat = setInterval(() => utimes(mine, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref();
         return undefined;
       }
     } finally {
       rmSync(draft, { force: true });
+    }
+  }
+
+  /** Waits for the lock, and frees it again after the work. */
+  async hold<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    while ((await this.owner()) || (await this.take())) {
+      signal?.throwIfAborted();
+      await pause(POLL_MS);
+    }
+    try {
+      return await work();
+    } finally {
+      clearInterval(this.heartbeat);
+      const mine = this.latest();
+      writeFileSync(join(this.folder, String(mine + 1)), "");
+      for (const old of [mine - 1, mine]) rmSync(join(this.folder, String(old)), { force: true });
     }
   }
 
@@ -60,7 +83,7 @@ export class OwnerLock {
     const isHere = host === hostname() || (bootId() !== "" && identity.startsWith(bootId()));
     const isAlive = isHere
       ? (await identityOf(Number(pid))) === identity
-      : Date.now() - statSync(file).mtimeMs < 3 * HEARTBEAT_MS;
+      : Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < 3 * HEARTBEAT_MS;
     return isAlive ? { pid: Number(pid), host } : undefined;
   }
 }

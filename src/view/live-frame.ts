@@ -1,6 +1,8 @@
 // One frame of the live view. It never has more rows or columns than it is given, whatever the plan's size.
+
 import type { RunFolder } from "../run/run-folder.ts";
 import { liveAttempt, type NodeState, type RunState } from "../run/state.ts";
+import { hasFailure } from "../run/verdict.ts";
 import { lastLines } from "../system/log-file.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
@@ -53,12 +55,14 @@ export function progressLine({ state, phases, secondsLeft, columns, now, paint }
   const width = Math.min(30, columns - widthOf(facts) - 1);
   if (width < 5) return cut(facts, columns);
   const filled = Math.floor((width * done) / Math.max(state.nodes.size, 1));
-  return `${paint(failed.size > 0 ? "red" : "green", "━".repeat(filled))}${paint("dim", "─".repeat(width - filled))} ${facts}`;
+  return `${paint(hasFailure(state) ? "red" : "green", "━".repeat(filled))}${paint("dim", "─".repeat(width - filled))} ${facts}`;
 }
 
 function detailOf(node: NodeState, folder: RunFolder): string {
   const attempt = liveAttempt(node);
-  return noteOn(node) || (attempt ? oneLine(lastLines(folder.log(attempt.window), 1)[0] ?? "") : "");
+  const isAtWork = attempt && !attempt.stopping && node.progress.status === "running";
+  const latest = isAtWork ? oneLine(lastLines(folder.log(attempt.window), 1)[0] ?? "") : "";
+  return [noteOn(node), latest.startsWith("=== ") ? "" : latest].filter(Boolean).join(" · ");
 }
 
 function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, paint }: Scene): string {

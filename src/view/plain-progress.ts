@@ -51,6 +51,8 @@ export class PlainProgress {
         const advice = answerAdvice(state, nodeOf(state, event.node)).map((command) => `  Answer with: ${command}`);
         return [`${statusSymbol("waiting", noPaint)} ${name} asks: ${oneLine(event.question)}`, ...advice];
       }
+      case "node_step":
+        return [`  ${name}: ${oneLine(event.step)}`];
       case "node_answered":
         return [`  ${name} was answered: ${event.answer}`];
       case "node_retry":

@@ -2,7 +2,7 @@
 import type { RunEvent, RunStatus } from "../run/events.ts";
 import type { ListedRun } from "../run/list-runs.ts";
 import type { RunFolder } from "../run/run-folder.ts";
-import { type NodeState, nodeOf, questionOf, type RunState } from "../run/state.ts";
+import { liveAttempt, type NodeState, nodeOf, questionOf, type RunState } from "../run/state.ts";
 import { skippedPhases } from "../run/verdict.ts";
 import { answerCommand, elapsedOf } from "./wording.ts";
 
@@ -26,6 +26,8 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     skip_reason: progress.status === "skipped" ? progress.reason : undefined,
     allowed: outcome?.isAllowed,
     outputs: node.outputs.size > 0 ? Object.fromEntries(node.outputs) : undefined,
+    step: liveAttempt(node)?.steps.at(-1),
+    handoff: outcome?.handoff,
     question: question?.text,
     choices: question?.choices,
     answer: question?.answer,

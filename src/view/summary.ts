@@ -20,6 +20,10 @@ function outputLines({ attempts }: NodeState, folder: RunFolder, paint: Paint): 
   return [...tail, paint("dim", `Log: ${shortPath(log)}`)].map((line) => `    ${line}`);
 }
 
+function handoffLines({ progress }: NodeState): string[] {
+  return "handoff" in progress && progress.handoff ? [`    Handoff: ${shortPath(progress.handoff)}`] : [];
+}
+
 export function failureLines(state: RunState, folder: RunFolder, paint: Paint): string[] {
   const failed = [...state.nodes.values()].filter(({ progress }) => progress.status === "failed");
   return failed.flatMap((node, index) => {
@@ -28,7 +32,7 @@ export function failureLines(state: RunState, folder: RunFolder, paint: Paint): 
       failsTheRun(node) ? "red" : "yellow",
       `Failed: ${nodeName(node.job)} (${failureReason(node.progress)})`,
     );
-    return index < FAILURES_WITH_OUTPUT ? [title, ...outputLines(node, folder, paint)] : title;
+    return [title, ...(index < FAILURES_WITH_OUTPUT ? outputLines(node, folder, paint) : []), ...handoffLines(node)];
   });
 }
 
@@ -56,6 +60,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): 
         )}`,
       ),
     );
+  lines.push(...stopped.flatMap(handoffLines));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
   if (state.end) {

@@ -40,8 +40,8 @@ export function noteOn(node: NodeState): string {
   const question = questionOf(node);
   if (question) return question.answer ? `${question.answer}; waiting for a slot` : oneLine(question.text);
   if ("attempt" in progress) {
-    const { stopping } = progress.attempt;
-    return stopping ? `${stopping === "timeout" ? "timed out; " : ""}stopping…` : "";
+    const { stopping, steps } = progress.attempt;
+    return stopping ? `${stopping === "timeout" ? "timed out; " : ""}stopping…` : oneLine(steps.at(-1) ?? "");
   }
   const failure = attempts.at(-1)?.ended;
   if (progress.status === "pending" && progress.retryAt !== undefined && failure) {

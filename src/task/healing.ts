@@ -1,0 +1,43 @@
+// The self-healing loop: test, fix and test again, and ask a person when that runs out.
+import { type AskMode, ask } from "../system/ask.ts";
+import type { Progress } from "./progress.ts";
+import type { Steps } from "./steps.ts";
+import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";
+
+export interface Work {
+  readonly task: Task;
+  readonly progress: Progress;
+  readonly steps: Steps;
+  readonly askMode: AskMode | undefined;
+}
+
+/** Undefined when a fix was made; else why none can be. */
+async function tryFix({ task, progress, steps }: Work): Promise<string | undefined> {
+  const { fixes, roundStart, failure } = progress.record;
+  const limit = roundStart + (task.max_fixes ?? DEFAULT_MAX_FIXES);
+  if (!performerOf(task, "fix") || task.max_fixes === 0) return "there is no way to fix it";
+  if (fixes.length >= limit) return `${fixes.length === 1 ? "1 fix has" : `${fixes.length} fixes have`} not helped`;
+  const number = fixes.length + 1;
+  const fix: (typeof fixes)[number] = { failureLog: failure?.log ?? "", analysis: progress.path(`fix-${number}.log`) };
+  progress.save({ fixes: [...fixes, fix] });
+  steps.enter(`fix ${number}/${limit}`);
+  const env = { TEA_FAILURE_LOG: fix.failureLog, TEA_FIX_ATTEMPT: String(number) };
+  fix.exitCode = await steps.write("fix", { log: fix.analysis, env });
+  progress.save();
+  return fix.exitCode === 0 ? undefined : `fix ${number} gave up with exit code ${fix.exitCode}`;
+}
+
+/** For a test that has just failed. Returns when it passes. */
+export async function heal(work: Work): Promise<void> {
+  const { progress, steps, askMode } = work;
+  do {
+    const obstacle = await tryFix(work);
+    if (obstacle === undefined) continue;
+    const trouble = `The test fails, and ${obstacle}`;
+    const question = { text: `${trouble}. Retry, or hand off?`, choices: ["retry", "handoff"], isGate: false };
+    const { choice } = await ask(question, { mode: askMode, signal: steps.signal });
+    // Whoever goes on, now or after the handoff, gets as many fixes again.
+    progress.save({ roundStart: progress.record.fixes.length });
+    if (choice === "handoff") throw new TaskFailure(trouble, { isFinal: true, handsOff: true });
+  } while (!(await steps.test("test")));
+}

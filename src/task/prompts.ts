@@ -1,0 +1,51 @@
+// What an agent is told for each step.
+import { startAndEnd } from "../system/log-file.ts";
+import { fenced } from "../text/markdown.ts";
+import type { ProgressRecord } from "./progress.ts";
+import type { Task, WritingStep } from "./task.ts";
+
+const FAILURE_BYTES = 30_000;
+const ANALYSIS_BYTES = 3000;
+const EARLIER_FIXES = 10;
+
+function instruction({ strategy, test }: Task, step: WritingStep): string {
+  if (step === "fix") {
+    return `The tests fail. Find the cause and fix it. Do not delete or weaken a test to make it pass.
+Print a short analysis: the cause, and what you changed.`;
+  }
+  if (step === "write test") {
+    return strategy === "tdd"
+      ? "Write a test that captures the task, and nothing else. Do not implement it yet: the test must fail now."
+      : "The task has been implemented. Write tests for it.";
+  }
+  if (strategy === "tdd")
+    return "A failing test has been written. Write the least code that makes it pass, and leave the test as it is.";
+  return test === undefined ? "Implement the task." : "Implement the task. Writing its tests is a later step.";
+}
+
+function failureParts({ failure, fixes }: ProgressRecord): string[] {
+  const earlier = fixes.slice(0, -1).map(({ analysis }, index) => ({ analysis, number: index + 1 }));
+  return [
+    ...(failure
+      ? [`# Failing output (exit code ${failure.exitCode})`, fenced(startAndEnd(failure.log, FAILURE_BYTES))]
+      : []),
+    ...(earlier.length > 0 ? ["# Earlier attempts, after which the tests still failed"] : []),
+    ...earlier
+      .slice(-EARLIER_FIXES)
+      .flatMap(({ analysis, number }) => [`## Attempt ${number}`, fenced(startAndEnd(analysis, ANALYSIS_BYTES))]),
+  ];
+}
+
+export function promptFor(task: Task, step: WritingStep, progress: ProgressRecord): string {
+  const parts = [
+    "# Task",
+    task.prompt,
+    `# Step: ${step}`,
+    instruction(task, step),
+    ...(task.test === undefined
+      ? []
+      : ["The work is done when this command passes. It is run for you after your step.", fenced(task.test, "sh")]),
+    ...(step === "fix" ? failureParts(progress) : []),
+  ];
+  return `${parts.join("\n\n")}\n`;
+}

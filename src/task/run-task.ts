@@ -1,0 +1,70 @@
+// One try of a verified task, from its worktree to its exit code. It does not know the scheduler.
+import { relative } from "node:path";
+import type { AskMode } from "../system/ask.ts";
+import { ownMailbox } from "../system/mailbox.ts";
+import { EXIT } from "../text/diagnostic.ts";
+import { shellQuote } from "../text/shell-words.ts";
+import { snapshot } from "./changes.ts";
+import { branchAt } from "./git.ts";
+import { handOff } from "./handoff.ts";
+import type { Work } from "./healing.ts";
+import { mergeBack } from "./merge.ts";
+import { Progress } from "./progress.ts";
+import { Steps, say } from "./steps.ts";
+import { followStrategy } from "./strategies.ts";
+import { type Task, TaskFailure } from "./task.ts";
+import { Worktree } from "./worktree.ts";
+
+async function carryOut(work: Work, worktree: Worktree | undefined): Promise<void> {
+  const { progress, steps } = work;
+  if (worktree) {
+    steps.directory = await worktree.open(progress, steps.signal);
+    say(`Working in ${steps.directory}, on the branch ${worktree.branch}`);
+  } else if (!progress.record.snapshot) progress.save({ snapshot: await snapshot(steps.directory, progress) });
+  await followStrategy(work);
+  if (worktree) await mergeBack(work, worktree);
+}
+
+async function reportFailure(work: Work, failure: TaskFailure, worktree: Worktree | undefined): Promise<number> {
+  const { isFinal, handsOff, more, exitCode = EXIT.failure } = failure.details;
+  const mailbox = ownMailbox();
+  if (isFinal) mailbox?.failForGood(failure.message);
+  else mailbox?.write("error", failure.message);
+  work.progress.save({ outputs: mailbox?.read("output") ?? "" });
+  say(`\n${[`The task failed. ${failure.message}.`, ...(more ? [more] : [])].join("\n")}`);
+  const kept = work.progress.record.target ? worktree : undefined;
+  if (handsOff || kept) {
+    const file = await handOff(work, failure, kept);
+    mailbox?.write("handoff", file);
+    say(`Open the handoff with: tea debug ${shellQuote(relative(work.task.home, file))}`);
+  }
+  return exitCode;
+}
+
+export async function runTask(
+  task: Task,
+  { askMode, restart }: { askMode: AskMode | undefined; restart: boolean | undefined },
+): Promise<number> {
+  const isSandboxed = task.sandbox === "worktree";
+  // Before anything is written.
+  if (isSandboxed) await branchAt(process.cwd(), task.branches);
+  const progress = await Progress.claim(task);
+  if (restart) progress.startOver();
+  const work = { task, progress, steps: new Steps(task, progress), askMode };
+  // The steps that wrote them may not run again.
+  if (progress.record.outputs) ownMailbox()?.append("output", progress.record.outputs);
+  let worktree: Worktree | undefined;
+  try {
+    worktree = isSandboxed ? await Worktree.of(task, progress) : undefined;
+    if (!progress.record.isMerged) await carryOut(work, worktree);
+  } catch (error) {
+    if (!(error instanceof TaskFailure)) throw error;
+    // A stop is the real cause of whatever failed during it.
+    const stop = await work.steps.checkStop().catch((reason: unknown) => reason);
+    return reportFailure(work, stop instanceof TaskFailure ? stop : error, worktree);
+  }
+  await worktree?.remove();
+  progress.remove();
+  say("\nThe task is done.");
+  return EXIT.success;
+}

@@ -1,0 +1,56 @@
+// Takes a task through the steps of its strategy, passing over those that an earlier try finished.
+import { ask } from "../system/ask.ts";
+import { APPROVAL } from "../system/questions.ts";
+import { oneLine, shorten } from "../text/printable.ts";
+import { heal, type Work } from "./healing.ts";
+import { say } from "./steps.ts";
+import { digest, performerOf, TaskFailure } from "./task.ts";
+
+/** A step whose command or prompt has changed since is done again. */
+async function writeOnce({ task, progress, steps }: Work, step: "implement" | "write test"): Promise<void> {
+  const performer = performerOf(task, step);
+  if (!performer) return;
+  const given = digest(task.version, performer.isAgent ? task.prompt : performer.script);
+  if (progress.record.done[step] === given) {
+    say(`The step "${step}" was done in an earlier try.`);
+    return;
+  }
+  steps.enter(step);
+  if (step === "implement") progress.save({ hasImplemented: true });
+  const code = await steps.write(step);
+  // A node that is only sandboxed keeps its command's exit code.
+  if (code !== 0 && (task.strategy ?? task.test) === undefined)
+    throw new TaskFailure(`Exit code ${code}`, { exitCode: code });
+  if (code !== 0) throw new TaskFailure(`The step "${step}" failed with exit code ${code}`);
+  progress.save({ done: { ...progress.record.done, [step]: given } });
+}
+
+async function seeItFail({ progress, steps }: Work): Promise<void> {
+  if (progress.record.hasImplemented || !(await steps.test("see the test fail"))) return;
+  throw new TaskFailure("The new test already passes, so it does not test what is to be implemented");
+}
+
+async function askForApproval({ task, steps, askMode }: Work): Promise<void> {
+  steps.enter("review");
+  const text = `Check the work in ${steps.directory}. Is "${shorten(oneLine(task.prompt ?? task.name), 60)}" done?`;
+  const { choice, wasAsked } = await ask(
+    { text, choices: APPROVAL, isGate: false },
+    { mode: askMode, signal: steps.signal },
+  );
+  if (choice !== "approve")
+    throw new TaskFailure(wasAsked ? "Rejected" : "Rejected, with nobody to ask", { isFinal: true });
+}
+
+export async function followStrategy(work: Work): Promise<void> {
+  const { strategy, test } = work.task;
+  if (strategy === "tdd") {
+    await writeOnce(work, "write test");
+    await seeItFail(work);
+  }
+  await writeOnce(work, "implement");
+  if (test !== undefined) {
+    if (strategy !== "tdd" && strategy !== "manual") await writeOnce(work, "write test");
+    if (!(await work.steps.test("test"))) await heal(work);
+  }
+  if (strategy === "manual") await askForApproval(work);
+}

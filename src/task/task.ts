@@ -1,0 +1,53 @@
+// One verified task: its settings, and the steps that follow from them.
+import { createHash } from "node:crypto";
+import type { TaskSettings } from "../plan/task-settings.ts";
+
+export const DEFAULT_MAX_FIXES = 3;
+
+export interface Task extends TaskSettings {
+  readonly name: string;
+  /** The program that gets each step's file. The agent always gets the default one. */
+  readonly shell?: string | undefined;
+  /** Where `.sandbox` is. */
+  readonly home: string;
+  /** The same for each try of this task, so that a later one finds what an earlier one left. */
+  readonly identity: string;
+  /** When it differs, finished steps do not count. */
+  readonly version: string;
+  /** By repository, the branch on which the run started. */
+  readonly branches?: readonly (readonly [repository: string, branch: string])[] | undefined;
+  /** The command that carries the task on. */
+  readonly resume: string;
+}
+
+/** The steps that write something. The agent can stand in for each. */
+export type WritingStep = "implement" | "write test" | "fix";
+
+export function digest(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 10);
+}
+
+/** Undefined when the step was not given and there is no agent for it. */
+export function performerOf(task: Task, step: WritingStep): { script: string; isAgent: boolean } | undefined {
+  const given = { implement: task.command, "write test": task.write_test, fix: task.fix }[step];
+  if (given !== undefined) return { script: given, isAgent: false };
+  return task.agent !== undefined && task.prompt !== undefined ? { script: task.agent, isAgent: true } : undefined;
+}
+
+/** The task cannot go on. */
+export class TaskFailure extends Error {
+  constructor(
+    message: string,
+    readonly details: {
+      /** Running it again unchanged would not help. */
+      readonly isFinal?: boolean;
+      /** A handoff is written even without a worktree. */
+      readonly handsOff?: boolean;
+      readonly exitCode?: number;
+      /** What git said, and what to do about it. */
+      readonly more?: string;
+    } = {},
+  ) {
+    super(message);
+  }
+}
