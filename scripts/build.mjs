@@ -30,6 +30,7 @@ const WARM_UP = [
   ["run", "fixtures/plans/demo.dot", "--dot-dry-run"],
   ["runs", "--json"],
   ["status"],
+  ["req", "status", "-p", "test/stored/requirements/by-hand"],
   ["validate", "fixtures/workflows/bmad-full-cycle.yaml"],
 ];
 for (const words of WARM_UP) {

@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { Bench } from "./bench.ts";
+import { requirements } from "./requirements.ts";
 import { idle, nodes, scale } from "./running.ts";
 import { schedulerCost, scheduling } from "./scheduling.ts";
 import { dryRuns, startUp } from "./start-up.ts";
@@ -16,6 +17,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   scale,
   idle,
   workflows,
+  requirements,
   scheduling,
   "scheduler-cost": schedulerCost,
   "stored-runs": storedRuns,

@@ -2,6 +2,7 @@
 
 import { type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
+import { REQ_COMMAND } from "./req/commands.ts";
 import { ask, detach, dotInput, outputOptions, RUN_OPTIONS } from "./run-options.ts";
 import { TASK_COMMANDS } from "./task-commands.ts";
 
@@ -128,4 +129,5 @@ export const COMMANDS: readonly Definition[] = [
     load: async () => (await import("./logs.ts")).logs,
   },
   ...TASK_COMMANDS,
+  REQ_COMMAND,
 ];

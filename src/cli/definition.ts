@@ -1,5 +1,5 @@
 // How a command is described. Help is made from these descriptions; a command's code loads only when it runs.
-import { Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 
 /** A command's code: its arguments, then its options, then commander's command. It returns the exit code. */
 export type Action = (...parameters: never[]) => Promise<number>;
@@ -12,12 +12,23 @@ export interface Definition {
   readonly examples: readonly string[];
   /** For tea's own use. */
   readonly hidden?: boolean;
-  readonly load: () => Promise<Action>;
+  /** A command has one of these two. */
+  readonly load?: () => Promise<Action>;
+  readonly commands?: readonly Definition[];
 }
 
 export function option<T>(flags: string, description: string, parse?: (text: string, previous: T) => T): Option {
   const created = new Option(flags, description);
   return parse ? created.argParser(parse) : created;
+}
+
+/** Its value is taken in any letter case. */
+export function choice(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices).argParser((text) => {
+    const chosen = choices.find((each) => each.toLowerCase() === text.trim().toLowerCase());
+    if (chosen === undefined) throw new InvalidArgumentError(`Allowed choices are ${choices.join(", ")}.`);
+    return chosen;
+  });
 }
 
 export function group(heading: string, options: readonly Option[]): Option[] {

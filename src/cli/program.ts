@@ -9,8 +9,11 @@ function define(parent: Command, definition: Definition, onExit: (code: number) 
     .description(definition.summary);
   for (const option of definition.options ?? []) command.addOption(option);
   command.addHelpText("after", ["", "Examples:", ...definition.examples.map((example) => `  ${example}`)].join("\n"));
+  for (const each of definition.commands ?? []) define(command, each, onExit);
+  const { load } = definition;
+  if (!load) return;
   command.action(async (...parameters: unknown[]) => {
-    const action = await definition.load();
+    const action = await load();
     onExit(await action(...(parameters as never[])));
   });
 }

@@ -43,11 +43,9 @@ async function resumptionOf(state: RunState, flags: ResumeFlags): Promise<Resump
   };
   const reading = { input, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
   const plan = start.plan_file === null ? stored : await loadPlan(start.plan_file, reading, flags.quiet);
-  // Questions that are open stay so, whoever resumes.
-  const keepsAsk = flags.ask === undefined && (old.ask_given || state.byStatus.waiting.size > 0);
   const options = {
     ...old,
-    ...(keepsAsk ? {} : askOptions(flags)),
+    ...askOptions(flags, state),
     input: formatJson(input),
     workflow,
     branches: await branchesOf(plan, start.cwd, old.branches),

@@ -1,6 +1,6 @@
 // The options of `tea run`.
 import { DEFAULT_OPTIONS } from "../run/state.ts";
-import { group, option } from "./definition.ts";
+import { choice, group, option } from "./definition.ts";
 import {
   commandWords,
   countFrom,
@@ -18,10 +18,11 @@ export const dotInput = () =>
 export const detach = () => option("--detach", "run in the background, and print the run id").conflicts("stream");
 
 export const ask = () =>
-  option(
+  choice(
     "--ask <mode>",
     "wait for answers, or never and take the safe one (default: wait on a terminal or with --detach)",
-  ).choices(["wait", "never"]);
+    ["wait", "never"],
+  );
 
 const planOptions = group("Plans", [
   option("--from-dot <plan>", "the DOT plan to run; - reads stdin", nonEmpty),
@@ -31,9 +32,10 @@ const planOptions = group("Plans", [
   option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
   option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
   option("--dot-keep-going", "skip only the descendants of a failed node").conflicts("dotStopOnFailure"),
-  option("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done")
-    .choices(["phases", "eager"])
-    .default(DEFAULT_OPTIONS.schedule),
+  choice("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done", [
+    "phases",
+    "eager",
+  ]).default(DEFAULT_OPTIONS.schedule),
   option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
   ask(),
   option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
@@ -51,12 +53,14 @@ const planOptions = group("Plans", [
   option("--dot-start-from <node>", "start at this node's phase and step").conflicts(["dotStartWave", "dotStartStep"]),
 ]);
 
-const tmuxOptions = group("tmux", [
+export const serverOptions = () => [
   option("--dot-session <name>", "the tmux session", nonEmpty).default("tea-dot"),
   option("--dot-socket <name>", "use a separate tmux server, as tmux -L does", socketName),
-  option("--dot-keep-windows <which>", "leave finished windows open")
-    .choices(["none", "failed", "all"])
-    .default("none"),
+];
+
+const tmuxOptions = group("tmux", [
+  ...serverOptions(),
+  choice("--dot-keep-windows <which>", "leave finished windows open", ["none", "failed", "all"]).default("none"),
   option("--dot-poll-interval <duration>", "the backstop poll", interval).default(DEFAULT_OPTIONS.poll_interval),
   option("--dot-tmpdir <dir>", "where the private temp folder goes (default: the system's)", nonEmpty),
 ]);

@@ -1,26 +1,27 @@
 // The commands of verified tasks.
 import { SANDBOXES, STRATEGIES } from "../plan/task-settings.ts";
-import { type Definition, option } from "./definition.ts";
+import { choice, type Definition, option } from "./definition.ts";
 import { countFrom, nonEmpty } from "./option-values.ts";
+
+export const agentOptions = () => [
+  choice("--strategy <name>", "the order of the steps (default: classic, with --test)", STRATEGIES),
+  option("--max-fixes <n>", "fixes before a person is asked (default: 3)", countFrom(0)),
+  option("--agent <shell>", "does each step that was not given, from a prompt on its stdin", nonEmpty),
+  choice("--sandbox <kind>", "work in a git worktree, and merge on success", SANDBOXES),
+];
 
 export const TASK_COMMANDS: readonly Definition[] = [
   {
     usage: "task",
     summary: "Do one piece of work, test it, and fix it until the test passes",
     options: [
-      option("--strategy <name>", "the order of the steps (default: classic, with --test)").choices(STRATEGIES),
+      ...agentOptions(),
       option("--command <shell>", "the step that implements it", nonEmpty),
       option("--test <shell>", "the test that decides", nonEmpty),
       option("--write-test <shell>", "the step that writes the test", nonEmpty),
       option("--fix <shell>", "the step after a failing test; it gets TEA_FAILURE_LOG and TEA_FIX_ATTEMPT", nonEmpty),
-      option("--max-fixes <n>", "fixes before a person is asked (default: 3)", countFrom(0)),
-      option("--agent <shell>", "does each step that was not given, from a prompt on its stdin", nonEmpty),
       option("--prompt <text>", "the task, in words for the agent", nonEmpty),
-      option("--sandbox <kind>", "work in a git worktree, and merge on success").choices(SANDBOXES),
-      option("--ask <mode>", "never takes the safe answer at once, as does having no terminal").choices([
-        "wait",
-        "never",
-      ]),
+      choice("--ask <mode>", "never takes the safe answer at once, as does having no terminal", ["wait", "never"]),
       option("--restart", "also do the steps that an earlier try finished"),
     ],
     examples: [

@@ -99,7 +99,9 @@ function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type,
 export const startEvent = event("start", {
   version: number,
   run_id: text.check(z.regex(/^[a-z0-9]+$/)),
-  /** Null for standard input. */
+  /** Shown in place of the file's name. */
+  name: optionalText,
+  /** Null for a plan that came from no file. */
   plan_file: z.nullable(text),
   cwd: text,
   parent: z.nullable(z.object({ run_id: text, node: text })),

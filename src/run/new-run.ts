@@ -24,6 +24,7 @@ export interface RunRequest {
   readonly plan: Plan;
   /** Undefined for standard input. */
   readonly planFile: string | undefined;
+  readonly name?: string;
   readonly options: RunOptions;
   readonly deselected: string[];
   readonly session: string;
@@ -88,6 +89,7 @@ export async function openNewRun(request: RunRequest): Promise<OpenRun> {
       type: "start",
       version: JOURNAL_VERSION,
       run_id: runId,
+      name: request.name,
       plan_file: planFile,
       cwd: process.cwd(),
       parent,

@@ -12,6 +12,8 @@ export interface ChildOptions {
   readonly cwd?: string | undefined;
   /** Without it, the child has tea's own standard input. */
   readonly input?: string | undefined;
+  /** Ends it as a timeout does. */
+  readonly signal?: AbortSignal | undefined;
   readonly timeoutSeconds?: number | undefined;
   /** Without it, the child has tea's own output. */
   readonly onOutput?: ((chunk: Buffer, stream: "stdout" | "stderr") => void) | undefined;
@@ -66,6 +68,7 @@ export async function runChild(
   const stop = () => {
     stopping = stopTree({ tag: ownTag, root: child.pid }, { seconds: CHILD_GRACE_SECONDS });
   };
+  options.signal?.addEventListener("abort", stop);
   const timer = options.timeoutSeconds
     ? setTimeout(stop, Math.min(options.timeoutSeconds * 1000, LONGEST_TIMER_MS))
     : undefined;

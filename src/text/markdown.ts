@@ -13,3 +13,7 @@ export function fenced(text: string, language = "text"): string {
 export function inline(text: string): string {
   return oneLine(text).replace(/[\\`*[\]<>|&~$!#@]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&");
 }
+
+export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.map(inline).join(" | ")} |`).join("\n");
+}

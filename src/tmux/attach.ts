@@ -1,14 +1,10 @@
 // Takes the user's terminal to a pane, from outside tmux or from inside it.
 import { execa } from "execa";
 import { TeaError } from "../text/diagnostic.ts";
-import { askServer, serverArguments } from "./server.ts";
-
-function isInside(socketPath: string): boolean {
-  return process.env.TMUX?.replace(/,\d+,-?\d+$/, "") === socketPath;
-}
+import { askServer, serverArguments, surroundingSocket } from "./server.ts";
 
 /** Left to itself, tmux would pick the client that was active last, which may be a controller's. */
-async function findUsersClient(socketPath: string): Promise<string | undefined> {
+export async function findUsersClient(socketPath: string): Promise<string | undefined> {
   const here = process.env.TMUX_PANE ? ["-t", process.env.TMUX_PANE] : [];
   const format = "#{client_activity} #{client_flags} #{client_name}";
   const clients = (await askServer({ path: socketPath }, ["list-clients", ...here, "-F", format])) ?? [];
@@ -23,7 +19,7 @@ async function findUsersClient(socketPath: string): Promise<string | undefined> 
 export async function attachTo(socketPath: string, pane: string): Promise<void> {
   const server = { path: socketPath };
   const gone = new TeaError("The window closed just now", { hint: "See its output with: tea logs NODE" });
-  if (isInside(socketPath)) {
+  if (surroundingSocket() === socketPath) {
     const client = await findUsersClient(socketPath);
     if (!client) throw new TeaError("No terminal is attached to this tmux session, so there is none to switch");
     if (!(await askServer(server, ["switch-client", "-c", client, "-t", pane]))) throw gone;

@@ -25,6 +25,11 @@ export async function requireTmux(): Promise<void> {
   }
 }
 
+/** The socket of the server that this process runs inside, if any. */
+export function surroundingSocket(): string | undefined {
+  return process.env.TMUX?.replace(/,\d+,-?\d+$/, "");
+}
+
 export function serverArguments({ name, path }: Server): string[] {
   // Without -u, tmux mangles its replies outside a UTF-8 locale.
   return ["-u", ...(path ? ["-S", path] : name ? ["-L", name] : [])];

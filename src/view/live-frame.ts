@@ -8,7 +8,7 @@ import { formatDuration } from "../text/duration.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
 import { cut, padded, widthOf } from "./fit.ts";
 import type { Paint } from "./style.ts";
-import { answerAdvice, commandFor, elapsedOf, noteOn, statusSymbol } from "./wording.ts";
+import { answerAdvice, commandFor, elapsedOf, noteOn, progressBar, statusSymbol } from "./wording.ts";
 
 export interface Scene {
   readonly state: RunState;
@@ -54,8 +54,7 @@ export function progressLine({ state, phases, secondsLeft, columns, now, paint }
   ].join(" · ");
   const width = Math.min(30, columns - widthOf(facts) - 1);
   if (width < 5) return cut(facts, columns);
-  const filled = Math.floor((width * done) / Math.max(state.nodes.size, 1));
-  return `${paint(hasFailure(state) ? "red" : "green", "━".repeat(filled))}${paint("dim", "─".repeat(width - filled))} ${facts}`;
+  return `${progressBar(done / Math.max(state.nodes.size, 1), width, hasFailure(state) ? "red" : "green", paint)} ${facts}`;
 }
 
 function detailOf(node: NodeState, folder: RunFolder): string {

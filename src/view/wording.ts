@@ -57,8 +57,8 @@ export function shortPath(path: string): string {
   return printable(fromHere.startsWith("..") || isAbsolute(fromHere) ? path : fromHere || ".");
 }
 
-export function planName({ plan_file }: RunState["start"]): string {
-  return plan_file === null ? "<stdin>" : oneLine(basename(plan_file));
+export function planName({ name, plan_file }: RunState["start"]): string {
+  return oneLine(name ?? (plan_file === null ? "<stdin>" : basename(plan_file)));
 }
 
 /** A command that the user can paste. */
@@ -89,4 +89,9 @@ export function phaseCount(state: RunState): number {
 
 export function ringFor({ type }: RunEvent): void {
   if (type === "node_waiting" && isTerminal(process.stderr)) process.stderr.write("\x07");
+}
+
+export function progressBar(fraction: number, columns: number, colour: Colour, paint: Paint): string {
+  const filled = Math.floor(columns * fraction);
+  return paint(colour, "━".repeat(filled)) + paint("dim", "─".repeat(columns - filled));
 }

@@ -1,0 +1,79 @@
+// What each guard checks. They look at the files and run the test; none goes by what was recorded earlier.
+import { readdirSync } from "node:fs";
+import type { Diagnostic } from "../text/diagnostic.ts";
+import { plural, shorten } from "../text/printable.ts";
+import { readChecklist } from "./checklist.ts";
+import { noTestCommand, testCommandOf } from "./config.ts";
+import { approvalOf, hasContent, readDocument } from "./documents.ts";
+import type { Guard } from "./machine.ts";
+import { runShell, type Variables } from "./shell.ts";
+import type { Requirement } from "./store.ts";
+
+/** What is missing, if anything. */
+type Check = (
+  requirement: Requirement,
+  variables: Variables,
+) => Diagnostic | undefined | Promise<Diagnostic | undefined>;
+
+const MOST_LISTED = 10;
+
+export function unwritten(requirement: Requirement, name: string): Diagnostic | undefined {
+  const document = readDocument(requirement, name);
+  return hasContent(document)
+    ? undefined
+    : { message: `${name} has nothing beyond its template`, hint: `Write it: ${document.name}` };
+}
+
+function noTasks(requirement: Requirement): Diagnostic | undefined {
+  const document = readDocument(requirement, "tasks.md");
+  return readChecklist(document).length > 0
+    ? undefined
+    : { message: "tasks.md has no tasks", hint: `Add lines such as "- [ ] Write the parser" to ${document.name}` };
+}
+
+function unticked(requirement: Requirement, names: readonly string[], noun: string): Diagnostic | undefined {
+  const open = names.flatMap((name) =>
+    readChecklist(readDocument(requirement, name)).flatMap(({ isTicked, line, text }) =>
+      isTicked ? [] : `${name}:${line + 1}: ${shorten(text, 80)}`,
+    ),
+  );
+  return open.length === 0
+    ? undefined
+    : { message: `${plural(open.length, noun)} not ticked`, hint: open.slice(0, MOST_LISTED).join("\n") };
+}
+
+export function untickedAnywhere(requirement: Requirement): Diagnostic | undefined {
+  const files = readdirSync(requirement.folder, { withFileTypes: true }).filter(
+    (file) => !file.isDirectory() && /\.md$/i.test(file.name),
+  );
+  return unticked(
+    requirement,
+    files.map(({ name }) => name),
+    "item",
+  );
+}
+
+export const GUARDS: Record<Guard, Check> = {
+  "spec written": (requirement) => unwritten(requirement, "spec.md"),
+  "tasks defined": noTasks,
+  "tasks ticked": (requirement) => noTasks(requirement) ?? unticked(requirement, ["tasks.md"], "task"),
+  async "design approved"(requirement) {
+    const approval = await approvalOf(requirement);
+    const message =
+      approval === "none" ? "The design is not approved" : "design.md was edited, which withdrew its approval";
+    return (
+      unwritten(requirement, "design.md") ??
+      (approval === "approved" ? undefined : { message, hint: "Review it, then run: tea req approve" })
+    );
+  },
+  async "tests pass"(requirement, variables) {
+    const command = testCommandOf(requirement);
+    if (command === undefined) return noTestCommand(requirement);
+    const code = await runShell(requirement, command, variables);
+    return code === 0 ? undefined : { message: `The test fails with exit code ${code}: ${command}` };
+  },
+  "report exists": (requirement) =>
+    readDocument(requirement, "report.md").text.trim()
+      ? undefined
+      : { message: "There is no report.md", hint: "Write it with: tea req report" },
+};

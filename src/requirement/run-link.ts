@@ -1,0 +1,142 @@
+// Makes a requirement follow its run: ticks and progress, WAITING for a question, and BLOCKED for a failure.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { shortId } from "../run/run-folder.ts";
+import { failsTheRun, isFinal, liveAttempts, type NodeState, questionOf, type RunState } from "../run/state.ts";
+import { messageOf, TeaError } from "../text/diagnostic.ts";
+import { nodeName } from "../text/printable.ts";
+import { shellQuote } from "../text/shell-words.ts";
+import { type Item, itemFor, withTicks } from "./checklist.ts";
+import { taskProgress, tasksOf } from "./history.ts";
+import type { Audience } from "./hook-actions.ts";
+import type { RequirementRecord } from "./record.ts";
+import { type Location, saveRequirement, withLock } from "./store.ts";
+import { transition } from "./transition.ts";
+
+/** A hold that a person set is never lifted by a run. */
+export function isHeldByRun({ status, blocked_info, waiting_info }: RequirementRecord): boolean {
+  return (
+    (status === "BLOCKED" && blocked_info?.run !== undefined) ||
+    (status === "WAITING" && waiting_info?.run !== undefined)
+  );
+}
+
+const endOf = ({ attempts }: NodeState) => Math.floor(attempts.at(-1)?.endedAt ?? 0);
+const isImplementing = ({ status }: RequirementRecord) => status === "IMPLEMENTING";
+
+export class RunLink {
+  private queue: Promise<void> = Promise.resolve();
+  private isDue = false;
+  /** Each success is ticked once, so that a person can untick it again. */
+  private readonly ticked: Set<string>;
+
+  constructor(
+    private readonly location: Location,
+    private readonly run: NonNullable<RequirementRecord["run"]>,
+    private readonly state: RunState,
+    private readonly audience: Audience,
+  ) {
+    const until = run.ticked_until ? Date.parse(run.ticked_until) : 0;
+    this.ticked = new Set([...state.byStatus.succeeded].filter((node) => endOf(node) <= until).map(windowOf));
+  }
+
+  /** Call it with each event. The run never waits for it, and is not stopped by its troubles. */
+  notice(): void {
+    if (this.isDue) return;
+    this.isDue = true;
+    this.queue = this.queue.then(() => {
+      this.isDue = false;
+      return this.catchUp().catch((error) =>
+        this.audience.warn(error instanceof TeaError ? error : { message: messageOf(error) }),
+      );
+    });
+  }
+
+  /** For a run that has ended. */
+  async finish(): Promise<void> {
+    await this.queue;
+    await this.catchUp();
+    const failed = [...this.state.nodes.values()].find(failsTheRun);
+    if (this.state.end?.status !== "failed" || !failed || !("error" in failed.progress)) return;
+    const { error, handoff } = failed.progress;
+    const look = handoff
+      ? `tea debug ${shellQuote(handoff)}`
+      : `tea logs ${shellQuote(failed.job.id)} --run ${shortId(this.run.id)}`;
+    const suggested_actions = [`Look into it: ${look}`, "Go on: tea req run"];
+    const blocked_info = {
+      blocker_type: "technical",
+      affected_task: failed.job.id,
+      suggested_actions,
+      handoff,
+      run: this.run.id,
+    };
+    await transition(
+      this.location,
+      "BLOCKED",
+      { reason: `${nodeName(failed.job)}: ${error}`, blocked_info },
+      this.audience,
+      isImplementing,
+    );
+  }
+
+  recordProgress(): Promise<unknown> {
+    return withLock(this.location, async (requirement) => {
+      const successes = [...this.state.byStatus.succeeded];
+      this.tick(successes.filter((node) => !this.ticked.has(windowOf(node))));
+      const ticked_until = new Date(successes.reduce((latest, node) => Math.max(latest, endOf(node)), 0)).toISOString();
+      return saveRequirement(requirement, (record) => {
+        record.run = { ...this.run, ticked_until };
+        if (record.current_stage?.name === "IMPLEMENTING" || isImplementing(record))
+          record.current_stage = this.stage();
+      });
+    });
+  }
+
+  private stage(): RequirementRecord["current_stage"] {
+    const tasks = taskProgress(tasksOf(this.location));
+    const nodes = [...this.state.nodes.values()];
+    const isDone = (node: NodeState) =>
+      isFinal(node) && !failsTheRun(node) && !("reason" in node.progress && node.progress.reason === "upstream");
+    const progress =
+      this.run.of === "plan.dot" ? Math.floor((100 * nodes.filter(isDone).length) / nodes.length) : tasks.progress;
+    const current = liveAttempts(this.state)[0]?.node ?? nodes.find(failsTheRun);
+    return { name: "IMPLEMENTING", ...tasks, progress, current_task: current?.job.id ?? tasks.current_task };
+  }
+
+  private tick(nodes: readonly NodeState[]): void {
+    if (nodes.length === 0) return;
+    let items = tasksOf(this.location);
+    const found: Item[] = [];
+    for (const { job } of nodes) {
+      const item = itemFor(items, job, this.run.of === "plan.dot");
+      if (item) found.push(item);
+      items = items.map((each) => (each === item ? { ...each, isTicked: true } : each));
+    }
+    const path = join(this.location.folder, "tasks.md");
+    if (found.length > 0)
+      writeFileAtomic.sync(path, Buffer.from(withTicks(readFileSync(path, "latin1"), found), "latin1"));
+    for (const node of nodes) this.ticked.add(windowOf(node));
+  }
+
+  private async catchUp(): Promise<void> {
+    const { location, audience } = this;
+    await this.recordProgress();
+    const asking = [...this.state.byStatus.waiting].find((node) => questionOf(node) && !questionOf(node)?.answer);
+    if (asking) {
+      const reason = `${nodeName(asking.job)} asks: ${questionOf(asking)?.text}`;
+      await transition(
+        location,
+        "WAITING",
+        { reason, waiting_info: { dependency_type: "approval", run: this.run.id } },
+        audience,
+        isImplementing,
+      );
+    } else
+      await transition(location, "back", {}, audience, (record) => record.status === "WAITING" && isHeldByRun(record));
+  }
+}
+
+function windowOf({ attempts }: NodeState): string {
+  return attempts.at(-1)?.window ?? "";
+}
