@@ -26,7 +26,10 @@ export function task({ writeTest, maxFixes, ask, restart, ...flags }: TaskFlags)
     : `cd ${shellQuote(home)} && ${["tea", ...again].map(shellQuote).join(" ")}`;
   // A test or a fix may be mended between tries. Another piece of work is another task.
   const identity = JSON.stringify([run, node, flags.strategy, flags.command, flags.prompt, flags.sandbox]);
-  return runTask({ ...settings, name: node ?? "task", home, identity, version: "", resume }, { askMode: ask, restart });
+  return runTask(
+    { ...settings, name: node ?? "task", home, identity, version: "", basis: 0, resume },
+    { askMode: ask, restart },
+  );
 }
 
 export function nodeTask(file: string): Promise<number> {

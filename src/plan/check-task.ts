@@ -22,6 +22,9 @@ export function checkTask(
   if (fault) {
     const offset = node.own.get(fault.setting)?.offset ?? node.offset;
     report[missing]({ message: `${name} ${fault.message}`, offset, hint: fault.hint });
+  } else if (work.prompt !== undefined && work.agent === undefined) {
+    const offset = attributeOf(node, "prompt")?.offset;
+    report.warn({ message: `${name} has a prompt, but no agent to give it to`, offset, hint: "Give agent." });
   } else if ((work.command ?? work.test ?? work.strategy) === undefined) {
     const offset = attributeOf(node, "prompt")?.offset;
     report.warn({

@@ -74,6 +74,8 @@ const runOptions = z.object({
 const rerun = z.object({
   node: text,
   reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "from", "dependency"]),
+  /** Something before it runs too. */
+  upstream: optionalFlag,
 });
 const controller = z.object({ pid: number, host: text });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });

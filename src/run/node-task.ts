@@ -46,6 +46,7 @@ export function taskOf(
       agent: bound(work.agent),
       prompt: work.prompt && texts.plain(work.prompt),
     },
+    basis: node.upstreamReruns,
     name: id,
     home: start.cwd,
     identity: JSON.stringify([start.run_id, id]),

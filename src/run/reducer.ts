@@ -32,15 +32,23 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
   for (const nodes of Object.values(state.byStatus)) nodes.clear();
   for (const job of event.nodes) {
     if (job.marker) continue;
-    const node = earlier.get(job.id) ?? { job, attempts: [], progress: PENDING, restarts: 0, ...AFRESH };
+    const node = earlier.get(job.id) ?? {
+      job,
+      attempts: [],
+      progress: PENDING,
+      restarts: 0,
+      upstreamReruns: 0,
+      ...AFRESH,
+    };
     node.job = job;
     state.nodes.set(job.id, node);
     state.byStatus[node.progress.status].add(node);
   }
   for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
-  for (const { node: id, reason } of event.rerun ?? []) {
+  for (const { node: id, reason, upstream } of event.rerun ?? []) {
     const node = nodeOf(state, id);
     if (reason === "from") node.restarts++;
+    if (upstream) node.upstreamReruns++;
     const attempt = liveAttempt(node);
     if (attempt) attempt.isOutdated = true;
     else setProgress(state, Object.assign(node, AFRESH), PENDING);

@@ -82,10 +82,14 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
     unfinished.push(job.id);
   }
   // A test that passed on a failed build proves nothing.
-  const affected = reachableFrom(unfinished, dependentsOf(plan));
+  const dependents = dependentsOf(plan);
+  const downstream = reachableFrom(
+    unfinished.flatMap((id) => dependents.get(id) ?? []),
+    dependents,
+  );
   return jobsOf(plan).flatMap(({ id }) => {
     const node = state.nodes.get(id);
-    if (!node || !affected.has(id) || isDeselected(node) || !hasBegun(node)) return [];
-    return { node: id, reason: reasons.get(id) ?? "dependency" };
+    if (!node || !(reasons.has(id) || downstream.has(id)) || isDeselected(node) || !hasBegun(node)) return [];
+    return { node: id, reason: reasons.get(id) ?? "dependency", upstream: downstream.has(id) || undefined };
   });
 }

@@ -52,6 +52,8 @@ export interface NodeState {
   progress: Progress;
   /** How often `--from` has named it. */
   restarts: number;
+  /** How often a resume has run something before it. */
+  upstreamReruns: number;
   /** These three start again when a resume runs the node again. */
   retried: number;
   isApproved: boolean;

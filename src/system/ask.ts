@@ -1,5 +1,5 @@
 // Asks a person: at this terminal and, inside a run, through the mailbox too. Gates and tasks both ask here.
-import { openSync } from "node:fs";
+import { closeSync, constants, openSync, readSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { ReadStream } from "node:tty";
 import { printable } from "../text/printable.ts";
@@ -19,7 +19,18 @@ export interface Answer {
 const MOST_ENDS_OF_INPUT = 100;
 const say = (text: string) => process.stderr.write(text);
 
-/** Takes only a whole word: a stray `y`, typed ahead for an agent, must approve nothing. Returns what stops it. */
+/** What was typed before the question was asked does not answer it. */
+function dropTypeAhead(): void {
+  const terminal = openSync("/dev/tty", constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    while (readSync(terminal, Buffer.alloc(4096)) > 0);
+  } catch {
+    // There is no more.
+  }
+  closeSync(terminal);
+}
+
+/** Takes only a whole word: a stray `y` must approve nothing. Returns what stops it. */
 function listen({ choices }: Question, onChoice: (choice: string) => void, onEnd: () => boolean): () => void {
   const prompt = () => say(`Type ${choices.join(" or ")}: `);
   let terminal: ReadStream | undefined;
@@ -78,6 +89,7 @@ export async function ask(
   signal?.throwIfAborted();
   const mailbox = ownMailbox();
   const mayWait = (mode ?? process.env.TEA_ASK) !== "never" && (mailbox !== undefined || process.stdin.isTTY);
+  if (mayWait && process.stdin.isTTY) dropTypeAhead();
   say(`${mayWait && process.stderr.isTTY ? "\x07" : ""}\n? ${printable(question.text)}\n`);
   if (mayWait)
     return {

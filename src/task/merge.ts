@@ -32,7 +32,11 @@ export async function mergeBack(work: Work, worktree: Worktree): Promise<void> {
   const title = shorten(oneLine(task.prompt === undefined ? task.name : `${task.name}: ${task.prompt}`), 72);
   for (;;) {
     steps.enter("merge");
-    await worktree.commit(title);
+    const wasRewritten = await worktree.commit(title);
+    if (wasRewritten && task.test !== undefined && !(await steps.test("test what the hooks changed"))) {
+      await heal(work);
+      continue;
+    }
     if (await worktree.mergeLock.hold(() => tryMerge(work, worktree, title), steps.signal)) break;
     say(`The changes pass alone, but not together with what is on ${worktree.target} now.`);
     await heal(work);

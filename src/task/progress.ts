@@ -13,6 +13,7 @@ const MOST_AT_ONCE = 1000;
 const shape = z.object({
   /** Each finished step, with a digest of what it was given. */
   done: z.record(z.string(), z.string()),
+  basis: z.optional(z.number()),
   hasImplemented: z.boolean(),
   /** `exitCode` is missing for one that was interrupted. */
   fixes: z.array(z.object({ failureLog: z.string(), analysis: z.string(), exitCode: z.optional(z.number()) })),

@@ -16,7 +16,13 @@ import { type Task, TaskFailure } from "./task.ts";
 import { Worktree } from "./worktree.ts";
 
 async function carryOut(work: Work, worktree: Worktree | undefined): Promise<void> {
-  const { progress, steps } = work;
+  const { task, progress, steps } = work;
+  if ((progress.record.basis ?? task.basis) !== task.basis) {
+    say("An ancestor has run again, so the task starts over.");
+    if (worktree && progress.record.target) say(`Its earlier work is on the branch ${await worktree.setAside()}`);
+    progress.startOver();
+  }
+  progress.save({ basis: task.basis });
   if (worktree) {
     steps.directory = await worktree.open(progress, steps.signal);
     say(`Working in ${steps.directory}, on the branch ${worktree.branch}`);
@@ -52,7 +58,8 @@ export async function runTask(
   if (restart) progress.startOver();
   const work = { task, progress, steps: new Steps(task, progress), askMode };
   // The steps that wrote them may not run again.
-  if (progress.record.outputs) ownMailbox()?.append("output", progress.record.outputs);
+  if (progress.record.outputs && progress.record.basis === task.basis)
+    ownMailbox()?.append("output", progress.record.outputs);
   let worktree: Worktree | undefined;
   try {
     worktree = isSandboxed ? await Worktree.of(task, progress) : undefined;

@@ -52,5 +52,8 @@ export async function followStrategy(work: Work): Promise<void> {
     if (strategy !== "tdd" && strategy !== "manual") await writeOnce(work, "write test");
     if (!(await work.steps.test("test"))) await heal(work);
   }
-  if (strategy === "manual") await askForApproval(work);
+  if (strategy !== "manual") return;
+  await askForApproval(work);
+  // A reviewer may well have edited something.
+  if (test !== undefined && !(await work.steps.test("test"))) await heal(work);
 }

@@ -14,6 +14,8 @@ export interface Task extends TaskSettings {
   readonly identity: string;
   /** When it differs, finished steps do not count. */
   readonly version: string;
+  /** It differs once an ancestor has run again, after which nothing of an earlier try counts. */
+  readonly basis: number;
   /** By repository, the branch on which the run started. */
   readonly branches?: readonly (readonly [repository: string, branch: string])[] | undefined;
   /** The command that carries the task on. */

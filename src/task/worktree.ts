@@ -72,7 +72,8 @@ export class Worktree {
     return this.own.run(["merge-base", "HEAD", await this.tip()]);
   }
 
-  async commit(message: string): Promise<void> {
+  /** True when a hook changed what was committed. */
+  async commit(message: string): Promise<boolean> {
     const hasMarks = (file: string) =>
       /^<{7} /m.test(unlessMissing(() => readFileSync(join(this.path, file), "utf8")) ?? "");
     const unresolved = (await this.conflicts()).filter(hasMarks);
@@ -80,7 +81,11 @@ export class Worktree {
     await this.own.run(["add", "--all"]);
     const isMerging = await this.own.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
     const isUnchanged = (await this.own.ask("diff", "--cached", "--quiet")) !== undefined;
-    if (isMerging || !isUnchanged) await this.own.run(["commit", "--quiet", "--file=-"], message);
+    await this.checkInnerRepositories();
+    if (isUnchanged && !isMerging) return false;
+    const staged = await this.own.run(["write-tree"]);
+    await this.own.run(["commit", "--quiet", "--file=-"], message);
+    return staged !== (await this.own.run(["rev-parse", "HEAD^{tree}"]));
   }
 
   isIn(commit: string): Promise<boolean> {
@@ -151,6 +156,35 @@ export class Worktree {
       "--quiet",
       ...(isKept ? [this.path, this.branch] : ["-b", this.branch, this.path, await this.tip()]),
     ]);
+  }
+
+  /** A commit holds only a pointer to such a repository, so what is in it alone would go with the worktree. */
+  private async checkInnerRepositories(): Promise<void> {
+    for (const entry of (await this.own.run(["ls-files", "-z", "--stage"])).split("\0")) {
+      const name = /^160000 \S+ \d\t(.*)$/s.exec(entry)?.[1];
+      if (name === undefined || !existsSync(join(this.path, name, ".git"))) continue;
+      const inner = new Git(join(this.path, name));
+      const isPushed = await inner.ask("for-each-ref", "--contains", "HEAD", "refs/remotes", "refs/tags");
+      if (isPushed && (await inner.ask("remote")) && (await inner.ask("status", "--porcelain")) === "") continue;
+      const more = "Commit and push it there, or make it an ordinary folder.";
+      throw new TaskFailure(`The repository ${name} inside the worktree has work that a merge would lose`, {
+        isFinal: true,
+        more,
+      });
+    }
+  }
+
+  /** Keeps what is in it on a branch of another name, which it returns. */
+  async setAside(): Promise<string> {
+    const name = `${this.branch}-set-aside-${Date.now()}`;
+    if (existsSync(join(this.path, ".git"))) {
+      await this.own.run(["add", "--all"]);
+      await this.checkInnerRepositories();
+      await this.own.run(["commit", "--quiet", "--no-verify", "--allow-empty", "--message=Set aside"]);
+      await this.own.run(["branch", name]);
+    } else await this.repository.ask("branch", name, this.branch);
+    await this.remove();
+    return name;
   }
 
   private async conflicts(): Promise<string[]> {

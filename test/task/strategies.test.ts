@@ -55,6 +55,18 @@ test("manual asks at the terminal, and is rejected when there is none", async (t
   }
 });
 
+test("what was typed before a question does not answer it", async (t) => {
+  const rig = new Rig(t);
+  const running = rig.startPlan(dot({ task: { strategy: "manual", command: HELD } }), ["--ask", "wait"]);
+  await rig.started("task");
+  rig.tmux("send-keys", "-t", rig.window("task"), "approve", "Enter");
+  await until(() => rig.tmux("capture-pane", "-p", "-t", rig.window("task")).includes("approve"));
+  rig.finish("task");
+  await rig.nodeIs("task", "waiting");
+  await rig.tea(["answer", "task", "reject"]);
+  assert.equal((await running.done).nodes.task.error, "Rejected");
+});
+
 test("a retry gives three more fixes, through a controller killed during a fix and during the question", async (t) => {
   const rig = new Project(t);
   const task = {

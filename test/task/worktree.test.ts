@@ -112,3 +112,24 @@ test("a failed command keeps its exit code, and a retry goes on in the same work
   assert.match(stdout, /"node_retry".*"exit_code":9/);
   assert.deepEqual([code, rig.git("ls-files", "sub")], [0, "sub/half\nsub/keep"]);
 });
+
+test("a task whose ancestor ran again starts over, and its earlier work is kept aside", async (t) => {
+  const rig = new Project(t);
+  const plan = (word) =>
+    dot({ a: sandboxed(`echo ${word} > src`), b: sandboxed("cp src out", { test: 'test -e "$RIG/ok"' }) }, "a -> b");
+  await rig.runPlan(plan("v1"));
+  rig.write("plan.dot", plan("v2"));
+  rig.write("../ok", "");
+  assert.deepEqual([(await rig.tea(["resume"])).code, rig.read("out")], [0, "v2\n"]);
+  assert.equal(rig.git("show", `${rig.git("branch", "--list", "*set-aside*").trim()}:out`), "v1");
+});
+
+test("work inside another repository, and a tree that a hook broke, are not merged", async (t) => {
+  const rig = new Project(t);
+  const nested =
+    "git init -q lib; cd lib; touch f; git add f; git -c user.name=t -c user.email=t@example.com commit -qm f";
+  assert.match((await rig.runPlan(dot({ a: sandboxed(nested) }))).nodes.a.error, /a merge would lose/);
+  rig.write(".git/hooks/pre-commit", "#!/bin/sh\necho bad > y; git add y\n", 0o755);
+  assert.equal((await rig.runPlan(dot({ a: sandboxed("echo good > y", { test: "grep good y" }) }))).code, 1);
+  assert.deepEqual([rig.git("ls-files"), worktrees(rig)], ["shared.txt", 2]);
+});
