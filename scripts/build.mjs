@@ -8,7 +8,12 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { tea: "src/cli/bin.ts", main: "src/cli/main.ts", worker: "src/workflow/bodies/javascript-worker.ts" },
+  entryPoints: {
+    tea: "src/cli/bin.ts",
+    main: "src/cli/main.ts",
+    worker: "src/workflow/bodies/javascript-worker.ts",
+    layout: "src/view/graph/layout-worker.ts",
+  },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
@@ -21,6 +26,14 @@ await build({
   // nunjucks asks for it only to watch template files, which tea has none of.
   external: ["chokidar"],
   define: { TEA_VERSION: JSON.stringify(version) },
+  logLevel: "warning",
+});
+
+await build({
+  entryPoints: ["src/view/report/page/report.ts", "src/view/report/page/report.css"],
+  outdir: "dist",
+  bundle: true,
+  minify: true,
   logLevel: "warning",
 });
 

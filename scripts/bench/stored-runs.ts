@@ -1,5 +1,5 @@
 // Reading stored runs. The large one is really run; the many are copies of a real one.
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Bench, NODE, TEA } from "./bench.ts";
 import { layeredPlan } from "./start-up.ts";
@@ -8,6 +8,10 @@ export async function storedRuns(bench: Bench): Promise<void> {
   bench.time([...TEA, "run", bench.write("large.dot", layeredPlan(10_000)), "-j", "8", "--quiet"]);
   const [node, status] = await bench.compare([NODE, [...TEA, "status"]], bench.rounds * 2);
   bench.ratio("status of 10,000 nodes / node -e 0", status, node, 8);
+
+  const [base, report] = await bench.compare([NODE, [...TEA, "report", "-o", "report.html"]]);
+  bench.ratio("report of 10,000 nodes / node -e 0", report, base, 60);
+  bench.report("report of 10,000 nodes, MB", statSync(join(bench.folder, "report.html")).size / 1e6, { most: 20 });
 
   bench.env.TEA_STATE_DIR = join(bench.folder, "many");
   bench.time([...TEA, "run", bench.write("small.dot", layeredPlan(20)), "--quiet"]);

@@ -1,8 +1,10 @@
 // tea attach
+
 import { liveAttempts, type NodeState, type RunState } from "../run/state.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import { attachTo } from "../tmux/attach.ts";
 import { listPanes, type Pane } from "../tmux/panes.ts";
+import { unpinSize } from "../tmux/screens.ts";
 import { requireTmux } from "../tmux/server.ts";
 import { commandFor } from "../view/wording.ts";
 import { namedNode, namedRun, type RunFlag } from "./stored-run.ts";
@@ -31,6 +33,8 @@ export async function attach(name: string | undefined, flags: RunFlag): Promise<
   await requireTmux();
   const { socket } = state.start.tmux;
   const panes = (await listPanes({ path: socket })).filter(({ runId }) => runId === state.start.run_id);
-  await attachTo(socket, (node ? paneOfNode(state, panes, node) : paneOfRun(state, panes)).id);
+  const { id, window } = node ? paneOfNode(state, panes, node) : paneOfRun(state, panes);
+  if (window) await unpinSize(socket, id);
+  await attachTo(socket, id);
   return EXIT.success;
 }

@@ -3,10 +3,10 @@
 import { type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { REQ_COMMAND } from "./req/commands.ts";
-import { ask, detach, dotInput, outputOptions, RUN_OPTIONS } from "./run-options.ts";
+import { ask, detach, dotInput, outputOptions, RUN_OPTIONS, runId } from "./run-options.ts";
 import { TASK_COMMANDS } from "./task-commands.ts";
+import { VIEW_COMMANDS } from "./view-commands.ts";
 
-const runId = () => option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
 const json = () => option("--json", "print JSON");
 const elsewhere = () => option("--force", "go on although nodes may still run on another machine");
 
@@ -109,25 +109,20 @@ export const COMMANDS: readonly Definition[] = [
     examples: ["tea clean --older-than 30d", "tea clean --keep 10"],
     load: async () => (await import("./clean.ts")).clean,
   },
-  {
-    usage: "attach [node]",
-    summary: "Go to a node's live window, also from inside tmux",
-    options: [runId()],
-    examples: ["tea attach", "tea attach build"],
-    load: async () => (await import("./attach.ts")).attach,
-  },
-  {
-    usage: "logs <node>",
-    summary: "Print a node's output",
-    options: [
-      runId(),
-      option("-f, --follow", "keep printing until the node has ended"),
-      option("--attempt <n>", "an earlier attempt (default: the last)", countFrom(1)),
-      option("--raw", "the bytes as the terminal got them, with escape codes and CRLF"),
-    ],
-    examples: ["tea logs build"],
-    load: async () => (await import("./logs.ts")).logs,
-  },
+  ...VIEW_COMMANDS,
   ...TASK_COMMANDS,
   REQ_COMMAND,
+  {
+    usage: "completion <shell>",
+    summary: "Print the completion script for bash, zsh or fish",
+    examples: ["source <(tea completion bash)", "tea completion fish | source"],
+    load: async () => (await import("./completion.ts")).completion,
+  },
+  {
+    usage: "complete [words...]",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("./complete.ts")).complete,
+  },
 ];

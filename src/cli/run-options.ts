@@ -12,6 +12,9 @@ import {
   socketName,
 } from "./option-values.ts";
 
+export const runId = () =>
+  option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
+
 export const dotInput = () =>
   option("--dot-input <json>", "values for {{ placeholders }} and --dot-workflow: a JSON object, or @file");
 

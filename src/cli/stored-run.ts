@@ -5,7 +5,7 @@ import { type NodeState, nodeOf, type RunState } from "../run/state.ts";
 import { TeaError } from "../text/diagnostic.ts";
 
 export interface RunFlag {
-  run?: string;
+  run?: string | undefined;
 }
 
 export function namedRun(flags: RunFlag): StoredRun {

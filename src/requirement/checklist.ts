@@ -39,7 +39,7 @@ export function readChecklist(source: Source): Item[] {
     const [, fence, afterFence = ""] = FENCE.exec(written) ?? [];
     const [, , mark, rest = ""] = (!open && BOX.exec(written)) || [];
     if (mark !== undefined) {
-      const text = rest.replace(/<!--.*?(?:-->|$)/g, "").trim();
+      const text = rest.replace(/<!--.*?-->/g, "").trim();
       const id = ID.exec(text)?.slice(1).find(Boolean);
       const number = `task_${String(items.length + 1).padStart(3, "0")}`;
       details = [];
@@ -49,7 +49,7 @@ export function readChecklist(source: Source): Item[] {
     if (open?.fence) open = fence?.startsWith(open.fence) && !afterFence.trim() ? undefined : open;
     else if (open) open = written.includes("-->") ? undefined : open;
     else if (fence) open = { line, fence };
-    else if (/<!--(?!.*-->)/.test(written.replace(/`[^`]*`/g, ""))) open = { line };
+    else if (/^\s*<!--(?!.*-->)/.test(written)) open = { line };
   }
   if (open && lines.slice(open.line).some((each) => BOX.test(each)))
     throw unclosed(source, lines, open.line, open.fence ? "code fence" : "comment");
@@ -57,11 +57,11 @@ export function readChecklist(source: Source): Item[] {
 }
 
 /** Changes those boxes and no other byte. `raw` is the file as Latin-1. */
-export function withTicks(raw: string, items: readonly Item[]): string {
+export function withTicks(raw: string, items: readonly Item[], box = "[x]"): string {
   const ticked = new Set(items.map(({ line }) => line));
   return raw
     .split(/(?<=\n|\r(?!\n))/)
-    .map((text, line) => (ticked.has(line) ? text.replace(/\[[^\]]*\]/, "[x]") : text))
+    .map((text, line) => (ticked.has(line) ? text.replace(/\[[^\]]*\]/, box) : text))
     .join("");
 }
 
@@ -71,23 +71,21 @@ const plain = (text: string) =>
     .replace(/[^\p{L}\p{N}+#]+/gu, " ")
     .trim();
 
-/** The unticked task that a node stands for: by its id, else by its text, else by its number. */
-export function itemFor(
+/** The tasks that a node may stand for: by its id, else by its text, else by its place. */
+export function itemsFor(
   items: readonly Item[],
   node: { id: string; label: string },
-  mayGoByNumber: boolean,
-): Item | undefined {
+  goesBy: { id: boolean; place: boolean },
+): Item[] {
   const names = [node.id, node.label].map(plain).filter(Boolean);
   const hasText = ({ text }: Item) =>
     text === node.label || [text, text.replace(ID, "")].some((each) => names.includes(plain(each)));
   const ways = [
     (item: Item) => item.number === node.id && hasText(item),
-    (item: Item) => mayGoByNumber && item.id?.toLowerCase() === node.id.toLowerCase(),
+    (item: Item) => goesBy.id && item.id?.toLowerCase() === node.id.toLowerCase(),
     hasText,
-    (item: Item) => mayGoByNumber && item.id === undefined && item.number === node.id,
+    (item: Item) => goesBy.place && item.id === undefined && item.number === node.id,
   ];
-  return ways
-    .map((way) => items.filter(way))
-    .find((found) => found.length > 0)
-    ?.find(({ isTicked }) => !isTicked);
+  for (const way of ways) if (items.some(way)) return items.filter(way);
+  return [];
 }

@@ -63,6 +63,8 @@ function recordFor(root: string, draft: string, wish: Wish, old: RequirementReco
     ],
     current_stage: stageRecord({ root, folder: draft }, status),
     design_approval: old?.design_approval,
+    // So that what has finished in it is not run again.
+    run: old?.run,
   };
 }
 

@@ -52,8 +52,10 @@ export const recordShape = z.object({
     }),
   ),
   design_approval: maybe(z.object({ digest: text, approved_at: maybe(time), approved_by: words, reason: words })),
-  /** The run of `tea req run`. Its successes up to `ticked_until` have been ticked. */
-  run: maybe(z.object({ id: text, of: oneOf(["plan.dot", "tasks.md"]), ticked_until: maybe(time) })),
+  /** The run of `tea req run`. `tasks_digest` is of the tasks when it began. Its successes up to `ticked_until` have been ticked. */
+  run: maybe(
+    z.object({ id: text, of: oneOf(["plan.dot", "tasks.md"]), tasks_digest: words, ticked_until: maybe(time) }),
+  ),
   /** `run` is set when that run made the block, and not a person. */
   blocked_info: maybe(
     z.object({

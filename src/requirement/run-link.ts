@@ -1,13 +1,15 @@
 // Makes a requirement follow its run: ticks and progress, WAITING for a question, and BLOCKED for a failure.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { shortId } from "../run/run-folder.ts";
 import { failsTheRun, isFinal, liveAttempts, type NodeState, questionOf, type RunState } from "../run/state.ts";
+import { digest } from "../task/task.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { nodeName } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import { type Item, itemFor, withTicks } from "./checklist.ts";
+import { type Item, itemsFor, withTicks } from "./checklist.ts";
 import { taskProgress, tasksOf } from "./history.ts";
 import type { Audience } from "./hook-actions.ts";
 import type { RequirementRecord } from "./record.ts";
@@ -22,7 +24,11 @@ export function isHeldByRun({ status, blocked_info, waiting_info }: RequirementR
   );
 }
 
+export const tasksDigest = (items: readonly Item[]) => digest(items.map(({ text }) => text));
+
 const endOf = ({ attempts }: NodeState) => Math.floor(attempts.at(-1)?.endedAt ?? 0);
+const isDone = (node: NodeState) =>
+  isFinal(node) && !failsTheRun(node) && !("reason" in node.progress && node.progress.reason === "upstream");
 const isImplementing = ({ status }: RequirementRecord) => status === "IMPLEMENTING";
 
 export class RunLink {
@@ -56,8 +62,12 @@ export class RunLink {
   /** For a run that has ended. */
   async finish(): Promise<void> {
     await this.queue;
+    const failures = [...this.state.nodes.values()].filter(failsTheRun);
+    await withLock(this.location, async () =>
+      this.untick(failures.filter(({ progress }) => progress.status === "failed")),
+    );
     await this.catchUp();
-    const failed = [...this.state.nodes.values()].find(failsTheRun);
+    const [failed] = failures;
     if (this.state.end?.status !== "failed" || !failed || !("error" in failed.progress)) return;
     const { error, handoff } = failed.progress;
     const look = handoff
@@ -96,27 +106,50 @@ export class RunLink {
   private stage(): RequirementRecord["current_stage"] {
     const tasks = taskProgress(tasksOf(this.location));
     const nodes = [...this.state.nodes.values()];
-    const isDone = (node: NodeState) =>
-      isFinal(node) && !failsTheRun(node) && !("reason" in node.progress && node.progress.reason === "upstream");
+
     const progress =
       this.run.of === "plan.dot" ? Math.floor((100 * nodes.filter(isDone).length) / nodes.length) : tasks.progress;
     const current = liveAttempts(this.state)[0]?.node ?? nodes.find(failsTheRun);
     return { name: "IMPLEMENTING", ...tasks, progress, current_task: current?.job.id ?? tasks.current_task };
   }
 
+  /** A task's place means nothing once tasks have been added, moved or reworded. */
+  private matcher(items: readonly Item[]): (node: NodeState) => Item[] {
+    const id = this.run.of === "plan.dot";
+    const place = id && this.run.tasks_digest === tasksDigest(items);
+    return ({ job }) => itemsFor(items, job, { id, place });
+  }
+
   private tick(nodes: readonly NodeState[]): void {
     if (nodes.length === 0) return;
-    let items = tasksOf(this.location);
+    const itemsOf = this.matcher(tasksOf(this.location));
+    const unfinished = [...this.state.nodes.values()].filter((node) => !isDone(node));
     const found: Item[] = [];
-    for (const { job } of nodes) {
-      const item = itemFor(items, job, this.run.of === "plan.dot");
-      if (item) found.push(item);
-      items = items.map((each) => (each === item ? { ...each, isTicked: true } : each));
+    for (const node of nodes) {
+      const open = itemsOf(node).filter((item) => !item.isTicked && !found.includes(item));
+      // Where several nodes stand for one task, it waits for them all.
+      const others = unfinished.filter(
+        (other) => other.job.label === node.job.label && open[0] && itemsOf(other).includes(open[0]),
+      );
+      if (open[0] && open.length > others.length) found.push(open[0]);
     }
-    const path = join(this.location.folder, "tasks.md");
-    if (found.length > 0)
-      writeFileAtomic.sync(path, Buffer.from(withTicks(readFileSync(path, "latin1"), found), "latin1"));
+    this.mark(found, "[x]");
     for (const node of nodes) this.ticked.add(windowOf(node));
+  }
+
+  /** A tick from an earlier success must not open the gate after a failure. */
+  private untick(failed: readonly NodeState[]): void {
+    const itemsOf = this.matcher(tasksOf(this.location));
+    this.mark(
+      failed.map(itemsOf).flatMap((items) => (items.every(({ isTicked }) => isTicked) ? items.slice(-1) : [])),
+      "[ ]",
+    );
+  }
+
+  private mark(items: readonly Item[], box: string): void {
+    const path = join(this.location.folder, "tasks.md");
+    if (items.length > 0)
+      writeFileAtomic.sync(path, Buffer.from(withTicks(readFileSync(path, "latin1"), items, box), "latin1"));
   }
 
   private async catchUp(): Promise<void> {

@@ -32,7 +32,7 @@ export class RunFollower {
     }
   }
 
-  private catchUp(): void {
+  catchUp(): void {
     const { bytes } = readLogPart(this.folder.journal, this.offset, Number.POSITIVE_INFINITY);
     const whole = bytes.lastIndexOf("\n") + 1;
     this.offset += whole;

@@ -57,7 +57,11 @@ async function askInRun(question: Question, mailbox: Mailbox, signal: AbortSigna
   const questions = new Questions(mailbox);
   const number = questions.post(question);
   const { TEA_NODE = "", TEA_RUN_ID = "" } = process.env;
-  say(printable(`From anywhere: tea answer ${shellQuote(TEA_NODE)} ${question.choices[0]} --run ${TEA_RUN_ID}\n`));
+  say(
+    printable(
+      `From anywhere: tea answer ${shellQuote(TEA_NODE)} ${question.choices[0]} --run ${TEA_RUN_ID.slice(0, 4)}\n`,
+    ),
+  );
   const stop = listen(
     question,
     (choice) => questions.give(number, choice),

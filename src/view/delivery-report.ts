@@ -6,6 +6,8 @@ import { historyRows } from "./requirement-view.ts";
 
 const [BEGIN, END] = ["<!-- tea req report writes from here -->", "<!-- to here -->"];
 
+export const isTeasReport = (text: string) => text.includes(BEGIN);
+
 function testVerdict({ record, stage }: Overview, test: string | undefined): string[] {
   const after = record.state_history?.findLast(
     (entry) => entry.state === "DELIVERING" || (entry.state === "DONE" && record.level === "L1"),

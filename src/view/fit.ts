@@ -2,7 +2,7 @@
 import stringWidth from "string-width";
 
 // Measuring by grapheme is slow, and most text does not need it.
-const ONE_COLUMN_EACH = /^[ -~·…▸✓✗■━─]*$/;
+const ONE_COLUMN_EACH = /^[ -~·…▸✓✗■←→━─]*$/;
 
 export function widthOf(text: string): number {
   return ONE_COLUMN_EACH.test(text) ? text.length : stringWidth(text);

@@ -63,3 +63,38 @@ test("a task that ended while nobody followed the run is ticked, and not run aga
   assert.equal((await rig.req("run")).code, 0);
   assert.deepEqual([rig.ran(), rig.text("tasks.md")], [["task_001", "task_002"], "- [x] One\n- [x] Two\n"]);
 });
+
+test("a tick never moves to another task, and never outlasts a failure", async (t) => {
+  const rig = await new Project(t).at("IMPLEMENTING");
+  rig.put("tasks.md", "- [ ] Build\n- [ ] Migrate\n- [ ] Check\n");
+  const check = (command) => ({ label: "Check", command });
+  rig.put(
+    "plan.dot",
+    dot(
+      { task_001: "true", task_002: "test -e ok", a: check("true"), b: check("test ! -e bad") },
+      "{task_001 a} -> task_002 -> b",
+    ),
+  );
+  await rig.req("run");
+  rig.put("tasks.md", rig.text("tasks.md").replace("- [ ] Migrate", "- [ ] New\n- [ ] Migrate"));
+  assert.equal(rig.text("tasks.md"), "- [x] Build\n- [ ] New\n- [ ] Migrate\n- [ ] Check\n");
+  rig.write("ok", "");
+  await rig.req("run");
+  assert.equal(rig.text("tasks.md"), "- [x] Build\n- [ ] New\n- [ ] Migrate\n- [x] Check\n");
+  rig.write("bad", "");
+  await rig.req("run", "--fresh");
+  assert.match(rig.text("tasks.md"), /\[ \] Check/);
+});
+
+test("fail cancels the run, and the requirement that starts from it keeps what had finished", async (t) => {
+  const rig = await new Project(t).at("IMPLEMENTING");
+  rig.put("plan.dot", dot({ a: NOTED, b: HELD }, "a -> b"));
+  const running = rig.start(["req", "run"]);
+  await rig.started("b");
+  assert.match((await rig.req("pause")).stderr, /goes on/);
+  await rig.req("fail");
+  assert.equal((await running.done).code, 130);
+  await rig.req("init", "--from", rig.location.folder);
+  rig.finish("b");
+  assert.deepEqual([(await rig.req("run")).code, rig.ran()], [0, ["a", "b", "b"]]);
+});

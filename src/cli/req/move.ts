@@ -1,4 +1,5 @@
 // tea req advance, approve, block, wait, pause, resume and fail
+
 import { approveDesign } from "../../requirement/approve.ts";
 import { type Choice, findRequirement } from "../../requirement/find.ts";
 import type { Move } from "../../requirement/history.ts";
@@ -7,13 +8,15 @@ import { checkTransition, type Goal, transition } from "../../requirement/transi
 import { EXIT } from "../../text/diagnostic.ts";
 import { printLines } from "../../view/style.ts";
 import { audience } from "./audience.ts";
+import { followUp } from "./follow-up.ts";
 
 interface Flags extends Choice {
   reason?: string;
 }
 
 async function move(flags: Flags, goal: Goal, details: Move = {}): Promise<number> {
-  await transition(findRequirement(flags), goal, { reason: flags.reason, ...details }, audience);
+  const moved = await transition(findRequirement(flags), goal, { reason: flags.reason, ...details }, audience);
+  if (moved) await followUp(moved);
   return EXIT.success;
 }
 

@@ -6,7 +6,7 @@ import type { Plan } from "../../plan/plan.ts";
 import type { TaskSettings } from "../../plan/task-settings.ts";
 import { type Choice, findRequirement } from "../../requirement/find.ts";
 import { tasksOf } from "../../requirement/history.ts";
-import { isHeldByRun, RunLink } from "../../requirement/run-link.ts";
+import { isHeldByRun, RunLink, tasksDigest } from "../../requirement/run-link.ts";
 import { loadRequirement, lockIn, type Requirement } from "../../requirement/store.ts";
 import { taskPlan } from "../../requirement/task-plan.ts";
 import { refusal, transition } from "../../requirement/transition.ts";
@@ -155,8 +155,8 @@ export async function run(given: Flags): Promise<number> {
   const open = async (toRun: Work) => {
     const opened = await openRun(toRun, earlier, location.record.id, flags);
     const { journal } = opened;
-    const ticked_until = earlier && loadRequirement(location).record.run?.ticked_until;
-    link = new RunLink(location, { id: journal.state.start.run_id, of, ticked_until }, journal.state, audience);
+    const known = earlier ? loadRequirement(location).record.run : { tasks_digest: tasksDigest(tasksOf(location)) };
+    link = new RunLink(location, { id: journal.state.start.run_id, of, ...known }, journal.state, audience);
     // Before any node starts, so that a crash leaves the requirement knowing its run.
     await link.recordProgress().catch((error) => opened.workplace.leave().then(() => Promise.reject(error)));
     journal.subscribe(() => link?.notice());
@@ -166,7 +166,7 @@ export async function run(given: Flags): Promise<number> {
   const code = work ? await control(() => open(work), flags) : EXIT.success;
   await link?.finish();
   const left = tasksOf(location).filter(({ isTicked }) => !isTicked).length;
-  if (code === EXIT.success && !flags.quiet)
+  if (code === EXIT.success && !flags.quiet && loadRequirement(location).record.status === "IMPLEMENTING")
     audience.tell(
       left === 0
         ? "Every task is ticked. Next: tea req advance"

@@ -49,10 +49,15 @@ export async function list(flags: Choice & { json?: boolean }): Promise<number> 
   return damage.length > 0 ? EXIT.usage : EXIT.success;
 }
 
-export async function report(flags: Choice): Promise<number> {
-  const overview = await overviewOf(findRequirement(flags));
+/** Returns its path. */
+export async function writeReport(requirement: Requirement): Promise<string> {
+  const overview = await overviewOf(requirement);
   const path = join(overview.folder, "report.md");
   await writeOutput(path, deliveryReport(overview, testCommandOf(overview), readDocument(overview, "report.md").text));
-  printLines(process.stdout, [path]);
+  return path;
+}
+
+export async function report(flags: Choice): Promise<number> {
+  printLines(process.stdout, [await writeReport(findRequirement(flags))]);
   return EXIT.success;
 }

@@ -1,0 +1,144 @@
+// What there is to draw of a plan, a run or a workflow, whatever the format.
+import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
+import type { Plan } from "../../plan/plan.ts";
+import type { NodeStatus, RunState } from "../../run/state.ts";
+import { criticalNodes } from "../../run/timeline.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
+import { END, START, type Workflow } from "../../workflow/workflow.ts";
+import { elapsedOf } from "../wording.ts";
+
+export interface Box {
+  readonly id: string;
+  readonly label: string;
+  readonly detail?: string | undefined;
+  /** Undefined for a marker, and in a workflow. */
+  readonly phase?: number | undefined;
+  readonly isMarker?: boolean;
+  readonly status?: NodeStatus | undefined;
+  readonly isCritical?: boolean;
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly label?: string | undefined;
+  readonly isCritical?: boolean;
+}
+
+export interface Picture {
+  readonly title: string;
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+  /** Says that the boxes are not single nodes. */
+  readonly note?: string;
+}
+
+const MOST_FOLDED_BOXES = 60;
+/** A box of several nodes shows the first of these that it has. */
+const BY_URGENCY: readonly NodeStatus[] = [
+  "failed",
+  "waiting",
+  "running",
+  "cancelled",
+  "pending",
+  "succeeded",
+  "skipped",
+];
+
+export function planPicture(plan: Plan, title: string): Picture {
+  const boxes = plan.nodes.map((node) => ({
+    id: node.id,
+    label: nodeName(node),
+    isMarker: node.marker,
+    phase: node.marker ? undefined : node.phase,
+  }));
+  return { title, boxes, arrows: plan.nodes.flatMap(({ id, needs }) => needs.map((from) => ({ from, to: id }))) };
+}
+
+export function runPicture(state: RunState, title: string, now: number): Picture {
+  const { boxes, arrows } = planPicture(state.plan, title);
+  const path = criticalNodes(state, now).nodes.map(({ job }) => job.id);
+  const places = new Map(path.map((id, place) => [id, place]));
+  const [after, before] = [
+    reachableFrom(path.slice(0, 1), dependentsOf(state.plan)),
+    reachableFrom(path.slice(-1), needsOf(state.plan)),
+  ];
+  const isPassed = (id: string) =>
+    places.has(id) || (!state.nodes.get(id)?.attempts.length && after.has(id) && before.has(id));
+  const isOnPath = ({ from, to }: Arrow) => {
+    const [start, end] = [places.get(from), places.get(to)];
+    return start !== undefined && end !== undefined ? end === start + 1 : isPassed(from) && isPassed(to);
+  };
+  const withStatus = (box: Box): Box => {
+    const node = state.nodes.get(box.id);
+    if (!node) return box;
+    const [{ status }, seconds] = [node.progress, elapsedOf(node, now)];
+    return {
+      ...box,
+      status,
+      detail: seconds === undefined ? status : `${status} ${formatDuration(seconds)}`,
+      isCritical: places.has(box.id),
+    };
+  };
+  return {
+    title,
+    boxes: boxes.map(withStatus),
+    arrows: arrows.map((arrow) => ({ ...arrow, isCritical: isOnPath(arrow) })),
+  };
+}
+
+export function workflowPicture({ name, nodes, routes }: Workflow): Picture {
+  const boxes = [START, ...nodes.keys(), END].map((id) => ({
+    id,
+    label: nodeName({ id, label: id }),
+    isMarker: !nodes.has(id),
+  }));
+  const arrows = [...routes].flatMap(([from, ways]) =>
+    ways.map(({ to, label, fanIn }) => ({
+      from,
+      to,
+      label: label ? shorten(oneLine(label), 50) : fanIn && "in parallel",
+    })),
+  );
+  return { title: oneLine(name), boxes, arrows };
+}
+
+/** One box for each phase, or for a range of them where there are too many. A workflow is one box. */
+export function folded({ title, boxes }: Picture): Picture {
+  const jobs = boxes.filter(({ isMarker }) => !isMarker);
+  const phases = jobs.reduce((highest, { phase = 1 }) => Math.max(highest, phase), 1);
+  const width = Math.ceil(phases / MOST_FOLDED_BOXES);
+  const groups = Array.from({ length: Math.ceil(phases / width) }, (): Box[] => []);
+  for (const job of jobs) groups[Math.floor(((job.phase ?? 1) - 1) / width)]?.push(job);
+  const summaries = groups.map((members, index): Box => {
+    const [first, last] = [index * width + 1, Math.min((index + 1) * width, phases)];
+    const counts = BY_URGENCY.map((status) => ({
+      status,
+      count: members.filter((box) => box.status === status).length,
+    })).filter(({ count }) => count > 0);
+    const detail = counts.map(({ status, count }) => `${count} ${status}`).join(", ") || plural(members.length, "node");
+    return {
+      id: `phase ${first}`,
+      label: first === last ? `Phase ${first}` : `Phases ${first} to ${last}`,
+      detail,
+      status: counts[0]?.status,
+    };
+  });
+  const note = `${plural(jobs.length, "node")} are too many to lay out, so each box is ${width === 1 ? "one phase" : `${width} phases`}.`;
+  return {
+    title,
+    note,
+    boxes: summaries,
+    arrows: summaries.slice(1).map(({ id }, index) => ({ from: summaries[index]?.id ?? "", to: id })),
+  };
+}
+
+export function byPhase({ boxes }: Picture): [phase: number, boxes: Box[]][] {
+  const phases = new Map<number, Box[]>();
+  for (const box of boxes) {
+    if (box.phase === undefined) continue;
+    if (!phases.get(box.phase)?.push(box)) phases.set(box.phase, [box]);
+  }
+  return [...phases].sort(([a], [b]) => a - b);
+}

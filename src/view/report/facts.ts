@@ -1,0 +1,64 @@
+// What every format of a report says about a run.
+import type { ObservedRun } from "../../run/observe.ts";
+import { failsTheRun, type NodeState, type RunState } from "../../run/state.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { planName } from "../wording.ts";
+
+export const SKIP_REASONS = {
+  upstream: "a failure stopped it",
+  condition: "its when test said no",
+  deselected: "it was left out of the run",
+};
+
+/** Until its end, or until the last that is known of it. */
+export function lastMoment({ state, status }: ObservedRun, now: number): number {
+  if (state.end) return Date.parse(state.end.timestamp);
+  const attempts = [...state.nodes.values()].flatMap((node) => node.attempts);
+  const latest = attempts.reduce(
+    (most, { endedAt }) => Math.max(most, endedAt ?? now),
+    Date.parse(state.start.timestamp),
+  );
+  return status === "running" ? now : latest;
+}
+
+export function secondsOfRun(run: ObservedRun, now: number): number {
+  return (lastMoment(run, now) - Date.parse(run.state.start.timestamp)) / 1000;
+}
+
+export function verdictLine(run: ObservedRun, now: number): string {
+  const verbs = {
+    running: "is still running",
+    succeeded: "succeeded",
+    failed: "failed",
+    cancelled: "was cancelled",
+    interrupted: "was interrupted",
+  };
+  return `${planName(run.state.start)} ${verbs[run.status]} after ${formatDuration(secondsOfRun(run, now))}`;
+}
+
+export function statusCounts({ byStatus }: RunState): [status: string, count: number][] {
+  return Object.entries(byStatus).flatMap(([status, { size }]): [string, number][] =>
+    size > 0 ? [[status, size]] : [],
+  );
+}
+
+export function inPhaseOrder({ nodes }: RunState): NodeState[] {
+  return [...nodes.values()].sort((a, b) => a.job.phase - b.job.phase);
+}
+
+export function needsAttention(node: NodeState): boolean {
+  return (
+    node.progress.status === "failed" ||
+    node.progress.status === "waiting" ||
+    (failsTheRun(node) && node.attempts.length > 0)
+  );
+}
+
+/** Bytes of log for each node: the failures come first, and the others share what is left. */
+export function logBudget({ nodes }: RunState, total: number, most: number): (node: NodeState) => number {
+  const all = [...nodes.values()];
+  const logs = (some: readonly NodeState[]) => some.reduce((sum, { attempts }) => sum + attempts.length, 1);
+  const share = (some: readonly NodeState[]) => 4 * Math.floor(Math.min(most, total / 2 / logs(some)) / 4);
+  const [urgent, other] = [share(all.filter(needsAttention)), share(all)];
+  return (node) => (needsAttention(node) ? urgent : other);
+}

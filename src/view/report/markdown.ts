@@ -1,0 +1,64 @@
+// A run as Markdown, short enough for a comment on a pull request.
+import type { ObservedRun } from "../../run/observe.ts";
+import type { NodeState } from "../../run/state.ts";
+import { criticalNodes } from "../../run/timeline.ts";
+import { lastLines } from "../../system/log-file.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { fenced, inline, table } from "../../text/markdown.ts";
+import { nodeName, plural, shorten } from "../../text/printable.ts";
+import { noPaint } from "../style.ts";
+import { elapsedOf, noteOn, shortPath, statusSymbol } from "../wording.ts";
+import { inPhaseOrder, needsAttention, statusCounts, verdictLine } from "./facts.ts";
+
+const MOST = { rows: 100, failures: 8, logLines: 15, pathNames: 30, columns: 200 };
+
+export function markdownReport(run: ObservedRun, now: number): string {
+  const { state, folder } = run;
+  const nodes = inPhaseOrder(state);
+  const urgent = nodes.filter(needsAttention);
+  const shown =
+    nodes.length <= MOST.rows
+      ? nodes
+      : [...urgent, ...nodes.filter((node) => !needsAttention(node))].slice(0, MOST.rows);
+  const row = (node: NodeState) => {
+    const [{ status }, seconds] = [node.progress, elapsedOf(node, now)];
+    const time = seconds === undefined ? "" : formatDuration(seconds);
+    return [
+      nodeName(node.job),
+      String(node.job.phase),
+      `${statusSymbol(status, noPaint)} ${status}`,
+      time,
+      String(node.attempts.length),
+      shorten(noteOn(node), MOST.columns),
+    ];
+  };
+  const failure = (node: NodeState) => {
+    const log = folder.log(node.attempts.at(-1)?.window ?? "");
+    const tail = lastLines(log, MOST.logLines).map((line) => shorten(line, MOST.columns));
+    return [
+      `### ${inline(`${nodeName(node.job)}: ${shorten(noteOn(node), MOST.columns)}`)}`,
+      ...(tail.length > 0 ? [fenced(tail.join("\n"))] : []),
+      `Log: ${inline(shortPath(log))}`,
+    ];
+  };
+  const critical = criticalNodes(state, now);
+  const path = critical.nodes.slice(0, MOST.pathNames).map(({ job }) => nodeName(job));
+  const parts = [
+    `## ${inline(verdictLine(run, now))}`,
+    `Run ${state.start.run_id}: ${statusCounts(state)
+      .map(([status, count]) => `${count} ${status}`)
+      .join(", ")}.`,
+    ...(path.length > 0
+      ? [
+          `Critical path (${formatDuration(critical.seconds)}): ${inline(path.join(" → "))}${critical.nodes.length > path.length ? " → …" : ""}`,
+        ]
+      : []),
+    table(["Node", "Phase", "Status", "Time", "Attempts", "Note"], shown.map(row)),
+    ...(nodes.length > shown.length ? [`… and ${plural(nodes.length - shown.length, "other node")}.`] : []),
+    ...urgent
+      .filter(({ progress }) => progress.status === "failed")
+      .slice(0, MOST.failures)
+      .flatMap(failure),
+  ];
+  return `${parts.join("\n\n")}\n`;
+}

@@ -1,0 +1,119 @@
+// The whole screen of `tea watch`: which nodes get a tile, and where each goes.
+import { liveAttempt, liveAttempts, type NodeState } from "../../run/state.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { nodeName, oneLine } from "../../text/printable.ts";
+import { cut, widthOf } from "../fit.ts";
+import { noPaint, type Paint } from "../style.ts";
+import { elapsedOf } from "../wording.ts";
+import { type Progress, progressFacts, sidebarLines } from "./sidebar.ts";
+import { type Tile, tileLines } from "./tile.ts";
+
+export type Screen = Pick<Tile, "screen" | "wraps">;
+
+export interface Size {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+const SMALLEST_TILE = { columns: 28, rows: 5 };
+const SIDEBAR = { narrow: 21, wide: 28 };
+/** Columns to rows, in the tile that reads best. */
+const BEST_SHAPE = 5;
+
+/** Shares `total` out as evenly as whole numbers allow. */
+const share = (total: number, count: number, place: number) =>
+  Math.floor((total * (place + 1)) / count) - Math.floor((total * place) / count);
+
+export class Board {
+  readonly shown: NodeState[];
+  readonly selected: NodeState | undefined;
+  /** The waiting ones first. */
+  readonly all: NodeState[];
+  readonly across: number;
+  private readonly sidebar: number;
+  private readonly area: Size;
+
+  constructor(
+    private readonly progress: Progress,
+    selectedId: string | undefined,
+    private readonly size: Size,
+  ) {
+    const live = liveAttempts(progress.state).map(({ node }) => node);
+    this.all = ["waiting", "running", "queued"].flatMap((status) =>
+      live.filter((node) => node.progress.status === status),
+    );
+    this.selected = this.all.find(({ job }) => job.id === selectedId) ?? this.all[0];
+    this.sidebar = size.columns < 70 ? 0 : size.columns < 140 ? SIDEBAR.narrow : SIDEBAR.wide;
+    this.area = {
+      columns: size.columns - this.sidebar - Math.sign(this.sidebar),
+      rows: size.rows - (this.sidebar ? 1 : 2),
+    };
+    const fits = (side: keyof Size) => Math.max(1, Math.floor(this.area[side] / SMALLEST_TILE[side]));
+    const room = this.area.rows < 3 || this.area.columns < 12 ? 0 : fits("columns") * fits("rows");
+    // Selecting a hidden node turns the page.
+    const first = Math.floor((this.selected ? this.all.indexOf(this.selected) : 0) / room) * room || 0;
+    this.shown = this.all.slice(first, first + room);
+    const down = (across: number) => Math.ceil(this.shown.length / across);
+    const comfort = (across: number) =>
+      Math.min(this.area.columns / across, (BEST_SHAPE * this.area.rows) / down(across));
+    const choices = Array.from({ length: fits("columns") }, (_, index) => index + 1).filter(
+      (across) => down(across) <= fits("rows"),
+    );
+    this.across = choices.sort((a, b) => comfort(b) - comfort(a))[0] ?? 1;
+  }
+
+  lines(screenOf: (node: NodeState) => Screen, hint: string, paint: Paint): string[] {
+    const { progress, sidebar, area, size } = this;
+    const tiles = this.tileRows(screenOf, paint);
+    const side = sidebar ? sidebarLines(progress, sidebar, area.rows, paint) : [];
+    const beside = (row: number) => (sidebar ? `${side[row] ?? " ".repeat(sidebar)} ` : "");
+    const hidden = this.all.length - this.shown.length;
+    const warning = cut(
+      `${hidden > 0 ? `${hidden} hidden · ` : ""}${progress.status === "interrupted" ? "No controller: tea resume · " : ""}`,
+      size.columns - 1,
+    );
+    return [
+      ...(sidebar ? [] : [cut(progressFacts(progress).join(" · "), size.columns)]),
+      ...Array.from({ length: area.rows }, (_, row) => beside(row) + (tiles[row] ?? "")),
+      paint("yellow", warning) + paint("dim", cut(hint, size.columns - widthOf(warning) - 1)),
+    ];
+  }
+
+  private tileRows(screenOf: (node: NodeState) => Screen, paint: Paint): string[] {
+    const { shown, across, area } = this;
+    if (this.all.length === 0) return ["", paint("dim", "  No node is running just now.")];
+    const down = Math.ceil(shown.length / across);
+    return Array.from({ length: down }, (_, band) => {
+      const members = shown.slice(band * across, (band + 1) * across);
+      const rows = share(area.rows, down, band);
+      const tiles = members.map((node, place) =>
+        tileLines(
+          { ...this.titleOf(node), ...screenOf(node) },
+          share(area.columns, members.length, place),
+          rows,
+          paint,
+          paint !== noPaint,
+        ),
+      );
+      return Array.from({ length: rows }, (_, row) => tiles.map((lines) => lines[row]).join(""));
+    }).flat();
+  }
+
+  private titleOf(node: NodeState): Omit<Tile, keyof Screen> {
+    const { status } = node.progress;
+    const attempt = liveAttempt(node);
+    const { now } = this.progress;
+    const seconds =
+      status === "running" ? (elapsedOf(node, now) ?? 0) : (now - (attempt?.pauses.at(-1)?.from ?? now)) / 1000;
+    const doing = attempt?.stopping
+      ? "stopping"
+      : (status === "running" && oneLine(attempt?.steps.at(-1) ?? "")) || status;
+    const key = this.shown.indexOf(node) + 1;
+    return {
+      name: `${key <= 9 ? `${key} ` : ""}${nodeName(node.job)}`,
+      facts: `${doing} ${formatDuration(Math.floor(seconds))}`,
+      colour: status === "waiting" ? "yellow" : "cyan",
+      isSelected: node === this.selected,
+    };
+  }
+}

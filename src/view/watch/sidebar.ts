@@ -1,0 +1,60 @@
+// The run's progress, beside the tiles of `tea watch`.
+import type { RunStatus } from "../../run/events.ts";
+import { isFinal, type NodeState, type NodeStatus, type RunState } from "../../run/state.ts";
+import { hasFailure } from "../../run/verdict.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { nodeName } from "../../text/printable.ts";
+import { padded } from "../fit.ts";
+import type { Colour, Paint } from "../style.ts";
+import { phaseCount, planName, progressBar, statusSymbol } from "../wording.ts";
+
+export interface Progress {
+  readonly state: RunState;
+  readonly status: RunStatus;
+  readonly secondsLeft: number | undefined;
+  readonly now: number;
+}
+
+const doneIn = ({ nodes }: RunState) => [...nodes.values()].filter(isFinal).length;
+
+export function progressFacts({ state, status, secondsLeft, now }: Progress): string[] {
+  const phase = state.options.schedule === "phases" ? `, phase ${Math.max(state.phase, 1)}/${phaseCount(state)}` : "";
+  const left = secondsLeft && status === "running" ? `, ~${formatDuration(Math.ceil(secondsLeft))} left` : "";
+  const time = formatDuration(Math.floor((now - Date.parse(state.start.timestamp)) / 1000));
+  return [`${doneIn(state)}/${state.nodes.size} done${phase}`, status === "running" ? time + left : status];
+}
+
+/** Exactly that many columns, and at most that many rows. */
+export function sidebarLines(progress: Progress, columns: number, rows: number, paint: Paint): string[] {
+  const { state } = progress;
+  const line = (text: string, colour?: Colour) =>
+    colour ? paint(colour, padded(text, columns)) : padded(text, columns);
+  const marked = (status: NodeStatus, text: string) => `${statusSymbol(status, paint)} ${padded(text, columns - 2)}`;
+  const statuses = Object.keys(state.byStatus) as NodeStatus[];
+  const lines = [
+    line(planName(state.start), "bold"),
+    line(`run ${state.start.run_id}`, "dim"),
+    progressBar(doneIn(state) / Math.max(state.nodes.size, 1), columns, hasFailure(state) ? "red" : "green", paint),
+    ...progressFacts(progress).map((fact) => line(fact)),
+    line(""),
+    ...statuses.flatMap((status) =>
+      state.byStatus[status].size > 0 ? marked(status, `${state.byStatus[status].size} ${status}`) : [],
+    ),
+  ];
+  const lists: [string, NodeState[]][] = [
+    ["Failed", [...state.byStatus.failed]],
+    ["Pending", [...state.byStatus.pending].sort((a, b) => a.job.phase - b.job.phase)],
+    ["Done", [...state.byStatus.succeeded].reverse()],
+  ];
+  const filled = lists.filter(([, nodes]) => nodes.length > 0);
+  for (const [place, [heading, nodes]] of filled.entries()) {
+    const room = Math.floor((rows - lines.length) / (filled.length - place)) - 2;
+    if (room > 0)
+      lines.push(
+        line(""),
+        line(heading, "dim"),
+        ...nodes.slice(0, room).map((node) => marked(node.progress.status, nodeName(node.job))),
+      );
+  }
+  return lines.slice(0, rows);
+}
