@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { Bench } from "./bench.ts";
+import { cluster } from "./cluster.ts";
 import { requirements } from "./requirements.ts";
 import { idle, nodes, scale } from "./running.ts";
 import { schedulerCost, scheduling } from "./scheduling.ts";
@@ -17,6 +18,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   scale,
   idle,
   workflows,
+  cluster,
   requirements,
   scheduling,
   "scheduler-cost": schedulerCost,

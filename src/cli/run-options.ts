@@ -1,4 +1,5 @@
 // The options of `tea run`.
+import { EXECUTORS } from "../plan/plan.ts";
 import { DEFAULT_OPTIONS } from "../run/state.ts";
 import { choice, group, option } from "./definition.ts";
 import {
@@ -40,6 +41,7 @@ const planOptions = group("Plans", [
     "eager",
   ]).default(DEFAULT_OPTIONS.schedule),
   option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
+  choice("--dot-executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
   ask(),
   option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
     DEFAULT_OPTIONS.timeout,

@@ -31,6 +31,7 @@ export interface PlanFlags extends ControlFlags {
   dotStopOnFailure?: boolean;
   dotKeepGoing?: boolean;
   dotSchedule: RunOptions["schedule"];
+  dotExecutor: RunOptions["executor"];
   dotOnly?: string[];
   dotTimeout: number;
   dotInput?: string;
@@ -119,6 +120,7 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     on_failure: flags.dotKeepGoing ? "keep_going" : flags.dotStopOnFailure === false ? "continue" : "stop",
     schedule: flags.dotSchedule,
     ...askOptions(flags),
+    executor: flags.dotExecutor,
     only,
     max_parallel: flags.dotMaxParallel,
     timeout: flags.dotTimeout,

@@ -17,7 +17,7 @@ import { TimeLeft } from "../view/time-left.ts";
 import { Board } from "../view/watch/board.ts";
 import { FullScreen } from "../view/watch/full-screen.ts";
 import type { Progress } from "../view/watch/sidebar.ts";
-import { ringFor } from "../view/wording.ts";
+import { jobNote, ringFor } from "../view/wording.ts";
 import type { RunFlag } from "./stored-run.ts";
 
 const REFRESH_MS = 250;
@@ -76,6 +76,7 @@ class Watch {
 
   private draw(board: Board, captures: ReadonlyMap<string, Capture>): void {
     const screenOf = (node: NodeState) => {
+      if (node.progress.status === "queued") return { screen: `Waiting for Slurm\n${jobNote(node)}`, wraps: true };
       const capture = captures.get(windowOf(node));
       const screen = capture?.screen ?? readLogPart(this.folder.log(windowOf(node)), -LOG_TAIL_BYTES).bytes.toString();
       return { screen, wraps: !capture?.isFullScreen };

@@ -4,7 +4,7 @@ import { DURATION_HINT, parseDuration } from "../text/duration.ts";
 import { nearName } from "../text/near-name.ts";
 import { splitWords } from "../text/shell-words.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz-attributes.ts";
-import type { Work } from "./plan.ts";
+import { EXECUTORS, type Work } from "./plan.ts";
 import { POOL_NAME } from "./pools.ts";
 import { SANDBOXES, STRATEGIES } from "./task-settings.ts";
 
@@ -72,6 +72,8 @@ export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<
   agent: text,
   prompt: text,
   sandbox: oneOf(SANDBOXES),
+  executor: oneOf(EXECUTORS),
+  slurm: { ...commandLine, expected: "a list of options", hint: 'Close every quote, as in slurm="-c 4 --mem=8G".' },
 };
 
 const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "prompt", "sandbox"];
@@ -79,12 +81,7 @@ const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "pr
 /** Any of these gives a node something to do. */
 export const WORK: readonly string[] = ["command", "approve", ...TASK];
 
-/** Those without a parser are refused: a gate must never be ignored. */
-export const NODE_ATTRIBUTES: ReadonlySet<string> = new Set([
-  ...Object.keys(PARSERS),
-  ...WORK,
-  ...["executor", "slurm"],
-]);
+export const NODE_ATTRIBUTES: ReadonlySet<string> = new Set(Object.keys(PARSERS));
 
 export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set(["pools"]);
 

@@ -1,6 +1,8 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
 import { isTask, type TaskSettings } from "./task-settings.ts";
 
+export const EXECUTORS = ["local", "slurm"] as const;
+
 /** What a node does, under the names of its DOT attributes. Durations are seconds. */
 export interface Work extends TaskSettings {
   readonly timeout?: number | undefined;
@@ -14,6 +16,8 @@ export interface Work extends TaskSettings {
   readonly allow_failure?: boolean | undefined;
   readonly always?: boolean | undefined;
   readonly approve?: string | undefined;
+  readonly executor?: (typeof EXECUTORS)[number] | undefined;
+  readonly slurm?: string | undefined;
 }
 
 interface Drawn {

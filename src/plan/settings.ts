@@ -38,8 +38,6 @@ export class SettingsReader {
       if (parsed !== undefined) return;
       const message = `The ${name} ${quoted(value)} is not ${parser.expected}`;
       this.#report.error({ message, offset: valueOffset, hint: parser.hint });
-    } else if (NODE_ATTRIBUTES.has(name)) {
-      this.#report.error(unsupported(attribute));
     } else {
       const meant = meantAttribute(name, NODE_ATTRIBUTES);
       if (meant !== undefined) this.nearMisses.set(attribute, meant);
@@ -65,9 +63,4 @@ export class SettingsReader {
 
 export function nearMiss({ name, offset }: Attribute, meant: string): Fault {
   return { message: `Unknown attribute ${quoted(name)}`, offset, hint: `Did you mean ${meant}?` };
-}
-
-function unsupported({ name, offset }: Attribute): Fault {
-  const hint = "Remove it. tea refuses the plan rather than run it as if the attribute were not there.";
-  return { message: `This version of tea does not support the attribute ${name}`, offset, hint };
 }

@@ -1,5 +1,5 @@
 // Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
-import { eventFor } from "./decision-event.ts";
+import { eventsFor } from "./decision-event.ts";
 import type { EventOf } from "./events.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import type { OpenRun } from "./open-run.ts";
@@ -72,7 +72,7 @@ export class Controller {
 
   private advance(): void {
     const decisions = this.scheduler.decide(Date.now());
-    this.journal.recordAll(decisions.map((decision) => eventFor(this.state, decision)));
+    this.journal.recordAll(decisions.flatMap((decision) => eventsFor(this.state, decision)));
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
     const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
     if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });

@@ -1,8 +1,19 @@
 // The event that records a decision of the scheduler.
+
 import { nextWindowName } from "./attempt-of.ts";
+import { runsOnSlurm } from "./cluster.ts";
 import type { NewEvent } from "./events.ts";
 import type { Decision } from "./scheduler.ts";
 import type { RunState } from "./state.ts";
+
+/** A cluster node with nothing to do before its job is queued from its first moment. */
+export function eventsFor(state: RunState, decision: Decision): NewEvent[] {
+  const event = eventFor(state, decision);
+  if (decision.kind !== "start") return [event];
+  const { job } = decision.node;
+  const isQueued = runsOnSlurm(job, state.options) && (job.work.when ?? job.work.approve) === undefined;
+  return isQueued ? [event, { type: "node_queued", node: job.id }] : [event];
+}
 
 export function eventFor(state: RunState, decision: Decision): NewEvent {
   if (decision.kind === "enter_phase") return { type: "phase_start", phase: decision.phase };

@@ -1,6 +1,7 @@
 // Everything that can happen in a run. These are the journal's lines and the lines of `--stream`.
 
 import * as z from "zod/mini";
+import { EXECUTORS } from "../plan/plan.ts";
 import { SANDBOXES, STRATEGIES } from "../plan/task-settings.ts";
 
 export const JOURNAL_VERSION = 1;
@@ -26,6 +27,8 @@ const work = z.object({
   allow_failure: optionalFlag,
   always: optionalFlag,
   approve: optionalText,
+  executor: z.optional(z.enum(EXECUTORS)),
+  slurm: optionalText,
   strategy: z.optional(z.enum(STRATEGIES)),
   test: optionalText,
   write_test: optionalText,
@@ -52,6 +55,7 @@ const runOptions = z.object({
   only: z.optional(z.array(text)),
   /** By repository, the branch on which the run started. Worktrees merge into it. */
   branches: z.optional(z.array(z.tuple([text, text]))),
+  executor: z._default(z.enum(EXECUTORS), "local"),
   max_parallel: number,
   /** Seconds; 0 is none. */
   timeout: number,
@@ -145,6 +149,9 @@ export const runEvent = z.discriminatedUnion("type", [
     gate: z.boolean(),
     since: text,
   }),
+  /** It went to Slurm. It comes again when the job's id or its reason for waiting becomes known. */
+  event("node_queued", { node: text, job_id: optionalText, reason: optionalText, since: optionalText }),
+  event("node_placed", { node: text, job_id: text, host: text, since: text }),
   event("node_step", { node: text, step: text }),
   event("node_answered", { node: text, answer: text }),
   /** It has a slot again. */

@@ -10,6 +10,7 @@ import { TeaError } from "../text/diagnostic.ts";
 import { safeSessionName } from "../tmux/quoting.ts";
 import { requireTmux } from "../tmux/server.ts";
 import { TempFolder, tempFolderName } from "../tmux/temp-folder.ts";
+import { requireExecutors } from "./cluster.ts";
 import { JOURNAL_VERSION, type RunOptions, stamped } from "./events.ts";
 import { historyOf } from "./history.ts";
 import { JournalWriter } from "./journal-writer.ts";
@@ -71,6 +72,7 @@ export async function openNewRun(request: RunRequest): Promise<OpenRun> {
   const options = { ...request.options, branches: await branchesOf(plan, process.cwd()) };
   const planFile = request.planFile === undefined ? null : resolve(request.planFile);
   const parent = parentRun();
+  requireExecutors(plan, options, deselected);
   await requireTmux();
   if (planFile !== null && !parent && !request.force) await refuseSecondRun(planFile);
   const runId = newRunId();

@@ -4,12 +4,15 @@ import { resolve } from "node:path";
 import { workflowCommand, workflowInput } from "../plan/node-workflow.ts";
 import { isTooLong } from "../plan/placeholders.ts";
 import { isOnlyAGate, type Job, runsTask } from "../plan/plan.ts";
+import { jobName, slurmCommand } from "../slurm/job.ts";
 import type { Mailbox } from "../system/mailbox.ts";
 import { TAGS_VARIABLE, tagsWith } from "../system/process-tree.ts";
 import { thisTea } from "../system/this-tea.ts";
 import { type Mapping, parseMapping } from "../text/exact-json.ts";
+import { splitWords } from "../text/shell-words.ts";
 import { type Attempt, tagOf } from "../tmux/attempt.ts";
 import { launchScript, type Step } from "../tmux/launch-script.ts";
+import { runsOnSlurm } from "./cluster.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
 import { type RunFolder, stateFolder } from "./run-folder.ts";
@@ -32,7 +35,7 @@ export class NodeLaunches {
     mailbox.create();
     const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
     const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox);
-    const steps = this.stepsOf(node, texts, mailbox);
+    const steps = this.stepsOf(node, texts, attempt);
     const variables = {
       ...texts.variables,
       TEA_RUN_ID: attempt.runId,
@@ -45,13 +48,15 @@ export class NodeLaunches {
       TEA_STATE_DIR: stateFolder(),
       [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
     };
-    mailbox.write(
-      "launch",
-      launchScript({ cwd: resolve(this.state.start.cwd, job.work.cwd ?? "."), steps, variables }),
-    );
+    mailbox.write("launch", launchScript({ cwd: this.cwdOf(job), steps, variables }));
   }
 
-  private stepsOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): Step[] {
+  private cwdOf({ work }: Job): string {
+    return resolve(this.state.start.cwd, work.cwd ?? ".");
+  }
+
+  private stepsOf(node: NodeState, texts: NodeTexts, attempt: Attempt): Step[] {
+    const { mailbox } = attempt;
     const { when, approve } = node.job.work;
     const steps: Step[] = [];
     if (when !== undefined && !this.hasMetCondition(node)) {
@@ -65,7 +70,13 @@ export class NodeLaunches {
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
     if (texts.fault)
       return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
-    return command ? [...steps, { kind: "run", command }] : steps;
+    return command ? [...steps, { kind: "run", command: this.placed(node.job, command, attempt) }] : steps;
+  }
+
+  private placed(job: Job, command: string[], { runId, window, mailbox }: Attempt): string[] {
+    if (!runsOnSlurm(job, this.state.options)) return command;
+    const options = splitWords(job.work.slurm ?? "") ?? [];
+    return slurmCommand(command, { name: jobName(runId, window), options, cwd: this.cwdOf(job), mailbox });
   }
 
   /** A retry does not test again: the failed attempt's own leftovers could turn its failure into a skip. */

@@ -1,4 +1,5 @@
 // Judges an attempt that has ended. Only an exit code of 0, from a command that nobody stopped, is a success.
+import { jobExit, jobTrouble, wasSubmitted } from "../slurm/job.ts";
 import type { Exit, Mailbox } from "../system/mailbox.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { NewEvent } from "./events.ts";
@@ -19,11 +20,15 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
   skip_reason,
 });
 
-function judge(attempt: AttemptState, mailbox: Mailbox, exit: Exit | undefined): Result {
+function judge(attempt: AttemptState, mailbox: Mailbox, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
   if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
-  if (!exit) return failure(UNKNOWN_EXIT);
+  const exit = wasSubmitted(mailbox) ? jobExit(mailbox) : windowExit;
+  if (!exit)
+    return windowExit
+      ? failure(mailbox.error() ?? jobTrouble(mailbox), windowExit.code || null)
+      : failure(UNKNOWN_EXIT);
   if (mailbox.has("unmet")) return skip("condition");
   const result: Result =
     exit.code === 0
@@ -54,7 +59,9 @@ export function completion(
   const { outputs, ...result } = judge(attempt, mailbox, exit);
   const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
   const handoff = result.error ? mailbox.read("handoff") : undefined;
-  const ending = { node: node.job.id, ...result, handoff, elapsed, ended_at: new Date(endedAt).toISOString() };
+  const leftover = result.error && mailbox.read("uncancelled");
+  const error = leftover ? `${result.error}; ${leftover}` : result.error;
+  const ending = { node: node.job.id, ...result, error, handoff, elapsed, ended_at: new Date(endedAt).toISOString() };
   const hasFailed = result.status === "failed";
   const delay = hasFailed ? retryDelay(node, attempt, mailbox) : undefined;
   if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;

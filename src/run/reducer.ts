@@ -6,6 +6,7 @@ import {
   type NodeState,
   nodeOf,
   type Outcome,
+  type Pause,
   type Progress,
   type RunState,
   requireLiveAttempt,
@@ -82,6 +83,53 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   else setProgress(state, node, { ...outcome, status, isAllowed: event.allowed });
 }
 
+function beginPause(attempt: AttemptState, kind: Pause["kind"], since: number): void {
+  const from = Math.max(since, attempt.pauses.at(-1)?.to ?? attempt.startedAt);
+  endPause(attempt, from);
+  attempt.pauses.push({ kind, from });
+}
+
+/** For what happens within an attempt. Returns the node's status, where that changes. */
+function applyToAttempt(
+  node: NodeState,
+  attempt: AttemptState,
+  event: RunEvent,
+  at: number,
+): "queued" | "running" | "waiting" | undefined {
+  switch (event.type) {
+    case "node_stopping":
+      attempt.stopping = event.reason;
+      return undefined;
+    case "node_step":
+      attempt.steps.push(event.step);
+      return undefined;
+    case "node_waiting":
+      attempt.questions.push({ text: event.question, choices: event.choices, isGate: event.gate });
+      beginPause(attempt, "waiting", Date.parse(event.since));
+      return "waiting";
+    case "node_answered": {
+      const question = attempt.questions.at(-1);
+      if (!question) throw new Error(`node "${node.job.id}" has asked nothing`);
+      question.answer = event.answer;
+      node.isApproved ||= question.isGate && event.answer === "approve";
+      return undefined;
+    }
+    case "node_queued":
+      if (!attempt.job) beginPause(attempt, "queued", event.since ? Date.parse(event.since) : attempt.startedAt);
+      attempt.job = { id: event.job_id, reason: event.reason ?? attempt.job?.reason };
+      return "queued";
+    case "node_placed":
+      attempt.job = { ...attempt.job, id: event.job_id, host: event.host };
+      endPause(attempt, Math.min(at, Date.parse(event.since)));
+      return "running";
+    case "node_continued":
+      endPause(attempt, at);
+      return "running";
+    default:
+      return undefined;
+  }
+}
+
 function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, { node: string }>): void {
   const at = Date.parse(event.timestamp);
   const become = (progress: Progress) => setProgress(state, node, progress);
@@ -105,34 +153,6 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       node.attempts.pop();
       become(PENDING);
       break;
-    case "node_stopping":
-      requireLiveAttempt(node).stopping = event.reason;
-      break;
-    case "node_waiting": {
-      const attempt = requireLiveAttempt(node);
-      const since = Math.max(Date.parse(event.since), attempt.pauses.at(-1)?.to ?? attempt.startedAt);
-      attempt.questions.push({ text: event.question, choices: event.choices, isGate: event.gate });
-      endPause(attempt, since);
-      attempt.pauses.push({ kind: "waiting", from: since });
-      become({ status: "waiting", attempt });
-      break;
-    }
-    case "node_step":
-      requireLiveAttempt(node).steps.push(event.step);
-      break;
-    case "node_answered": {
-      const question = requireLiveAttempt(node).questions.at(-1);
-      if (!question) throw new Error(`node "${node.job.id}" has asked nothing`);
-      question.answer = event.answer;
-      node.isApproved ||= question.isGate && event.answer === "approve";
-      break;
-    }
-    case "node_continued": {
-      const attempt = requireLiveAttempt(node);
-      endPause(attempt, at);
-      become({ status: "running", attempt });
-      break;
-    }
     case "node_retry":
       endAttempt(node, event, at);
       node.retried++;
@@ -148,6 +168,11 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       const error = node.retried > 0 ? "Cancelled" : "Cancelled before it started";
       become({ status: "cancelled", exit_code: null, error, elapsed: 0 });
       break;
+    }
+    default: {
+      const attempt = requireLiveAttempt(node);
+      const status = applyToAttempt(node, attempt, event, at);
+      if (status) become({ status, attempt });
     }
   }
 }

@@ -11,7 +11,7 @@ import { liveAttempts, type NodeState, type RunState } from "./state.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 
-/** These say when and for how long a node may run. Changing one does not undo a success. */
+/** These say when, where and for how long a node may run. Changing one does not undo a success. */
 const SCHEDULING = new Set([
   "timeout",
   "estimate",
@@ -21,6 +21,8 @@ const SCHEDULING = new Set([
   "allow_failure",
   "always",
   "max_fixes",
+  "executor",
+  "slurm",
 ]);
 
 /** All that decides what a node does. */

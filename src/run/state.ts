@@ -17,7 +17,7 @@ export interface AskedQuestion extends Question {
 
 /** A time in which an attempt's timeout does not run. */
 export interface Pause {
-  readonly kind: "waiting";
+  readonly kind: "waiting" | "queued";
   readonly from: number;
   to?: number;
 }
@@ -31,6 +31,8 @@ export interface AttemptState {
   readonly pauses: Pause[];
   /** Those that a task has entered. */
   readonly steps: string[];
+  /** Once it has gone to Slurm. */
+  job?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
   isOutdated?: boolean;
@@ -40,7 +42,7 @@ export interface AttemptState {
 
 export type Progress =
   | { readonly status: "pending"; readonly retryAt?: number }
-  | { readonly status: "running" | "waiting"; readonly attempt: AttemptState }
+  | { readonly status: "queued" | "running" | "waiting"; readonly attempt: AttemptState }
   | { readonly status: "skipped"; readonly reason: SkipReason }
   | (Outcome & { readonly status: "succeeded" | "failed" | "cancelled"; readonly isAllowed?: boolean | undefined });
 
@@ -83,6 +85,7 @@ export const DEFAULT_OPTIONS: RunOptions = {
   on_failure: "stop",
   schedule: "phases",
   ask: "never",
+  executor: "local",
   max_parallel: 3,
   timeout: 54000,
   poll_interval: 1,
@@ -100,6 +103,7 @@ export function initialState(start: EventOf<"start">): RunState {
     nodes: new Map(),
     byStatus: {
       pending: new Set(),
+      queued: new Set(),
       running: new Set(),
       waiting: new Set(),
       succeeded: new Set(),
@@ -126,7 +130,10 @@ export function liveAttempt({ progress }: NodeState): AttemptState | undefined {
 }
 
 export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: AttemptState }[] {
-  return [...byStatus.running, ...byStatus.waiting].map((node) => ({ node, attempt: requireLiveAttempt(node) }));
+  return [...byStatus.running, ...byStatus.queued, ...byStatus.waiting].map((node) => ({
+    node,
+    attempt: requireLiveAttempt(node),
+  }));
 }
 
 export function isFinal(node: NodeState): boolean {
@@ -134,7 +141,7 @@ export function isFinal(node: NodeState): boolean {
 }
 
 export function holdsSlot({ progress }: NodeState): boolean {
-  return progress.status === "running";
+  return progress.status === "running" || progress.status === "queued";
 }
 
 export function failsTheRun({ progress }: NodeState): boolean {

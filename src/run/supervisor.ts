@@ -1,6 +1,8 @@
 // Sees one attempt through, from opening its window to recording how it ended.
 
 import { rmSync } from "node:fs";
+import { jobExit, wasSubmitted } from "../slurm/job.ts";
+import type { QueuedJob } from "../slurm/queue.ts";
 import { tryWatch } from "../system/folder-watch.ts";
 import type { Exit } from "../system/mailbox.ts";
 import { Questions, safeAnswer } from "../system/questions.ts";
@@ -8,6 +10,7 @@ import { type Attempt, exitFileOf, findWrapper, readExit, stopAttempt } from "..
 import { TmuxError } from "../tmux/control-client.ts";
 import { awaitWholeLog } from "../tmux/log-end.ts";
 import { attemptOf } from "./attempt-of.ts";
+import { cancelJob } from "./cluster.ts";
 import { NEWS_FILE, nextNews } from "./news.ts";
 import { NodeLaunches } from "./node-launch.ts";
 import type { OpenRun } from "./open-run.ts";
@@ -88,7 +91,7 @@ export class Supervisor {
 
   /** Acts on what was just recorded of the attempt: a withdrawal, a pause, or a slot after an answer. */
   obey(): void {
-    const { poller } = this.context.workplace;
+    const { poller, queue } = this.context.workplace;
     const { stopping, questions } = this.record;
     if (stopping === "withdraw") poller.abandon(this.attempt);
     if (stopping) return;
@@ -97,6 +100,19 @@ export class Supervisor {
     if (!open && questions.length > 0) mailed.release(questions.length);
     if (open && this.state.options.ask === "never") mailed.give(questions.length, safeAnswer(open));
     poller.setDeadline(this.attempt, this.deadline());
+    queue.watch(
+      this.attempt.window,
+      this.node.progress.status === "queued" ? (job) => this.noteQueueing(job) : undefined,
+    );
+  }
+
+  private noteQueueing({ id, reason }: QueuedJob): void {
+    const { job, stopping, ended } = this.record;
+    if (stopping || ended || job?.host !== undefined || (job?.id === id && (reason ?? job.reason) === job.reason))
+      return;
+    this.context.step(() =>
+      this.context.journal.record({ type: "node_queued", node: this.node.job.id, job_id: id, reason }),
+    );
   }
 
   private recordNews(): void {
@@ -148,6 +164,8 @@ export class Supervisor {
     journal.sync();
     if (!this.attempt.mailbox.revoke()) {
       const seconds = this.state.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
+      // Through Slurm first: a signal to srun would kill the job with no grace, or leave it running.
+      await cancelJob(workplace.queue, this.attempt, hurry);
       await stopAttempt(this.attempt, { seconds, hurry });
       // With its command gone, the wrapper writes an exit file at once, and then the end of the log.
       const waiting = workplace.poller.wait(this.attempt, { pid: await findWrapper(this.attempt), justOpened: false });
@@ -174,9 +192,19 @@ export class Supervisor {
     else journal.record({ ...event, error: `Could not open its window: ${trouble}` });
   }
 
+  /** A job outlives an srun that was killed, and one may have been submitted while the attempt was being stopped. */
+  private async endJob(): Promise<void> {
+    const { mailbox } = this.attempt;
+    if (!wasSubmitted(mailbox) || (jobExit(mailbox) && !this.record.stopping)) return;
+    await cancelJob(this.context.workplace.queue, this.attempt, undefined);
+    await stopAttempt(this.attempt, { seconds: 0 });
+  }
+
   private async finish(exit: Exit | undefined): Promise<void> {
     const { journal, workplace } = this.context;
     if (exit) await awaitWholeLog(this.attempt, exit.at);
+    workplace.queue.watch(this.attempt.window, undefined);
+    await this.endJob();
     this.recordNews();
     journal.record(completion(this.node, this.record, this.attempt.mailbox, exit, exit?.at ?? Date.now()));
     rmSync(exitFileOf(this.attempt), { force: true });

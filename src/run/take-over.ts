@@ -9,13 +9,14 @@ import { TeaError } from "../text/diagnostic.ts";
 import { findWrapper, readExit } from "../tmux/attempt.ts";
 import { requireTmux } from "../tmux/server.ts";
 import { attemptOf } from "./attempt-of.ts";
+import { cancelOrphans, requireExecutors } from "./cluster.ts";
 import type { RunOptions } from "./events.ts";
 import { loadRun } from "./find-run.ts";
 import { historyOf } from "./history.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { inStateFolder, type OpenRun } from "./open-run.ts";
 import { dropRequests } from "./requests.ts";
-import { rerunsOf } from "./reruns.ts";
+import { isDeselected, rerunsOf } from "./reruns.ts";
 import { type RunFolder, shortId } from "./run-folder.ts";
 import { liveAttempts, type RunState } from "./state.ts";
 import { Supervisor, supervisionOf } from "./supervisor.ts";
@@ -81,6 +82,11 @@ export function resumedPlan(state: RunState, { plan, options, from }: Resumption
 /** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
 export async function reopen(run: OpenRun, resumption?: Resumption): Promise<OpenRun> {
   const { journal, workplace } = run;
+  if (resumption) {
+    const leftOut = [...journal.state.nodes.values()].filter(isDeselected).map(({ job }) => job.id);
+    requireExecutors(resumption.plan, resumption.options, leftOut);
+    await cancelOrphans(workplace.queue, journal.state);
+  }
   await requireTmux();
   await connect(workplace.session);
   try {

@@ -1,6 +1,7 @@
 // What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
 
 import { renameSync, writeFileSync } from "node:fs";
+import { SlurmQueue } from "../slurm/queue.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { Launcher } from "../tmux/launcher.ts";
 import type { Pane } from "../tmux/panes.ts";
@@ -32,6 +33,7 @@ const isOwnView = ({ role, id }: Pane) => role === "view" && id === process.env.
 
 export class Workplace {
   readonly launcher: Launcher;
+  readonly queue: SlurmQueue;
   readonly poller = new Poller();
   private readonly temp: TempFolder;
 
@@ -40,6 +42,7 @@ export class Workplace {
     private readonly state: RunState,
     readonly session: Session,
   ) {
+    this.queue = new SlurmQueue(folder.runId);
     this.temp = new TempFolder(state.start.temp_folder);
     this.launcher = new Launcher(session, {
       runId: folder.runId,

@@ -86,16 +86,16 @@ function footer({ state, columns, paint, keyHint }: Scene): string {
 /** The rows under the progress line. */
 export function frameRows(scene: Scene): string[] {
   const { state, recent, retrying, rows, columns, paint } = scene;
-  const { running, waiting, failed } = state.byStatus;
+  const { running, queued, waiting, failed } = state.byStatus;
   if (rows < 2) return [];
-  const busy = running.size + retrying.size;
+  const busy = running.size + queued.size + retrying.size;
   // A question takes two rows, and comes before all else.
   const overflows = 2 * waiting.size + busy + failed.size > rows - 2;
   const allRoom = Math.max(0, rows - (overflows ? 3 : 2));
   const asking = firstOf(waiting, Math.floor(allRoom / 2));
   const room = allRoom - 2 * asking.length;
   const failures = firstOf(failed, Math.max(room - busy, Math.floor(room / 3)));
-  const active = [...firstOf(running, room), ...firstOf(retrying, room)].slice(0, room - failures.length);
+  const active = [running, queued, retrying].flatMap((nodes) => firstOf(nodes, room)).slice(0, room - failures.length);
   const spare = room - failures.length - active.length;
   const shown = [...recent.slice(Math.max(0, recent.length - spare)), ...failures, ...active, ...asking];
   const longest = Math.max(0, ...shown.map(({ job }) => widthOf(nodeName(job))));

@@ -7,7 +7,16 @@ import { nodeName, oneLine, plural, printable } from "../text/printable.ts";
 import { outlineLines, planSize } from "./plan-view.ts";
 import { resumeLines } from "./resume-view.ts";
 import { noPaint } from "./style.ts";
-import { answerAdvice, commandFor, failureReason, noteOn, phaseCount, planName, statusSymbol } from "./wording.ts";
+import {
+  answerAdvice,
+  commandFor,
+  failureReason,
+  jobNote,
+  noteOn,
+  phaseCount,
+  planName,
+  statusSymbol,
+} from "./wording.ts";
 
 export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {
   const { start, plan, options, nodes } = state;
@@ -51,6 +60,12 @@ export class PlainProgress {
         const advice = answerAdvice(state, nodeOf(state, event.node)).map((command) => `  Answer with: ${command}`);
         return [`${statusSymbol("waiting", noPaint)} ${name} asks: ${oneLine(event.question)}`, ...advice];
       }
+      case "node_queued":
+        return event.reason
+          ? [`${statusSymbol("queued", noPaint)} ${name} is queued as ${jobNote(nodeOf(state, event.node))}`]
+          : [];
+      case "node_placed":
+        return [`  ${name} runs as ${jobNote(nodeOf(state, event.node))}`];
       case "node_step":
         return [`  ${name}: ${oneLine(event.step)}`];
       case "node_answered":

@@ -11,6 +11,7 @@ import { type Colour, isTerminal, type Paint } from "./style.ts";
 
 const LOOKS: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
   pending: ["·", "dim"],
+  queued: ["…", "cyan"],
   running: ["▸", "cyan"],
   waiting: ["?", "yellow"],
   succeeded: ["✓", "green"],
@@ -34,6 +35,12 @@ export function elapsedOf({ progress, attempts }: NodeState, now: number): numbe
   return "elapsed" in progress && attempts.length > 0 ? progress.elapsed : undefined;
 }
 
+/** Of its last attempt in Slurm: the job, and where it ran or why it waits. */
+export function jobNote({ attempts }: NodeState): string {
+  const { id, host, reason } = attempts.at(-1)?.job ?? {};
+  return id ? oneLine(`job ${id}${host ? ` on ${host}` : reason ? `: ${reason}` : ""}`) : "";
+}
+
 /** What there is to say beyond a node's status. */
 export function noteOn(node: NodeState): string {
   const { progress, attempts, retried, job } = node;
@@ -41,7 +48,8 @@ export function noteOn(node: NodeState): string {
   if (question) return question.answer ? `${question.answer}; waiting for a slot` : oneLine(question.text);
   if ("attempt" in progress) {
     const { stopping, steps } = progress.attempt;
-    return stopping ? `${stopping === "timeout" ? "timed out; " : ""}stopping…` : oneLine(steps.at(-1) ?? "");
+    const doing = [jobNote(node), oneLine(steps.at(-1) ?? "")].filter(Boolean).join(" · ");
+    return stopping ? `${stopping === "timeout" ? "timed out; " : ""}stopping…` : doing;
   }
   const failure = attempts.at(-1)?.ended;
   if (progress.status === "pending" && progress.retryAt !== undefined && failure) {
@@ -49,7 +57,9 @@ export function noteOn(node: NodeState): string {
     return `${failureReason(failure)}; retry ${retried}/${job.work.retries} in ${formatDuration(seconds)}`;
   }
   if (progress.status === "skipped") return progress.reason;
-  return progress.status === "failed" ? failureReason(progress) : "";
+  return progress.status === "failed"
+    ? [failureReason(progress), jobNote(node)].filter(Boolean).join(" · ")
+    : jobNote(node);
 }
 
 export function shortPath(path: string): string {

@@ -6,6 +6,7 @@ import type { Box } from "./picture.ts";
 
 export const COLOURS: Record<NodeStatus, readonly [fill: string, line: string]> = {
   pending: ["#ffffff", "#8c959f"],
+  queued: ["#f6f8fa", "#0969da"],
   running: ["#ddf4ff", "#0969da"],
   waiting: ["#fff8c5", "#9a6700"],
   succeeded: ["#dafbe1", "#1a7f37"],

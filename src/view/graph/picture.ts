@@ -40,6 +40,7 @@ const BY_URGENCY: readonly NodeStatus[] = [
   "failed",
   "waiting",
   "running",
+  "queued",
   "cancelled",
   "pending",
   "succeeded",

@@ -66,6 +66,7 @@ export class Details {
   private factsOf(node: NodeState): Record<string, string | number | false | null | undefined> {
     const { job, progress, outputs } = node;
     const [seconds, waited] = [elapsedOf(node, this.now), secondsWaited(node, this.now)];
+    const slurm = node.attempts.at(-1)?.job;
     const outcome = "error" in progress ? progress : undefined;
     return {
       Error: outcome?.error && `${outcome.error}${outcome.isAllowed ? " (allowed)" : ""}`,
@@ -77,6 +78,9 @@ export class Details {
       After: someOf(job.needs, 12),
       Time: seconds !== undefined && formatDuration(seconds),
       Waited: waited > 0 && formatDuration(waited),
+      "Slurm job": slurm?.id,
+      Host: slurm?.host,
+      "Queued for": slurm?.reason,
       Workflow: this.run.state.options.workflow?.file,
       Outputs: [...outputs].map((pair) => pair.join("=")).join("\n"),
     };
