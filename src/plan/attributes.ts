@@ -50,7 +50,7 @@ function oneOf<Choice extends string>(choices: readonly Choice[]): Parser<Choice
 }
 
 /** A field added to `Work` needs its line here. */
-export const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<Settings[Name]>> } = {
+const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<Settings[Name]>> } = {
   command: text,
   label: text,
   timeout: duration,

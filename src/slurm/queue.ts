@@ -1,6 +1,7 @@
 // Asks Slurm's controller about all of one run's jobs in a single call, and cancels them by name.
+
 import { setTimeout as pause } from "node:timers/promises";
-import { execa } from "execa";
+import { runTool } from "../system/tool.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { jobName } from "./job.ts";
 
@@ -20,23 +21,10 @@ const LEAVING_PATIENCE_MS = 90_000;
 async function call(program: string, words: readonly string[]): Promise<string[]> {
   // A user's defaults for these commands would hide jobs.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(SQUEUE|SCANCEL)_/.test(name)));
-  const options = {
-    env,
-    extendEnv: false,
-    detached: true,
-    stdin: "ignore",
-    reject: false,
-    timeout: CALL_TIMEOUT_MS,
-  } as const;
-  const { stdout, stderr, failed, shortMessage } = await execa(
-    program,
-    [`--user=${process.getuid?.()}`, ...words],
-    options,
-  );
-  if (failed)
-    throw new TeaError(`${program} failed: ${stderr.trim() || shortMessage}`, {
-      hint: "The run's jobs may still be in the queue. Try again when Slurm answers.",
-    });
+  const options = { env, extendEnv: false, timeout: CALL_TIMEOUT_MS };
+  const { isOk, stdout, complaint } = await runTool(program, [`--user=${process.getuid?.()}`, ...words], options);
+  const hint = "The run's jobs may still be in the queue. Try again when Slurm answers.";
+  if (!isOk) throw new TeaError(`${program} failed: ${complaint}`, { hint });
   return stdout.split("\n");
 }
 

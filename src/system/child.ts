@@ -1,8 +1,10 @@
 // Runs a program whose output tea reads, and that a timeout ends together with all that it started.
+
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { execa } from "execa";
+import { LONGEST_TIMER_MS } from "../text/duration.ts";
 import { stopTree, TAGS_VARIABLE, tagsWith } from "./process-tree.ts";
+import { spawn } from "./spawn.ts";
 import { reasonOf } from "./system-error.ts";
 
 export interface ChildOptions {
@@ -26,7 +28,6 @@ export type ChildResult =
 
 export const CHILD_GRACE_SECONDS = 2;
 const DRAIN_MS = 250;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 let started = 0;
 
 /** As a shell reports it. */
@@ -52,14 +53,13 @@ export async function runChild(
   options: ChildOptions,
 ): Promise<ChildResult> {
   const ownTag = `${options.tag}/${++started}`;
-  const child = execa(program, args, {
+  const child = spawn(program, args, {
     cwd: options.cwd,
     env: { ...options.env, [TAGS_VARIABLE]: `${tagsWith(options.tag)}<${ownTag}>` },
     stdin: options.input === undefined ? "inherit" : "pipe",
     stdout: options.onOutput ? "pipe" : "inherit",
     stderr: options.onOutput ? "pipe" : "inherit",
     buffer: false,
-    reject: false,
   });
   if (child.pid === undefined) return { kind: "unstartable", reason: reasonOf((await child).cause) };
   child.stdin?.on("error", () => undefined).end(options.input);

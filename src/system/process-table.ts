@@ -1,5 +1,7 @@
 // Reads the list of live processes: from /proc on Linux, and from ps elsewhere.
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { runTool } from "./tool.ts";
 
 export interface ProcessEntry {
   readonly pid: number;
@@ -23,7 +25,7 @@ function readProc(pid: number, file: string): string {
   }
 }
 
-export function readFromProc(only?: readonly number[]): ProcessEntry[] {
+function readFromProc(only?: readonly number[]): ProcessEntry[] {
   const pids = only ?? readdirSync("/proc").map(Number).filter(Number.isInteger);
   return pids.flatMap((pid) => {
     const stat = readProc(pid, "stat");
@@ -43,11 +45,11 @@ export function readFromProc(only?: readonly number[]): ProcessEntry[] {
 }
 
 export async function readFromPs(only?: readonly number[]): Promise<ProcessEntry[]> {
-  const { execa } = await import("execa");
-  const { stdout } = await execa("ps", ["axeww", "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="], {
+  const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
+  const { isOk, stdout, complaint } = await runTool("ps", ["axeww", "-o", columns], {
     env: { LC_ALL: "C", TZ: "UTC" },
-    detached: true,
   });
+  if (!isOk) throw new Error(`ps failed: ${complaint}`);
   return stdout.split("\n").flatMap((line) => {
     const [, pid, parent, group, state, started = "", rest = ""] =
       /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+((?:\S+\s+){4}\d{4})\s(.*)$/.exec(line) ?? [];

@@ -1,8 +1,9 @@
 // Runs git, and finds the repository and branch that a worktree is cut from.
+
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { execa } from "execa";
 import { TAGS_VARIABLE, tagsWith } from "../system/process-tree.ts";
+import { runTool } from "../system/tool.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { TaskFailure } from "./task.ts";
 
@@ -14,17 +15,15 @@ export class Git {
 
   /** Its output. Throws with git's own words. */
   async run(words: readonly string[], input = ""): Promise<string> {
-    const { stdout, stderr, failed, shortMessage } = await execa("git", words, {
+    // Its own tag gives it a head start on a stop: half a merge would leave a checkout in disorder.
+    const env = { ...this.options.env, [TAGS_VARIABLE]: tagsWith("git") };
+    const { isOk, stdout, complaint } = await runTool("git", words, {
       ...this.options,
       cwd: this.directory,
-      // Out of reach of Ctrl-C, and with a head start on a stop: half a merge would leave a checkout in disorder.
-      detached: true,
-      env: { ...this.options.env, [TAGS_VARIABLE]: tagsWith("git") },
+      env,
       input,
-      reject: false,
     });
-    if (failed)
-      throw new TaskFailure(`git ${words[0]} failed`, { more: `${stdout}\n${stderr}`.trim() || (shortMessage ?? "") });
+    if (!isOk) throw new TaskFailure(`git ${words[0]} failed`, { more: `${stdout}\n${complaint}`.trim() });
     return stdout;
   }
 

@@ -5,6 +5,9 @@ const NUMBER = String.raw`(?:\d+(?:\.\d*)?|\.\d+)`;
 const PLAIN = new RegExp(`^${NUMBER}$`);
 const PART = new RegExp(String.raw`(${NUMBER})\s*(ms|s|m|h|d)\s*`, "gy");
 
+/** A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export const DURATION_HINT = "Give seconds or use units: 90, 1.5s, 500ms, 10m, 1h30m.";
 
 /** Undefined when the text is no duration. */

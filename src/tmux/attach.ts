@@ -1,5 +1,5 @@
 // Takes the user's terminal to a pane, from outside tmux or from inside it.
-import { execa } from "execa";
+import { spawn } from "../system/spawn.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { askServer, serverArguments, surroundingSocket } from "./server.ts";
 
@@ -28,11 +28,10 @@ export async function attachTo(socketPath: string, pane: string): Promise<void> 
   if (!process.stdin.isTTY) {
     throw new TeaError("Attaching needs a terminal", { hint: "For a node's output, use: tea logs NODE" });
   }
-  const { stderr, failed } = await execa("tmux", [...serverArguments(server), "attach-session", "-t", pane], {
+  const { stderr, failed } = await spawn("tmux", [...serverArguments(server), "attach-session", "-t", pane], {
     // Inside another server, tmux refuses to nest while this is set.
     env: { TMUX: undefined },
     stdio: ["inherit", "inherit", "pipe"],
-    reject: false,
   });
   if (failed && stderr) throw /can't find|no sessions/.test(stderr) ? gone : new TeaError(`Cannot attach: ${stderr}`);
 }

@@ -1,7 +1,8 @@
 // One tmux client in control mode: commands in, replies and notifications out. A process per command costs more.
+
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
-import { execa } from "execa";
+import { spawn } from "../system/spawn.ts";
 import { commandLine } from "./quoting.ts";
 import { clientEnvironment, type Server, serverArguments } from "./server.ts";
 
@@ -38,13 +39,12 @@ export class ControlClient {
     openingCommands: readonly string[],
     private readonly onNotification: (line: string) => void,
   ) {
-    const child = execa("/bin/sh", ["-c", RELAY, "tea-tmux", ...serverArguments(server), "-C", ...openingCommands], {
+    const child = spawn("/bin/sh", ["-c", RELAY, "tea-tmux", ...serverArguments(server), "-C", ...openingCommands], {
       env: clientEnvironment(),
       extendEnv: false,
       // Out of reach of Ctrl-C: it is needed for the clean-up that follows.
       detached: true,
       buffer: false,
-      reject: false,
       stderr: "ignore",
     });
     this.input = child.stdin.on("error", () => undefined);

@@ -1,8 +1,10 @@
 // Notices how attempts end: by an exit file, a deadline, or a wrapper that is gone. It stops nothing itself.
+
 import type { FSWatcher } from "node:fs";
 import { tryWatch } from "../system/folder-watch.ts";
 import type { Exit } from "../system/mailbox.ts";
 import { readProcesses } from "../system/process-table.ts";
+import { LONGEST_TIMER_MS } from "../text/duration.ts";
 import { type Attempt, exitFileName, isWrapperOf, readExit } from "./attempt.ts";
 
 export type Ending = { kind: "exited"; exit: Exit } | { kind: "lost" } | { kind: "timeout" } | { kind: "abandoned" };
@@ -20,7 +22,6 @@ interface Watched {
   deadlineAt?: number | undefined;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const NOTIFICATION_DELAY_MS = 100;
 
 export class Poller {

@@ -1,7 +1,8 @@
 // Finds tmux and runs single commands on one of its servers.
-import { execa } from "execa";
+
 import { findProgram } from "../system/find-program.ts";
 import { TAGS_VARIABLE } from "../system/process-tree.ts";
+import { runTool } from "../system/tool.ts";
 import { TeaError } from "../text/diagnostic.ts";
 
 /** Neither field: the server that a plain `tmux` would use. */
@@ -16,8 +17,8 @@ const INSTALL_HINT = `Install tmux ${OLDEST.join(".")} or later: "apt install tm
 
 export async function requireTmux(): Promise<void> {
   if (!findProgram("tmux")) throw new TeaError("tmux was not found on PATH", { hint: INSTALL_HINT });
-  const { stdout, stderr, failed } = await execa("tmux", ["-V"], { reject: false, stdin: "ignore" });
-  if (failed) throw new TeaError(`tmux does not run: ${stderr}`, { hint: INSTALL_HINT });
+  const { stdout, complaint, isOk } = await runTool("tmux", ["-V"]);
+  if (!isOk) throw new TeaError(`tmux does not run: ${complaint}`, { hint: INSTALL_HINT });
   // Development and OpenBSD builds carry no release number.
   const [, major, minor] = /^tmux (?:next-)?(\d+)\.(\d+)/.exec(stdout) ?? [];
   if ((Number(major) - OLDEST[0] || Number(minor) - OLDEST[1]) < 0) {
@@ -43,11 +44,6 @@ export function clientEnvironment(): Record<string, string | undefined> {
 
 /** The lines that the command printed, or undefined when it failed, as it does without a server. */
 export async function askServer(server: Server, command: readonly string[]): Promise<string[] | undefined> {
-  const result = await execa("tmux", [...serverArguments(server), ...command], {
-    reject: false,
-    stdin: "ignore",
-    lines: true,
-    timeout: 30_000,
-  });
-  return result.failed ? undefined : result.stdout;
+  const { isOk, stdout } = await runTool("tmux", [...serverArguments(server), ...command], { timeout: 30_000 });
+  return isOk ? (stdout ? stdout.split("\n") : []) : undefined;
 }

@@ -21,7 +21,7 @@ function excerpt({ source, offset }: Place, line: number, column: number, paint:
   ];
 }
 
-export function diagnosticLines({ message, place, hint }: Diagnostic, severity: Severity, paint: Paint): string[] {
+function diagnosticLines({ message, place, hint }: Diagnostic, severity: Severity, paint: Paint): string[] {
   const label = paint(severity === "error" ? "red" : "yellow", `${severity}:`);
   const advice = hint
     ? printable(hint)

@@ -11,7 +11,7 @@ export const SKIP_REASONS = {
 };
 
 /** Until its end, or until the last that is known of it. */
-export function lastMoment({ state, status }: ObservedRun, now: number): number {
+function lastMoment({ state, status }: ObservedRun, now: number): number {
   if (state.end) return Date.parse(state.end.timestamp);
   const attempts = [...state.nodes.values()].flatMap((node) => node.attempts);
   const latest = attempts.reduce(

@@ -1,12 +1,13 @@
 // A Python or JavaScript process that runs bodies. Requests and replies are lines of JSON on descriptor 3,
 // so nothing that a body prints or reads can disturb them.
+
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
-import { execa } from "execa";
 import * as z from "zod/mini";
 import { exitCodeOf } from "../../system/child.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
+import { spawn } from "../../system/spawn.ts";
 import { formatJson, isMapping, type Mapping, parseJson } from "../../text/exact-json.ts";
 import { PythonObject } from "../values.ts";
 
@@ -63,11 +64,10 @@ export class Worker {
       language === "python"
         ? [pythonProgram(), "-u", join(__dirname, "worker.py"), SLOT_PREFIX]
         : [process.execPath, join(__dirname, "worker.cjs")];
-    const child = execa(program ?? "", args, {
+    const child = spawn(program ?? "", args, {
       env: { [TAGS_VARIABLE]: tagsWith(tag) },
       stdio: ["inherit", printsTo === "stdout" ? "inherit" : 2, "inherit", "pipe"],
       buffer: false,
-      reject: false,
     });
     const channel: unknown = child.stdio?.[3];
     this.channel =
