@@ -1,7 +1,7 @@
 // Bundles src into dist. The output is CommonJS, which Node starts sooner and can run from a code cache.
 // A command's modules are still evaluated only when that command is asked for.
-import { execFileSync } from "node:child_process";
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -39,14 +39,24 @@ await build({
 
 copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
 
+// As ASCII, it needs no decoding.
+const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync("dist/main.cjs", readFileSync("dist/main.cjs", "utf8").replace(/[^\0-\x7f]/g, escaped));
+
+// These fill the code caches. With no PATH, the two real runs load their code and stop at the missing program.
 const WARM_UP = [
   ["run", "fixtures/plans/demo.dot", "--dot-dry-run"],
-  ["runs", "--json"],
+  ["run", "fixtures/plans/demo.dot"],
+  ["run", "fixtures/workflows/test_multistate.yaml"],
+  ["req", "status", "-p", "test/stored/requirements/version-1"],
+  ["runs"],
   ["status"],
-  ["req", "status", "-p", "test/stored/requirements/by-hand"],
-  ["validate", "fixtures/workflows/bmad-full-cycle.yaml"],
 ];
 for (const words of WARM_UP) {
-  const env = { ...process.env, TEA_BUILD_CACHE: "1", TEA_STATE_DIR: "test/stored" };
-  execFileSync(process.execPath, ["dist/tea.cjs", ...words], { env, stdio: ["ignore", "ignore", "inherit"] });
+  const env = {
+    PATH: "/nonexistent",
+    TEA_BUILD_CACHE: "1",
+    TEA_STATE_DIR: words[0] === "run" ? "dist/none" : "test/stored",
+  };
+  spawnSync(process.execPath, ["dist/tea.cjs", ...words], { env, stdio: "ignore" });
 }

@@ -10,10 +10,22 @@ if (process.argv.length === 3 && process.argv[2] === "--version") {
   writeSync(1, `${TEA_VERSION}\n`);
 } else {
   const filename = `${__dirname}/main.cjs`;
-  const cacheFile = `${__dirname}/main.cache`;
+  // A cache takes time to load, so each kind of command has its own. The choice affects only speed.
+  const [, , command, file = ""] = process.argv;
+  const kind =
+    command === "req"
+      ? "req"
+      : command !== "run"
+        ? "main"
+        : /\.ya?ml$/.test(file)
+          ? "workflow"
+          : process.argv.includes("--dot-dry-run")
+            ? "dry-run"
+            : "plan";
+  const cacheFile = `${__dirname}/${kind}.cache`;
   // V8 passes over a cache that another version of it wrote.
   const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
-  const source = `(function (require, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
+  const source = `(function (require, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`;
   const script = new Script(source, { filename, cachedData });
   // The build runs a few commands this way, so that the cache holds the functions that they call.
   if (process.env.TEA_BUILD_CACHE) process.on("exit", () => writeFileSync(cacheFile, script.createCachedData()));

@@ -102,7 +102,7 @@ function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type,
   return z.object({ type: z.literal(type), timestamp: text, ...fields });
 }
 
-export const startEvent = event("start", {
+const startEvent = event("start", {
   version: number,
   run_id: text.check(z.regex(/^[a-z0-9]+$/)),
   /** Shown in place of the file's name. */

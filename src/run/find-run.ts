@@ -8,19 +8,25 @@ import type { EventOf } from "./events.ts";
 import { type Journal, parseStart, readJournal } from "./journal-reader.ts";
 import { RunFolder, runsFolder } from "./run-folder.ts";
 
-const FIRST_LINE_BYTES = 1 << 15;
+const FIRST_LINE_BYTES = { usual: 1 << 10, most: 1 << 18 };
 
 export interface StoredRun extends Journal {
   readonly folder: RunFolder;
 }
 
-export function runIds(): string[] {
+function runIds(): string[] {
   return (unlessMissing(() => readdirSync(runsFolder())) ?? []).filter((name) => /^[a-z0-9]+$/.test(name));
+}
+
+export function runFolders(): RunFolder[] {
+  const parent = runsFolder();
+  return runIds().map((id) => new RunFolder(id, parent));
 }
 
 /** Reads only the first line. Undefined for a run that was killed before it wrote one. */
 export function readStart({ journal }: RunFolder): EventOf<"start"> | undefined {
-  const { bytes } = readLogPart(journal, 0, FIRST_LINE_BYTES);
+  let { bytes } = readLogPart(journal, 0, FIRST_LINE_BYTES.usual);
+  if (!bytes.includes("\n")) ({ bytes } = readLogPart(journal, 0, FIRST_LINE_BYTES.most));
   const end = bytes.indexOf("\n");
   return end === -1 ? undefined : parseStart(journal, bytes.toString("utf8", 0, end));
 }
@@ -36,9 +42,9 @@ function startTime(folder: RunFolder): number | undefined {
   }
 }
 
-function latestRun(ids: readonly string[]): RunFolder | undefined {
+function latestRun(): RunFolder | undefined {
   let latest: { folder: RunFolder; at: number } | undefined;
-  for (const folder of ids.map((id) => new RunFolder(id))) {
+  for (const folder of runFolders()) {
     const at = startTime(folder);
     if (at !== undefined && (!latest || at > latest.at)) latest = { folder, at };
   }
@@ -52,7 +58,7 @@ export function findRunFolder(prefix: string | undefined): RunFolder {
   });
   if (ids.length === 0) throw noRuns;
   if (prefix === undefined) {
-    const latest = latestRun(ids);
+    const latest = latestRun();
     if (!latest) throw noRuns;
     return latest;
   }

@@ -8,9 +8,9 @@ import { type Job, jobsOf, type Plan, textsOf } from "../plan/plan.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { median } from "./durations.ts";
 import type { RunOptions } from "./events.ts";
-import { runIds } from "./find-run.ts";
+import { runFolders } from "./find-run.ts";
 import { readJournal } from "./journal-reader.ts";
-import { RunFolder, runsFolder, shortId } from "./run-folder.ts";
+import { type RunFolder, runsFolder, shortId } from "./run-folder.ts";
 
 const SAMPLES = 5;
 const MOST_NODES = 100_000;
@@ -62,8 +62,7 @@ export function historyOf(
 ): [string, number][] {
   const cache = readCache();
   const samples = new Map(cache.samples);
-  const unread = runIds()
-    .map((id) => new RunFolder(id))
+  const unread = runFolders()
     .map((folder) => ({ folder, at: statSync(folder.journal, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .filter(({ at }) => at > cache.read_until)
     .sort((a, b) => a.at - b.at)

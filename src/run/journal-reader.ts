@@ -1,5 +1,7 @@
 // Folds a journal back into a run's state. A torn last line is dropped; any other damage is reported.
+
 import { readFileSync } from "node:fs";
+import * as z from "zod/mini";
 import { unlessMissing } from "../system/system-error.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "./events.ts";
@@ -12,15 +14,28 @@ export interface Journal {
   readonly wholeBytes: number;
 }
 
-function parseEvent(line: string): RunEvent {
+/** Compiling the check takes as long as using it on this many lines. */
+const LINES_WORTH_COMPILING = 1000;
+
+type Shapes = ReadonlyMap<unknown, z.ZodMiniType<RunEvent>>;
+
+/** For the events of which a large run's journal is made. */
+function compiledShapes(): Shapes {
+  const bulk = runEvent.def.options.filter(({ shape }) =>
+    ["plan", "node_start", "node_complete"].includes(shape.type.def.values[0] ?? ""),
+  );
+  return new Map(bulk.map((option) => [option.shape.type.def.values[0], z.compile(option)]));
+}
+
+function parseEvent(line: string, shapes?: Shapes): RunEvent {
   const record: unknown = JSON.parse(line);
-  const version = typeof record === "object" && record !== null && "version" in record ? record.version : undefined;
+  const { type, version } = Object(record) as { type?: unknown; version?: unknown };
   if (typeof version === "number" && version > JOURNAL_VERSION) {
     throw new TeaError(`has format version ${version}, and this tea reads up to ${JOURNAL_VERSION}`, {
       hint: "Use a newer tea. The file was left as it is.",
     });
   }
-  const parsed = runEvent.safeParse(record);
+  const parsed = (shapes?.get(type) ?? runEvent).safeParse(record);
   if (!parsed.success) throw new Error(`bad field "${parsed.error.issues[0]?.path.join(".")}"`);
   return parsed.data;
 }
@@ -73,7 +88,9 @@ export function foldJournal(path: string, bytes: Buffer): Journal | undefined {
   const [first, ...rest] = bytes.toString("utf8", 0, wholeBytes).split("\n").slice(0, -1);
   if (first === undefined) return undefined;
   const state = initialState(parseStart(path, first));
-  for (const [index, line] of rest.entries()) atLine(path, index + 2, () => applyEvent(state, parseEvent(line)));
+  const shapes = rest.length > LINES_WORTH_COMPILING ? compiledShapes() : undefined;
+  for (const [index, line] of rest.entries())
+    atLine(path, index + 2, () => applyEvent(state, parseEvent(line, shapes)));
   return { state, wholeBytes };
 }
 

@@ -2,10 +2,10 @@
 import { readLogPart } from "../system/log-file.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "./events.ts";
-import { readStart, runIds } from "./find-run.ts";
+import { readStart, runFolders } from "./find-run.ts";
 import { parseEnd } from "./journal-reader.ts";
 import { isLive, observeRun } from "./observe.ts";
-import { RunFolder } from "./run-folder.ts";
+import type { RunFolder } from "./run-folder.ts";
 import { countsOf } from "./verdict.ts";
 
 export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number } & (
@@ -45,6 +45,6 @@ async function listed(folder: RunFolder, isWanted: Wanted): Promise<ListedRun | 
 
 /** Newest first. */
 export async function listRuns(isWanted: Wanted = () => true): Promise<ListedRun[]> {
-  const runs = await Promise.all(runIds().map((id) => listed(new RunFolder(id), isWanted)));
+  const runs = await Promise.all(runFolders().map((folder) => listed(folder, isWanted)));
   return runs.filter((run) => run !== undefined).sort((a, b) => b.startedAt - a.startedAt);
 }

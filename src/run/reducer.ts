@@ -17,6 +17,8 @@ const NO_OUTPUTS: ReadonlyMap<string, string> = new Map();
 /** A node as it is before it runs, and when a resume runs it again. */
 const AFRESH = { retried: 0, isApproved: false, outputs: NO_OUTPUTS };
 
+const timeOf = ({ timestamp }: RunEvent) => Date.parse(timestamp);
+
 function setProgress(state: RunState, node: NodeState, progress: Progress): void {
   state.byStatus[node.progress.status].delete(node);
   state.byStatus[progress.status].add(node);
@@ -61,26 +63,28 @@ function endPause({ pauses }: AttemptState, at: number): void {
   if (last) last.to ??= Math.max(at, last.from);
 }
 
-function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">, at: number): Outcome {
+function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
   const { status, exit_code, error, elapsed, skip_reason, handoff } = event;
   const outcome = { status, exit_code, error, elapsed, skip_reason, handoff };
   // A node that a stop kept from retrying has no attempt left to end.
   if ("retryAt" in node.progress) return outcome;
   const attempt = requireLiveAttempt(node);
   attempt.ended = outcome;
-  attempt.endedAt = event.ended_at ? Date.parse(event.ended_at) : Math.min(at, attempt.startedAt + elapsed * 1000);
+  attempt.endedAt = event.ended_at
+    ? Date.parse(event.ended_at)
+    : Math.min(timeOf(event), attempt.startedAt + elapsed * 1000);
   endPause(attempt, attempt.endedAt);
   return outcome;
 }
 
-function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">, at: number): void {
+function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
   const isOutdated = liveAttempt(node)?.isOutdated && event.status !== "cancelled";
-  const outcome = endAttempt(node, event, at);
-  const { status } = outcome;
+  const outcome = endAttempt(node, event);
+  const { status, exit_code, error, elapsed, handoff } = outcome;
   if (event.outputs) node.outputs = new Map(event.outputs);
   if (isOutdated) setProgress(state, Object.assign(node, AFRESH), PENDING);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
-  else setProgress(state, node, { ...outcome, status, isAllowed: event.allowed });
+  else setProgress(state, node, { status, exit_code, error, elapsed, handoff, isAllowed: event.allowed });
 }
 
 function beginPause(attempt: AttemptState, kind: Pause["kind"], since: number): void {
@@ -131,14 +135,13 @@ function applyToAttempt(
 }
 
 function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, { node: string }>): void {
-  const at = Date.parse(event.timestamp);
   const become = (progress: Progress) => setProgress(state, node, progress);
   switch (event.type) {
     case "node_start": {
       const attempt = {
         number: event.attempt,
         window: event.window,
-        startedAt: at,
+        startedAt: timeOf(event),
         questions: [],
         pauses: [],
         steps: [],
@@ -154,12 +157,12 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       become(PENDING);
       break;
     case "node_retry":
-      endAttempt(node, event, at);
+      endAttempt(node, event);
       node.retried++;
-      become({ status: "pending", retryAt: (node.attempts.at(-1)?.endedAt ?? at) + event.delay * 1000 });
+      become({ status: "pending", retryAt: (node.attempts.at(-1)?.endedAt ?? timeOf(event)) + event.delay * 1000 });
       break;
     case "node_complete":
-      complete(state, node, event, at);
+      complete(state, node, event);
       break;
     case "node_skipped":
       become({ status: "skipped", reason: event.skip_reason });
@@ -171,7 +174,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     }
     default: {
       const attempt = requireLiveAttempt(node);
-      const status = applyToAttempt(node, attempt, event, at);
+      const status = applyToAttempt(node, attempt, event, timeOf(event));
       if (status) become({ status, attempt });
     }
   }

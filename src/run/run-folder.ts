@@ -19,17 +19,21 @@ export const shortId = (runId: string) => runId.slice(0, 4);
 export class RunFolder {
   readonly path: string;
   readonly journal: string;
-  readonly wrapper: string;
-  readonly requests: string;
   /** Held by the run's controller. */
   readonly lock: OwnerLock;
+  readonly wrapper: string;
+  readonly requests: string;
 
-  constructor(readonly runId: string) {
-    this.path = join(runsFolder(), runId);
-    this.journal = join(this.path, "journal.ndjson");
-    this.wrapper = join(this.path, "wrapper.sh");
-    this.requests = join(this.path, "requests");
-    this.lock = new OwnerLock(join(this.path, "controllers"));
+  /** Paths are put together as text, since a list makes thousands of these. */
+  constructor(
+    readonly runId: string,
+    parent = runsFolder(),
+  ) {
+    this.path = `${parent}/${runId}`;
+    this.journal = `${this.path}/journal.ndjson`;
+    this.wrapper = `${this.path}/wrapper.sh`;
+    this.requests = `${this.path}/requests`;
+    this.lock = new OwnerLock(`${this.path}/controllers`);
   }
 
   create(): void {

@@ -1,11 +1,26 @@
 // Cuts and pads plain text to a number of terminal columns.
-import stringWidth from "string-width";
+import { eastAsianWidth } from "get-east-asian-width";
 
 // Measuring by grapheme is slow, and most text does not need it.
 const ONE_COLUMN_EACH = /^[ -~·…▸✓✗■←→━─]*$/;
 
+let segmenter: Intl.Segmenter | undefined;
+
+/** The segmenter is made on first use, which takes as long as the rest of a command's start. */
+function graphemesOf(text: string): string[] {
+  segmenter ??= new Intl.Segmenter();
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
+
+function graphemeWidth(grapheme: string): number {
+  if (/^[\p{M}\p{C}]+$/u.test(grapheme)) return 0;
+  return /\p{Emoji_Presentation}|\ufe0f/u.test(grapheme) ? 2 : eastAsianWidth(grapheme.codePointAt(0) ?? 0);
+}
+
 export function widthOf(text: string): number {
-  return ONE_COLUMN_EACH.test(text) ? text.length : stringWidth(text);
+  return ONE_COLUMN_EACH.test(text)
+    ? text.length
+    : graphemesOf(text).reduce((sum, each) => sum + graphemeWidth(each), 0);
 }
 
 export function cut(text: string, columns: number): string {
@@ -15,8 +30,8 @@ export function cut(text: string, columns: number): string {
   if (ONE_COLUMN_EACH.test(start)) return `${start.slice(0, columns - 1)}…`;
   let kept = "";
   let used = 0;
-  for (const { segment } of new Intl.Segmenter().segment(start)) {
-    used += widthOf(segment);
+  for (const segment of graphemesOf(start)) {
+    used += graphemeWidth(segment);
     if (used >= columns) break;
     kept += segment;
   }

@@ -4,7 +4,7 @@ import { widthOf } from "./fit.ts";
 import type { Paint } from "./style.ts";
 
 export function tableLines(header: readonly string[], rows: readonly (readonly string[])[], paint: Paint): string[] {
-  const measure = (cell = "") => widthOf(withoutEscapes(cell));
+  const measure = (cell = "") => widthOf(cell.includes("\x1b") ? withoutEscapes(cell) : cell);
   const widths = header.map((title, column) =>
     rows.reduce((widest, row) => Math.max(widest, measure(row[column])), title.length),
   );
