@@ -1,4 +1,5 @@
 // tea graph
+
 import { basename, resolve } from "node:path";
 import { findRunFolder } from "../run/find-run.ts";
 import { observeRun } from "../run/observe.ts";
@@ -14,6 +15,7 @@ import { pictureLines } from "../view/graph/text.ts";
 import { verdictLine } from "../view/report/facts.ts";
 import { noPaint, type Paint, paintFor } from "../view/style.ts";
 import { workflowGraphLines } from "../view/workflow-graph.ts";
+import { MAX_WORKFLOW_BYTES } from "../workflow/workflow.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "./document-output.ts";
 import { kindOfFile } from "./file-kind.ts";
 import { firstFault } from "./first-fault.ts";
@@ -46,7 +48,7 @@ async function subjectOf(
     return {
       picture: planPicture(await loadPlan(file, { input: {}, missingWork: "warn" }, true), oneLine(basename(file))),
     };
-  const { readWorkflow, MAX_WORKFLOW_BYTES } = await import("../workflow/load/read-workflow.ts");
+  const { readWorkflow } = await import("../workflow/load/read-workflow.ts");
   const { workflow, ...findings } = readWorkflow(await readSource(file, MAX_WORKFLOW_BYTES));
   if (!workflow) throw firstFault(findings, file);
   return { picture: workflowPicture(workflow), lines: workflowGraphLines(workflow, new Map(), paint) };

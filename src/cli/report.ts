@@ -14,7 +14,8 @@ import type { RunFlag } from "./stored-run.ts";
 const WRITERS = { html: htmlReport, junit: junitReport, markdown: markdownReport };
 
 export async function report(flags: RunFlag & DocumentFlags<keyof typeof WRITERS>): Promise<number> {
-  const format = formatOf<keyof typeof WRITERS>(flags, { ".xml": "junit", ".md": "markdown" }) ?? "html";
+  const format =
+    formatOf<keyof typeof WRITERS>(flags, { ".html": "html", ".xml": "junit", ".md": "markdown" }) ?? "html";
   const run = await observeRun(findRunFolder(flags.run));
   // A page is of no use on a terminal.
   const fallback =

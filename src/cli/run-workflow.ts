@@ -6,7 +6,6 @@ import { formatJson } from "../text/exact-json.ts";
 import { printable } from "../text/printable.ts";
 import { printLines } from "../view/style.ts";
 import { openWorkflowDisplay, type WorkflowDisplay } from "../view/workflow-display.ts";
-import { runWorkflow } from "../workflow/engine.ts";
 import { type ExitCondition, matchedCondition } from "../workflow/exit-conditions.ts";
 import { ExitRequest, WorkflowFailure } from "../workflow/failure.ts";
 import type { Processes } from "../workflow/processes.ts";
@@ -30,6 +29,7 @@ async function finalState(
   display: WorkflowDisplay,
   maxSteps: number,
 ): Promise<State> {
+  const { runWorkflow } = await import("../workflow/engine.ts");
   const signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
   let stopping: Promise<void> | undefined;
   signals.onStop(() => {

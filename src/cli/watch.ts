@@ -123,7 +123,7 @@ class Watch {
     await this.screens.pinSizes();
     this.terminal.close();
     try {
-      await attachTo(this.follower.state.start.tmux.socket, pane);
+      await attachTo(this.follower.state.start.tmux.socket, pane, { comesBack: true });
     } catch (error) {
       if (!(error instanceof TeaError)) throw error;
       this.trouble = error.message;

@@ -2,10 +2,8 @@
 import { readSource } from "../system/text-file.ts";
 import type { Findings } from "../text/diagnostic.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
-import { checkCode } from "../workflow/bodies/run-code.ts";
-import { MAX_WORKFLOW_BYTES, readWorkflow } from "../workflow/load/read-workflow.ts";
 import { Processes } from "../workflow/processes.ts";
-import type { Workflow } from "../workflow/workflow.ts";
+import { MAX_WORKFLOW_BYTES, type Workflow } from "../workflow/workflow.ts";
 import { firstFault, SHOWN_WARNINGS } from "./first-fault.ts";
 
 /** The workers that check the bodies stay in `processes`, ready to run them. */
@@ -13,7 +11,12 @@ export async function checkWorkflow(
   file: string,
   processes: Processes,
 ): Promise<{ workflow: Workflow | undefined } & Findings> {
-  const read = readWorkflow(await readSource(file, MAX_WORKFLOW_BYTES));
+  const source = await readSource(file, MAX_WORKFLOW_BYTES);
+  // A body with no language is Python. That takes about as long to start as the reader takes to load, so they overlap.
+  if (/^[ -]+run: *[|>]/m.test(source.text) && !/language/.test(source.text)) processes.worker("python");
+  const { readWorkflow } = await import("../workflow/load/read-workflow.ts");
+  const { checkCode } = await import("../workflow/bodies/run-code.ts");
+  const read = readWorkflow(source);
   const errors = read.workflow ? await checkCode(read.workflow.code, processes) : read.errors;
   return { workflow: errors.length === 0 ? read.workflow : undefined, errors, warnings: read.warnings };
 }

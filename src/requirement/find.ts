@@ -1,9 +1,11 @@
 // Finds the project's requirements, and the one that a command means.
+
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { isFinished } from "./machine.ts";
+import { skimRequirement } from "./skim.ts";
 import { type Location, loadRequirement, type Requirement, STATE_FILE } from "./store.ts";
 
 export interface Choice {
@@ -12,6 +14,7 @@ export interface Choice {
 }
 
 const MOST_LISTED = 20;
+const MOST_READ_IN_FULL = 5;
 
 export const workflowFolder = (root: string) => join(root, ".trae/workflow");
 
@@ -55,10 +58,12 @@ function named(choice: Choice, path: string): Location {
 export function findRequirement(choice: Choice): Requirement {
   if (choice.path !== undefined) return loadRequirement(named(choice, choice.path));
   const root = rootOf(choice);
-  const all = allLocations(root).map(loadRequirement);
+  const locations = allLocations(root);
+  const all = locations.map(locations.length > MOST_READ_IN_FULL ? skimRequirement : loadRequirement);
   const unfinished = all.filter(({ record }) => !isFinished(record.status));
   const candidates = unfinished.length > 0 ? unfinished : all;
-  if (candidates.length === 1 && candidates[0]) return candidates[0];
+  if (candidates.length === 1 && candidates[0])
+    return locations.length > MOST_READ_IN_FULL ? loadRequirement(candidates[0]) : candidates[0];
   const problem =
     unfinished.length > 0
       ? `${unfinished.length} requirements are unfinished`

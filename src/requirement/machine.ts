@@ -66,9 +66,14 @@ export function transitionsFrom({ level, status, stage }: Position): Transition[
   );
 }
 
+const paths = new Map<Level, State[]>();
+
 /** From INIT to DONE. */
-export function pathOf(level: Level): State[] {
+export function pathOf(level: Level): readonly State[] {
+  const known = paths.get(level);
+  if (known) return known;
   const path: State[] = ["INIT"];
+  paths.set(level, path);
   for (const status of path)
     path.push(
       ...transitionsFrom({ level, status, stage: status })

@@ -1,6 +1,6 @@
 // What workflow.yaml holds. Keys that are not named here stay in the file, untouched.
 import * as z from "zod/mini";
-import { isHold, isWorking, LEVELS, type Position, STATES, type State } from "./machine.ts";
+import { isHold, isWorking, LEVELS, type Position, pathOf, STATES, type State } from "./machine.ts";
 import { maybe, number, oneOf, text, time } from "./shapes.ts";
 
 const state = oneOf(STATES);
@@ -108,6 +108,10 @@ export function positionOf({
     status,
     stage: latestFirst.find((each): each is State => each !== undefined && isWorking(each)) ?? "INIT",
   };
+}
+
+export function isOnItsPath(record: RequirementRecord): boolean {
+  return pathOf(record.level).includes(positionOf(record).stage);
 }
 
 /** Why it is blocked, waiting, paused or failed. */

@@ -1,15 +1,15 @@
 // Reads and writes a requirement's workflow.yaml. Writes are locked and atomic, and a damaged file is never written.
-import { mkdirSync, writeFileSync } from "node:fs";
+
 import { join } from "node:path";
+import { createIgnoredFolder } from "../system/ignored-folder.ts";
 import { OwnerLock } from "../system/owner-lock.ts";
-import { createdFirst, reasonOf } from "../system/system-error.ts";
+import { reasonOf } from "../system/system-error.ts";
 import { readSourceFile } from "../system/text-file.ts";
 import { writeOutput } from "../system/write-output.ts";
 import { type Findings, type Source, TeaError } from "../text/diagnostic.ts";
 import { editYaml } from "../text/yaml-edit.ts";
 import { type Field, readYaml } from "../text/yaml-file.ts";
-import { pathOf } from "./machine.ts";
-import { positionOf, type RequirementRecord, recordShape, timestamp } from "./record.ts";
+import { isOnItsPath, positionOf, type RequirementRecord, recordShape, timestamp } from "./record.ts";
 
 export const STATE_FILE = "workflow.yaml";
 export const MAX_FILE_BYTES = 4 * 2 ** 20;
@@ -41,9 +41,8 @@ export function readChecked<T>(source: Source, read: (root: Field) => T | undefi
 function recordIn(source: Source): RequirementRecord {
   return readChecked(source, (root) => {
     const record = root.as(recordShape);
-    const stage = record && positionOf(record).stage;
-    if (record && stage && !pathOf(record.level).includes(stage))
-      root.get("status").error(`${record.level} has no state ${stage}`);
+    if (record && !isOnItsPath(record))
+      root.get("status").error(`${record.level} has no state ${positionOf(record).stage}`);
     return record;
   });
 }
@@ -55,8 +54,7 @@ export function loadRequirement({ root, folder }: Location): Requirement {
 
 export function lockIn(folder: string, name: string): OwnerLock {
   try {
-    mkdirSync(join(folder, ".lock"), { recursive: true });
-    createdFirst(() => writeFileSync(join(folder, ".lock/.gitignore"), "*\n", { flag: "wx" }));
+    createIgnoredFolder(join(folder, ".lock"));
   } catch (error) {
     throw new TeaError(`Cannot write in ${folder}: ${reasonOf(error)}`);
   }

@@ -6,7 +6,7 @@ import type { SlurmQueue } from "../slurm/queue.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Attempt } from "../tmux/attempt.ts";
 import type { RunOptions } from "./events.ts";
-import { liveAttempts, type RunState } from "./state.ts";
+import { type AttemptState, liveAttempts, type RunState } from "./state.ts";
 
 export function runsOnSlurm({ work }: Job, options: RunOptions): boolean {
   return (work.executor ?? options.executor) === "slurm" && !isOnlyAGate(work);
@@ -36,6 +36,7 @@ export async function cancelJob(
 
 /** Throws when Slurm cannot say that there are none: a node must not run beside its own earlier job. */
 export async function cancelOrphans(queue: SlurmQueue, state: RunState): Promise<void> {
-  const hasUsedSlurm = [...state.nodes.values()].some(({ attempts }) => attempts.some(({ job }) => job));
-  if (hasUsedSlurm) await queue.cancelOrphans(new Set(liveAttempts(state).map(({ attempt }) => attempt.window)));
+  const mayBeLeft = ({ job, ended }: AttemptState) => job !== undefined && ended?.status !== "succeeded";
+  if ([...state.nodes.values()].some(({ attempts }) => attempts.some(mayBeLeft)))
+    await queue.cancelOrphans(new Set(liveAttempts(state).map(({ attempt }) => attempt.window)));
 }

@@ -3,7 +3,7 @@ import { eventsFor } from "./decision-event.ts";
 import type { EventOf } from "./events.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import type { OpenRun } from "./open-run.ts";
-import { type Decision, Scheduler } from "./scheduler.ts";
+import { Scheduler } from "./scheduler.ts";
 import { liveAttempt, liveAttempts, type NodeState, type RunState } from "./state.ts";
 import { type Supervision, Supervisor, supervisionOf } from "./supervisor.ts";
 import { verdictOf } from "./verdict.ts";
@@ -76,7 +76,8 @@ export class Controller {
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
     const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
     if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
-    if (isOver || decisions.some((decision) => this.restsOnJournal(decision))) this.journal.sync();
+    // An answer is on disk before its node goes on.
+    if (isOver || decisions.some(({ kind }) => kind === "continue")) this.journal.sync();
     for (const decision of decisions) {
       if (decision.kind === "continue" || decision.kind === "withdraw") this.supervisorOf(decision.node)?.obey();
     }
@@ -89,12 +90,6 @@ export class Controller {
     } else if (wakeAt !== undefined) {
       this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
     }
-  }
-
-  /** A finished node is on disk before its dependents start, and an answer before its node goes on. */
-  private restsOnJournal(decision: Decision): boolean {
-    if (decision.kind === "start") return this.state.options.schedule === "eager" && decision.node.job.needs.length > 0;
-    return decision.kind === "enter_phase" || decision.kind === "continue";
   }
 
   private supervisorOf(node: NodeState): Supervisor | undefined {

@@ -1,16 +1,18 @@
 // How long nodes took in earlier runs. The journals are the record; `durations.json` only saves reading them again.
+
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
 import { type Job, jobsOf, type Plan, textsOf } from "../plan/plan.ts";
+import { createIgnoredFolder } from "../system/ignored-folder.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { median } from "./durations.ts";
 import type { RunOptions } from "./events.ts";
 import { runFolders } from "./find-run.ts";
 import { readJournal } from "./journal-reader.ts";
-import { type RunFolder, runsFolder, shortId } from "./run-folder.ts";
+import { type RunFolder, shortId, stateFolder } from "./run-folder.ts";
 
 const SAMPLES = 5;
 const MOST_NODES = 100_000;
@@ -23,7 +25,7 @@ const cacheShape = z.object({
   samples: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), z.number()]))])),
 });
 
-const cacheFile = () => join(runsFolder(), "durations.json");
+const cacheFile = () => join(stateFolder(), "cache/durations.json");
 
 function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
   const parts = [id, ...(workflow ? [workflow.file, label] : textsOf(work))];
@@ -78,6 +80,7 @@ export function historyOf(
   const read_until = unread.at(-1)?.at;
   if (updatesCache && read_until !== undefined) {
     const text = JSON.stringify({ read_until, samples: [...samples].slice(-MOST_NODES) });
+    createIgnoredFolder(dirname(cacheFile()));
     writeFileAtomic.sync(cacheFile(), text, { fsync: false });
   }
   if (samples.size === 0) return [];

@@ -24,6 +24,7 @@ export class JournalWriter {
   private readonly listeners: Listener[] = [];
   private opening: RunEvent[] | undefined = [];
   private syncTimer: NodeJS.Timeout | undefined;
+  private hasUnsyncedResult = false;
   private failure: unknown;
 
   constructor(
@@ -56,6 +57,7 @@ export class JournalWriter {
     this.guarded(() => writeFileSync(this.descriptor, events.map((event) => `${JSON.stringify(event)}\n`).join("")));
     this.syncTimer ??= setTimeout(() => this.syncLate(), LONGEST_UNSYNCED_MS).unref();
     for (const event of events) {
+      this.hasUnsyncedResult ||= event.type === "node_complete";
       applyEvent(this.state, event);
       this.opening?.push(event);
       for (const listener of this.listeners) listener(event, this.state);
@@ -64,10 +66,15 @@ export class JournalWriter {
 
   /** Makes what was recorded outlast a power cut. Call it before acting on it. */
   sync(): void {
+    this.hasUnsyncedResult = false;
     const isDue = this.syncTimer !== undefined;
     clearTimeout(this.syncTimer);
     this.syncTimer = undefined;
     this.guarded(() => isDue && fdatasyncSync(this.descriptor));
+  }
+
+  syncResults(): void {
+    if (this.hasUnsyncedResult) this.sync();
   }
 
   close(): void {

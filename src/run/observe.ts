@@ -29,7 +29,7 @@ async function endingOf(
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
   if (!exit && wrapper !== undefined) return [];
-  return [completion(node, record, attempt.mailbox, exit, exit?.at ?? record.startedAt)];
+  return [completion(node, record, attempt, exit, exit?.at ?? record.startedAt)];
 }
 
 export async function observeRun(folder: RunFolder): Promise<ObservedRun> {

@@ -1,7 +1,9 @@
 // Judges an attempt that has ended. Only an exit code of 0, from a command that nobody stopped, is a success.
-import { jobExit, jobTrouble, wasSubmitted } from "../slurm/job.ts";
+
+import { jobExit, jobTrouble, stopNotice, wasSubmitted } from "../slurm/job.ts";
 import type { Exit, Mailbox } from "../system/mailbox.ts";
 import { TeaError } from "../text/diagnostic.ts";
+import type { Attempt } from "../tmux/attempt.ts";
 import type { NewEvent } from "./events.ts";
 import { readOutputs } from "./outputs.ts";
 import { type AttemptState, type NodeState, type Outcome, workedMs } from "./state.ts";
@@ -20,11 +22,14 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
   skip_reason,
 });
 
-function judge(attempt: AttemptState, mailbox: Mailbox, windowExit: Exit | undefined): Result {
+function judge(attempt: AttemptState, { mailbox, log }: Attempt, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
   if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
-  const exit = wasSubmitted(mailbox) ? jobExit(mailbox) : windowExit;
+  const isJob = wasSubmitted(mailbox);
+  const stopped = isJob && stopNotice(mailbox, log);
+  if (stopped) return failure(stopped, windowExit?.code || null);
+  const exit = isJob ? jobExit(mailbox, windowExit) : windowExit;
   if (!exit)
     return windowExit
       ? failure(mailbox.error() ?? jobTrouble(mailbox), windowExit.code || null)
@@ -52,11 +57,12 @@ function retryDelay({ job, retried }: NodeState, attempt: AttemptState, mailbox:
 export function completion(
   node: NodeState,
   attempt: AttemptState,
-  mailbox: Mailbox,
+  files: Attempt,
   exit: Exit | undefined,
   endedAt: number,
 ) {
-  const { outputs, ...result } = judge(attempt, mailbox, exit);
+  const { mailbox } = files;
+  const { outputs, ...result } = judge(attempt, files, exit);
   const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
   const handoff = result.error ? mailbox.read("handoff") : undefined;
   const leftover = result.error && mailbox.read("uncancelled");

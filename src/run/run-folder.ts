@@ -1,9 +1,10 @@
 // Where runs are kept, and what each file in a run's folder is called.
-import { mkdirSync, writeFileSync } from "node:fs";
+
+import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { createIgnoredFolder } from "../system/ignored-folder.ts";
 import { Mailbox } from "../system/mailbox.ts";
 import { OwnerLock } from "../system/owner-lock.ts";
-import { createdFirst } from "../system/system-error.ts";
 
 export function stateFolder(): string {
   return resolve(process.env.TEA_STATE_DIR || ".tea");
@@ -41,8 +42,7 @@ export class RunFolder {
     const isNew = mkdirSync(state, { recursive: true, mode: 0o700 }) !== undefined;
     mkdirSync(runsFolder(), { recursive: true, mode: 0o700 });
     // A folder that was there already may hold the user's own files, which git must still see.
-    const ignoreFile = join(isNew ? state : runsFolder(), ".gitignore");
-    createdFirst(() => writeFileSync(ignoreFile, "*\n", { flag: "wx" }));
+    createIgnoredFolder(isNew ? state : runsFolder());
     mkdirSync(this.path, { mode: 0o700 });
     mkdirSync(join(this.path, "logs"), { mode: 0o700 });
   }

@@ -1,6 +1,7 @@
 // Sees one attempt through, from opening its window to recording how it ended.
 
 import { rmSync } from "node:fs";
+import { runsTask } from "../plan/plan.ts";
 import { jobExit, wasSubmitted } from "../slurm/job.ts";
 import type { QueuedJob } from "../slurm/queue.ts";
 import { tryWatch } from "../system/folder-watch.ts";
@@ -10,7 +11,7 @@ import { type Attempt, exitFileOf, findWrapper, readExit, stopAttempt } from "..
 import { TmuxError } from "../tmux/control-client.ts";
 import { awaitWholeLog } from "../tmux/log-end.ts";
 import { attemptOf } from "./attempt-of.ts";
-import { cancelJob } from "./cluster.ts";
+import { cancelJob, runsOnSlurm } from "./cluster.ts";
 import { NEWS_FILE, nextNews } from "./news.ts";
 import { NodeLaunches } from "./node-launch.ts";
 import type { OpenRun } from "./open-run.ts";
@@ -62,12 +63,16 @@ export class Supervisor {
   }
 
   async launch(): Promise<void> {
-    const { workplace } = this.context;
+    const { workplace, journal } = this.context;
     workplace.mendTempFolder();
     this.context.launches.prepare(this.node, this.attempt);
     let pid: number;
     try {
-      pid = await workplace.launcher.launch(this.attempt);
+      // A finished node is on disk before its dependents start.
+      pid = await workplace.launcher.launch(
+        this.attempt,
+        () => this.node.job.needs.length > 0 && journal.syncResults(),
+      );
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
       // The link may have been cut after the gate opened.
@@ -146,9 +151,14 @@ export class Supervisor {
     const { poller } = this.context.workplace;
     if (!this.record.stopping) {
       const onLook = () => this.lookForNews();
-      const watcher = tryWatch(this.attempt.mailbox.folder, (name) => NEWS_FILE.test(name) && onLook())?.unref();
+      const { job } = this.node;
+      // The poll is enough for the rare plain command that has news.
+      const expectsNews = job.work.approve !== undefined || runsTask(job.work) || runsOnSlurm(job, this.state.options);
+      const watcher = expectsNews
+        ? tryWatch(this.attempt.mailbox.folder, (name) => NEWS_FILE.test(name) && onLook())?.unref()
+        : undefined;
       const waiting = poller.wait(this.attempt, { pid, justOpened, onLook });
-      onLook();
+      if (expectsNews || !justOpened) onLook();
       this.obey();
       const ending = await waiting.finally(() => watcher?.close());
       if (ending.kind === "exited" && !this.record.stopping) return this.finish(ending.exit);
@@ -186,7 +196,7 @@ export class Supervisor {
     const node = this.node.job.id;
     await this.closeWindow();
     await workplace.launcher.release(this.attempt, false);
-    const event = completion(this.node, this.record, this.attempt.mailbox, undefined, Date.now());
+    const event = completion(this.node, this.record, this.attempt, undefined, Date.now());
     if (this.record.stopping) journal.record(event);
     else if (this.context.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node });
     else journal.record({ ...event, error: `Could not open its window: ${trouble}` });
@@ -195,7 +205,7 @@ export class Supervisor {
   /** A job outlives an srun that was killed, and one may have been submitted while the attempt was being stopped. */
   private async endJob(): Promise<void> {
     const { mailbox } = this.attempt;
-    if (!wasSubmitted(mailbox) || (jobExit(mailbox) && !this.record.stopping)) return;
+    if (!wasSubmitted(mailbox) || (jobExit(mailbox, undefined) && !this.record.stopping)) return;
     await cancelJob(this.context.workplace.queue, this.attempt, undefined);
     await stopAttempt(this.attempt, { seconds: 0 });
   }
@@ -206,7 +216,7 @@ export class Supervisor {
     workplace.queue.watch(this.attempt.window, undefined);
     await this.endJob();
     this.recordNews();
-    journal.record(completion(this.node, this.record, this.attempt.mailbox, exit, exit?.at ?? Date.now()));
+    journal.record(completion(this.node, this.record, this.attempt, exit, exit?.at ?? Date.now()));
     rmSync(exitFileOf(this.attempt), { force: true });
     await workplace.launcher.release(this.attempt, workplace.keepsWindow(this.record));
   }

@@ -1,6 +1,8 @@
 // Wraps a command in `srun`, and reads what its job left in the mailbox. It does not know tmux or scheduling.
+
 import { findProgram } from "../system/find-program.ts";
-import { type Mailbox, readExitFile } from "../system/mailbox.ts";
+import { readLogPart } from "../system/log-file.ts";
+import { type Exit, type Mailbox, readExitFile } from "../system/mailbox.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { shorten } from "../text/printable.ts";
 
@@ -9,7 +11,7 @@ export const jobName = (runId: string, window = "") => `tea-${runId}-${window}`;
 
 /** Runs on the compute node. Arguments: the mailbox, the directory, and the command. */
 const REMOTE = `tea_mailbox=$1
-echo "$SLURM_JOB_ID $SLURMD_NODENAME" >"$1/job" || exit 1
+[ "$SLURM_PROCID" != 0 ] || echo "$SLURM_JOB_ID $SLURMD_NODENAME" >"$1/job" || exit 1
 tea_fail() {
   echo "tea: $1" >&2
   echo "$1" >"$tea_mailbox/error"
@@ -22,8 +24,9 @@ trap : INT QUIT
 trap 'tea_fail "Slurm stopped the job $SLURM_JOB_ID"; exit 143' TERM
 "$@"
 tea_code=$?
+[ "$SLURM_PROCID" = 0 ] || exit "$tea_code"
 true 2>/dev/null </dev/tty || exit 1
-echo "$tea_code" >"$tea_mailbox/job-exit"
+if [ "$SLURM_NTASKS" = 1 ]; then echo "$tea_code" >"$tea_mailbox/job-exit"; else true >"$tea_mailbox/several-tasks"; fi
 exit "$tea_code"
 `;
 
@@ -41,6 +44,7 @@ exit "$tea_code"
 /** What a user may set for srun. Any other SLURM_ variable describes the job that tea itself runs in. */
 const USERS_OWN = /^SLURM_(CONF|CONF_SERVER|ACCOUNT|PARTITION|QOS|CONSTRAINT|RESERVATION|TIMELIMIT|CLUSTERS|JWT)$/;
 const LONGEST_COMPLAINT = 400;
+const NOTICE_BYTES = 1 << 16;
 
 export function requireSlurm(): void {
   const missing = ["srun", "squeue", "scancel"].find((program) => !findProgram(program));
@@ -72,8 +76,20 @@ export function placementOf(mailbox: Mailbox): { id: string; host: string; at: n
   return id ? { id, host, at: mailbox.writtenAt("job") ?? Date.now() } : undefined;
 }
 
-/** The command's own. srun's says too little: it can be 0 for a job that was stopped. */
-export const jobExit = (mailbox: Mailbox) => readExitFile(mailbox.path("job-exit"));
+/** The command's own, since srun's can be 0 for a job that never ran it. Of several tasks, only srun knows the worst. */
+export function jobExit(mailbox: Mailbox, srunExit: Exit | undefined): Exit | undefined {
+  return mailbox.has("several-tasks") ? srunExit : readExitFile(mailbox.path("job-exit"));
+}
+
+/** Slurm says so in the job's output. Its signal may reach the command first, and the script only when that has ended. */
+export function stopNotice(mailbox: Mailbox, log: string): string | undefined {
+  const { id } = placementOf(mailbox) ?? {};
+  const notices = readLogPart(log, -NOTICE_BYTES)
+    .bytes.toString()
+    .matchAll(/\*\*\* ((?:STEP|JOB) (\d+)\S* ON .*) \*\*\*/g);
+  const notice = [...notices].find((match) => match[2] === id)?.[1];
+  return notice && `Slurm stopped the job: ${notice}`;
+}
 
 /** Why a job has no exit code, in Slurm's words where it gave any. */
 export function jobTrouble(mailbox: Mailbox): string {

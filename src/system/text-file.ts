@@ -8,8 +8,9 @@ export const STDIN = "-";
 function* fileChunks(path: string): Generator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
-    for (;;) {
-      const chunk = Buffer.allocUnsafe(1 << 16);
+    // Most files are small.
+    for (let size = 1 << 11; ; size = 1 << 16) {
+      const chunk = Buffer.allocUnsafe(size);
       const length = readSync(descriptor, chunk);
       if (length === 0) return;
       yield chunk.subarray(0, length);

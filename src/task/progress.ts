@@ -1,10 +1,12 @@
 // How far a task has come, kept in `.sandbox/tasks/`, so that a later try goes on from there.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
+import { createIgnoredFolder } from "../system/ignored-folder.ts";
 import { OwnerLock } from "../system/owner-lock.ts";
-import { createdFirst, unlessMissing } from "../system/system-error.ts";
+import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { digest, type Task } from "./task.ts";
 
@@ -34,8 +36,8 @@ export type ProgressRecord = z.infer<typeof shape>;
 
 export function sandboxFolder(home: string, name: string): string {
   const path = join(home, ".sandbox", name);
+  createIgnoredFolder(join(home, ".sandbox"));
   mkdirSync(path, { recursive: true });
-  createdFirst(() => writeFileSync(join(home, ".sandbox/.gitignore"), "*\n", { flag: "wx" }));
   return path;
 }
 

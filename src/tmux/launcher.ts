@@ -30,17 +30,19 @@ export class Launcher {
   ) {}
 
   /** Opens the window, attaches the log and lets the wrapper through its gate. Returns the wrapper's pid. */
-  async launch(attempt: Attempt): Promise<number> {
+  async launch(attempt: Attempt, beforeGate: () => void): Promise<number> {
     const { wrapperFile, environmentFile } = this.options;
     const mayKeep = this.options.mayKeep();
     const connection = await this.session.connect();
     const { client, sessionId, keepsDeadPanes } = connection;
-    const [reply = ""] = await client.run(
+    const opening = client.run(
       ...["new-window", "-d", "-t", `${sessionId}:`, "-n", attempt.window, "-P", "-F", "#{pane_id} #{pane_pid}"],
       // As separate words, so that the user's default-shell plays no part.
       ...["--", "/bin/sh", wrapperFile, markerOf(attempt), attempt.mailbox.folder, attempt.log],
       ...[environmentFile, exitFileOf(attempt), mayKeep ? "keep" : "close"],
     );
+    // It runs while tmux opens the window.
+    const [[reply = ""]] = await Promise.all([opening, Promise.resolve().then(beforeGate)]);
     const [pane = "", pid] = reply.split(" ");
     this.opened.set(attempt.window, { connection, pane });
     // Ctrl-D opens the gate. Unlike a line end, the terminal does not echo it into the log.

@@ -4,6 +4,7 @@ import type { Mapping } from "../text/exact-json.ts";
 import type { Piece } from "./template/jinja.ts";
 import type { Rendered } from "./template/template.ts";
 
+export const MAX_WORKFLOW_BYTES = 4 * 2 ** 20;
 export const START = "__start__";
 export const END = "__end__";
 

@@ -71,6 +71,8 @@ test("exit codes, signals, keys, outputs, retries and tasks work as they do loca
     },
     task: { command: "true", test: "test -e fixed", fix: "echo $SLURM_JOB_ID > fixed" },
     refused: { command: NOTED, slurm: "-p nowhere" },
+    ranks: { command: "exit $((SLURM_PROCID * 7))", slurm: "-n 2" },
+    both: { command: "true", slurm: "-n 2" },
     stray: { command: NOTED, slurm: "true" },
   };
   const running = rig.startPlan(dot(nodes, "typed -> second"), [...SLURM, "--dot-keep-going", "-j", "4"], {
@@ -80,6 +82,7 @@ test("exit codes, signals, keys, outputs, retries and tasks work as they do loca
   rig.tmux("send-keys", "-t", rig.window("typed"), "hello", "Enter");
   const ended = (await running.done).nodes;
   assert.deepEqual([ended.three.exit_code, ended.killed.exit_code, ended.second.attempts], [3, 137, 2]);
+  assert.deepEqual([ended.ranks.exit_code, ended.both.status], [7, "succeeded"]);
   assert.match(rig.log(ended.three), /^out\r?\n/);
   assert.match(rig.log(ended.second), /^hello given\r?\n$/);
   assert.equal(rig.read("fixed"), `${ended.task.job_id}\n`);
@@ -131,6 +134,14 @@ test("a job that answers a timeout, or somebody's scancel, with exit 0 has not s
   const { nodes } = await running.done;
   assert.deepEqual([nodes.timed.error, nodes.other.status], ["Timeout", "failed"]);
   await assertAllGone(rig);
+});
+
+test("a command that exits 0 the instant that Slurm stops it has not succeeded", onCluster, async (t) => {
+  const rig = await clusterRig(t);
+  const ids = Array.from({ length: 12 }, (_, index) => `n${index}`);
+  const command = "trap 'exit 0' TERM; (scancel $SLURM_JOB_ID &); sleep 60 & wait";
+  const { nodes } = await rig.runPlan(dot(Object.fromEntries(ids.map((id) => [id, command]))), [...SLURM, "-j", "4"]);
+  for (const { error } of Object.values(nodes)) assert.match(error, /^Slurm stopped the job/);
 });
 
 test("after kill -9, a resume adopts a live job and cancels one whose srun is gone", onCluster, async (t) => {

@@ -135,6 +135,7 @@ test("an unknown format, or no run to show, gets exit 2", async (t) => {
   for (const [words, message] of [
     ["graph --format png", /svg, dot, mermaid, text/],
     ["report --format pdf", /html, junit, markdown/],
+    ["graph -o x.png", /does not write .png/],
     ["completion csh", /bash, zsh, fish/],
     ["graph a.dot -o a.dot", /would overwrite/],
     ...["graph", "report", "watch"].map((command) => [command, /There is no run/]),

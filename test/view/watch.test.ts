@@ -23,9 +23,15 @@ for (const where of ["outside", "inside"]) {
     await rig.started("b");
     terminal.keys("C-b", where === "inside" ? "L" : "d");
     await terminal.shows(/[│┃] typed here/);
+    terminal.keys("Enter");
+    await terminal.shows(/^hello from b/);
+    const whileThere = sizes(rig);
+    rig.finish("b");
+    await terminal.shows(/1\/2 done/);
     terminal.keys("q");
     await terminal.shows(/^left/m);
-    assert.deepEqual([sizes(rig), rig.tmux("list-keys")], before);
+    assert.deepEqual([whileThere, rig.tmux("list-keys")], before);
+    assert.equal(sizes(rig)[0], whileThere[0]);
     assert.deepEqual([rig.read("typed"), rig.read("../resized"), running.child.exitCode], ["typed here\n", "", null]);
   });
 }

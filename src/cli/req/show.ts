@@ -1,10 +1,12 @@
 // tea req status, list and report
+
 import { join } from "node:path";
 import { testCommandOf } from "../../requirement/config.ts";
 import { readDocument } from "../../requirement/documents.ts";
 import { allLocations, type Choice, findRequirement, rootOf } from "../../requirement/find.ts";
 import { overviewOf } from "../../requirement/overview.ts";
-import { loadRequirement, type Requirement } from "../../requirement/store.ts";
+import { skimRequirement } from "../../requirement/skim.ts";
+import type { Requirement } from "../../requirement/store.ts";
 import { writeOutput } from "../../system/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { deliveryReport } from "../../view/delivery-report.ts";
@@ -35,7 +37,7 @@ export async function list(flags: Choice & { json?: boolean }): Promise<number> 
   const damage: TeaError[] = [];
   for (const location of flags.path === undefined ? allLocations(root) : [findRequirement(flags)]) {
     try {
-      all.push(loadRequirement(location));
+      all.push(skimRequirement(location));
     } catch (error) {
       if (!(error instanceof TeaError)) throw error;
       damage.push(error);

@@ -9,11 +9,10 @@ import { isMapping } from "../../text/exact-json.ts";
 import { nearName } from "../../text/near-name.ts";
 import { type Field, readYaml } from "../../text/yaml-file.ts";
 import { checkAgentSettings } from "../actions/agent-settings.ts";
-import { type Body, type CodeBody, END, START, type Workflow } from "../workflow.ts";
+import { type Body, type CodeBody, END, MAX_WORKFLOW_BYTES, START, type Workflow } from "../workflow.ts";
 import { BodyReader } from "./read-body.ts";
 import { readRoutes } from "./read-routes.ts";
 
-export const MAX_WORKFLOW_BYTES = 4 * 2 ** 20;
 const MAX_SUBGRAPH_DEPTH = 8;
 
 const KEYS = ["nodes", "edges", "variables", "data", "settings", "config", "initial_state"];
