@@ -55,8 +55,16 @@ function recordFor(root: string, draft: string, wish: Wish, old: RequirementReco
   const status = old ? positionOf(old).stage : "INIT";
   const passed = pathOf(level).slice(0, pathOf(level).indexOf(status));
   return {
-    ...{ id: nextId(root, type, name), name, type, level, status, previous_status: passed.at(-1) },
-    ...{ test: wish.test ?? old?.test, started_from: old?.id, created_at: now, updated_at: now },
+    id: nextId(root, type, name),
+    name,
+    type,
+    level,
+    status,
+    previous_status: passed.at(-1),
+    test: wish.test ?? old?.test,
+    started_from: old?.id,
+    created_at: now,
+    updated_at: now,
     state_history: [
       ...passed.map((state) => ({ state, entered_at: now, exited_at: now, duration_seconds: 0, inherited: true })),
       { state: status, entered_at: now, current: true },

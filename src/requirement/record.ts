@@ -59,8 +59,14 @@ export const recordShape = z.object({
   /** `run` is set when that run made the block, and not a person. */
   blocked_info: maybe(
     z.object({
-      ...{ blocker_type: words, description: words, detected_at: words, affected_task: words },
-      ...{ suggested_actions: list, resolution_status: words, handoff: words, run: words },
+      blocker_type: words,
+      description: words,
+      detected_at: words,
+      affected_task: words,
+      suggested_actions: list,
+      resolution_status: words,
+      handoff: words,
+      run: words,
     }),
   ),
   waiting_info: maybe(
@@ -75,8 +81,12 @@ export const recordShape = z.object({
   ),
   failure_info: maybe(
     z.object({
-      ...{ failure_type: words, description: words, failed_at: words, last_successful_state: maybe(state) },
-      ...{ error_details: maybe(z.object({ code: words, message: words })), recovery_options: list },
+      failure_type: words,
+      description: words,
+      failed_at: words,
+      last_successful_state: maybe(state),
+      error_details: maybe(z.object({ code: words, message: words })),
+      recovery_options: list,
     }),
   ),
 });

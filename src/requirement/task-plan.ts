@@ -27,7 +27,11 @@ export function taskPlan(
   const promptOf = ({ text, details }: Item) =>
     [text, ...details, "", context, ...documents.map((path) => `Read ${path} first.`)].join("\n");
   const nodes = open.map(({ number: id, text: label }, place) => ({
-    ...{ id, label, marker: false as const, phase: place + 1, index: 0 },
+    id,
+    label,
+    marker: false as const,
+    phase: place + 1,
+    index: 0,
     needs: open.slice(Math.max(0, place - 1), place).map(({ number }) => number),
     work: { ...settings, agent, test, prompt: `{{ ${id} }}` },
   }));

@@ -18,8 +18,16 @@ export function forecast(prospect: Prospect, over: string[], underWay = new Map<
   const { plan, options, history } = prospect;
   const { secondsOf } = durationsOf(prospect);
   const state = initialState({
-    ...{ type: "start", timestamp, version: 0, run_id: "", plan_file: null, cwd: "", parent: null },
-    ...{ controller: { pid: 0, host: "" }, tmux: { socket: "", session: "" }, temp_folder: "" },
+    type: "start",
+    timestamp,
+    version: 0,
+    run_id: "",
+    plan_file: null,
+    cwd: "",
+    parent: null,
+    controller: { pid: 0, host: "" },
+    tmux: { socket: "", session: "" },
+    temp_folder: "",
   });
   applyEvent(state, { type: "plan", timestamp, ...plan, options, deselected: over, history: [...history] });
   const scheduler = new Scheduler(state);

@@ -39,13 +39,16 @@ export function taskOf(
   // Taken here, so that it holds the values of those two steps alone.
   const version = JSON.stringify([node.restarts, texts.variables, options.workflow]);
   return {
-    ...{ strategy, max_fixes, sandbox, shell, ...steps, version },
-    ...{
-      test: bound(work.test),
-      fix: bound(work.fix),
-      agent: bound(work.agent),
-      prompt: work.prompt && texts.plain(work.prompt),
-    },
+    strategy,
+    max_fixes,
+    sandbox,
+    shell,
+    ...steps,
+    version,
+    test: bound(work.test),
+    fix: bound(work.fix),
+    agent: bound(work.agent),
+    prompt: work.prompt && texts.plain(work.prompt),
     basis: node.upstreamReruns,
     name: id,
     home: start.cwd,

@@ -2,7 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { spawn } from "../system/spawn.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { listPanes } from "./panes.ts";
+import { listPanes, MADE_BY_TEA } from "./panes.ts";
 import { askServer, type Server, serverArguments, surroundingSocket } from "./server.ts";
 
 const POLL_MS = 200;
@@ -47,6 +47,15 @@ export async function attachTo(socketPath: string, pane: string, { comesBack = f
   if (surroundingSocket() === socketPath) {
     const client = await findUsersClient(socketPath);
     if (!client) throw new TeaError("No terminal is attached to this tmux session, so there is none to switch");
+    // When the run's session ends, the user goes back to their own, and is not thrown out of tmux.
+    await askServer(server, [
+      "if-shell",
+      "-F",
+      "-t",
+      pane,
+      `#{${MADE_BY_TEA}}`,
+      `set-option -t '${pane}' detach-on-destroy off`,
+    ]);
     if (!(await askServer(server, ["switch-client", "-c", client, "-t", pane]))) throw gone;
     if (comesBack) {
       closesUnder(server, pane, `#{==:#{client_name},${client}}`, () => true).then(

@@ -11,6 +11,9 @@ export interface Pane {
   readonly window: string | undefined;
 }
 
+/** An option that is set on the sessions that tea created. */
+export const MADE_BY_TEA = "@made-by-tea";
+
 export const holderMarker = (runId: string) => `tea-run:${runId}`;
 export const viewMarker = (runId: string) => `tea-view:${runId}`;
 export const nodeMarker = (runId: string, window: string) => `tea-node:${runId}:${window}`;

@@ -1,8 +1,9 @@
 // A run's hold on its tmux session. It creates or joins the session, and connects again whenever the link is cut.
+
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { ControlClient, TmuxError } from "./control-client.ts";
-import { holderMarker } from "./panes.ts";
+import { holderMarker, MADE_BY_TEA } from "./panes.ts";
 import type { Server } from "./server.ts";
 
 export interface SessionOptions {
@@ -90,6 +91,7 @@ export class Session {
       ...["new-session", "-E", ...CLIENT_FLAGS, "-s", this.options.name, ...size, ...this.holderArguments()],
       // Only in a session of tea's own making: nodes must outlive the client, and a hook must not split their windows.
       ...[";", "set-option", "-t", target, "destroy-unattached", "off"],
+      ...[";", "set-option", "-t", target, MADE_BY_TEA, "1"],
       ...[";", "set-hook", "-t", target, "after-new-window", ""],
     ];
   }

@@ -33,13 +33,11 @@ export function deliveryReport(overview: Overview, test: string | undefined, ear
   const { record, tasks, level, status } = overview;
   const forced = record.state_history?.filter((entry) => entry.forced).map(({ state }) => state) ?? [];
   const facts = {
-    ...{
-      Id: record.id,
-      Type: record.type,
-      Level: level,
-      Created: record.created_at,
-      "Started from": record.started_from,
-    },
+    Id: record.id,
+    Type: record.type,
+    Level: level,
+    Created: record.created_at,
+    "Started from": record.started_from,
     State: `${status} on ${timestamp()}`,
     Design: level === "L1" ? undefined : designVerdict(overview),
     "Entered with --force": forced.join(", "),

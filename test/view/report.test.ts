@@ -2,12 +2,15 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { instance } from "@viz-js/viz";
+import { findProgram } from "../../src/system/find-program.ts";
 import { CHROMIUM, openPage } from "../browser.ts";
 import { dot, fixture, HELD, Rig } from "../rig.ts";
 
 const NASTY = `<script>alert(1)</script> "q" 'p' ]]> | #(touch x) &amp; \x01\x1b[31m\\ é`;
 const NASTY_OUTPUT = String.raw`printf '\033[32mgreen\033[0m </template><img src=http://localhost:1/x> ]]> \140\140\140 \001\377\357\277\276\n'`;
 const needsBrowser = { skip: !CHROMIUM && "Chromium is not installed" };
+
+const needsXml = { skip: !findProgram("xmllint") && "xmllint is not installed" };
 
 const xpath = (xml, path) => execFileSync("xmllint", ["--xpath", path, "-"], { input: xml, encoding: "utf8" }).trim();
 
@@ -76,7 +79,7 @@ test(
   },
 );
 
-test("users' text stays text in JUnit, Markdown, SVG, DOT and Mermaid", async (t) => {
+test("users' text stays text in JUnit, Markdown, SVG, DOT and Mermaid", needsXml, async (t) => {
   const rig = await nastyRun(t);
   const as = async (command, format) => (await rig.tea([command, "--format", format])).stdout;
   const junit = await as("report", "junit");
@@ -98,7 +101,7 @@ test("users' text stays text in JUnit, Markdown, SVG, DOT and Mermaid", async (t
   assert.ok(!rig.exists("x"));
 });
 
-test("a run that is still going has a report, in which nothing unfinished passes", async (t) => {
+test("a run that is still going has a report, in which nothing unfinished passes", needsXml, async (t) => {
   const rig = new Rig(t);
   rig.startPlan(dot({ a: HELD, gate: { approve: "Go?" } }), ["--ask", "wait"]);
   await rig.nodeIs("gate", "waiting");
@@ -109,7 +112,7 @@ test("a run that is still going has a report, in which nothing unfinished passes
   assert.equal(xpath((await rig.tea(["report", "--format", "junit"])).stdout, "count(//error)"), "2");
 });
 
-test("tea graph draws plans and workflows, and a large plan by phase", async (t) => {
+test("tea graph draws plans and workflows, and a large plan by phase", needsXml, async (t) => {
   const rig = new Rig(t);
   assert.match(
     (await rig.tea(["graph", fixture("plans/demo.dot"), "--format", "text"])).stdout,

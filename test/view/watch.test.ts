@@ -56,3 +56,17 @@ test("tiles come and go, waiting ones come first, and the hidden ones are counte
   await small.shows(/12\/12 succeeded[\s\S]*code 0/);
   assert.deepEqual([(await running.done).code, rig.exists("x")], [0, false]);
 });
+
+test("when the run ends under the user's client, it goes back to their own session", async (t) => {
+  const rig = new Rig(t);
+  const running = rig.startPlan(dot({ a: `echo hello; ${HELD}` }));
+  await rig.started("a");
+  const terminal = rig.terminal();
+  terminal.type("tmux new-session -s mine 'tea watch; cat'");
+  await terminal.shows(/1 a .*running/);
+  terminal.keys("1");
+  await terminal.shows(/^hello/);
+  rig.finish("a");
+  await running.done;
+  assert.match(await terminal.shows(/1\/1 succeeded/), /\[mine\]/);
+});

@@ -1,26 +1,28 @@
 // tea req run
+
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Plan } from "../../plan/plan.ts";
 import type { TaskSettings } from "../../plan/task-settings.ts";
+import { earlierRun, requireImplementing } from "../../requirement/earlier-run.ts";
 import { type Choice, findRequirement } from "../../requirement/find.ts";
 import { tasksOf } from "../../requirement/history.ts";
 import { isHeldByRun, RunLink, tasksDigest } from "../../requirement/run-link.ts";
 import { loadRequirement, lockIn, type Requirement } from "../../requirement/store.ts";
 import { taskPlan } from "../../requirement/task-plan.ts";
-import { refusal, transition } from "../../requirement/transition.ts";
+import { transition } from "../../requirement/transition.ts";
 import type { RunOptions } from "../../run/events.ts";
 import { openNewRun } from "../../run/new-run.ts";
 import { branchesOf } from "../../run/node-task.ts";
-import { isLive, type ObservedRun, observeRun } from "../../run/observe.ts";
+import type { ObservedRun } from "../../run/observe.ts";
 import type { OpenRun } from "../../run/open-run.ts";
 import { checkResumable } from "../../run/reruns.ts";
-import { RunFolder, shortId } from "../../run/run-folder.ts";
 import { DEFAULT_OPTIONS } from "../../run/state.ts";
-import { RunIsControlled, reopen, takeOver } from "../../run/take-over.ts";
+import { reopen, takeOver } from "../../run/take-over.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { formatJson, type Mapping, parseMapping } from "../../text/exact-json.ts";
+import { isTerminal } from "../../view/style.ts";
 import { askOptions } from "../ask-mode.ts";
 import { type ControlFlags, control } from "../control.ts";
 import { readInputObject } from "../input-object.ts";
@@ -42,39 +44,6 @@ interface Work {
   readonly plan: Plan;
   readonly input: Mapping;
   readonly planFile: string | undefined;
-}
-
-function requireImplementing({ record }: Requirement): void {
-  if (record.status === "IMPLEMENTING" || isHeldByRun(record)) return;
-  const isHeld = ["BLOCKED", "WAITING", "PAUSED"].includes(record.status);
-  const hint = isHeld ? "A person set that. Lift it with: tea req resume" : undefined;
-  throw refusal("Cannot run it", { message: `it is ${record.status}, and not IMPLEMENTING`, hint });
-}
-
-/** The run to carry on, with what it did since the last look ticked. */
-async function earlierRun(
-  requirement: Requirement,
-  of: string,
-  fresh: boolean | undefined,
-): Promise<ObservedRun | undefined> {
-  const { run } = requirement.record;
-  if (!run || !/^[a-z0-9]+$/.test(run.id)) return undefined;
-  const folder = new RunFolder(run.id);
-  if (!existsSync(folder.journal)) {
-    if (fresh || run.of === "tasks.md" || of === "tasks.md") return undefined;
-    throw new TeaError(`Its run ${run.id} is not stored here, so tea cannot tell what has finished`, {
-      hint: "To run the whole plan, add --fresh.",
-    });
-  }
-  const earlier = await observeRun(folder);
-  if (earlier.controller) throw new RunIsControlled(folder, earlier.controller);
-  await new RunLink(requirement, run, earlier.state, audience).recordProgress();
-  if (!fresh && run.of === of) return earlier;
-  if (isLive(earlier))
-    throw new TeaError(`Run ${run.id} still has live nodes`, {
-      hint: `Stop them with: tea cancel --run ${shortId(run.id)}`,
-    });
-  return undefined;
 }
 
 async function workOf(
@@ -133,7 +102,7 @@ export async function run(given: Flags): Promise<number> {
   requireImplementing(requirement);
   const planFile = [join(location.folder, "plan.dot")].find(existsSync);
   const of = planFile ? "plan.dot" : "tasks.md";
-  const earlier = await earlierRun(requirement, of, given.fresh);
+  const earlier = await earlierRun(requirement, of, given.fresh, audience);
   // What was given for the tasks last time holds until it is given anew.
   const kept = planFile ? undefined : [...(earlier?.state.nodes.values() ?? [])][0]?.job.work;
   const flags = {
@@ -151,12 +120,17 @@ export async function run(given: Flags): Promise<number> {
     flags,
   );
   await transition(location, "back", { reason: "run again" }, audience, isHeldByRun);
+  // A line printed under the live view would tear it.
+  const held: string[] = [];
+  const duringRun = isTerminal(process.stderr)
+    ? { ...audience, tell: (line: string) => void held.push(line) }
+    : audience;
   let link: RunLink | undefined;
   const open = async (toRun: Work) => {
     const opened = await openRun(toRun, earlier, location.record.id, flags);
     const { journal } = opened;
     const known = earlier ? loadRequirement(location).record.run : { tasks_digest: tasksDigest(tasksOf(location)) };
-    link = new RunLink(location, { id: journal.state.start.run_id, of, ...known }, journal.state, audience);
+    link = new RunLink(location, { id: journal.state.start.run_id, of, ...known }, journal.state, duringRun);
     // Before any node starts, so that a crash leaves the requirement knowing its run.
     await link.recordProgress().catch((error) => opened.workplace.leave().then(() => Promise.reject(error)));
     journal.subscribe(() => link?.notice());
@@ -165,6 +139,7 @@ export async function run(given: Flags): Promise<number> {
   };
   const code = work ? await control(() => open(work), flags) : EXIT.success;
   await link?.finish();
+  for (const line of held) audience.tell(line);
   const left = tasksOf(location).filter(({ isTicked }) => !isTicked).length;
   if (code === EXIT.success && !flags.quiet && loadRequirement(location).record.status === "IMPLEMENTING")
     audience.tell(

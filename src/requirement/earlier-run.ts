@@ -1,0 +1,45 @@
+// Whether a requirement may be run, and which of its runs is to go on.
+import { existsSync } from "node:fs";
+import { isLive, type ObservedRun, observeRun } from "../run/observe.ts";
+import { RunFolder, shortId } from "../run/run-folder.ts";
+import { RunIsControlled } from "../run/take-over.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import type { Audience } from "./hook-actions.ts";
+import { isHold } from "./machine.ts";
+import { isHeldByRun, RunLink } from "./run-link.ts";
+import type { Requirement } from "./store.ts";
+import { refusal } from "./transition.ts";
+
+export function requireImplementing({ record }: Requirement): void {
+  if (record.status === "IMPLEMENTING" || isHeldByRun(record)) return;
+  const isHeld = isHold(record.status);
+  const hint = isHeld ? "A person set that. Lift it with: tea req resume" : undefined;
+  throw refusal("Cannot run it", { message: `it is ${record.status}, and not IMPLEMENTING`, hint });
+}
+
+/** The run to carry on, with what it did since the last look ticked. */
+export async function earlierRun(
+  requirement: Requirement,
+  of: string,
+  fresh: boolean | undefined,
+  audience: Audience,
+): Promise<ObservedRun | undefined> {
+  const { run } = requirement.record;
+  if (!run || !/^[a-z0-9]+$/.test(run.id)) return undefined;
+  const folder = new RunFolder(run.id);
+  if (!existsSync(folder.journal)) {
+    if (fresh || run.of === "tasks.md" || of === "tasks.md") return undefined;
+    throw new TeaError(`Its run ${run.id} is not stored here, so tea cannot tell what has finished`, {
+      hint: "To run the whole plan, add --fresh.",
+    });
+  }
+  const earlier = await observeRun(folder);
+  if (earlier.controller) throw new RunIsControlled(folder, earlier.controller);
+  await new RunLink(requirement, run, earlier.state, audience).recordProgress();
+  if (!fresh && run.of === of) return earlier;
+  if (isLive(earlier))
+    throw new TeaError(`Run ${run.id} still has live nodes`, {
+      hint: `Stop them with: tea cancel --run ${shortId(run.id)}`,
+    });
+  return undefined;
+}
