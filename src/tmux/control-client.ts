@@ -14,7 +14,7 @@ interface Request {
 }
 
 // A client whose reader has died hangs, and then hangs the server's shutdown. The second cat reads on after tea is killed.
-const RELAY = 'tmux "$@" 2>&1 | { cat; cat >/dev/null; }';
+const RELAY = 'tmux "$@" 2>&1 | { PATH=/usr/bin:/bin:$PATH; cat; cat >/dev/null; }';
 const GREETING = "tea-connected ";
 const CONNECT_TIMEOUT_MS = 30_000;
 

@@ -25,6 +25,7 @@ export interface Connection {
 
 // A session goes with its last window, so this one stays between nodes. It ends by itself if the controller is killed.
 const HOLDER = `trap '' INT QUIT
+PATH=/usr/bin:/bin:$PATH
 printf '\\n  tea run %s\\n\\n  Each node runs in a window of this session. After the tmux prefix (Ctrl-b by default):\\n    n  next window     w  list of windows     d  detach\\n' "$2"
 while kill -0 "$1" 2>/dev/null; do sleep 2; done`;
 const CLIENT_FLAGS = ["-f", "no-output,ignore-size"];

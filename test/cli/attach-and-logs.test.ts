@@ -20,7 +20,8 @@ for (const session of ["tea-dot", "mine"]) {
   test(`attach switches the user's client from inside tmux, with the run in ${session}`, async (t) => {
     const rig = new Rig(t);
     const terminal = rig.terminal();
-    terminal.type("tmux new-session -s mine");
+    // A login shell would reset PATH, and might find another tmux.
+    terminal.type("tmux new-session -s mine sh");
     await terminal.shows(/\[mine\]/);
     rig.startPlan(PLAN, ["--dot-session", session]);
     await rig.started("a", "b");

@@ -58,19 +58,30 @@ test("--dot-keep-going skips only descendants, and --dot-only runs only ancestor
   );
 });
 
-test("each attempt has its own log, the delay doubles, and a node that waits to retry holds no slot", async (t) => {
+test("each attempt has its own log, and the delay doubles", async (t) => {
   const rig = new Rig(t);
   const command = `${NOTED}; touch half; echo "try $TEA_ATTEMPT"; case $TEA_ATTEMPT in 1) exit 4;; 2) sleep 60;; esac`;
   const flaky = { command, retries: 5, retry_delay: "100ms", timeout: "2s", when: "test ! -e half" };
-  const { code, nodes, stdout } = await rig.runPlan(dot({ flaky, other: NOTED }), ["-j", "1", "--stream"]);
+  const { code, nodes, stdout } = await rig.runPlan(dot({ flaky }), ["--stream"]);
   assert.deepEqual([code, nodes.flaky.status, nodes.flaky.attempts], [0, "succeeded", 3]);
-  assert.ok(rig.ran().indexOf("other") < 3);
   const retries = ndjson(stdout).filter(({ type }) => type === "node_retry");
   assert.deepEqual(
     retries.map(({ error, delay }) => `${error} ${delay}`),
     ["Exit code 4 0.1", "Timeout 0.2"],
   );
   assert.equal((await rig.tea(["logs", "flaky", "--attempt", "1"])).stdout, "try 1\n");
+});
+
+test("a node that waits to retry holds no slot, and can be cancelled", async (t) => {
+  const rig = new Rig(t);
+  const running = rig.startPlan(dot({ flaky: { command: "false", retries: 1, retry_delay: "1h" }, other: NOTED }), [
+    "-j",
+    "1",
+  ]);
+  const { flaky } = (await rig.nodeIs("other", "succeeded")).nodes;
+  assert.deepEqual([flaky.status, flaky.attempts], ["pending", 1]);
+  await rig.tea(["cancel", "flaky"]);
+  assert.equal((await running.done).code, 1);
 });
 
 test("the count of retries survives a crash", async (t) => {

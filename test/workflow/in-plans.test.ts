@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { dirname } from "node:path";
+import { symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { findProgram } from "../../src/system/find-program.ts";
 import { dot, Rig } from "../rig.ts";
@@ -14,7 +14,8 @@ test("every label reaches state.arg, through the tea that is running", async (t)
   const labels = ['Bob\'s "story"', "$(touch x) {{ id }} é", "two\nlines", "stop"];
   const plan = dot(Object.fromEntries(labels.map((label, n) => [`n${n}`, { label, cwd: "sub", command: "exit 9" }])));
   rig.write("big.json", JSON.stringify({ big: "x".repeat(200_000) }));
-  const env = { PATH: dirname(findProgram("tmux")) };
+  symlinkSync(findProgram("tmux"), rig.path("sub/tmux"));
+  const env = { PATH: rig.path("sub") };
   const { result } = await rig.runPlan(
     plan,
     ["--dot-workflow", "flow.yaml", "--dot-input", "@big.json", "--fail-on-state", "arg=stop"],
