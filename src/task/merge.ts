@@ -2,7 +2,7 @@
 import { oneLine, shorten } from "../text/printable.ts";
 import { heal, type Work } from "./healing.ts";
 import { say } from "./steps.ts";
-import { TaskFailure } from "./task.ts";
+import { headlineOf, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree.ts";
 
 const MOST_MOVES = 20;
@@ -29,7 +29,7 @@ async function tryMerge({ task, steps }: Work, worktree: Worktree, title: string
 
 export async function mergeBack(work: Work, worktree: Worktree): Promise<void> {
   const { task, steps, progress } = work;
-  const title = shorten(oneLine(task.prompt === undefined ? task.name : `${task.name}: ${task.prompt}`), 72);
+  const title = shorten([oneLine(task.name), headlineOf(task)].filter(Boolean).join(": "), 72);
   for (;;) {
     steps.enter("merge");
     const wasRewritten = await worktree.commit(title);

@@ -4,7 +4,7 @@ import { APPROVAL } from "../system/questions.ts";
 import { oneLine, shorten } from "../text/printable.ts";
 import { heal, type Work } from "./healing.ts";
 import { say } from "./steps.ts";
-import { digest, performerOf, TaskFailure } from "./task.ts";
+import { digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
 
 /** A step whose command or prompt has changed since is done again. */
 async function writeOnce({ task, progress, steps }: Work, step: "implement" | "write test"): Promise<void> {
@@ -32,7 +32,7 @@ async function seeItFail({ progress, steps }: Work): Promise<void> {
 
 async function askForApproval({ task, steps, askMode }: Work): Promise<void> {
   steps.enter("review");
-  const text = `Check the work in ${steps.directory}. Is "${shorten(oneLine(task.prompt ?? task.name), 60)}" done?`;
+  const text = `Check the work in ${steps.directory}. Is "${shorten(headlineOf(task) ?? oneLine(task.name), 60)}" done?`;
   const { choice, wasAsked } = await ask(
     { text, choices: APPROVAL, isGate: false },
     { mode: askMode, signal: steps.signal },

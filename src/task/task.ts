@@ -1,6 +1,8 @@
 // One verified task: its settings, and the steps that follow from them.
+
 import { createHash } from "node:crypto";
 import type { TaskSettings } from "../plan/task-settings.ts";
+import { oneLine } from "../text/printable.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
 
@@ -24,6 +26,11 @@ export interface Task extends TaskSettings {
 
 /** The steps that write something. The agent can stand in for each. */
 export type WritingStep = "implement" | "write test" | "fix";
+
+/** The first line of its prompt, if it has one. */
+export function headlineOf({ prompt }: Task): string | undefined {
+  return prompt && oneLine(prompt.trim().split("\n", 1).join(""));
+}
 
 export function digest(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 10);
