@@ -1,7 +1,7 @@
 // The long form of the crash test: npm run crash-test [-- KILLS]
 
 import { Rig } from "../test/rig.ts";
-import { crashRun } from "../test/run/crash.ts";
+import { crashRun } from "../test/run/control/crash.ts";
 
 const SIZE = 20;
 const MOST_PLANS = 1000;

@@ -1,8 +1,8 @@
 // Eager tea against make and ninja on the same graphs of sleeping nodes, and the scheduler's own cost.
 import { criticalPath } from "../../src/plan/graph.ts";
 import { readPlan } from "../../src/plan/read-plan.ts";
-import { forecast } from "../../src/run/forecast.ts";
-import { DEFAULT_OPTIONS } from "../../src/run/state.ts";
+import { DEFAULT_OPTIONS } from "../../src/run/model/state.ts";
+import { forecast } from "../../src/run/schedule/forecast.ts";
 import { seeded } from "../../test/seeded.ts";
 import { type Bench, ids, median, TEA } from "./bench.ts";
 import { layeredPlan } from "./start-up.ts";

@@ -1,7 +1,7 @@
 // Turns the definitions into commander's program.
 import { Command } from "commander";
-import { COMMANDS } from "./commands.ts";
-import type { Definition } from "./definition.ts";
+import { COMMANDS } from "./definitions/commands.ts";
+import type { Definition } from "./definitions/definition.ts";
 
 function define(parent: Command, definition: Definition, onExit: (code: number) => void): void {
   const command = parent

@@ -2,7 +2,7 @@
 
 import { TeaError } from "../text/diagnostic.ts";
 import { nearName } from "../text/near-name.ts";
-import { counted, quoted } from "./report.ts";
+import { counted, quoted } from "./faults.ts";
 
 const MOST_LISTED = 10;
 

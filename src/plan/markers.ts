@@ -1,10 +1,10 @@
 // Tells markers from jobs, and reports every way in which work could be dropped without a word.
 
 import { nearName } from "../text/near-name.ts";
-import { WORK } from "./attributes.ts";
+import { nearMiss } from "./attributes/settings.ts";
+import { WORK } from "./attributes/table.ts";
 import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
-import { type Fault, quoted, type Report } from "./report.ts";
-import { nearMiss } from "./settings.ts";
+import { type Fault, quoted, type Report } from "./faults.ts";
 
 type NearMisses = ReadonlyMap<Attribute, string>;
 

@@ -1,7 +1,7 @@
 // Gives each node its phase, and finds cycles on the way. It keeps its own stack: a chain may be 100,000 long.
 
 import type { DotNode } from "./dot/graph.ts";
-import { type Fault, quoted, type Report } from "./report.ts";
+import { type Fault, quoted, type Report } from "./faults.ts";
 
 interface Visit {
   readonly node: DotNode;

@@ -1,5 +1,5 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
-import { isTask, type TaskSettings } from "./task-settings.ts";
+import { isTask, type TaskSettings } from "./attributes/task-settings.ts";
 
 export const EXECUTORS = ["local", "slurm"] as const;
 

@@ -1,18 +1,18 @@
 // DOT text to a checked plan with phases, or to everything that is wrong with it.
 
 import type { Findings, Source } from "../text/diagnostic.ts";
-import { PlaceholderCheck } from "./check-placeholders.ts";
-import { checkTask } from "./check-task.ts";
+import { checkTask } from "./attributes/check-task.ts";
+import { Labels } from "./attributes/labels.ts";
+import { readPools } from "./attributes/pools.ts";
+import { SettingsReader } from "./attributes/settings.ts";
 import type { DotGraph } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
-import { Labels } from "./labels.ts";
+import { Report } from "./faults.ts";
 import { checkMarkers, isMarker, missingWork } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
-import type { Input } from "./placeholders.ts";
+import { PlaceholderCheck } from "./placeholders/check.ts";
+import type { Input } from "./placeholders/placeholders.ts";
 import type { Plan, PlanNode } from "./plan.ts";
-import { readPools } from "./pools.ts";
-import { Report } from "./report.ts";
-import { SettingsReader } from "./settings.ts";
 
 export interface ReadOptions {
   /** The values of placeholders. */

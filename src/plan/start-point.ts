@@ -1,9 +1,9 @@
 // Works out which nodes the start options leave out.
 
 import { TeaError } from "../text/diagnostic.ts";
+import { quoted } from "./faults.ts";
 import { findNode } from "./find-node.ts";
 import { jobsOf, type Plan, phasesOf } from "./plan.ts";
-import { quoted } from "./report.ts";
 
 /** `wave` and `step` count from 1. */
 export interface StartPoint {

@@ -1,8 +1,8 @@
 // Whether a requirement may be run, and which of its runs is to go on.
 import { existsSync } from "node:fs";
-import { isLive, type ObservedRun, observeRun } from "../run/observe.ts";
-import { RunFolder, shortId } from "../run/run-folder.ts";
-import { RunIsControlled } from "../run/take-over.ts";
+import { RunIsControlled } from "../run/control/take-over.ts";
+import { isLive, type ObservedRun, observeRun } from "../run/store/observe.ts";
+import { RunFolder, shortId } from "../run/store/run-folder.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Audience } from "./hook-actions.ts";
 import { isHold } from "./machine.ts";

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { isFinished } from "./machine.ts";
-import { skimRequirement } from "./skim.ts";
+import { skimRequirement } from "./quick-read.ts";
 import { type Location, loadRequirement, type Requirement, STATE_FILE } from "./store.ts";
 
 export interface Choice {

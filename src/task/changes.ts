@@ -2,8 +2,8 @@
 import { copyFileSync, lstatSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
-import { Git } from "./git.ts";
 import type { Progress } from "./progress.ts";
+import { Git } from "./worktree/git.ts";
 
 const TIMEOUT_MS = 20_000;
 const LARGEST_NEW_FILE = 2 ** 20;

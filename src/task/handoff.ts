@@ -7,7 +7,7 @@ import { storeHandoff } from "./handoff-file.ts";
 import type { Work } from "./healing.ts";
 import type { ProgressRecord } from "./progress.ts";
 import type { Task, TaskFailure } from "./task.ts";
-import type { Worktree } from "./worktree.ts";
+import type { Worktree } from "./worktree/worktree.ts";
 
 const BYTES = { output: 40_000, diff: 120_000, analysis: 6000, earlierOutput: 1500 };
 const PLACEHOLDER_VARIABLE = /TEA_(?:INPUT_\w+|FROM_\w+|NODE|LABEL)/g;

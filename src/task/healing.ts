@@ -1,5 +1,5 @@
 // The self-healing loop: test, fix and test again, and ask a person when that runs out.
-import { type AskMode, ask } from "../system/ask.ts";
+import { type AskMode, ask } from "../mailbox/ask.ts";
 import type { Progress } from "./progress.ts";
 import type { Steps } from "./steps.ts";
 import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";

@@ -1,19 +1,19 @@
 // One try of a verified task, from its worktree to its exit code. It does not know the scheduler.
 import { relative } from "node:path";
-import type { AskMode } from "../system/ask.ts";
-import { ownMailbox } from "../system/mailbox.ts";
+import type { AskMode } from "../mailbox/ask.ts";
+import { ownMailbox } from "../mailbox/mailbox.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { snapshot } from "./changes.ts";
-import { branchAt } from "./git.ts";
 import { handOff } from "./handoff.ts";
 import type { Work } from "./healing.ts";
-import { mergeBack } from "./merge.ts";
 import { Progress } from "./progress.ts";
 import { Steps, say } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
 import { type Task, TaskFailure } from "./task.ts";
-import { Worktree } from "./worktree.ts";
+import { branchAt } from "./worktree/git.ts";
+import { mergeBack } from "./worktree/merge.ts";
+import { Worktree } from "./worktree/worktree.ts";
 
 async function carryOut(work: Work, worktree: Worktree | undefined): Promise<void> {
   const { task, progress, steps } = work;

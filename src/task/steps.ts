@@ -1,8 +1,8 @@
 // Runs a task's commands in its directory, and tells the run which step it is at.
 import { appendFileSync, writeFileSync } from "node:fs";
+import { ownMailbox } from "../mailbox/mailbox.ts";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/child.ts";
 import { shellWords } from "../system/find-program.ts";
-import { ownMailbox } from "../system/mailbox.ts";
 import { stopTree } from "../system/process-tree.ts";
 import { StopSignals } from "../system/stop-signals.ts";
 import { printable } from "../text/printable.ts";

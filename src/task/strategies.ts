@@ -1,6 +1,6 @@
 // Takes a task through the steps of its strategy, passing over those that an earlier try finished.
-import { ask } from "../system/ask.ts";
-import { APPROVAL } from "../system/questions.ts";
+import { ask } from "../mailbox/ask.ts";
+import { APPROVAL } from "../mailbox/questions.ts";
 import { oneLine, shorten } from "../text/printable.ts";
 import { heal, type Work } from "./healing.ts";
 import { say } from "./steps.ts";

@@ -1,6 +1,7 @@
 // Rows of cells as aligned lines. Cells may be coloured.
+
+import { widthOf } from "../text/columns.ts";
 import { withoutEscapes } from "../text/printable.ts";
-import { widthOf } from "./fit.ts";
 import type { Paint } from "./style.ts";
 
 export function tableLines(header: readonly string[], rows: readonly (readonly string[])[], paint: Paint): string[] {

@@ -1,9 +1,16 @@
 // Phrases and symbols that every display of a run shares.
 
 import { basename, isAbsolute, relative } from "node:path";
-import type { RunEvent } from "../run/events.ts";
-import { shortId } from "../run/run-folder.ts";
-import { type NodeState, type NodeStatus, type Outcome, questionOf, type RunState, workedMs } from "../run/state.ts";
+import type { RunEvent } from "../run/model/events.ts";
+import {
+  type NodeState,
+  type NodeStatus,
+  type Outcome,
+  questionOf,
+  type RunState,
+  workedMs,
+} from "../run/model/state.ts";
+import { shortId } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";

@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { readDot } from "../../src/plan/dot/read-dot.ts";
+import { Report } from "../../src/plan/faults.ts";
 import { type Plan, phasesOf } from "../../src/plan/plan.ts";
 import { type ReadOptions, readPlan } from "../../src/plan/read-plan.ts";
-import { Report } from "../../src/plan/report.ts";
 import type { Diagnostic } from "../../src/text/diagnostic.ts";
 
 export function readText(text: string, options: Partial<ReadOptions> = {}) {

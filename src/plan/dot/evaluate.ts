@@ -1,8 +1,8 @@
 // Evaluates parsed statements into nodes and edges, by Graphviz's rules.
 
 import type { AttributeASTNode, CommentASTNode, EdgeASTNode, LiteralASTNode } from "ts-graphviz/ast";
+import { counted, Unreadable } from "../faults.ts";
 import { MAX_EDGES, MAX_NODES } from "../limits.ts";
-import { counted, Unreadable } from "../report.ts";
 import type { Attribute, DotGraph, DotNode, Owner } from "./graph.ts";
 import { Scope } from "./scope.ts";
 import type { Operand, Statement } from "./statements.ts";

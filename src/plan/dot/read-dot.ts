@@ -1,7 +1,7 @@
 // DOT text to the one digraph that it holds.
 
+import { type Fault, type Report, Unreadable } from "../faults.ts";
 import { MAX_PLAN_BYTES } from "../limits.ts";
-import { type Fault, type Report, Unreadable } from "../report.ts";
 import { evaluate } from "./evaluate.ts";
 import type { DotGraph } from "./graph.ts";
 import { StatementReader } from "./statements.ts";

@@ -1,7 +1,7 @@
 // A graph or a subgraph while it is being read: its members, and the node defaults in force inside it.
 
+import { Unreadable } from "../faults.ts";
 import { MAX_ATTRIBUTES } from "../limits.ts";
-import { Unreadable } from "../report.ts";
 import type { Attribute, DotNode } from "./graph.ts";
 
 type Defaults = ReadonlyMap<string, Attribute>;

@@ -2,8 +2,8 @@
 // Ports go, `][` is joined, and a subgraph or a comma list becomes one operand.
 
 import type { ClusterStatementASTNode } from "ts-graphviz/ast";
+import { Unreadable } from "../faults.ts";
 import { MAX_ATTRIBUTES, MAX_NESTING } from "../limits.ts";
-import { Unreadable } from "../report.ts";
 import { StatementParser } from "./parser.ts";
 import { keywordHint, misplacedQuote, unexpected } from "./syntax-errors.ts";
 import type { Token, Tokens } from "./tokens.ts";

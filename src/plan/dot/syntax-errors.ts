@@ -1,6 +1,6 @@
 // Words a syntax error from the tokens around it. The parser's own messages list up to 19 things that it expected.
 
-import { type Fault, quoted, Unreadable } from "../report.ts";
+import { type Fault, quoted, Unreadable } from "../faults.ts";
 import { isKeyword, type Token } from "./tokens.ts";
 
 const STATEMENT_HINT = 'A statement looks like a [command="make"] or a -> b.';

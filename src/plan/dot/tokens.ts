@@ -1,7 +1,7 @@
 // Cuts DOT text into tokens as Graphviz does. Comments go, strings are decoded, and `+` joins them.
 
+import { counted, type Fault, quoted, Unreadable } from "../faults.ts";
 import { MAX_TOKENS } from "../limits.ts";
-import { counted, type Fault, quoted, Unreadable } from "../report.ts";
 
 const KEYWORDS = ["strict", "graph", "digraph", "subgraph", "node", "edge"] as const;
 const SIGNS = ["{", "}", "[", "]", "=", ";", ",", ":", "->", "--"] as const;

@@ -1,8 +1,8 @@
 // A picture as DOT.
 import { createElement, stringify } from "ts-graphviz/ast";
 import { printable, shorten } from "../../text/printable.ts";
-import { COLOURS, CRITICAL_COLOUR, linesOf } from "./look.ts";
 import { type Arrow, type Box, byPhase, type Picture } from "./picture.ts";
+import { COLOURS, CRITICAL_COLOUR, linesOf } from "./status-style.ts";
 
 type Attributes = Record<string, string | number | undefined>;
 

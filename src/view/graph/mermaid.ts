@@ -1,6 +1,7 @@
 // A picture as a Mermaid flowchart.
-import { COLOURS, CRITICAL_COLOUR, linesOf } from "./look.ts";
+
 import { type Box, byPhase, folded, type Picture } from "./picture.ts";
+import { COLOURS, CRITICAL_COLOUR, linesOf } from "./status-style.ts";
 
 /** Mermaid's own default limits. */
 const MOST_ARROWS = 500;

@@ -1,8 +1,8 @@
 // What the report shows when a node is opened: its facts, its commands and each attempt's log.
 import { dirname } from "node:path";
-import type { ObservedRun } from "../../run/observe.ts";
-import type { AttemptState, NodeState } from "../../run/state.ts";
-import { secondsWaited } from "../../run/timeline.ts";
+import type { AttemptState, NodeState } from "../../run/model/state.ts";
+import { secondsWaited } from "../../run/model/timeline.ts";
+import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";

@@ -1,6 +1,7 @@
 // What every format of a report says about a run.
-import type { ObservedRun } from "../../run/observe.ts";
-import { failsTheRun, type NodeState, type RunState } from "../../run/state.ts";
+
+import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
+import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { planName } from "../wording.ts";
 

@@ -1,9 +1,9 @@
 // A run as one HTML file that needs nothing else. Its policy forbids every request.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ObservedRun } from "../../run/observe.ts";
-import type { NodeState } from "../../run/state.ts";
-import { criticalNodes, secondsWaited, secondsWorked } from "../../run/timeline.ts";
+import type { NodeState } from "../../run/model/state.ts";
+import { criticalNodes, secondsWaited, secondsWorked } from "../../run/model/timeline.ts";
+import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";

@@ -1,7 +1,8 @@
 // A run as JUnit XML: a suite for each phase, and a test case for each node. Only a success passes.
-import type { ObservedRun } from "../../run/observe.ts";
-import type { NodeState } from "../../run/state.ts";
-import { secondsWorked } from "../../run/timeline.ts";
+
+import type { NodeState } from "../../run/model/state.ts";
+import { secondsWorked } from "../../run/model/timeline.ts";
+import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../system/log-file.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, oneLine, shownLines } from "../../text/printable.ts";

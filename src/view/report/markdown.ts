@@ -1,7 +1,8 @@
 // A run as Markdown, short enough for a comment on a pull request.
-import type { ObservedRun } from "../../run/observe.ts";
-import type { NodeState } from "../../run/state.ts";
-import { criticalNodes } from "../../run/timeline.ts";
+
+import type { NodeState } from "../../run/model/state.ts";
+import { criticalNodes } from "../../run/model/timeline.ts";
+import type { ObservedRun } from "../../run/store/observe.ts";
 import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/markdown.ts";

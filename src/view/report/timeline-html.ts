@@ -1,6 +1,6 @@
 // The report's timeline: a lane for each slot, and lanes for nodes that wait for an answer.
-import type { NodeState, RunState } from "../../run/state.ts";
-import { lanesOf, type Stretch } from "../../run/timeline.ts";
+import type { NodeState, RunState } from "../../run/model/state.ts";
+import { lanesOf, type Stretch } from "../../run/model/timeline.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, shorten } from "../../text/printable.ts";

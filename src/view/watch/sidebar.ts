@@ -1,10 +1,10 @@
 // The run's progress, beside the tiles of `tea watch`.
-import type { RunStatus } from "../../run/events.ts";
-import { isFinal, type NodeState, type NodeStatus, type RunState } from "../../run/state.ts";
-import { hasFailure } from "../../run/verdict.ts";
+import type { RunStatus } from "../../run/model/events.ts";
+import { isFinal, type NodeState, type NodeStatus, type RunState } from "../../run/model/state.ts";
+import { hasFailure } from "../../run/model/verdict.ts";
+import { padded } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName } from "../../text/printable.ts";
-import { padded } from "../fit.ts";
 import type { Colour, Paint } from "../style.ts";
 import { phaseCount, planName, progressBar, statusSymbol } from "../wording.ts";
 

@@ -1,6 +1,6 @@
 // One tile of `tea watch`: a titled frame around the end of a node's screen.
 import { colouredLines, EFFECT_CODES, type Ink, type Span, type Style } from "../../text/coloured.ts";
-import { cut, widthOf } from "../fit.ts";
+import { cut, widthOf } from "../../text/columns.ts";
 import type { Colour, Paint } from "../style.ts";
 
 export interface Tile {

@@ -1,0 +1,38 @@
+// Reads an option that holds an object: JSON in place, `@file.json`, `@file.yaml`, or `-` for stdin.
+import { readSource, STDIN } from "../../system/text-file.ts";
+import { type Findings, messageOf, type Source, TeaError } from "../../text/diagnostic.ts";
+import { isMapping, type Mapping, parseJson } from "../../text/exact-json.ts";
+
+const MAX_INPUT_BYTES = 64 * 2 ** 20;
+
+function fromJson(source: Source, flag: string): unknown {
+  try {
+    return parseJson(source.text);
+  } catch (error) {
+    const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
+    throw new TeaError(`${flag} is not valid JSON: ${messageOf(error).replace(/ at position.*/, "")}`, {
+      place: { source, offset },
+      hint: `Give an object, such as ${flag} '{"name": "value"}', or ${flag} @file.json.`,
+    });
+  }
+}
+
+async function fromYaml(source: Source): Promise<unknown> {
+  const findings: Findings = { errors: [], warnings: [] };
+  const root = (await import("../../text/yaml-file.ts")).readYaml(source, findings);
+  const [fault] = findings.errors;
+  if (fault) throw new TeaError(fault.message, fault);
+  return root?.value;
+}
+
+export async function readInputObject(flag: string, value: string | undefined): Promise<Mapping> {
+  if (value === undefined) return {};
+  const isFile = value === STDIN || value.startsWith("@");
+  const source = isFile ? await readSource(value.replace(/^@/, ""), MAX_INPUT_BYTES) : { name: flag, text: value };
+  const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source) : fromJson(source, flag);
+  if (isMapping(parsed)) return parsed;
+  throw new TeaError(`${flag} must be a JSON object`, {
+    place: { source, offset: 0 },
+    hint: `For example: ${flag} '{"name": "value"}'`,
+  });
+}

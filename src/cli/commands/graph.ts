@@ -1,0 +1,75 @@
+// tea graph
+
+import { basename, resolve } from "node:path";
+import { findRunFolder } from "../../run/store/find-run.ts";
+import { observeRun } from "../../run/store/observe.ts";
+import { readSource } from "../../system/text-file.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { firstFault } from "../../text/first-fault.ts";
+import { oneLine } from "../../text/printable.ts";
+import { printDiagnostics } from "../../view/diagnostics.ts";
+import { dotOf } from "../../view/graph/dot.ts";
+import { mermaidOf } from "../../view/graph/mermaid.ts";
+import { type Picture, planPicture, runPicture, workflowPicture } from "../../view/graph/picture.ts";
+import { svgOf } from "../../view/graph/svg.ts";
+import { pictureLines } from "../../view/graph/text.ts";
+import { workflowGraphLines } from "../../view/graph/workflow-graph.ts";
+import { verdictLine } from "../../view/report/facts.ts";
+import { noPaint, type Paint, paintFor } from "../../view/style.ts";
+import { MAX_WORKFLOW_BYTES } from "../../workflow/workflow.ts";
+import { type DocumentFlags, formatOf, writeDocument } from "../arguments/document-output.ts";
+import { kindOfFile } from "../arguments/file-kind.ts";
+import { loadPlan } from "../arguments/plan-file.ts";
+import type { RunFlag } from "../arguments/stored-run.ts";
+
+type Format = "svg" | "dot" | "mermaid" | "text";
+
+const ENDINGS: Record<string, Format> = {
+  ".svg": "svg",
+  ".dot": "dot",
+  ".gv": "dot",
+  ".mmd": "mermaid",
+  ".mermaid": "mermaid",
+  ".txt": "text",
+};
+
+/** A workflow has a text form of its own. */
+async function subjectOf(
+  file: string | undefined,
+  run: string | undefined,
+  paint: Paint,
+): Promise<{ picture: Picture; lines?: string[] }> {
+  if (file === undefined) {
+    const observed = await observeRun(findRunFolder(run));
+    return { picture: runPicture(observed.state, verdictLine(observed, Date.now()), Date.now()) };
+  }
+  if (run !== undefined) throw new TeaError("Give a file or --run, not both");
+  if (kindOfFile(file) === "plan")
+    return {
+      picture: planPicture(await loadPlan(file, { input: {}, missingWork: "warn" }, true), oneLine(basename(file))),
+    };
+  const { readWorkflow } = await import("../../workflow/load/read-workflow.ts");
+  const { workflow, ...findings } = readWorkflow(await readSource(file, MAX_WORKFLOW_BYTES));
+  if (!workflow) throw firstFault(findings, file);
+  return { picture: workflowPicture(workflow), lines: workflowGraphLines(workflow, new Map(), paint) };
+}
+
+export async function graph(file: string | undefined, flags: RunFlag & DocumentFlags<Format>): Promise<number> {
+  const { output } = flags;
+  if (file && output && resolve(file) === resolve(output))
+    throw new TeaError(`-o would overwrite ${file} with its own picture`);
+  const format = formatOf(flags, ENDINGS) ?? (!output && process.stdout.isTTY ? "text" : "svg");
+  const paint = output ? noPaint : paintFor(process.stdout);
+  const { picture, lines } = await subjectOf(file, flags.run, paint);
+  const drawers: Record<Format, () => Promise<{ text: string; drawn?: Picture }>> = {
+    svg: () => svgOf(picture, "layout").then(({ svg, drawn }) => ({ text: svg, drawn })),
+    dot: async () => ({ text: dotOf(picture, "reading") }),
+    mermaid: async () => mermaidOf(picture),
+    text: async () => ({ text: `${(lines ?? pictureLines(picture, paint)).join("\n")}\n` }),
+  };
+  const { text, drawn } = await drawers[format]();
+  if (drawn?.note)
+    printDiagnostics([{ message: drawn.note, hint: "--format text and --format dot have every node." }], "warning", 1);
+  await writeDocument(output, text);
+  return EXIT.success;
+}

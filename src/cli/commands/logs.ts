@@ -1,0 +1,59 @@
+// tea logs
+
+import { setTimeout as pause } from "node:timers/promises";
+import { isFinal, liveAttempt, type NodeState } from "../../run/model/state.ts";
+import { loadRun } from "../../run/store/find-run.ts";
+import { RunFollower } from "../../run/store/follow.ts";
+import { observeRun } from "../../run/store/observe.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { plural } from "../../text/printable.ts";
+import { LogPrinter } from "../../view/log-printer.ts";
+import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+
+interface LogsFlags extends RunFlag {
+  attempt?: number;
+  raw?: boolean;
+  follow?: boolean;
+}
+
+const POLL_WITHOUT_CONTROLLER_MS = 250;
+
+/** Waits for a node that has not started, and goes on through its further attempts unless one was named. */
+async function follow(folder: RunFolder, { job, attempts, progress }: NodeState, flags: LogsFlags): Promise<void> {
+  const first = flags.attempt ?? (progress.status === "pending" ? attempts.length + 1 : attempts.length);
+  const printers = new Map<string, LogPrinter>();
+  const printNew = async (node: NodeState | undefined) => {
+    for (const { window } of node?.attempts.slice(first - 1, flags.attempt) ?? []) {
+      const printer = printers.get(window) ?? new LogPrinter(folder.log(window), flags.raw === true);
+      printers.set(window, printer);
+      await printer.printNew();
+    }
+    return !node || isFinal(node) || (flags.attempt !== undefined && node.attempts[first - 1]?.ended !== undefined);
+  };
+  for (;;) {
+    const follower = new RunFollower(folder);
+    if (await follower.until(() => printNew(follower.state.nodes.get(job.id)))) return;
+    const node = (await observeRun(folder)).state.nodes.get(job.id);
+    // The last output may still be on its way through tmux.
+    await pause(POLL_WITHOUT_CONTROLLER_MS);
+    if ((await printNew(node)) || !node || !liveAttempt(node)) return;
+  }
+}
+
+export async function logs(name: string, flags: LogsFlags): Promise<number> {
+  const { folder, state } = namedRun(flags);
+  const node = namedNode(state, name);
+  const { job, attempts, progress } = node;
+  if (flags.follow && !isFinal(node)) {
+    await follow(folder, node, flags);
+    const hasRun = namedNode(loadRun(folder).state, job.id).attempts.length > 0;
+    return hasRun ? EXIT.success : logs(job.id, { run: folder.runId });
+  }
+  if (attempts.length === 0)
+    throw new TeaError(`"${job.id}" has no log in run ${folder.runId}: it is ${progress.status}`);
+  const attempt = attempts[(flags.attempt ?? attempts.length) - 1];
+  if (!attempt) throw new TeaError(`"${job.id}" has had only ${plural(attempts.length, "attempt")}`);
+  await new LogPrinter(folder.log(attempt.window), flags.raw === true).printNew();
+  return EXIT.success;
+}

@@ -1,0 +1,40 @@
+// What goes with a transition that a person made: its run, gates that no longer hold, and the report.
+import { existsSync } from "node:fs";
+import { readDocument } from "../../../requirement/documents.ts";
+import { isHold } from "../../../requirement/machine.ts";
+import { type Overview, overviewOf } from "../../../requirement/overview.ts";
+import type { Requirement } from "../../../requirement/store.ts";
+import { RunFolder, shortId } from "../../../run/store/run-folder.ts";
+import { plural } from "../../../text/printable.ts";
+import { isTeasReport } from "../../../view/listings/delivery-note.ts";
+import { audience } from "./messages.ts";
+import { writeReport } from "./show.ts";
+
+async function seeToRun({ root, record: { run, status } }: Requirement): Promise<void> {
+  if (!run || !/^[a-z0-9]+$/.test(run.id)) return;
+  process.chdir(root);
+  const folder = new RunFolder(run.id);
+  if (!existsSync(folder.journal)) return;
+  const { isLive, observeRun } = await import("../../../run/store/observe.ts");
+  if (!isLive(await observeRun(folder))) return;
+  if (status !== "FAILED") {
+    audience.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
+    return;
+  }
+  await (await import("../../../run/control/cancel.ts")).cancel(folder, undefined, false);
+  audience.tell(`Its run ${run.id} was cancelled`);
+}
+
+function warnOfPassedGates({ approval, tasks }: Overview): void {
+  const open = tasks.filter(({ isTicked }) => !isTicked).length;
+  if (open > 0) audience.warn({ message: `tasks.md has ${plural(open, "unticked task")}` });
+  if (approval === "withdrawn") audience.warn({ message: "design.md was edited after its approval" });
+}
+
+export async function followUp(moved: Requirement): Promise<void> {
+  const { status } = moved.record;
+  if (status === "FAILED" || isHold(status)) return seeToRun(moved);
+  if (status === "TESTING" || status === "DELIVERING" || status === "DONE") warnOfPassedGates(await overviewOf(moved));
+  // It would otherwise tell for good of the state in which it was written.
+  if (status === "DONE" && isTeasReport(readDocument(moved, "report.md").text)) await writeReport(moved);
+}

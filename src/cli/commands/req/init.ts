@@ -1,0 +1,24 @@
+// tea req init
+import { createRequirement, type Wish } from "../../../requirement/create.ts";
+import { type Choice, findRequirement, rootOf } from "../../../requirement/find.ts";
+import { fireAfter } from "../../../requirement/transition.ts";
+import { EXIT, TeaError } from "../../../text/diagnostic.ts";
+import { printLines } from "../../../view/style.ts";
+import { asideAudience } from "./messages.ts";
+
+export async function init(
+  name: string | undefined,
+  flags: Choice & Omit<Wish, "name"> & { from?: string },
+): Promise<number> {
+  if (name === undefined ? flags.from === undefined : name.trim() === "")
+    throw new TeaError("Give the requirement a name", { hint: "As in: tea req init user-auth" });
+  if (flags.path !== undefined)
+    throw new TeaError("-p names a requirement that exists", {
+      hint: "Use -r for the project, or --from for a failed requirement.",
+    });
+  const failed = flags.from === undefined ? undefined : findRequirement({ root: flags.root, path: flags.from });
+  const requirement = await createRequirement(failed?.root ?? rootOf(flags), { ...flags, name }, failed);
+  printLines(process.stdout, [requirement.folder]);
+  await fireAfter(requirement, undefined, undefined, asideAudience);
+  return EXIT.success;
+}

@@ -1,0 +1,84 @@
+// tea run WORKFLOW.yaml
+import { StopSignals } from "../../system/stop-signals.ts";
+import { checkOutputPath, writeOutput } from "../../system/write-output.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { formatJson } from "../../text/exact-json.ts";
+import { printable } from "../../text/printable.ts";
+import { openWorkflowDisplay, type WorkflowDisplay } from "../../view/progress/workflow-display.ts";
+import { printLines } from "../../view/style.ts";
+import { type ExitCondition, matchedCondition } from "../../workflow/exit-conditions.ts";
+import { ExitRequest, WorkflowFailure } from "../../workflow/failure.ts";
+import type { Processes } from "../../workflow/processes.ts";
+import type { State } from "../../workflow/values.ts";
+import type { Workflow } from "../../workflow/workflow.ts";
+import { readInputObject } from "../arguments/input-object.ts";
+import { loadWorkflow, withProcesses } from "../arguments/workflow-file.ts";
+import type { OutputFlags } from "../show-run.ts";
+
+export interface WorkflowFlags extends OutputFlags {
+  input?: string;
+  showGraph?: boolean;
+  failOnState?: ExitCondition[];
+  maxSteps: number;
+}
+
+async function finalState(
+  workflow: Workflow,
+  input: State,
+  processes: Processes,
+  display: WorkflowDisplay,
+  maxSteps: number,
+): Promise<State> {
+  const { runWorkflow } = await import("../../workflow/engine.ts");
+  const signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
+  let stopping: Promise<void> | undefined;
+  signals.onStop(() => {
+    stopping = processes.stop(signals.hurry);
+  });
+  let latest = { ...workflow.initialState, ...input };
+  const onNodeComplete = (node: string, state: State) => {
+    latest = state;
+    display.nodeComplete(node, state);
+  };
+  const outcome = await runWorkflow(workflow, input, {
+    processes,
+    maxSteps,
+    onNodeStart: display.nodeStart,
+    onNodeComplete,
+  }).then(
+    (state) => ({ state, error: undefined }),
+    (error: unknown) => ({ state: error instanceof ExitRequest && error.code === 0 ? latest : undefined, error }),
+  );
+  if (await signals.settled()) {
+    await stopping;
+    const stopped = new TeaError(`Stopped by ${signals.received}`, { exitCode: signals.exitCode });
+    display.fail({ node: undefined, message: stopped.message });
+    throw stopped;
+  }
+  const { state, error } = outcome;
+  if (state) return state;
+  if (!(error instanceof WorkflowFailure)) throw error;
+  display.fail(error);
+  const exitCode = (error instanceof ExitRequest && error.code & 0xff) || EXIT.failure;
+  throw new TeaError(`Node "${error.node}" failed: ${error.message}`, {
+    place: error.place,
+    hint: error.hint,
+    exitCode,
+  });
+}
+
+export async function runWorkflowFile(file: string, flags: WorkflowFlags): Promise<number> {
+  if (flags.output) checkOutputPath(flags.output);
+  const input = await readInputObject("--input", flags.input);
+  const state = await withProcesses(flags.stream ? "stderr" : "stdout", async (processes) => {
+    const workflow = await loadWorkflow(file, processes, flags.quiet);
+    const display = openWorkflowDisplay(workflow, flags);
+    const final = await finalState(workflow, input, processes, display, flags.maxSteps);
+    if (flags.output) await writeOutput(flags.output, `${formatJson(final, { indent: 2 })}\n`);
+    display.complete(final);
+    return final;
+  });
+  const matched = matchedCondition(state, flags.failOnState ?? []);
+  if (matched) printLines(process.stderr, [printable(`Exit condition matched: ${matched.key}=${matched.value}`)]);
+  return matched ? EXIT.failure : EXIT.success;
+}

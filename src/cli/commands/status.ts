@@ -1,0 +1,42 @@
+// tea status
+import { findRunFolder } from "../../run/store/find-run.ts";
+import { RunFollower } from "../../run/store/follow.ts";
+import { observeRun } from "../../run/store/observe.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
+import { EXIT } from "../../text/diagnostic.ts";
+import { resultJson } from "../../view/listings/run-json.ts";
+import { statusLines } from "../../view/listings/status.ts";
+import type { LiveView } from "../../view/progress/live-view.ts";
+import { isTerminal, paintFor, printLines } from "../../view/style.ts";
+import type { RunFlag } from "../arguments/stored-run.ts";
+
+interface StatusFlags extends RunFlag {
+  json?: boolean;
+  wait?: boolean;
+  all?: boolean;
+}
+
+async function waitForController(folder: RunFolder): Promise<void> {
+  let view: LiveView | undefined;
+  const follower = new RunFollower(folder, (event) => view?.show(event));
+  if (isTerminal(process.stderr))
+    view = new (await import("../../view/progress/live-view.ts")).LiveView(
+      follower.state,
+      folder,
+      "Ctrl-C stops waiting",
+    );
+  await follower.until(() => false).finally(() => view?.close());
+}
+
+export async function status(flags: StatusFlags): Promise<number> {
+  const folder = findRunFolder(flags.run);
+  if (flags.wait) await waitForController(folder);
+  const run = await observeRun(folder);
+  printLines(
+    process.stdout,
+    flags.json
+      ? [JSON.stringify(resultJson(run.state, folder, run.status))]
+      : statusLines(run, flags.all === true, paintFor(process.stdout)),
+  );
+  return flags.wait ? (run.state.end?.exit_code ?? EXIT.failure) : EXIT.success;
+}

@@ -1,0 +1,128 @@
+// Every command and its options.
+
+import { type Definition, option } from "./definition.ts";
+import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
+import { REQ_COMMAND } from "./req-commands.ts";
+import { ask, detach, dotInput, outputOptions, RUN_OPTIONS, runId } from "./run-options.ts";
+import { TASK_COMMANDS } from "./task-commands.ts";
+import { VIEW_COMMANDS } from "./view-commands.ts";
+
+const json = () => option("--json", "print JSON");
+const elsewhere = () => option("--force", "go on although nodes may still run on another machine");
+
+export const COMMANDS: readonly Definition[] = [
+  {
+    usage: "run [file]",
+    summary: "Run a DOT plan, each node in its own tmux window, or a YAML workflow",
+    options: RUN_OPTIONS,
+    examples: [
+      "tea run --from-dot plan.dot -j 4",
+      "tea run plan.dot --dot-dry-run",
+      `tea run review.yaml --input '{"arg": "1.2"}' --fail-on-state status=rejected`,
+    ],
+    load: async () => (await import("../commands/run.ts")).run,
+  },
+  {
+    usage: "validate <file>",
+    summary: "Report every fault of a plan or workflow, and run nothing",
+    options: [
+      dotInput(),
+      option("--dot-workflow <file>", "check the plan as it would run with this workflow", nonEmpty),
+    ],
+    examples: ["tea validate plan.dot"],
+    load: async () => (await import("../commands/validate.ts")).validate,
+  },
+  {
+    usage: "resume",
+    summary: "Carry on a run that failed, was cancelled or lost its controller",
+    options: [
+      runId(),
+      option("--from <node>", "also run this node and its descendants again; repeatable", repeated),
+      option("--dry-run", "say what would be kept and what would run"),
+      option("-j, --dot-max-parallel <n>", "change how many nodes run at once", countFrom(1)),
+      option("--dot-timeout <duration>", "change the timeout of nodes without their own", duration),
+      dotInput(),
+      ask(),
+      detach(),
+      elsewhere(),
+      ...outputOptions(),
+    ],
+    examples: ["tea resume", "tea resume --from build --dry-run"],
+    load: async () => (await import("../commands/resume.ts")).resume,
+  },
+  {
+    usage: "take-over <run> <pid>",
+    summary: "",
+    hidden: true,
+    options: outputOptions(),
+    examples: [],
+    load: async () => (await import("../commands/resume.ts")).takeOverDetached,
+  },
+  {
+    usage: "status",
+    summary: "Show a run and the state of its nodes",
+    options: [
+      runId(),
+      json(),
+      option("--wait", "wait for the run to end, and exit with its exit code"),
+      option("--all", "list every node of a large run"),
+    ],
+    examples: ["tea status", "tea status --wait --json"],
+    load: async () => (await import("../commands/status.ts")).status,
+  },
+  {
+    usage: "runs",
+    summary: "List the stored runs, newest first",
+    options: [json()],
+    examples: ["tea runs"],
+    load: async () => (await import("../commands/runs.ts")).runs,
+  },
+  {
+    usage: "answer <node> <choice>",
+    summary: "Answer a waiting node: approve, reject, retry or handoff",
+    options: [runId()],
+    examples: ["tea answer deploy approve"],
+    load: async () => (await import("../commands/answer.ts")).answer,
+  },
+  {
+    usage: "ask <file>",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("../commands/answer.ts")).askAtGate,
+  },
+  {
+    usage: "cancel [node]",
+    summary: "Stop a run or one node, with all that it started",
+    options: [runId(), elsewhere()],
+    examples: ["tea cancel", "tea cancel build"],
+    load: async () => (await import("../commands/cancel.ts")).cancel,
+  },
+  {
+    usage: "clean",
+    summary: "Remove leftover temp folders and windows, and old runs; never a live run's",
+    options: [
+      option("--older-than <duration>", "remove runs that ended this long ago", duration),
+      option("--keep <n>", "remove all but the newest runs", countFrom(0)),
+      option("--dry-run", "say what would be removed"),
+    ],
+    examples: ["tea clean --older-than 30d", "tea clean --keep 10"],
+    load: async () => (await import("../commands/clean.ts")).clean,
+  },
+  ...VIEW_COMMANDS,
+  ...TASK_COMMANDS,
+  REQ_COMMAND,
+  {
+    usage: "completion <shell>",
+    summary: "Print the completion script for bash, zsh or fish",
+    examples: ["source <(tea completion bash)", "tea completion fish | source"],
+    load: async () => (await import("../commands/completion.ts")).completion,
+  },
+  {
+    usage: "complete [words...]",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("../commands/complete.ts")).complete,
+  },
+];

@@ -1,0 +1,99 @@
+// The options of `tea run`.
+import { EXECUTORS } from "../../plan/plan.ts";
+import { DEFAULT_OPTIONS } from "../../run/model/state.ts";
+import { choice, group, option } from "./definition.ts";
+import {
+  commandWords,
+  countFrom,
+  duration,
+  exitConditions,
+  interval,
+  nonEmpty,
+  repeated,
+  socketName,
+} from "./option-values.ts";
+
+export const runId = () =>
+  option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
+
+export const dotInput = () =>
+  option("--dot-input <json>", "values for {{ placeholders }} and --dot-workflow: a JSON object, or @file");
+
+export const detach = () => option("--detach", "run in the background, and print the run id").conflicts("stream");
+
+export const ask = () =>
+  choice(
+    "--ask <mode>",
+    "wait for answers, or never and take the safe one (default: wait on a terminal or with --detach)",
+    ["wait", "never"],
+  );
+
+const planOptions = group("Plans", [
+  option("--from-dot <plan>", "the DOT plan to run; - reads stdin", nonEmpty),
+  option("-j, --dot-max-parallel <n>", "how many nodes run at once", countFrom(1)).default(
+    DEFAULT_OPTIONS.max_parallel,
+  ),
+  option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
+  option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
+  option("--dot-keep-going", "skip only the descendants of a failed node").conflicts("dotStopOnFailure"),
+  choice("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done", [
+    "phases",
+    "eager",
+  ]).default(DEFAULT_OPTIONS.schedule),
+  option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
+  choice("--dot-executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
+  ask(),
+  option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
+    DEFAULT_OPTIONS.timeout,
+  ),
+  dotInput(),
+  option("--dot-workflow <file>", "run this workflow in every node, with its label as state.arg", nonEmpty),
+  option("--dot-exec <command>", "the program that runs --dot-workflow (default: this tea)", commandWords),
+  detach(),
+  option("--force", "start even though an earlier run of this plan is still live"),
+  option("--dot-dry-run", "print the phases and commands, and run nothing"),
+  option("--json", "print the dry run as JSON"),
+  option("--dot-start-wave <n>", "skip the phases before this one", countFrom(1)),
+  option("--dot-start-step <m>", "skip the nodes before this one, in the first phase that runs", countFrom(1)),
+  option("--dot-start-from <node>", "start at this node's phase and step").conflicts(["dotStartWave", "dotStartStep"]),
+]);
+
+export const serverOptions = () => [
+  option("--dot-session <name>", "the tmux session", nonEmpty).default("tea-dot"),
+  option("--dot-socket <name>", "use a separate tmux server, as tmux -L does", socketName),
+];
+
+const tmuxOptions = group("tmux", [
+  ...serverOptions(),
+  choice("--dot-keep-windows <which>", "leave finished windows open", ["none", "failed", "all"]).default("none"),
+  option("--dot-poll-interval <duration>", "the backstop poll", interval).default(DEFAULT_OPTIONS.poll_interval),
+  option("--dot-tmpdir <dir>", "where the private temp folder goes (default: the system's)", nonEmpty),
+]);
+
+const workflowOptions = group("Workflows", [
+  option("-i, --input <json>", "the initial state: a JSON object, @file.json, @file.yaml, or - for stdin"),
+  option("-g, --show-graph", "print the graph with each node's progress").conflicts("stream"),
+  option("--max-steps <n>", "stop a workflow that runs more nodes than this", countFrom(1)).default(10_000),
+]);
+
+/** Each of these would have no effect on the other kind of file. */
+export const ONLY_FOR = { plan: [...planOptions, ...tmuxOptions], workflow: workflowOptions };
+
+const sharedOptions = group("Plans and workflows", [
+  option(
+    "--fail-on-state <key=value>",
+    "exit 1 when a workflow's final state has this value; repeatable",
+    exitConditions,
+  ),
+  option("--input-timeout <seconds>", "accepted for existing scripts; it has no effect", duration),
+  option("-v, --verbose", "accepted for existing scripts; it has no effect"),
+]);
+
+export const outputOptions = () =>
+  group("Output", [
+    option("-s, --stream", "print events as NDJSON on stdout"),
+    option("-o, --output <file>", "write the result, or a workflow's final state, as JSON", nonEmpty),
+    option("-q, --quiet", "print errors only"),
+  ]);
+
+export const RUN_OPTIONS = [...planOptions, ...tmuxOptions, ...workflowOptions, ...sharedOptions, ...outputOptions()];

@@ -1,0 +1,53 @@
+// The commands that show a run or a plan.
+import { choice, type Definition, option } from "./definition.ts";
+import { countFrom, nonEmpty } from "./option-values.ts";
+import { runId } from "./run-options.ts";
+
+const output = () => option("-o, --output <file>", "write it here; the name's ending picks the format", nonEmpty);
+
+export const VIEW_COMMANDS: readonly Definition[] = [
+  {
+    usage: "attach [node]",
+    summary: "Go to a node's live window, also from inside tmux",
+    options: [runId()],
+    examples: ["tea attach", "tea attach build"],
+    load: async () => (await import("../commands/attach.ts")).attach,
+  },
+  {
+    usage: "watch",
+    summary: "See every running node side by side",
+    options: [runId()],
+    examples: ["tea watch"],
+    load: async () => (await import("../commands/watch.ts")).watch,
+  },
+  {
+    usage: "logs <node>",
+    summary: "Print a node's output",
+    options: [
+      runId(),
+      option("-f, --follow", "keep printing until the node has ended"),
+      option("--attempt <n>", "an earlier attempt (default: the last)", countFrom(1)),
+      option("--raw", "the bytes as the terminal got them, with escape codes and CRLF"),
+    ],
+    examples: ["tea logs build"],
+    load: async () => (await import("../commands/logs.ts")).logs,
+  },
+  {
+    usage: "graph [file]",
+    summary: "Draw a plan or a workflow, or else a run by status",
+    options: [
+      runId(),
+      choice("--format <format>", "default: text on a terminal, else svg", ["svg", "dot", "mermaid", "text"]),
+      output(),
+    ],
+    examples: ["tea graph plan.dot", "tea graph -o run.svg"],
+    load: async () => (await import("../commands/graph.ts")).graph,
+  },
+  {
+    usage: "report",
+    summary: "Write a run's report: one HTML page, JUnit XML or Markdown",
+    options: [runId(), choice("--format <format>", "default: html", ["html", "junit", "markdown"]), output()],
+    examples: ["tea report -o report.html", "tea report --format junit > results.xml"],
+    load: async () => (await import("../commands/report.ts")).report,
+  },
+];

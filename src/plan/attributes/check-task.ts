@@ -1,0 +1,36 @@
+// Refuses a node whose task lacks a step that it needs.
+import { attributeOf, type DotNode } from "../dot/graph.ts";
+import { quoted, type Report } from "../faults.ts";
+import { isOnlyAGate, type Work } from "../plan.ts";
+import { isTask, taskFault } from "./task-settings.ts";
+
+export function checkTask(
+  node: DotNode,
+  written: Work,
+  runsWorkflow: boolean,
+  report: Report,
+  missing: "error" | "warn",
+): void {
+  if (
+    isOnlyAGate(written) ||
+    (!isTask(written) && (written.agent ?? written.max_fixes ?? written.sandbox) === undefined)
+  )
+    return;
+  const work = runsWorkflow ? { ...written, command: "workflow" } : written;
+  const fault = taskFault(work, (setting) => setting);
+  const name = `The task ${quoted(node.id)}`;
+  if (fault) {
+    const offset = node.own.get(fault.setting)?.offset ?? node.offset;
+    report[missing]({ message: `${name} ${fault.message}`, offset, hint: fault.hint });
+  } else if (work.prompt !== undefined && work.agent === undefined) {
+    const offset = attributeOf(node, "prompt")?.offset;
+    report.warn({ message: `${name} has a prompt, but no agent to give it to`, offset, hint: "Give agent." });
+  } else if ((work.command ?? work.test ?? work.strategy) === undefined) {
+    const offset = attributeOf(node, "prompt")?.offset;
+    report.warn({
+      message: `${name} is not verified: the agent's exit code decides`,
+      offset,
+      hint: "Give test, or strategy=manual.",
+    });
+  }
+}

@@ -1,0 +1,66 @@
+// Checks each attribute once, where it is written, however many nodes it applies to; then gives each node its values.
+
+import { type Attribute, type DotGraph, type DotNode, isSet, type Owner } from "../dot/graph.ts";
+import { type Fault, quoted, type Report } from "../faults.ts";
+import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
+import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES, parserOf, type Settings } from "./table.ts";
+
+export class SettingsReader {
+  /** Each misspelt node attribute, with the name that was meant. How grave it is depends on the node. */
+  readonly nearMisses = new Map<Attribute, string>();
+  readonly #values = new Map<Attribute, unknown>();
+  readonly #report: Report;
+
+  constructor(graph: DotGraph, report: Report) {
+    this.#report = report;
+    for (const attribute of graph.nodeAttributes) if (isSet(attribute)) this.#read(attribute);
+    for (const { owner, attribute } of graph.otherAttributes) if (isSet(attribute)) this.#checkOther(owner, attribute);
+  }
+
+  /** Without the values that were reported as bad. */
+  of(node: DotNode): Settings {
+    const settings: Record<string, unknown> = {};
+    const take = (attribute: Attribute) => {
+      const value = this.#values.get(attribute);
+      if (value !== undefined) settings[attribute.name] = value;
+    };
+    for (const attribute of node.inherited.values()) if (!node.own.has(attribute.name)) take(attribute);
+    for (const attribute of node.own.values()) take(attribute);
+    return settings;
+  }
+
+  #read(attribute: Attribute): void {
+    const { name, value, valueOffset } = attribute;
+    const parser = parserOf(name);
+    if (parser) {
+      const parsed = parser.parse(value);
+      this.#values.set(attribute, parsed);
+      if (parsed !== undefined) return;
+      const message = `The ${name} ${quoted(value)} is not ${parser.expected}`;
+      this.#report.error({ message, offset: valueOffset, hint: parser.hint });
+    } else {
+      const meant = meantAttribute(name, NODE_ATTRIBUTES);
+      if (meant !== undefined) this.nearMisses.set(attribute, meant);
+    }
+  }
+
+  #checkOther(owner: Owner, attribute: Attribute): void {
+    const { name, offset } = attribute;
+    if (GRAPHVIZ_ATTRIBUTES.has(name)) return;
+    const where = `on ${owner === "edge" ? "an" : "a"} ${owner}`;
+    if (GRAPH_ATTRIBUTES.has(name)) {
+      if (owner !== "graph")
+        this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint: "Write it on the graph." });
+    } else if (NODE_ATTRIBUTES.has(name)) {
+      const hint = `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
+      this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint });
+    } else {
+      const meant = meantAttribute(name, GRAPH_ATTRIBUTES) ?? meantAttribute(name, NODE_ATTRIBUTES);
+      if (meant !== undefined) this.#report.warn(nearMiss(attribute, meant));
+    }
+  }
+}
+
+export function nearMiss({ name, offset }: Attribute, meant: string): Fault {
+  return { message: `Unknown attribute ${quoted(name)}`, offset, hint: `Did you mean ${meant}?` };
+}

@@ -1,0 +1,211 @@
+// Refuses the placeholders whose value could not reach a node as plain text, and warns of unknown ones.
+
+import { nearName } from "../../text/near-name.ts";
+import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
+import { PLACEHOLDER, type Slot } from "../../text/shell/slots.ts";
+import { MAX_SHELL_NESTING } from "../../text/shell/word-scanner.ts";
+import { type Attribute, attributeOf, type DotNode } from "../dot/graph.ts";
+import { counted, type Fault, quoted, type Report } from "../faults.ts";
+import { MAX_VALUE_BYTES } from "../limits.ts";
+import { isMarker } from "../markers.ts";
+import { PLAIN_TEXT, SHELL_TEXT } from "../plan.ts";
+import { Ancestry } from "./ancestry.ts";
+import {
+  type Binding,
+  INTEGER,
+  type Input,
+  isTooLong,
+  placeholderNames,
+  readDirectly,
+  resolver,
+  type Scope,
+} from "./placeholders.ts";
+
+const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
+const MOST_SUGGESTIONS = 100;
+const NOT_YET_WRITTEN: ReadonlyMap<string, string> = new Map();
+
+/** What is sound in a text for one node and not for another. Each is reported once, at its offset. */
+interface PerNode {
+  /** `id` and `label`. */
+  readonly inArithmetic: Map<string, number>;
+  /** The nodes whose outputs it uses. */
+  readonly sources: Map<string, number>;
+}
+
+export class PlaceholderCheck {
+  readonly #scope: Scope;
+  readonly #nodes: readonly DotNode[];
+  readonly #report: Report;
+  readonly #resolve: (name: string) => Binding | undefined;
+  readonly #ancestry = new Ancestry();
+  /** A text that many nodes inherit is read once for each kind of shell. */
+  readonly #read = { posix: new Map<Attribute, PerNode>(), foreign: new Map<Attribute, PerNode>() };
+  readonly #checkedVariables = new Set<string>();
+  readonly #checkedFolders = new Set<Attribute>();
+  #byId: Map<string, DotNode> | undefined;
+  #suggestionsLeft = MOST_SUGGESTIONS;
+
+  constructor(input: Input, nodes: readonly DotNode[], report: Report) {
+    this.#scope = { input, outputsOf: (id) => this.#node(id) && NOT_YET_WRITTEN };
+    this.#nodes = nodes;
+    this.#report = report;
+    this.#resolve = resolver(this.#scope);
+  }
+
+  check(node: DotNode, label: string, shell: string | undefined, runsWorkflow: boolean): void {
+    this.#warnOfUnfilled(attributeOf(node, "cwd"));
+    for (const attribute of [...node.own.values(), ...node.inherited.values()]) {
+      const { name, value } = attribute;
+      const isShell = SHELL_TEXT.some((each) => each === name);
+      if (!isShell && !PLAIN_TEXT.some((each) => each === name)) continue;
+      if (attributeOf(node, name) !== attribute || !/\{\{|TEA_/.test(value) || (runsWorkflow && name === "command"))
+        continue;
+      const posix = isPosixShell(shell);
+      const read = posix ? this.#read.posix : this.#read.foreign;
+      const perNode = read.get(attribute) ?? this.#checkText(attribute, isShell, shell);
+      if (!node.own.has(name)) read.set(attribute, perNode);
+      this.#checkFor(node, label, perNode);
+    }
+  }
+
+  #node(id: string): DotNode | undefined {
+    this.#byId ??= new Map(this.#nodes.map((node) => [node.id, node]));
+    return this.#byId.get(id);
+  }
+
+  #checkFor(node: DotNode, label: string, { inArithmetic, sources }: PerNode): void {
+    for (const [name, offset] of inArithmetic) {
+      if (INTEGER.test(name === "id" ? node.id : label)) continue;
+      this.#report.error(notAnInteger(name, this.#resolve(name)?.variable ?? name, offset));
+      inArithmetic.delete(name);
+    }
+    for (const [id, offset] of sources) {
+      const source = this.#node(id);
+      if (!source || (!isMarker(source) && this.#ancestry.isBefore(source, node))) continue;
+      const [problem, hint] = isMarker(source)
+        ? ["which is a marker", "Name the node that writes it."]
+        : [
+            "which is not one of its ancestors",
+            `Outputs reach only descendants: ${quoted(id)} must come before ${quoted(node.id)}.`,
+          ];
+      this.#report.error({ message: `${quoted(node.id)} uses an output of ${quoted(id)}, ${problem}`, offset, hint });
+      sources.delete(id);
+    }
+  }
+
+  #checkText(attribute: Attribute, isShell: boolean, shell: string | undefined): PerNode {
+    const { value: text, valueOffset } = attribute;
+    const perNode: PerNode = { inArithmetic: new Map(), sources: new Map() };
+    const places = placesInSource(attribute, this.#report.source.text);
+    this.#warnOfUnknown(places.values());
+    const use = (name: string, binding: Binding | undefined, offset: number) => {
+      if (binding?.output) perNode.sources.set(binding.output.node, offset);
+      else if (binding && isShell) this.#checkValue(name, binding, offset);
+    };
+    if (!isShell) {
+      for (const { name, offset } of places.values()) use(name, this.#resolve(name), offset);
+      return perNode;
+    }
+    for (const [name, binding] of readDirectly(text, this.#scope)) use(name, binding, valueOffset);
+    if (!text.includes("{{")) return perNode;
+    const slots = findSlots(text, isPosixShell(shell), (name) => this.#resolve(name) !== undefined);
+    if (!slots) {
+      const message = `The ${attribute.name} is nested more than ${MAX_SHELL_NESTING} deep`;
+      this.#report.error({ message, offset: valueOffset, hint: "Move it into a script file." });
+    }
+    const refused = new Set<string>();
+    for (const slot of slots ?? []) {
+      const binding = this.#resolve(slot.name);
+      if (!binding || refused.has(slot.name)) continue;
+      const offset = places.get(slot.end)?.offset ?? valueOffset;
+      use(slot.name, binding, offset);
+      if (slot.arithmetic && binding.value === undefined && !binding.output)
+        perNode.inArithmetic.set(slot.name, offset);
+      const fault = slotFault(slot, binding, shell ?? "", offset);
+      if (!fault) continue;
+      this.#report.error(fault);
+      refused.add(slot.name);
+    }
+    return perNode;
+  }
+
+  #warnOfUnfilled(cwd: Attribute | undefined): void {
+    if (!cwd || this.#checkedFolders.has(cwd)) return;
+    this.#checkedFolders.add(cwd);
+    for (const { name, offset } of placesInSource(cwd, this.#report.source.text).values()) {
+      if (!this.#resolve(name)) continue;
+      const hint = "Placeholders work only in shell text. Use cd in the command.";
+      this.#report.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
+    }
+  }
+
+  #warnOfUnknown(places: Iterable<{ name: string; offset: number }>): void {
+    const seen = new Set<string>();
+    for (const { name, offset } of places) {
+      if (seen.has(name) || this.#resolve(name)) continue;
+      seen.add(name);
+      const near = this.#suggestionsLeft-- > 0 ? this.#nearPlaceholder(name) : undefined;
+      if (!near && !PLAIN_NAME.test(name)) continue;
+      const hint = near ? `Did you mean ${quoted(near)}?` : `Give it one with --dot-input '{"${name}": "..."}'.`;
+      this.#report.warn({ message: `{{ ${name} }} has no value, and stays as written`, offset, hint });
+    }
+  }
+
+  #nearPlaceholder(name: string): string | undefined {
+    if (PLAIN_NAME.test(name)) return nearName(name, placeholderNames(this.#scope.input));
+    const [, id, key] = /^([\w-]+)(\.[\w-]+)$/.exec(name) ?? [];
+    const near =
+      id &&
+      nearName(
+        id,
+        this.#nodes.map((node) => node.id),
+      );
+    return near && near + key;
+  }
+
+  #checkValue(name: string, { variable, value }: Binding, offset: number): void {
+    if (value === undefined || this.#checkedVariables.has(variable)) return;
+    this.#checkedVariables.add(variable);
+    const tooLong = isTooLong(value);
+    if (!tooLong && !value.includes("\0")) return;
+    const problem = tooLong ? `is longer than ${counted(MAX_VALUE_BYTES)} bytes` : "holds a NUL character";
+    const hint = `The environment variable ${variable} cannot carry it. Put it in a file, and pass the file's path.`;
+    this.#report.error({ message: `The value of ${quoted(name)} ${problem}`, offset, hint });
+  }
+}
+
+function slotFault(slot: Slot, { variable, value }: Binding, shell: string, offset: number): Fault | undefined {
+  const placeholder = `{{ ${slot.name} }}`;
+  if (slot.quoting === "quoted-heredoc") {
+    const hint = `Read the environment variable ${variable} there, or take the quotes off the heredoc's delimiter.`;
+    return { message: `${placeholder} cannot be filled in inside a quoted heredoc`, offset, hint };
+  }
+  if (slot.quoting === "foreign") {
+    const message = `${placeholder} cannot be filled in for ${quoted(shell)}, which is not a POSIX shell`;
+    return { message, offset, hint: `Read the environment variable ${variable} in its place.` };
+  }
+  return slot.arithmetic && value !== undefined && !INTEGER.test(value)
+    ? notAnInteger(slot.name, variable, offset)
+    : undefined;
+}
+
+function notAnInteger(name: string, variable: string, offset: number): Fault {
+  return {
+    message: `{{ ${name} }} is used in arithmetic, but its value is not an integer`,
+    offset,
+    hint: `The shell would run it as code there. Give an integer, or check $${variable} and use that.`,
+  };
+}
+
+/** Each `{{ ... }}` by where it ends in the value, with its place in the file. Escapes make the two drift apart. */
+function placesInSource({ value, valueOffset, valueEnd }: Attribute, source: string) {
+  const decoded = [...value.matchAll(PLACEHOLDER)];
+  const written = [...source.slice(valueOffset, valueEnd).matchAll(PLACEHOLDER)];
+  const places = new Map<number, { name: string; offset: number }>();
+  decoded.forEach(({ 0: whole, 1: name = "", index }, nth) => {
+    const within = written.length === decoded.length ? (written[nth]?.index ?? 0) : 0;
+    places.set(index + whole.length, { name: name.trim(), offset: valueOffset + within });
+  });
+  return places;
+}

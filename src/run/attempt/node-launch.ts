@@ -1,0 +1,105 @@
+// What a node's window runs, where, and with which variables.
+
+import { resolve } from "node:path";
+import { jobName, slurmCommand } from "../../executor/slurm/job.ts";
+import type { Mailbox } from "../../mailbox/mailbox.ts";
+import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
+import { isTooLong } from "../../plan/placeholders/placeholders.ts";
+import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
+import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
+import { thisTea } from "../../system/this-tea.ts";
+import { type Mapping, parseMapping } from "../../text/exact-json.ts";
+import { splitWords } from "../../text/shell-words.ts";
+import { type Attempt, tagOf } from "../../tmux/window/attempt-files.ts";
+import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
+import type { NodeState, RunState } from "../model/state.ts";
+import { type RunFolder, stateFolder } from "../store/run-folder.ts";
+import { runsOnSlurm } from "./cluster.ts";
+import { taskOf } from "./node-task.ts";
+import { NodeTexts } from "./node-texts.ts";
+
+export class NodeLaunches {
+  private readonly input: Mapping;
+
+  constructor(
+    private readonly state: RunState,
+    private readonly folder: RunFolder,
+  ) {
+    this.input = parseMapping(state.options.input);
+  }
+
+  /** Fills the attempt's mailbox with all that its wrapper reads. */
+  prepare(node: NodeState, attempt: Attempt): void {
+    const { job, attempts } = node;
+    const { mailbox } = attempt;
+    mailbox.create();
+    const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
+    const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox);
+    const steps = this.stepsOf(node, texts, attempt);
+    const variables = {
+      ...texts.variables,
+      TEA_RUN_ID: attempt.runId,
+      TEA_NODE: job.id,
+      TEA_LABEL: job.label,
+      TEA_ATTEMPT: String(attempts.length),
+      TEA_OUTPUT: mailbox.path("output"),
+      TEA_MAILBOX: mailbox.folder,
+      TEA_ASK: this.state.options.ask,
+      TEA_STATE_DIR: stateFolder(),
+      [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
+    };
+    mailbox.write("launch", launchScript({ cwd: this.cwdOf(job), steps, variables }));
+  }
+
+  private cwdOf({ work }: Job): string {
+    return resolve(this.state.start.cwd, work.cwd ?? ".");
+  }
+
+  private stepsOf(node: NodeState, texts: NodeTexts, attempt: Attempt): Step[] {
+    const { mailbox } = attempt;
+    const { when, approve } = node.job.work;
+    const steps: Step[] = [];
+    if (when !== undefined && !this.hasMetCondition(node)) {
+      const command = texts.script("when", when);
+      if (texts.fault) return [{ kind: "fail", message: texts.fault }];
+      steps.push({ kind: "condition", command });
+    }
+    if (approve !== undefined && !node.isApproved)
+      steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
+    const command = this.commandOf(node, texts, mailbox);
+    // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
+    if (texts.fault)
+      return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
+    return command ? [...steps, { kind: "run", command: this.placed(node.job, command, attempt) }] : steps;
+  }
+
+  private placed(job: Job, command: string[], { runId, window, mailbox }: Attempt): string[] {
+    if (!runsOnSlurm(job, this.state.options)) return command;
+    const options = splitWords(job.work.slurm ?? "") ?? [];
+    return slurmCommand(command, { name: jobName(runId, window), options, cwd: this.cwdOf(job), mailbox });
+  }
+
+  /** A retry does not test again: the failed attempt's own leftovers could turn its failure into a skip. */
+  private hasMetCondition({ attempts, retried }: NodeState): boolean {
+    return attempts.slice(-1 - retried, -1).some(({ window }) => this.folder.mailbox(window).has("met"));
+  }
+
+  private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {
+    const { work } = node.job;
+    if (isOnlyAGate(work)) return undefined;
+    const workflow = this.workflowOf(node.job, mailbox);
+    if (!runsTask(work)) return workflow ?? texts.script("command", work.command ?? "");
+    return [
+      ...thisTea(),
+      "node-task",
+      mailbox.write("task.json", JSON.stringify(taskOf(this.state, node, texts, workflow))),
+    ];
+  }
+
+  private workflowOf({ label }: Job, mailbox: Mailbox): string[] | undefined {
+    const { workflow } = this.state.options;
+    if (!workflow) return undefined;
+    const json = workflowInput(label, this.input);
+    return workflowCommand(workflow, isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json, thisTea());
+  }
+}

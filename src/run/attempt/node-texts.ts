@@ -1,0 +1,37 @@
+// Fills in the placeholders of one node's texts, and collects the variables that they need.
+
+import type { Mailbox } from "../../mailbox/mailbox.ts";
+import { type Bound, bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
+import type { Job } from "../../plan/plan.ts";
+import { shellWords } from "../../system/find-program.ts";
+
+export class NodeTexts {
+  readonly variables: Record<string, string> = {};
+  /** Why the first text that cannot be filled in cannot. */
+  fault: string | undefined;
+
+  constructor(
+    private readonly job: Job,
+    private readonly scope: Scope,
+    private readonly mailbox: Mailbox,
+  ) {}
+
+  plain(text: string): string {
+    return this.take(fillPlaceholders(text, this.scope, this.job));
+  }
+
+  shell(text: string): string {
+    return this.take(bindPlaceholders(text, { ...this.scope, shell: this.job.work.shell }));
+  }
+
+  /** Puts shell text in a file of the mailbox, and returns the words that run it. */
+  script(name: string, text: string): string[] {
+    return [...shellWords(this.job.work.shell), this.mailbox.write(name, `${this.shell(text)}\n`)];
+  }
+
+  private take({ script, variables, fault }: Bound): string {
+    Object.assign(this.variables, variables);
+    this.fault ??= fault;
+    return script;
+  }
+}

@@ -1,0 +1,82 @@
+// Removes old runs, and what runs left behind. A run with a controller or a live node is never touched.
+import { existsSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { readProcesses } from "../../system/process-table.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
+import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
+import type { EventOf } from "../model/events.ts";
+import { liveAttempts } from "../model/state.ts";
+import { listRuns } from "../store/list-runs.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
+
+export interface CleanOptions {
+  /** Seconds. With `keep` too, a run must be beyond both. */
+  readonly olderThan?: number | undefined;
+  readonly keep?: number | undefined;
+  readonly dryRun?: boolean | undefined;
+}
+
+export interface Cleaned {
+  readonly runs: string[];
+  readonly tempFolders: string[];
+  windows: number;
+  live: number;
+  /** Why each damaged run was left alone. */
+  readonly problems: string[];
+}
+
+/** Holds the run's lock from here on, so that nobody resumes it meanwhile. False when it must be left alone. */
+async function secure(folder: RunFolder, cleaned: Cleaned): Promise<boolean> {
+  try {
+    const run = await takeOver(folder);
+    // The temp folder may hold the only copy of an exit code.
+    await collectEnded(run);
+    run.journal.close();
+    if (liveAttempts(run.journal.state).length === 0) return true;
+    cleaned.live++;
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    if (error instanceof RunIsControlled) cleaned.live++;
+    else cleaned.problems.push(error.message);
+  }
+  return false;
+}
+
+export async function clean({ olderThan, keep, dryRun }: CleanOptions): Promise<Cleaned> {
+  const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0, problems: [] };
+  const panesByServer = new Map<string, Pane[]>();
+  const panesOf = async ({ tmux: { socket }, run_id }: EventOf<"start">) => {
+    if (!panesByServer.has(socket)) panesByServer.set(socket, await listPanes({ path: socket }));
+    return panesByServer.get(socket)?.filter(({ runId }) => runId === run_id) ?? [];
+  };
+  for (const [index, run] of (await listRuns()).entries()) {
+    if (run.status === "unreadable") {
+      cleaned.problems.push(run.problem);
+      continue;
+    }
+    const { folder, start, end } = run;
+    const age = (Date.now() - Date.parse((end ?? start).timestamp)) / 1000;
+    const isOld = (olderThan ?? keep) !== undefined && age >= (olderThan ?? 0) && index >= (keep ?? 0);
+    const panes = await panesOf(start);
+    const hasTemp = existsSync(start.temp_folder);
+    if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
+    if (run.isLive) cleaned.live++;
+    if (run.isLive || (!dryRun && !(await secure(folder, cleaned)))) continue;
+    cleaned.windows += panes.length;
+    if (hasTemp) cleaned.tempFolders.push(start.temp_folder);
+    if (isOld) cleaned.runs.push(folder.runId);
+    if (dryRun) continue;
+    await closePanes({ path: start.tmux.socket }, panes);
+    new TempFolder(start.temp_folder).remove();
+    if (isOld) rmSync(folder.path, { recursive: true, force: true });
+  }
+  const commandLines = (await readProcesses()).map((entry) => entry.commandLine());
+  for (const { path, runId } of findOrphanedTempFolders(tmpdir())) {
+    if (commandLines.some((line) => line.includes(`:${runId}`))) continue;
+    cleaned.tempFolders.push(path);
+    if (!dryRun) new TempFolder(path).remove();
+  }
+  return cleaned;
+}

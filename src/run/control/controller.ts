@@ -1,0 +1,110 @@
+// Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
+
+import type { OpenRun } from "../attempt/open-run.ts";
+import { type Supervision, Supervisor, supervisionOf } from "../attempt/supervisor.ts";
+import type { EventOf } from "../model/events.ts";
+import { liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { verdictOf } from "../model/verdict.ts";
+import { Scheduler } from "../schedule/scheduler.ts";
+import type { JournalWriter } from "../store/journal-writer.ts";
+import { eventsFor } from "./decision-event.ts";
+
+const LONGEST_SLEEP_MS = 60_000;
+
+export class Controller {
+  private readonly journal: JournalWriter;
+  private readonly state: RunState;
+  private readonly scheduler: Scheduler;
+  private readonly supervision: Supervision;
+  private readonly supervisors = new Set<Supervisor>();
+  private alarm: NodeJS.Timeout | undefined;
+  private readonly outcome: Promise<void>;
+  private settle: { resolve(): void; reject(error: unknown): void } | undefined;
+
+  constructor(run: OpenRun, hurry: AbortSignal | undefined) {
+    this.journal = run.journal;
+    this.state = run.journal.state;
+    this.supervision = { ...supervisionOf(run, hurry), step: (change) => this.step(change) };
+    this.scheduler = new Scheduler(this.state);
+    this.journal.subscribe((event) => this.scheduler.observe(event));
+    this.outcome = new Promise((resolve, reject) => {
+      this.settle = { resolve, reject };
+    });
+    for (const { node } of liveAttempts(this.state)) this.supervise(node, "adopt");
+  }
+
+  /** Rejects when the run cannot be recorded. Nodes are then left as they are. */
+  run(): Promise<void> {
+    this.step(() => undefined);
+    return this.outcome;
+  }
+
+  cancel(by: EventOf<"cancel">["by"]): void {
+    this.step(() => {
+      if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
+      for (const supervisor of this.supervisors) supervisor.cancel();
+    });
+  }
+
+  cancelNode(id: string): void {
+    this.step(() => {
+      if (this.state.nodes.get(id)?.progress.status === "pending")
+        this.journal.record({ type: "node_cancelled", node: id });
+      for (const supervisor of this.supervisors) if (supervisor.node.job.id === id) supervisor.cancel();
+    });
+  }
+
+  /** Every change goes through here, and is followed by whatever it makes possible. */
+  private step(change: () => void): void {
+    if (!this.settle) return;
+    try {
+      change();
+      this.advance();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private fail(error: unknown): void {
+    clearTimeout(this.alarm);
+    this.settle?.reject(error);
+    this.settle = undefined;
+  }
+
+  private advance(): void {
+    const decisions = this.scheduler.decide(Date.now());
+    this.journal.recordAll(decisions.flatMap((decision) => eventsFor(this.state, decision)));
+    const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
+    const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
+    if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
+    // An answer is on disk before its node goes on.
+    if (isOver || decisions.some(({ kind }) => kind === "continue")) this.journal.sync();
+    for (const decision of decisions) {
+      if (decision.kind === "continue" || decision.kind === "withdraw") this.supervisorOf(decision.node)?.obey();
+    }
+    for (const node of starting) this.supervise(node, "launch");
+    clearTimeout(this.alarm);
+    const { wakeAt } = this.scheduler;
+    if (isOver) {
+      this.settle?.resolve();
+      this.settle = undefined;
+    } else if (wakeAt !== undefined) {
+      this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
+    }
+  }
+
+  private supervisorOf(node: NodeState): Supervisor | undefined {
+    return [...this.supervisors].findLast((supervisor) => supervisor.node === node);
+  }
+
+  private supervise(node: NodeState, how: "launch" | "adopt"): void {
+    const attempt = liveAttempt(node);
+    if (!attempt) return;
+    const supervisor = new Supervisor(this.supervision, node, attempt);
+    this.supervisors.add(supervisor);
+    supervisor[how]().then(
+      () => this.step(() => this.supervisors.delete(supervisor)),
+      (error) => this.fail(error),
+    );
+  }
+}

@@ -1,0 +1,36 @@
+// Hands a run to a controller in a tmux window of its own, and returns once that one has it.
+import { setTimeout as pause } from "node:timers/promises";
+import { readProcesses } from "../../system/process-table.ts";
+import { thisTea } from "../../system/this-tea.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import type { OpenRun } from "../attempt/open-run.ts";
+import { shortId, stateFolder } from "../store/run-folder.ts";
+
+const POLL_MS = 10;
+
+export async function detach({ journal, workplace }: OpenRun, flags: readonly string[]): Promise<void> {
+  const { runId, lock } = workplace.folder;
+  journal.sync();
+  journal.close();
+  try {
+    const command = [...thisTea(), "take-over", runId, String(process.pid), ...flags];
+    const pid = await workplace.launcher.openView(`tea_view_${shortId(runId)}`, {
+      cwd: process.cwd(),
+      steps: [{ kind: "run", command }],
+      variables: { TEA_STATE_DIR: stateFolder() },
+    });
+    for (;;) {
+      const isStarting = (await readProcesses([pid])).length > 0;
+      if ((await lock.owner())?.pid !== process.pid) return;
+      if (!isStarting) {
+        throw new TeaError("The run's background controller did not start", {
+          hint: `Go on with: tea resume --run ${shortId(runId)}`,
+          exitCode: EXIT.failure,
+        });
+      }
+      await pause(POLL_MS);
+    }
+  } finally {
+    await workplace.handOver();
+  }
+}

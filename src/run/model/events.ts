@@ -1,0 +1,187 @@
+// Everything that can happen in a run. These are the journal's lines and the lines of `--stream`.
+
+import * as z from "zod/mini";
+import { SANDBOXES, STRATEGIES } from "../../plan/attributes/task-settings.ts";
+import { EXECUTORS } from "../../plan/plan.ts";
+
+export const JOURNAL_VERSION = 1;
+
+const text = z.string();
+const number = z.number();
+const optionalText = z.optional(text);
+const optionalNumber = z.optional(number);
+const optionalFlag = z.optional(z.boolean());
+/** It names a folder and a file, so it cannot hold a path. */
+const windowName = text.check(z.regex(/^[^/.\0]+$/));
+
+const work = z.object({
+  command: optionalText,
+  timeout: optionalNumber,
+  cwd: optionalText,
+  shell: optionalText,
+  retries: optionalNumber,
+  retry_delay: optionalNumber,
+  pool: optionalText,
+  estimate: optionalNumber,
+  when: optionalText,
+  allow_failure: optionalFlag,
+  always: optionalFlag,
+  approve: optionalText,
+  executor: z.optional(z.enum(EXECUTORS)),
+  slurm: optionalText,
+  strategy: z.optional(z.enum(STRATEGIES)),
+  test: optionalText,
+  write_test: optionalText,
+  fix: optionalText,
+  max_fixes: optionalNumber,
+  agent: optionalText,
+  prompt: optionalText,
+  sandbox: z.optional(z.enum(SANDBOXES)),
+});
+
+const drawn = { id: text, label: text, needs: z.readonly(z.array(text)) };
+const planNode = z.discriminatedUnion("marker", [
+  z.object({ ...drawn, marker: z.literal(true) }),
+  z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work }),
+]);
+
+const runOptions = z.object({
+  on_failure: z.enum(["stop", "continue", "keep_going"]),
+  schedule: z._default(z.enum(["phases", "eager"]), "phases"),
+  ask: z._default(z.enum(["wait", "never"]), "never"),
+  /** Whether `ask` was the user's word, which a resume keeps, or followed from the terminal. */
+  ask_given: optionalFlag,
+  /** The ids of `--dot-only`. */
+  only: z.optional(z.array(text)),
+  /** By repository, the branch on which the run started. Worktrees merge into it. */
+  branches: z.optional(z.array(z.tuple([text, text]))),
+  executor: z._default(z.enum(EXECUTORS), "local"),
+  max_parallel: number,
+  /** Seconds; 0 is none. */
+  timeout: number,
+  poll_interval: number,
+  keep_windows: z.enum(["none", "failed", "all"]),
+  /** `--dot-input` as JSON text, which keeps large integers whole. */
+  input: text,
+  /** The `--output` file, which a resume brings up to date. */
+  output: optionalText,
+  workflow: z.optional(
+    z.object({
+      file: text,
+      digest: text,
+      exec: z.nullable(z.readonly(z.array(text))),
+      fail_on_state: z.readonly(z.array(text)),
+    }),
+  ),
+});
+
+const rerun = z.object({
+  node: text,
+  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "from", "dependency"]),
+  /** Something before it runs too. */
+  upstream: optionalFlag,
+});
+const controller = z.object({ pid: number, host: text });
+const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
+
+const ending = {
+  node: text,
+  status: z.enum(["succeeded", "failed", "skipped", "cancelled"]),
+  exit_code: z.nullable(number),
+  error: z.nullable(text),
+  /** Seconds, without the time that it waited. */
+  elapsed: number,
+  /** Earlier than `timestamp` when no controller was there. */
+  ended_at: optionalText,
+  skip_reason: z.optional(z.enum(["upstream", "condition"])),
+  /** The path of the file that a task wrote. */
+  handoff: optionalText,
+};
+
+function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type, fields: Fields) {
+  return z.object({ type: z.literal(type), timestamp: text, ...fields });
+}
+
+const startEvent = event("start", {
+  version: number,
+  run_id: text.check(z.regex(/^[a-z0-9]+$/)),
+  /** Shown in place of the file's name. */
+  name: optionalText,
+  /** Null for a plan that came from no file. */
+  plan_file: z.nullable(text),
+  cwd: text,
+  parent: z.nullable(z.object({ run_id: text, node: text })),
+  controller,
+  tmux: z.object({ socket: text, session: text }),
+  temp_folder: text,
+});
+
+export const completeEvent = event("complete", {
+  status: z.enum(["succeeded", "failed", "cancelled"]),
+  exit_code: number,
+  counts,
+});
+
+export const runEvent = z.discriminatedUnion("type", [
+  startEvent,
+  /** Another controller took over. */
+  event("resume", { controller }),
+  /** The plan from here on. A resume writes a new one, with all that it runs again: one line, so all or nothing. */
+  event("plan", {
+    nodes: z.readonly(z.array(planNode)),
+    pools: z.optional(z.readonly(z.array(z.object({ name: text, size: number })))),
+    options: runOptions,
+    /** The seconds that nodes took in earlier runs, by id. */
+    history: z.optional(z.array(z.tuple([text, number]))),
+    deselected: z.array(text),
+    rerun: z.optional(z.array(rerun)),
+  }),
+  event("phase_start", { phase: number }),
+  event("node_start", { node: text, attempt: number, window: windowName }),
+  /** The attempt's command never started, so the attempt does not count. */
+  event("node_unstarted", { node: text }),
+  /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
+  event("node_stopping", { node: text, reason: z.enum(["timeout", "cancel", "withdraw"]) }),
+  event("node_waiting", {
+    node: text,
+    question: text,
+    choices: z.readonly(z.array(text)),
+    gate: z.boolean(),
+    since: text,
+  }),
+  /** It went to Slurm. It comes again when the job's id or its reason for waiting becomes known. */
+  event("node_queued", { node: text, job_id: optionalText, reason: optionalText, since: optionalText }),
+  event("node_placed", { node: text, job_id: text, host: text, since: text }),
+  event("node_step", { node: text, step: text }),
+  event("node_answered", { node: text, answer: text }),
+  /** It has a slot again. */
+  event("node_continued", { node: text }),
+  /** An attempt failed, and another follows after `delay` seconds. */
+  event("node_retry", { ...ending, delay: number }),
+  event("node_complete", {
+    ...ending,
+    success: z.boolean(),
+    allowed: optionalFlag,
+    outputs: z.optional(z.array(z.tuple([text, text]))),
+  }),
+  event("node_skipped", { node: text, skip_reason: z.enum(["upstream"]) }),
+  /** Cancelled before it started. */
+  event("node_cancelled", { node: text }),
+  event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),
+  completeEvent,
+]);
+
+export type RunEvent = z.infer<typeof runEvent>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+export type RunOptions = z.infer<typeof runOptions>;
+export type Rerun = z.infer<typeof rerun>;
+export type RunStatus = EventOf<"complete">["status"] | "running" | "interrupted";
+export type Counts = z.infer<typeof counts>;
+
+type WithoutTimestamp<Event> = Event extends RunEvent ? Omit<Event, "timestamp"> : never;
+/** An event as it is raised, before the journal stamps it. */
+export type NewEvent = WithoutTimestamp<RunEvent>;
+
+export function stamped<Event extends NewEvent>(event: Event): Event & { timestamp: string } {
+  return Object.assign({ type: event.type, timestamp: new Date().toISOString() }, event);
+}

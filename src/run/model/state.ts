@@ -1,0 +1,165 @@
+// A run's state, and what can be read off it. Only the reducer changes it.
+
+import type { Question } from "../../mailbox/questions.ts";
+import type { Job, Plan } from "../../plan/plan.ts";
+import type { EventOf, RunOptions } from "./events.ts";
+
+export type Outcome = Pick<
+  EventOf<"node_complete">,
+  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff"
+>;
+export type StopReason = EventOf<"node_stopping">["reason"];
+export type SkipReason = "upstream" | "condition" | "deselected";
+
+export interface AskedQuestion extends Question {
+  answer?: string;
+}
+
+/** A time in which an attempt's timeout does not run. */
+export interface Pause {
+  readonly kind: "waiting" | "queued";
+  readonly from: number;
+  to?: number;
+}
+
+export interface AttemptState {
+  readonly number: number;
+  readonly window: string;
+  /** Milliseconds since the epoch. */
+  readonly startedAt: number;
+  readonly questions: AskedQuestion[];
+  readonly pauses: Pause[];
+  /** Those that a task has entered. */
+  readonly steps: string[];
+  /** Once it has gone to Slurm. */
+  job?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
+  stopping?: StopReason;
+  /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
+  isOutdated?: boolean;
+  ended?: Outcome;
+  endedAt?: number;
+}
+
+export type Progress =
+  | { readonly status: "pending"; readonly retryAt?: number }
+  | { readonly status: "queued" | "running" | "waiting"; readonly attempt: AttemptState }
+  | { readonly status: "skipped"; readonly reason: SkipReason }
+  | (Outcome & { readonly status: "succeeded" | "failed" | "cancelled"; readonly isAllowed?: boolean | undefined });
+
+export type NodeStatus = Progress["status"];
+
+export interface NodeState {
+  job: Job;
+  readonly attempts: AttemptState[];
+  progress: Progress;
+  /** How often `--from` has named it. */
+  restarts: number;
+  /** How often a resume has run something before it. */
+  upstreamReruns: number;
+  /** These three start again when a resume runs the node again. */
+  retried: number;
+  isApproved: boolean;
+  outputs: ReadonlyMap<string, string>;
+}
+
+export interface RunState {
+  readonly start: EventOf<"start">;
+  /** The latest one, alive or not. */
+  controller: EventOf<"start">["controller"];
+  plan: Plan;
+  options: RunOptions;
+  /** The seconds that nodes took in earlier runs, by id. */
+  history: ReadonlyMap<string, number>;
+  /** By id, in the plan's order. Markers are left out. */
+  nodes: Map<string, NodeState>;
+  /** The same nodes by status, so that nothing has to walk a large plan to count or find them. */
+  readonly byStatus: Record<NodeStatus, Set<NodeState>>;
+  /** Every name given out so far. */
+  readonly windows: Set<string>;
+  phase: number;
+  cancelledBy: EventOf<"cancel">["by"] | undefined;
+  end: EventOf<"complete"> | undefined;
+}
+
+export const DEFAULT_OPTIONS: RunOptions = {
+  on_failure: "stop",
+  schedule: "phases",
+  ask: "never",
+  executor: "local",
+  max_parallel: 3,
+  timeout: 54000,
+  poll_interval: 1,
+  keep_windows: "none",
+  input: "{}",
+};
+
+export function initialState(start: EventOf<"start">): RunState {
+  return {
+    start,
+    controller: start.controller,
+    plan: { nodes: [] },
+    options: DEFAULT_OPTIONS,
+    history: new Map(),
+    nodes: new Map(),
+    byStatus: {
+      pending: new Set(),
+      queued: new Set(),
+      running: new Set(),
+      waiting: new Set(),
+      succeeded: new Set(),
+      failed: new Set(),
+      skipped: new Set(),
+      cancelled: new Set(),
+    },
+    windows: new Set(),
+    phase: 0,
+    cancelledBy: undefined,
+    end: undefined,
+  };
+}
+
+export function nodeOf(state: RunState, id: string): NodeState {
+  const node = state.nodes.get(id);
+  if (!node) throw new Error(`node "${id}" is not in the plan`);
+  return node;
+}
+
+/** The attempt that is under way, if there is one. */
+export function liveAttempt({ progress }: NodeState): AttemptState | undefined {
+  return "attempt" in progress ? progress.attempt : undefined;
+}
+
+export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: AttemptState }[] {
+  return [...byStatus.running, ...byStatus.queued, ...byStatus.waiting].map((node) => ({
+    node,
+    attempt: requireLiveAttempt(node),
+  }));
+}
+
+export function isFinal(node: NodeState): boolean {
+  return node.progress.status !== "pending" && !liveAttempt(node);
+}
+
+export function holdsSlot({ progress }: NodeState): boolean {
+  return progress.status === "running" || progress.status === "queued";
+}
+
+export function failsTheRun({ progress }: NodeState): boolean {
+  return progress.status === "cancelled" || (progress.status === "failed" && !progress.isAllowed);
+}
+
+/** The question on which a node waits. Once it is answered, the node waits for a slot. */
+export function questionOf({ progress }: NodeState): AskedQuestion | undefined {
+  return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
+}
+
+export function workedMs({ startedAt, pauses }: AttemptState, now: number): number {
+  const paused = pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(to ?? now, now) - from), 0);
+  return Math.max(0, now - startedAt - paused);
+}
+
+export function requireLiveAttempt(node: NodeState): AttemptState {
+  const attempt = liveAttempt(node);
+  if (!attempt) throw new Error(`node "${node.job.id}" is not running`);
+  return attempt;
+}

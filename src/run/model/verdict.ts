@@ -1,0 +1,45 @@
+// What a run's state adds up to.
+import { EXIT } from "../../text/diagnostic.ts";
+import type { Counts, EventOf } from "./events.ts";
+import { failsTheRun, type RunState } from "./state.ts";
+
+export function countsOf({ nodes, byStatus }: RunState): Counts {
+  const { succeeded, failed, skipped, cancelled } = byStatus;
+  return {
+    total: nodes.size,
+    succeeded: succeeded.size,
+    failed: failed.size,
+    skipped: skipped.size,
+    cancelled: cancelled.size,
+  };
+}
+
+export function hasFailure({ byStatus }: RunState): boolean {
+  return byStatus.cancelled.size > 0 || [...byStatus.failed].some(failsTheRun);
+}
+
+export function verdictOf(state: RunState): Pick<EventOf<"complete">, "status" | "exit_code" | "counts"> {
+  const counts = countsOf(state);
+  if (state.cancelledBy) {
+    return {
+      status: "cancelled",
+      exit_code: state.cancelledBy === "SIGTERM" ? EXIT.terminated : EXIT.interrupted,
+      counts,
+    };
+  }
+  return hasFailure(state)
+    ? { status: "failed", exit_code: EXIT.failure, counts }
+    : { status: "succeeded", exit_code: EXIT.success, counts };
+}
+
+/** The phases of which a failure let nothing run. */
+export function skippedPhases(state: RunState): number[] {
+  const stopped = new Set<number>();
+  const ran = new Set<number>();
+  for (const { job, progress, attempts } of state.nodes.values()) {
+    if (progress.status !== "skipped") {
+      if (attempts.length > 0) ran.add(job.phase);
+    } else if (progress.reason === "upstream") stopped.add(job.phase);
+  }
+  return [...stopped].filter((phase) => !ran.has(phase)).sort((a, b) => a - b);
+}

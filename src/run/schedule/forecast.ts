@@ -1,0 +1,81 @@
+// How long a plan will take, found by letting the real scheduler run it on expected durations. Pure.
+import { criticalPath } from "../../plan/graph.ts";
+import type { Job } from "../../plan/plan.ts";
+import { Heap } from "../../system/heap.ts";
+import type { RunEvent } from "../model/events.ts";
+import { applyEvent } from "../model/reducer.ts";
+import { holdsSlot, initialState, isFinal, liveAttempt, type RunState, workedMs } from "../model/state.ts";
+import { type Durations, durationsOf } from "./durations.ts";
+import { Scheduler } from "./scheduler.ts";
+
+const timestamp = "1970-01-01T00:00:00Z";
+const SUCCESS = { type: "node_complete", status: "succeeded", success: true, exit_code: 0, error: null } as const;
+
+export type Prospect = Pick<RunState, "plan" | "options" | "history">;
+
+/** Seconds, if every node succeeds. `underWay` has the seconds left of the nodes that run already. */
+export function forecast(prospect: Prospect, over: string[], underWay = new Map<Job, number>()): number {
+  const { plan, options, history } = prospect;
+  const { secondsOf } = durationsOf(prospect);
+  const state = initialState({
+    type: "start",
+    timestamp,
+    version: 0,
+    run_id: "",
+    plan_file: null,
+    cwd: "",
+    parent: null,
+    controller: { pid: 0, host: "" },
+    tmux: { socket: "", session: "" },
+    temp_folder: "",
+  });
+  applyEvent(state, { type: "plan", timestamp, ...plan, options, deselected: over, history: [...history] });
+  const scheduler = new Scheduler(state);
+  const happen = (event: RunEvent) => {
+    applyEvent(state, event);
+    scheduler.observe(event);
+  };
+  const endings = new Heap<string>();
+  let now = 0;
+  const start = (job: Job, seconds: number) => {
+    happen({ type: "node_start", timestamp, node: job.id, attempt: 1, window: "" });
+    endings.push(now + seconds, job.id);
+  };
+  for (const [job, seconds] of underWay) start(job, seconds);
+  for (;;) {
+    for (const next of scheduler.decide(0)) if (next.kind === "start") start(next.node.job, secondsOf(next.node.job));
+    now = endings.lowestKey ?? now;
+    const node = endings.pop();
+    if (node === undefined) return now;
+    happen({ timestamp, node, elapsed: 0, ...SUCCESS });
+  }
+}
+
+/** What a dry run tells of the time. */
+export interface Outlook {
+  readonly seconds: number;
+  readonly critical: { readonly jobs: readonly Job[]; readonly seconds: number };
+  readonly durations: Durations;
+}
+
+export function outlookOf(prospect: Prospect, deselected: string[]): Outlook {
+  const durations = durationsOf(prospect);
+  const leftOut = new Set(deselected);
+  const { jobs, seconds } = criticalPath(prospect.plan, (job) => (leftOut.has(job.id) ? 0 : durations.secondsOf(job)));
+  const critical = { jobs: jobs.filter(({ id }) => !leftOut.has(id)), seconds };
+  return { seconds: forecast(prospect, deselected), critical, durations };
+}
+
+/** Undefined when no node has history or an estimate. */
+export function secondsLeft(state: RunState, now: number): number | undefined {
+  const { secondsOf, known } = durationsOf(state);
+  if (known === 0) return undefined;
+  const over: string[] = [];
+  const underWay = new Map<Job, number>();
+  for (const node of state.nodes.values()) {
+    const attempt = holdsSlot(node) && liveAttempt(node);
+    if (attempt) underWay.set(node.job, Math.max(0, secondsOf(node.job) - workedMs(attempt, now) / 1000));
+    else if (isFinal(node)) over.push(node.job.id);
+  }
+  return forecast(state, over, underWay);
+}

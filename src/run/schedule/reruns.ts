@@ -1,0 +1,97 @@
+// Decides what a resume keeps and what it runs again. Pure.
+import { isDeepStrictEqual } from "node:util";
+import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
+import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
+import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { type Mapping, parseMapping } from "../../text/exact-json.ts";
+import type { Rerun, RunOptions } from "../model/events.ts";
+import { liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { UNKNOWN_EXIT } from "../store/outcome.ts";
+
+const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
+
+/** These say when, where and for how long a node may run. Changing one does not undo a success. */
+const SCHEDULING = new Set([
+  "timeout",
+  "estimate",
+  "retries",
+  "retry_delay",
+  "pool",
+  "allow_failure",
+  "always",
+  "max_fixes",
+  "executor",
+  "slurm",
+]);
+
+/** All that decides what a node does. */
+function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
+  const { command, ...settings } = job.work;
+  const texts = textsOf(job.work);
+  return {
+    settings: Object.fromEntries(
+      Object.entries(settings).filter(([name, value]) => value !== undefined && !SCHEDULING.has(name)),
+    ),
+    command: workflow ? { workflow, input } : command,
+    label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
+    values: shellTextsOf(job.work).map((text) => bindPlaceholders(text, { input, shell: job.work.shell }).variables),
+    filled: plainTextsOf(job.work).map((text) => fillPlaceholders(text, { input }, job).script),
+  };
+}
+
+function reasonInResult({ progress }: NodeState, { work }: Job): Rerun["reason"] | undefined {
+  if (progress.status === "failed" && progress.isAllowed && work.allow_failure) return undefined;
+  if (progress.status === "failed") return progress.error === UNKNOWN_EXIT ? "lost" : "failed";
+  if (progress.status === "cancelled") return "cancelled";
+  return progress.status === "skipped" && progress.reason === "upstream" ? "skipped" : undefined;
+}
+
+const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
+
+export const isDeselected = (node: NodeState | undefined) =>
+  node?.progress.status === "skipped" && node.progress.reason === "deselected";
+
+export function checkResumable(state: RunState, plan: Plan, from: readonly string[]): void {
+  const ids = new Set(jobsOf(plan).map(({ id }) => id));
+  const gone = liveAttempts(state).find(({ node }) => !ids.has(node.job.id))?.node.job.id;
+  if (gone !== undefined) {
+    throw new TeaError(`"${gone}" is still running, but the plan no longer has it`, {
+      hint: "Put it back, or stop it with tea cancel NODE.",
+    });
+  }
+  const left = from.find((id) => isDeselected(state.nodes.get(id)));
+  if (left !== undefined)
+    throw new TeaError(`"${left}" was left out of this run`, { hint: "To run it, start a new run." });
+}
+
+/** `state` is the run so far; `plan` and `options` are how it is to go on. */
+export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from: readonly string[]): Rerun[] {
+  const [oldInput, newInput] = [parseMapping(state.options.input), parseMapping(options.input)];
+  const reasons = new Map<string, Rerun["reason"]>();
+  const unfinished: string[] = [...from];
+  for (const job of jobsOf(plan)) {
+    const node = state.nodes.get(job.id);
+    if (isDeselected(node)) continue;
+    if (node && hasBegun(node)) {
+      const isChanged = !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
+      const reason = from.includes(job.id)
+        ? "from"
+        : (reasonInResult(node, job) ?? (isChanged ? "changed" : undefined));
+      if (!reason) continue;
+      reasons.set(job.id, reason);
+    }
+    unfinished.push(job.id);
+  }
+  // A test that passed on a failed build proves nothing.
+  const dependents = dependentsOf(plan);
+  const downstream = reachableFrom(
+    unfinished.flatMap((id) => dependents.get(id) ?? []),
+    dependents,
+  );
+  return jobsOf(plan).flatMap(({ id }) => {
+    const node = state.nodes.get(id);
+    if (!node || !(reasons.has(id) || downstream.has(id)) || isDeselected(node) || !hasBegun(node)) return [];
+    return { node: id, reason: reasons.get(id) ?? "dependency", upstream: downstream.has(id) || undefined };
+  });
+}

@@ -1,0 +1,67 @@
+// Hands out slots and places in pools to the nodes that wait for them, most urgent first.
+import { Heap } from "../../system/heap.ts";
+import type { NodeState, RunState } from "../model/state.ts";
+
+export class Slots {
+  private readonly holders = new Set<NodeState>();
+  private readonly poolSizes: Map<string, number>;
+  private readonly poolUse = new Map<string, number>();
+  private readonly ranks = new Map<NodeState, number>();
+  private readonly line = new Heap<NodeState>();
+  /** By pool: nodes that reached the head of the line while it was full. */
+  private readonly parked = new Map<string, Heap<NodeState>>();
+
+  constructor(private readonly state: RunState) {
+    this.poolSizes = new Map(state.plan.pools?.map(({ name, size }) => [name, size]));
+  }
+
+  setHolding(node: NodeState, holds: boolean): void {
+    if (holds === this.holders.has(node)) return;
+    this.holders[holds ? "add" : "delete"](node);
+    const { pool } = node.job.work;
+    if (pool !== undefined) this.poolUse.set(pool, (this.poolUse.get(pool) ?? 0) + (holds ? 1 : -1));
+  }
+
+  join(node: NodeState, rank: number): void {
+    if (!this.ranks.has(node)) this.line.push(rank, node);
+    this.ranks.set(node, rank);
+  }
+
+  /** Gives out all that is free. Nodes that no longer want a slot leave the line. */
+  grant(wantsSlot: (node: NodeState) => boolean): NodeState[] {
+    const granted: NodeState[] = [];
+    while (this.holders.size < this.state.options.max_parallel) {
+      const node = this.mostUrgentLine().pop();
+      if (!node) break;
+      const { pool } = node.job.work;
+      if (pool !== undefined && this.isFull(pool)) {
+        this.park(node, pool);
+        continue;
+      }
+      this.ranks.delete(node);
+      if (!wantsSlot(node)) continue;
+      this.setHolding(node, true);
+      granted.push(node);
+    }
+    return granted;
+  }
+
+  private mostUrgentLine(): Heap<NodeState> {
+    let best = this.line;
+    for (const [pool, line] of this.parked) {
+      if (line.lowestKey === undefined) this.parked.delete(pool);
+      else if (!this.isFull(pool) && line.lowestKey < (best.lowestKey ?? Infinity)) best = line;
+    }
+    return best;
+  }
+
+  private park(node: NodeState, pool: string): void {
+    const line = this.parked.get(pool) ?? new Heap();
+    line.push(this.ranks.get(node) ?? 0, node);
+    this.parked.set(pool, line);
+  }
+
+  private isFull(pool: string): boolean {
+    return (this.poolUse.get(pool) ?? 0) >= (this.poolSizes.get(pool) ?? 1);
+  }
+}

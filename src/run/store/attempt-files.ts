@@ -1,0 +1,20 @@
+// Names a node's attempts, and finds their files.
+
+import { safeLabel } from "../../tmux/quoting.ts";
+import type { Attempt } from "../../tmux/window/attempt-files.ts";
+import type { NodeState, RunState } from "../model/state.ts";
+import { type RunFolder, shortId } from "./run-folder.ts";
+
+/** A name is never given twice, so an old exit file cannot be taken for a new one. */
+export function nextWindowName(state: RunState, { job, attempts }: NodeState): string {
+  const base = `${safeLabel(job.label)}_${job.phase}_${job.index}_${shortId(state.start.run_id)}`;
+  for (let number = attempts.length + 1; ; number++) {
+    const name = number === 1 ? base : `${base}_${number}`;
+    if (!state.windows.has(name)) return name;
+  }
+}
+
+export function attemptOf(folder: RunFolder, state: RunState, window: string): Attempt {
+  const { run_id: runId, temp_folder: tempFolder } = state.start;
+  return { runId, window, mailbox: folder.mailbox(window), log: folder.log(window), tempFolder };
+}

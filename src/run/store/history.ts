@@ -1,0 +1,91 @@
+// How long nodes took in earlier runs. The journals are the record; `durations.json` only saves reading them again.
+
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import * as z from "zod/mini";
+import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
+import { createIgnoredFolder } from "../../system/ignored-folder.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { RunOptions } from "../model/events.ts";
+import { median } from "../schedule/durations.ts";
+import { runFolders } from "./find-run.ts";
+import { readJournal } from "./journal-reader.ts";
+import { type RunFolder, shortId, stateFolder } from "./run-folder.ts";
+
+const SAMPLES = 5;
+const MOST_NODES = 100_000;
+const MOST_JOURNALS = 50;
+
+const cacheShape = z.object({
+  /** The journals that were read had all been written by then. */
+  read_until: z.number(),
+  /** By node and command, least recently run first: the run and its seconds. */
+  samples: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), z.number()]))])),
+});
+
+const cacheFile = () => join(stateFolder(), "cache/durations.json");
+
+function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
+  const parts = [id, ...(workflow ? [workflow.file, label] : textsOf(work))];
+  return createHash("sha1").update(parts.join("\0")).digest("base64").slice(0, 12);
+}
+
+function readCache(): z.infer<typeof cacheShape> {
+  try {
+    return cacheShape.parse(JSON.parse(readFileSync(cacheFile(), "utf8")));
+  } catch {
+    // It is rebuilt.
+    return { read_until: 0, samples: [] };
+  }
+}
+
+function successesIn({ journal }: RunFolder): [key: string, seconds: number][] {
+  try {
+    const state = readJournal(journal)?.state;
+    if (!state) return [];
+    return [...state.byStatus.succeeded].map(({ job, attempts }) => [
+      keyOf(job, state.options),
+      attempts.at(-1)?.ended?.elapsed ?? 0,
+    ]);
+  } catch (error) {
+    // A damaged run must not keep a new one from starting.
+    if (error instanceof TeaError) return [];
+    throw error;
+  }
+}
+
+/** The median seconds of each node's last successes, by id. */
+export function historyOf(
+  plan: Plan,
+  options: RunOptions,
+  { updatesCache }: { updatesCache: boolean },
+): [string, number][] {
+  const cache = readCache();
+  const samples = new Map(cache.samples);
+  const unread = runFolders()
+    .map((folder) => ({ folder, at: statSync(folder.journal, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+    .filter(({ at }) => at > cache.read_until)
+    .sort((a, b) => a.at - b.at)
+    .slice(-MOST_JOURNALS);
+  for (const { folder } of unread) {
+    const run = shortId(folder.runId);
+    for (const [key, seconds] of successesIn(folder)) {
+      const earlier = (samples.get(key) ?? []).filter(([other]) => other !== run).slice(1 - SAMPLES);
+      samples.delete(key);
+      samples.set(key, [...earlier, [run, seconds]]);
+    }
+  }
+  const read_until = unread.at(-1)?.at;
+  if (updatesCache && read_until !== undefined) {
+    const text = JSON.stringify({ read_until, samples: [...samples].slice(-MOST_NODES) });
+    createIgnoredFolder(dirname(cacheFile()));
+    writeFileAtomic.sync(cacheFile(), text, { fsync: false });
+  }
+  if (samples.size === 0) return [];
+  return jobsOf(plan).flatMap((job): [string, number][] => {
+    const seconds = median((samples.get(keyOf(job, options)) ?? []).map(([, each]) => each));
+    return seconds === undefined ? [] : [[job.id, seconds]];
+  });
+}

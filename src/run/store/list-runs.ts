@@ -1,0 +1,50 @@
+// All stored runs. A finished run is known from its journal's first and last line, so the list needs no cache.
+import { readLogPart } from "../../system/log-file.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { Counts, EventOf, RunStatus } from "../model/events.ts";
+import { countsOf } from "../model/verdict.ts";
+import { readStart, runFolders } from "./find-run.ts";
+import { parseEnd } from "./journal-reader.ts";
+import { isLive, observeRun } from "./observe.ts";
+import type { RunFolder } from "./run-folder.ts";
+
+export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number } & (
+  | {
+      readonly status: RunStatus;
+      readonly start: EventOf<"start">;
+      readonly end: EventOf<"complete"> | undefined;
+      readonly counts: Counts;
+      readonly isLive: boolean;
+    }
+  | { readonly status: "unreadable"; readonly problem: string }
+);
+
+const LAST_LINE_BYTES = 512;
+
+type Wanted = (start: EventOf<"start">) => boolean;
+
+async function listed(folder: RunFolder, isWanted: Wanted): Promise<ListedRun | undefined> {
+  try {
+    const start = readStart(folder);
+    if (!start || !isWanted(start)) return undefined;
+    const known = { folder, start, startedAt: Date.parse(start.timestamp) };
+    const end = parseEnd(readLogPart(folder.journal, -LAST_LINE_BYTES).bytes.toString());
+    if (end) return { ...known, status: end.status, end, counts: end.counts, isLive: false };
+    const run = await observeRun(folder);
+    return { ...known, status: run.status, end: run.state.end, counts: countsOf(run.state), isLive: isLive(run) };
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    return {
+      folder,
+      startedAt: readLogPart(folder.journal, 0).modifiedAt,
+      status: "unreadable",
+      problem: error.message,
+    };
+  }
+}
+
+/** Newest first. */
+export async function listRuns(isWanted: Wanted = () => true): Promise<ListedRun[]> {
+  const runs = await Promise.all(runFolders().map((folder) => listed(folder, isWanted)));
+  return runs.filter((run) => run !== undefined).sort((a, b) => b.startedAt - a.startedAt);
+}

@@ -1,0 +1,54 @@
+// A run as it is now, also when no controller is there to record it. It reads mailboxes and writes nothing.
+
+import type { Owner } from "../../system/owner-lock.ts";
+import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
+import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
+import { applyEvent } from "../model/reducer.ts";
+import { type AttemptState, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { attemptOf } from "./attempt-files.ts";
+import { loadRun, type StoredRun } from "./find-run.ts";
+import { nextNews } from "./mailbox-events.ts";
+import { completion } from "./outcome.ts";
+import type { RunFolder } from "./run-folder.ts";
+
+export interface ObservedRun extends StoredRun {
+  readonly status: RunStatus;
+  readonly controller: Owner | undefined;
+}
+
+/** How a controller would record the end of an attempt. Nothing while it runs. */
+async function endingOf(
+  folder: RunFolder,
+  state: RunState,
+  node: NodeState,
+  record: AttemptState,
+): Promise<NewEvent[]> {
+  const attempt = attemptOf(folder, state, record.window);
+  // In this order, an attempt that ends meanwhile is not taken for a lost one.
+  const wrapper = await findWrapper(attempt);
+  const exit = readExit(attempt);
+  if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
+  if (!exit && wrapper !== undefined) return [];
+  return [completion(node, record, attempt, exit, exit?.at ?? record.startedAt)];
+}
+
+export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
+  // The lock first: a controller that ends in between has then left its last event.
+  const controller = await folder.lock.owner();
+  const run = loadRun(folder);
+  const { state } = run;
+  for (const { node, attempt } of liveAttempts(state)) {
+    const read = () => nextNews(node, attempt, folder.mailbox(attempt.window));
+    for (let news = read(); news; news = read()) applyEvent(state, stamped(news));
+  }
+  if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };
+  const endings = await Promise.all(
+    liveAttempts(state).map(({ node, attempt }) => endingOf(folder, state, node, attempt)),
+  );
+  for (const event of endings.flat()) applyEvent(state, stamped(event));
+  return { ...run, status: "interrupted", controller };
+}
+
+export function isLive({ status, state }: ObservedRun): boolean {
+  return status === "running" || liveAttempts(state).length > 0;
+}

@@ -1,0 +1,82 @@
+// Judges an attempt that has ended. Only an exit code of 0, from a command that nobody stopped, is a success.
+
+import { jobExit, jobTrouble, stopNotice, wasSubmitted } from "../../executor/slurm/job.ts";
+import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
+import { readOutputs } from "../../mailbox/outputs.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { Attempt } from "../../tmux/window/attempt-files.ts";
+import type { NewEvent } from "../model/events.ts";
+import { type AttemptState, type NodeState, type Outcome, workedMs } from "../model/state.ts";
+
+export const UNKNOWN_EXIT = "Exit code unknown";
+const DEFAULT_RETRY_SECONDS = 1;
+const LONGEST_DOUBLED_SECONDS = 60;
+
+type Result = Omit<Outcome, "elapsed"> & { readonly outputs?: [string, string][] | undefined };
+
+const failure = (error: string, exit_code: number | null = null): Result => ({ status: "failed", exit_code, error });
+const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
+  status: "skipped",
+  exit_code: null,
+  error: null,
+  skip_reason,
+});
+
+function judge(attempt: AttemptState, { mailbox, log }: Attempt, windowExit: Exit | undefined): Result {
+  if (attempt.stopping === "timeout") return failure("Timeout");
+  if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
+  if (attempt.stopping === "withdraw") return skip("upstream");
+  const isJob = wasSubmitted(mailbox);
+  const stopped = isJob && stopNotice(mailbox, log);
+  if (stopped) return failure(stopped, windowExit?.code || null);
+  const exit = isJob ? jobExit(mailbox, windowExit) : windowExit;
+  if (!exit)
+    return windowExit
+      ? failure(mailbox.error() ?? jobTrouble(mailbox), windowExit.code || null)
+      : failure(UNKNOWN_EXIT);
+  if (mailbox.has("unmet")) return skip("condition");
+  const result: Result =
+    exit.code === 0
+      ? { status: "succeeded", exit_code: 0, error: null }
+      : failure(mailbox.error() ?? `Exit code ${exit.code}`, exit.code);
+  try {
+    return { ...result, outputs: readOutputs(mailbox) };
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    return result.error ? result : failure(error.message.replace(mailbox.path("output"), "$TEA_OUTPUT"), 0);
+  }
+}
+
+/** Undefined when the node gets no further attempt. */
+function retryDelay({ job, retried }: NodeState, attempt: AttemptState, mailbox: Mailbox): number | undefined {
+  const { retries = 0, retry_delay = DEFAULT_RETRY_SECONDS } = job.work;
+  if (retried >= retries || attempt.isOutdated || mailbox.has("final")) return undefined;
+  return Math.max(retry_delay, Math.min(retry_delay * 2 ** retried, LONGEST_DOUBLED_SECONDS));
+}
+
+export function completion(
+  node: NodeState,
+  attempt: AttemptState,
+  files: Attempt,
+  exit: Exit | undefined,
+  endedAt: number,
+) {
+  const { mailbox } = files;
+  const { outputs, ...result } = judge(attempt, files, exit);
+  const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
+  const handoff = result.error ? mailbox.read("handoff") : undefined;
+  const leftover = result.error && mailbox.read("uncancelled");
+  const error = leftover ? `${result.error}; ${leftover}` : result.error;
+  const ending = { node: node.job.id, ...result, error, handoff, elapsed, ended_at: new Date(endedAt).toISOString() };
+  const hasFailed = result.status === "failed";
+  const delay = hasFailed ? retryDelay(node, attempt, mailbox) : undefined;
+  if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;
+  const allowed = (hasFailed && node.job.work.allow_failure) || undefined;
+  return {
+    type: "node_complete",
+    ...ending,
+    success: result.status === "succeeded",
+    allowed,
+    outputs,
+  } satisfies NewEvent;
+}

@@ -1,0 +1,48 @@
+// One attempt of a node as tmux/ knows it: a window's name, and the files and processes that go with it.
+import { join } from "node:path";
+import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
+import { type ProcessEntry, scanProcesses } from "../../system/process-table.ts";
+import { type Grace, stopTree } from "../../system/process-tree.ts";
+import { nodeMarker } from "../panes.ts";
+
+export interface Attempt {
+  readonly runId: string;
+  /** Unique in the run. */
+  readonly window: string;
+  readonly mailbox: Mailbox;
+  readonly log: string;
+  readonly tempFolder: string;
+}
+
+export const tagOf = ({ runId, window }: Attempt) => `${runId}:${window}`;
+export const markerOf = ({ runId, window }: Attempt) => nodeMarker(runId, window);
+export const exitFileName = ({ runId, window }: Attempt) => `tea_dot_exit_${runId}_${window}`;
+export const exitFileOf = (attempt: Attempt) => join(attempt.tempFolder, exitFileName(attempt));
+
+/** The temp folder may be deleted and the state folder may be full, so either copy will do. */
+export function readExit(attempt: Attempt): Exit | undefined {
+  return readExitFile(exitFileOf(attempt)) ?? attempt.mailbox.exit();
+}
+
+export function isWrapperOf(attempt: Attempt, entry: ProcessEntry): boolean {
+  if (entry.session !== entry.pid) return false;
+  const words = entry.commandLine().split(/[\0 ]/);
+  return words[0] === "/bin/sh" && words.includes(markerOf(attempt));
+}
+
+/** Asks the system, not tmux: a server whose socket was deleted still runs its windows. */
+export async function findWrapper(attempt: Attempt): Promise<number | undefined> {
+  return (await scanProcesses()).find((entry) => isWrapperOf(attempt, entry))?.pid;
+}
+
+/** Ends all that the attempt started. The wrapper is left to write the exit code and close its window. */
+export function stopAttempt(attempt: Attempt, grace: Grace): Promise<void> {
+  return stopTree(
+    {
+      tag: tagOf(attempt),
+      isKeeper: (entry) => isWrapperOf(attempt, entry),
+      keeperIsDone: () => readExit(attempt) !== undefined,
+    },
+    grace,
+  );
+}

@@ -1,0 +1,42 @@
+// The script that the wrapper reads to do one attempt's work. Users' text is in it only in quotes.
+import { shellQuote } from "../../text/shell-words.ts";
+
+export type Step =
+  /** A `run` that fails ends the script. So does a `condition` that exits 1, but then the node is skipped. */
+  | { readonly kind: "run" | "condition"; readonly command: readonly string[] }
+  | { readonly kind: "fail"; readonly message: string };
+
+export interface Launch {
+  readonly cwd: string;
+  readonly variables: Readonly<Record<string, string>>;
+  readonly steps: readonly Step[];
+}
+
+export function exportLines(variables: Readonly<Record<string, string>>): string[] {
+  return Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
+}
+
+// A skip returns 1 too. Should its note not get written, it then counts as a failure, and never as a success.
+const JUDGE_CONDITION = `tea_code=$?
+case $tea_code in
+  0) true >"$tea_mailbox/met" ;;
+  1) echo 'tea: the condition is false, so the node is skipped'; true >"$tea_mailbox/unmet"; return 1 ;;
+  *) tea_fail "The when test ended with exit code $tea_code"; return "$tea_code" ;;
+esac`;
+
+function stepText(step: Step): string {
+  if (step.kind === "fail") return `tea_fail ${shellQuote(step.message)}; true >"$tea_mailbox/final"; return 1`;
+  const command = `tea_run ${step.command.map(shellQuote).join(" ")}`;
+  return step.kind === "run" ? `${command} || return` : `${command}\n${JUDGE_CONDITION}`;
+}
+
+export function launchScript({ cwd, variables, steps }: Launch): string {
+  const folder = shellQuote(cwd);
+  return [
+    `cd ${folder} 2>/dev/null || { tea_fail "Cannot enter the working directory "${folder}; return 1; }`,
+    "export PWD",
+    ...exportLines(variables),
+    ...steps.map(stepText),
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,27 @@
+// The exit file usually arrives before the last output has passed through tmux. This waits for the rest.
+import { truncateSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
+import { readLogPart } from "../../system/log-file.ts";
+import { type Attempt, markerOf } from "./attempt-files.ts";
+import { endMark } from "./wrapper.ts";
+
+// A background process may print after the mark.
+const SEARCHED_BYTES = 1 << 16;
+const QUIET_MS = 3000;
+const PATIENCE_MS = 15_000;
+
+/** Resolves when the end mark is in the log, and takes it out again. It gives up on a log that has gone quiet. */
+export async function awaitWholeLog(attempt: Attempt, endedAt: number): Promise<void> {
+  const mark = Buffer.from(endMark(markerOf(attempt)));
+  const giveUpAt = performance.now() + PATIENCE_MS;
+  for (let waitMs = 1; performance.now() < giveUpAt; waitMs = Math.min(waitMs * 1.5, 50)) {
+    const { bytes, size, modifiedAt } = readLogPart(attempt.log, -SEARCHED_BYTES);
+    const position = bytes.lastIndexOf(mark);
+    if (position !== -1) {
+      if (position + mark.length === bytes.length) truncateSync(attempt.log, size - mark.length);
+      return;
+    }
+    if (Date.now() - Math.max(modifiedAt, endedAt) > QUIET_MS) return;
+    await pause(waitMs);
+  }
+}

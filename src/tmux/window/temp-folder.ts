@@ -1,0 +1,63 @@
+// A run's private temp folder. It holds the exit files and the only copy on disk of the caller's environment.
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { unlessMissing } from "../../system/system-error.ts";
+import { environmentScript } from "./wrapper.ts";
+
+export const tempFolderName = (runId: string) => `tea-${runId}`;
+
+/** Holds the path of the run's folder. */
+const RUN_FILE = "run";
+
+/** This user's temp folders whose run has been deleted. */
+export function findOrphanedTempFolders(root: string): { path: string; runId: string }[] {
+  return (unlessMissing(() => readdirSync(root)) ?? []).flatMap((name) => {
+    const [path, runId] = [join(root, name), /^tea-([a-z0-9]{12})$/.exec(name)?.[1]];
+    const stats = runId ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
+    if (!runId || !stats?.isDirectory() || stats.uid !== process.getuid?.()) return [];
+    const runFolder = unlessMissing(() => readFileSync(join(path, RUN_FILE), "utf8"));
+    return runFolder && !existsSync(runFolder) ? { path, runId } : [];
+  });
+}
+
+export class TempFolder {
+  readonly environmentFile: string;
+
+  constructor(readonly path: string) {
+    this.environmentFile = join(path, "environment");
+  }
+
+  get intact(): boolean {
+    return existsSync(this.environmentFile);
+  }
+
+  create(runFolder: string): void {
+    mkdirSync(this.path, { recursive: true, mode: 0o700 });
+    const stats = lstatSync(this.path);
+    if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
+      throw new Error(`${this.path} is not a private folder of this user`);
+    }
+    writeFileSync(join(this.path, RUN_FILE), runFolder);
+    // A wrapper that an earlier controller started may be reading the file.
+    writeFileSync(`${this.environmentFile}.new`, environmentScript(process.env), { mode: 0o600 });
+    renameSync(`${this.environmentFile}.new`, this.environmentFile);
+  }
+
+  /** Leaves the exit files, for a later controller. */
+  forgetEnvironment(): void {
+    rmSync(this.environmentFile, { force: true });
+  }
+
+  remove(): void {
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

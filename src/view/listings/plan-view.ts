@@ -1,0 +1,101 @@
+// A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
+
+import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
+import type { RunOptions } from "../../run/model/events.ts";
+import type { Outlook } from "../../run/schedule/forecast.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { formatJson } from "../../text/exact-json.ts";
+import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
+import type { Paint } from "../style.ts";
+
+const OUTLINE_PHASES = 12;
+const OUTLINE_NAMES = 8;
+const PATH_NAMES = 30;
+const DURATIONS = ["timeout", "estimate", "retry_delay"];
+
+export function planSize(plan: Plan): string {
+  return `${plural(jobsOf(plan).length, "node")} in ${plural(phasesOf(plan).length, "phase")}`;
+}
+
+function markerLines(plan: Plan, most: number): string[] {
+  const markers = plan.nodes.filter((node) => node.marker).map(({ id }) => oneLine(id));
+  return markers.length > 0 ? [`Markers (drawn, not run): ${someOf(markers, most)}`] : [];
+}
+
+export function outlineLines(plan: Plan): string[] {
+  const phases = phasesOf(plan);
+  const lines = phases
+    .slice(0, OUTLINE_PHASES)
+    .map((jobs, index) => `Phase ${index + 1}: ${someOf(jobs.map(nodeName), OUTLINE_NAMES)}`);
+  if (phases.length > OUTLINE_PHASES) lines.push(`… and ${plural(phases.length - OUTLINE_PHASES, "more phase")}`);
+  return [...lines, ...markerLines(plan, 40)].map((line) => `  ${line}`);
+}
+
+function stepLines(job: Job, skipped: boolean, paint: Paint): string[] {
+  const { command, ...settings } = job.work;
+  const notes = Object.entries(settings).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    return `${name}=${DURATIONS.includes(name) && value ? formatDuration(Number(value)) : oneLine(String(value))}`;
+  });
+  const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
+  const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
+  if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
+  if (command === undefined) return [hasWork(job.work) ? title : `${title}  ${paint("yellow", "[nothing to run]")}`];
+  return [
+    title,
+    ...printable(command)
+      .split("\n")
+      .map((line, index) => `     ${index === 0 ? "$" : " "} ${line}`),
+  ];
+}
+
+export function dryRunLines(
+  plan: Plan,
+  deselected: ReadonlySet<string>,
+  input: Record<string, unknown>,
+  paint: Paint,
+): string[] {
+  const values = Object.entries(input).map(([key, value]) => printable(`{{ ${key} }} is ${formatJson(value)}`));
+  const phases = phasesOf(plan).flatMap((jobs, index) => [
+    "",
+    paint("cyan", `Phase ${index + 1}`),
+    ...jobs.flatMap((job) => stepLines(job, deselected.has(job.id), paint)),
+  ]);
+  return [`Dry run: ${planSize(plan)}`, ...markerLines(plan, Number.POSITIVE_INFINITY), ...values, ...phases];
+}
+
+export function outlookLines(
+  { seconds, critical, durations }: Outlook,
+  { max_parallel, schedule }: RunOptions,
+): string[] {
+  const { jobs } = critical;
+  const more = jobs.length > PATH_NAMES ? [`… ${jobs.length - PATH_NAMES} more`] : [];
+  const { guessed, neutral } = durations;
+  return [
+    `Critical path (${formatDuration(critical.seconds)}): ${[...jobs.slice(0, PATH_NAMES).map(nodeName), ...more].join(" -> ")}`,
+    `Expected time: ${formatDuration(seconds)} at -j ${max_parallel}, ${schedule === "eager" ? "eager" : "in phases"}`,
+    ...(guessed > 0
+      ? [
+          `  A guess: ${plural(guessed, "node")} without history or an estimate counted as ${formatDuration(neutral)} each`,
+        ]
+      : []),
+  ];
+}
+
+export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>, { critical, seconds }: Outlook) {
+  return {
+    version: 1,
+    phases: phasesOf(plan).map((jobs) => jobs.map(({ id }) => id)),
+    critical_path: critical.jobs.map(({ id }) => id),
+    expected_seconds: Math.round(seconds * 1000) / 1000,
+    nodes: plan.nodes.map((node) => ({
+      id: node.id,
+      label: node.label,
+      command: node.marker ? null : (node.work.command ?? null),
+      marker: node.marker,
+      phase: node.marker ? null : node.phase,
+      needs: node.needs,
+      skip_reason: deselected.has(node.id) ? "deselected" : undefined,
+    })),
+  };
+}

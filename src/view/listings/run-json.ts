@@ -1,0 +1,73 @@
+// A run as scripts read it: the result of `--output`, and the lines of `--stream`.
+import type { RunEvent, RunStatus } from "../../run/model/events.ts";
+import { liveAttempt, type NodeState, nodeOf, questionOf, type RunState } from "../../run/model/state.ts";
+import { skippedPhases } from "../../run/model/verdict.ts";
+import type { ListedRun } from "../../run/store/list-runs.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
+import { answerCommand, elapsedOf } from "../wording.ts";
+
+function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
+  const { job, progress, attempts } = node;
+  const outcome = "error" in progress ? progress : undefined;
+  const question = questionOf(node);
+  const slurm = attempts.at(-1)?.job;
+  const window = attempts.at(-1)?.window;
+  return {
+    id: job.id,
+    label: job.label,
+    phase: job.phase,
+    status: progress.status,
+    success: progress.status === "succeeded",
+    exit_code: outcome?.exit_code ?? null,
+    error: outcome?.error ?? null,
+    elapsed: elapsedOf(node, Date.now()) ?? 0,
+    attempts: attempts.length,
+    window: window ?? null,
+    log: window ? folder.log(window) : null,
+    skip_reason: progress.status === "skipped" ? progress.reason : undefined,
+    allowed: outcome?.isAllowed,
+    outputs: node.outputs.size > 0 ? Object.fromEntries(node.outputs) : undefined,
+    job_id: slurm?.id,
+    host: slurm?.host,
+    queue_reason: slurm?.reason,
+    step: liveAttempt(node)?.steps.at(-1),
+    handoff: outcome?.handoff,
+    question: question?.text,
+    choices: question?.choices,
+    answer: question?.answer,
+    answer_command: answerCommand(state, node),
+  };
+}
+
+export function resultJson(state: RunState, folder: RunFolder, status: RunStatus = state.end?.status ?? "running") {
+  return {
+    version: 1,
+    run_id: state.start.run_id,
+    status,
+    skipped_phases: skippedPhases(state),
+    nodes: [...state.nodes.values()].map((node) => nodeJson(node, state, folder)),
+  };
+}
+
+export function runListJson(runs: readonly ListedRun[]) {
+  const listed = runs.map((run) => {
+    const known = { run_id: run.folder.runId, status: run.status, started_at: new Date(run.startedAt).toISOString() };
+    if (run.status === "unreadable") return { ...known, error: run.problem };
+    const { start, end, counts } = run;
+    return { ...known, ended_at: end?.timestamp ?? null, plan_file: start.plan_file, parent: start.parent, counts };
+  });
+  return { version: 1, runs: listed };
+}
+
+function streamed(event: RunEvent, state: RunState, folder: RunFolder): object {
+  // Every stream opens with `start`.
+  if (event.type === "resume") return { ...state.start, ...event, type: "start", resumed: true };
+  if (event.type === "node_waiting")
+    return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
+  if (event.type === "node_complete" && event.outputs) return { ...event, outputs: Object.fromEntries(event.outputs) };
+  return event.type === "node_start" ? { ...event, log: folder.log(event.window) } : event;
+}
+
+export function streamLine(event: RunEvent, state: RunState, folder: RunFolder): string {
+  return `${JSON.stringify(streamed(event, state, folder))}\n`;
+}

@@ -1,0 +1,96 @@
+// One run, and the list of runs, as text.
+
+import type { RunStatus } from "../../run/model/events.ts";
+import type { NodeState } from "../../run/model/state.ts";
+import type { ListedRun } from "../../run/store/list-runs.ts";
+import type { ObservedRun } from "../../run/store/observe.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { nodeName, plural } from "../../text/printable.ts";
+import { questionLines } from "../progress/plain-progress.ts";
+import { failureLines } from "../progress/summary.ts";
+import type { Colour, Paint } from "../style.ts";
+import { tableLines } from "../table.ts";
+import { commandFor, elapsedOf, noteOn, planName, statusSymbol } from "../wording.ts";
+
+const ROWS_BEFORE_FOLDING = 60;
+const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {
+  running: "cyan",
+  succeeded: "green",
+  failed: "red",
+  cancelled: "yellow",
+  interrupted: "yellow",
+  unreadable: "red",
+};
+
+const ago = (time: number) => `${formatDuration(Math.round((Date.now() - time) / 1000))} ago`;
+
+function nodeRow(node: NodeState, paint: Paint): string[] {
+  const { job, progress } = node;
+  const seconds = elapsedOf(node, Date.now());
+  return [
+    statusSymbol(progress.status, paint),
+    nodeName(job),
+    String(job.phase),
+    progress.status,
+    seconds === undefined ? "" : formatDuration(seconds),
+    noteOn(node),
+  ];
+}
+
+function advice({ status, state, controller }: ObservedRun): string[] {
+  if (status === "running")
+    return [`Its controller is pid ${controller?.pid}. Watch it with: ${commandFor(state, "attach")}`];
+  const resume = `Resume with: ${commandFor(state, "resume")}`;
+  if (status === "interrupted")
+    return ["Its controller is gone. Running nodes carry on, but nothing new starts.", resume];
+  return status === "succeeded" ? [] : [resume];
+}
+
+export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): string[] {
+  const { state, status, folder } = run;
+  const nodes = [...state.nodes.values()].sort((a, b) => a.job.phase - b.job.phase);
+  const needsAttention = ({ progress }: NodeState) => "attempt" in progress || progress.status === "failed";
+  const shown =
+    showsAll || nodes.length <= ROWS_BEFORE_FOLDING
+      ? nodes
+      : nodes.filter(needsAttention).slice(0, ROWS_BEFORE_FOLDING);
+  const counts = Object.entries(state.byStatus).flatMap(([name, { size }]) => (size > 0 ? `${size} ${name}` : []));
+  const blocks = [
+    [
+      `Run ${state.start.run_id} of ${planName(state.start)}: ${paint(RUN_COLOURS[status], status)}, started ${ago(Date.parse(state.start.timestamp))}`,
+      `Nodes: ${counts.join(", ") || "none"}`,
+    ],
+    [
+      ...(shown.length > 0
+        ? tableLines(
+            ["", "NODE", "PHASE", "STATUS", "TIME", ""],
+            shown.map((node) => nodeRow(node, paint)),
+            paint,
+          )
+        : []),
+      ...(shown.length < nodes.length
+        ? [`… and ${plural(nodes.length - shown.length, "other node")}; --all shows them`]
+        : []),
+    ],
+    failureLines(state, folder, paint).slice(0, showsAll ? undefined : 2 * ROWS_BEFORE_FOLDING),
+    questionLines(state),
+    advice(run),
+  ];
+  return blocks.flatMap((block) => (block.length > 0 ? ["", ...block] : [])).slice(1);
+}
+
+export function runListLines(runs: readonly ListedRun[], paint: Paint): string[] {
+  const rows = runs.map((run) => {
+    const known = [run.folder.runId, paint(RUN_COLOURS[run.status], run.status), ago(run.startedAt)];
+    if (run.status === "unreadable") return [...known, "", "", run.problem];
+    const { start, end, counts, startedAt } = run;
+    const time = end ? formatDuration((Date.parse(end.timestamp) - startedAt) / 1000) : "";
+    return [
+      ...known,
+      time,
+      `${counts.succeeded}/${counts.total}`,
+      planName(start) + (start.parent ? ` (inside ${start.parent.run_id})` : ""),
+    ];
+  });
+  return tableLines(["RUN", "STATUS", "STARTED", "TIME", "SUCCEEDED", "PLAN"], rows, paint);
+}

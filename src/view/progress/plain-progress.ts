@@ -1,0 +1,94 @@
+// A run's progress as plain lines, for a pipe or a log file.
+import type { RunEvent } from "../../run/model/events.ts";
+import { nodeOf, type RunState } from "../../run/model/state.ts";
+import { isDeselected } from "../../run/schedule/reruns.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
+import { outlineLines, planSize } from "../listings/plan-view.ts";
+import { noPaint } from "../style.ts";
+import {
+  answerAdvice,
+  commandFor,
+  failureReason,
+  jobNote,
+  noteOn,
+  phaseCount,
+  planName,
+  statusSymbol,
+} from "../wording.ts";
+import { resumeLines } from "./resume-view.ts";
+
+export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {
+  const { start, plan, options, nodes } = state;
+  const leftOut = [...nodes.values()].filter(isDeselected).length;
+  const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
+  const rerun = opening.find((event) => event.type === "plan")?.rerun;
+  const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;
+  return [title, ...(rerun ? resumeLines(state, rerun, 20) : outlineLines(plan))];
+}
+
+export function watchLine(state: RunState): string {
+  return `Watch it with: ${commandFor(state, "attach")} (tmux session ${printable(state.start.tmux.session)})`;
+}
+
+/** For the questions that were open before this controller came. */
+export function questionLines(state: RunState): string[] {
+  return [...state.byStatus.waiting].flatMap((node) =>
+    answerAdvice(state, node).flatMap((command) => [
+      `? ${nodeName(node.job)} asks: ${noteOn(node)}`,
+      `  Answer with: ${command}`,
+    ]),
+  );
+}
+
+export class PlainProgress {
+  private readonly phases: number;
+
+  constructor(private readonly state: RunState) {
+    this.phases = phaseCount(state);
+  }
+
+  linesFor(event: RunEvent): string[] {
+    const { state } = this;
+    const name = "node" in event ? nodeName(nodeOf(state, event.node).job) : "";
+    switch (event.type) {
+      case "phase_start":
+        return [`=== Phase ${event.phase}/${this.phases} ===`];
+      case "node_start":
+        return [`${statusSymbol("running", noPaint)} ${name} started in window ${event.window}`];
+      case "node_waiting": {
+        const advice = answerAdvice(state, nodeOf(state, event.node)).map((command) => `  Answer with: ${command}`);
+        return [`${statusSymbol("waiting", noPaint)} ${name} asks: ${oneLine(event.question)}`, ...advice];
+      }
+      case "node_queued":
+        return event.reason
+          ? [`${statusSymbol("queued", noPaint)} ${name} is queued as ${jobNote(nodeOf(state, event.node))}`]
+          : [];
+      case "node_placed":
+        return [`  ${name} runs as ${jobNote(nodeOf(state, event.node))}`];
+      case "node_step":
+        return [`  ${name}: ${oneLine(event.step)}`];
+      case "node_answered":
+        return [`  ${name} was answered: ${event.answer}`];
+      case "node_retry":
+        return [`  ${name} failed (${failureReason(event)}); it runs again in ${formatDuration(event.delay)}`];
+      case "node_stopping":
+        return event.reason === "timeout" ? [`  ${name} timed out; stopping it`] : [];
+      case "node_complete": {
+        if (event.status === "skipped")
+          return [`${statusSymbol("skipped", noPaint)} ${name} skipped (${event.skip_reason})`];
+        const reason = event.status === "failed" ? ` (${failureReason({ ...event, isAllowed: event.allowed })})` : "";
+        const time = `${event.success ? "in" : "after"} ${formatDuration(event.elapsed)}`;
+        return [`${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}`];
+      }
+      case "cancel":
+        return [
+          event.by === "request"
+            ? "Stopping: the run was cancelled."
+            : `Stopping on ${event.by}. A second signal kills at once.`,
+        ];
+      default:
+        return [];
+    }
+  }
+}

@@ -1,0 +1,75 @@
+// The summary at the end of a run.
+
+import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
+import { skippedPhases } from "../../run/model/verdict.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
+import { lastLines } from "../../system/log-file.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { nodeName, shorten, someOf } from "../../text/printable.ts";
+import type { Paint } from "../style.ts";
+import { commandFor, failureReason, shortPath } from "../wording.ts";
+
+const FAILURES_WITH_OUTPUT = 10;
+const TAIL_LINES = 10;
+const MAX_LINE_LENGTH = 300;
+
+function outputLines({ attempts }: NodeState, folder: RunFolder, paint: Paint): string[] {
+  const window = attempts.at(-1)?.window;
+  if (!window) return [];
+  const log = folder.log(window);
+  const tail = lastLines(log, TAIL_LINES).map((line) => shorten(line, MAX_LINE_LENGTH));
+  return [...tail, paint("dim", `Log: ${shortPath(log)}`)].map((line) => `    ${line}`);
+}
+
+function handoffLines({ progress }: NodeState): string[] {
+  return "handoff" in progress && progress.handoff ? [`    Handoff: ${shortPath(progress.handoff)}`] : [];
+}
+
+export function failureLines(state: RunState, folder: RunFolder, paint: Paint): string[] {
+  const failed = [...state.nodes.values()].filter(({ progress }) => progress.status === "failed");
+  return failed.flatMap((node, index) => {
+    if (!("error" in node.progress)) return [];
+    const title = paint(
+      failsTheRun(node) ? "red" : "yellow",
+      `Failed: ${nodeName(node.job)} (${failureReason(node.progress)})`,
+    );
+    return [title, ...(index < FAILURES_WITH_OUTPUT ? outputLines(node, folder, paint) : []), ...handoffLines(node)];
+  });
+}
+
+export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): string[] {
+  const { succeeded, failed, skipped, cancelled } = state.byStatus;
+  const stopped = [...cancelled].filter(({ attempts }) => attempts.length > 0);
+  const notStarted = cancelled.size - stopped.length;
+  const counts = [
+    `${succeeded.size}/${succeeded.size + failed.size + stopped.length} succeeded`,
+    ...(skipped.size > 0 ? [`${skipped.size} skipped`] : []),
+    ...(notStarted > 0 ? [`${notStarted} not started`] : []),
+  ];
+  const lines = [
+    paint("bold", "=== Summary ==="),
+    `Nodes: ${counts.join(", ")}`,
+    ...failureLines(state, folder, paint),
+  ];
+  if (stopped.length > 0)
+    lines.push(
+      paint(
+        "yellow",
+        `Cancelled: ${someOf(
+          stopped.map(({ job }) => nodeName(job)),
+          20,
+        )}`,
+      ),
+    );
+  lines.push(...stopped.flatMap(handoffLines));
+  const phases = skippedPhases(state);
+  if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
+  if (state.end) {
+    const seconds = (Date.parse(state.end.timestamp) - Date.parse(state.start.timestamp)) / 1000;
+    const { status } = state.end;
+    const verdict = paint(status === "succeeded" ? "green" : "red", status === "cancelled" ? "was cancelled" : status);
+    lines.push(`Run ${state.start.run_id} ${verdict} after ${formatDuration(seconds)}`);
+    if (status !== "succeeded") lines.push(`Resume with: ${commandFor(state, "resume")}`);
+  }
+  return lines;
+}

@@ -1,0 +1,114 @@
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { test } from "node:test";
+import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
+
+const DETACH = `"${process.execPath}" -e 'child_process.spawn("sleep", ["9003"], { detached: true, stdio: "ignore" }).unref()'`;
+const STUBBORN = `trap '' TERM HUP; sleep 9001 & nohup sleep 9002 >/dev/null 2>&1 & ${DETACH}; env -i RIG="$RIG" sleep 9004 & ${NOTED}; wait`;
+const sleepers = (rig) => rig.processes(/^sleep 900/);
+
+test("a timeout ends the whole tree, and exit 0 on TERM is still a timeout", async (t) => {
+  const rig = new Rig(t);
+  const plan = dot({
+    stubborn: { command: STUBBORN, timeout: "2s" },
+    polite: "trap 'echo bye; exit 0' TERM; sleep 9005 & wait",
+    free: { command: HELD, timeout: 0 },
+  });
+  const run = rig.startPlan(plan, ["--dot-timeout", "1500ms"]);
+  await until(() => run.stderr.includes("stubborn failed"));
+  assert.deepEqual(await sleepers(rig), []);
+  rig.finish("free");
+  const { code, nodes } = await run.done;
+  assert.equal(code, 1);
+  assert.deepEqual([nodes.stubborn.error, nodes.polite.error, nodes.free.status], ["Timeout", "Timeout", "succeeded"]);
+  assert.equal(rig.log(nodes.polite), "bye\n");
+  await rig.assertNothingLeft();
+});
+
+for (const [signal, exitCode] of [
+  ["SIGINT", 130],
+  ["SIGTERM", 143],
+]) {
+  test(`${signal} stops every tree, cleans up and prints the summary`, async (t) => {
+    const rig = new Rig(t);
+    const run = rig.startPlan(dot({ a: `${DETACH}; ${HELD}`, b: HELD, later: NOTED }, "a -> later"));
+    await rig.started("a", "b");
+    run.kill(signal);
+    const { code, stderr, result } = await run.done;
+    assert.equal(code, exitCode);
+    assert.match(stderr, /=== Summary ===\nNodes: 0\/2 succeeded, 1 not started\nCancelled: /);
+    assert.deepEqual([result.status, ...result.nodes.map(({ status }) => status)], Array(4).fill("cancelled"));
+    assert.deepEqual(await sleepers(rig), []);
+    await rig.assertNothingLeft();
+  });
+}
+
+test("a second Ctrl-C kills what ignores TERM", async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(dot({ a: STUBBORN }));
+  await until(async () => (await sleepers(rig)).length === 4);
+  run.kill("SIGINT");
+  await until(() => run.stderr.includes("Stopping"));
+  run.kill("SIGINT");
+  assert.equal((await run.done).code, 130);
+  assert.deepEqual(await sleepers(rig), []);
+});
+
+test("a killed window is an unknown exit code, even when the command then exits 0", async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(
+    dot({ a: `trap '' HUP; ${DETACH}; ${NOTED}; read -r line; exit 0`, b: HELD, group: "kill -9 0" }),
+    ["--dot-poll-interval", "1h"],
+  );
+  await rig.started("a", "b");
+  rig.tmux("kill-window", "-t", rig.window("a"));
+  await until(() => run.stderr.includes("a failed"));
+  assert.deepEqual(await sleepers(rig), []);
+  rig.finish("b");
+  const { code, nodes } = await run.done;
+  assert.equal(code, 1);
+  assert.deepEqual(
+    [nodes.a.error, nodes.a.exit_code, nodes.group.error],
+    ["Exit code unknown", null, "Exit code unknown"],
+  );
+  assert.ok(nodes.b.success);
+});
+
+test("a killed server fails what was running, and the rest gets a new one", async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(dot({ a: HELD, b: NOTED }, "a -> b"), ["--no-dot-stop-on-failure"]);
+  await rig.started("a");
+  rig.tmux("kill-server");
+  const { code, nodes } = await run.done;
+  assert.deepEqual([code, nodes.a.error, nodes.b.status], [1, "Exit code unknown", "succeeded"]);
+  assert.deepEqual(rig.ran(), ["a", "b"]);
+  await rig.assertNothingLeft();
+});
+
+test("what a finished node detached on purpose is left alone", async (t) => {
+  const rig = new Rig(t);
+  assert.equal((await rig.runPlan(dot({ a: "nohup sleep 9006 >/dev/null 2>&1 &" }))).code, 0);
+  await until(async () => (await rig.processes(/^sleep 0\.2|wrapper/)).length === 0);
+  assert.equal((await sleepers(rig)).length, 1);
+});
+
+test("a run outlasts the deletion of its temp folder", async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(dot({ a: HELD, b: NOTED }, "a -> b"));
+  await rig.started("a");
+  rmSync(rig.temp, { recursive: true });
+  rig.finish("a");
+  assert.equal((await run.done).code, 0);
+  await rig.assertNothingLeft();
+});
+
+test("stopping a node cancels the run inside it", async (t) => {
+  const rig = new Rig(t);
+  rig.write("inner.dot", dot({ inner: STUBBORN }));
+  const run = rig.startPlan(dot({ outer: "tea run inner.dot" }));
+  await rig.started("inner");
+  run.kill("SIGINT");
+  assert.equal((await run.done).code, 130);
+  assert.deepEqual(await sleepers(rig), []);
+  await rig.assertNothingLeft();
+});
