@@ -5,7 +5,7 @@ import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
 import { createProgram } from "./program.ts";
 
-function report(error: unknown): number {
+function printError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
   // The reader has seen enough, as with `| head`.
   if (errorCode(error) === "EPIPE") return EXIT.success;
@@ -21,12 +21,12 @@ export async function execute(version: string): Promise<void> {
   process.stdout.on("error", (error) => {
     if (lostResults || ["EPIPE", "EIO", "ERR_STREAM_DESTROYED"].includes(errorCode(error) ?? "")) return;
     lostResults = true;
-    report(new TeaError(`Cannot write to stdout: ${error.message}`));
+    printError(new TeaError(`Cannot write to stdout: ${error.message}`));
   });
   process.on("exit", () => {
     if (lostResults) process.exitCode ||= EXIT.failure;
   });
-  process.on("uncaughtException", (error) => process.exit(report(error) || EXIT.failure));
+  process.on("uncaughtException", (error) => process.exit(printError(error) || EXIT.failure));
   // Should the event loop ever run dry before a command has ended, that is no success.
   process.exitCode = EXIT.failure;
   try {
@@ -36,6 +36,6 @@ export async function execute(version: string): Promise<void> {
     }).parseAsync();
     process.exitCode = exitCode;
   } catch (error) {
-    process.exitCode = report(error);
+    process.exitCode = printError(error);
   }
 }

@@ -25,7 +25,7 @@ export async function control(open: () => Promise<OpenRun>, flags: ControlFlags)
   const run = await open();
   const { journal } = run;
   const { state } = journal;
-  const { folder } = run.workplace;
+  const { folder } = run.resources;
   const opening = journal.takeOpening();
   if (flags.detach && !signals.received) {
     await detach(run, flags.output ? ["--output", resolve(flags.output)] : []);

@@ -19,7 +19,7 @@ export class Unreadable extends Error {
   }
 }
 
-export class Report {
+export class FaultList {
   readonly source: Source;
   readonly #errors: Fault[] = [];
   readonly #warnings: Fault[] = [];

@@ -4,7 +4,7 @@ import { nearName } from "../text/near-name.ts";
 import { nearMiss } from "./attributes/settings.ts";
 import { WORK } from "./attributes/table.ts";
 import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
-import { type Fault, quoted, type Report } from "./faults.ts";
+import { type Fault, type FaultList, quoted } from "./faults.ts";
 
 type NearMisses = ReadonlyMap<Attribute, string>;
 
@@ -37,7 +37,7 @@ function nearMissesOn(node: DotNode, nearMisses: NearMisses): Attribute[] {
 }
 
 /** Also reports every near miss: as an error on a marker, else as a warning. */
-export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses, report: Report): void {
+export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses, faults: FaultList): void {
   const misspeltOn = new Map<Attribute, DotNode>();
   const reportedDefaults = new Set<Attribute>();
   for (const marker of markers) {
@@ -47,7 +47,7 @@ export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses,
     const condition = marker.own.has("when") && attributeOf(marker, "when");
     if (condition) {
       const hint = "Write it on each node that it is meant to skip.";
-      report.error({
+      faults.error({
         message: `${quoted(marker.id)} is a marker, so its when would be ignored`,
         offset: condition.offset,
         hint,
@@ -56,7 +56,7 @@ export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses,
     const work = workOf(marker);
     if (work && hasMarkerShape(marker) && !marker.own.has("shape") && !reportedDefaults.has(work)) {
       reportedDefaults.add(work);
-      report.error({
+      faults.error({
         message: `Node ${quoted(marker.id)} inherits both a marker's shape and ${work.name}, so it would not run`,
         offset: marker.offset,
         hint: "To run it, change the default shape, as to box. To keep it a marker, write its shape on the node.",
@@ -66,8 +66,8 @@ export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses,
   for (const [attribute, meant] of nearMisses) {
     const fault = nearMiss(attribute, meant);
     const marker = misspeltOn.get(attribute);
-    if (marker) report.error({ ...fault, message: `${fault.message} on ${quoted(marker.id)}, which would not run` });
-    else report.warn(fault);
+    if (marker) faults.error({ ...fault, message: `${fault.message} on ${quoted(marker.id)}, which would not run` });
+    else faults.warn(fault);
   }
 }
 

@@ -1,7 +1,7 @@
 // Gives each node its phase, and finds cycles on the way. It keeps its own stack: a chain may be 100,000 long.
 
 import type { DotNode } from "./dot/graph.ts";
-import { type Fault, quoted, type Report } from "./faults.ts";
+import { type Fault, type FaultList, quoted } from "./faults.ts";
 
 interface Visit {
   readonly node: DotNode;
@@ -13,7 +13,7 @@ interface Visit {
 export function assignPhases(
   nodes: readonly DotNode[],
   markers: ReadonlySet<DotNode>,
-  report: Report,
+  faults: FaultList,
 ): Map<DotNode, number> {
   const phases = new Map<DotNode, number>();
   const path: Visit[] = [];
@@ -45,7 +45,7 @@ export function assignPhases(
       } else if (place === undefined) {
         enter(need);
       } else if (place >= unreportedFrom) {
-        report.error(
+        faults.error(
           cycleFault([
             need,
             ...path

@@ -7,7 +7,7 @@ import { readPools } from "./attributes/pools.ts";
 import { SettingsReader } from "./attributes/settings.ts";
 import type { DotGraph } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
-import { Report } from "./faults.ts";
+import { FaultList } from "./faults.ts";
 import { checkMarkers, isMarker, missingWork } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
@@ -25,25 +25,25 @@ export interface ReadOptions {
 
 /** Never throws on bad input. There is a plan only when there are no errors. */
 export function readPlan(source: Source, options: ReadOptions): { plan: Plan | undefined } & Findings {
-  const report = new Report(source);
-  const graph = readDot(report);
-  const plan = graph && planOf(graph, options, report);
-  return { plan: report.failed ? undefined : plan, ...report.findings() };
+  const faults = new FaultList(source);
+  const graph = readDot(faults);
+  const plan = graph && planOf(graph, options, faults);
+  return { plan: faults.failed ? undefined : plan, ...faults.findings() };
 }
 
-function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
-  const settings = new SettingsReader(graph, report);
+function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan {
+  const settings = new SettingsReader(graph, faults);
   const markers = new Set(graph.nodes.filter(isMarker));
   const jobs = graph.nodes.filter((node) => !markers.has(node));
-  checkMarkers(markers, settings.nearMisses, report);
+  checkMarkers(markers, settings.nearMisses, faults);
   const hasAllWork = options.runsWorkflow && jobs.length > 0;
   for (const fault of hasAllWork ? [] : missingWork(jobs, graph.nodes, settings.nearMisses))
-    report[options.missingWork](fault);
+    faults[options.missingWork](fault);
 
-  const phases = assignPhases(graph.nodes, markers, report);
+  const phases = assignPhases(graph.nodes, markers, faults);
   const phaseSizes = new Map<number, number>();
-  const placeholders = new PlaceholderCheck(options.input, graph.nodes, report);
-  const labels = new Labels(report);
+  const placeholders = new PlaceholderCheck(options.input, graph.nodes, faults);
+  const labels = new Labels(faults);
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
     const { label: written, ...work } = settings.of(node);
@@ -53,12 +53,12 @@ function planOf(graph: DotGraph, options: ReadOptions, report: Report): Plan {
     if (markers.has(node)) return { id, label, needs, marker: true };
 
     placeholders.check(node, label, work.shell, options.runsWorkflow === true);
-    checkTask(node, work, options.runsWorkflow === true, report, options.missingWork);
+    checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);
     return { id, label, needs, marker: false, phase, index, work };
   });
-  const pools = readPools(graph, nodes, report);
+  const pools = readPools(graph, nodes, faults);
   return pools.length > 0 ? { nodes, pools } : { nodes };
 }

@@ -4,7 +4,7 @@ import { RunIsControlled } from "../run/control/take-over.ts";
 import { isLive, type ObservedRun, observeRun } from "../run/store/observe.ts";
 import { RunFolder, shortId } from "../run/store/run-folder.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import type { Audience } from "./hook-actions.ts";
+import type { Messages } from "./hook-actions.ts";
 import { isHold } from "./machine.ts";
 import { isHeldByRun, RunLink } from "./run-link.ts";
 import type { Requirement } from "./store.ts";
@@ -22,7 +22,7 @@ export async function earlierRun(
   requirement: Requirement,
   of: string,
   fresh: boolean | undefined,
-  audience: Audience,
+  messages: Messages,
 ): Promise<ObservedRun | undefined> {
   const { run } = requirement.record;
   if (!run || !/^[a-z0-9]+$/.test(run.id)) return undefined;
@@ -35,7 +35,7 @@ export async function earlierRun(
   }
   const earlier = await observeRun(folder);
   if (earlier.controller) throw new RunIsControlled(folder, earlier.controller);
-  await new RunLink(requirement, run, earlier.state, audience).recordProgress();
+  await new RunLink(requirement, run, earlier.state, messages).recordProgress();
   if (!fresh && run.of === of) return earlier;
   if (isLive(earlier))
     throw new TeaError(`Run ${run.id} still has live nodes`, {

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { isFinished } from "./machine.ts";
-import { skimRequirement } from "./quick-read.ts";
+import { readQuickly } from "./quick-read.ts";
 import { type Location, loadRequirement, type Requirement, STATE_FILE } from "./store.ts";
 
 export interface Choice {
@@ -59,7 +59,7 @@ export function findRequirement(choice: Choice): Requirement {
   if (choice.path !== undefined) return loadRequirement(named(choice, choice.path));
   const root = rootOf(choice);
   const locations = allLocations(root);
-  const all = locations.map(locations.length > MOST_READ_IN_FULL ? skimRequirement : loadRequirement);
+  const all = locations.map(locations.length > MOST_READ_IN_FULL ? readQuickly : loadRequirement);
   const unfinished = all.filter(({ record }) => !isFinished(record.status));
   const candidates = unfinished.length > 0 ? unfinished : all;
   if (candidates.length === 1 && candidates[0])

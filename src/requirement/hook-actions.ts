@@ -12,7 +12,7 @@ import { runShell, type Variables } from "./shell.ts";
 import type { Requirement } from "./store.ts";
 
 /** Whoever is driving. */
-export interface Audience {
+export interface Messages {
   tell(line: string): void;
   /** For what must not be missed, when no command is set for it. */
   alert(line: string): Promise<void>;
@@ -25,7 +25,7 @@ export interface Occasion {
   readonly to: State;
   readonly reason: string | undefined;
   readonly variables: Variables;
-  readonly audience: Audience;
+  readonly messages: Messages;
 }
 
 async function shell(
@@ -54,7 +54,7 @@ async function notify(
   { template, message }: Action & { action: "notify" },
   occasion: Occasion,
 ): Promise<Diagnostic | undefined> {
-  const { requirement, to, reason, audience } = occasion;
+  const { requirement, to, reason, messages } = occasion;
   const news =
     template === "stage_started"
       ? `${to} has started`
@@ -64,7 +64,7 @@ async function notify(
   const text = oneLine(`${requirement.record.id}: ${message ?? news}${reason ? `: ${reason}` : ""}`);
   const command = readConfig(requirement.root).notify;
   if (command) return shell(occasion, command, { TEA_MESSAGE: text, TEA_TEMPLATE: template ?? "" }, `${text}\n`);
-  await audience.alert(text);
+  await messages.alert(text);
   return undefined;
 }
 
@@ -77,7 +77,7 @@ async function invokeSkill(
   const request = `Use the skill "${skill}" on ${path}, for the requirement ${record.id}.`;
   const { agent } = readConfig(root);
   if (agent) return shell(occasion, agent, { TEA_SKILL: skill, TEA_TARGET: path }, `${request}\n`);
-  occasion.audience.request(request);
+  occasion.messages.request(request);
   return undefined;
 }
 
@@ -87,7 +87,7 @@ export async function perform(action: Action, occasion: Occasion): Promise<Diagn
     case "log": {
       const line = oneLine(`[${action.level ?? "info"}] ${action.message}`);
       appendFileSync(join(occasion.requirement.folder, "hooks.log"), `${timestamp()} ${line}\n`);
-      occasion.audience.tell(line);
+      occasion.messages.tell(line);
       return undefined;
     }
     case "notify":

@@ -9,7 +9,7 @@ import { type Location, loadRequirement, MAX_FILE_BYTES, type Requirement, STATE
 let compiled: typeof recordShape | undefined;
 
 /** Only for showing and choosing. A file that is not plainly sound goes to the other reader, which says what is wrong. */
-export function skimRequirement(location: Location): Requirement {
+export function readQuickly(location: Location): Requirement {
   const source = readSourceFile(join(location.folder, STATE_FILE), MAX_FILE_BYTES);
   compiled ??= z.compile(recordShape);
   try {

@@ -11,7 +11,7 @@ import { nodeName } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { type Item, itemsFor, withTicks } from "./checklist.ts";
 import { taskProgress, tasksOf } from "./history.ts";
-import type { Audience } from "./hook-actions.ts";
+import type { Messages } from "./hook-actions.ts";
 import type { RequirementRecord } from "./record.ts";
 import { type Location, saveRequirement, withLock } from "./store.ts";
 import { transition } from "./transition.ts";
@@ -41,7 +41,7 @@ export class RunLink {
     private readonly location: Location,
     private readonly run: NonNullable<RequirementRecord["run"]>,
     private readonly state: RunState,
-    private readonly audience: Audience,
+    private readonly messages: Messages,
   ) {
     const until = run.ticked_until ? Date.parse(run.ticked_until) : 0;
     this.ticked = new Set([...state.byStatus.succeeded].filter((node) => endOf(node) <= until).map(windowOf));
@@ -54,7 +54,7 @@ export class RunLink {
     this.queue = this.queue.then(() => {
       this.isDue = false;
       return this.catchUp().catch((error) =>
-        this.audience.warn(error instanceof TeaError ? error : { message: messageOf(error) }),
+        this.messages.warn(error instanceof TeaError ? error : { message: messageOf(error) }),
       );
     });
   }
@@ -70,10 +70,10 @@ export class RunLink {
     const [failed] = failures;
     if (this.state.end?.status !== "failed" || !failed || !("error" in failed.progress)) return;
     const { error, handoff } = failed.progress;
-    const look = handoff
+    const inspect = handoff
       ? `tea debug ${shellQuote(handoff)}`
       : `tea logs ${shellQuote(failed.job.id)} --run ${shortId(this.run.id)}`;
-    const suggested_actions = [`Look into it: ${look}`, "Go on: tea req run"];
+    const suggested_actions = [`Look into it: ${inspect}`, "Go on: tea req run"];
     const blocked_info = {
       blocker_type: "technical",
       affected_task: failed.job.id,
@@ -85,7 +85,7 @@ export class RunLink {
       this.location,
       "BLOCKED",
       { reason: `${nodeName(failed.job)}: ${error}`, blocked_info },
-      this.audience,
+      this.messages,
       isImplementing,
     );
   }
@@ -153,7 +153,7 @@ export class RunLink {
   }
 
   private async catchUp(): Promise<void> {
-    const { location, audience } = this;
+    const { location, messages } = this;
     await this.recordProgress();
     const asking = [...this.state.byStatus.waiting].find((node) => questionOf(node) && !questionOf(node)?.answer);
     if (asking) {
@@ -162,11 +162,11 @@ export class RunLink {
         location,
         "WAITING",
         { reason, waiting_info: { dependency_type: "approval", run: this.run.id } },
-        audience,
+        messages,
         isImplementing,
       );
     } else
-      await transition(location, "back", {}, audience, (record) => record.status === "WAITING" && isHeldByRun(record));
+      await transition(location, "back", {}, messages, (record) => record.status === "WAITING" && isHeldByRun(record));
   }
 }
 

@@ -3,7 +3,7 @@ import { type Diagnostic, EXIT, TeaError } from "../text/diagnostic.ts";
 import { readConfig } from "./config.ts";
 import { GUARDS } from "./guards.ts";
 import { type Move, recordMove } from "./history.ts";
-import { type Audience, type Occasion, perform } from "./hook-actions.ts";
+import { type Messages, type Occasion, perform } from "./hook-actions.ts";
 import { type Hook, hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
 import { isFinished, isHold, type State, type Transition, transitionsFrom } from "./machine.ts";
 import { positionOf, type RequirementRecord } from "./record.ts";
@@ -81,12 +81,12 @@ export async function fireAfter(
   requirement: Requirement,
   from: State | undefined,
   reason: string | undefined,
-  audience: Audience,
+  messages: Messages,
 ): Promise<void> {
   const to = requirement.record.status;
-  const occasion = { requirement, to, reason, audience, variables: variablesOf(from, to, reason) };
+  const occasion = { requirement, to, reason, messages, variables: variablesOf(from, to, reason) };
   for await (const { message } of fire(readHooks(requirement.root, requirement.source), hooksAfter(from, to), occasion))
-    audience.warn({ message, hint: `The requirement is ${to} all the same.` });
+    messages.warn({ message, hint: `The requirement is ${to} all the same.` });
 }
 
 /** Throws as the transition would, but changes nothing and fires no hook. */
@@ -106,7 +106,7 @@ export async function transition(
   location: Location,
   goal: Goal,
   move: Move,
-  audience: Audience,
+  messages: Messages,
   applies = (_: RequirementRecord) => true,
 ): Promise<Requirement | undefined> {
   const moved = await withLock(location, async (requirement) => {
@@ -122,7 +122,7 @@ export async function transition(
       to,
       reason: move.reason,
       variables,
-      audience,
+      messages,
     }))
       throw refusal(`Cannot go from ${from} to ${to}`, failure);
     // A hook or a person may have edited the files meanwhile.
@@ -134,7 +134,7 @@ export async function transition(
   });
   if (!moved) return undefined;
   const { id, previous_status, status } = moved.record;
-  audience.tell(`${id}: ${previous_status} -> ${status}${move.force ? " (forced)" : ""}`);
-  await fireAfter(moved, previous_status, move.reason, audience);
+  messages.tell(`${id}: ${previous_status} -> ${status}${move.force ? " (forced)" : ""}`);
+  await fireAfter(moved, previous_status, move.reason, messages);
   return moved;
 }

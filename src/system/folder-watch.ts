@@ -22,16 +22,16 @@ export function watchFolder(folder: string, intervalMs: number, onChange: () => 
 
 const POLL_MS = 500;
 
-/** Resolves with the first truthy thing that `look` finds. */
+/** Resolves with the first truthy thing that `find` finds. */
 export function untilFolderShows<T>(
   folder: string,
-  look: () => T | undefined | false,
+  find: () => T | undefined | false,
   signal?: AbortSignal,
 ): Promise<T> {
   let stop: (() => void) | undefined;
   return new Promise<T>((resolve, reject) => {
     const check = () => {
-      const found = look();
+      const found = find();
       if (found) resolve(found);
     };
     signal?.addEventListener("abort", () => reject(signal.reason));

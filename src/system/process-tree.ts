@@ -28,7 +28,7 @@ export interface Tree {
 export interface Grace {
   readonly seconds: number;
   /** Cuts the grace period short. */
-  readonly hurry?: AbortSignal | undefined;
+  readonly killNow?: AbortSignal | undefined;
 }
 
 const identity = (entry: ProcessEntry) => `${entry.pid}@${entry.started}`;
@@ -95,7 +95,7 @@ export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
   const startedAt = performance.now();
   const deadline = startedAt + grace.seconds * 1000;
   const mayGoOn = () => alive.length > 0 || (members.keeper !== undefined && tree.keeperIsDone?.() === false);
-  while (mayGoOn() && performance.now() < deadline && !grace.hurry?.aborted) {
+  while (mayGoOn() && performance.now() < deadline && !grace.killNow?.aborted) {
     alive = await members.scan(SCAN_INTERVAL_MS);
     if (inner.length === 0 || performance.now() < startedAt + HEAD_START_MS) continue;
     const waiting = new Set(inner.map(identity));

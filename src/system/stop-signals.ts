@@ -4,13 +4,13 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 
 export class StopSignals<Signal extends NodeJS.Signals = NodeJS.Signals> {
   received: Signal | undefined;
-  private readonly impatience = new AbortController();
+  private readonly killRequest = new AbortController();
   private handler: ((signal: Signal) => void) | undefined;
 
   constructor(signals: readonly Signal[]) {
     for (const signal of signals) {
       process.on(signal, () => {
-        if (this.received) return this.impatience.abort();
+        if (this.received) return this.killRequest.abort();
         this.received = signal;
         this.handler?.(signal);
       });
@@ -18,8 +18,8 @@ export class StopSignals<Signal extends NodeJS.Signals = NodeJS.Signals> {
   }
 
   /** Aborts when the user will not wait for a grace period. */
-  get hurry(): AbortSignal {
-    return this.impatience.signal;
+  get killNow(): AbortSignal {
+    return this.killRequest.signal;
   }
 
   get exitCode(): number {

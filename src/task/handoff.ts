@@ -4,7 +4,7 @@ import { fenced, inline } from "../text/markdown.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { diffSince } from "./changes.ts";
 import { storeHandoff } from "./handoff-file.ts";
-import type { Work } from "./healing.ts";
+import type { TaskContext } from "./healing.ts";
 import type { ProgressRecord } from "./progress.ts";
 import type { Task, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
@@ -43,7 +43,7 @@ function attemptParts({ fixes }: ProgressRecord): string[] {
 
 /** Returns the file's path. */
 export async function handOff(
-  { task, progress, steps }: Work,
+  { task, progress, steps }: TaskContext,
   why: TaskFailure,
   worktree: Worktree | undefined,
 ): Promise<string> {

@@ -4,7 +4,7 @@ import type { Progress } from "./progress.ts";
 import type { Steps } from "./steps.ts";
 import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";
 
-export interface Work {
+export interface TaskContext {
   readonly task: Task;
   readonly progress: Progress;
   readonly steps: Steps;
@@ -12,7 +12,7 @@ export interface Work {
 }
 
 /** Undefined when a fix was made; else why none can be. */
-async function tryFix({ task, progress, steps }: Work): Promise<string | undefined> {
+async function tryFix({ task, progress, steps }: TaskContext): Promise<string | undefined> {
   const { fixes, roundStart, failure } = progress.record;
   const limit = roundStart + (task.max_fixes ?? DEFAULT_MAX_FIXES);
   if (!performerOf(task, "fix") || task.max_fixes === 0) return "there is no way to fix it";
@@ -28,10 +28,10 @@ async function tryFix({ task, progress, steps }: Work): Promise<string | undefin
 }
 
 /** For a test that has just failed. Returns when it passes. */
-export async function heal(work: Work): Promise<void> {
-  const { progress, steps, askMode } = work;
+export async function heal(context: TaskContext): Promise<void> {
+  const { progress, steps, askMode } = context;
   do {
-    const obstacle = await tryFix(work);
+    const obstacle = await tryFix(context);
     if (obstacle === undefined) continue;
     const trouble = `The test fails, and ${obstacle}`;
     const question = { text: `${trouble}. Retry, or hand off?`, choices: ["retry", "handoff"], isGate: false };

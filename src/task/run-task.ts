@@ -6,7 +6,7 @@ import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { snapshot } from "./changes.ts";
 import { handOff } from "./handoff.ts";
-import type { Work } from "./healing.ts";
+import type { TaskContext } from "./healing.ts";
 import { Progress } from "./progress.ts";
 import { Steps, say } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
@@ -15,8 +15,8 @@ import { branchAt } from "./worktree/git.ts";
 import { mergeBack } from "./worktree/merge.ts";
 import { Worktree } from "./worktree/worktree.ts";
 
-async function carryOut(work: Work, worktree: Worktree | undefined): Promise<void> {
-  const { task, progress, steps } = work;
+async function carryOut(context: TaskContext, worktree: Worktree | undefined): Promise<void> {
+  const { task, progress, steps } = context;
   if ((progress.record.basis ?? task.basis) !== task.basis) {
     say("An ancestor has run again, so the task starts over.");
     if (worktree && progress.record.target) say(`Its earlier work is on the branch ${await worktree.setAside()}`);
@@ -27,22 +27,26 @@ async function carryOut(work: Work, worktree: Worktree | undefined): Promise<voi
     steps.directory = await worktree.open(progress, steps.signal);
     say(`Working in ${steps.directory}, on the branch ${worktree.branch}`);
   } else if (!progress.record.snapshot) progress.save({ snapshot: await snapshot(steps.directory, progress) });
-  await followStrategy(work);
-  if (worktree) await mergeBack(work, worktree);
+  await followStrategy(context);
+  if (worktree) await mergeBack(context, worktree);
 }
 
-async function reportFailure(work: Work, failure: TaskFailure, worktree: Worktree | undefined): Promise<number> {
+async function reportFailure(
+  context: TaskContext,
+  failure: TaskFailure,
+  worktree: Worktree | undefined,
+): Promise<number> {
   const { isFinal, handsOff, more, exitCode = EXIT.failure } = failure.details;
   const mailbox = ownMailbox();
   if (isFinal) mailbox?.failForGood(failure.message);
   else mailbox?.write("error", failure.message);
-  work.progress.save({ outputs: mailbox?.read("output") ?? "" });
+  context.progress.save({ outputs: mailbox?.read("output") ?? "" });
   say(`\n${[`The task failed. ${failure.message}.`, ...(more ? [more] : [])].join("\n")}`);
-  const kept = work.progress.record.target ? worktree : undefined;
+  const kept = context.progress.record.target ? worktree : undefined;
   if (handsOff || kept) {
-    const file = await handOff(work, failure, kept);
+    const file = await handOff(context, failure, kept);
     mailbox?.write("handoff", file);
-    say(`Open the handoff with: tea debug ${shellQuote(relative(work.task.home, file))}`);
+    say(`Open the handoff with: tea debug ${shellQuote(relative(context.task.home, file))}`);
   }
   return exitCode;
 }
@@ -56,19 +60,19 @@ export async function runTask(
   if (isSandboxed) await branchAt(process.cwd(), task.branches);
   const progress = await Progress.claim(task);
   if (restart) progress.startOver();
-  const work = { task, progress, steps: new Steps(task, progress), askMode };
+  const context = { task, progress, steps: new Steps(task, progress), askMode };
   // The steps that wrote them may not run again.
   if (progress.record.outputs && progress.record.basis === task.basis)
     ownMailbox()?.append("output", progress.record.outputs);
   let worktree: Worktree | undefined;
   try {
     worktree = isSandboxed ? await Worktree.of(task, progress) : undefined;
-    if (!progress.record.isMerged) await carryOut(work, worktree);
+    if (!progress.record.isMerged) await carryOut(context, worktree);
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;
     // A stop is the real cause of whatever failed during it.
-    const stop = await work.steps.checkStop().catch((reason: unknown) => reason);
-    return reportFailure(work, stop instanceof TaskFailure ? stop : error, worktree);
+    const stop = await context.steps.checkStop().catch((reason: unknown) => reason);
+    return reportFailure(context, stop instanceof TaskFailure ? stop : error, worktree);
   }
   await worktree?.remove();
   progress.remove();

@@ -29,7 +29,7 @@ export class Steps {
       this.stopRequest.abort(
         new TaskFailure(`Stopped by ${signal} in the step "${this.current}"`, { exitCode: this.signals.exitCode }),
       );
-      this.stopping = stopTree({ tag: this.tag }, { seconds: CHILD_GRACE_SECONDS, hurry: this.signals.hurry });
+      this.stopping = stopTree({ tag: this.tag }, { seconds: CHILD_GRACE_SECONDS, killNow: this.signals.killNow });
     });
   }
 

@@ -2,12 +2,12 @@
 import { ask } from "../mailbox/ask.ts";
 import { APPROVAL } from "../mailbox/questions.ts";
 import { oneLine, shorten } from "../text/printable.ts";
-import { heal, type Work } from "./healing.ts";
+import { heal, type TaskContext } from "./healing.ts";
 import { say } from "./steps.ts";
 import { digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
 
 /** A step whose command or prompt has changed since is done again. */
-async function writeOnce({ task, progress, steps }: Work, step: "implement" | "write test"): Promise<void> {
+async function writeOnce({ task, progress, steps }: TaskContext, step: "implement" | "write test"): Promise<void> {
   const performer = performerOf(task, step);
   if (!performer) return;
   const given = digest(task.version, performer.isAgent ? task.prompt : performer.script);
@@ -25,12 +25,12 @@ async function writeOnce({ task, progress, steps }: Work, step: "implement" | "w
   progress.save({ done: { ...progress.record.done, [step]: given } });
 }
 
-async function seeItFail({ progress, steps }: Work): Promise<void> {
+async function seeItFail({ progress, steps }: TaskContext): Promise<void> {
   if (progress.record.hasImplemented || !(await steps.test("see the test fail"))) return;
   throw new TaskFailure("The new test already passes, so it does not test what is to be implemented");
 }
 
-async function askForApproval({ task, steps, askMode }: Work): Promise<void> {
+async function askForApproval({ task, steps, askMode }: TaskContext): Promise<void> {
   steps.enter("review");
   const text = `Check the work in ${steps.directory}. Is "${shorten(headlineOf(task) ?? oneLine(task.name), 60)}" done?`;
   const { choice, wasAsked } = await ask(
@@ -41,19 +41,19 @@ async function askForApproval({ task, steps, askMode }: Work): Promise<void> {
     throw new TaskFailure(wasAsked ? "Rejected" : "Rejected, with nobody to ask", { isFinal: true });
 }
 
-export async function followStrategy(work: Work): Promise<void> {
-  const { strategy, test } = work.task;
+export async function followStrategy(context: TaskContext): Promise<void> {
+  const { strategy, test } = context.task;
   if (strategy === "tdd") {
-    await writeOnce(work, "write test");
-    await seeItFail(work);
+    await writeOnce(context, "write test");
+    await seeItFail(context);
   }
-  await writeOnce(work, "implement");
+  await writeOnce(context, "implement");
   if (test !== undefined) {
-    if (strategy !== "tdd" && strategy !== "manual") await writeOnce(work, "write test");
-    if (!(await work.steps.test("test"))) await heal(work);
+    if (strategy !== "tdd" && strategy !== "manual") await writeOnce(context, "write test");
+    if (!(await context.steps.test("test"))) await heal(context);
   }
   if (strategy !== "manual") return;
-  await askForApproval(work);
+  await askForApproval(context);
   // A reviewer may well have edited something.
-  if (test !== undefined && !(await work.steps.test("test"))) await heal(work);
+  if (test !== undefined && !(await context.steps.test("test"))) await heal(context);
 }

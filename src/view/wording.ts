@@ -16,7 +16,7 @@ import { oneLine, printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { type Colour, isTerminal, type Paint } from "./style.ts";
 
-const LOOKS: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
+const STATUS_STYLES: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
   pending: ["·", "dim"],
   queued: ["…", "cyan"],
   running: ["▸", "cyan"],
@@ -28,7 +28,7 @@ const LOOKS: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
 };
 
 export function statusSymbol(status: NodeStatus, paint: Paint): string {
-  return paint(LOOKS[status][1], LOOKS[status][0]);
+  return paint(STATUS_STYLES[status][1], STATUS_STYLES[status][0]);
 }
 
 export function failureReason({ error, exit_code, isAllowed }: Outcome & { isAllowed?: boolean | undefined }): string {

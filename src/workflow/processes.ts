@@ -52,9 +52,9 @@ export class Processes {
   }
 
   /** Ends everything that the run started, whatever it is doing. */
-  async stop(hurry?: AbortSignal): Promise<void> {
+  async stop(killNow?: AbortSignal): Promise<void> {
     this.isStopped = true;
-    await stopTree({ tag: this.tag, root: process.pid }, { seconds: CHILD_GRACE_SECONDS, hurry });
+    await stopTree({ tag: this.tag, root: process.pid }, { seconds: CHILD_GRACE_SECONDS, killNow });
   }
 
   /** Lets the workers end by themselves, so that they flush their files. What a body detached is left alone. */

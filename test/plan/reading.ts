@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readDot } from "../../src/plan/dot/read-dot.ts";
-import { Report } from "../../src/plan/faults.ts";
+import { FaultList } from "../../src/plan/faults.ts";
 import { type Plan, phasesOf } from "../../src/plan/plan.ts";
 import { type ReadOptions, readPlan } from "../../src/plan/read-plan.ts";
 import type { Diagnostic } from "../../src/text/diagnostic.ts";
@@ -26,8 +26,8 @@ export function phaseIds(plan: Plan): string[][] {
 }
 
 export function graphOf(text: string) {
-  const report = new Report({ name: "plan.dot", text });
-  return { graph: readDot(report), ...report.findings() };
+  const faults = new FaultList({ name: "plan.dot", text });
+  return { graph: readDot(faults), ...faults.findings() };
 }
 
 /** The text that its place starts with, and a pattern for its message followed by its hint. */

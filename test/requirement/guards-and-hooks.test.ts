@@ -41,8 +41,8 @@ test("each guard refuses with what is missing, until that is there", async (t) =
   rig.write("works", "");
   await passes();
   await refused(/no report.md/);
-  await rig.req("advance", "--force", "--reason", "In a hurry");
-  assert.match((await rig.req("status", "--history")).stdout, /DONE .*forced, In a hurry/);
+  await rig.req("advance", "--force", "--reason", "In a killNow");
+  assert.match((await rig.req("status", "--history")).stdout, /DONE .*forced, In a killNow/);
 });
 
 test("checkboxes are read as people type them, and ticking changes no other byte", () => {

@@ -9,12 +9,12 @@ import { leftOutByOnly } from "../../plan/only.ts";
 import { jobsOf, type Plan } from "../../plan/plan.ts";
 import { skippedByStart } from "../../plan/start-point.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import { outlookOf } from "../../run/schedule/forecast.ts";
+import { timeEstimateOf } from "../../run/schedule/forecast.ts";
 import { runsFolder } from "../../run/store/run-folder.ts";
 import { STDIN } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { formatJson, type Mapping } from "../../text/exact-json.ts";
-import { dryRunJson, dryRunLines, outlookLines } from "../../view/listings/plan-view.ts";
+import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
 import { askOptions } from "../arguments/ask-mode.ts";
@@ -93,14 +93,14 @@ async function printDryRun(
   const history = hasHistory
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { updatesCache: false })
     : [];
-  const outlook = outlookOf({ plan, options, history: new Map(history) }, deselected);
+  const estimate = timeEstimateOf({ plan, options, history: new Map(history) }, deselected);
   const shown = options.workflow ? withWorkflowCommands(plan, options.workflow, input) : plan;
   const skipped = new Set(deselected);
   printLines(
     process.stdout,
     json
-      ? [JSON.stringify(dryRunJson(shown, skipped, outlook))]
-      : [...dryRunLines(shown, skipped, input, paintFor(process.stdout)), "", ...outlookLines(outlook, options)],
+      ? [JSON.stringify(dryRunJson(shown, skipped, estimate))]
+      : [...dryRunLines(shown, skipped, input, paintFor(process.stdout)), "", ...timeEstimateLines(estimate, options)],
   );
 }
 

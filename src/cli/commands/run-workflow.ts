@@ -33,7 +33,7 @@ async function finalState(
   const signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
   let stopping: Promise<void> | undefined;
   signals.onStop(() => {
-    stopping = processes.stop(signals.hurry);
+    stopping = processes.stop(signals.killNow);
   });
   let latest = { ...workflow.initialState, ...input };
   const onNodeComplete = (node: string, state: State) => {

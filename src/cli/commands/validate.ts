@@ -17,7 +17,7 @@ interface ValidateFlags {
   dotWorkflow?: string;
 }
 
-function report(file: string, { errors, warnings }: Findings, size: string | undefined): number {
+function printFindings(file: string, { errors, warnings }: Findings, size: string | undefined): number {
   printDiagnostics(errors, "error", MOST_SHOWN);
   printDiagnostics(warnings, "warning", MOST_SHOWN);
   const name = file === STDIN ? "<stdin>" : printable(file);
@@ -30,7 +30,7 @@ function report(file: string, { errors, warnings }: Findings, size: string | und
 async function validateWorkflow(file: string): Promise<number> {
   const { checkWorkflow, withProcesses } = await import("../arguments/workflow-file.ts");
   const { workflow, ...findings } = await withProcesses("stderr", (processes) => checkWorkflow(file, processes));
-  return report(file, findings, workflow && plural(workflow.nodes.size, "node"));
+  return printFindings(file, findings, workflow && plural(workflow.nodes.size, "node"));
 }
 
 export async function validate(file: string, { dotInput, dotWorkflow }: ValidateFlags): Promise<number> {
@@ -39,7 +39,7 @@ export async function validate(file: string, { dotInput, dotWorkflow }: Validate
   const options = { input, missingWork: "error", runsWorkflow: dotWorkflow !== undefined } as const;
   const { plan, ...findings } = readPlan(await readSource(file, MAX_PLAN_BYTES), options);
   return Math.max(
-    report(file, findings, plan && planSize(plan)),
+    printFindings(file, findings, plan && planSize(plan)),
     dotWorkflow ? await validateWorkflow(dotWorkflow) : EXIT.success,
   );
 }

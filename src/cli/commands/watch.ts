@@ -51,21 +51,21 @@ class Watch {
     this.terminal.open();
     try {
       for (;;) {
-        const progress = await this.look();
+        const progress = await this.readProgress();
         if (state.end || this.signals.received) return state;
         const board = new Board(progress, this.selectedId, this.terminal.size);
         this.selectedId = board.selected?.job.id;
         this.draw(board, await this.screens.capture(board.shown.map(windowOf)));
         const key = await this.nextKey();
         if (key && (key.name === "q" || key.name === "escape" || (key.ctrl && key.name === "c"))) return state;
-        if (key) await this.obey(key, board);
+        if (key) await this.handleKey(key, board);
       }
     } finally {
       this.terminal.close();
     }
   }
 
-  private async look(): Promise<Progress> {
+  private async readProgress(): Promise<Progress> {
     const hasController = await this.folder.lock.owner();
     this.follower.catchUp();
     const { state, status } = hasController
@@ -97,7 +97,7 @@ class Watch {
     return this.keys.shift();
   }
 
-  private async obey({ name = "", shift }: Key, { all, shown, selected, across }: Board): Promise<void> {
+  private async handleKey({ name = "", shift }: Key, { all, shown, selected, across }: Board): Promise<void> {
     this.trouble = undefined;
     const steps: Record<string, number> = {
       tab: shift ? -1 : 1,

@@ -65,11 +65,11 @@ export class SlurmQueue {
     this.timer ??= setTimeout(() => this.poll(), this.intervalMs).unref();
   }
 
-  /** Resolves when the job has left the queue, or `hurry` aborts. Throws when it may still be there. */
-  async cancel(window: string, hurry?: AbortSignal): Promise<void> {
+  /** Resolves when the job has left the queue, or `killNow` aborts. Throws when it may still be there. */
+  async cancel(window: string, killNow?: AbortSignal): Promise<void> {
     await call("scancel", [`--name=${jobName(this.runId, window)}`]);
     const giveUpAt = performance.now() + LEAVING_PATIENCE_MS;
-    for (let waitMs = 50; !hurry?.aborted && (await this.jobs(waitMs)).has(window); waitMs = LEAVING_POLL_MS) {
+    for (let waitMs = 50; !killNow?.aborted && (await this.jobs(waitMs)).has(window); waitMs = LEAVING_POLL_MS) {
       if (performance.now() > giveUpAt)
         throw new TeaError(`The Slurm job ${jobName(this.runId, window)} does not leave the queue`);
     }

@@ -1,6 +1,6 @@
 // Refuses a node whose task lacks a step that it needs.
 import { attributeOf, type DotNode } from "../dot/graph.ts";
-import { quoted, type Report } from "../faults.ts";
+import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, type Work } from "../plan.ts";
 import { isTask, taskFault } from "./task-settings.ts";
 
@@ -8,7 +8,7 @@ export function checkTask(
   node: DotNode,
   written: Work,
   runsWorkflow: boolean,
-  report: Report,
+  faults: FaultList,
   missing: "error" | "warn",
 ): void {
   if (
@@ -21,13 +21,13 @@ export function checkTask(
   const name = `The task ${quoted(node.id)}`;
   if (fault) {
     const offset = node.own.get(fault.setting)?.offset ?? node.offset;
-    report[missing]({ message: `${name} ${fault.message}`, offset, hint: fault.hint });
+    faults[missing]({ message: `${name} ${fault.message}`, offset, hint: fault.hint });
   } else if (work.prompt !== undefined && work.agent === undefined) {
     const offset = attributeOf(node, "prompt")?.offset;
-    report.warn({ message: `${name} has a prompt, but no agent to give it to`, offset, hint: "Give agent." });
+    faults.warn({ message: `${name} has a prompt, but no agent to give it to`, offset, hint: "Give agent." });
   } else if ((work.command ?? work.test ?? work.strategy) === undefined) {
     const offset = attributeOf(node, "prompt")?.offset;
-    report.warn({
+    faults.warn({
       message: `${name} is not verified: the agent's exit code decides`,
       offset,
       hint: "Give test, or strategy=manual.",

@@ -1,17 +1,17 @@
 // The name shown for a node. It and the id reach the node as environment variables, so both must fit in one.
 
 import { attributeOf, type DotNode } from "../dot/graph.ts";
-import { counted, quoted, type Report } from "../faults.ts";
+import { counted, type FaultList, quoted } from "../faults.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 import { isTooLong } from "../placeholders/placeholders.ts";
 
 export class Labels {
-  readonly #report: Report;
+  readonly #faults: FaultList;
   /** The places already reported, since a default label is too long only once. */
   readonly #reported = new Set<number>();
 
-  constructor(report: Report) {
-    this.#report = report;
+  constructor(faults: FaultList) {
+    this.#faults = faults;
   }
 
   /** `\N` is the id. Other escapes, such as `\n`, are left for whatever shows the label. */
@@ -34,6 +34,6 @@ export class Labels {
   #refuse(what: string, { id }: DotNode, offset: number): void {
     this.#reported.add(offset);
     const message = `The ${what} of node ${quoted(id)} is longer than ${counted(MAX_VALUE_BYTES)} bytes`;
-    this.#report.error({ message, offset, hint: "Shorten it: the node gets it as an environment variable." });
+    this.#faults.error({ message, offset, hint: "Shorten it: the node gets it as an environment variable." });
   }
 }

@@ -1,12 +1,12 @@
 // Reads the graph's `pools="db=2, gpu=4"`.
 import { nearName } from "../../text/near-name.ts";
 import type { DotGraph } from "../dot/graph.ts";
-import { quoted, type Report } from "../faults.ts";
+import { type FaultList, quoted } from "../faults.ts";
 import type { PlanNode, Pool } from "../plan.ts";
 
 export const POOL_NAME = /^[^\s,;=]+$/;
 
-export function readPools(graph: DotGraph, nodes: readonly PlanNode[], report: Report): Pool[] {
+export function readPools(graph: DotGraph, nodes: readonly PlanNode[], faults: FaultList): Pool[] {
   const written = graph.otherAttributes.findLast(
     ({ owner, attribute }) => owner === "graph" && attribute.name === "pools",
   );
@@ -18,15 +18,15 @@ export function readPools(graph: DotGraph, nodes: readonly PlanNode[], report: R
     const [, name, size] = /^([^=]+)=(0*[1-9]\d{0,8})$/.exec(entry) ?? [];
     if (name === undefined) {
       const hint = 'Give each pool a size of 1 or more, as in pools="db=2, gpu=4".';
-      report.error({ message: `${quoted(entry)} is not a pool with its size`, offset, hint });
+      faults.error({ message: `${quoted(entry)} is not a pool with its size`, offset, hint });
     } else if (pools.has(name)) {
-      report.error({ message: `The pool ${quoted(name)} is given two sizes`, offset, hint: "Keep one." });
+      faults.error({ message: `The pool ${quoted(name)} is given two sizes`, offset, hint: "Keep one." });
     } else {
       pools.set(name, { name, size: Number(size) });
       if (used.has(name)) continue;
       const near = nearName(name, used);
       const hint = near ? `Did you mean ${quoted(near)}?` : `Put nodes in it with pool=${quoted(name)}.`;
-      report.warn({ message: `No node is in the pool ${quoted(name)}`, offset, hint });
+      faults.warn({ message: `No node is in the pool ${quoted(name)}`, offset, hint });
     }
   }
   return [...pools.values()];

@@ -1,7 +1,7 @@
 // Checks each attribute once, where it is written, however many nodes it applies to; then gives each node its values.
 
 import { type Attribute, type DotGraph, type DotNode, isSet, type Owner } from "../dot/graph.ts";
-import { type Fault, quoted, type Report } from "../faults.ts";
+import { type Fault, type FaultList, quoted } from "../faults.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
 import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES, parserOf, type Settings } from "./table.ts";
 
@@ -9,10 +9,10 @@ export class SettingsReader {
   /** Each misspelt node attribute, with the name that was meant. How grave it is depends on the node. */
   readonly nearMisses = new Map<Attribute, string>();
   readonly #values = new Map<Attribute, unknown>();
-  readonly #report: Report;
+  readonly #faults: FaultList;
 
-  constructor(graph: DotGraph, report: Report) {
-    this.#report = report;
+  constructor(graph: DotGraph, faults: FaultList) {
+    this.#faults = faults;
     for (const attribute of graph.nodeAttributes) if (isSet(attribute)) this.#read(attribute);
     for (const { owner, attribute } of graph.otherAttributes) if (isSet(attribute)) this.#checkOther(owner, attribute);
   }
@@ -37,7 +37,7 @@ export class SettingsReader {
       this.#values.set(attribute, parsed);
       if (parsed !== undefined) return;
       const message = `The ${name} ${quoted(value)} is not ${parser.expected}`;
-      this.#report.error({ message, offset: valueOffset, hint: parser.hint });
+      this.#faults.error({ message, offset: valueOffset, hint: parser.hint });
     } else {
       const meant = meantAttribute(name, NODE_ATTRIBUTES);
       if (meant !== undefined) this.nearMisses.set(attribute, meant);
@@ -50,13 +50,13 @@ export class SettingsReader {
     const where = `on ${owner === "edge" ? "an" : "a"} ${owner}`;
     if (GRAPH_ATTRIBUTES.has(name)) {
       if (owner !== "graph")
-        this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint: "Write it on the graph." });
+        this.#faults.warn({ message: `${name} has no effect ${where}`, offset, hint: "Write it on the graph." });
     } else if (NODE_ATTRIBUTES.has(name)) {
       const hint = `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
-      this.#report.warn({ message: `${name} has no effect ${where}`, offset, hint });
+      this.#faults.warn({ message: `${name} has no effect ${where}`, offset, hint });
     } else {
       const meant = meantAttribute(name, GRAPH_ATTRIBUTES) ?? meantAttribute(name, NODE_ATTRIBUTES);
-      if (meant !== undefined) this.#report.warn(nearMiss(attribute, meant));
+      if (meant !== undefined) this.#faults.warn(nearMiss(attribute, meant));
     }
   }
 }

@@ -1,6 +1,6 @@
 // DOT text to the one digraph that it holds.
 
-import { type Fault, type Report, Unreadable } from "../faults.ts";
+import { type Fault, type FaultList, Unreadable } from "../faults.ts";
 import { MAX_PLAN_BYTES } from "../limits.ts";
 import { evaluate } from "./evaluate.ts";
 import type { DotGraph } from "./graph.ts";
@@ -11,20 +11,20 @@ import { Tokens } from "./tokens.ts";
 const EXAMPLE = 'A plan looks like this: digraph { build [command="make"] }';
 
 /** Undefined when the text cannot be read to its end. A graph may come with errors too, such as missing quotes. */
-export function readDot(report: Report): DotGraph | undefined {
-  const faults: Fault[] = [];
+export function readDot(faults: FaultList): DotGraph | undefined {
+  const tokenFaults: Fault[] = [];
   let graph: DotGraph | undefined;
   let readUpTo = Number.POSITIVE_INFINITY;
   try {
-    checkText(report.source.text);
-    graph = readGraph(new Tokens(report.source.text, (fault) => faults.push(fault)));
+    checkText(faults.source.text);
+    graph = readGraph(new Tokens(faults.source.text, (fault) => tokenFaults.push(fault)));
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    report.error(error.fault);
+    faults.error(error.fault);
     readUpTo = error.fault.offset ?? 0;
   }
   // What was found past a syntax error may be only its echo.
-  for (const fault of faults) if ((fault.offset ?? 0) < readUpTo) report.error(fault);
+  for (const fault of tokenFaults) if ((fault.offset ?? 0) < readUpTo) faults.error(fault);
   return graph;
 }
 

@@ -5,7 +5,7 @@ import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
 import { PLACEHOLDER, type Slot } from "../../text/shell/slots.ts";
 import { MAX_SHELL_NESTING } from "../../text/shell/word-scanner.ts";
 import { type Attribute, attributeOf, type DotNode } from "../dot/graph.ts";
-import { counted, type Fault, quoted, type Report } from "../faults.ts";
+import { counted, type Fault, type FaultList, quoted } from "../faults.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 import { isMarker } from "../markers.ts";
 import { PLAIN_TEXT, SHELL_TEXT } from "../plan.ts";
@@ -36,7 +36,7 @@ interface PerNode {
 export class PlaceholderCheck {
   readonly #scope: Scope;
   readonly #nodes: readonly DotNode[];
-  readonly #report: Report;
+  readonly #faults: FaultList;
   readonly #resolve: (name: string) => Binding | undefined;
   readonly #ancestry = new Ancestry();
   /** A text that many nodes inherit is read once for each kind of shell. */
@@ -46,10 +46,10 @@ export class PlaceholderCheck {
   #byId: Map<string, DotNode> | undefined;
   #suggestionsLeft = MOST_SUGGESTIONS;
 
-  constructor(input: Input, nodes: readonly DotNode[], report: Report) {
+  constructor(input: Input, nodes: readonly DotNode[], faults: FaultList) {
     this.#scope = { input, outputsOf: (id) => this.#node(id) && NOT_YET_WRITTEN };
     this.#nodes = nodes;
-    this.#report = report;
+    this.#faults = faults;
     this.#resolve = resolver(this.#scope);
   }
 
@@ -77,7 +77,7 @@ export class PlaceholderCheck {
   #checkFor(node: DotNode, label: string, { inArithmetic, sources }: PerNode): void {
     for (const [name, offset] of inArithmetic) {
       if (INTEGER.test(name === "id" ? node.id : label)) continue;
-      this.#report.error(notAnInteger(name, this.#resolve(name)?.variable ?? name, offset));
+      this.#faults.error(notAnInteger(name, this.#resolve(name)?.variable ?? name, offset));
       inArithmetic.delete(name);
     }
     for (const [id, offset] of sources) {
@@ -89,7 +89,7 @@ export class PlaceholderCheck {
             "which is not one of its ancestors",
             `Outputs reach only descendants: ${quoted(id)} must come before ${quoted(node.id)}.`,
           ];
-      this.#report.error({ message: `${quoted(node.id)} uses an output of ${quoted(id)}, ${problem}`, offset, hint });
+      this.#faults.error({ message: `${quoted(node.id)} uses an output of ${quoted(id)}, ${problem}`, offset, hint });
       sources.delete(id);
     }
   }
@@ -97,7 +97,7 @@ export class PlaceholderCheck {
   #checkText(attribute: Attribute, isShell: boolean, shell: string | undefined): PerNode {
     const { value: text, valueOffset } = attribute;
     const perNode: PerNode = { inArithmetic: new Map(), sources: new Map() };
-    const places = placesInSource(attribute, this.#report.source.text);
+    const places = placesInSource(attribute, this.#faults.source.text);
     this.#warnOfUnknown(places.values());
     const use = (name: string, binding: Binding | undefined, offset: number) => {
       if (binding?.output) perNode.sources.set(binding.output.node, offset);
@@ -112,7 +112,7 @@ export class PlaceholderCheck {
     const slots = findSlots(text, isPosixShell(shell), (name) => this.#resolve(name) !== undefined);
     if (!slots) {
       const message = `The ${attribute.name} is nested more than ${MAX_SHELL_NESTING} deep`;
-      this.#report.error({ message, offset: valueOffset, hint: "Move it into a script file." });
+      this.#faults.error({ message, offset: valueOffset, hint: "Move it into a script file." });
     }
     const refused = new Set<string>();
     for (const slot of slots ?? []) {
@@ -124,7 +124,7 @@ export class PlaceholderCheck {
         perNode.inArithmetic.set(slot.name, offset);
       const fault = slotFault(slot, binding, shell ?? "", offset);
       if (!fault) continue;
-      this.#report.error(fault);
+      this.#faults.error(fault);
       refused.add(slot.name);
     }
     return perNode;
@@ -133,10 +133,10 @@ export class PlaceholderCheck {
   #warnOfUnfilled(cwd: Attribute | undefined): void {
     if (!cwd || this.#checkedFolders.has(cwd)) return;
     this.#checkedFolders.add(cwd);
-    for (const { name, offset } of placesInSource(cwd, this.#report.source.text).values()) {
+    for (const { name, offset } of placesInSource(cwd, this.#faults.source.text).values()) {
       if (!this.#resolve(name)) continue;
       const hint = "Placeholders work only in shell text. Use cd in the command.";
-      this.#report.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
+      this.#faults.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
     }
   }
 
@@ -148,7 +148,7 @@ export class PlaceholderCheck {
       const near = this.#suggestionsLeft-- > 0 ? this.#nearPlaceholder(name) : undefined;
       if (!near && !PLAIN_NAME.test(name)) continue;
       const hint = near ? `Did you mean ${quoted(near)}?` : `Give it one with --dot-input '{"${name}": "..."}'.`;
-      this.#report.warn({ message: `{{ ${name} }} has no value, and stays as written`, offset, hint });
+      this.#faults.warn({ message: `{{ ${name} }} has no value, and stays as written`, offset, hint });
     }
   }
 
@@ -171,7 +171,7 @@ export class PlaceholderCheck {
     if (!tooLong && !value.includes("\0")) return;
     const problem = tooLong ? `is longer than ${counted(MAX_VALUE_BYTES)} bytes` : "holds a NUL character";
     const hint = `The environment variable ${variable} cannot carry it. Put it in a file, and pass the file's path.`;
-    this.#report.error({ message: `The value of ${quoted(name)} ${problem}`, offset, hint });
+    this.#faults.error({ message: `The value of ${quoted(name)} ${problem}`, offset, hint });
   }
 }
 

@@ -4,9 +4,9 @@ import { requireSlurm, wasSubmitted } from "../../executor/slurm/job.ts";
 import type { SlurmQueue } from "../../executor/slurm/queue.ts";
 import { isOnlyAGate, type Job, jobsOf, type Plan } from "../../plan/plan.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import type { Attempt } from "../../tmux/window/attempt-files.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { RunOptions } from "../model/events.ts";
-import { type AttemptState, liveAttempts, type RunState } from "../model/state.ts";
+import { type Attempt, liveAttempts, type RunState } from "../model/state.ts";
 
 export function runsOnSlurm({ work }: Job, options: RunOptions): boolean {
   return (work.executor ?? options.executor) === "slurm" && !isOnlyAGate(work);
@@ -20,12 +20,12 @@ export function requireExecutors(plan: Plan, options: RunOptions, deselected: re
 /** When Slurm does not answer, the node gets no further attempt, since this one may still run. */
 export async function cancelJob(
   queue: SlurmQueue,
-  { mailbox, window, log }: Attempt,
-  hurry: AbortSignal | undefined,
+  { mailbox, window, log }: AttemptFiles,
+  killNow: AbortSignal | undefined,
 ): Promise<void> {
   if (!wasSubmitted(mailbox) || mailbox.has("uncancelled")) return;
   try {
-    await queue.cancel(window, hurry);
+    await queue.cancel(window, killNow);
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;
     mailbox.write("uncancelled", `its Slurm job may still be there: ${error.message}`);
@@ -36,7 +36,7 @@ export async function cancelJob(
 
 /** Throws when Slurm cannot say that there are none: a node must not run beside its own earlier job. */
 export async function cancelOrphans(queue: SlurmQueue, state: RunState): Promise<void> {
-  const mayBeLeft = ({ job, ended }: AttemptState) => job !== undefined && ended?.status !== "succeeded";
+  const mayBeLeft = ({ job, ended }: Attempt) => job !== undefined && ended?.status !== "succeeded";
   if ([...state.nodes.values()].some(({ attempts }) => attempts.some(mayBeLeft)))
     await queue.cancelOrphans(new Set(liveAttempts(state).map(({ attempt }) => attempt.window)));
 }

@@ -10,7 +10,7 @@ import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { thisTea } from "../../system/this-tea.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import { splitWords } from "../../text/shell-words.ts";
-import { type Attempt, tagOf } from "../../tmux/window/attempt-files.ts";
+import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { type RunFolder, stateFolder } from "../store/run-folder.ts";
@@ -29,7 +29,7 @@ export class NodeLaunches {
   }
 
   /** Fills the attempt's mailbox with all that its wrapper reads. */
-  prepare(node: NodeState, attempt: Attempt): void {
+  prepare(node: NodeState, attempt: AttemptFiles): void {
     const { job, attempts } = node;
     const { mailbox } = attempt;
     mailbox.create();
@@ -55,7 +55,7 @@ export class NodeLaunches {
     return resolve(this.state.start.cwd, work.cwd ?? ".");
   }
 
-  private stepsOf(node: NodeState, texts: NodeTexts, attempt: Attempt): Step[] {
+  private stepsOf(node: NodeState, texts: NodeTexts, attempt: AttemptFiles): Step[] {
     const { mailbox } = attempt;
     const { when, approve } = node.job.work;
     const steps: Step[] = [];
@@ -73,7 +73,7 @@ export class NodeLaunches {
     return command ? [...steps, { kind: "run", command: this.placed(node.job, command, attempt) }] : steps;
   }
 
-  private placed(job: Job, command: string[], { runId, window, mailbox }: Attempt): string[] {
+  private placed(job: Job, command: string[], { runId, window, mailbox }: AttemptFiles): string[] {
     if (!runsOnSlurm(job, this.state.options)) return command;
     const options = splitWords(job.work.slurm ?? "") ?? [];
     return slurmCommand(command, { name: jobName(runId, window), options, cwd: this.cwdOf(job), mailbox });

@@ -3,11 +3,11 @@ import { reasonOf } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import { stateFolder } from "../store/run-folder.ts";
-import type { Workplace } from "./resources.ts";
+import type { RunResources } from "./resources.ts";
 
 export interface OpenRun {
   readonly journal: JournalWriter;
-  readonly workplace: Workplace;
+  readonly resources: RunResources;
 }
 
 export async function inStateFolder<T>(write: () => T | Promise<T>): Promise<T> {

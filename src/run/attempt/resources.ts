@@ -10,7 +10,7 @@ import { Launcher } from "../../tmux/window/launcher.ts";
 import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { WRAPPER } from "../../tmux/window/wrapper.ts";
-import { type AttemptState, liveAttempts, type RunState } from "../model/state.ts";
+import { type Attempt, liveAttempts, type RunState } from "../model/state.ts";
 import { type RunFolder, shortId } from "../store/run-folder.ts";
 
 export function sessionOf(runId: string, server: Server, name: string): Session {
@@ -31,7 +31,7 @@ export async function connect(session: Session): Promise<string> {
 /** It closes by itself, once whoever watches has read the summary. */
 const isOwnView = ({ role, id }: Pane) => role === "view" && id === process.env.TMUX_PANE;
 
-export class Workplace {
+export class RunResources {
   readonly launcher: Launcher;
   readonly queue: SlurmQueue;
   readonly poller = new Poller();
@@ -67,7 +67,7 @@ export class Workplace {
     if (!this.temp.intact) this.createTempFolder();
   }
 
-  keepsWindow({ ended }: AttemptState): boolean {
+  keepsWindow({ ended }: Attempt): boolean {
     const { keep_windows } = this.state.options;
     return ended !== undefined && (keep_windows === "all" || (keep_windows === "failed" && ended.status === "failed"));
   }

@@ -8,18 +8,11 @@ import { Questions, safeAnswer } from "../../mailbox/questions.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { tryWatch } from "../../system/folder-watch.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
-import { type Attempt, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
+import { type AttemptFiles, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import { awaitWholeLog } from "../../tmux/window/log-end.ts";
-import {
-  type AttemptState,
-  type NodeState,
-  questionOf,
-  type RunState,
-  type StopReason,
-  workedMs,
-} from "../model/state.ts";
-import { attemptOf } from "../store/attempt-files.ts";
-import { NEWS_FILE, nextNews } from "../store/mailbox-events.ts";
+import { type Attempt, type NodeState, questionOf, type RunState, type StopReason, workedMs } from "../model/state.ts";
+import { attemptFilesOf } from "../store/attempt-files.ts";
+import { NEWS_FILE, nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
 import { cancelJob, runsOnSlurm } from "./cluster.ts";
 import { NodeLaunches } from "./node-launch.ts";
@@ -28,7 +21,7 @@ import type { OpenRun } from "./open-run.ts";
 export interface Supervision extends OpenRun {
   readonly launches: NodeLaunches;
   /** Aborts when the user will not wait for a grace period. */
-  readonly hurry: AbortSignal | undefined;
+  readonly killNow: AbortSignal | undefined;
   /** Whether a node whose window failed to open should get another. */
   mayRelaunch(node: NodeState): boolean;
   /** Makes a change that the scheduler must follow up. */
@@ -40,7 +33,7 @@ const GRACE_SECONDS = { outermost: 5, nested: 3 };
 
 const MAX_RELAUNCHES = 2;
 
-export function supervisionOf(run: OpenRun, hurry: AbortSignal | undefined): Supervision {
+export function supervisionOf(run: OpenRun, killNow: AbortSignal | undefined): Supervision {
   const relaunches = new Map<NodeState, number>();
   const mayRelaunch = (node: NodeState) => {
     const count = relaunches.get(node) ?? 0;
@@ -49,8 +42,8 @@ export function supervisionOf(run: OpenRun, hurry: AbortSignal | undefined): Sup
   };
   return {
     ...run,
-    hurry,
-    launches: new NodeLaunches(run.journal.state, run.workplace.folder),
+    killNow,
+    launches: new NodeLaunches(run.journal.state, run.resources.folder),
     mayRelaunch,
     step: (change) => change(),
   };
@@ -58,25 +51,25 @@ export function supervisionOf(run: OpenRun, hurry: AbortSignal | undefined): Sup
 
 export class Supervisor {
   private readonly state: RunState;
-  private readonly attempt: Attempt;
+  private readonly attempt: AttemptFiles;
 
   constructor(
     private readonly context: Supervision,
     readonly node: NodeState,
-    private readonly record: AttemptState,
+    private readonly record: Attempt,
   ) {
     this.state = context.journal.state;
-    this.attempt = attemptOf(context.workplace.folder, this.state, record.window);
+    this.attempt = attemptFilesOf(context.resources.folder, this.state, record.window);
   }
 
   async launch(): Promise<void> {
-    const { workplace, journal } = this.context;
-    workplace.mendTempFolder();
+    const { resources, journal } = this.context;
+    resources.mendTempFolder();
     this.context.launches.prepare(this.node, this.attempt);
     let pid: number;
     try {
       // A finished node is on disk before its dependents start.
-      pid = await workplace.launcher.launch(
+      pid = await resources.launcher.launch(
         this.attempt,
         () => this.node.job.needs.length > 0 && journal.syncResults(),
       );
@@ -98,12 +91,12 @@ export class Supervisor {
     // A command that has ended is left to its result.
     if (this.record.stopping || this.record.ended || readExit(this.attempt)) return;
     this.recordStop("cancel");
-    this.context.workplace.poller.abandon(this.attempt);
+    this.context.resources.poller.abandon(this.attempt);
   }
 
   /** Acts on what was just recorded of the attempt: a withdrawal, a pause, or a slot after an answer. */
   obey(): void {
-    const { poller, queue } = this.context.workplace;
+    const { poller, queue } = this.context.resources;
     const { stopping, questions } = this.record;
     if (stopping === "withdraw") poller.abandon(this.attempt);
     if (stopping) return;
@@ -129,14 +122,15 @@ export class Supervisor {
 
   private recordNews(): void {
     for (;;) {
-      const news = nextNews(this.node, this.record, this.attempt.mailbox);
+      const news = nextMailboxEvent(this.node, this.record, this.attempt.mailbox);
       if (!news) return;
       this.context.journal.record(news);
     }
   }
 
   private lookForNews(): void {
-    if (this.record.stopping || this.record.ended || !nextNews(this.node, this.record, this.attempt.mailbox)) return;
+    if (this.record.stopping || this.record.ended || !nextMailboxEvent(this.node, this.record, this.attempt.mailbox))
+      return;
     this.context.step(() => {
       this.recordNews();
       this.obey();
@@ -155,17 +149,17 @@ export class Supervisor {
   }
 
   private async watch(pid: number | undefined, justOpened: boolean): Promise<void> {
-    const { poller } = this.context.workplace;
+    const { poller } = this.context.resources;
     if (!this.record.stopping) {
-      const onLook = () => this.lookForNews();
+      const onPoll = () => this.lookForNews();
       const { job } = this.node;
       // The poll is enough for the rare plain command that has news.
       const expectsNews = job.work.approve !== undefined || runsTask(job.work) || runsOnSlurm(job, this.state.options);
       const watcher = expectsNews
-        ? tryWatch(this.attempt.mailbox.folder, (name) => NEWS_FILE.test(name) && onLook())?.unref()
+        ? tryWatch(this.attempt.mailbox.folder, (name) => NEWS_FILE.test(name) && onPoll())?.unref()
         : undefined;
-      const waiting = poller.wait(this.attempt, { pid, justOpened, onLook });
-      if (expectsNews || !justOpened) onLook();
+      const waiting = poller.wait(this.attempt, { pid, justOpened, onPoll });
+      if (expectsNews || !justOpened) onPoll();
       this.obey();
       const ending = await waiting.finally(() => watcher?.close());
       if (ending.kind === "exited" && !this.record.stopping) return this.finish(ending.exit);
@@ -177,16 +171,16 @@ export class Supervisor {
 
   /** Also for a lost window: what ignored the hang-up must not run on unseen. */
   private async stop(): Promise<void> {
-    const { journal, workplace, hurry } = this.context;
+    const { journal, resources, killNow } = this.context;
     journal.sync();
     if (!this.attempt.mailbox.revoke()) {
       const seconds = this.state.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
       // Through Slurm first: a signal to srun would kill the job with no grace, or leave it running.
-      await cancelJob(workplace.queue, this.attempt, hurry);
-      await stopAttempt(this.attempt, { seconds, hurry });
+      await cancelJob(resources.queue, this.attempt, killNow);
+      await stopAttempt(this.attempt, { seconds, killNow });
       // With its command gone, the wrapper writes an exit file at once, and then the end of the log.
-      const waiting = workplace.poller.wait(this.attempt, { pid: await findWrapper(this.attempt), justOpened: false });
-      workplace.poller.setDeadline(this.attempt, Date.now() + 1000);
+      const waiting = resources.poller.wait(this.attempt, { pid: await findWrapper(this.attempt), justOpened: false });
+      resources.poller.setDeadline(this.attempt, Date.now() + 1000);
       const ending = await waiting;
       if (ending.kind === "exited") return this.finish(ending.exit);
     }
@@ -195,14 +189,14 @@ export class Supervisor {
   }
 
   private closeWindow(): Promise<void> {
-    return this.context.workplace.launcher.close(({ window }) => window === this.attempt.window);
+    return this.context.resources.launcher.close(({ window }) => window === this.attempt.window);
   }
 
   private async neverStarted(trouble: string): Promise<void> {
-    const { journal, workplace } = this.context;
+    const { journal, resources } = this.context;
     const node = this.node.job.id;
     await this.closeWindow();
-    await workplace.launcher.release(this.attempt, false);
+    await resources.launcher.release(this.attempt, false);
     const event = completion(this.node, this.record, this.attempt, undefined, Date.now());
     if (this.record.stopping) journal.record(event);
     else if (this.context.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node });
@@ -213,18 +207,18 @@ export class Supervisor {
   private async endJob(): Promise<void> {
     const { mailbox } = this.attempt;
     if (!wasSubmitted(mailbox) || (jobExit(mailbox, undefined) && !this.record.stopping)) return;
-    await cancelJob(this.context.workplace.queue, this.attempt, undefined);
+    await cancelJob(this.context.resources.queue, this.attempt, undefined);
     await stopAttempt(this.attempt, { seconds: 0 });
   }
 
   private async finish(exit: Exit | undefined): Promise<void> {
-    const { journal, workplace } = this.context;
+    const { journal, resources } = this.context;
     if (exit) await awaitWholeLog(this.attempt, exit.at);
-    workplace.queue.watch(this.attempt.window, undefined);
+    resources.queue.watch(this.attempt.window, undefined);
     await this.endJob();
     this.recordNews();
     journal.record(completion(this.node, this.record, this.attempt, exit, exit?.at ?? Date.now()));
     rmSync(exitFileOf(this.attempt), { force: true });
-    await workplace.launcher.release(this.attempt, workplace.keepsWindow(this.record));
+    await resources.launcher.release(this.attempt, resources.keepsWindow(this.record));
   }
 }

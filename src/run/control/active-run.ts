@@ -21,27 +21,27 @@ export function catchSignals(): RunSignals {
 }
 
 export async function drive(run: OpenRun, signals: RunSignals): Promise<void> {
-  const { journal, workplace } = run;
+  const { journal, resources } = run;
   let stopListening: (() => void) | undefined;
   try {
-    const controller = new Controller(run, signals.hurry);
+    const controller = new Controller(run, signals.killNow);
     signals.onStop((signal) => controller.cancel(signal));
     const ended = controller.run();
-    stopListening = listenForRequests(workplace.folder, (node) =>
+    stopListening = listenForRequests(resources.folder, (node) =>
       node === undefined ? controller.cancel("request") : controller.cancelNode(node),
     );
     await ended;
   } catch (error) {
     journal.close();
-    await workplace.leave();
+    await resources.leave();
     const running = plural(liveAttempts(journal.state).length, "node");
     throw new TeaError(`Cannot go on recording the run in ${stateFolder()}: ${reasonOf(error)}`, {
-      hint: `Nothing more was started, and ${running} may still be running. Once that is mended: tea resume --run ${shortId(workplace.folder.runId)}`,
+      hint: `Nothing more was started, and ${running} may still be running. Once that is mended: tea resume --run ${shortId(resources.folder.runId)}`,
       exitCode: EXIT.failure,
     });
   } finally {
     stopListening?.();
   }
   journal.close();
-  await workplace.clear();
+  await resources.clear();
 }

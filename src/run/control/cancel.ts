@@ -19,7 +19,7 @@ async function cancelWholeRun(run: OpenRun): Promise<void> {
     controller.cancel("request");
     await controller.run();
   }
-  await run.workplace.clear();
+  await run.resources.clear();
 }
 
 async function cancelOneNode(run: OpenRun, id: string): Promise<void> {

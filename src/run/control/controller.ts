@@ -21,10 +21,10 @@ export class Controller {
   private readonly outcome: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
 
-  constructor(run: OpenRun, hurry: AbortSignal | undefined) {
+  constructor(run: OpenRun, killNow: AbortSignal | undefined) {
     this.journal = run.journal;
     this.state = run.journal.state;
-    this.supervision = { ...supervisionOf(run, hurry), step: (change) => this.step(change) };
+    this.supervision = { ...supervisionOf(run, killNow), step: (change) => this.step(change) };
     this.scheduler = new Scheduler(this.state);
     this.journal.subscribe((event) => this.scheduler.observe(event));
     this.outcome = new Promise((resolve, reject) => {

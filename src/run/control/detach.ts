@@ -8,13 +8,13 @@ import { shortId, stateFolder } from "../store/run-folder.ts";
 
 const POLL_MS = 10;
 
-export async function detach({ journal, workplace }: OpenRun, flags: readonly string[]): Promise<void> {
-  const { runId, lock } = workplace.folder;
+export async function detach({ journal, resources }: OpenRun, flags: readonly string[]): Promise<void> {
+  const { runId, lock } = resources.folder;
   journal.sync();
   journal.close();
   try {
     const command = [...thisTea(), "take-over", runId, String(process.pid), ...flags];
-    const pid = await workplace.launcher.openView(`tea_view_${shortId(runId)}`, {
+    const pid = await resources.launcher.openView(`tea_view_${shortId(runId)}`, {
       cwd: process.cwd(),
       steps: [{ kind: "run", command }],
       variables: { TEA_STATE_DIR: stateFolder() },
@@ -31,6 +31,6 @@ export async function detach({ journal, workplace }: OpenRun, flags: readonly st
       await pause(POLL_MS);
     }
   } finally {
-    await workplace.handOver();
+    await resources.handOver();
   }
 }

@@ -13,7 +13,7 @@ import { TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
 import { requireExecutors } from "../attempt/cluster.ts";
 import { branchesOf } from "../attempt/node-task.ts";
 import { inStateFolder, type OpenRun } from "../attempt/open-run.ts";
-import { connect, sessionOf, Workplace } from "../attempt/resources.ts";
+import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, type RunOptions, stamped } from "../model/events.ts";
 import { initialState, type RunState } from "../model/state.ts";
 import { historyOf } from "../store/history.ts";
@@ -100,14 +100,14 @@ export async function openNewRun(request: RunRequest): Promise<OpenRun> {
       temp_folder: temp.path,
     });
     const state = initialState(start);
-    const workplace = new Workplace(folder, state, session);
-    undo.push(() => workplace.clear());
+    const resources = new RunResources(folder, state, session);
+    undo.push(() => resources.clear());
     return await inStateFolder(() => {
       const history = historyOf(plan, options, { updatesCache: true });
       const journal = new JournalWriter(folder.journal, state);
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
-      workplace.open();
-      return { journal, workplace };
+      resources.open();
+      return { journal, resources };
     });
   } catch (error) {
     for (const step of undo.reverse()) await step();

@@ -10,12 +10,12 @@ import { requireTmux } from "../../tmux/server.ts";
 import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
 import { cancelOrphans, requireExecutors } from "../attempt/cluster.ts";
 import { inStateFolder, type OpenRun } from "../attempt/open-run.ts";
-import { connect, sessionOf, Workplace } from "../attempt/resources.ts";
+import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { Supervisor, supervisionOf } from "../attempt/supervisor.ts";
 import type { RunOptions } from "../model/events.ts";
 import { liveAttempts, type RunState } from "../model/state.ts";
 import { isDeselected, rerunsOf } from "../schedule/reruns.ts";
-import { attemptOf } from "../store/attempt-files.ts";
+import { attemptFilesOf } from "../store/attempt-files.ts";
 import { loadRun } from "../store/find-run.ts";
 import { historyOf } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
@@ -52,16 +52,16 @@ export async function takeOver(
     truncateSync(folder.journal, wholeBytes);
     if (from === undefined) dropRequests(folder);
     const session = sessionOf(folder.runId, { path: state.start.tmux.socket }, state.start.tmux.session);
-    return { journal: new JournalWriter(folder.journal, state), workplace: new Workplace(folder, state, session) };
+    return { journal: new JournalWriter(folder.journal, state), resources: new RunResources(folder, state, session) };
   });
 }
 
 /** Records the end of each attempt that is not running any more, and ends whatever such an attempt left behind. */
 export async function collectEnded(run: OpenRun): Promise<void> {
-  const { journal, workplace } = run;
+  const { journal, resources } = run;
   const supervision = { ...supervisionOf(run, undefined), mayRelaunch: () => true };
   const collect = liveAttempts(journal.state).map(async ({ node, attempt: record }) => {
-    const attempt = attemptOf(workplace.folder, journal.state, record.window);
+    const attempt = attemptFilesOf(resources.folder, journal.state, record.window);
     const isRunning = !readExit(attempt) && !attempt.mailbox.revoke() && (await findWrapper(attempt)) !== undefined;
     if (!isRunning || record.stopping) await new Supervisor(supervision, node, record).adopt();
   });
@@ -81,25 +81,25 @@ export function resumedPlan(state: RunState, { plan, options, from }: Resumption
 
 /** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
 export async function reopen(run: OpenRun, resumption?: Resumption): Promise<OpenRun> {
-  const { journal, workplace } = run;
+  const { journal, resources } = run;
   if (resumption) {
     const leftOut = [...journal.state.nodes.values()].filter(isDeselected).map(({ job }) => job.id);
     requireExecutors(resumption.plan, resumption.options, leftOut);
-    await cancelOrphans(workplace.queue, journal.state);
+    await cancelOrphans(resources.queue, journal.state);
   }
   await requireTmux();
-  await connect(workplace.session);
+  await connect(resources.session);
   try {
     await inStateFolder(async () => {
       journal.record({ type: "resume", controller: { pid: process.pid, host: hostname() } });
-      workplace.open();
+      resources.open();
       if (!resumption) return;
       await collectEnded(run);
       const history = historyOf(resumption.plan, resumption.options, { updatesCache: true });
       journal.record({ ...resumedPlan(journal.state, resumption), history });
     });
   } catch (error) {
-    await workplace.leave();
+    await resources.leave();
     throw error;
   }
   return run;

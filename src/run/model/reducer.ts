@@ -1,7 +1,7 @@
 // The one function that changes a run's state. It touches no file and no process.
 import type { EventOf, RunEvent } from "./events.ts";
 import {
-  type AttemptState,
+  type Attempt,
   liveAttempt,
   type NodeState,
   nodeOf,
@@ -58,7 +58,7 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
   }
 }
 
-function endPause({ pauses }: AttemptState, at: number): void {
+function endPause({ pauses }: Attempt, at: number): void {
   const last = pauses.at(-1);
   if (last) last.to ??= Math.max(at, last.from);
 }
@@ -87,7 +87,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   else setProgress(state, node, { status, exit_code, error, elapsed, handoff, isAllowed: event.allowed });
 }
 
-function beginPause(attempt: AttemptState, kind: Pause["kind"], since: number): void {
+function beginPause(attempt: Attempt, kind: Pause["kind"], since: number): void {
   const from = Math.max(since, attempt.pauses.at(-1)?.to ?? attempt.startedAt);
   endPause(attempt, from);
   attempt.pauses.push({ kind, from });
@@ -96,7 +96,7 @@ function beginPause(attempt: AttemptState, kind: Pause["kind"], since: number): 
 /** For what happens within an attempt. Returns the node's status, where that changes. */
 function applyToAttempt(
   node: NodeState,
-  attempt: AttemptState,
+  attempt: Attempt,
   event: RunEvent,
   at: number,
 ): "queued" | "running" | "waiting" | undefined {

@@ -22,7 +22,7 @@ export interface Pause {
   to?: number;
 }
 
-export interface AttemptState {
+export interface Attempt {
   readonly number: number;
   readonly window: string;
   /** Milliseconds since the epoch. */
@@ -42,7 +42,7 @@ export interface AttemptState {
 
 export type Progress =
   | { readonly status: "pending"; readonly retryAt?: number }
-  | { readonly status: "queued" | "running" | "waiting"; readonly attempt: AttemptState }
+  | { readonly status: "queued" | "running" | "waiting"; readonly attempt: Attempt }
   | { readonly status: "skipped"; readonly reason: SkipReason }
   | (Outcome & { readonly status: "succeeded" | "failed" | "cancelled"; readonly isAllowed?: boolean | undefined });
 
@@ -50,7 +50,7 @@ export type NodeStatus = Progress["status"];
 
 export interface NodeState {
   job: Job;
-  readonly attempts: AttemptState[];
+  readonly attempts: Attempt[];
   progress: Progress;
   /** How often `--from` has named it. */
   restarts: number;
@@ -125,11 +125,11 @@ export function nodeOf(state: RunState, id: string): NodeState {
 }
 
 /** The attempt that is under way, if there is one. */
-export function liveAttempt({ progress }: NodeState): AttemptState | undefined {
+export function liveAttempt({ progress }: NodeState): Attempt | undefined {
   return "attempt" in progress ? progress.attempt : undefined;
 }
 
-export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: AttemptState }[] {
+export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: Attempt }[] {
   return [...byStatus.running, ...byStatus.queued, ...byStatus.waiting].map((node) => ({
     node,
     attempt: requireLiveAttempt(node),
@@ -153,12 +153,12 @@ export function questionOf({ progress }: NodeState): AskedQuestion | undefined {
   return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
 }
 
-export function workedMs({ startedAt, pauses }: AttemptState, now: number): number {
+export function workedMs({ startedAt, pauses }: Attempt, now: number): number {
   const paused = pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(to ?? now, now) - from), 0);
   return Math.max(0, now - startedAt - paused);
 }
 
-export function requireLiveAttempt(node: NodeState): AttemptState {
+export function requireLiveAttempt(node: NodeState): Attempt {
   const attempt = liveAttempt(node);
   if (!attempt) throw new Error(`node "${node.job.id}" is not running`);
   return attempt;

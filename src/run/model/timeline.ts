@@ -1,18 +1,18 @@
 // Where a run's time went: who held which slot when, who waited, and the critical path. Pure.
 import { criticalPath } from "../../plan/graph.ts";
 import { Heap } from "../../system/heap.ts";
-import { type AttemptState, type NodeState, nodeOf, type Pause, type RunState, workedMs } from "./state.ts";
+import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, workedMs } from "./state.ts";
 
 export interface Stretch {
   readonly node: NodeState;
-  readonly attempt: AttemptState;
+  readonly attempt: Attempt;
   readonly kind: "working" | Pause["kind"];
   /** Milliseconds since the epoch. */
   readonly from: number;
   readonly to: number;
 }
 
-function stretchesOf(node: NodeState, attempt: AttemptState, now: number): Stretch[] {
+function stretchesOf(node: NodeState, attempt: Attempt, now: number): Stretch[] {
   const end = Math.max(attempt.endedAt ?? now, attempt.startedAt);
   const stretches: Stretch[] = [];
   let from = attempt.startedAt;

@@ -52,13 +52,13 @@ export function forecast(prospect: Prospect, over: string[], underWay = new Map<
 }
 
 /** What a dry run tells of the time. */
-export interface Outlook {
+export interface TimeEstimate {
   readonly seconds: number;
   readonly critical: { readonly jobs: readonly Job[]; readonly seconds: number };
   readonly durations: Durations;
 }
 
-export function outlookOf(prospect: Prospect, deselected: string[]): Outlook {
+export function timeEstimateOf(prospect: Prospect, deselected: string[]): TimeEstimate {
   const durations = durationsOf(prospect);
   const leftOut = new Set(deselected);
   const { jobs, seconds } = criticalPath(prospect.plan, (job) => (leftOut.has(job.id) ? 0 : durations.secondsOf(job)));

@@ -1,7 +1,7 @@
 // Names a node's attempts, and finds their files.
 
 import { safeLabel } from "../../tmux/quoting.ts";
-import type { Attempt } from "../../tmux/window/attempt-files.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { type RunFolder, shortId } from "./run-folder.ts";
 
@@ -14,7 +14,7 @@ export function nextWindowName(state: RunState, { job, attempts }: NodeState): s
   }
 }
 
-export function attemptOf(folder: RunFolder, state: RunState, window: string): Attempt {
+export function attemptFilesOf(folder: RunFolder, state: RunState, window: string): AttemptFiles {
   const { run_id: runId, temp_folder: tempFolder } = state.start;
   return { runId, window, mailbox: folder.mailbox(window), log: folder.log(window), tempFolder };
 }

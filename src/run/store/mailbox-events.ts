@@ -3,12 +3,12 @@ import { placementOf } from "../../executor/slurm/job.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { Questions } from "../../mailbox/questions.ts";
 import type { NewEvent } from "../model/events.ts";
-import type { AttemptState, NodeState } from "../model/state.ts";
+import type { Attempt, NodeState } from "../model/state.ts";
 
 /** The files that can hold news. */
 export const NEWS_FILE = /^(question-|answer-|steps$|submitted$|job$)/;
 
-export function nextNews({ job }: NodeState, attempt: AttemptState, mailbox: Mailbox): NewEvent | undefined {
+export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: Mailbox): NewEvent | undefined {
   const questions = new Questions(mailbox);
   const node = job.id;
   const count = attempt.questions.length;

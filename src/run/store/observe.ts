@@ -4,10 +4,10 @@ import type { Owner } from "../../system/owner-lock.ts";
 import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
 import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { type AttemptState, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
-import { attemptOf } from "./attempt-files.ts";
+import { type Attempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { attemptFilesOf } from "./attempt-files.ts";
 import { loadRun, type StoredRun } from "./find-run.ts";
-import { nextNews } from "./mailbox-events.ts";
+import { nextMailboxEvent } from "./mailbox-events.ts";
 import { completion } from "./outcome.ts";
 import type { RunFolder } from "./run-folder.ts";
 
@@ -17,13 +17,8 @@ export interface ObservedRun extends StoredRun {
 }
 
 /** How a controller would record the end of an attempt. Nothing while it runs. */
-async function endingOf(
-  folder: RunFolder,
-  state: RunState,
-  node: NodeState,
-  record: AttemptState,
-): Promise<NewEvent[]> {
-  const attempt = attemptOf(folder, state, record.window);
+async function endingOf(folder: RunFolder, state: RunState, node: NodeState, record: Attempt): Promise<NewEvent[]> {
+  const attempt = attemptFilesOf(folder, state, record.window);
   // In this order, an attempt that ends meanwhile is not taken for a lost one.
   const wrapper = await findWrapper(attempt);
   const exit = readExit(attempt);
@@ -38,7 +33,7 @@ export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
   const run = loadRun(folder);
   const { state } = run;
   for (const { node, attempt } of liveAttempts(state)) {
-    const read = () => nextNews(node, attempt, folder.mailbox(attempt.window));
+    const read = () => nextMailboxEvent(node, attempt, folder.mailbox(attempt.window));
     for (let news = read(); news; news = read()) applyEvent(state, stamped(news));
   }
   if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };

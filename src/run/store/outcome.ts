@@ -4,9 +4,9 @@ import { jobExit, jobTrouble, stopNotice, wasSubmitted } from "../../executor/sl
 import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import { readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import type { Attempt } from "../../tmux/window/attempt-files.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { NewEvent } from "../model/events.ts";
-import { type AttemptState, type NodeState, type Outcome, workedMs } from "../model/state.ts";
+import { type Attempt, type NodeState, type Outcome, workedMs } from "../model/state.ts";
 
 export const UNKNOWN_EXIT = "Exit code unknown";
 const DEFAULT_RETRY_SECONDS = 1;
@@ -22,7 +22,7 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
   skip_reason,
 });
 
-function judge(attempt: AttemptState, { mailbox, log }: Attempt, windowExit: Exit | undefined): Result {
+function judge(attempt: Attempt, { mailbox, log }: AttemptFiles, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
   if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
@@ -48,7 +48,7 @@ function judge(attempt: AttemptState, { mailbox, log }: Attempt, windowExit: Exi
 }
 
 /** Undefined when the node gets no further attempt. */
-function retryDelay({ job, retried }: NodeState, attempt: AttemptState, mailbox: Mailbox): number | undefined {
+function retryDelay({ job, retried }: NodeState, attempt: Attempt, mailbox: Mailbox): number | undefined {
   const { retries = 0, retry_delay = DEFAULT_RETRY_SECONDS } = job.work;
   if (retried >= retries || attempt.isOutdated || mailbox.has("final")) return undefined;
   return Math.max(retry_delay, Math.min(retry_delay * 2 ** retried, LONGEST_DOUBLED_SECONDS));
@@ -56,8 +56,8 @@ function retryDelay({ job, retried }: NodeState, attempt: AttemptState, mailbox:
 
 export function completion(
   node: NodeState,
-  attempt: AttemptState,
-  files: Attempt,
+  attempt: Attempt,
+  files: AttemptFiles,
   exit: Exit | undefined,
   endedAt: number,
 ) {

@@ -5,7 +5,7 @@ import { type ProcessEntry, scanProcesses } from "../../system/process-table.ts"
 import { type Grace, stopTree } from "../../system/process-tree.ts";
 import { nodeMarker } from "../panes.ts";
 
-export interface Attempt {
+export interface AttemptFiles {
   readonly runId: string;
   /** Unique in the run. */
   readonly window: string;
@@ -14,29 +14,29 @@ export interface Attempt {
   readonly tempFolder: string;
 }
 
-export const tagOf = ({ runId, window }: Attempt) => `${runId}:${window}`;
-export const markerOf = ({ runId, window }: Attempt) => nodeMarker(runId, window);
-export const exitFileName = ({ runId, window }: Attempt) => `tea_dot_exit_${runId}_${window}`;
-export const exitFileOf = (attempt: Attempt) => join(attempt.tempFolder, exitFileName(attempt));
+export const tagOf = ({ runId, window }: AttemptFiles) => `${runId}:${window}`;
+export const markerOf = ({ runId, window }: AttemptFiles) => nodeMarker(runId, window);
+export const exitFileName = ({ runId, window }: AttemptFiles) => `tea_dot_exit_${runId}_${window}`;
+export const exitFileOf = (attempt: AttemptFiles) => join(attempt.tempFolder, exitFileName(attempt));
 
 /** The temp folder may be deleted and the state folder may be full, so either copy will do. */
-export function readExit(attempt: Attempt): Exit | undefined {
+export function readExit(attempt: AttemptFiles): Exit | undefined {
   return readExitFile(exitFileOf(attempt)) ?? attempt.mailbox.exit();
 }
 
-export function isWrapperOf(attempt: Attempt, entry: ProcessEntry): boolean {
+export function isWrapperOf(attempt: AttemptFiles, entry: ProcessEntry): boolean {
   if (entry.session !== entry.pid) return false;
   const words = entry.commandLine().split(/[\0 ]/);
   return words[0] === "/bin/sh" && words.includes(markerOf(attempt));
 }
 
 /** Asks the system, not tmux: a server whose socket was deleted still runs its windows. */
-export async function findWrapper(attempt: Attempt): Promise<number | undefined> {
+export async function findWrapper(attempt: AttemptFiles): Promise<number | undefined> {
   return (await scanProcesses()).find((entry) => isWrapperOf(attempt, entry))?.pid;
 }
 
 /** Ends all that the attempt started. The wrapper is left to write the exit code and close its window. */
-export function stopAttempt(attempt: Attempt, grace: Grace): Promise<void> {
+export function stopAttempt(attempt: AttemptFiles, grace: Grace): Promise<void> {
   return stopTree(
     {
       tag: tagOf(attempt),

@@ -4,7 +4,7 @@ import { TmuxError } from "../control-client.ts";
 import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "../panes.ts";
 import { pipeWord } from "../quoting.ts";
 import type { Connection, Session } from "../session.ts";
-import { type Attempt, exitFileOf, markerOf } from "./attempt-files.ts";
+import { type AttemptFiles, exitFileOf, markerOf } from "./attempt-files.ts";
 import type { Launch } from "./launch-script.ts";
 import { viewScript } from "./wrapper.ts";
 
@@ -31,7 +31,7 @@ export class Launcher {
   ) {}
 
   /** Opens the window, attaches the log and lets the wrapper through its gate. Returns the wrapper's pid. */
-  async launch(attempt: Attempt, beforeGate: () => void): Promise<number> {
+  async launch(attempt: AttemptFiles, beforeGate: () => void): Promise<number> {
     const { wrapperFile, environmentFile } = this.options;
     const mayKeep = this.options.mayKeep();
     const connection = await this.session.connect();
@@ -75,7 +75,7 @@ export class Launcher {
   }
 
   /** For a window whose command has ended. Unless windows may be kept, it is closing by itself. */
-  async release(attempt: Attempt, keep: boolean): Promise<void> {
+  async release(attempt: AttemptFiles, keep: boolean): Promise<void> {
     const opened = this.opened.get(attempt.window);
     this.opened.delete(attempt.window);
     if (!this.options.mayKeep()) return;

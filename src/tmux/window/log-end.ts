@@ -2,7 +2,7 @@
 import { truncateSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { readLogPart } from "../../system/log-file.ts";
-import { type Attempt, markerOf } from "./attempt-files.ts";
+import { type AttemptFiles, markerOf } from "./attempt-files.ts";
 import { endMark } from "./wrapper.ts";
 
 // A background process may print after the mark.
@@ -11,7 +11,7 @@ const QUIET_MS = 3000;
 const PATIENCE_MS = 15_000;
 
 /** Resolves when the end mark is in the log, and takes it out again. It gives up on a log that has gone quiet. */
-export async function awaitWholeLog(attempt: Attempt, endedAt: number): Promise<void> {
+export async function awaitWholeLog(attempt: AttemptFiles, endedAt: number): Promise<void> {
   const mark = Buffer.from(endMark(markerOf(attempt)));
   const giveUpAt = performance.now() + PATIENCE_MS;
   for (let waitMs = 1; performance.now() < giveUpAt; waitMs = Math.min(waitMs * 1.5, 50)) {

@@ -5,17 +5,17 @@ import type { Exit } from "../../mailbox/mailbox.ts";
 import { tryWatch } from "../../system/folder-watch.ts";
 import { readProcesses } from "../../system/process-table.ts";
 import { LONGEST_TIMER_MS } from "../../text/duration.ts";
-import { type Attempt, exitFileName, isWrapperOf, readExit } from "./attempt-files.ts";
+import { type AttemptFiles, exitFileName, isWrapperOf, readExit } from "./attempt-files.ts";
 
 export type Ending = { kind: "exited"; exit: Exit } | { kind: "lost" } | { kind: "timeout" } | { kind: "abandoned" };
 
 interface Watched {
-  readonly attempt: Attempt;
+  readonly attempt: AttemptFiles;
   readonly pid: number | undefined;
   /** A wrapper that tmux has only just forked does not look like one yet. */
   readonly justOpened: boolean;
   /** Called at each poll and before a timeout, to look for what file events missed. It may move the deadline. */
-  readonly onLook?: () => void;
+  readonly onPoll?: () => void;
   readonly resolve: (ending: Ending) => void;
   readonly reject: (error: unknown) => void;
   deadline?: NodeJS.Timeout | undefined;
@@ -40,7 +40,7 @@ export class Poller {
   }
 
   /** Resolves once, with the first thing that happens. */
-  wait(attempt: Attempt, wrapper: Pick<Watched, "pid" | "justOpened" | "onLook">): Promise<Ending> {
+  wait(attempt: AttemptFiles, wrapper: Pick<Watched, "pid" | "justOpened" | "onPoll">): Promise<Ending> {
     return new Promise((resolve, reject) => {
       const entry = { attempt, ...wrapper, resolve, reject };
       this.watched.set(exitFileName(attempt), entry);
@@ -50,7 +50,7 @@ export class Poller {
   }
 
   /** In milliseconds since the epoch; undefined for none. */
-  setDeadline(attempt: Attempt, at: number | undefined): void {
+  setDeadline(attempt: AttemptFiles, at: number | undefined): void {
     const entry = this.watched.get(exitFileName(attempt));
     if (!entry) return;
     clearTimeout(entry.deadline);
@@ -58,14 +58,14 @@ export class Poller {
     if (at === undefined) return;
     const check = () => {
       if (Date.now() < at) return this.setDeadline(attempt, at);
-      entry.onLook?.();
+      entry.onPoll?.();
       if (entry.deadlineAt === at) this.settle(entry, { kind: "timeout" });
     };
     entry.deadline = setTimeout(check, Math.min(Math.max(at - Date.now(), 0), LONGEST_TIMER_MS));
   }
 
   /** Ends the wait for an attempt that is about to be stopped. */
-  abandon(attempt: Attempt): void {
+  abandon(attempt: AttemptFiles): void {
     this.settle(this.watched.get(exitFileName(attempt)), { kind: "abandoned" });
   }
 
@@ -95,7 +95,7 @@ export class Poller {
         process && (isWrapperOf(entry.attempt, process) || (entry.justOpened && !entry.attempt.mailbox.has("claim")));
       if (alive || !table) this.checkExit(entry);
       else this.settle(entry, { kind: "lost" });
-      if (this.watched.has(exitFileName(entry.attempt))) entry.onLook?.();
+      if (this.watched.has(exitFileName(entry.attempt))) entry.onPoll?.();
     }
   }
 

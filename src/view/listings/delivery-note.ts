@@ -6,7 +6,7 @@ import { historyRows } from "./requirement-view.ts";
 
 const [BEGIN, END] = ["<!-- tea req report writes from here -->", "<!-- to here -->"];
 
-export const isTeasReport = (text: string) => text.includes(BEGIN);
+export const isTeasDeliveryNote = (text: string) => text.includes(BEGIN);
 
 function testVerdict({ record, stage }: Overview, test: string | undefined): string[] {
   const after = record.state_history?.findLast(
@@ -29,7 +29,7 @@ function designVerdict({ record: { design_approval: given }, approval }: Overvie
 }
 
 /** `earlier` is the file as it is. What a person wrote around tea's part stays. */
-export function deliveryReport(overview: Overview, test: string | undefined, earlier: string): string {
+export function deliveryNote(overview: Overview, test: string | undefined, earlier: string): string {
   const { record, tasks, level, status } = overview;
   const forced = record.state_history?.filter((entry) => entry.forced).map(({ state }) => state) ?? [];
   const facts = {
@@ -43,7 +43,7 @@ export function deliveryReport(overview: Overview, test: string | undefined, ear
     "Entered with --force": forced.join(", "),
     Run: record.run && `${record.run.id}; see tea report --run ${record.run.id}`,
   };
-  const report = [
+  const note = [
     BEGIN,
     `# Delivery report: ${inline(record.name ?? record.id)}`,
     Object.entries(facts)
@@ -61,6 +61,6 @@ export function deliveryReport(overview: Overview, test: string | undefined, ear
     END,
   ].join("\n\n");
   const [from, to] = [earlier.indexOf(BEGIN), earlier.lastIndexOf(END)];
-  if (from !== -1 && to > from) return earlier.slice(0, from) + report + earlier.slice(to + END.length);
-  return `${earlier.trim() ? `${earlier.trimEnd()}\n\n` : ""}${report}\n`;
+  if (from !== -1 && to > from) return earlier.slice(0, from) + note + earlier.slice(to + END.length);
+  return `${earlier.trim() ? `${earlier.trimEnd()}\n\n` : ""}${note}\n`;
 }

@@ -2,7 +2,7 @@
 
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import type { Outlook } from "../../run/schedule/forecast.ts";
+import type { TimeEstimate } from "../../run/schedule/forecast.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { formatJson } from "../../text/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
@@ -64,8 +64,8 @@ export function dryRunLines(
   return [`Dry run: ${planSize(plan)}`, ...markerLines(plan, Number.POSITIVE_INFINITY), ...values, ...phases];
 }
 
-export function outlookLines(
-  { seconds, critical, durations }: Outlook,
+export function timeEstimateLines(
+  { seconds, critical, durations }: TimeEstimate,
   { max_parallel, schedule }: RunOptions,
 ): string[] {
   const { jobs } = critical;
@@ -82,7 +82,7 @@ export function outlookLines(
   ];
 }
 
-export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>, { critical, seconds }: Outlook) {
+export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>, { critical, seconds }: TimeEstimate) {
   return {
     version: 1,
     phases: phasesOf(plan).map((jobs) => jobs.map(({ id }) => id)),

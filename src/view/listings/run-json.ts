@@ -10,7 +10,7 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
   const question = questionOf(node);
-  const slurm = attempts.at(-1)?.job;
+  const queued = attempts.at(-1)?.job;
   const window = attempts.at(-1)?.window;
   return {
     id: job.id,
@@ -27,9 +27,9 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     skip_reason: progress.status === "skipped" ? progress.reason : undefined,
     allowed: outcome?.isAllowed,
     outputs: node.outputs.size > 0 ? Object.fromEntries(node.outputs) : undefined,
-    job_id: slurm?.id,
-    host: slurm?.host,
-    queue_reason: slurm?.reason,
+    job_id: queued?.id,
+    host: queued?.host,
+    queue_reason: queued?.reason,
     step: liveAttempt(node)?.steps.at(-1),
     handoff: outcome?.handoff,
     question: question?.text,

@@ -77,9 +77,9 @@ function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, p
 }
 
 function footer({ state, columns, paint, keyHint }: Scene): string {
-  const hurry =
+  const killNow =
     state.cancelledBy === "SIGINT" && state.controller.pid === process.pid ? " Ctrl-C again kills at once" : "";
-  if (state.cancelledBy) return paint("yellow", cut(`Stopping…${hurry}`, columns));
+  if (state.cancelledBy) return paint("yellow", cut(`Stopping…${killNow}`, columns));
   return paint("dim", cut(`Watch: ${commandFor(state, "attach")} · ${keyHint}`, columns));
 }
 

@@ -77,7 +77,7 @@ export class LiveView {
     const size = { columns: (process.stderr.columns || 80) - 1, rows: (process.stderr.rows || 24) - 1 };
     const now = Date.now();
     for (const node of this.retrying) if (node.progress.status !== "pending") this.retrying.delete(node);
-    const outlook = { retrying: this.retrying, secondsLeft: this.timeLeft.at(now) };
-    return { state, folder, phases, recent, keyHint, ...size, ...outlook, now, paint: paintFor(process.stderr) };
+    const ahead = { retrying: this.retrying, secondsLeft: this.timeLeft.at(now) };
+    return { state, folder, phases, recent, keyHint, ...size, ...ahead, now, paint: paintFor(process.stderr) };
   }
 }

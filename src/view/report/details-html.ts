@@ -1,6 +1,6 @@
 // What the report shows when a node is opened: its facts, its commands and each attempt's log.
 import { dirname } from "node:path";
-import type { AttemptState, NodeState } from "../../run/model/state.ts";
+import type { Attempt, NodeState } from "../../run/model/state.ts";
 import { secondsWaited } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../system/log-file.ts";
@@ -66,7 +66,7 @@ export class Details {
   private factsOf(node: NodeState): Record<string, string | number | false | null | undefined> {
     const { job, progress, outputs } = node;
     const [seconds, waited] = [elapsedOf(node, this.now), secondsWaited(node, this.now)];
-    const slurm = node.attempts.at(-1)?.job;
+    const queued = node.attempts.at(-1)?.job;
     const outcome = "error" in progress ? progress : undefined;
     return {
       Error: outcome?.error && `${outcome.error}${outcome.isAllowed ? " (allowed)" : ""}`,
@@ -78,15 +78,15 @@ export class Details {
       After: someOf(job.needs, 12),
       Time: seconds !== undefined && formatDuration(seconds),
       Waited: waited > 0 && formatDuration(waited),
-      "Slurm job": slurm?.id,
-      Host: slurm?.host,
-      "Queued for": slurm?.reason,
+      "Slurm job": queued?.id,
+      Host: queued?.host,
+      "Queued for": queued?.reason,
       Workflow: this.run.state.options.workflow?.file,
       Outputs: [...outputs].map((pair) => pair.join("=")).join("\n"),
     };
   }
 
-  private attemptHtml(node: NodeState, { number, window, ended }: AttemptState): string {
+  private attemptHtml(node: NodeState, { number, window, ended }: Attempt): string {
     const path = this.run.folder.log(window);
     let bytes = this.budget(node);
     let html = colouredHtml(startAndEnd(path, bytes));

@@ -6,9 +6,9 @@ import { type Overview, overviewOf } from "../../../requirement/overview.ts";
 import type { Requirement } from "../../../requirement/store.ts";
 import { RunFolder, shortId } from "../../../run/store/run-folder.ts";
 import { plural } from "../../../text/printable.ts";
-import { isTeasReport } from "../../../view/listings/delivery-note.ts";
-import { audience } from "./messages.ts";
-import { writeReport } from "./show.ts";
+import { isTeasDeliveryNote } from "../../../view/listings/delivery-note.ts";
+import { messages } from "./messages.ts";
+import { writeDeliveryNote } from "./show.ts";
 
 async function seeToRun({ root, record: { run, status } }: Requirement): Promise<void> {
   if (!run || !/^[a-z0-9]+$/.test(run.id)) return;
@@ -18,23 +18,23 @@ async function seeToRun({ root, record: { run, status } }: Requirement): Promise
   const { isLive, observeRun } = await import("../../../run/store/observe.ts");
   if (!isLive(await observeRun(folder))) return;
   if (status !== "FAILED") {
-    audience.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
+    messages.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
     return;
   }
   await (await import("../../../run/control/cancel.ts")).cancel(folder, undefined, false);
-  audience.tell(`Its run ${run.id} was cancelled`);
+  messages.tell(`Its run ${run.id} was cancelled`);
 }
 
 function warnOfPassedGates({ approval, tasks }: Overview): void {
   const open = tasks.filter(({ isTicked }) => !isTicked).length;
-  if (open > 0) audience.warn({ message: `tasks.md has ${plural(open, "unticked task")}` });
-  if (approval === "withdrawn") audience.warn({ message: "design.md was edited after its approval" });
+  if (open > 0) messages.warn({ message: `tasks.md has ${plural(open, "unticked task")}` });
+  if (approval === "withdrawn") messages.warn({ message: "design.md was edited after its approval" });
 }
 
-export async function followUp(moved: Requirement): Promise<void> {
+export async function afterMove(moved: Requirement): Promise<void> {
   const { status } = moved.record;
   if (status === "FAILED" || isHold(status)) return seeToRun(moved);
   if (status === "TESTING" || status === "DELIVERING" || status === "DONE") warnOfPassedGates(await overviewOf(moved));
   // It would otherwise tell for good of the state in which it was written.
-  if (status === "DONE" && isTeasReport(readDocument(moved, "report.md").text)) await writeReport(moved);
+  if (status === "DONE" && isTeasDeliveryNote(readDocument(moved, "report.md").text)) await writeDeliveryNote(moved);
 }

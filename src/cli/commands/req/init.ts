@@ -4,7 +4,7 @@ import { type Choice, findRequirement, rootOf } from "../../../requirement/find.
 import { fireAfter } from "../../../requirement/transition.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { printLines } from "../../../view/style.ts";
-import { asideAudience } from "./messages.ts";
+import { stderrMessages } from "./messages.ts";
 
 export async function init(
   name: string | undefined,
@@ -19,6 +19,6 @@ export async function init(
   const failed = flags.from === undefined ? undefined : findRequirement({ root: flags.root, path: flags.from });
   const requirement = await createRequirement(failed?.root ?? rootOf(flags), { ...flags, name }, failed);
   printLines(process.stdout, [requirement.folder]);
-  await fireAfter(requirement, undefined, undefined, asideAudience);
+  await fireAfter(requirement, undefined, undefined, stderrMessages);
   return EXIT.success;
 }

@@ -1,12 +1,12 @@
 // Where a requirement's transitions and hooks speak.
-import type { Audience } from "../../../requirement/hook-actions.ts";
+import type { Messages } from "../../../requirement/hook-actions.ts";
 import { printable } from "../../../text/printable.ts";
 import { printDiagnostics } from "../../../view/diagnostics.ts";
 import { printLines } from "../../../view/style.ts";
 
 const tell = (line: string) => printLines(process.stderr, [printable(line)]);
 
-export const audience: Audience = {
+export const messages: Messages = {
   tell,
   async alert(line) {
     tell(line);
@@ -17,4 +17,4 @@ export const audience: Audience = {
 };
 
 /** For a command whose stdout holds a result. */
-export const asideAudience: Audience = { ...audience, request: tell };
+export const stderrMessages: Messages = { ...messages, request: tell };

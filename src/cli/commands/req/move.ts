@@ -7,16 +7,16 @@ import type { State } from "../../../requirement/machine.ts";
 import { checkTransition, type Goal, transition } from "../../../requirement/transition.ts";
 import { EXIT } from "../../../text/diagnostic.ts";
 import { printLines } from "../../../view/style.ts";
-import { followUp } from "./after-move.ts";
-import { audience } from "./messages.ts";
+import { afterMove } from "./after-move.ts";
+import { messages } from "./messages.ts";
 
 interface Flags extends Choice {
   reason?: string;
 }
 
 async function move(flags: Flags, goal: Goal, details: Move = {}): Promise<number> {
-  const moved = await transition(findRequirement(flags), goal, { reason: flags.reason, ...details }, audience);
-  if (moved) await followUp(moved);
+  const moved = await transition(findRequirement(flags), goal, { reason: flags.reason, ...details }, messages);
+  if (moved) await afterMove(moved);
   return EXIT.success;
 }
 
@@ -29,7 +29,7 @@ export async function advance(flags: Flags & { to?: State; validate?: boolean; f
 }
 
 export async function approve(flags: Flags & { by?: string }): Promise<number> {
-  audience.tell(`${(await approveDesign(findRequirement(flags), flags)).record.id}: the design is approved`);
+  messages.tell(`${(await approveDesign(findRequirement(flags), flags)).record.id}: the design is approved`);
   return EXIT.success;
 }
 

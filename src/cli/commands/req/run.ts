@@ -27,7 +27,7 @@ import { askOptions } from "../../arguments/ask-mode.ts";
 import { readInputObject } from "../../arguments/input-object.ts";
 import { loadPlan } from "../../arguments/plan-file.ts";
 import { type ControlFlags, control } from "../../show-run.ts";
-import { asideAudience as audience } from "./messages.ts";
+import { stderrMessages as messages } from "./messages.ts";
 
 interface Flags extends Choice, ControlFlags, Pick<TaskSettings, "agent" | "strategy" | "sandbox"> {
   maxFixes?: number;
@@ -102,7 +102,7 @@ export async function run(given: Flags): Promise<number> {
   requireImplementing(requirement);
   const planFile = [join(location.folder, "plan.dot")].find(existsSync);
   const of = planFile ? "plan.dot" : "tasks.md";
-  const earlier = await earlierRun(requirement, of, given.fresh, audience);
+  const earlier = await earlierRun(requirement, of, given.fresh, messages);
   // What was given for the tasks last time holds until it is given anew.
   const kept = planFile ? undefined : [...(earlier?.state.nodes.values() ?? [])][0]?.job.work;
   const flags = {
@@ -119,12 +119,12 @@ export async function run(given: Flags): Promise<number> {
     { ...parseMapping(earlier?.state.options.input ?? "{}"), ...added },
     flags,
   );
-  await transition(location, "back", { reason: "run again" }, audience, isHeldByRun);
+  await transition(location, "back", { reason: "run again" }, messages, isHeldByRun);
   // A line printed under the live view would tear it.
   const held: string[] = [];
   const duringRun = isTerminal(process.stderr)
-    ? { ...audience, tell: (line: string) => void held.push(line) }
-    : audience;
+    ? { ...messages, tell: (line: string) => void held.push(line) }
+    : messages;
   let link: RunLink | undefined;
   const open = async (toRun: Work) => {
     const opened = await openRun(toRun, earlier, location.record.id, flags);
@@ -132,17 +132,17 @@ export async function run(given: Flags): Promise<number> {
     const known = earlier ? loadRequirement(location).record.run : { tasks_digest: tasksDigest(tasksOf(location)) };
     link = new RunLink(location, { id: journal.state.start.run_id, of, ...known }, journal.state, duringRun);
     // Before any node starts, so that a crash leaves the requirement knowing its run.
-    await link.recordProgress().catch((error) => opened.workplace.leave().then(() => Promise.reject(error)));
+    await link.recordProgress().catch((error) => opened.resources.leave().then(() => Promise.reject(error)));
     journal.subscribe(() => link?.notice());
     link.notice();
     return opened;
   };
   const code = work ? await control(() => open(work), flags) : EXIT.success;
   await link?.finish();
-  for (const line of held) audience.tell(line);
+  for (const line of held) messages.tell(line);
   const left = tasksOf(location).filter(({ isTicked }) => !isTicked).length;
   if (code === EXIT.success && !flags.quiet && loadRequirement(location).record.status === "IMPLEMENTING")
-    audience.tell(
+    messages.tell(
       left === 0
         ? "Every task is ticked. Next: tea req advance"
         : `Still unticked in tasks.md, with no node that stands for it: ${left}`,

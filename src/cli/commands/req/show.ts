@@ -5,13 +5,13 @@ import { testCommandOf } from "../../../requirement/config.ts";
 import { readDocument } from "../../../requirement/documents.ts";
 import { allLocations, type Choice, findRequirement, rootOf } from "../../../requirement/find.ts";
 import { overviewOf } from "../../../requirement/overview.ts";
-import { skimRequirement } from "../../../requirement/quick-read.ts";
+import { readQuickly } from "../../../requirement/quick-read.ts";
 import type { Requirement } from "../../../requirement/store.ts";
 import { writeOutput } from "../../../system/write-output.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { SHOWN_WARNINGS } from "../../../text/first-fault.ts";
 import { printDiagnostics } from "../../../view/diagnostics.ts";
-import { deliveryReport } from "../../../view/listings/delivery-note.ts";
+import { deliveryNote } from "../../../view/listings/delivery-note.ts";
 import {
   requirementJson,
   requirementLines,
@@ -37,7 +37,7 @@ export async function list(flags: Choice & { json?: boolean }): Promise<number> 
   const damage: TeaError[] = [];
   for (const location of flags.path === undefined ? allLocations(root) : [findRequirement(flags)]) {
     try {
-      all.push(skimRequirement(location));
+      all.push(readQuickly(location));
     } catch (error) {
       if (!(error instanceof TeaError)) throw error;
       damage.push(error);
@@ -52,14 +52,14 @@ export async function list(flags: Choice & { json?: boolean }): Promise<number> 
 }
 
 /** Returns its path. */
-export async function writeReport(requirement: Requirement): Promise<string> {
+export async function writeDeliveryNote(requirement: Requirement): Promise<string> {
   const overview = await overviewOf(requirement);
   const path = join(overview.folder, "report.md");
-  await writeOutput(path, deliveryReport(overview, testCommandOf(overview), readDocument(overview, "report.md").text));
+  await writeOutput(path, deliveryNote(overview, testCommandOf(overview), readDocument(overview, "report.md").text));
   return path;
 }
 
 export async function report(flags: Choice): Promise<number> {
-  printLines(process.stdout, [await writeReport(findRequirement(flags))]);
+  printLines(process.stdout, [await writeDeliveryNote(findRequirement(flags))]);
   return EXIT.success;
 }
