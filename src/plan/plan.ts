@@ -1,24 +1,7 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
-import { isTask, type TaskSettings } from "./attributes/task-settings.ts";
-
-export const EXECUTORS = ["local", "slurm"] as const;
-
-/** What a node does, under the names of its DOT attributes. Durations are seconds. */
-export interface Work extends TaskSettings {
-  readonly timeout?: number | undefined;
-  readonly cwd?: string | undefined;
-  readonly shell?: string | undefined;
-  readonly retries?: number | undefined;
-  readonly retry_delay?: number | undefined;
-  readonly pool?: string | undefined;
-  readonly estimate?: number | undefined;
-  readonly when?: string | undefined;
-  readonly allow_failure?: boolean | undefined;
-  readonly always?: boolean | undefined;
-  readonly approve?: string | undefined;
-  readonly executor?: (typeof EXECUTORS)[number] | undefined;
-  readonly slurm?: string | undefined;
-}
+import type { Work } from "./attributes/table.ts";
+import { PLAIN_TEXT, SHELL_TEXT } from "./attributes/table.ts";
+import { isTask } from "./attributes/task-settings.ts";
 
 interface Drawn {
   readonly id: string;
@@ -68,11 +51,6 @@ export function phasesOf(plan: Plan): Job[][] {
   }
   return phases;
 }
-
-/** The attributes whose value is shell text, and so may hold placeholders. */
-export const SHELL_TEXT = ["command", "when", "test", "write_test", "fix", "agent"] as const;
-/** These hold placeholders too, but no shell reads them. */
-export const PLAIN_TEXT = ["approve", "prompt"] as const;
 
 export function shellTextsOf(work: Work): string[] {
   return SHELL_TEXT.flatMap((name) => work[name] ?? []);

@@ -1,7 +1,8 @@
 // A requirement's unticked tasks as a plan: a chain of verified tasks.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { TaskSettings } from "../plan/attributes/task-settings.ts";
+import type { TaskSettings } from "../plan/attributes/table.ts";
 import type { Plan } from "../plan/plan.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Item } from "./checklist.ts";

@@ -1,7 +1,7 @@
 // One verified task: its settings, and the steps that follow from them.
 
 import { createHash } from "node:crypto";
-import type { TaskSettings } from "../plan/attributes/task-settings.ts";
+import type { TaskSettings } from "../plan/attributes/table.ts";
 import { oneLine } from "../text/printable.ts";
 
 export const DEFAULT_MAX_FIXES = 3;

@@ -1,22 +1,22 @@
 // tea task, and the hidden `tea node-task` that a node's window runs
+
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
-import { type TaskSettings, taskFault } from "../../plan/attributes/task-settings.ts";
+import { taskFault } from "../../plan/attributes/task-settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell-words.ts";
+import { optionNameOf, settingsIn } from "../definitions/attribute-options.ts";
 
-interface TaskFlags extends Omit<TaskSettings, "write_test" | "max_fixes"> {
-  writeTest?: string;
-  maxFixes?: number;
+interface TaskFlags {
   ask?: AskMode;
   restart?: boolean;
 }
 
-export function task({ writeTest, maxFixes, ask, restart, ...flags }: TaskFlags): Promise<number> {
-  const settings = { ...flags, write_test: writeTest, max_fixes: maxFixes };
-  const fault = taskFault(settings, (setting) => `--${setting.replace("_", "-")}`);
+export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
+  const settings = settingsIn(flags);
+  const fault = taskFault(settings, optionNameOf);
   if (fault) throw new TeaError(`The task ${fault.message}`, fault);
   const { TEA_RUN_ID: run, TEA_NODE: node } = process.env;
   const home = process.cwd();
@@ -25,7 +25,7 @@ export function task({ writeTest, maxFixes, ask, restart, ...flags }: TaskFlags)
     ? `tea resume --run ${run}`
     : `cd ${shellQuote(home)} && ${["tea", ...again].map(shellQuote).join(" ")}`;
   // A test or a fix may be mended between tries. Another piece of work is another task.
-  const identity = JSON.stringify([run, node, flags.strategy, flags.command, flags.prompt, flags.sandbox]);
+  const identity = JSON.stringify([run, node, settings.strategy, settings.command, settings.prompt, settings.sandbox]);
   return runTask(
     { ...settings, name: node ?? "task", home, identity, version: "", basis: 0, resume },
     { askMode: ask, restart },

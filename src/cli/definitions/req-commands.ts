@@ -1,9 +1,11 @@
 // The commands of `tea req`.
+
 import { BLOCKER_TYPES, DEPENDENCY_TYPES, FAILURE_TYPES, LEVELS, STATES, TYPES } from "../../requirement/machine.ts";
+import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { ask, dotInput, outputOptions, serverOptions } from "./run-options.ts";
-import { agentOptions } from "./task-commands.ts";
+import { AGENT_SETTINGS } from "./task-commands.ts";
 
 const reason = () => option("--reason <text>", "why; it goes into the record");
 const json = () => option("--json", "print JSON");
@@ -111,7 +113,7 @@ const COMMANDS: readonly Definition[] = [
     usage: "run",
     summary: "Run its plan.dot, or else its unticked tasks, or carry that run on",
     options: [
-      ...agentOptions(),
+      ...AGENT_SETTINGS.map(attributeOption),
       option("--fresh", "start a new run, and keep nothing of the last one"),
       option("-j, --dot-max-parallel <n>", "how many nodes run at once", countFrom(1)),
       choice("--dot-schedule <mode>", "as for tea run", ["phases", "eager"]),

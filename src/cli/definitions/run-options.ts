@@ -1,5 +1,5 @@
 // The options of `tea run`.
-import { EXECUTORS } from "../../plan/plan.ts";
+import { EXECUTORS } from "../../plan/attributes/table.ts";
 import { DEFAULT_OPTIONS } from "../../run/model/state.ts";
 import { choice, group, option } from "./definition.ts";
 import {

@@ -1,7 +1,9 @@
 // Refuses a node whose task lacks a step that it needs.
+
 import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
-import { isOnlyAGate, type Work } from "../plan.ts";
+import { isOnlyAGate } from "../plan.ts";
+import type { Work } from "./table.ts";
 import { isTask, taskFault } from "./task-settings.ts";
 
 export function checkTask(

@@ -4,8 +4,6 @@ import type { DotGraph } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import type { PlanNode, Pool } from "../plan.ts";
 
-export const POOL_NAME = /^[^\s,;=]+$/;
-
 export function readPools(graph: DotGraph, nodes: readonly PlanNode[], faults: FaultList): Pool[] {
   const written = graph.otherAttributes.findLast(
     ({ owner, attribute }) => owner === "graph" && attribute.name === "pools",

@@ -3,7 +3,12 @@
 import { type Attribute, type DotGraph, type DotNode, isSet, type Owner } from "../dot/graph.ts";
 import { type Fault, type FaultList, quoted } from "../faults.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
-import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES, parserOf, type Settings } from "./table.ts";
+import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
+import type { Work } from "./table.ts";
+import { rowOf } from "./table.ts";
+import { text } from "./value-types.ts";
+
+type Settings = Work & { readonly label?: string | undefined };
 
 export class SettingsReader {
   /** Each misspelt node attribute, with the name that was meant. How grave it is depends on the node. */
@@ -31,13 +36,13 @@ export class SettingsReader {
 
   #read(attribute: Attribute): void {
     const { name, value, valueOffset } = attribute;
-    const parser = parserOf(name);
-    if (parser) {
-      const parsed = parser.parse(value);
+    const type = name === "label" ? text : rowOf(name)?.type;
+    if (type) {
+      const parsed = type.parse(value);
       this.#values.set(attribute, parsed);
       if (parsed !== undefined) return;
-      const message = `The ${name} ${quoted(value)} is not ${parser.expected}`;
-      this.#faults.error({ message, offset: valueOffset, hint: parser.hint });
+      const message = `The ${name} ${quoted(value)} is not ${type.expected}`;
+      this.#faults.error({ message, offset: valueOffset, hint: type.hint });
     } else {
       const meant = meantAttribute(name, NODE_ATTRIBUTES);
       if (meant !== undefined) this.nearMisses.set(attribute, meant);

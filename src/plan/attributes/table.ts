@@ -1,103 +1,102 @@
-// The attributes that mean something to tea, and how each value is read.
+// Every attribute of a node, in one row each. Types, the journal's schema, options and hints all derive from it.
+import { count, duration, oneOf, poolName, text, type ValueType, words, yesOrNo } from "./value-types.ts";
 
-import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
-import { nearName } from "../../text/near-name.ts";
-import { splitWords } from "../../text/shell-words.ts";
-import { EXECUTORS, type Work } from "../plan.ts";
-import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
-import { POOL_NAME } from "./pools.ts";
-import { SANDBOXES, STRATEGIES } from "./task-settings.ts";
+export const EXECUTORS = ["local", "slurm"] as const;
 
-export interface Parser<T> {
-  /** Undefined for a bad value. It never gets a blank one, which is unset. */
-  readonly parse: (text: string) => T | undefined;
-  /** Completes "... is not". */
-  readonly expected: string;
-  readonly hint: string;
+export interface AttributeRow {
+  readonly type: ValueType<unknown>;
+  /** Placeholders work in it: as variables where a shell reads it, and else as plain text. */
+  readonly text?: "shell" | "plain";
+  /** It only says when, where or for how long a node may run, so changing it does not undo a success. */
+  readonly keepsSuccess?: true;
+  /** Written on a node, it says that the node is meant to run, whatever its shape. */
+  readonly isWork?: true;
+  /** It is a setting of a verified task, and an option of `tea task` whose value has this name in the help. */
+  readonly taskOption?: string;
+  readonly help: string;
 }
 
-export type Settings = Work & { readonly label?: string | undefined };
+/** The order of the texts is a part of the keys under which durations are cached. */
+const TABLE = {
+  command: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the step that implements it" },
+  timeout: { type: duration, keepsSuccess: true, help: "how long an attempt may run; 0 is no limit" },
+  cwd: { type: text, help: "where it runs, relative to where the run started" },
+  shell: {
+    type: words("a program with its arguments", 'Name a program and close every quote, as in shell="bash -e".'),
+    help: "the program that gets the command's file",
+  },
+  retries: { type: count, keepsSuccess: true, help: "further attempts after a failure" },
+  retry_delay: { type: duration, keepsSuccess: true, help: "the wait before the first retry; it doubles each time" },
+  pool: { type: poolName, keepsSuccess: true, help: "the pool in which it takes a place" },
+  estimate: { type: duration, keepsSuccess: true, help: "its expected duration, until there is history" },
+  when: { type: text, text: "shell", help: "a test; exit 1 skips the node" },
+  allow_failure: { type: yesOrNo, keepsSuccess: true, help: "its failure does not fail the run" },
+  always: { type: yesOrNo, keepsSuccess: true, help: "it also runs after a failure has stopped the run" },
+  approve: { type: text, text: "plain", isWork: true, help: "a question that a person answers before it runs" },
+  strategy: {
+    type: oneOf(["tdd", "classic", "manual"]),
+    isWork: true,
+    taskOption: "name",
+    help: "the order of the steps (default: classic, with --test)",
+  },
+  test: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the test that decides" },
+  write_test: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the step that writes the test" },
+  fix: {
+    type: text,
+    text: "shell",
+    isWork: true,
+    taskOption: "shell",
+    help: "the step after a failing test; it gets TEA_FAILURE_LOG and TEA_FIX_ATTEMPT",
+  },
+  max_fixes: {
+    type: count,
+    keepsSuccess: true,
+    isWork: true,
+    taskOption: "n",
+    help: "fixes before a person is asked (default: 3)",
+  },
+  agent: {
+    type: text,
+    text: "shell",
+    isWork: true,
+    taskOption: "shell",
+    help: "does each step that was not given, from a prompt on its stdin",
+  },
+  prompt: { type: text, text: "plain", isWork: true, taskOption: "text", help: "the task, in words for the agent" },
+  sandbox: {
+    type: oneOf(["worktree", "none"]),
+    isWork: true,
+    taskOption: "kind",
+    help: "work in a git worktree, and merge on success",
+  },
+  executor: { type: oneOf(EXECUTORS), keepsSuccess: true, help: "where its command runs" },
+  slurm: {
+    type: words("a list of options", 'Close every quote, as in slurm="-c 4 --mem=8G".'),
+    keepsSuccess: true,
+    help: "options for srun",
+  },
+} as const satisfies Record<string, AttributeRow>;
 
-const text: Parser<string> = { parse: (value) => value, expected: "text", hint: "Put it in double quotes." };
-const duration: Parser<number> = { parse: parseDuration, expected: "a duration", hint: DURATION_HINT };
-const commandLine: Parser<string> = {
-  parse: (value) => (splitWords(value)?.[0] ? value : undefined),
-  expected: "a program with its arguments",
-  hint: 'Name a program and close every quote, as in shell="bash -e".',
-};
+type Table = typeof TABLE;
+export type AttributeName = keyof Table;
+type NamesWith<Column> = { [Name in AttributeName]: Table[Name] extends Column ? Name : never }[AttributeName];
 
-const MOST_REPEATS = 1000;
-const count: Parser<number> = {
-  parse: (value) => (/^\s*\d+\s*$/.test(value) && Number(value) <= MOST_REPEATS ? Number(value) : undefined),
-  expected: `a whole number from 0 to ${MOST_REPEATS}`,
-  hint: "Give a number such as 3.",
-};
-const yesOrNo: Parser<boolean> = {
-  parse: (value) =>
-    /^\s*(true|yes|on|1)\s*$/i.test(value) || (/^\s*(false|no|off|0)\s*$/i.test(value) ? false : undefined),
-  expected: "true or false",
-  hint: "Give true or false.",
-};
-const poolName: Parser<string> = {
-  parse: (value) => (POOL_NAME.test(value.trim()) ? value.trim() : undefined),
-  expected: "the name of one pool",
-  hint: 'Give one word. Sizes go on the graph, as in pools="db=2".',
-};
+/** What a node does, under the names of its DOT attributes. Texts still have their placeholders. */
+export type Work = { readonly [Name in AttributeName]?: ReturnType<Table[Name]["type"]["parse"]> };
+export type TaskSettings = Pick<Work, NamesWith<{ taskOption: string }>>;
 
-function oneOf<Choice extends string>(choices: readonly Choice[]): Parser<Choice> {
-  const parse = (value: string) => choices.find((choice) => choice === value.trim().toLowerCase());
-  return { parse, expected: "one that tea knows", hint: `Give one of: ${choices.join(", ")}.` };
+export const ATTRIBUTES: Readonly<Record<AttributeName, AttributeRow>> = TABLE;
+export const ATTRIBUTE_NAMES = Object.keys(TABLE) as AttributeName[];
+
+function namesWhere<Name extends AttributeName>(fits: (row: AttributeRow) => unknown): readonly Name[] {
+  return ATTRIBUTE_NAMES.filter((name): name is Name => Boolean(fits(ATTRIBUTES[name])));
 }
 
-/** A field added to `Work` needs its line here. */
-const PARSERS: { readonly [Name in keyof Settings]-?: Parser<NonNullable<Settings[Name]>> } = {
-  command: text,
-  label: text,
-  timeout: duration,
-  cwd: text,
-  shell: commandLine,
-  retries: count,
-  retry_delay: duration,
-  pool: poolName,
-  estimate: duration,
-  when: text,
-  allow_failure: yesOrNo,
-  always: yesOrNo,
-  approve: text,
-  strategy: oneOf(STRATEGIES),
-  test: text,
-  write_test: text,
-  fix: text,
-  max_fixes: count,
-  agent: text,
-  prompt: text,
-  sandbox: oneOf(SANDBOXES),
-  executor: oneOf(EXECUTORS),
-  slurm: { ...commandLine, expected: "a list of options", hint: 'Close every quote, as in slurm="-c 4 --mem=8G".' },
-};
+export const SHELL_TEXT = namesWhere<NamesWith<{ text: "shell" }>>((row) => row.text === "shell");
+export const PLAIN_TEXT = namesWhere<NamesWith<{ text: "plain" }>>((row) => row.text === "plain");
+export const TASK_SETTINGS = namesWhere<keyof TaskSettings>((row) => row.taskOption);
+export const WORK: readonly string[] = namesWhere((row) => row.isWork);
 
-const TASK = ["strategy", "test", "write_test", "fix", "max_fixes", "agent", "prompt", "sandbox"];
-
-/** Any of these gives a node something to do. */
-export const WORK: readonly string[] = ["command", "approve", ...TASK];
-
-export const NODE_ATTRIBUTES: ReadonlySet<string> = new Set(Object.keys(PARSERS));
-
-export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set(["pools"]);
-
-/** Likely slips that spelling alone would miss, or would take for another name. */
-const SHORT_FORMS = new Map([
-  ["cmd", "command"],
-  ["retry", "retries"],
-]);
-
-export function parserOf(name: string): Parser<unknown> | undefined {
-  return Object.hasOwn(PARSERS, name) ? PARSERS[name as keyof Settings] : undefined;
-}
-
-/** The one of `names` that `name` is a near miss of. */
-export function meantAttribute(name: string, names: ReadonlySet<string>): string | undefined {
-  if (names.has(name) || GRAPHVIZ_ATTRIBUTES.has(name)) return undefined;
-  const longForm = SHORT_FORMS.get(name.toLowerCase());
-  return longForm !== undefined && names.has(longForm) ? longForm : nearName(name, names);
+export function rowOf(name: string): AttributeRow | undefined {
+  return Object.hasOwn(TABLE, name) ? ATTRIBUTES[name as AttributeName] : undefined;
 }

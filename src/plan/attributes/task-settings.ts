@@ -1,20 +1,5 @@
-// The settings of a verified task, as node attributes and as options of `tea task`, and which of them go together.
-
-export const STRATEGIES = ["tdd", "classic", "manual"] as const;
-export const SANDBOXES = ["worktree", "none"] as const;
-
-export interface TaskSettings {
-  readonly strategy?: (typeof STRATEGIES)[number] | undefined;
-  /** As Graphviz reads the string, placeholders still in it. */
-  readonly command?: string | undefined;
-  readonly test?: string | undefined;
-  readonly write_test?: string | undefined;
-  readonly fix?: string | undefined;
-  readonly max_fixes?: number | undefined;
-  readonly agent?: string | undefined;
-  readonly prompt?: string | undefined;
-  readonly sandbox?: (typeof SANDBOXES)[number] | undefined;
-}
+// Which settings make a node a verified task, and which of them go together.
+import type { TaskSettings } from "./table.ts";
 
 export interface TaskFault {
   /** The setting to point at. */

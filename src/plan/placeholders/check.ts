@@ -4,11 +4,11 @@ import { nearName } from "../../text/near-name.ts";
 import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
 import { PLACEHOLDER, type Slot } from "../../text/shell/slots.ts";
 import { MAX_SHELL_NESTING } from "../../text/shell/word-scanner.ts";
+import { rowOf } from "../attributes/table.ts";
 import { type Attribute, attributeOf, type DotNode } from "../dot/graph.ts";
 import { counted, type Fault, type FaultList, quoted } from "../faults.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 import { isMarker } from "../markers.ts";
-import { PLAIN_TEXT, SHELL_TEXT } from "../plan.ts";
 import { Ancestry } from "./ancestry.ts";
 import {
   type Binding,
@@ -57,13 +57,13 @@ export class PlaceholderCheck {
     this.#warnOfUnfilled(attributeOf(node, "cwd"));
     for (const attribute of [...node.own.values(), ...node.inherited.values()]) {
       const { name, value } = attribute;
-      const isShell = SHELL_TEXT.some((each) => each === name);
-      if (!isShell && !PLAIN_TEXT.some((each) => each === name)) continue;
+      const kind = rowOf(name)?.text;
+      if (!kind) continue;
       if (attributeOf(node, name) !== attribute || !/\{\{|TEA_/.test(value) || (runsWorkflow && name === "command"))
         continue;
       const posix = isPosixShell(shell);
       const read = posix ? this.#read.posix : this.#read.foreign;
-      const perNode = read.get(attribute) ?? this.#checkText(attribute, isShell, shell);
+      const perNode = read.get(attribute) ?? this.#checkText(attribute, kind === "shell", shell);
       if (!node.own.has(name)) read.set(attribute, perNode);
       this.#checkFor(node, label, perNode);
     }

@@ -1,5 +1,8 @@
 // What `tea task` is told in a node's window, and the branches that worktrees merge into.
+
 import { resolve } from "node:path";
+import type { TaskSettings } from "../../plan/attributes/table.ts";
+import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
 import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
 import type { Task } from "../../task/task.ts";
 import { branchAt } from "../../task/worktree/git.ts";
@@ -30,25 +33,19 @@ export function taskOf(
   workflow: readonly string[] | undefined,
 ): Task {
   const { id, work } = node.job;
-  const { strategy, max_fixes, sandbox, shell } = work;
-  const bound = (text: string | undefined) => text && texts.shell(text);
-  const steps = {
-    command: workflow ? workflow.map(shellQuote).join(" ") : bound(work.command),
-    write_test: bound(work.write_test),
+  const filled = (name: keyof TaskSettings) => {
+    const [value, kind] = [work[name], ATTRIBUTES[name].text];
+    if (name === "command" && workflow) return workflow.map(shellQuote).join(" ");
+    return kind && typeof value === "string" ? texts[kind](value) : value;
   };
+  filled("command");
+  filled("write_test");
   // Taken here, so that it holds the values of those two steps alone.
   const version = JSON.stringify([node.restarts, texts.variables, options.workflow]);
   return {
-    strategy,
-    max_fixes,
-    sandbox,
-    shell,
-    ...steps,
+    ...Object.fromEntries(TASK_SETTINGS.map((name) => [name, filled(name)])),
+    shell: work.shell,
     version,
-    test: bound(work.test),
-    fix: bound(work.fix),
-    agent: bound(work.agent),
-    prompt: work.prompt && texts.plain(work.prompt),
     basis: node.upstreamReruns,
     name: id,
     home: start.cwd,

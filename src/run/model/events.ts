@@ -1,8 +1,9 @@
 // Everything that can happen in a run. These are the journal's lines and the lines of `--stream`.
 
 import * as z from "zod/mini";
-import { SANDBOXES, STRATEGIES } from "../../plan/attributes/task-settings.ts";
-import { EXECUTORS } from "../../plan/plan.ts";
+import type { Work } from "../../plan/attributes/table.ts";
+import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS } from "../../plan/attributes/table.ts";
+import type { ValueType } from "../../plan/attributes/value-types.ts";
 
 export const JOURNAL_VERSION = 1;
 
@@ -14,30 +15,14 @@ const optionalFlag = z.optional(z.boolean());
 /** It names a folder and a file, so it cannot hold a path. */
 const windowName = text.check(z.regex(/^[^/.\0]+$/));
 
-const work = z.object({
-  command: optionalText,
-  timeout: optionalNumber,
-  cwd: optionalText,
-  shell: optionalText,
-  retries: optionalNumber,
-  retry_delay: optionalNumber,
-  pool: optionalText,
-  estimate: optionalNumber,
-  when: optionalText,
-  allow_failure: optionalFlag,
-  always: optionalFlag,
-  approve: optionalText,
-  executor: z.optional(z.enum(EXECUTORS)),
-  slurm: optionalText,
-  strategy: z.optional(z.enum(STRATEGIES)),
-  test: optionalText,
-  write_test: optionalText,
-  fix: optionalText,
-  max_fixes: optionalNumber,
-  agent: optionalText,
-  prompt: optionalText,
-  sandbox: z.optional(z.enum(SANDBOXES)),
-});
+function shapeOf({ kind, choices = [] }: ValueType<unknown>) {
+  return kind === "choice" ? z.enum(choices) : { text, count: number, duration: number, flag: z.boolean() }[kind];
+}
+
+// Both `Work` and these fields come from the table's rows, which the compiler cannot follow through a loop.
+const work = z.object(
+  Object.fromEntries(ATTRIBUTE_NAMES.map((name) => [name, z.optional(shapeOf(ATTRIBUTES[name].type))])),
+) as z.ZodMiniType<Work>;
 
 const drawn = { id: text, label: text, needs: z.readonly(z.array(text)) };
 const planNode = z.discriminatedUnion("marker", [

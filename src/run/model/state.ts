@@ -31,7 +31,7 @@ export interface Attempt {
   readonly pauses: Pause[];
   /** Those that a task has entered. */
   readonly steps: string[];
-  /** Once it has gone to Slurm. */
+  /** Once it has gone to an executor that has a queue. */
   job?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
@@ -80,6 +80,9 @@ export interface RunState {
   cancelledBy: EventOf<"cancel">["by"] | undefined;
   end: EventOf<"complete"> | undefined;
 }
+
+/** The error of an attempt that was lost: its window went, and left no exit code. */
+export const UNKNOWN_EXIT = "Exit code unknown";
 
 export const DEFAULT_OPTIONS: RunOptions = {
   on_failure: "stop",
@@ -138,6 +141,10 @@ export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt
 
 export function isFinal(node: NodeState): boolean {
   return node.progress.status !== "pending" && !liveAttempt(node);
+}
+
+export function isDeselected(node: NodeState | undefined): boolean {
+  return node?.progress.status === "skipped" && node.progress.reason === "deselected";
 }
 
 export function holdsSlot({ progress }: NodeState): boolean {

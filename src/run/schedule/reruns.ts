@@ -1,29 +1,16 @@
 // Decides what a resume keeps and what it runs again. Pure.
+
 import { isDeepStrictEqual } from "node:util";
+import { rowOf } from "../../plan/attributes/table.ts";
 import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import type { Rerun, RunOptions } from "../model/events.ts";
-import { liveAttempts, type NodeState, type RunState } from "../model/state.ts";
-import { UNKNOWN_EXIT } from "../store/outcome.ts";
+import { isDeselected, liveAttempts, type NodeState, type RunState, UNKNOWN_EXIT } from "../model/state.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
-
-/** These say when, where and for how long a node may run. Changing one does not undo a success. */
-const SCHEDULING = new Set([
-  "timeout",
-  "estimate",
-  "retries",
-  "retry_delay",
-  "pool",
-  "allow_failure",
-  "always",
-  "max_fixes",
-  "executor",
-  "slurm",
-]);
 
 /** All that decides what a node does. */
 function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
@@ -31,7 +18,7 @@ function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
   const texts = textsOf(job.work);
   return {
     settings: Object.fromEntries(
-      Object.entries(settings).filter(([name, value]) => value !== undefined && !SCHEDULING.has(name)),
+      Object.entries(settings).filter(([name, value]) => value !== undefined && !rowOf(name)?.keepsSuccess),
     ),
     command: workflow ? { workflow, input } : command,
     label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
@@ -48,9 +35,6 @@ function reasonInResult({ progress }: NodeState, { work }: Job): Rerun["reason"]
 }
 
 const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
-
-export const isDeselected = (node: NodeState | undefined) =>
-  node?.progress.status === "skipped" && node.progress.reason === "deselected";
 
 export function checkResumable(state: RunState, plan: Plan, from: readonly string[]): void {
   const ids = new Set(jobsOf(plan).map(({ id }) => id));

@@ -6,9 +6,8 @@ import { readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { NewEvent } from "../model/events.ts";
-import { type Attempt, type NodeState, type Outcome, workedMs } from "../model/state.ts";
+import { type Attempt, type NodeState, type Outcome, UNKNOWN_EXIT, workedMs } from "../model/state.ts";
 
-export const UNKNOWN_EXIT = "Exit code unknown";
 const DEFAULT_RETRY_SECONDS = 1;
 const LONGEST_DOUBLED_SECONDS = 60;
 

@@ -1,7 +1,7 @@
 // A run's progress as plain lines, for a pipe or a log file.
+
 import type { RunEvent } from "../../run/model/events.ts";
-import { nodeOf, type RunState } from "../../run/model/state.ts";
-import { isDeselected } from "../../run/schedule/reruns.ts";
+import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";

@@ -1,7 +1,8 @@
 // Tells what a resume keeps and what it runs, and why.
+
 import type { Rerun } from "../../run/model/events.ts";
 import type { NodeState, RunState } from "../../run/model/state.ts";
-import { isDeselected } from "../../run/schedule/reruns.ts";
+import { isDeselected } from "../../run/model/state.ts";
 import { nodeName, someOf } from "../../text/printable.ts";
 
 const HEADINGS: Record<Rerun["reason"], string> = {

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import type { TaskSettings } from "../../../plan/attributes/task-settings.ts";
+import type { TaskSettings } from "../../../plan/attributes/table.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { earlierRun, requireImplementing } from "../../../requirement/earlier-run.ts";
 import { type Choice, findRequirement } from "../../../requirement/find.ts";

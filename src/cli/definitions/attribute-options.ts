@@ -1,0 +1,35 @@
+// A task's attributes as options, made from their rows in the table.
+
+import type { Option } from "commander";
+import type { TaskSettings } from "../../plan/attributes/table.ts";
+import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { choice, option } from "./definition.ts";
+import { countFrom, duration, nonEmpty } from "./option-values.ts";
+
+export const optionNameOf = (attribute: string) => `--${attribute.replaceAll("_", "-")}`;
+
+export function attributeOption(name: keyof TaskSettings): Option {
+  const { type, taskOption, help } = ATTRIBUTES[name];
+  const flags = `${optionNameOf(name)} <${taskOption}>`;
+  switch (type.kind) {
+    case "flag":
+      return option(optionNameOf(name), help);
+    case "choice":
+      return choice(flags, help, type.choices ?? []);
+    case "count":
+      return option(flags, help, countFrom(0));
+    case "duration":
+      return option(flags, help, duration);
+    case "text":
+      return option(flags, help, nonEmpty);
+  }
+}
+
+/** The attributes among a command's flags. */
+export function settingsIn(flags: object): TaskSettings {
+  const given = new Map(Object.entries(flags));
+  const flagOf = (name: string) => given.get(name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()));
+  return Object.fromEntries(
+    TASK_SETTINGS.flatMap((name) => (flagOf(name) === undefined ? [] : [[name, flagOf(name)]])),
+  );
+}

@@ -1,0 +1,70 @@
+// The kinds of value that an attribute can have, and how each is read.
+import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
+import { splitWords } from "../../text/shell-words.ts";
+
+export interface ValueType<T> {
+  /** Decides the value's shape in the journal, and how an option takes it. */
+  readonly kind: "text" | "count" | "duration" | "flag" | "choice";
+  readonly choices?: readonly string[];
+  /** Undefined for a bad value. It never gets a blank one, which is unset. */
+  readonly parse: (text: string) => T | undefined;
+  /** Completes "... is not". */
+  readonly expected: string;
+  readonly hint: string;
+}
+
+const MOST_REPEATS = 1000;
+export const POOL_NAME = /^[^\s,;=]+$/;
+
+export const text: ValueType<string> = {
+  kind: "text",
+  parse: (value) => value,
+  expected: "text",
+  hint: "Put it in double quotes.",
+};
+
+/** Seconds. */
+export const duration: ValueType<number> = {
+  kind: "duration",
+  parse: parseDuration,
+  expected: "a duration",
+  hint: DURATION_HINT,
+};
+
+export const count: ValueType<number> = {
+  kind: "count",
+  parse: (value) => (/^\s*\d+\s*$/.test(value) && Number(value) <= MOST_REPEATS ? Number(value) : undefined),
+  expected: `a whole number from 0 to ${MOST_REPEATS}`,
+  hint: "Give a number such as 3.",
+};
+
+export const yesOrNo: ValueType<boolean> = {
+  kind: "flag",
+  parse: (value) =>
+    /^\s*(true|yes|on|1)\s*$/i.test(value) || (/^\s*(false|no|off|0)\s*$/i.test(value) ? false : undefined),
+  expected: "true or false",
+  hint: "Give true or false.",
+};
+
+export const poolName: ValueType<string> = {
+  kind: "text",
+  parse: (value) => (POOL_NAME.test(value.trim()) ? value.trim() : undefined),
+  expected: "the name of one pool",
+  hint: 'Give one word. Sizes go on the graph, as in pools="db=2".',
+};
+
+/** Text that splits as a shell splits words. It is kept as written. */
+export function words(expected: string, hint: string): ValueType<string> {
+  return { kind: "text", parse: (value) => (splitWords(value)?.[0] ? value : undefined), expected, hint };
+}
+
+export function oneOf<const Choice extends string>(choices: readonly Choice[]): ValueType<Choice> {
+  const parse = (value: string) => choices.find((choice) => choice === value.trim().toLowerCase());
+  return {
+    kind: "choice",
+    choices,
+    parse,
+    expected: "one that tea knows",
+    hint: `Give one of: ${choices.join(", ")}.`,
+  };
+}
