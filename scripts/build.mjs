@@ -3,18 +3,24 @@
 import { spawnSync } from "node:child_process";
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { writeLibrary } from "./build/library.mjs";
+import { licencesOf } from "./build/licences.mjs";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: {
-    tea: "src/cli/bin.ts",
-    main: "src/cli/main.ts",
-    worker: "src/workflow/bodies/javascript-worker.ts",
-    layout: "src/view/graph/layout-worker.ts",
-  },
-  outdir: "dist",
+// As ASCII, the bundle needs no decoding. esbuild leaves regular expressions as they are, and escaping its output
+// afterwards would shift the source map.
+const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const asAscii = {
+  name: "ascii",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.([cm]?js|ts)$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/[^\0-\x7f]/g, escaped),
+      loader: path.endsWith(".ts") ? "ts" : "js",
+    })),
+};
+
+const forNode = {
   outExtension: { ".js": ".cjs" },
   bundle: true,
   format: "cjs",
@@ -26,22 +32,48 @@ await build({
   // nunjucks asks for it only to watch template files, which tea has none of.
   external: ["chokidar"],
   define: { TEA_VERSION: JSON.stringify(version) },
+  metafile: true,
   logLevel: "warning",
-});
+};
 
-await build({
-  entryPoints: ["src/view/report/page/report.ts", "src/view/report/page/report.css"],
-  outdir: "dist",
-  bundle: true,
-  minify: true,
-  logLevel: "warning",
-});
+rmSync("dist", { recursive: true, force: true });
+const bundles = await Promise.all([
+  build({
+    ...forNode,
+    stdin: {
+      contents: `exports.commandLine = () => require("./src/cli/main.ts");
+        exports.library = () => require("./src/index.ts");`,
+      resolveDir: ".",
+    },
+    outfile: "dist/main.cjs",
+    plugins: [asAscii],
+    sourcemap: true,
+    sourcesContent: false,
+    // Their comments are not ASCII. LICENSES.txt has all that they say.
+    legalComments: "none",
+  }),
+  build({
+    ...forNode,
+    entryPoints: {
+      tea: "src/cli/bin.ts",
+      worker: "src/workflow/bodies/javascript-worker.ts",
+      layout: "src/view/graph/layout-worker.ts",
+    },
+    outdir: "dist",
+  }),
+  build({
+    entryPoints: ["src/view/report/page/report.ts", "src/view/report/page/report.css"],
+    outdir: "dist",
+    bundle: true,
+    minify: true,
+    metafile: true,
+    logLevel: "warning",
+  }),
+]);
 
 copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
-
-// As ASCII, it needs no decoding.
-const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-writeFileSync("dist/main.cjs", readFileSync("dist/main.cjs", "utf8").replace(/[^\0-\x7f]/g, escaped));
+writeFileSync("dist/LICENSES.txt", licencesOf(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
+writeLibrary();
 
 // These fill the code caches. With no PATH, the two real runs load their code and stop at the missing program.
 const WARM_UP = [

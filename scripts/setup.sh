@@ -23,7 +23,7 @@ if ! command -v tmux >/dev/null; then
   fi
 fi
 
-if [ ! -f dist/main.cache ] || [ -n "$(find src scripts/build.mjs package.json -newer dist/main.cjs | head -n 1)" ]; then
+if [ ! -f dist/main.cache ] || [ -n "$(find src scripts/build scripts/build.mjs package.json -newer dist/main.cjs | head -n 1)" ]; then
   echo "Building tea." >&2
   node scripts/build.mjs
 fi

@@ -18,7 +18,7 @@ import { readProcesses } from "../src/system/process-table.ts";
 import { sendSignal } from "../src/system/process-tree.ts";
 
 export const ROOT = resolve(import.meta.dirname, "..");
-export const TEA = join(ROOT, "dist/tea.cjs");
+const TEA = join(ROOT, "dist/tea.cjs");
 export const fixture = (path) => join(ROOT, "fixtures", path);
 
 /** Shell text that says it has started, and then waits for `rig.finish(node, code)`. */
@@ -38,7 +38,7 @@ export async function until(condition, what = String(condition)) {
   }
 }
 
-export const quote = (text) => `"${String(text).replaceAll('"', '\\"')}"`;
+const quote = (text) => `"${String(text).replaceAll('"', '\\"')}"`;
 
 /** A plan from `{ id: command }` or `{ id: { attribute: value } }`, and further statements. */
 export function dot(nodes, statements = "") {

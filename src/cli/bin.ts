@@ -6,10 +6,15 @@ import { Script } from "node:vm";
 /** Filled in by the build. */
 declare const TEA_VERSION: string;
 
+const filename = `${__dirname}/main.cjs`;
+
 if (process.argv.length === 3 && process.argv[2] === "--version") {
   writeSync(1, `${TEA_VERSION}\n`);
+} else if (process.env.TEA_DEBUG) {
+  // Node applies a source map only to what it loads itself.
+  process.setSourceMapsEnabled(true);
+  require(filename).commandLine();
 } else {
-  const filename = `${__dirname}/main.cjs`;
   // A cache takes time to load, so each kind of command has its own. The choice affects only speed.
   const [, , command, file = ""] = process.argv;
   const kind =
@@ -25,9 +30,11 @@ if (process.argv.length === 3 && process.argv[2] === "--version") {
   const cacheFile = `${__dirname}/${kind}.cache`;
   // V8 passes over a cache that another version of it wrote.
   const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
-  const source = `(function (require, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`;
+  const source = `(function (exports, require, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`;
   const script = new Script(source, { filename, cachedData });
   // The build runs a few commands this way, so that the cache holds the functions that they call.
   if (process.env.TEA_BUILD_CACHE) process.on("exit", () => writeFileSync(cacheFile, script.createCachedData()));
-  script.runInThisContext()(require, __filename, __dirname);
+  const bundle: { commandLine?: () => void } = {};
+  script.runInThisContext()(bundle, require, __filename, __dirname);
+  bundle.commandLine?.();
 }

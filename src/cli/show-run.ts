@@ -1,41 +1,29 @@
-// Makes this process a run's controller, with a display, and ends with the run's exit code.
-
-import { resolve } from "node:path";
-import type { AskMode } from "../mailbox/ask.ts";
-import type { OpenRun } from "../run/attempt/open-run.ts";
-import { catchSignals, drive } from "../run/control/active-run.ts";
-import { detach } from "../run/control/detach.ts";
-import { checkOutputPath, writeOutput } from "../system/write-output.ts";
+// Gives a run this process's signals and a display, and ends with the run's exit code.
+import type { ActiveRun } from "../run/control/active-run.ts";
+import { StopSignals } from "../system/stop-signals.ts";
 import { EXIT } from "../text/diagnostic.ts";
-import { resultJson } from "../view/listings/run-json.ts";
-import { type DisplayOptions, openDisplay, printDetached, printEnding } from "../view/progress/run-display.ts";
+import { openDisplay, printDetached, printEnding } from "../view/progress/run-display.ts";
+import type { ControlFlags } from "./arguments/run-flags.ts";
 
-export interface OutputFlags extends DisplayOptions {
-  output?: string | undefined;
-}
-
-export interface ControlFlags extends OutputFlags {
-  detach?: boolean;
-  ask?: AskMode;
-}
-
-export async function control(open: () => Promise<OpenRun>, flags: ControlFlags): Promise<number> {
-  if (flags.output) checkOutputPath(flags.output);
-  const signals = catchSignals();
+export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlags): Promise<number> {
+  // The terminal went away. The run does not need it.
+  process.on("SIGHUP", () => undefined);
+  // A limit on file sizes must show as a failed write. execa's clean-up hook would end the process on it.
+  process.on("SIGXFSZ", () => undefined);
+  // Before the run is set up. Else an early Ctrl-C would leave its session and folders behind.
+  const signals = new StopSignals(["SIGINT", "SIGTERM"]);
   const run = await open();
-  const { journal } = run;
-  const { state } = journal;
-  const { folder } = run.resources;
-  const opening = journal.takeOpening();
+  const { state, folder, opening } = run;
   if (flags.detach && !signals.received) {
-    await detach(run, flags.output ? ["--output", resolve(flags.output)] : []);
+    await run.detach();
     printDetached(state, opening, flags);
     return EXIT.success;
   }
   const display = await openDisplay(state, folder, opening, flags);
-  journal.subscribe(display.show);
-  await drive(run, signals).finally(display.close);
+  run.subscribe(display.show);
+  signals.onStop((signal) => run.cancel(signal));
+  await run.runToEnd(signals.killNow).finally(display.close);
   printEnding(state, folder, flags);
-  if (flags.output) await writeOutput(flags.output, `${JSON.stringify(resultJson(state, folder), null, 2)}\n`);
+  await run.writeResult();
   return state.end?.exit_code ?? EXIT.failure;
 }

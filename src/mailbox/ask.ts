@@ -1,12 +1,14 @@
 // Asks a person: at this terminal and, inside a run, through the mailbox too. Gates and tasks both ask here.
+
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { ReadStream } from "node:tty";
 import { untilFolderShows } from "../system/folder-watch.ts";
 import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import { type Mailbox, ownMailbox } from "./mailbox.ts";
-import { type Question, Questions, safeAnswer } from "./questions.ts";
+import type { Question } from "./messages.ts";
+import type { NodeLink } from "./node-link.ts";
+import { giveAnswer, postQuestion, safeAnswer } from "./questions.ts";
 
 export type AskMode = "wait" | "never";
 
@@ -53,9 +55,8 @@ function listen({ choices }: Question, onChoice: (choice: string) => void, onEnd
   return () => terminal?.destroy();
 }
 
-async function askInRun(question: Question, mailbox: Mailbox, signal: AbortSignal | undefined): Promise<string> {
-  const questions = new Questions(mailbox);
-  const number = questions.post(question);
+async function askInRun(question: Question, { mailbox }: NodeLink, signal: AbortSignal | undefined): Promise<string> {
+  const number = postQuestion(mailbox, question);
   const { TEA_NODE = "", TEA_RUN_ID = "" } = process.env;
   say(
     printable(
@@ -64,14 +65,14 @@ async function askInRun(question: Question, mailbox: Mailbox, signal: AbortSigna
   );
   const stop = listen(
     question,
-    (choice) => questions.give(number, choice),
+    (choice) => giveAnswer(mailbox, number, choice),
     () => true,
   );
-  const choice = await untilFolderShows(mailbox.folder, () => questions.answer(number), signal).finally(stop);
+  const choice = await untilFolderShows(mailbox.folder, () => mailbox.read(`answer-${number}`), signal).finally(stop);
   say(`\nAnswered: ${choice}\n`);
   // Ending needs no slot.
   if (choice !== safeAnswer(question))
-    await untilFolderShows(mailbox.folder, () => questions.isReleased(number), signal);
+    await untilFolderShows(mailbox.folder, () => mailbox.has(`go-${number}`), signal);
   return choice;
 }
 
@@ -88,16 +89,16 @@ function askHere(question: Question, signal: AbortSignal | undefined): Promise<s
 
 export async function ask(
   question: Question,
-  { mode, signal }: { mode?: AskMode | undefined; signal?: AbortSignal } = {},
+  { link, mode, signal }: { link: NodeLink | undefined; mode?: AskMode | undefined; signal?: AbortSignal },
 ): Promise<Answer> {
   signal?.throwIfAborted();
-  const mailbox = ownMailbox();
-  const mayWait = (mode ?? process.env.TEA_ASK) !== "never" && (mailbox !== undefined || process.stdin.isTTY);
+
+  const mayWait = (mode ?? process.env.TEA_ASK) !== "never" && (link !== undefined || process.stdin.isTTY);
   if (mayWait && process.stdin.isTTY) dropTypeAhead();
   say(`${mayWait && process.stderr.isTTY ? "\x07" : ""}\n? ${printable(question.text)}\n`);
   if (mayWait)
     return {
-      choice: await (mailbox ? askInRun(question, mailbox, signal) : askHere(question, signal)),
+      choice: await (link ? askInRun(question, link, signal) : askHere(question, signal)),
       wasAsked: true,
     };
   say(`Nobody can be asked, so the answer is: ${safeAnswer(question)}\n`);

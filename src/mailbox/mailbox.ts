@@ -1,4 +1,5 @@
 // An attempt's folder in the run's folder. A node outlives its controller, so what they tell each other is kept here.
+
 import {
   appendFileSync,
   existsSync,
@@ -11,6 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { createdFirst, unlessMissing } from "../system/system-error.ts";
+import { exitCode, type MessageName, type Party, shapeOf, type ValueOf, type WrittenBy } from "./messages.ts";
 
 export interface Exit {
   readonly code: number;
@@ -18,17 +20,17 @@ export interface Exit {
   readonly at: number;
 }
 
-/** A file without its line end is still being written. */
 export function readExitFile(path: string): Exit | undefined {
   const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
-  const text = stats?.size ? unlessMissing(() => readFileSync(path, "utf8")) : undefined;
-  return stats && text && /^\d+\n$/.test(text) ? { code: Number(text), at: stats.mtimeMs } : undefined;
+  const code = stats?.size ? exitCode.decode(unlessMissing(() => readFileSync(path, "utf8")) ?? "") : undefined;
+  return stats && code !== undefined ? { code, at: stats.mtimeMs } : undefined;
 }
 
-export class Mailbox {
+/** Anyone may read any message, but `Writer` can write only its own. */
+export class Mailbox<Writer extends Party = "controller"> {
   constructor(readonly folder: string) {}
 
-  path(name: string): string {
+  path(name: MessageName): string {
     return join(this.folder, name);
   }
 
@@ -36,27 +38,29 @@ export class Mailbox {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
   }
 
-  has(name: string): boolean {
+  has(name: MessageName): boolean {
     return existsSync(this.path(name));
   }
 
-  read(name: string): string | undefined {
-    return this.has(name) ? unlessMissing(() => readFileSync(this.path(name), "utf8")) : undefined;
+  read<Name extends MessageName>(name: Name): ValueOf<Name> | undefined {
+    const text = this.has(name) ? unlessMissing(() => readFileSync(this.path(name), "utf8")) : undefined;
+    return text === undefined ? undefined : shapeOf(name).decode(text);
   }
 
   /** Returns the file's path. */
-  write(name: string, text: string): string {
-    writeFileSync(this.path(name), text, { mode: 0o600 });
+  write<Name extends WrittenBy<Writer> & MessageName>(name: Name, value: ValueOf<Name>): string {
+    writeFileSync(this.path(name), shapeOf(name).encode(value), { mode: 0o600 });
     return this.path(name);
   }
 
-  append(name: string, text: string): void {
-    appendFileSync(this.path(name), text, { mode: 0o600 });
+  append<Name extends WrittenBy<Writer> & MessageName>(name: Name, value: ValueOf<Name>): void {
+    appendFileSync(this.path(name), shapeOf(name).encode(value), { mode: 0o600 });
   }
 
-  /** Writes a file whole, unless it is there already. False when it was. */
-  publish(name: string, text: string): boolean {
-    const draft = this.write(`draft-${process.pid}`, text);
+  /** Writes a file whole, unless it is there already. False when it was. A rename would let the last writer win. */
+  publish<Name extends WrittenBy<Writer> & MessageName>(name: Name, value: ValueOf<Name>): boolean {
+    const draft = join(this.folder, `draft-${process.pid}`);
+    writeFileSync(draft, shapeOf(name).encode(value), { mode: 0o600 });
     try {
       return createdFirst(() => linkSync(draft, this.path(name)));
     } finally {
@@ -64,14 +68,8 @@ export class Mailbox {
     }
   }
 
-  writtenAt(name: string): number | undefined {
+  writtenAt(name: MessageName): number | undefined {
     return statSync(this.path(name), { throwIfNoEntry: false })?.mtimeMs;
-  }
-
-  /** Says why the node is about to fail, and that a retry would not help. */
-  failForGood(reason: string): void {
-    this.write("error", reason);
-    this.write("final", "");
   }
 
   /** When the wrapper took the claim and started the command, if it did. */
@@ -80,7 +78,10 @@ export class Mailbox {
     return claim?.isFile() ? claim.mtimeMs : undefined;
   }
 
-  /** Takes the claim away from the wrapper, by making it a folder. True when the command never started and never will. */
+  /**
+   * Takes the claim away from the wrapper, by making it a folder. True when the command never started and never will.
+   * Only looking would not do: the wrapper could start the command a moment later, beside the node's next attempt.
+   */
   revoke(): boolean {
     this.create();
     return createdFirst(() => mkdirSync(this.path("claim"))) || this.claimedAt() === undefined;
@@ -90,14 +91,7 @@ export class Mailbox {
     return readExitFile(this.path("exit"));
   }
 
-  /** Why the node failed, where there is more to say than its exit code. */
   error(): string | undefined {
     return this.read("error")?.trim() || undefined;
   }
-}
-
-/** That of the node in which this process runs. */
-export function ownMailbox(): Mailbox | undefined {
-  const folder = process.env.TEA_MAILBOX;
-  return folder && existsSync(folder) ? new Mailbox(folder) : undefined;
 }

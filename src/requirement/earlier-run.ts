@@ -1,8 +1,10 @@
 // Whether a requirement may be run, and which of its runs is to go on.
-import { existsSync } from "node:fs";
+
 import { RunIsControlled } from "../run/control/take-over.ts";
+import { RUN_ID, shortId } from "../run/model/run-id.ts";
+import type { Context } from "../run/store/context.ts";
+import { storedRunFolder } from "../run/store/find-run.ts";
 import { isLive, type ObservedRun, observeRun } from "../run/store/observe.ts";
-import { RunFolder, shortId } from "../run/store/run-folder.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Messages } from "./hook-actions.ts";
 import { isHold } from "./machine.ts";
@@ -23,11 +25,12 @@ export async function earlierRun(
   of: string,
   fresh: boolean | undefined,
   messages: Messages,
+  context: Context,
 ): Promise<ObservedRun | undefined> {
   const { run } = requirement.record;
-  if (!run || !/^[a-z0-9]+$/.test(run.id)) return undefined;
-  const folder = new RunFolder(run.id);
-  if (!existsSync(folder.journal)) {
+  if (!run || !RUN_ID.test(run.id)) return undefined;
+  const folder = storedRunFolder(context, run.id);
+  if (!folder) {
     if (fresh || run.of === "tasks.md" || of === "tasks.md") return undefined;
     throw new TeaError(`Its run ${run.id} is not stored here, so tea cannot tell what has finished`, {
       hint: "To run the whole plan, add --fresh.",

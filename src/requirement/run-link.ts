@@ -3,8 +3,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { shortId } from "../run/model/run-id.ts";
 import { failsTheRun, isFinal, liveAttempts, type NodeState, questionOf, type RunState } from "../run/model/state.ts";
-import { shortId } from "../run/store/run-folder.ts";
 import { digest } from "../task/task.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { nodeName } from "../text/printable.ts";

@@ -3,6 +3,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { splitWords } from "../text/shell-words.ts";
+import type { Environment } from "./environment.ts";
 
 function isExecutable(path: string): boolean {
   try {
@@ -13,19 +14,18 @@ function isExecutable(path: string): boolean {
   }
 }
 
-export function findProgram(name: string): string | undefined {
-  const folders = name.includes("/") ? ["."] : (process.env.PATH ?? "").split(delimiter);
+export function findProgram(name: string, { PATH = "" }: Environment = process.env): string | undefined {
+  const folders = name.includes("/") ? ["."] : PATH.split(delimiter);
   return folders.map((folder) => resolve(folder, name)).find(isExecutable);
 }
 
-let bashOrSh: string | undefined;
-
-export function defaultShell(): string {
-  bashOrSh ??= findProgram("bash") ?? "/bin/sh";
-  return bashOrSh;
-}
+const defaultShells = new WeakMap<Environment, string>();
 
 /** The program that gets a script's file, from a `shell` setting. */
-export function shellWords(setting: string | undefined): string[] {
-  return (setting && splitWords(setting)) || [defaultShell()];
+export function shellWords(setting: string | undefined, environment: Environment = process.env): string[] {
+  const given = setting && splitWords(setting);
+  if (given) return given;
+  const shell = defaultShells.get(environment) ?? findProgram("bash", environment) ?? "/bin/sh";
+  defaultShells.set(environment, shell);
+  return [shell];
 }

@@ -24,8 +24,11 @@ async function identityOf(pid: number): Promise<string | undefined> {
   return entry && `${bootId()} ${entry.started}`;
 }
 
+let drafts = 0;
+
 export class OwnerLock {
-  private heartbeat: NodeJS.Timeout | undefined;
+  /** Set while this object has the lock. */
+  private held: { readonly number: number; readonly heartbeat: NodeJS.Timeout } | undefined;
 
   constructor(private readonly folder: string) {}
 
@@ -36,18 +39,20 @@ export class OwnerLock {
   /** Undefined on success, else the process that has it. `from` is a holder that is handing it over. */
   async take(from?: number): Promise<Owner | undefined> {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const draft = join(this.folder, `draft-${process.pid}`);
+    const draft = join(this.folder, `draft-${process.pid}-${++drafts}`);
     try {
       writeFileSync(draft, [process.pid, hostname(), await identityOf(process.pid)].join("\n"));
       for (;;) {
         const latest = this.latest();
         const owner = await this.holderOf(latest);
-        if (owner && owner.pid !== from && owner.pid !== process.pid) return owner;
+        if (owner && owner.pid !== from) return owner;
         const mine = join(this.folder, String(latest + 1));
         if (!createdFirst(() => linkSync(draft, mine))) continue;
         // Old files are removed, so a process that was held up may have taken a number that is long past.
+        // Without this check, it and the holder of the latest number would both think that they have the lock.
         if (this.latest() !== latest + 1) continue;
-        this.heartbeat = setInterval(() => utimes(mine, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref();
+        const beat = () => utimes(mine, new Date(), new Date(), () => undefined);
+        this.held = { number: latest + 1, heartbeat: setInterval(beat, HEARTBEAT_MS).unref() };
         return undefined;
       }
     } finally {
@@ -64,11 +69,20 @@ export class OwnerLock {
     try {
       return await work();
     } finally {
-      clearInterval(this.heartbeat);
-      const mine = this.latest();
-      writeFileSync(join(this.folder, String(mine + 1)), "");
-      for (const old of [mine - 1, mine]) rmSync(join(this.folder, String(old)), { force: true });
+      this.release();
     }
+  }
+
+  /** Does nothing unless this object has the lock. A file with no owner in it frees it. */
+  release(): void {
+    if (!this.held) return;
+    const { number, heartbeat } = this.held;
+    this.held = undefined;
+    clearInterval(heartbeat);
+    // After a handover, the next file is the successor's.
+    if (this.latest() !== number) return;
+    createdFirst(() => writeFileSync(join(this.folder, String(number + 1)), "", { flag: "wx" }));
+    for (const old of [number - 1, number]) rmSync(join(this.folder, String(old)), { force: true });
   }
 
   private latest(): number {

@@ -47,7 +47,7 @@ function readFromProc(only?: readonly number[]): ProcessEntry[] {
 export async function readFromPs(only?: readonly number[]): Promise<ProcessEntry[]> {
   const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
   const { isOk, stdout, complaint } = await runTool("ps", ["axeww", "-o", columns], {
-    env: { LC_ALL: "C", TZ: "UTC" },
+    environment: { ...process.env, LC_ALL: "C", TZ: "UTC" },
   });
   if (!isOk) throw new Error(`ps failed: ${complaint}`);
   return stdout.split("\n").flatMap((line) => {

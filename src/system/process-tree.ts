@@ -1,18 +1,19 @@
 // Ends everything that a piece of work started, and nothing else. It does not know what the work was.
+import type { Environment } from "./environment.ts";
 import { type ProcessEntry, scanProcesses } from "./process-table.ts";
 
 /** Inherited by every descendant, so it still marks one that left through `nohup` or `setsid`. */
 export const TAGS_VARIABLE = "TEA_PROCESS_TAGS";
 
 const SCAN_INTERVAL_MS = 25;
-/** Work inside this work has a tea of its own, which must hear of the stop before it sees that work end. */
+/** A nested tea is stopped this long before its own commands. Else it would see them end first, and record results. */
 const HEAD_START_MS = 1000;
 const MAX_FREEZE_ROUNDS = 50;
 const MAX_DEATH_ROUNDS = 200;
 
 /** The variable's value for new work. Outer tags stay, so stopping the outer work stops this too. */
-export function tagsWith(tag: string): string {
-  return `${process.env[TAGS_VARIABLE] ?? ""}<${tag}>`;
+export function tagsWith(tag: string, environment: Environment = process.env): string {
+  return `${environment[TAGS_VARIABLE] ?? ""}<${tag}>`;
 }
 
 export interface Tree {

@@ -35,7 +35,7 @@ export async function heal(context: TaskContext): Promise<void> {
     if (obstacle === undefined) continue;
     const trouble = `The test fails, and ${obstacle}`;
     const question = { text: `${trouble}. Retry, or hand off?`, choices: ["retry", "handoff"], isGate: false };
-    const { choice } = await ask(question, { mode: askMode, signal: steps.signal });
+    const { choice } = await ask(question, { link: steps.link, mode: askMode, signal: steps.signal });
     // Whoever goes on, now or after the handoff, gets as many fixes again.
     progress.save({ roundStart: progress.record.fixes.length });
     if (choice === "handoff") throw new TaskFailure(trouble, { isFinal: true, handsOff: true });

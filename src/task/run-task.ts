@@ -1,7 +1,8 @@
 // One try of a verified task, from its worktree to its exit code. It does not know the scheduler.
+
 import { relative } from "node:path";
 import type { AskMode } from "../mailbox/ask.ts";
-import { ownMailbox } from "../mailbox/mailbox.ts";
+import type { NodeLink } from "../mailbox/node-link.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { snapshot } from "./changes.ts";
@@ -37,9 +38,9 @@ async function reportFailure(
   worktree: Worktree | undefined,
 ): Promise<number> {
   const { isFinal, handsOff, more, exitCode = EXIT.failure } = failure.details;
-  const mailbox = ownMailbox();
-  if (isFinal) mailbox?.failForGood(failure.message);
-  else mailbox?.write("error", failure.message);
+  const { link } = context.steps;
+  const mailbox = link?.mailbox;
+  link?.fail(failure.message, { isFinal });
   context.progress.save({ outputs: mailbox?.read("output") ?? "" });
   say(`\n${[`The task failed. ${failure.message}.`, ...(more ? [more] : [])].join("\n")}`);
   const kept = context.progress.record.target ? worktree : undefined;
@@ -53,17 +54,21 @@ async function reportFailure(
 
 export async function runTask(
   task: Task,
-  { askMode, restart }: { askMode: AskMode | undefined; restart: boolean | undefined },
+  {
+    link,
+    askMode,
+    restart,
+  }: { link: NodeLink | undefined; askMode: AskMode | undefined; restart: boolean | undefined },
 ): Promise<number> {
   const isSandboxed = task.sandbox === "worktree";
   // Before anything is written.
   if (isSandboxed) await branchAt(process.cwd(), task.branches);
   const progress = await Progress.claim(task);
   if (restart) progress.startOver();
-  const context = { task, progress, steps: new Steps(task, progress), askMode };
+  const context = { task, progress, steps: new Steps(task, progress, link), askMode };
   // The steps that wrote them may not run again.
   if (progress.record.outputs && progress.record.basis === task.basis)
-    ownMailbox()?.append("output", progress.record.outputs);
+    link?.mailbox.append("output", progress.record.outputs);
   let worktree: Worktree | undefined;
   try {
     worktree = isSandboxed ? await Worktree.of(task, progress) : undefined;

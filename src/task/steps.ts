@@ -1,6 +1,7 @@
 // Runs a task's commands in its directory, and tells the run which step it is at.
+
 import { appendFileSync, writeFileSync } from "node:fs";
-import { ownMailbox } from "../mailbox/mailbox.ts";
+import type { NodeLink } from "../mailbox/node-link.ts";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/child.ts";
 import { shellWords } from "../system/find-program.ts";
 import { stopTree } from "../system/process-tree.ts";
@@ -24,6 +25,7 @@ export class Steps {
   constructor(
     private readonly task: Task,
     private readonly progress: Progress,
+    readonly link: NodeLink | undefined,
   ) {
     this.signals.onStop((signal) => {
       this.stopRequest.abort(
@@ -46,7 +48,7 @@ export class Steps {
   enter(step: string): void {
     this.current = step;
     say(`\n=== ${step} ===`);
-    ownMailbox()?.append("steps", `${step}\n`);
+    this.link?.mailbox.append("steps", [step]);
   }
 
   /** Returns the exit code. Without a log, the command has the terminal to itself. */

@@ -35,7 +35,7 @@ async function askForApproval({ task, steps, askMode }: TaskContext): Promise<vo
   const text = `Check the work in ${steps.directory}. Is "${shorten(headlineOf(task) ?? oneLine(task.name), 60)}" done?`;
   const { choice, wasAsked } = await ask(
     { text, choices: APPROVAL, isGate: false },
-    { mode: askMode, signal: steps.signal },
+    { link: steps.link, mode: askMode, signal: steps.signal },
   );
   if (choice !== "approve")
     throw new TaskFailure(wasAsked ? "Rejected" : "Rejected, with nobody to ask", { isFinal: true });

@@ -40,7 +40,7 @@ export class ControlClient {
     private readonly onNotification: (line: string) => void,
   ) {
     const child = spawn("/bin/sh", ["-c", RELAY, "tea-tmux", ...serverArguments(server), "-C", ...openingCommands], {
-      env: clientEnvironment(),
+      env: clientEnvironment(server),
       extendEnv: false,
       // Out of reach of Ctrl-C: it is needed for the clean-up that follows.
       detached: true,

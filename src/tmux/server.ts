@@ -1,23 +1,27 @@
 // Finds tmux and runs single commands on one of its servers.
 
+import type { Environment } from "../system/environment.ts";
+import { without } from "../system/environment.ts";
 import { findProgram } from "../system/find-program.ts";
 import { TAGS_VARIABLE } from "../system/process-tree.ts";
 import { runTool } from "../system/tool.ts";
 import { TeaError } from "../text/diagnostic.ts";
 
-/** Neither field: the server that a plain `tmux` would use. */
+/** With neither a name nor a path, it is the server that a plain `tmux` would use. */
 export interface Server {
   readonly name?: string | undefined;
   readonly path?: string | undefined;
+  /** For the clients that reach it; by default this process's. */
+  readonly environment?: Environment | undefined;
 }
 
 // Control clients take flags from this version on.
 const OLDEST = [3, 2] as const;
 const INSTALL_HINT = `Install tmux ${OLDEST.join(".")} or later: "apt install tmux" or "brew install tmux".`;
 
-export async function requireTmux(): Promise<void> {
-  if (!findProgram("tmux")) throw new TeaError("tmux was not found on PATH", { hint: INSTALL_HINT });
-  const { stdout, complaint, isOk } = await runTool("tmux", ["-V"]);
+export async function requireTmux(environment: Environment = process.env): Promise<void> {
+  if (!findProgram("tmux", environment)) throw new TeaError("tmux was not found on PATH", { hint: INSTALL_HINT });
+  const { stdout, complaint, isOk } = await runTool("tmux", ["-V"], { environment });
   if (!isOk) throw new TeaError(`tmux does not run: ${complaint}`, { hint: INSTALL_HINT });
   // Development and OpenBSD builds carry no release number.
   const [, major, minor] = /^tmux (?:next-)?(\d+)\.(\d+)/.exec(stdout) ?? [];
@@ -37,13 +41,15 @@ export function serverArguments({ name, path }: Server): string[] {
 }
 
 /** A server that this client starts is shared, so it must not pass for a part of the node that runs tea. */
-export function clientEnvironment(): Record<string, string | undefined> {
-  const ofNode = new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK))$`);
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofNode.test(name)));
+export function clientEnvironment({ environment = process.env }: Server): Environment {
+  return without(environment, new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK))$`));
 }
 
 /** The lines that the command printed, or undefined when it failed, as it does without a server. */
 export async function askServer(server: Server, command: readonly string[]): Promise<string[] | undefined> {
-  const { isOk, stdout } = await runTool("tmux", [...serverArguments(server), ...command], { timeout: 30_000 });
+  const { isOk, stdout } = await runTool("tmux", [...serverArguments(server), ...command], {
+    timeout: 30_000,
+    environment: server.environment,
+  });
   return isOk ? (stdout ? stdout.split("\n") : []) : undefined;
 }

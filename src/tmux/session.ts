@@ -127,7 +127,7 @@ export class Session {
       await client.run("set-option", "-p", "-t", holder, "remain-on-exit", "off");
       client.closed.then(() => this.onChange());
       const socketPath = socket.join(" ");
-      this.server = { path: socketPath };
+      this.server = { path: socketPath, environment: this.server.environment };
       return { client, sessionId, holderPane: holder, socketPath, keepsDeadPanes: remain !== "off" && remain !== "0" };
     } catch (error) {
       client.close();

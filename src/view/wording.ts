@@ -1,19 +1,11 @@
 // Phrases and symbols that every display of a run shares.
 
 import { basename, isAbsolute, relative } from "node:path";
+import { answerCommand } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
-import {
-  type NodeState,
-  type NodeStatus,
-  type Outcome,
-  questionOf,
-  type RunState,
-  workedMs,
-} from "../run/model/state.ts";
-import { shortId } from "../run/store/run-folder.ts";
+import { type NodeState, type NodeStatus, type Outcome, questionOf, type RunState } from "../run/model/state.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable } from "../text/printable.ts";
-import { shellQuote } from "../text/shell-words.ts";
 import { type Colour, isTerminal, type Paint } from "./style.ts";
 
 const STATUS_STYLES: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
@@ -36,13 +28,7 @@ export function failureReason({ error, exit_code, isAllowed }: Outcome & { isAll
   return isAllowed ? `${reason}, allowed` : reason;
 }
 
-/** Seconds; undefined for a node that has not run. */
-export function elapsedOf({ progress, attempts }: NodeState, now: number): number | undefined {
-  if ("attempt" in progress) return workedMs(progress.attempt, now) / 1000;
-  return "elapsed" in progress && attempts.length > 0 ? progress.elapsed : undefined;
-}
-
-/** Of its last attempt in Slurm: the job, and where it ran or why it waits. */
+/** Of its last attempt in a queue: the job, and where it ran or why it waits. */
 export function jobNote({ attempts }: NodeState): string {
   const { id, host, reason } = attempts.at(-1)?.job ?? {};
   return id ? oneLine(`job ${id}${host ? ` on ${host}` : reason ? `: ${reason}` : ""}`) : "";
@@ -76,21 +62,6 @@ export function shortPath(path: string): string {
 
 export function planName({ name, plan_file }: RunState["start"]): string {
   return oneLine(name ?? (plan_file === null ? "<stdin>" : basename(plan_file)));
-}
-
-/** A command that the user can paste. */
-export function commandFor(state: RunState, ...words: string[]): string {
-  return printable(["tea", ...words, "--run", shortId(state.start.run_id)].map(shellQuote).join(" "));
-}
-
-/** Undefined unless the node has a question that is open. */
-export function answerCommand(state: RunState, node: NodeState): string | undefined {
-  const question = questionOf(node);
-  if (!question || question.answer) return undefined;
-  const { id } = node.job;
-  const [choice = ""] = question.choices;
-  if (!id.startsWith("-")) return commandFor(state, "answer", id, choice);
-  return `${commandFor(state, "answer")} -- ${printable(shellQuote(id))} ${choice}`;
 }
 
 export function answerAdvice(state: RunState, node: NodeState): string[] {

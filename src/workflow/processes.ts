@@ -1,8 +1,10 @@
 // Every process and temp file of one workflow run, so that one call ends them all.
+
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/child.ts";
+import type { Environment } from "../system/environment.ts";
 import { stopTree } from "../system/process-tree.ts";
 import { Worker, type WorkerLanguage } from "./bodies/worker.ts";
 
@@ -15,14 +17,25 @@ export class Processes {
   private tempFiles = 0;
   private isStopped = false;
 
-  /** With `--stream`, what nodes print must stay out of stdout. */
-  constructor(private readonly printsTo: Stream) {}
+  /** With `--stream`, what nodes print must stay out of stdout. Workers that print nowhere only check code. */
+  constructor(
+    private readonly printsTo: Stream | "nowhere",
+    private readonly environment: Environment = process.env,
+  ) {}
+
+  async use<T>(work: (processes: Processes) => Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } finally {
+      await this.close();
+    }
+  }
 
   /** A worker runs one body at a time, so bodies that overlap get a process each. */
   worker(language: WorkerLanguage): Worker {
     this.requireRunning();
     const idle = this.workers.find((worker) => worker.language === language && worker.isIdle);
-    const worker = idle ?? new Worker(language, this.tag, this.printsTo);
+    const worker = idle ?? new Worker(language, this.tag, this.printsTo, this.environment);
     if (!idle) this.workers.push(worker);
     return worker;
   }
@@ -58,7 +71,7 @@ export class Processes {
   }
 
   /** Lets the workers end by themselves, so that they flush their files. What a body detached is left alone. */
-  async close(): Promise<void> {
+  private async close(): Promise<void> {
     await Promise.all(this.workers.map((worker) => worker.close()));
     if (this.tempFolder) rmSync(this.tempFolder, { recursive: true, force: true });
   }

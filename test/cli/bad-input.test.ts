@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { dot, NOTED, Rig } from "../rig.ts";
 
@@ -83,4 +83,10 @@ test("a dry run reads a BOM and CRLF, and only warns of missing work", async (t)
     { id: "a", label: "a", command: null, marker: false, phase: 1, needs: ["start"] },
     { id: "b", label: "b", command: "x\ny", marker: false, phase: 2, needs: ["a"] },
   ]);
+});
+
+test("TEA_DEBUG adds a stack trace that names source files and lines", async (t) => {
+  const { stderr } = await new Rig(t).tea(["status"], { env: { TEA_DEBUG: "1" } });
+  const [, file, line] = /at .*\((\S+\/src\/run\/store\/find-run\.ts):(\d+):\d+\)/.exec(stderr);
+  assert.match(readFileSync(file, "utf8").split("\n")[line - 1], /There is no run/);
 });

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { createProgram } from "../../src/cli/program.ts";
+import { ATTRIBUTES } from "../../src/plan/attributes/table.ts";
 import { Rig, ROOT } from "../rig.ts";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
@@ -50,4 +51,16 @@ test("every link between pages leads somewhere", () => {
     for (const [, target] of read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g))
       assert.ok(existsSync(join(ROOT, dirname(page), target)), `${page}: ${target}`);
   }
+});
+
+test("the table of attributes has each one, with its help, and says which keep a success", () => {
+  const rows = [...read("docs/attributes.md").matchAll(/^\| `(\w+)` +\|(.*)\|(.*)\|$/gm)];
+  const documented = rows.map(([, name, meaning, undoes]) => [name, meaning.trim().replaceAll("`", ""), undoes.trim()]);
+  const capital = (text) => text[0].toUpperCase() + text.slice(1);
+  const known = Object.entries(ATTRIBUTES).map(([name, row]) => [
+    name,
+    capital(row.help),
+    row.keepsSuccess ? "No" : "Yes",
+  ]);
+  assert.deepEqual(documented.sort(), known.sort());
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { dot, Rig, ROOT } from "../rig.ts";
@@ -46,14 +46,31 @@ async function installAndRun(rig, folder) {
     assert.match(stderr, /Nodes: 2\/2 succeeded/);
     assert.equal(code, 0);
   }
+  return tarball;
 }
 
-test("a fresh clone runs the demo with npm start, and its packed tarball installs and runs a plan", async (t) => {
+/** Runs the example of docs/library.md, and checks it against the shipped types. */
+async function useAsLibrary(rig, tarball) {
+  rig.write("package.json", '{ "type": "module" }');
+  await npm(rig, ["install", tarball]);
+  const installed = readdirSync(rig.path("node_modules")).filter((name) => !name.startsWith("."));
+  assert.deepEqual(installed, ["tea-orchestrator"]);
+  assert.match(rig.read("node_modules/tea-orchestrator/dist/LICENSES.txt"), /^execa \d[^-]*MIT License/m);
+  const [, example] = /^```js\n([\s\S]*?)^```/m.exec(readFileSync(join(ROOT, "docs/library.md"), "utf8"));
+  const { stdout, stderr } = await rig.spawn(process.execPath, [rig.write("example.js", example)]).done;
+  assert.equal(stdout + stderr, "a succeeded\nb succeeded\nThe run succeeded\n");
+  rig.write("typed.ts", `${example}\n// @ts-expect-error\nawait startRun(plan, { maxParallel: "4" });\n`);
+  const strictly = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "typed.ts"];
+  const checked = await rig.spawn(join(ROOT, "node_modules/.bin/tsc"), strictly).done;
+  assert.equal(checked.code, 0, checked.stdout);
+}
+
+test("a fresh clone runs the demo with npm start, and its packed tarball works as a command and a library", async (t) => {
   const rig = new Rig(t);
   const clone = repository(rig);
   assert.match((await npm(rig, ["start"], clone)).stderr, /Installing dependencies[\s\S]*Nodes: 7\/7 succeeded/);
   await npm(rig, ["pack"], clone);
-  await installAndRun(rig, clone);
+  await useAsLibrary(rig, await installAndRun(rig, clone));
 });
 
 test("tea installs from a git URL and runs a plan", async (t) => {

@@ -1,6 +1,8 @@
 // Finds the run and the node that a command names.
+
 import { findNode } from "../../plan/find-node.ts";
 import { type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 
@@ -9,7 +11,7 @@ export interface RunFlag {
 }
 
 export function namedRun(flags: RunFlag): StoredRun {
-  return loadRun(findRunFolder(flags.run));
+  return loadRun(findRunFolder(contextOf(), flags.run));
 }
 
 export function namedNode(state: RunState, name: string): NodeState {

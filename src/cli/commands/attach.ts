@@ -1,12 +1,12 @@
 // tea attach
 
+import { commandFor } from "../../run/model/commands.ts";
 import { liveAttempts, type NodeState, type RunState } from "../../run/model/state.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { attachTo } from "../../tmux/attach.ts";
 import { listPanes, type Pane } from "../../tmux/panes.ts";
 import { unpinSize } from "../../tmux/screens.ts";
 import { requireTmux } from "../../tmux/server.ts";
-import { commandFor } from "../../view/wording.ts";
 import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
 
 function paneOfNode(state: RunState, panes: readonly Pane[], { job, attempts, progress }: NodeState): Pane {

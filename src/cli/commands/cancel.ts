@@ -1,10 +1,11 @@
 // tea cancel
 
-import { cancel as cancelRun } from "../../run/control/cancel.ts";
+import { cancelAndWait } from "../../run/control/send-request.ts";
+import { shortId } from "../../run/model/run-id.ts";
 import { isFinal, nodeOf } from "../../run/model/state.ts";
+import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";
 import { listRuns } from "../../run/store/list-runs.ts";
-import { shortId } from "../../run/store/run-folder.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
@@ -14,7 +15,7 @@ export async function cancel(name: string | undefined, flags: RunFlag & { force?
   const { folder, state: before } = namedRun(flags);
   const node = name === undefined ? undefined : namedNode(before, name);
   const hadEnded = node ? isFinal(node) : before.end !== undefined;
-  if (!hadEnded) await cancelRun(folder, node?.job.id, flags.force);
+  if (!hadEnded) await cancelAndWait(folder, node?.job.id, contextOf(), flags);
   const { state } = loadRun(folder);
   const status = node ? nodeOf(state, node.job.id).progress.status : state.end?.status;
   const subject = node ? nodeName(node.job) : `Run ${folder.runId}`;
@@ -22,7 +23,9 @@ export async function cancel(name: string | undefined, flags: RunFlag & { force?
     status === "cancelled" && !hadEnded ? `${subject} was cancelled` : `${subject} had already ended: ${status}`,
   ]);
   if (hadEnded && !node && !flags.run) {
-    const live = (await listRuns(({ parent }) => !parent)).filter((run) => run.status !== "unreadable" && run.isLive);
+    const live = (await listRuns(contextOf(), ({ parent }) => !parent)).filter(
+      (run) => run.status !== "unreadable" && run.isLive,
+    );
     const advice = (id: string) => `Run ${id} is still live. Stop it with: tea cancel --run ${shortId(id)}`;
     printLines(
       process.stderr,

@@ -1,13 +1,14 @@
 // tea clean
 
 import { type CleanOptions, clean as cleanRuns } from "../../run/control/clean.ts";
+import { contextOf } from "../../run/store/context.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { printLines } from "../../view/style.ts";
 
 export async function clean(flags: CleanOptions): Promise<number> {
-  const { runs, tempFolders, windows, live, problems } = await cleanRuns(flags);
+  const { runs, tempFolders, windows, live, problems } = await cleanRuns(flags, contextOf());
   const amounts = `${plural(runs.length, "run")}, ${plural(tempFolders.length, "temp folder")} and ${plural(windows, "window")}`;
   printLines(process.stdout, [
     ...(flags.dryRun ? [...runs.map((id) => `run ${id}`), ...tempFolders.map(printable)] : []),

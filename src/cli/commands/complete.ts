@@ -1,5 +1,7 @@
 // What may come next on a command line, worked out from the commands' definitions.
+
 import type { Command } from "commander";
+import { contextOf } from "../../run/store/context.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { oneLine } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell-words.ts";
@@ -42,11 +44,8 @@ async function nodesFor({ command, operands, values }: Line): Promise<Candidate[
   if (command.name() === "run") {
     const file = values.get("--from-dot") ?? operands[0];
     if (file === undefined || file === "-") return [];
-    const plan = await (await import("../arguments/plan-file.ts")).loadPlan(
-      file,
-      { input: {}, missingWork: "warn" },
-      true,
-    );
+    const { loadPlan } = await import("../../plan/load-plan.ts");
+    const { plan } = await loadPlan(file, { input: {}, missingWork: "warn" });
     return plan.nodes.flatMap((node) => (node.marker ? [] : [[node.id, node.label] as const]));
   }
   const { state } = (await import("../arguments/stored-run.ts")).namedRun({ run: values.get("--run") });
@@ -58,7 +57,7 @@ async function nodesFor({ command, operands, values }: Line): Promise<Candidate[
 async function valuesOf(name: string, line: Line): Promise<Candidate[]> {
   if (name === "node") return nodesFor(line);
   if (name === "run")
-    return (await (await import("../../run/store/list-runs.ts")).listRuns()).map(({ folder, status }) => [
+    return (await (await import("../../run/store/list-runs.ts")).listRuns(contextOf())).map(({ folder, status }) => [
       folder.runId,
       status,
     ]);

@@ -1,8 +1,9 @@
 // tea graph
 
 import { basename, resolve } from "node:path";
-import { findRunFolder } from "../../run/store/find-run.ts";
-import { observeRun } from "../../run/store/observe.ts";
+import { loadPlan } from "../../plan/load-plan.ts";
+import { contextOf } from "../../run/store/context.ts";
+import { readRun } from "../../run/store/observe.ts";
 import { readSource } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { firstFault } from "../../text/first-fault.ts";
@@ -19,7 +20,6 @@ import { noPaint, type Paint, paintFor } from "../../view/style.ts";
 import { MAX_WORKFLOW_BYTES } from "../../workflow/workflow.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "../arguments/document-output.ts";
 import { kindOfFile } from "../arguments/file-kind.ts";
-import { loadPlan } from "../arguments/plan-file.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 
 type Format = "svg" | "dot" | "mermaid" | "text";
@@ -40,13 +40,13 @@ async function subjectOf(
   paint: Paint,
 ): Promise<{ picture: Picture; lines?: string[] }> {
   if (file === undefined) {
-    const observed = await observeRun(findRunFolder(run));
+    const observed = await readRun(contextOf(), run);
     return { picture: runPicture(observed.state, verdictLine(observed, Date.now()), Date.now()) };
   }
   if (run !== undefined) throw new TeaError("Give a file or --run, not both");
   if (kindOfFile(file) === "plan")
     return {
-      picture: planPicture(await loadPlan(file, { input: {}, missingWork: "warn" }, true), oneLine(basename(file))),
+      picture: planPicture((await loadPlan(file, { input: {}, missingWork: "warn" })).plan, oneLine(basename(file))),
     };
   const { readWorkflow } = await import("../../workflow/load/read-workflow.ts");
   const { workflow, ...findings } = readWorkflow(await readSource(file, MAX_WORKFLOW_BYTES));

@@ -1,7 +1,8 @@
 // tea report
+
 import { join } from "node:path";
-import { findRunFolder } from "../../run/store/find-run.ts";
-import { observeRun } from "../../run/store/observe.ts";
+import { contextOf } from "../../run/store/context.ts";
+import { readRun } from "../../run/store/observe.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { htmlReport } from "../../view/report/html.ts";
 import { junitReport } from "../../view/report/junit.ts";
@@ -16,7 +17,7 @@ const WRITERS = { html: htmlReport, junit: junitReport, markdown: markdownReport
 export async function report(flags: RunFlag & DocumentFlags<keyof typeof WRITERS>): Promise<number> {
   const format =
     formatOf<keyof typeof WRITERS>(flags, { ".html": "html", ".xml": "junit", ".md": "markdown" }) ?? "html";
-  const run = await observeRun(findRunFolder(flags.run));
+  const run = await readRun(contextOf(), flags.run);
   // A page is of no use on a terminal.
   const fallback =
     format === "html" && !flags.output && process.stdout.isTTY ? join(run.folder.path, "report.html") : undefined;

@@ -1,26 +1,26 @@
 // tea run --from-dot PLAN
 
 import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { resolve } from "node:path";
-import { findNode } from "../../plan/find-node.ts";
+import { loadPlan } from "../../plan/load-plan.ts";
 import { type NodeWorkflow, withWorkflowCommands } from "../../plan/node-workflow.ts";
-import { leftOutByOnly } from "../../plan/only.ts";
-import { jobsOf, type Plan } from "../../plan/plan.ts";
-import { skippedByStart } from "../../plan/start-point.ts";
+import { selectionOf } from "../../plan/selection.ts";
+import { optionsOf } from "../../run/control/run-settings.ts";
+import type { StartRequest } from "../../run/control/start-run.ts";
 import type { RunOptions } from "../../run/model/events.ts";
 import { timeEstimateOf } from "../../run/schedule/forecast.ts";
+import type { Context } from "../../run/store/context.ts";
+import { contextOf } from "../../run/store/context.ts";
 import { runsFolder } from "../../run/store/run-folder.ts";
 import { STDIN } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { formatJson, type Mapping } from "../../text/exact-json.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
-import { askOptions } from "../arguments/ask-mode.ts";
 import { readInputObject } from "../arguments/input-object.ts";
-import { loadPlan } from "../arguments/plan-file.ts";
-import type { ControlFlags } from "../show-run.ts";
+import type { ControlFlags } from "../arguments/run-flags.ts";
+import { runSettingsOf } from "../arguments/run-flags.ts";
+import { printWarnings } from "../arguments/warnings.ts";
 
 export interface PlanFlags extends ControlFlags {
   force?: boolean;
@@ -47,12 +47,8 @@ export interface PlanFlags extends ControlFlags {
   dotTmpdir?: string;
 }
 
-async function nodeWorkflow({
-  dotWorkflow,
-  dotExec,
-  failOnState,
-  quiet,
-}: PlanFlags): Promise<NodeWorkflow | undefined> {
+async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise<NodeWorkflow | undefined> {
+  const { dotWorkflow, dotExec, failOnState } = flags;
   if (dotWorkflow === undefined) {
     const stray = dotExec ? "--dot-exec" : failOnState && "--fail-on-state";
     if (stray)
@@ -61,37 +57,19 @@ async function nodeWorkflow({
   }
   const file = resolve(dotWorkflow);
   if (!existsSync(file)) throw new TeaError(`Cannot read ${dotWorkflow}: no such file`);
-  const digest = await (await import("../arguments/workflow-file.ts")).checkedDigest(dotWorkflow, quiet);
+  const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
+  const { digest, warnings } = await checkedDigest(dotWorkflow, environment);
+  printWarnings(warnings, flags);
   const [program = "", ...words] = dotExec ?? [];
   const exec = dotExec ? [program.includes("/") ? resolve(program) : program, ...words] : null;
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
-/** The ids of `--dot-only`, and of all that it and the start options leave out. */
-function selection(plan: Plan, flags: PlanFlags): { only: string[]; deselected: string[] } {
-  const before = skippedByStart(plan, { wave: flags.dotStartWave, step: flags.dotStartStep, from: flags.dotStartFrom });
-  const only = (flags.dotOnly ?? []).map((name) => findNode(plan.nodes, name).id);
-  const contradicted = only.find((id) => before.includes(id));
-  if (contradicted !== undefined)
-    throw new TeaError(`--dot-only asks for "${contradicted}", which the start options leave out`, {
-      hint: "Drop one of them.",
-    });
-  const deselected = [...new Set([...before, ...leftOutByOnly(plan, only)])];
-  if (only.length > 0 && deselected.length === jobsOf(plan).length)
-    throw new TeaError("--dot-only selects nothing that runs");
-  return { only, deselected };
-}
-
-async function printDryRun(
-  plan: Plan,
-  options: RunOptions,
-  deselected: string[],
-  input: Mapping,
-  json: boolean | undefined,
-) {
-  const hasHistory = existsSync(runsFolder());
-  const history = hasHistory
-    ? (await import("../../run/store/history.ts")).historyOf(plan, options, { updatesCache: false })
+async function printDryRun(request: StartRequest, { stateFolder }: Context, json: boolean | undefined) {
+  const { plan, input, deselected = [] } = request;
+  const options = optionsOf(request, input);
+  const history = existsSync(runsFolder(stateFolder))
+    ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
     : [];
   const estimate = timeEstimateOf({ plan, options, history: new Map(history) }, deselected);
   const shown = options.workflow ? withWorkflowCommands(plan, options.workflow, input) : plan;
@@ -109,43 +87,41 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     throw new TeaError("--json goes with --dot-dry-run", { hint: "For a real run, use --stream or --output FILE." });
   }
   const input = await readInputObject("--dot-input", flags.dotInput);
-  const workflow = await nodeWorkflow(flags);
-  const plan = await loadPlan(
-    planFile,
-    { input, missingWork: flags.dotDryRun ? "warn" : "error", runsWorkflow: workflow !== undefined },
-    flags.quiet,
-  );
-  const { only, deselected } = selection(plan, flags);
-  const options: RunOptions = {
-    on_failure: flags.dotKeepGoing ? "keep_going" : flags.dotStopOnFailure === false ? "continue" : "stop",
-    schedule: flags.dotSchedule,
-    ...askOptions(flags),
-    executor: flags.dotExecutor,
-    only,
-    max_parallel: flags.dotMaxParallel,
-    timeout: flags.dotTimeout,
-    poll_interval: flags.dotPollInterval,
-    keep_windows: flags.dotKeepWindows,
-    input: formatJson(input),
-    output: flags.output && !flags.output.startsWith("/dev/") ? resolve(flags.output) : undefined,
-    workflow,
+  const context = contextOf();
+  const workflow = await nodeWorkflow(flags, context);
+  const missingWork = flags.dotDryRun ? "warn" : "error";
+  const { plan, warnings } = await loadPlan(planFile, { input, missingWork, runsWorkflow: workflow !== undefined });
+  printWarnings(warnings, flags);
+  const start = { wave: flags.dotStartWave, step: flags.dotStartStep, from: flags.dotStartFrom };
+  const { only, deselected } = selectionOf(plan, flags.dotOnly ?? [], start);
+  const request: StartRequest = {
+    ...runSettingsOf(flags),
+    plan,
+    input,
+    planFile: planFile === STDIN ? undefined : planFile,
+    deselected,
+    options: {
+      on_failure: flags.dotKeepGoing ? "keep_going" : flags.dotStopOnFailure === false ? "continue" : "stop",
+      schedule: flags.dotSchedule,
+      executor: flags.dotExecutor,
+      only,
+      max_parallel: flags.dotMaxParallel,
+      timeout: flags.dotTimeout,
+      poll_interval: flags.dotPollInterval,
+      keep_windows: flags.dotKeepWindows,
+      output: flags.output && !flags.output.startsWith("/dev/") ? resolve(flags.output) : undefined,
+      workflow,
+    },
+    force: flags.force,
+    session: flags.dotSession,
+    socketName: flags.dotSocket,
+    tempRoot: flags.dotTmpdir,
   };
   if (flags.dotDryRun) {
-    await printDryRun(plan, options, deselected, input, flags.json);
+    await printDryRun(request, context, flags.json);
     return EXIT.success;
   }
-  const [{ control }, { openNewRun }] = await Promise.all([
-    import("../show-run.ts"),
-    import("../../run/control/start-run.ts"),
-  ]);
-  const place = { session: flags.dotSession, socketName: flags.dotSocket, tempRoot: flags.dotTmpdir ?? tmpdir() };
-  const request = {
-    plan,
-    planFile: planFile === STDIN ? undefined : planFile,
-    options,
-    deselected,
-    force: flags.force,
-    ...place,
-  };
-  return control(() => openNewRun(request), flags);
+  const { showRun } = await import("../show-run.ts");
+  const { startRun } = await import("../../run/control/start-run.ts");
+  return showRun(() => startRun(request, context), flags);
 }

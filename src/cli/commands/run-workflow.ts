@@ -1,4 +1,5 @@
 // tea run WORKFLOW.yaml
+
 import { StopSignals } from "../../system/stop-signals.ts";
 import { checkOutputPath, writeOutput } from "../../system/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
@@ -8,12 +9,13 @@ import { openWorkflowDisplay, type WorkflowDisplay } from "../../view/progress/w
 import { printLines } from "../../view/style.ts";
 import { type ExitCondition, matchedCondition } from "../../workflow/exit-conditions.ts";
 import { ExitRequest, WorkflowFailure } from "../../workflow/failure.ts";
-import type { Processes } from "../../workflow/processes.ts";
+import { loadWorkflow } from "../../workflow/load/load-workflow.ts";
+import { Processes } from "../../workflow/processes.ts";
 import type { State } from "../../workflow/values.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { readInputObject } from "../arguments/input-object.ts";
-import { loadWorkflow, withProcesses } from "../arguments/workflow-file.ts";
-import type { OutputFlags } from "../show-run.ts";
+import type { OutputFlags } from "../arguments/run-flags.ts";
+import { printWarnings } from "../arguments/warnings.ts";
 
 export interface WorkflowFlags extends OutputFlags {
   input?: string;
@@ -70,8 +72,9 @@ async function finalState(
 export async function runWorkflowFile(file: string, flags: WorkflowFlags): Promise<number> {
   if (flags.output) checkOutputPath(flags.output);
   const input = await readInputObject("--input", flags.input);
-  const state = await withProcesses(flags.stream ? "stderr" : "stdout", async (processes) => {
-    const workflow = await loadWorkflow(file, processes, flags.quiet);
+  const state = await new Processes(flags.stream ? "stderr" : "stdout").use(async (processes) => {
+    const { workflow, warnings } = await loadWorkflow(file, processes);
+    printWarnings(warnings, flags);
     const display = openWorkflowDisplay(workflow, flags);
     const final = await finalState(workflow, input, processes, display, flags.maxSteps);
     if (flags.output) await writeOutput(flags.output, `${formatJson(final, { indent: 2 })}\n`);

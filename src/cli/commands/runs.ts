@@ -1,15 +1,17 @@
 // tea runs
+import { contextOf } from "../../run/store/context.ts";
 import { listRuns } from "../../run/store/list-runs.ts";
 import { runsFolder } from "../../run/store/run-folder.ts";
+import { runListJson } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
-import { runListJson } from "../../view/listings/run-json.ts";
 import { runListLines } from "../../view/listings/status.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 
 export async function runs(flags: { json?: boolean }): Promise<number> {
-  const all = await listRuns();
+  const context = contextOf();
+  const all = await listRuns(context);
   if (flags.json) printLines(process.stdout, [JSON.stringify(runListJson(all))]);
-  else if (all.length === 0) printLines(process.stderr, [`There is no run in ${runsFolder()}`]);
+  else if (all.length === 0) printLines(process.stderr, [`There is no run in ${runsFolder(context.stateFolder)}`]);
   else printLines(process.stdout, runListLines(all, paintFor(process.stdout)));
   return EXIT.success;
 }

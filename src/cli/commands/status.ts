@@ -1,10 +1,11 @@
 // tea status
+import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
+import { resultJson } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
-import { resultJson } from "../../view/listings/run-json.ts";
 import { statusLines } from "../../view/listings/status.ts";
 import type { LiveView } from "../../view/progress/live-view.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
@@ -29,7 +30,7 @@ async function waitForController(folder: RunFolder): Promise<void> {
 }
 
 export async function status(flags: StatusFlags): Promise<number> {
-  const folder = findRunFolder(flags.run);
+  const folder = findRunFolder(contextOf(), flags.run);
   if (flags.wait) await waitForController(folder);
   const run = await observeRun(folder);
   printLines(

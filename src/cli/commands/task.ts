@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
+import { NodeLink } from "../../mailbox/node-link.ts";
 import { taskFault } from "../../plan/attributes/task-settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";
@@ -28,12 +29,12 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
   const identity = JSON.stringify([run, node, settings.strategy, settings.command, settings.prompt, settings.sandbox]);
   return runTask(
     { ...settings, name: node ?? "task", home, identity, version: "", basis: 0, resume },
-    { askMode: ask, restart },
+    { link: NodeLink.asGuest(), askMode: ask, restart },
   );
 }
 
 export function nodeTask(file: string): Promise<number> {
   // The controller wrote it a moment ago, from a checked plan.
   const written: Task = JSON.parse(readFileSync(file, "utf8"));
-  return runTask(written, { askMode: undefined, restart: false });
+  return runTask(written, { link: NodeLink.launchedWith(file), askMode: undefined, restart: false });
 }

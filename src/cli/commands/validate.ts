@@ -28,8 +28,9 @@ function printFindings(file: string, { errors, warnings }: Findings, size: strin
 }
 
 async function validateWorkflow(file: string): Promise<number> {
-  const { checkWorkflow, withProcesses } = await import("../arguments/workflow-file.ts");
-  const { workflow, ...findings } = await withProcesses("stderr", (processes) => checkWorkflow(file, processes));
+  const { checkWorkflow } = await import("../../workflow/load/load-workflow.ts");
+  const { Processes } = await import("../../workflow/processes.ts");
+  const { workflow, ...findings } = await new Processes("stderr").use((processes) => checkWorkflow(file, processes));
   return printFindings(file, findings, workflow && plural(workflow.nodes.size, "node"));
 }
 

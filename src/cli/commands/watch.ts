@@ -1,6 +1,8 @@
 // tea watch
+
 import type { Key } from "node:readline";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
+import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
@@ -133,7 +135,7 @@ class Watch {
 }
 
 export async function watch(flags: RunFlag): Promise<number> {
-  const folder = findRunFolder(flags.run);
+  const folder = findRunFolder(contextOf(), flags.run);
   if (!isTerminal(process.stdout) || !process.stdin.isTTY)
     throw new TeaError("tea watch needs a terminal", {
       hint: "In a script, use tea status or tea logs NODE --follow.",

@@ -1,6 +1,7 @@
 // The options of `tea run`.
+
 import { EXECUTORS } from "../../plan/attributes/table.ts";
-import { DEFAULT_OPTIONS } from "../../run/model/state.ts";
+import { DEFAULT_OPTIONS, DEFAULT_SESSION } from "../../run/model/state.ts";
 import { choice, group, option } from "./definition.ts";
 import {
   commandWords,
@@ -59,7 +60,7 @@ const planOptions = group("Plans", [
 ]);
 
 export const serverOptions = () => [
-  option("--dot-session <name>", "the tmux session", nonEmpty).default("tea-dot"),
+  option("--dot-session <name>", "the tmux session", nonEmpty).default(DEFAULT_SESSION),
   option("--dot-socket <name>", "use a separate tmux server, as tmux -L does", socketName),
 ];
 

@@ -1,20 +1,21 @@
 // Wraps a command in `srun`, and reads what its job left in the mailbox. It does not know tmux or scheduling.
 
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
-import { findProgram } from "../../system/find-program.ts";
+import { inScript } from "../../mailbox/messages.ts";
 import { readLogPart } from "../../system/log-file.ts";
-import { TeaError } from "../../text/diagnostic.ts";
 import { shorten } from "../../text/printable.ts";
+import { splitWords } from "../../text/shell-words.ts";
+import type { Placement } from "../executor.ts";
 
 /** Each attempt has its own, by which it can be cancelled before its id is known. */
 export const jobName = (runId: string, window = "") => `tea-${runId}-${window}`;
 
 /** Runs on the compute node. Arguments: the mailbox, the directory, and the command. */
 const REMOTE = `tea_mailbox=$1
-[ "$SLURM_PROCID" != 0 ] || echo "$SLURM_JOB_ID $SLURMD_NODENAME" >"$1/job" || exit 1
+[ "$SLURM_PROCID" != 0 ] || echo "$SLURM_JOB_ID $SLURMD_NODENAME" >${inScript("job")} || exit 1
 tea_fail() {
   echo "tea: $1" >&2
-  echo "$1" >"$tea_mailbox/error"
+  echo "$1" >${inScript("error")}
 }
 # Left to itself, Slurm would run the command in the host's temp folder.
 cd "$2" 2>/dev/null || { tea_fail "The host $SLURMD_NODENAME lacks the working directory $2"; exit 1; }
@@ -26,7 +27,7 @@ trap 'tea_fail "Slurm stopped the job $SLURM_JOB_ID"; exit 143' TERM
 tea_code=$?
 [ "$SLURM_PROCID" = 0 ] || exit "$tea_code"
 true 2>/dev/null </dev/tty || exit 1
-if [ "$SLURM_NTASKS" = 1 ]; then echo "$tea_code" >"$tea_mailbox/job-exit"; else true >"$tea_mailbox/several-tasks"; fi
+if [ "$SLURM_NTASKS" = 1 ]; then echo "$tea_code" >${inScript("job-exit")}; else true >${inScript("several-tasks")}; fi
 exit "$tea_code"
 `;
 
@@ -34,10 +35,10 @@ exit "$tea_code"
 const LOCAL = `tea_mailbox=$1
 shift
 trap : INT QUIT
-true >"$tea_mailbox/submitted" || exit 1
-srun "$@" 2>"$tea_mailbox/srun"
+true >${inScript("submitted")} || exit 1
+srun "$@" 2>${inScript("srun")}
 tea_code=$?
-[ "$tea_code" = 0 ] || cat "$tea_mailbox/srun" >&2
+[ "$tea_code" = 0 ] || cat ${inScript("srun")} >&2
 exit "$tea_code"
 `;
 
@@ -46,34 +47,17 @@ const USERS_OWN = /^SLURM_(CONF|CONF_SERVER|ACCOUNT|PARTITION|QOS|CONSTRAINT|RES
 const LONGEST_COMPLAINT = 400;
 const NOTICE_BYTES = 1 << 16;
 
-export function requireSlurm(): void {
-  const missing = ["srun", "squeue", "scancel"].find((program) => !findProgram(program));
-  if (missing)
-    throw new TeaError(`${missing} was not found on PATH`, {
-      hint: "Start the run where Slurm's commands are, or use the local executor.",
-    });
-}
-
-export function slurmCommand(
-  command: readonly string[],
-  job: { name: string; options: readonly string[]; cwd: string; mailbox: Mailbox },
-): string[] {
-  const { name, options, cwd, mailbox } = job;
+export function srunCommand(command: readonly string[], { files, cwd, work, environment }: Placement): string[] {
+  const { mailbox } = files;
+  const [name, options] = [jobName(files.runId, files.window), splitWords(work.slurm ?? "") ?? []];
   // Inside an allocation, srun would make a step of that job, which has no name to cancel it by.
-  const inherited = process.env.SLURM_JOB_ID
-    ? Object.keys(process.env).filter((each) => /^SLURM_\w+$/.test(each) && !USERS_OWN.test(each))
+  const inherited = environment.SLURM_JOB_ID
+    ? Object.keys(environment).filter((each) => /^SLURM_\w+$/.test(each) && !USERS_OWN.test(each))
     : [];
   const local = mailbox.write("submit", `${inherited.map((each) => `unset ${each}\n`).join("")}${LOCAL}`);
   const remote = ["/bin/sh", mailbox.write("remote", REMOTE), mailbox.folder, cwd, ...command];
   // The user's options come first, so that these win.
   return ["/bin/sh", local, mailbox.folder, ...options, "--pty", `--job-name=${name}`, ...remote];
-}
-
-export const wasSubmitted = (mailbox: Mailbox) => mailbox.has("submitted");
-
-export function placementOf(mailbox: Mailbox): { id: string; host: string; at: number } | undefined {
-  const [, id, host = ""] = /^(\S+) (\S*)\n/.exec(mailbox.read("job") ?? "") ?? [];
-  return id ? { id, host, at: mailbox.writtenAt("job") ?? Date.now() } : undefined;
 }
 
 /** The command's own, since srun's can be 0 for a job that never ran it. Of several tasks, only srun knows the worst. */
@@ -83,7 +67,7 @@ export function jobExit(mailbox: Mailbox, srunExit: Exit | undefined): Exit | un
 
 /** Slurm says so in the job's output. Its signal may reach the command first, and the script only when that has ended. */
 export function stopNotice(mailbox: Mailbox, log: string): string | undefined {
-  const { id } = placementOf(mailbox) ?? {};
+  const { id } = mailbox.read("job") ?? {};
   const notices = readLogPart(log, -NOTICE_BYTES)
     .bytes.toString()
     .matchAll(/\*\*\* ((?:STEP|JOB) (\d+)\S* ON .*) \*\*\*/g);
@@ -97,7 +81,7 @@ export function jobTrouble(mailbox: Mailbox): string {
     .split(/[\r\n]+/)
     .filter((line) => /^srun: /.test(line) && !/queued and waiting|has been allocated/.test(line));
   const words = shorten(lines.map((line) => line.replace(/^srun: (error: )?/, "")).join("; "), LONGEST_COMPLAINT);
-  const placement = placementOf(mailbox);
+  const placement = mailbox.read("job");
   if (placement) return `Slurm job ${placement.id} ended before its command did${words && `: ${words}`}`;
   if (words === "" || /task \d+: Exited/.test(words))
     return "The Slurm job did not run tea's script. Check that the state folder is shared, and that slurm holds only options";

@@ -1,15 +1,12 @@
 // Asks Slurm's controller about all of one run's jobs in a single call, and cancels them by name.
 
 import { setTimeout as pause } from "node:timers/promises";
+import type { Environment } from "../../system/environment.ts";
+import { without } from "../../system/environment.ts";
 import { runTool } from "../../system/tool.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import type { QueuedJob } from "../executor.ts";
 import { jobName } from "./job.ts";
-
-export interface QueuedJob {
-  readonly id: string;
-  /** Why it has not started. */
-  readonly reason: string | undefined;
-}
 
 const CALL_TIMEOUT_MS = 30_000;
 /** It asks at the first rate while jobs come and go, and slows to the second while they wait. */
@@ -18,10 +15,9 @@ const LEAVING_POLL_MS = 500;
 /** Slurm gives a job 30 s to end by default. */
 const LEAVING_PATIENCE_MS = 90_000;
 
-async function call(program: string, words: readonly string[]): Promise<string[]> {
+async function call(program: string, words: readonly string[], environment: Environment): Promise<string[]> {
   // A user's defaults for these commands would hide jobs.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(SQUEUE|SCANCEL)_/.test(name)));
-  const options = { env, extendEnv: false, timeout: CALL_TIMEOUT_MS };
+  const options = { environment: without(environment, /^(SQUEUE|SCANCEL)_/), timeout: CALL_TIMEOUT_MS };
   const { isOk, stdout, complaint } = await runTool(program, [`--user=${process.getuid?.()}`, ...words], options);
   const hint = "The run's jobs may still be in the queue. Try again when Slurm answers.";
   if (!isOk) throw new TeaError(`${program} failed: ${complaint}`, { hint });
@@ -34,15 +30,18 @@ export class SlurmQueue {
   private timer: NodeJS.Timeout | undefined;
   private intervalMs = WATCH_MS.first;
 
-  constructor(private readonly runId: string) {}
+  constructor(
+    private readonly runId: string,
+    private readonly environment: Environment,
+  ) {}
 
   /** By window. Callers within `waitMs` share one call. */
   jobs(waitMs = 0): Promise<Map<string, QueuedJob>> {
     this.next ??= pause(waitMs).then(async () => {
       this.next = undefined;
       const prefix = jobName(this.runId);
-      const rows = (await call("squeue", ["--noheader", "--all", "--format=%j|%i|%T|%r"])).filter((row) =>
-        row.startsWith(prefix),
+      const rows = (await call("squeue", ["--noheader", "--all", "--format=%j|%i|%T|%r"], this.environment)).filter(
+        (row) => row.startsWith(prefix),
       );
       return new Map(
         rows.map((row) => {
@@ -67,7 +66,7 @@ export class SlurmQueue {
 
   /** Resolves when the job has left the queue, or `killNow` aborts. Throws when it may still be there. */
   async cancel(window: string, killNow?: AbortSignal): Promise<void> {
-    await call("scancel", [`--name=${jobName(this.runId, window)}`]);
+    await call("scancel", [`--name=${jobName(this.runId, window)}`], this.environment);
     const giveUpAt = performance.now() + LEAVING_PATIENCE_MS;
     for (let waitMs = 50; !killNow?.aborted && (await this.jobs(waitMs)).has(window); waitMs = LEAVING_POLL_MS) {
       if (performance.now() > giveUpAt)

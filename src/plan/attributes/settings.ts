@@ -1,6 +1,6 @@
 // Checks each attribute once, where it is written, however many nodes it applies to; then gives each node its values.
 
-import { type Attribute, type DotGraph, type DotNode, isSet, type Owner } from "../dot/graph.ts";
+import { type Attribute, type AttributeOwner, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type Fault, type FaultList, quoted } from "../faults.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
 import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
@@ -49,7 +49,7 @@ export class SettingsReader {
     }
   }
 
-  #checkOther(owner: Owner, attribute: Attribute): void {
+  #checkOther(owner: AttributeOwner, attribute: Attribute): void {
     const { name, offset } = attribute;
     if (GRAPHVIZ_ATTRIBUTES.has(name)) return;
     const where = `on ${owner === "edge" ? "an" : "a"} ${owner}`;

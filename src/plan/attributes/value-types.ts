@@ -14,7 +14,7 @@ export interface ValueType<T> {
 }
 
 const MOST_REPEATS = 1000;
-export const POOL_NAME = /^[^\s,;=]+$/;
+const POOL_NAME = /^[^\s,;=]+$/;
 
 export const text: ValueType<string> = {
   kind: "text",

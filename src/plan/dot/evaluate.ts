@@ -3,7 +3,7 @@
 import type { AttributeASTNode, CommentASTNode, EdgeASTNode, LiteralASTNode } from "ts-graphviz/ast";
 import { counted, Unreadable } from "../faults.ts";
 import { MAX_EDGES, MAX_NODES } from "../limits.ts";
-import type { Attribute, DotGraph, DotNode, Owner } from "./graph.ts";
+import type { Attribute, AttributeOwner, DotGraph, DotNode } from "./graph.ts";
 import { Scope } from "./scope.ts";
 import type { Operand, Statement } from "./statements.ts";
 import type { Token } from "./tokens.ts";
@@ -20,7 +20,7 @@ export function evaluate(body: readonly Statement[]): DotGraph {
 class Evaluator {
   readonly nodes = new Map<string, DotNode>();
   readonly nodeAttributes: Attribute[] = [];
-  readonly otherAttributes: { owner: Owner; attribute: Attribute }[] = [];
+  readonly otherAttributes: { owner: AttributeOwner; attribute: Attribute }[] = [];
   /** A chain that was cut into pieces has the operand at the cut twice. */
   readonly #opened = new Map<Operand, Scope>();
   #edgeCount = 0;
@@ -56,7 +56,7 @@ class Evaluator {
     }
   }
 
-  #setAside(owner: Owner, attributes: readonly Attribute[]): void {
+  #setAside(owner: AttributeOwner, attributes: readonly Attribute[]): void {
     for (const attribute of attributes) this.otherAttributes.push({ owner, attribute });
   }
 

@@ -22,7 +22,7 @@ export interface DotNode {
   readonly needs: Map<DotNode, number>;
 }
 
-export type Owner = "graph" | "edge" | "subgraph";
+export type AttributeOwner = "graph" | "edge" | "subgraph";
 
 export interface DotGraph {
   /** In the order of their first mention. */
@@ -30,7 +30,7 @@ export interface DotGraph {
   /** Every attribute written on a node or in `node [...]`, once each. */
   readonly nodeAttributes: readonly Attribute[];
   /** Every attribute written on something else. */
-  readonly otherAttributes: readonly { readonly owner: Owner; readonly attribute: Attribute }[];
+  readonly otherAttributes: readonly { readonly owner: AttributeOwner; readonly attribute: Attribute }[];
 }
 
 /** Undefined when it is unset or only white space. */

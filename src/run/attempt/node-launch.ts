@@ -1,20 +1,19 @@
 // What a node's window runs, where, and with which variables.
 
 import { resolve } from "node:path";
-import { jobName, slurmCommand } from "../../executor/slurm/job.ts";
+import { executorFor } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
 import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
+import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { thisTea } from "../../system/this-tea.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
-import { splitWords } from "../../text/shell-words.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { type RunFolder, stateFolder } from "../store/run-folder.ts";
-import { runsOnSlurm } from "./cluster.ts";
+import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
 
@@ -24,6 +23,7 @@ export class NodeLaunches {
   constructor(
     private readonly state: RunState,
     private readonly folder: RunFolder,
+    private readonly environment: Environment,
   ) {
     this.input = parseMapping(state.options.input);
   }
@@ -34,7 +34,7 @@ export class NodeLaunches {
     const { mailbox } = attempt;
     mailbox.create();
     const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
-    const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox);
+    const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox, this.environment);
     const steps = this.stepsOf(node, texts, attempt);
     const variables = {
       ...texts.variables,
@@ -45,8 +45,8 @@ export class NodeLaunches {
       TEA_OUTPUT: mailbox.path("output"),
       TEA_MAILBOX: mailbox.folder,
       TEA_ASK: this.state.options.ask,
-      TEA_STATE_DIR: stateFolder(),
-      [TAGS_VARIABLE]: tagsWith(tagOf(attempt)),
+      TEA_STATE_DIR: this.folder.stateFolder,
+      [TAGS_VARIABLE]: tagsWith(tagOf(attempt), this.environment),
     };
     mailbox.write("launch", launchScript({ cwd: this.cwdOf(job), steps, variables }));
   }
@@ -73,10 +73,10 @@ export class NodeLaunches {
     return command ? [...steps, { kind: "run", command: this.placed(node.job, command, attempt) }] : steps;
   }
 
-  private placed(job: Job, command: string[], { runId, window, mailbox }: AttemptFiles): string[] {
-    if (!runsOnSlurm(job, this.state.options)) return command;
-    const options = splitWords(job.work.slurm ?? "") ?? [];
-    return slurmCommand(command, { name: jobName(runId, window), options, cwd: this.cwdOf(job), mailbox });
+  private placed(job: Job, command: string[], files: AttemptFiles): readonly string[] {
+    const { work } = job;
+    const placement = { files, work, cwd: this.cwdOf(job), environment: this.environment };
+    return executorFor(work, this.state.options.executor).wrap(command, placement);
   }
 
   /** A retry does not test again: the failed attempt's own leftovers could turn its failure into a skip. */

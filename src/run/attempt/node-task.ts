@@ -4,24 +4,26 @@ import { resolve } from "node:path";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
 import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
+import type { Environment } from "../../system/environment.ts";
 import type { Task } from "../../task/task.ts";
 import { branchAt } from "../../task/worktree/git.ts";
 import { shellQuote } from "../../text/shell-words.ts";
 import type { RunOptions } from "../model/events.ts";
+import { shortId } from "../model/run-id.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { shortId } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
 
 /** Throws when a node cannot have its worktree. */
 export async function branchesOf(
   plan: Plan,
   cwd: string,
+  environment: Environment,
   known: RunOptions["branches"] = [],
 ): Promise<RunOptions["branches"]> {
   const sandboxed = jobsOf(plan).filter(({ work }) => runsTask(work) && work.sandbox === "worktree");
   const branches = new Map(known);
   for (const folder of new Set(sandboxed.map(({ work }) => resolve(cwd, work.cwd ?? "."))))
-    branches.set(...(await branchAt(folder, known)));
+    branches.set(...(await branchAt(folder, known, environment)));
   return branches.size > 0 ? [...branches] : undefined;
 }
 

@@ -3,6 +3,7 @@
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { type Bound, bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
+import type { Environment } from "../../system/environment.ts";
 import { shellWords } from "../../system/find-program.ts";
 
 export class NodeTexts {
@@ -14,6 +15,7 @@ export class NodeTexts {
     private readonly job: Job,
     private readonly scope: Scope,
     private readonly mailbox: Mailbox,
+    private readonly environment: Environment,
   ) {}
 
   plain(text: string): string {
@@ -25,8 +27,8 @@ export class NodeTexts {
   }
 
   /** Puts shell text in a file of the mailbox, and returns the words that run it. */
-  script(name: string, text: string): string[] {
-    return [...shellWords(this.job.work.shell), this.mailbox.write(name, `${this.shell(text)}\n`)];
+  script(name: "command" | "when", text: string): string[] {
+    return [...shellWords(this.job.work.shell, this.environment), this.mailbox.write(name, `${this.shell(text)}\n`)];
   }
 
   private take({ script, variables, fault }: Bound): string {

@@ -1,8 +1,5 @@
-// A run of which this process is the controller.
-import { reasonOf } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+// A run of which this process is the controller: it has the lock, and the journal is open for writing.
 import type { JournalWriter } from "../store/journal-writer.ts";
-import { stateFolder } from "../store/run-folder.ts";
 import type { RunResources } from "./resources.ts";
 
 export interface OpenRun {
@@ -10,13 +7,8 @@ export interface OpenRun {
   readonly resources: RunResources;
 }
 
-export async function inStateFolder<T>(write: () => T | Promise<T>): Promise<T> {
-  try {
-    return await write();
-  } catch (error) {
-    if (error instanceof TeaError) throw error;
-    throw new TeaError(`Cannot keep the run in ${stateFolder()}: ${reasonOf(error)}`, {
-      hint: "That folder must be writable and have room. TEA_STATE_DIR moves it.",
-    });
-  }
+/** Lets another controller have it. A process that ends does so anyway. */
+export function releaseRun({ journal, resources }: OpenRun): void {
+  journal.close();
+  resources.folder.lock.release();
 }

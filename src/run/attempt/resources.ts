@@ -1,7 +1,9 @@
 // What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
 
-import { renameSync, writeFileSync } from "node:fs";
-import { SlurmQueue } from "../../executor/slurm/queue.ts";
+import type { Executor, Jobs } from "../../executor/executor.ts";
+import { executorOfAttempt } from "../../executor/executors.ts";
+import type { Environment } from "../../system/environment.ts";
+import { replaceFile } from "../../system/replace-file.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import type { Pane } from "../../tmux/panes.ts";
 import type { Server } from "../../tmux/server.ts";
@@ -10,8 +12,9 @@ import { Launcher } from "../../tmux/window/launcher.ts";
 import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { WRAPPER } from "../../tmux/window/wrapper.ts";
+import { shortId } from "../model/run-id.ts";
 import { type Attempt, liveAttempts, type RunState } from "../model/state.ts";
-import { type RunFolder, shortId } from "../store/run-folder.ts";
+import type { RunFolder } from "../store/run-folder.ts";
 
 export function sessionOf(runId: string, server: Server, name: string): Session {
   return new Session({ server, name, runId, holderName: `tea_${shortId(runId)}` });
@@ -28,25 +31,23 @@ export async function connect(session: Session): Promise<string> {
   }
 }
 
-/** It closes by itself, once whoever watches has read the summary. */
-const isOwnView = ({ role, id }: Pane) => role === "view" && id === process.env.TMUX_PANE;
-
 export class RunResources {
   readonly launcher: Launcher;
-  readonly queue: SlurmQueue;
+
   readonly poller = new Poller();
   private readonly temp: TempFolder;
+  private readonly jobsByExecutor = new Map<Executor, Jobs>();
 
   constructor(
     readonly folder: RunFolder,
     private readonly state: RunState,
     readonly session: Session,
+    readonly environment: Environment,
   ) {
-    this.queue = new SlurmQueue(folder.runId);
     this.temp = new TempFolder(state.start.temp_folder);
     this.launcher = new Launcher(session, {
       runId: folder.runId,
-      socketPath: state.start.tmux.socket,
+      server: { path: state.start.tmux.socket, environment },
       wrapperFile: folder.wrapper,
       environmentFile: this.temp.environmentFile,
       mayKeep: () => state.options.keep_windows !== "none",
@@ -55,11 +56,25 @@ export class RunResources {
   }
 
   open(): void {
-    // A new file, because the wrappers of an earlier controller are still reading the old one.
-    writeFileSync(`${this.folder.wrapper}.new`, WRAPPER, { mode: 0o600 });
-    renameSync(`${this.folder.wrapper}.new`, this.folder.wrapper);
+    replaceFile(this.folder.wrapper, WRAPPER);
     this.createTempFolder();
     this.poller.start(this.state.options.poll_interval);
+  }
+
+  jobsAt(executor: Executor): Jobs {
+    const jobs = this.jobsByExecutor.get(executor) ?? executor.jobsOfRun(this.folder.runId, this.environment);
+    this.jobsByExecutor.set(executor, jobs);
+    return jobs;
+  }
+
+  /** Ends the jobs that earlier controllers left: a node must not run beside its own earlier job. */
+  async adoptJobs(): Promise<void> {
+    const unfinished = [...this.state.nodes.values()].flatMap(({ attempts }) =>
+      attempts.filter(({ job, ended }) => job !== undefined && ended?.status !== "succeeded"),
+    );
+    const live = new Set(liveAttempts(this.state).map(({ attempt }) => attempt.window));
+    for (const executor of new Set(unfinished.map(({ window }) => executorOfAttempt(this.folder.mailbox(window)))))
+      await this.jobsAt(executor).adopt(live);
   }
 
   /** A cleaner of temp files may have come by during a long run. */
@@ -78,7 +93,7 @@ export class RunResources {
     const attempts = [...this.state.nodes.values()].flatMap((node) => node.attempts);
     const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
     this.temp.remove();
-    await this.launcher.close((pane) => !isOwnView(pane) && !kept.has(pane.window ?? ""));
+    await this.launcher.close((pane) => !this.isOwnView(pane) && !kept.has(pane.window ?? ""));
     await this.session.disconnect();
   }
 
@@ -87,7 +102,7 @@ export class RunResources {
     this.poller.close();
     if (liveAttempts(this.state).length === 0) this.temp.remove();
     else this.temp.forgetEnvironment();
-    await this.launcher.close((pane) => !pane.window && !isOwnView(pane));
+    await this.launcher.close((pane) => !pane.window && !this.isOwnView(pane));
     await this.session.disconnect();
   }
 
@@ -98,8 +113,13 @@ export class RunResources {
     await this.session.disconnect();
   }
 
+  /** That window closes by itself, once whoever watches has read the summary. */
+  private isOwnView({ role, id }: Pane): boolean {
+    return role === "view" && id === this.environment.TMUX_PANE;
+  }
+
   private createTempFolder(): void {
-    this.temp.create(this.folder.path);
+    this.temp.create(this.folder.path, this.environment);
     this.poller.watchFolder(this.temp.path);
   }
 }

@@ -1,224 +1,244 @@
-// Sees one attempt through, from opening its window to recording how it ended.
+// Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
+import type { FSWatcher } from "node:fs";
 import { rmSync } from "node:fs";
-import { jobExit, wasSubmitted } from "../../executor/slurm/job.ts";
-import type { QueuedJob } from "../../executor/slurm/queue.ts";
+import type { Jobs, QueuedJob } from "../../executor/executor.ts";
+import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
-import { Questions, safeAnswer } from "../../mailbox/questions.ts";
+import { isProgressFile } from "../../mailbox/messages.ts";
+import { giveAnswer, safeAnswer } from "../../mailbox/questions.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { tryWatch } from "../../system/folder-watch.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
-import { type AttemptFiles, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import { awaitWholeLog } from "../../tmux/window/log-end.ts";
-import { type Attempt, type NodeState, questionOf, type RunState, type StopReason, workedMs } from "../model/state.ts";
+import type { Ending } from "../../tmux/window/poller.ts";
+import type { NewEvent } from "../model/events.ts";
+import type { Attempt, NodeState, RunState, StopReason } from "../model/state.ts";
+import { questionOf, workedMs } from "../model/state.ts";
 import { attemptFilesOf } from "../store/attempt-files.ts";
-import { NEWS_FILE, nextMailboxEvent } from "../store/mailbox-events.ts";
+import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
-import { cancelJob, runsOnSlurm } from "./cluster.ts";
-import { NodeLaunches } from "./node-launch.ts";
-import type { OpenRun } from "./open-run.ts";
-
-export interface Supervision extends OpenRun {
-  readonly launches: NodeLaunches;
-  /** Aborts when the user will not wait for a grace period. */
-  readonly killNow: AbortSignal | undefined;
-  /** Whether a node whose window failed to open should get another. */
-  mayRelaunch(node: NodeState): boolean;
-  /** Makes a change that the scheduler must follow up. */
-  step(change: () => void): void;
-}
+import type { Supervision } from "./supervision.ts";
+import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
+import { REACTIONS } from "./supervisor-states.ts";
 
 // A run inside a node has less time, so that it can still clean up before that node's own grace period ends.
 const GRACE_SECONDS = { outermost: 5, nested: 3 };
+const EXIT_FILE_PATIENCE_MS = 1000;
 
-const MAX_RELAUNCHES = 2;
-
-export function supervisionOf(run: OpenRun, killNow: AbortSignal | undefined): Supervision {
-  const relaunches = new Map<NodeState, number>();
-  const mayRelaunch = (node: NodeState) => {
-    const count = relaunches.get(node) ?? 0;
-    relaunches.set(node, count + 1);
-    return count < MAX_RELAUNCHES;
-  };
-  return {
-    ...run,
-    killNow,
-    launches: new NodeLaunches(run.journal.state, run.resources.folder),
-    mayRelaunch,
-    step: (change) => change(),
-  };
-}
+const STOP_REASONS: Partial<Record<Happening, StopReason>> = { cancel: "cancel", timeout: "timeout" };
+const AS_HAPPENING: Record<Ending["kind"], Happening> = { exited: "exit", lost: "loss", timeout: "timeout" };
 
 export class Supervisor {
-  private readonly state: RunState;
-  private readonly attempt: AttemptFiles;
+  private state: SupervisorState = "opening";
+  private readonly run: RunState;
+  private readonly files: AttemptFiles;
+  private mailWatcher: FSWatcher | undefined;
+  private knownJobs: Jobs | undefined;
+  private settle = { resolve: () => {}, reject: (_error: unknown) => {} };
+  private readonly ended = new Promise<void>((resolve, reject) => {
+    this.settle = { resolve, reject };
+  });
 
   constructor(
-    private readonly context: Supervision,
+    private readonly shared: Supervision,
     readonly node: NodeState,
-    private readonly record: Attempt,
+    private readonly attempt: Attempt,
   ) {
-    this.state = context.journal.state;
-    this.attempt = attemptFilesOf(context.resources.folder, this.state, record.window);
+    this.run = shared.journal.state;
+    this.files = attemptFilesOf(shared.resources.folder, this.run, attempt.window);
   }
 
-  async launch(): Promise<void> {
-    const { resources, journal } = this.context;
+  /** Resolves when the attempt's end is recorded. */
+  launch(): Promise<void> {
+    this.open().catch(this.settle.reject);
+    return this.ended;
+  }
+
+  /** As `launch`, for an attempt that an earlier controller may or may not have started. */
+  adopt(): Promise<void> {
+    this.find().catch(this.settle.reject);
+    return this.ended;
+  }
+
+  handle(happening: Happening, exit?: Exit): void {
+    // A command that ended before the cancel came keeps its result. Else a finished job would run again on a resume.
+    if (happening === "cancel" && readExit(this.files)) return;
+    const reaction = REACTIONS[this.state][happening];
+    if (reaction) this.reactions[reaction](happening, exit);
+  }
+
+  private readonly reactions: Record<Reaction, (happening: Happening, exit: Exit | undefined) => void> = {
+    recordStop: (happening) => this.recordStop(happening),
+    stop: (happening) => {
+      this.recordStop(happening);
+      this.enter("stopping", () => this.stop());
+    },
+    readMail: () => this.readMail(),
+    goOn: () => this.followRecord(),
+    close: (_, exit) => this.enter("closing", () => this.close(exit)),
+    recover: () => {
+      if (this.files.mailbox.revoke()) this.enter("opening", () => this.find());
+      else this.enter("stopping", () => this.stop());
+    },
+  };
+
+  /** Not before the launch is prepared: the mailbox tells which executor has the attempt. */
+  private get jobs(): Jobs {
+    this.knownJobs ??= this.shared.resources.jobsAt(executorOfAttempt(this.files.mailbox));
+    return this.knownJobs;
+  }
+
+  /** Leaves running or waiting. The work starts after this turn, so that the stops of a whole run share one sync. */
+  private enter(state: "opening" | "stopping" | "closing", work: () => Promise<void>): void {
+    this.state = state;
+    this.mailWatcher?.close();
+    this.shared.resources.poller.forget(this.files);
+    Promise.resolve().then(work).catch(this.settle.reject);
+  }
+
+  private async open(): Promise<void> {
+    const { resources, journal, launches } = this.shared;
     resources.mendTempFolder();
-    this.context.launches.prepare(this.node, this.attempt);
-    let pid: number;
+    launches.prepare(this.node, this.files);
+    // Without the sync, a power cut could lose a result after its dependents had begun, and it would run again.
+    const beforeGate = () => this.node.job.needs.length > 0 && journal.syncResults();
     try {
-      // A finished node is on disk before its dependents start.
-      pid = await resources.launcher.launch(
-        this.attempt,
-        () => this.node.job.needs.length > 0 && journal.syncResults(),
-      );
+      this.watch(await resources.launcher.launch(this.files, beforeGate), true);
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
-      // The link may have been cut after the gate opened.
-      return this.adopt(error.message);
-    }
-    await this.watch(pid, true);
-  }
-
-  /** Takes over an attempt that may or may not have started. */
-  async adopt(trouble = "it closed before the command started"): Promise<void> {
-    if (!readExit(this.attempt) && this.attempt.mailbox.revoke()) return this.neverStarted(trouble);
-    await this.watch(await findWrapper(this.attempt), false);
-  }
-
-  cancel(): void {
-    // A command that has ended is left to its result.
-    if (this.record.stopping || this.record.ended || readExit(this.attempt)) return;
-    this.recordStop("cancel");
-    this.context.resources.poller.abandon(this.attempt);
-  }
-
-  /** Acts on what was just recorded of the attempt: a withdrawal, a pause, or a slot after an answer. */
-  obey(): void {
-    const { poller, queue } = this.context.resources;
-    const { stopping, questions } = this.record;
-    if (stopping === "withdraw") poller.abandon(this.attempt);
-    if (stopping) return;
-    const mailed = new Questions(this.attempt.mailbox);
-    const open = questionOf(this.node);
-    if (!open && questions.length > 0) mailed.release(questions.length);
-    if (open && this.state.options.ask === "never") mailed.give(questions.length, safeAnswer(open));
-    poller.setDeadline(this.attempt, this.deadline());
-    queue.watch(
-      this.attempt.window,
-      this.node.progress.status === "queued" ? (job) => this.noteQueueing(job) : undefined,
-    );
-  }
-
-  private noteQueueing({ id, reason }: QueuedJob): void {
-    const { job, stopping, ended } = this.record;
-    if (stopping || ended || job?.host !== undefined || (job?.id === id && (reason ?? job.reason) === job.reason))
-      return;
-    this.context.step(() =>
-      this.context.journal.record({ type: "node_queued", node: this.node.job.id, job_id: id, reason }),
-    );
-  }
-
-  private recordNews(): void {
-    for (;;) {
-      const news = nextMailboxEvent(this.node, this.record, this.attempt.mailbox);
-      if (!news) return;
-      this.context.journal.record(news);
+      // The link may have been cut after the gate opened, so the command may be running all the same.
+      await this.find(error.message);
     }
   }
 
-  private lookForNews(): void {
-    if (this.record.stopping || this.record.ended || !nextMailboxEvent(this.node, this.record, this.attempt.mailbox))
+  private async find(trouble = "it closed before the command started"): Promise<void> {
+    if (!readExit(this.files) && this.files.mailbox.revoke()) await this.closeUnstarted(trouble);
+    else this.watch(await findWrapper(this.files), false);
+  }
+
+  private watch(pid: number | undefined, justOpened: boolean): void {
+    if (this.attempt.stopping) {
+      this.enter("stopping", () => this.stop());
       return;
-    this.context.step(() => {
-      this.recordNews();
-      this.obey();
+    }
+    this.state = "running";
+    const onMail = () => this.handle("mail");
+    const { work } = this.node.job;
+    // The poll is enough for the rare plain command that sends mail.
+    const expectsMail =
+      work.approve !== undefined || runsTask(work) || executorFor(work, this.run.options.executor).hasQueue;
+    if (expectsMail)
+      this.mailWatcher = tryWatch(this.files.mailbox.folder, (name) => isProgressFile(name) && onMail())?.unref();
+    this.shared.resources.poller
+      .wait(this.files, { pid, justOpened, onPoll: onMail })
+      .then((ending) => this.handle(AS_HAPPENING[ending.kind], ending.kind === "exited" ? ending.exit : undefined))
+      .catch(this.settle.reject);
+    if (expectsMail || !justOpened) onMail();
+    this.followRecord();
+  }
+
+  private recordStop(happening: Happening): void {
+    const reason = STOP_REASONS[happening];
+    if (reason && !this.attempt.stopping)
+      this.shared.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
+  }
+
+  private readMail(): void {
+    if (!this.nextMail()) return;
+    this.shared.step(() => {
+      this.recordMail();
+      this.followRecord();
     });
   }
 
-  private recordStop(reason: StopReason): void {
-    this.context.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
+  private nextMail(): NewEvent | undefined {
+    return nextMailboxEvent(this.node, this.attempt, this.files.mailbox);
+  }
+
+  private recordMail(): void {
+    for (let event = this.nextMail(); event; event = this.nextMail()) this.shared.journal.record(event);
+  }
+
+  /** Goes between running and waiting, as the journal now has the attempt. */
+  private followRecord(): void {
+    if (this.state !== "running" && this.state !== "waiting") return;
+    const { mailbox, window } = this.files;
+    const { status } = this.node.progress;
+    const [asked, open] = [this.attempt.questions.length, questionOf(this.node)];
+    this.state = status === "running" ? "running" : "waiting";
+    if (!open && asked > 0) mailbox.write(`go-${asked}`, true);
+    if (open && this.run.options.ask === "never") giveAnswer(mailbox, asked, safeAnswer(open));
+    this.shared.resources.poller.setDeadline(this.files, this.deadline());
+    this.jobs.reportWait(window, status === "queued" ? (job) => this.recordWait(job) : undefined);
+  }
+
+  private recordWait({ id, reason }: QueuedJob): void {
+    const { job } = this.attempt;
+    if (this.state !== "waiting" || (job?.id === id && (reason ?? job.reason) === job.reason)) return;
+    const event = { type: "node_queued", node: this.node.job.id, job_id: id, reason } as const;
+    this.shared.step(() => this.shared.journal.record(event));
   }
 
   private deadline(): number | undefined {
-    const seconds = this.node.job.work.timeout ?? this.state.options.timeout;
-    if (seconds === 0 || this.node.progress.status !== "running") return undefined;
+    const seconds = this.node.job.work.timeout ?? this.run.options.timeout;
+    if (seconds === 0 || this.state !== "running") return undefined;
     const now = Date.now();
-    return now + seconds * 1000 - workedMs(this.record, now);
+    return now + seconds * 1000 - workedMs(this.attempt, now);
   }
 
-  private async watch(pid: number | undefined, justOpened: boolean): Promise<void> {
-    const { poller } = this.context.resources;
-    if (!this.record.stopping) {
-      const onPoll = () => this.lookForNews();
-      const { job } = this.node;
-      // The poll is enough for the rare plain command that has news.
-      const expectsNews = job.work.approve !== undefined || runsTask(job.work) || runsOnSlurm(job, this.state.options);
-      const watcher = expectsNews
-        ? tryWatch(this.attempt.mailbox.folder, (name) => NEWS_FILE.test(name) && onPoll())?.unref()
-        : undefined;
-      const waiting = poller.wait(this.attempt, { pid, justOpened, onPoll });
-      if (expectsNews || !justOpened) onPoll();
-      this.obey();
-      const ending = await waiting.finally(() => watcher?.close());
-      if (ending.kind === "exited" && !this.record.stopping) return this.finish(ending.exit);
-      if (ending.kind === "timeout") this.recordStop("timeout");
-      if (ending.kind === "lost" && this.attempt.mailbox.revoke()) return this.adopt();
-    }
-    await this.stop();
-  }
-
-  /** Also for a lost window: what ignored the hang-up must not run on unseen. */
   private async stop(): Promise<void> {
-    const { journal, resources, killNow } = this.context;
+    const { journal, resources, killNow } = this.shared;
+    // The reason is on disk before any signal. Else, after a crash, a command that answered TERM with 0 would pass.
     journal.sync();
-    if (!this.attempt.mailbox.revoke()) {
-      const seconds = this.state.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
-      // Through Slurm first: a signal to srun would kill the job with no grace, or leave it running.
-      await cancelJob(resources.queue, this.attempt, killNow);
-      await stopAttempt(this.attempt, { seconds, killNow });
+    if (!this.files.mailbox.revoke()) {
+      const seconds = this.run.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
+      // The job first: a signal to what submitted it would kill it with no grace, or leave it running.
+      await this.jobs.stop(this.files, killNow);
+      await stopAttempt(this.files, { seconds, killNow });
       // With its command gone, the wrapper writes an exit file at once, and then the end of the log.
-      const waiting = resources.poller.wait(this.attempt, { pid: await findWrapper(this.attempt), justOpened: false });
-      resources.poller.setDeadline(this.attempt, Date.now() + 1000);
+      const waiting = resources.poller.wait(this.files, { pid: await findWrapper(this.files), justOpened: false });
+      resources.poller.setDeadline(this.files, Date.now() + EXIT_FILE_PATIENCE_MS);
       const ending = await waiting;
-      if (ending.kind === "exited") return this.finish(ending.exit);
+      if (ending.kind === "exited") return this.close(ending.exit);
     }
     await this.closeWindow();
-    await this.finish(undefined);
+    await this.close(undefined);
   }
 
   private closeWindow(): Promise<void> {
-    return this.context.resources.launcher.close(({ window }) => window === this.attempt.window);
+    return this.shared.resources.launcher.close(({ window }) => window === this.files.window);
   }
 
-  private async neverStarted(trouble: string): Promise<void> {
-    const { journal, resources } = this.context;
-    const node = this.node.job.id;
+  private async closeUnstarted(trouble: string): Promise<void> {
+    const { journal, resources } = this.shared;
     await this.closeWindow();
-    await resources.launcher.release(this.attempt, false);
-    const event = completion(this.node, this.record, this.attempt, undefined, Date.now());
-    if (this.record.stopping) journal.record(event);
-    else if (this.context.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node });
+    await resources.launcher.release(this.files, false);
+    const event = completion(this.node, this.attempt, this.files, undefined, Date.now());
+    if (this.attempt.stopping) journal.record(event);
+    else if (this.shared.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node: event.node });
     else journal.record({ ...event, error: `Could not open its window: ${trouble}` });
+    this.state = "ended";
+    this.settle.resolve();
   }
 
-  /** A job outlives an srun that was killed, and one may have been submitted while the attempt was being stopped. */
-  private async endJob(): Promise<void> {
-    const { mailbox } = this.attempt;
-    if (!wasSubmitted(mailbox) || (jobExit(mailbox, undefined) && !this.record.stopping)) return;
-    await cancelJob(this.context.resources.queue, this.attempt, undefined);
-    await stopAttempt(this.attempt, { seconds: 0 });
-  }
-
-  private async finish(exit: Exit | undefined): Promise<void> {
-    const { journal, resources } = this.context;
-    if (exit) await awaitWholeLog(this.attempt, exit.at);
-    resources.queue.watch(this.attempt.window, undefined);
-    await this.endJob();
-    this.recordNews();
-    journal.record(completion(this.node, this.record, this.attempt, exit, exit?.at ?? Date.now()));
-    rmSync(exitFileOf(this.attempt), { force: true });
-    await resources.launcher.release(this.attempt, resources.keepsWindow(this.record));
+  private async close(exit: Exit | undefined): Promise<void> {
+    const { journal, resources } = this.shared;
+    const { files, jobs } = this;
+    this.state = "closing";
+    if (exit) await awaitWholeLog(files, exit.at);
+    jobs.reportWait(files.window, undefined);
+    if (jobs.mayBeLeft(files.mailbox, this.attempt.stopping !== undefined)) {
+      await jobs.stop(files, undefined);
+      await stopAttempt(files, { seconds: 0 });
+    }
+    this.recordMail();
+    journal.record(completion(this.node, this.attempt, files, exit, exit?.at ?? Date.now()));
+    this.state = "ended";
+    rmSync(exitFileOf(files), { force: true });
+    await resources.launcher.release(files, resources.keepsWindow(this.attempt));
+    this.settle.resolve();
   }
 }

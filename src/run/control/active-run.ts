@@ -1,47 +1,102 @@
-// Runs a controller in this process, with the process's signals, and cleans up after it.
-import { StopSignals } from "../../system/stop-signals.ts";
+// A run that this process has started or resumed. No further node starts until `runToEnd`, so a display can come first.
+
+import { resolve } from "node:path";
 import { reasonOf } from "../../system/system-error.ts";
+import { writeOutput } from "../../system/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { plural } from "../../text/printable.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
+import { releaseRun } from "../attempt/open-run.ts";
+import { commandFor } from "../model/commands.ts";
+import type { EventOf, RunEvent } from "../model/events.ts";
+import type { RunState } from "../model/state.ts";
 import { liveAttempts } from "../model/state.ts";
-import { shortId, stateFolder } from "../store/run-folder.ts";
+import type { Context } from "../store/context.ts";
+import type { Listener } from "../store/journal-writer.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { resultJson } from "../store/run-json.ts";
 import { Controller } from "./controller.ts";
-import { listenForRequests } from "./requests.ts";
+import { detach } from "./detach.ts";
+import { listenForRequests } from "./request-files.ts";
 
-type RunSignals = StopSignals<"SIGINT" | "SIGTERM">;
+type CancelledBy = EventOf<"cancel">["by"];
 
-/** Call it before the run is set up, so that an early Ctrl-C also gets a clean end. */
-export function catchSignals(): RunSignals {
-  // The terminal went away. The run does not need it.
-  process.on("SIGHUP", () => undefined);
-  // A limit on file sizes must show as a failed write. execa's clean-up hook would end the process on it.
-  process.on("SIGXFSZ", () => undefined);
-  return new StopSignals(["SIGINT", "SIGTERM"]);
-}
+export class ActiveRun {
+  readonly state: RunState;
+  readonly folder: RunFolder;
+  /** What was recorded while it was set up. */
+  readonly opening: readonly RunEvent[];
+  private controller: Controller | undefined;
+  private cancelledBy: CancelledBy | undefined;
 
-export async function drive(run: OpenRun, signals: RunSignals): Promise<void> {
-  const { journal, resources } = run;
-  let stopListening: (() => void) | undefined;
-  try {
-    const controller = new Controller(run, signals.killNow);
-    signals.onStop((signal) => controller.cancel(signal));
-    const ended = controller.run();
-    stopListening = listenForRequests(resources.folder, (node) =>
-      node === undefined ? controller.cancel("request") : controller.cancelNode(node),
-    );
-    await ended;
-  } catch (error) {
-    journal.close();
-    await resources.leave();
-    const running = plural(liveAttempts(journal.state).length, "node");
-    throw new TeaError(`Cannot go on recording the run in ${stateFolder()}: ${reasonOf(error)}`, {
-      hint: `Nothing more was started, and ${running} may still be running. Once that is mended: tea resume --run ${shortId(resources.folder.runId)}`,
-      exitCode: EXIT.failure,
-    });
-  } finally {
-    stopListening?.();
+  /** `output` is the file for its result. */
+  constructor(
+    private readonly run: OpenRun,
+    private readonly context: Context,
+    private readonly output: string | undefined,
+  ) {
+    this.state = run.journal.state;
+    this.folder = run.resources.folder;
+    this.opening = run.journal.takeOpening();
   }
-  journal.close();
-  await resources.clear();
+
+  subscribe(listener: Listener): void {
+    this.run.journal.subscribe(listener);
+  }
+
+  cancel(by: CancelledBy): void {
+    this.cancelledBy ??= by;
+    this.controller?.cancel(by);
+  }
+
+  /** Rejects when the run cannot be recorded. `killNow` cuts the grace period of a stop short. */
+  async runToEnd(killNow?: AbortSignal): Promise<void> {
+    const { journal, resources } = this.run;
+    const { signal } = this.context;
+    const onAbort = () => this.cancel("request");
+    let stopListening: (() => void) | undefined;
+    try {
+      if (signal?.aborted) onAbort();
+      signal?.addEventListener("abort", onAbort);
+      const controller = new Controller(this.run, killNow);
+      this.controller = controller;
+      if (this.cancelledBy) controller.cancel(this.cancelledBy);
+      const ended = controller.run();
+      stopListening = listenForRequests(this.folder, (request) => controller.handle(request));
+      await ended;
+    } catch (error) {
+      await this.leave();
+      const running = plural(liveAttempts(this.state).length, "node");
+      throw new TeaError(`Cannot go on recording the run in ${this.folder.stateFolder}: ${reasonOf(error)}`, {
+        hint: `Nothing more was started, and ${running} may still be running. Once that is mended: ${commandFor(this.state, "resume")}`,
+        exitCode: EXIT.failure,
+      });
+    } finally {
+      stopListening?.();
+      signal?.removeEventListener("abort", onAbort);
+    }
+    journal.close();
+    await resources.clear();
+  }
+
+  /** In place of `runToEnd`: a controller in the background does that. */
+  detach(): Promise<void> {
+    return detach(this.run, this.context.directory, this.output && resolve(this.output));
+  }
+
+  /** In place of `runToEnd`: the run stays as it is, for a resume. */
+  leave(): Promise<void> {
+    this.run.journal.close();
+    return this.run.resources.leave();
+  }
+
+  async writeResult(): Promise<void> {
+    if (this.output)
+      await writeOutput(this.output, `${JSON.stringify(resultJson(this.state, this.folder), null, 2)}\n`);
+  }
+
+  /** Last of all, since `tea status --wait` returns on it, and a script then reads the result's file. */
+  release(): void {
+    releaseRun(this.run);
+  }
 }

@@ -1,12 +1,14 @@
 // Removes old runs, and what runs left behind. A run with a controller or a live node is never touched.
+
 import { existsSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { tempRootOf } from "../../system/environment.ts";
 import { readProcesses } from "../../system/process-table.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
 import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
 import type { EventOf } from "../model/events.ts";
 import { liveAttempts } from "../model/state.ts";
+import type { Context } from "../store/context.ts";
 import { listRuns } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
@@ -28,9 +30,9 @@ export interface Cleaned {
 }
 
 /** Holds the run's lock from here on, so that nobody resumes it meanwhile. False when it must be left alone. */
-async function secure(folder: RunFolder, cleaned: Cleaned): Promise<boolean> {
+async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Promise<boolean> {
   try {
-    const run = await takeOver(folder);
+    const run = await takeOver(folder, context);
     // The temp folder may hold the only copy of an exit code.
     await collectEnded(run);
     run.journal.close();
@@ -44,14 +46,15 @@ async function secure(folder: RunFolder, cleaned: Cleaned): Promise<boolean> {
   return false;
 }
 
-export async function clean({ olderThan, keep, dryRun }: CleanOptions): Promise<Cleaned> {
+export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: Context): Promise<Cleaned> {
+  const { environment } = context;
   const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0, problems: [] };
   const panesByServer = new Map<string, Pane[]>();
   const panesOf = async ({ tmux: { socket }, run_id }: EventOf<"start">) => {
-    if (!panesByServer.has(socket)) panesByServer.set(socket, await listPanes({ path: socket }));
+    if (!panesByServer.has(socket)) panesByServer.set(socket, await listPanes({ path: socket, environment }));
     return panesByServer.get(socket)?.filter(({ runId }) => runId === run_id) ?? [];
   };
-  for (const [index, run] of (await listRuns()).entries()) {
+  for (const [index, run] of (await listRuns(context)).entries()) {
     if (run.status === "unreadable") {
       cleaned.problems.push(run.problem);
       continue;
@@ -63,17 +66,17 @@ export async function clean({ olderThan, keep, dryRun }: CleanOptions): Promise<
     const hasTemp = existsSync(start.temp_folder);
     if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
     if (run.isLive) cleaned.live++;
-    if (run.isLive || (!dryRun && !(await secure(folder, cleaned)))) continue;
+    if (run.isLive || (!dryRun && !(await secure(folder, cleaned, context)))) continue;
     cleaned.windows += panes.length;
     if (hasTemp) cleaned.tempFolders.push(start.temp_folder);
     if (isOld) cleaned.runs.push(folder.runId);
     if (dryRun) continue;
-    await closePanes({ path: start.tmux.socket }, panes);
+    await closePanes({ path: start.tmux.socket, environment }, panes);
     new TempFolder(start.temp_folder).remove();
     if (isOld) rmSync(folder.path, { recursive: true, force: true });
   }
   const commandLines = (await readProcesses()).map((entry) => entry.commandLine());
-  for (const { path, runId } of findOrphanedTempFolders(tmpdir())) {
+  for (const { path, runId } of findOrphanedTempFolders(tempRootOf(environment))) {
     if (commandLines.some((line) => line.includes(`:${runId}`))) continue;
     cleaned.tempFolders.push(path);
     if (!dryRun) new TempFolder(path).remove();

@@ -1,13 +1,17 @@
 // Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
 
 import type { OpenRun } from "../attempt/open-run.ts";
-import { type Supervision, Supervisor, supervisionOf } from "../attempt/supervisor.ts";
+import type { Supervision } from "../attempt/supervision.ts";
+import { supervisionOf } from "../attempt/supervision.ts";
+import { Supervisor } from "../attempt/supervisor.ts";
 import type { EventOf } from "../model/events.ts";
-import { liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "../model/state.ts";
 import { verdictOf } from "../model/verdict.ts";
 import { Scheduler } from "../schedule/scheduler.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import { eventsFor } from "./decision-event.ts";
+import type { CancelRequest, Reply } from "./requests.ts";
+import { ACCEPTED, refusalOf } from "./requests.ts";
 
 const LONGEST_SLEEP_MS = 60_000;
 
@@ -42,15 +46,24 @@ export class Controller {
   cancel(by: EventOf<"cancel">["by"]): void {
     this.step(() => {
       if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
-      for (const supervisor of this.supervisors) supervisor.cancel();
+      for (const supervisor of this.supervisors) supervisor.handle("cancel");
     });
   }
 
-  cancelNode(id: string): void {
+  /** What it accepts is on disk by the time that it replies. */
+  handle(request: CancelRequest): Reply {
+    const refusal = refusalOf(this.state, request);
+    if (refusal) return refusal;
+    if (request.node === undefined) this.cancel("request");
+    else this.cancelNode(nodeOf(this.state, request.node));
+    this.step(() => this.journal.sync());
+    return ACCEPTED;
+  }
+
+  private cancelNode(node: NodeState): void {
     this.step(() => {
-      if (this.state.nodes.get(id)?.progress.status === "pending")
-        this.journal.record({ type: "node_cancelled", node: id });
-      for (const supervisor of this.supervisors) if (supervisor.node.job.id === id) supervisor.cancel();
+      if (node.progress.status === "pending") this.journal.record({ type: "node_cancelled", node: node.job.id });
+      else this.supervisorOf(node)?.handle("cancel");
     });
   }
 
@@ -77,10 +90,11 @@ export class Controller {
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
     const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
     if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
-    // An answer is on disk before its node goes on.
+    // An answer is on disk before its node goes on. Else a power cut could bring its question back.
     if (isOver || decisions.some(({ kind }) => kind === "continue")) this.journal.sync();
     for (const decision of decisions) {
-      if (decision.kind === "continue" || decision.kind === "withdraw") this.supervisorOf(decision.node)?.obey();
+      if (decision.kind === "continue") this.supervisorOf(decision.node)?.handle("slot");
+      if (decision.kind === "withdraw") this.supervisorOf(decision.node)?.handle("withdrawal");
     }
     for (const node of starting) this.supervise(node, "launch");
     clearTimeout(this.alarm);

@@ -1,6 +1,6 @@
 // The event that records a decision of the scheduler.
 
-import { runsOnSlurm } from "../attempt/cluster.ts";
+import { executorFor } from "../../executor/executors.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { RunState } from "../model/state.ts";
 import type { Decision } from "../schedule/scheduler.ts";
@@ -11,7 +11,8 @@ export function eventsFor(state: RunState, decision: Decision): NewEvent[] {
   const event = eventFor(state, decision);
   if (decision.kind !== "start") return [event];
   const { job } = decision.node;
-  const isQueued = runsOnSlurm(job, state.options) && (job.work.when ?? job.work.approve) === undefined;
+  const isQueued =
+    executorFor(job.work, state.options.executor).hasQueue && (job.work.when ?? job.work.approve) === undefined;
   return isQueued ? [event, { type: "node_queued", node: job.id }] : [event];
 }
 

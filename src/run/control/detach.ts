@@ -1,25 +1,27 @@
 // Hands a run to a controller in a tmux window of its own, and returns once that one has it.
+
 import { setTimeout as pause } from "node:timers/promises";
 import { readProcesses } from "../../system/process-table.ts";
 import { thisTea } from "../../system/this-tea.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
-import { shortId, stateFolder } from "../store/run-folder.ts";
+import { shortId } from "../model/run-id.ts";
 
 const POLL_MS = 10;
 
-export async function detach({ journal, resources }: OpenRun, flags: readonly string[]): Promise<void> {
-  const { runId, lock } = resources.folder;
+export async function detach({ journal, resources }: OpenRun, cwd: string, output: string | undefined): Promise<void> {
+  const { runId, lock, stateFolder } = resources.folder;
   journal.sync();
   journal.close();
   try {
-    const command = [...thisTea(), "take-over", runId, String(process.pid), ...flags];
+    const command = [...thisTea(), "take-over", runId, String(process.pid), ...(output ? ["--output", output] : [])];
     const pid = await resources.launcher.openView(`tea_view_${shortId(runId)}`, {
-      cwd: process.cwd(),
+      cwd,
       steps: [{ kind: "run", command }],
-      variables: { TEA_STATE_DIR: stateFolder() },
+      variables: { TEA_STATE_DIR: stateFolder },
     });
     for (;;) {
+      // In the other order, a controller that took the run and finished it in between would seem not to have started.
       const isStarting = (await readProcesses([pid])).length > 0;
       if ((await lock.owner())?.pid !== process.pid) return;
       if (!isStarting) {

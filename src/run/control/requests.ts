@@ -1,38 +1,52 @@
-// What other tea commands ask of a run's controller: files in the run's folder.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { watchFolder } from "../../system/folder-watch.ts";
-import { unlessMissing } from "../../system/system-error.ts";
-import type { RunFolder } from "../store/run-folder.ts";
+// What can be asked of a run from outside, and when it is refused. Pure. Every front end sends these.
 
-const POLL_MS = 1000;
-const CANCEL_RUN = "cancel-run";
-const CANCEL_NODE = "cancel-node";
+import { nodeName, someOf } from "../../text/printable.ts";
+import type { NodeState, RunState } from "../model/state.ts";
+import { isFinal, questionOf } from "../model/state.ts";
 
-export function requestCancel({ requests }: RunFolder, node: string | undefined): void {
-  const draft = join(requests, `draft-${process.pid}`);
-  mkdirSync(requests, { recursive: true });
-  writeFileSync(draft, node ?? "");
-  renameSync(draft, join(requests, `${node === undefined ? CANCEL_RUN : CANCEL_NODE}-${process.pid}`));
+/** Of the whole run, when it names no node. */
+export interface CancelRequest {
+  readonly type: "cancel";
+  readonly node?: string | undefined;
 }
 
-/** A request that an earlier controller never took is not for this one. Whoever still waits asks again. */
-export function dropRequests({ requests }: RunFolder): void {
-  for (const name of unlessMissing(() => readdirSync(requests)) ?? []) {
-    if (name.startsWith("cancel")) rmSync(join(requests, name), { force: true });
+export interface AnswerRequest {
+  readonly type: "answer";
+  readonly node: string;
+  readonly choice: string;
+}
+
+export type RunRequest = CancelRequest | AnswerRequest;
+
+/** An accepted request is recorded, so no crash loses it. A refused one has changed nothing. */
+export type Reply =
+  | { readonly isAccepted: true }
+  | { readonly isAccepted: false; readonly reason: string; readonly hint?: string | undefined };
+
+export const ACCEPTED: Reply = { isAccepted: true };
+
+export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: false, reason, hint });
+
+function answerRefusal(state: RunState, node: NodeState, choice: string): Reply | undefined {
+  const question = questionOf(node);
+  if (!question) {
+    const waiting = [...state.byStatus.waiting].map(({ job }) => job.id);
+    const hint = waiting.length > 0 ? `Waiting: ${someOf(waiting, 10)}` : undefined;
+    return refused(`"${node.job.id}" has no open question: it is ${node.progress.status}`, hint);
   }
+  if (question.choices.includes(choice)) return undefined;
+  return refused(`"${choice}" does not answer: ${question.text}`, `Give ${question.choices.join(" or ")}.`);
 }
 
-/** Returns the function that stops listening. */
-export function listenForRequests({ requests }: RunFolder, onCancel: (node: string | undefined) => void): () => void {
-  const take = () => {
-    for (const name of (unlessMissing(() => readdirSync(requests)) ?? []).filter((each) => each.startsWith("cancel"))) {
-      const node = readFileSync(join(requests, name), "utf8");
-      rmSync(join(requests, name));
-      onCancel(name.startsWith(CANCEL_NODE) ? node : undefined);
-    }
-  };
-  mkdirSync(requests, { recursive: true });
-  take();
-  return watchFolder(requests, POLL_MS, take);
+export function refusalOf(state: RunState, request: RunRequest): Reply | undefined {
+  if (request.node === undefined)
+    return state.end && refused(`Run ${state.start.run_id} had already ended: ${state.end.status}`);
+  const node = state.nodes.get(request.node);
+  if (!node) return refused(`The run has no node "${request.node}"`);
+  switch (request.type) {
+    case "cancel":
+      return isFinal(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
+    case "answer":
+      return answerRefusal(state, node, request.choice);
+  }
 }

@@ -2,49 +2,57 @@
 
 import { rmSync } from "node:fs";
 import { hostname } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { customAlphabet } from "nanoid";
+import { requireExecutors } from "../../executor/executors.ts";
 import type { Plan } from "../../plan/plan.ts";
+import type { Environment } from "../../system/environment.ts";
+import { tempRootOf } from "../../system/environment.ts";
 import { reasonOf } from "../../system/system-error.ts";
+import { checkOutputPath } from "../../system/write-output.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import type { Mapping } from "../../text/exact-json.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
-import { requireExecutors } from "../attempt/cluster.ts";
 import { branchesOf } from "../attempt/node-task.ts";
-import { inStateFolder, type OpenRun } from "../attempt/open-run.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
-import { JOURNAL_VERSION, type RunOptions, stamped } from "../model/events.ts";
-import { initialState, type RunState } from "../model/state.ts";
+import { JOURNAL_VERSION, stamped } from "../model/events.ts";
+import { shortId } from "../model/run-id.ts";
+import { DEFAULT_SESSION, initialState, type RunState } from "../model/state.ts";
+import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import { listRuns } from "../store/list-runs.ts";
-import { RunFolder, shortId } from "../store/run-folder.ts";
+import { RunFolder } from "../store/run-folder.ts";
+import { ActiveRun } from "./active-run.ts";
+import type { RunSettings } from "./run-settings.ts";
+import { optionsOf } from "./run-settings.ts";
 
-export interface RunRequest {
+export interface StartRequest extends RunSettings {
   readonly plan: Plan;
-  /** Undefined for standard input. */
+  /** The values that the plan was read with. */
+  readonly input: Mapping;
+  /** Undefined for a plan that came from no file. */
   readonly planFile: string | undefined;
   readonly name?: string;
-  readonly options: RunOptions;
-  readonly deselected: string[];
-  readonly session: string;
-  readonly socketName: string | undefined;
-  readonly tempRoot: string;
+  readonly deselected?: string[];
+  readonly session?: string | undefined;
+  readonly socketName?: string | undefined;
+  readonly tempRoot?: string | undefined;
   /** Start even though an earlier run of the plan is still live. */
-  readonly force: boolean | undefined;
+  readonly force?: boolean | undefined;
 }
 
 const newRunId = customAlphabet("23456789abcdefghijkmnpqrstuvwxyz", 12);
 
-function parentRun(): RunState["start"]["parent"] {
-  const { TEA_RUN_ID: run_id, TEA_NODE: node } = process.env;
+function parentRun({ TEA_RUN_ID: run_id, TEA_NODE: node }: Environment): RunState["start"]["parent"] {
   return run_id && node !== undefined ? { run_id, node } : null;
 }
 
 /** Nodes of a parent run may well share a plan, so a run inside one is not held to this. */
-async function refuseSecondRun(planFile: string): Promise<void> {
-  const runs = await listRuns((start) => start.plan_file === planFile);
+async function refuseSecondRun(planFile: string, context: Context): Promise<void> {
+  const runs = await listRuns(context, (start) => start.plan_file === planFile);
   const live = runs.find((run) => run.status !== "unreadable" && run.isLive);
   if (!live) return;
   const id = `--run ${shortId(live.folder.runId)}`;
@@ -57,9 +65,9 @@ async function refuseSecondRun(planFile: string): Promise<void> {
   });
 }
 
-function createTempFolder(temp: TempFolder, folder: RunFolder, root: string): void {
+function createTempFolder(temp: TempFolder, folder: RunFolder, root: string, environment: Environment): void {
   try {
-    temp.create(folder.path);
+    temp.create(folder.path, environment);
   } catch (error) {
     throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
       hint: "Name another with --dot-tmpdir.",
@@ -67,47 +75,49 @@ function createTempFolder(temp: TempFolder, folder: RunFolder, root: string): vo
   }
 }
 
-export async function openNewRun(request: RunRequest): Promise<OpenRun> {
-  const { plan, deselected } = request;
-  const options = { ...request.options, branches: await branchesOf(plan, process.cwd()) };
-  const planFile = request.planFile === undefined ? null : resolve(request.planFile);
-  const parent = parentRun();
-  requireExecutors(plan, options, deselected);
-  await requireTmux();
-  if (planFile !== null && !parent && !request.force) await refuseSecondRun(planFile);
+export async function startRun(request: StartRequest, context: Context): Promise<ActiveRun> {
+  const { directory, environment, stateFolder } = context;
+  const { plan, deselected = [], tempRoot = tempRootOf(environment), output } = request;
+  if (output) checkOutputPath(output);
+  const options = { ...optionsOf(request, request.input), branches: await branchesOf(plan, directory, environment) };
+  const planFile = request.planFile === undefined ? null : resolve(directory, request.planFile);
+  const parent = parentRun(environment);
+  requireExecutors(plan, options.executor, deselected, environment);
+  await requireTmux(environment);
+  if (planFile !== null && !parent && !request.force) await refuseSecondRun(planFile, context);
   const runId = newRunId();
-  const folder = new RunFolder(runId);
-  const temp = new TempFolder(join(resolve(request.tempRoot), tempFolderName(runId)));
+  const folder = new RunFolder(stateFolder, runId);
+  const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
   const undo: (() => unknown)[] = [];
   try {
-    createTempFolder(temp, folder, request.tempRoot);
+    createTempFolder(temp, folder, tempRoot, environment);
     undo.push(() => temp.remove());
-    await inStateFolder(() => folder.create());
+    await folder.writing(() => folder.create());
     undo.push(() => rmSync(folder.path, { recursive: true, force: true }));
-    await inStateFolder(() => folder.lock.take());
-    const sessionName = safeSessionName(request.session);
-    const session = sessionOf(runId, { name: request.socketName }, sessionName);
+    await folder.writing(() => folder.lock.take());
+    const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
+    const session = sessionOf(runId, { name: request.socketName, environment }, sessionName);
     const start = stamped({
       type: "start",
       version: JOURNAL_VERSION,
       run_id: runId,
       name: request.name,
       plan_file: planFile,
-      cwd: process.cwd(),
+      cwd: directory,
       parent,
       controller: { pid: process.pid, host: hostname() },
       tmux: { socket: await connect(session), session: sessionName },
       temp_folder: temp.path,
     });
     const state = initialState(start);
-    const resources = new RunResources(folder, state, session);
+    const resources = new RunResources(folder, state, session, environment);
     undo.push(() => resources.clear());
-    return await inStateFolder(() => {
-      const history = historyOf(plan, options, { updatesCache: true });
+    return await folder.writing(() => {
+      const history = historyOf(plan, options, { stateFolder, updatesCache: true });
       const journal = new JournalWriter(folder.journal, state);
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
       resources.open();
-      return { journal, resources };
+      return new ActiveRun({ journal, resources }, context, output);
     });
   } catch (error) {
     for (const step of undo.reverse()) await step();

@@ -4,13 +4,14 @@ import * as z from "zod/mini";
 import type { Work } from "../../plan/attributes/table.ts";
 import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS } from "../../plan/attributes/table.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
+import { RUN_ID } from "./run-id.ts";
 
 export const JOURNAL_VERSION = 1;
 
 const text = z.string();
 const number = z.number();
 const optionalText = z.optional(text);
-const optionalNumber = z.optional(number);
+
 const optionalFlag = z.optional(z.boolean());
 /** It names a folder and a file, so it cannot hold a path. */
 const windowName = text.check(z.regex(/^[^/.\0]+$/));
@@ -89,7 +90,7 @@ function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type,
 
 const startEvent = event("start", {
   version: number,
-  run_id: text.check(z.regex(/^[a-z0-9]+$/)),
+  run_id: text.check(z.regex(RUN_ID)),
   /** Shown in place of the file's name. */
   name: optionalText,
   /** Null for a plan that came from no file. */

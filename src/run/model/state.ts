@@ -1,6 +1,6 @@
 // A run's state, and what can be read off it. Only the reducer changes it.
 
-import type { Question } from "../../mailbox/questions.ts";
+import type { Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import type { EventOf, RunOptions } from "./events.ts";
 
@@ -83,6 +83,8 @@ export interface RunState {
 
 /** The error of an attempt that was lost: its window went, and left no exit code. */
 export const UNKNOWN_EXIT = "Exit code unknown";
+
+export const DEFAULT_SESSION = "tea-dot";
 
 export const DEFAULT_OPTIONS: RunOptions = {
   on_failure: "stop",
@@ -169,4 +171,10 @@ export function requireLiveAttempt(node: NodeState): Attempt {
   const attempt = liveAttempt(node);
   if (!attempt) throw new Error(`node "${node.job.id}" is not running`);
   return attempt;
+}
+
+/** Seconds; undefined for a node that has not run. */
+export function elapsedOf({ progress, attempts }: NodeState, now: number): number | undefined {
+  if ("attempt" in progress) return workedMs(progress.attempt, now) / 1000;
+  return "elapsed" in progress && attempts.length > 0 ? progress.elapsed : undefined;
 }

@@ -2,8 +2,9 @@
 
 import { safeLabel } from "../../tmux/quoting.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { shortId } from "../model/run-id.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { type RunFolder, shortId } from "./run-folder.ts";
+import type { RunFolder } from "./run-folder.ts";
 
 /** A name is never given twice, so an old exit file cannot be taken for a new one. */
 export function nextWindowName(state: RunState, { job, attempts }: NodeState): string {

@@ -1,10 +1,13 @@
 // Finds stored runs, by id or as the latest.
-import { readdirSync } from "node:fs";
+
+import { existsSync, readdirSync } from "node:fs";
 import { readLogPart } from "../../system/log-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";
 import type { EventOf } from "../model/events.ts";
+import { RUN_ID } from "../model/run-id.ts";
+import type { Context } from "./context.ts";
 import { type Journal, parseStart, readJournal } from "./journal-reader.ts";
 import { RunFolder, runsFolder } from "./run-folder.ts";
 
@@ -14,13 +17,18 @@ export interface StoredRun extends Journal {
   readonly folder: RunFolder;
 }
 
-function runIds(): string[] {
-  return (unlessMissing(() => readdirSync(runsFolder())) ?? []).filter((name) => /^[a-z0-9]+$/.test(name));
+function runIds(stateFolder: string): string[] {
+  return (unlessMissing(() => readdirSync(runsFolder(stateFolder))) ?? []).filter((name) => RUN_ID.test(name));
 }
 
-export function runFolders(): RunFolder[] {
-  const parent = runsFolder();
-  return runIds().map((id) => new RunFolder(id, parent));
+export function runFolders(stateFolder: string): RunFolder[] {
+  return runIds(stateFolder).map((id) => new RunFolder(stateFolder, id));
+}
+
+/** Undefined unless a run with exactly this id, which may come from a user's file, is stored. */
+export function storedRunFolder({ stateFolder }: Context, id: string): RunFolder | undefined {
+  const folder = new RunFolder(stateFolder, id);
+  return RUN_ID.test(id) && existsSync(folder.journal) ? folder : undefined;
 }
 
 /** Reads only the first line. Undefined for a run that was killed before it wrote one. */
@@ -42,23 +50,23 @@ function startTime(folder: RunFolder): number | undefined {
   }
 }
 
-function latestRun(): RunFolder | undefined {
+function latestRun(stateFolder: string): RunFolder | undefined {
   let latest: { folder: RunFolder; at: number } | undefined;
-  for (const folder of runFolders()) {
+  for (const folder of runFolders(stateFolder)) {
     const at = startTime(folder);
     if (at !== undefined && (!latest || at > latest.at)) latest = { folder, at };
   }
   return latest?.folder;
 }
 
-export function findRunFolder(prefix: string | undefined): RunFolder {
-  const ids = runIds();
-  const noRuns = new TeaError(`There is no run in ${runsFolder()}`, {
+export function findRunFolder({ stateFolder }: Context, prefix: string | undefined): RunFolder {
+  const ids = runIds(stateFolder);
+  const noRuns = new TeaError(`There is no run in ${runsFolder(stateFolder)}`, {
     hint: "Start one with: tea run --from-dot PLAN. Runs are kept in the directory where they start, or in TEA_STATE_DIR.",
   });
   if (ids.length === 0) throw noRuns;
   if (prefix === undefined) {
-    const latest = latestRun();
+    const latest = latestRun(stateFolder);
     if (!latest) throw noRuns;
     return latest;
   }
@@ -68,7 +76,7 @@ export function findRunFolder(prefix: string | undefined): RunFolder {
   if (others.length > 0) {
     throw new TeaError(`"${prefix}" fits several runs`, { hint: `Name one of: ${someOf([only, ...others], 10)}` });
   }
-  return new RunFolder(only);
+  return new RunFolder(stateFolder, only);
 }
 
 export function loadRun(folder: RunFolder): StoredRun {

@@ -3,16 +3,17 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
 import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
 import { createIgnoredFolder } from "../../system/ignored-folder.ts";
+import { replaceFile } from "../../system/replace-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { RunOptions } from "../model/events.ts";
+import { shortId } from "../model/run-id.ts";
 import { median } from "../schedule/durations.ts";
 import { runFolders } from "./find-run.ts";
 import { readJournal } from "./journal-reader.ts";
-import { type RunFolder, shortId, stateFolder } from "./run-folder.ts";
+import type { RunFolder } from "./run-folder.ts";
 
 const SAMPLES = 5;
 const MOST_NODES = 100_000;
@@ -25,16 +26,14 @@ const cacheShape = z.object({
   samples: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), z.number()]))])),
 });
 
-const cacheFile = () => join(stateFolder(), "cache/durations.json");
-
 function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
   const parts = [id, ...(workflow ? [workflow.file, label] : textsOf(work))];
   return createHash("sha1").update(parts.join("\0")).digest("base64").slice(0, 12);
 }
 
-function readCache(): z.infer<typeof cacheShape> {
+function readCache(file: string): z.infer<typeof cacheShape> {
   try {
-    return cacheShape.parse(JSON.parse(readFileSync(cacheFile(), "utf8")));
+    return cacheShape.parse(JSON.parse(readFileSync(file, "utf8")));
   } catch {
     // It is rebuilt.
     return { read_until: 0, samples: [] };
@@ -60,11 +59,12 @@ function successesIn({ journal }: RunFolder): [key: string, seconds: number][] {
 export function historyOf(
   plan: Plan,
   options: RunOptions,
-  { updatesCache }: { updatesCache: boolean },
+  { stateFolder, updatesCache }: { stateFolder: string; updatesCache: boolean },
 ): [string, number][] {
-  const cache = readCache();
+  const cacheFile = join(stateFolder, "cache/durations.json");
+  const cache = readCache(cacheFile);
   const samples = new Map(cache.samples);
-  const unread = runFolders()
+  const unread = runFolders(stateFolder)
     .map((folder) => ({ folder, at: statSync(folder.journal, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .filter(({ at }) => at > cache.read_until)
     .sort((a, b) => a.at - b.at)
@@ -80,8 +80,8 @@ export function historyOf(
   const read_until = unread.at(-1)?.at;
   if (updatesCache && read_until !== undefined) {
     const text = JSON.stringify({ read_until, samples: [...samples].slice(-MOST_NODES) });
-    createIgnoredFolder(dirname(cacheFile()));
-    writeFileAtomic.sync(cacheFile(), text, { fsync: false });
+    createIgnoredFolder(dirname(cacheFile));
+    replaceFile(cacheFile, text);
   }
   if (samples.size === 0) return [];
   return jobsOf(plan).flatMap((job): [string, number][] => {

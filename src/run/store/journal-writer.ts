@@ -26,6 +26,7 @@ export class JournalWriter {
   private syncTimer: NodeJS.Timeout | undefined;
   private hasUnsyncedResult = false;
   private failure: unknown;
+  private isClosed = false;
 
   constructor(
     path: string,
@@ -78,6 +79,8 @@ export class JournalWriter {
   }
 
   close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
     clearTimeout(this.syncTimer);
     this.failure ??= new Error("the journal is closed");
     closeSync(this.descriptor);

@@ -1,8 +1,10 @@
 // All stored runs. A finished run is known from its journal's first and last line, so the list needs no cache.
+
 import { readLogPart } from "../../system/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
 import { countsOf } from "../model/verdict.ts";
+import type { Context } from "./context.ts";
 import { readStart, runFolders } from "./find-run.ts";
 import { parseEnd } from "./journal-reader.ts";
 import { isLive, observeRun } from "./observe.ts";
@@ -44,7 +46,7 @@ async function listed(folder: RunFolder, isWanted: Wanted): Promise<ListedRun | 
 }
 
 /** Newest first. */
-export async function listRuns(isWanted: Wanted = () => true): Promise<ListedRun[]> {
-  const runs = await Promise.all(runFolders().map((folder) => listed(folder, isWanted)));
+export async function listRuns({ stateFolder }: Context, isWanted: Wanted = () => true): Promise<ListedRun[]> {
+  const runs = await Promise.all(runFolders(stateFolder).map((folder) => listed(folder, isWanted)));
   return runs.filter((run) => run !== undefined).sort((a, b) => b.startedAt - a.startedAt);
 }

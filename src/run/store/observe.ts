@@ -6,7 +6,8 @@ import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { type Attempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 import { attemptFilesOf } from "./attempt-files.ts";
-import { loadRun, type StoredRun } from "./find-run.ts";
+import type { Context } from "./context.ts";
+import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
 import { nextMailboxEvent } from "./mailbox-events.ts";
 import { completion } from "./outcome.ts";
 import type { RunFolder } from "./run-folder.ts";
@@ -19,7 +20,7 @@ export interface ObservedRun extends StoredRun {
 /** How a controller would record the end of an attempt. Nothing while it runs. */
 async function endingOf(folder: RunFolder, state: RunState, node: NodeState, record: Attempt): Promise<NewEvent[]> {
   const attempt = attemptFilesOf(folder, state, record.window);
-  // In this order, an attempt that ends meanwhile is not taken for a lost one.
+  // In the other order, an attempt that ends in between would have neither, and be taken for a lost one.
   const wrapper = await findWrapper(attempt);
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
@@ -28,13 +29,13 @@ async function endingOf(folder: RunFolder, state: RunState, node: NodeState, rec
 }
 
 export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
-  // The lock first: a controller that ends in between has then left its last event.
+  // The lock first. Else a run that ends in between would have no verdict and no controller, and look interrupted.
   const controller = await folder.lock.owner();
   const run = loadRun(folder);
   const { state } = run;
   for (const { node, attempt } of liveAttempts(state)) {
     const read = () => nextMailboxEvent(node, attempt, folder.mailbox(attempt.window));
-    for (let news = read(); news; news = read()) applyEvent(state, stamped(news));
+    for (let event = read(); event; event = read()) applyEvent(state, stamped(event));
   }
   if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };
   const endings = await Promise.all(
@@ -46,4 +47,9 @@ export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
 
 export function isLive({ status, state }: ObservedRun): boolean {
   return status === "running" || liveAttempts(state).length > 0;
+}
+
+/** By a unique prefix of its id, or else the latest. */
+export function readRun(context: Context, prefix: string | undefined): Promise<ObservedRun> {
+  return observeRun(findRunFolder(context, prefix));
 }

@@ -1,6 +1,6 @@
 // Judges an attempt that has ended. Only an exit code of 0, from a command that nobody stopped, is a success.
 
-import { jobExit, jobTrouble, stopNotice, wasSubmitted } from "../../executor/slurm/job.ts";
+import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import { readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -21,18 +21,15 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
   skip_reason,
 });
 
-function judge(attempt: Attempt, { mailbox, log }: AttemptFiles, windowExit: Exit | undefined): Result {
+function judge(attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
   if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
-  const isJob = wasSubmitted(mailbox);
-  const stopped = isJob && stopNotice(mailbox, log);
-  if (stopped) return failure(stopped, windowExit?.code || null);
-  const exit = isJob ? jobExit(mailbox, windowExit) : windowExit;
-  if (!exit)
-    return windowExit
-      ? failure(mailbox.error() ?? jobTrouble(mailbox), windowExit.code || null)
-      : failure(UNKNOWN_EXIT);
+  const { mailbox } = files;
+  const ending = executorOfAttempt(mailbox).endingOf(files, windowExit);
+  if (ending.kind === "lost") return failure(UNKNOWN_EXIT);
+  if (ending.kind === "failed") return failure(ending.error, ending.code);
+  const { exit } = ending;
   if (mailbox.has("unmet")) return skip("condition");
   const result: Result =
     exit.code === 0

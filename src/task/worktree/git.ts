@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { runTool } from "../../system/tool.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -10,17 +11,22 @@ import { TaskFailure } from "../task.ts";
 export class Git {
   constructor(
     readonly directory: string,
-    private readonly options: { readonly env?: Record<string, string>; readonly timeout?: number } = {},
+    private readonly options: {
+      /** Added to the environment. */
+      readonly env?: Record<string, string>;
+      readonly environment?: Environment | undefined;
+      readonly timeout?: number;
+    } = {},
   ) {}
 
   /** Its output. Throws with git's own words. */
   async run(words: readonly string[], input = ""): Promise<string> {
     // Its own tag gives it a head start on a stop: half a merge would leave a checkout in disorder.
-    const env = { ...this.options.env, [TAGS_VARIABLE]: tagsWith("git") };
+    const { env, environment = process.env, timeout } = this.options;
     const { isOk, stdout, complaint } = await runTool("git", words, {
-      ...this.options,
+      timeout,
       cwd: this.directory,
-      env,
+      environment: { ...environment, ...env, [TAGS_VARIABLE]: tagsWith("git", environment) },
       input,
     });
     if (!isOk) throw new TaskFailure(`git ${words[0]} failed`, { more: `${stdout}\n${complaint}`.trim() });
@@ -41,9 +47,10 @@ export class Git {
 export async function branchAt(
   directory: string,
   known: readonly (readonly [string, string])[] = [],
+  environment?: Environment,
 ): Promise<[repository: string, branch: string]> {
-  if (!existsSync(directory)) return branchAt(dirname(directory), known);
-  const git = new Git(directory);
+  if (!existsSync(directory)) return branchAt(dirname(directory), known, environment);
+  const git = new Git(directory, { environment });
   const refuse = (problem: string, hint: string) => new TeaError(`A worktree needs ${problem}`, { hint });
   const repository = await git.ask("rev-parse", "--show-toplevel");
   if (!repository)

@@ -1,4 +1,5 @@
 // The script that the wrapper reads to do one attempt's work. Users' text is in it only in quotes.
+import { inScript } from "../../mailbox/messages.ts";
 import { shellQuote } from "../../text/shell-words.ts";
 
 export type Step =
@@ -19,13 +20,13 @@ export function exportLines(variables: Readonly<Record<string, string>>): string
 // A skip returns 1 too. Should its note not get written, it then counts as a failure, and never as a success.
 const JUDGE_CONDITION = `tea_code=$?
 case $tea_code in
-  0) true >"$tea_mailbox/met" ;;
-  1) echo 'tea: the condition is false, so the node is skipped'; true >"$tea_mailbox/unmet"; return 1 ;;
+  0) true >${inScript("met")} ;;
+  1) echo 'tea: the condition is false, so the node is skipped'; true >${inScript("unmet")}; return 1 ;;
   *) tea_fail "The when test ended with exit code $tea_code"; return "$tea_code" ;;
 esac`;
 
 function stepText(step: Step): string {
-  if (step.kind === "fail") return `tea_fail ${shellQuote(step.message)}; true >"$tea_mailbox/final"; return 1`;
+  if (step.kind === "fail") return `tea_fail ${shellQuote(step.message)}; true >${inScript("final")}; return 1`;
   const command = `tea_run ${step.command.map(shellQuote).join(" ")}`;
   return step.kind === "run" ? `${command} || return` : `${command}\n${JUDGE_CONDITION}`;
 }

@@ -3,6 +3,7 @@
 import { TmuxError } from "../control-client.ts";
 import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "../panes.ts";
 import { pipeWord } from "../quoting.ts";
+import type { Server } from "../server.ts";
 import type { Connection, Session } from "../session.ts";
 import { type AttemptFiles, exitFileOf, markerOf } from "./attempt-files.ts";
 import type { Launch } from "./launch-script.ts";
@@ -10,7 +11,7 @@ import { viewScript } from "./wrapper.ts";
 
 export interface LauncherOptions {
   readonly runId: string;
-  readonly socketPath: string;
+  readonly server: Server;
   readonly wrapperFile: string;
   readonly environmentFile: string;
   /** Whether a window may have to stay after its command has ended. */
@@ -86,7 +87,7 @@ export class Launcher {
 
   /** Closes those of the run's panes that match, whoever opened them. */
   async close(matches: (pane: Pane) => boolean): Promise<void> {
-    const server = { path: this.options.socketPath };
+    const { server } = this.options;
     const chosen = (pane: Pane) => pane.runId === this.options.runId && matches(pane);
     const client = this.session.live?.client;
     const lines = await client?.run(...LIST_PANES).catch(ignoreTmuxError);

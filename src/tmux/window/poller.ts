@@ -7,12 +7,12 @@ import { readProcesses } from "../../system/process-table.ts";
 import { LONGEST_TIMER_MS } from "../../text/duration.ts";
 import { type AttemptFiles, exitFileName, isWrapperOf, readExit } from "./attempt-files.ts";
 
-export type Ending = { kind: "exited"; exit: Exit } | { kind: "lost" } | { kind: "timeout" } | { kind: "abandoned" };
+export type Ending = { kind: "exited"; exit: Exit } | { kind: "lost" } | { kind: "timeout" };
 
 interface Watched {
   readonly attempt: AttemptFiles;
   readonly pid: number | undefined;
-  /** A wrapper that tmux has only just forked does not look like one yet. */
+  /** A wrapper that tmux has only just forked does not look like one yet, and would be taken for lost. */
   readonly justOpened: boolean;
   /** Called at each poll and before a timeout, to look for what file events missed. It may move the deadline. */
   readonly onPoll?: () => void;
@@ -64,9 +64,10 @@ export class Poller {
     entry.deadline = setTimeout(check, Math.min(Math.max(at - Date.now(), 0), LONGEST_TIMER_MS));
   }
 
-  /** Ends the wait for an attempt that is about to be stopped. */
-  abandon(attempt: AttemptFiles): void {
-    this.settle(this.watched.get(exitFileName(attempt)), { kind: "abandoned" });
+  /** For an attempt that is about to be stopped. The wait for it never resolves. */
+  forget(attempt: AttemptFiles): void {
+    clearTimeout(this.watched.get(exitFileName(attempt))?.deadline);
+    this.watched.delete(exitFileName(attempt));
   }
 
   pollSoon(): void {
@@ -103,7 +104,7 @@ export class Poller {
     this.settle(entry, undefined);
   }
 
-  /** An exit file always wins: the command may have ended a moment before anything else was noticed. */
+  /** An exit file always wins. Else a command that ended a moment before a poll or its deadline would count as failed. */
   private settle(entry: Watched | undefined, otherwise: Ending | undefined): void {
     if (!entry || this.watched.get(exitFileName(entry.attempt)) !== entry) return;
     try {

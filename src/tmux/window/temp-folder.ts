@@ -1,15 +1,9 @@
 // A run's private temp folder. It holds the exit files and the only copy on disk of the caller's environment.
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Environment } from "../../system/environment.ts";
+import { replaceFile } from "../../system/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { environmentScript } from "./wrapper.ts";
 
@@ -40,16 +34,14 @@ export class TempFolder {
     return existsSync(this.environmentFile);
   }
 
-  create(runFolder: string): void {
+  create(runFolder: string, environment: Environment): void {
     mkdirSync(this.path, { recursive: true, mode: 0o700 });
     const stats = lstatSync(this.path);
     if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
       throw new Error(`${this.path} is not a private folder of this user`);
     }
     writeFileSync(join(this.path, RUN_FILE), runFolder);
-    // A wrapper that an earlier controller started may be reading the file.
-    writeFileSync(`${this.environmentFile}.new`, environmentScript(process.env), { mode: 0o600 });
-    renameSync(`${this.environmentFile}.new`, this.environmentFile);
+    replaceFile(this.environmentFile, environmentScript(environment));
   }
 
   /** Leaves the exit files, for a later controller. */

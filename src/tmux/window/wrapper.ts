@@ -1,5 +1,7 @@
 // The fixed script that every node's window runs, and the environment file that it reads. No user's text is pasted into it.
 
+import { inScript } from "../../mailbox/messages.ts";
+import type { Environment } from "../../system/environment.ts";
 import { shellQuote } from "../../text/shell-words.ts";
 import { exportLines, type Launch, launchScript } from "./launch-script.ts";
 
@@ -25,7 +27,7 @@ tea_mailbox=$2 tea_path=$PATH
 ${FORGET_ENVIRONMENT}
 tea_fail() {
   printf 'tea: %s\n' "$1" >&2
-  printf '%s\n' "$1" >"$tea_mailbox/error"
+  printf '%s\n' "$1" >${inScript("error")}
 }
 
 command . "$4" || exit 1
@@ -39,15 +41,15 @@ trap : INT QUIT TERM
 
 # The claim can be made once, so an attempt never runs twice.
 set -C
-true 2>/dev/null >"$2/claim" || exit 1
+true 2>/dev/null >${inScript("claim")} || exit 1
 set +C
 
-command . "$2/launch"
+command . ${inScript("launch")}
 tea_code=$?
 
 # A command may end with 0 because its terminal was taken away. That is no success.
 true 2>/dev/null </dev/tty || exit 1
-echo "$tea_code" >"$2/exit"
+echo "$tea_code" >${inScript("exit")}
 echo "$tea_code" 2>/dev/null >"$5"
 printf '\033]7373;%s\007' "$1"
 
@@ -64,7 +66,7 @@ const OF_THE_WINDOW = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|TMUX|TMUX_PANE|P
 const SHELL_NAME = /^(?!(SHELLOPTS|BASHOPTS|BASH_VERSINFO|UID|EUID|PPID|OPTIND)$)[A-Za-z_]\w*$/;
 
 /** The caller's environment as a script. It also defines `tea_run`, which starts a program in that environment. */
-export function environmentScript(environment: NodeJS.ProcessEnv): string {
+export function environmentScript(environment: Environment): string {
   const variables: Record<string, string> = {};
   const removals: string[] = [];
   const assignments: string[] = [];

@@ -1,12 +1,13 @@
 // What there is to draw of a plan, a run or a workflow, whatever the format.
+
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { NodeStatus, RunState } from "../../run/model/state.ts";
+import { elapsedOf } from "../../run/model/state.ts";
 import { criticalNodes } from "../../run/model/timeline.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
 import { END, START, type Workflow } from "../../workflow/workflow.ts";
-import { elapsedOf } from "../wording.ts";
 
 export interface Box {
   readonly id: string;

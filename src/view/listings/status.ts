@@ -1,7 +1,9 @@
 // One run, and the list of runs, as text.
 
+import { commandFor } from "../../run/model/commands.ts";
 import type { RunStatus } from "../../run/model/events.ts";
 import type { NodeState } from "../../run/model/state.ts";
+import { elapsedOf } from "../../run/model/state.ts";
 import type { ListedRun } from "../../run/store/list-runs.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -10,7 +12,7 @@ import { questionLines } from "../progress/plain-progress.ts";
 import { failureLines } from "../progress/summary.ts";
 import type { Colour, Paint } from "../style.ts";
 import { tableLines } from "../table.ts";
-import { commandFor, elapsedOf, noteOn, planName, statusSymbol } from "../wording.ts";
+import { noteOn, planName, statusSymbol } from "../wording.ts";
 
 const ROWS_BEFORE_FOLDING = 60;
 const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {

@@ -1,6 +1,7 @@
 // One frame of the live view. It never has more rows or columns than it is given, whatever the plan's size.
 
-import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
+import { commandFor } from "../../run/model/commands.ts";
+import { elapsedOf, liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { lastLines } from "../../system/log-file.ts";
@@ -8,7 +9,7 @@ import { cut, padded, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
-import { answerAdvice, commandFor, elapsedOf, noteOn, progressBar, statusSymbol } from "../wording.ts";
+import { answerAdvice, noteOn, progressBar, statusSymbol } from "../wording.ts";
 
 export interface Scene {
   readonly state: RunState;

@@ -1,21 +1,13 @@
 // A run's progress as plain lines, for a pipe or a log file.
 
+import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";
 import { noPaint } from "../style.ts";
-import {
-  answerAdvice,
-  commandFor,
-  failureReason,
-  jobNote,
-  noteOn,
-  phaseCount,
-  planName,
-  statusSymbol,
-} from "../wording.ts";
+import { answerAdvice, failureReason, jobNote, noteOn, phaseCount, planName, statusSymbol } from "../wording.ts";
 import { resumeLines } from "./resume-view.ts";
 
 export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {

@@ -1,10 +1,12 @@
 // Chooses how a run is shown while it goes on, and feeds the events to each display.
+
+import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import type { RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { streamLine } from "../listings/run-json.ts";
+import { streamLine } from "../../run/store/run-json.ts";
 import { isTerminal, paintFor, printLines } from "../style.ts";
-import { commandFor, ringFor } from "../wording.ts";
+import { ringFor } from "../wording.ts";
 import { openingLines, PlainProgress, questionLines, watchLine } from "./plain-progress.ts";
 import { failureLines, summaryLines } from "./summary.ts";
 

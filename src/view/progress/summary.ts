@@ -1,5 +1,6 @@
 // The summary at the end of a run.
 
+import { commandFor } from "../../run/model/commands.ts";
 import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
@@ -7,7 +8,7 @@ import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, shorten, someOf } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
-import { commandFor, failureReason, shortPath } from "../wording.ts";
+import { failureReason, shortPath } from "../wording.ts";
 
 const FAILURES_WITH_OUTPUT = 10;
 const TAIL_LINES = 10;

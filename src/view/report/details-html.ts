@@ -1,6 +1,9 @@
 // What the report shows when a node is opened: its facts, its commands and each attempt's log.
+
 import { dirname } from "node:path";
+import { answerCommand } from "../../run/model/commands.ts";
 import type { Attempt, NodeState } from "../../run/model/state.ts";
+import { elapsedOf } from "../../run/model/state.ts";
 import { secondsWaited } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../system/log-file.ts";
@@ -8,7 +11,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, shorten, someOf } from "../../text/printable.ts";
 import { noPaint } from "../style.ts";
-import { answerCommand, elapsedOf, failureReason, statusSymbol } from "../wording.ts";
+import { failureReason, statusSymbol } from "../wording.ts";
 import { colouredHtml } from "./coloured-html.ts";
 import { logBudget, SKIP_REASONS } from "./facts.ts";
 

@@ -1,6 +1,8 @@
 // A run as one HTML file that needs nothing else. Its policy forbids every request.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { commandFor } from "../../run/model/commands.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import { criticalNodes, secondsWaited, secondsWorked } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
@@ -9,7 +11,7 @@ import { escaped } from "../../text/markup.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
 import { runPicture } from "../graph/picture.ts";
 import { svgOf } from "../graph/svg.ts";
-import { commandFor, noteOn } from "../wording.ts";
+import { noteOn } from "../wording.ts";
 import { badge, Details } from "./details-html.ts";
 import { inPhaseOrder, needsAttention, statusCounts, verdictLine } from "./facts.ts";
 import { timelineHtml } from "./timeline-html.ts";

@@ -1,6 +1,7 @@
 // A run as Markdown, short enough for a comment on a pull request.
 
 import type { NodeState } from "../../run/model/state.ts";
+import { elapsedOf } from "../../run/model/state.ts";
 import { criticalNodes } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { lastLines } from "../../system/log-file.ts";
@@ -8,7 +9,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/markdown.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
 import { noPaint } from "../style.ts";
-import { elapsedOf, noteOn, shortPath, statusSymbol } from "../wording.ts";
+import { noteOn, shortPath, statusSymbol } from "../wording.ts";
 import { inPhaseOrder, needsAttention, statusCounts, verdictLine } from "./facts.ts";
 
 const MOST = { rows: 100, failures: 8, logLines: 15, pathNames: 30, columns: 200 };

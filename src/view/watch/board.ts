@@ -1,10 +1,9 @@
 // The whole screen of `tea watch`: which nodes get a tile, and where each goes.
-import { liveAttempt, liveAttempts, type NodeState } from "../../run/model/state.ts";
+import { elapsedOf, liveAttempt, liveAttempts, type NodeState } from "../../run/model/state.ts";
 import { cut, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { noPaint, type Paint } from "../style.ts";
-import { elapsedOf } from "../wording.ts";
 import { type Progress, progressFacts, sidebarLines } from "./sidebar.ts";
 import { type Tile, tileLines } from "./tile.ts";
 

@@ -1,6 +1,7 @@
 // Runs a Python, JavaScript or shell body, and points a failure at its line in the file.
+
 import { readFileSync } from "node:fs";
-import { defaultShell } from "../../system/find-program.ts";
+import { shellWords } from "../../system/find-program.ts";
 import { type Diagnostic, messageOf, type Place } from "../../text/diagnostic.ts";
 import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import { shellQuote } from "../../text/shell-words.ts";
@@ -26,7 +27,7 @@ function placeOf(body: CodeBody, { lines }: CodeText, line: number | null | unde
 }
 
 async function runShell(body: CodeBody, code: CodeText, processes: Processes): Promise<string> {
-  const shell = defaultShell();
+  const [shell = "/bin/sh"] = shellWords(undefined);
   const lineFile = processes.tempFile("");
   // In a file of their own: values may be too large for the environment, and would shift the body's line numbers.
   const values = processes.tempFile(

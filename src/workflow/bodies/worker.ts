@@ -6,6 +6,7 @@ import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
 import * as z from "zod/mini";
 import { exitCodeOf } from "../../system/child.ts";
+import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { spawn } from "../../system/spawn.ts";
 import { formatJson, isMapping, type Mapping, parseJson } from "../../text/exact-json.ts";
@@ -41,7 +42,7 @@ const PICKLE_KEY = "__tea_pickle__";
 /** With a number and `_` after it, it stands for a template value in Python source. No user's text can guess it. */
 export const SLOT_PREFIX = `_tea_${Math.random().toString(36).slice(2)}_`;
 
-export const pythonProgram = () => process.env.TEA_PYTHON || "python3";
+export const pythonProgram = ({ TEA_PYTHON }: Environment = process.env) => TEA_PYTHON || "python3";
 
 const pack = (value: unknown) =>
   value instanceof PythonObject ? { [PICKLE_KEY]: value.pickle, view: value.view } : value;
@@ -57,16 +58,23 @@ export class Worker {
   constructor(
     readonly language: WorkerLanguage,
     tag: string,
-    printsTo: "stdout" | "stderr",
+    printsTo: "stdout" | "stderr" | "nowhere",
+    environment: Environment,
   ) {
     // The build puts both workers beside the bundle.
     const [program, ...args] =
       language === "python"
-        ? [pythonProgram(), "-u", join(__dirname, "worker.py"), SLOT_PREFIX]
+        ? [pythonProgram(environment), "-u", join(__dirname, "worker.py"), SLOT_PREFIX]
         : [process.execPath, join(__dirname, "worker.cjs")];
     const child = spawn(program ?? "", args, {
-      env: { [TAGS_VARIABLE]: tagsWith(tag) },
-      stdio: ["inherit", printsTo === "stdout" ? "inherit" : 2, "inherit", "pipe"],
+      env: { ...environment, [TAGS_VARIABLE]: tagsWith(tag, environment) },
+      extendEnv: false,
+      // That takes signal handlers, and a worker that only checks ends by itself when its channel closes.
+      cleanup: printsTo !== "nowhere",
+      stdio:
+        printsTo === "nowhere"
+          ? ["ignore", "ignore", "ignore", "pipe"]
+          : ["inherit", printsTo === "stdout" ? "inherit" : 2, "inherit", "pipe"],
       buffer: false,
     });
     const channel: unknown = child.stdio?.[3];

@@ -1,27 +1,27 @@
 // What goes with a transition that a person made: its run, gates that no longer hold, and the report.
-import { existsSync } from "node:fs";
+
 import { readDocument } from "../../../requirement/documents.ts";
 import { isHold } from "../../../requirement/machine.ts";
 import { type Overview, overviewOf } from "../../../requirement/overview.ts";
 import type { Requirement } from "../../../requirement/store.ts";
-import { RunFolder, shortId } from "../../../run/store/run-folder.ts";
+import { shortId } from "../../../run/model/run-id.ts";
+import { contextOf } from "../../../run/store/context.ts";
 import { plural } from "../../../text/printable.ts";
 import { isTeasDeliveryNote } from "../../../view/listings/delivery-note.ts";
 import { messages } from "./messages.ts";
 import { writeDeliveryNote } from "./show.ts";
 
 async function seeToRun({ root, record: { run, status } }: Requirement): Promise<void> {
-  if (!run || !/^[a-z0-9]+$/.test(run.id)) return;
-  process.chdir(root);
-  const folder = new RunFolder(run.id);
-  if (!existsSync(folder.journal)) return;
+  const context = contextOf({ directory: root });
+  const folder = run && (await import("../../../run/store/find-run.ts")).storedRunFolder(context, run.id);
+  if (!run || !folder) return;
   const { isLive, observeRun } = await import("../../../run/store/observe.ts");
   if (!isLive(await observeRun(folder))) return;
   if (status !== "FAILED") {
     messages.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
     return;
   }
-  await (await import("../../../run/control/cancel.ts")).cancel(folder, undefined, false);
+  await (await import("../../../run/control/send-request.ts")).cancelAndWait(folder, undefined, context);
   messages.tell(`Its run ${run.id} was cancelled`);
 }
 

@@ -1,10 +1,8 @@
 // tea req run
 
 import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import type { TaskSettings } from "../../../plan/attributes/table.ts";
-import type { Plan } from "../../../plan/plan.ts";
+import { join } from "node:path";
+import { loadPlan } from "../../../plan/load-plan.ts";
 import { earlierRun, requireImplementing } from "../../../requirement/earlier-run.ts";
 import { type Choice, findRequirement } from "../../../requirement/find.ts";
 import { tasksOf } from "../../../requirement/history.ts";
@@ -12,25 +10,26 @@ import { isHeldByRun, RunLink, tasksDigest } from "../../../requirement/run-link
 import { loadRequirement, lockIn, type Requirement } from "../../../requirement/store.ts";
 import { taskPlan } from "../../../requirement/task-plan.ts";
 import { transition } from "../../../requirement/transition.ts";
-import { branchesOf } from "../../../run/attempt/node-task.ts";
-import type { OpenRun } from "../../../run/attempt/open-run.ts";
-import { openNewRun } from "../../../run/control/start-run.ts";
-import { reopen, takeOver } from "../../../run/control/take-over.ts";
+import { resumeRun } from "../../../run/control/resume-run.ts";
+import type { StartRequest } from "../../../run/control/start-run.ts";
+import { startRun } from "../../../run/control/start-run.ts";
 import type { RunOptions } from "../../../run/model/events.ts";
-import { DEFAULT_OPTIONS } from "../../../run/model/state.ts";
-import { checkResumable } from "../../../run/schedule/reruns.ts";
+import type { Context } from "../../../run/store/context.ts";
+import { contextOf } from "../../../run/store/context.ts";
 import type { ObservedRun } from "../../../run/store/observe.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
-import { formatJson, type Mapping, parseMapping } from "../../../text/exact-json.ts";
+import { type Mapping, parseMapping } from "../../../text/exact-json.ts";
 import { isTerminal } from "../../../view/style.ts";
-import { askOptions } from "../../arguments/ask-mode.ts";
 import { readInputObject } from "../../arguments/input-object.ts";
-import { loadPlan } from "../../arguments/plan-file.ts";
-import { type ControlFlags, control } from "../../show-run.ts";
+import type { ControlFlags } from "../../arguments/run-flags.ts";
+import { runSettingsOf } from "../../arguments/run-flags.ts";
+import { printWarnings } from "../../arguments/warnings.ts";
+import { settingsIn } from "../../definitions/attribute-options.ts";
+import { AGENT_SETTINGS } from "../../definitions/task-commands.ts";
+import { showRun } from "../../show-run.ts";
 import { stderrMessages as messages } from "./messages.ts";
 
-interface Flags extends Choice, ControlFlags, Pick<TaskSettings, "agent" | "strategy" | "sandbox"> {
-  maxFixes?: number;
+interface Flags extends Choice, ControlFlags {
   fresh?: boolean;
   dotMaxParallel?: number;
   dotSchedule?: RunOptions["schedule"];
@@ -40,85 +39,51 @@ interface Flags extends Choice, ControlFlags, Pick<TaskSettings, "agent" | "stra
   dotSocket?: string;
 }
 
-interface Work {
-  readonly plan: Plan;
-  readonly input: Mapping;
-  readonly planFile: string | undefined;
+type PlanToRun = Pick<StartRequest, "plan" | "input" | "planFile">;
+
+async function planInFile(planFile: string, input: Mapping, flags: Flags): Promise<PlanToRun> {
+  const { plan, warnings } = await loadPlan(planFile, { input, missingWork: "error" });
+  printWarnings(warnings, flags);
+  return { planFile, input, plan };
 }
 
-async function workOf(
-  requirement: Requirement,
-  planFile: string | undefined,
-  input: Mapping,
-  flags: Flags,
-): Promise<Work | undefined> {
-  if (planFile)
-    return { planFile, input, plan: await loadPlan(planFile, { input, missingWork: "error" }, flags.quiet) };
+/** Undefined when every task is ticked. */
+function planOfTasks(requirement: Requirement, earlier: ObservedRun | undefined, flags: Flags): PlanToRun | undefined {
   const tasks = tasksOf(requirement);
   if (tasks.length === 0)
     throw new TeaError(`There is nothing to run: ${requirement.folder} has no plan.dot, and tasks.md has no tasks`);
   const open = tasks.filter(({ isTicked }) => !isTicked);
-  const { agent, strategy, sandbox, maxFixes: max_fixes } = flags;
-  return open.length === 0
-    ? undefined
-    : { planFile, ...taskPlan(requirement, open, { agent, strategy, sandbox, max_fixes }) };
+  // What was given for the tasks last time holds until it is given anew.
+  const [first] = earlier?.state.nodes.values() ?? [];
+  const kept = Object.fromEntries(AGENT_SETTINGS.map((name) => [name, first?.job.work[name]]));
+  const settings = { ...kept, ...settingsIn(flags) };
+  return open.length === 0 ? undefined : { planFile: undefined, ...taskPlan(requirement, open, settings) };
 }
 
-async function openRun(
-  { plan, input, planFile }: Work,
-  earlier: ObservedRun | undefined,
-  name: string,
-  flags: Flags,
-): Promise<OpenRun> {
-  const old = earlier?.state.options ?? DEFAULT_OPTIONS;
-  const options = {
-    ...old,
-    ...askOptions(flags, earlier?.state),
-    input: formatJson(input),
-    max_parallel: flags.dotMaxParallel ?? old.max_parallel,
-    schedule: flags.dotSchedule ?? old.schedule,
-    timeout: flags.dotTimeout ?? old.timeout,
-  };
-  const place = { session: flags.dotSession, socketName: flags.dotSocket, tempRoot: tmpdir() };
-  if (!earlier) return openNewRun({ plan, planFile, name, options, deselected: [], force: false, ...place });
-  const { state, folder } = earlier;
+function openRun(toRun: PlanToRun, earlier: ObservedRun | undefined, name: string, flags: Flags, context: Context) {
+  const options = { max_parallel: flags.dotMaxParallel, schedule: flags.dotSchedule, timeout: flags.dotTimeout };
+  const settings = { ...runSettingsOf(flags), options };
+  if (!earlier)
+    return startRun({ ...toRun, ...settings, name, session: flags.dotSession, socketName: flags.dotSocket }, context);
   // A task that succeeded and is unticked was unticked by a person, who wants it done again.
-  const from = planFile
-    ? []
-    : plan.nodes.flatMap(({ id }) => (state.nodes.get(id)?.progress.status === "succeeded" ? id : []));
-  checkResumable(state, plan, from);
-  const branches = await branchesOf(plan, state.start.cwd, old.branches);
-  return reopen(await takeOver(folder), { plan, options: { ...options, branches }, from });
+  const hasSucceeded = (id: string) => earlier.state.nodes.get(id)?.progress.status === "succeeded";
+  const from = toRun.planFile ? [] : toRun.plan.nodes.map(({ id }) => id).filter(hasSucceeded);
+  return resumeRun(earlier.folder, { ...settings, revised: toRun, from }, context);
 }
 
-export async function run(given: Flags): Promise<number> {
-  const location = findRequirement(given);
-  const added = await readInputObject("--dot-input", given.dotInput);
-  const output = given.output && resolve(given.output);
-  process.chdir(location.root);
+export async function run(flags: Flags): Promise<number> {
+  const location = findRequirement(flags);
+  const added = await readInputObject("--dot-input", flags.dotInput);
+  const context = contextOf({ directory: location.root });
   const other = await lockIn(location.folder, "run").take();
   if (other) throw new TeaError(`${location.record.id} is already being run, by pid ${other.pid}`);
   const requirement = loadRequirement(location);
   requireImplementing(requirement);
   const planFile = [join(location.folder, "plan.dot")].find(existsSync);
   const of = planFile ? "plan.dot" : "tasks.md";
-  const earlier = await earlierRun(requirement, of, given.fresh, messages);
-  // What was given for the tasks last time holds until it is given anew.
-  const kept = planFile ? undefined : [...(earlier?.state.nodes.values() ?? [])][0]?.job.work;
-  const flags = {
-    agent: kept?.agent,
-    strategy: kept?.strategy,
-    sandbox: kept?.sandbox,
-    maxFixes: kept?.max_fixes,
-    ...given,
-    output,
-  };
-  const work = await workOf(
-    requirement,
-    planFile,
-    { ...parseMapping(earlier?.state.options.input ?? "{}"), ...added },
-    flags,
-  );
+  const earlier = await earlierRun(requirement, of, flags.fresh, messages, context);
+  const input = { ...parseMapping(earlier?.state.options.input ?? "{}"), ...added };
+  const toRun = planFile ? await planInFile(planFile, input, flags) : planOfTasks(requirement, earlier, flags);
   await transition(location, "back", { reason: "run again" }, messages, isHeldByRun);
   // A line printed under the live view would tear it.
   const held: string[] = [];
@@ -126,18 +91,18 @@ export async function run(given: Flags): Promise<number> {
     ? { ...messages, tell: (line: string) => void held.push(line) }
     : messages;
   let link: RunLink | undefined;
-  const open = async (toRun: Work) => {
-    const opened = await openRun(toRun, earlier, location.record.id, flags);
-    const { journal } = opened;
+  const open = async (planToRun: PlanToRun) => {
+    const opened = await openRun(planToRun, earlier, location.record.id, flags, context);
+    const { state } = opened;
     const known = earlier ? loadRequirement(location).record.run : { tasks_digest: tasksDigest(tasksOf(location)) };
-    link = new RunLink(location, { id: journal.state.start.run_id, of, ...known }, journal.state, duringRun);
-    // Before any node starts, so that a crash leaves the requirement knowing its run.
-    await link.recordProgress().catch((error) => opened.resources.leave().then(() => Promise.reject(error)));
-    journal.subscribe(() => link?.notice());
+    link = new RunLink(location, { id: state.start.run_id, of, ...known }, state, duringRun);
+    // Before any node starts. Else a crash would leave a run that the requirement does not know, and start a second.
+    await link.recordProgress().catch((error) => opened.leave().then(() => Promise.reject(error)));
+    opened.subscribe(() => link?.notice());
     link.notice();
     return opened;
   };
-  const code = work ? await control(() => open(work), flags) : EXIT.success;
+  const code = toRun ? await showRun(() => open(toRun), flags) : EXIT.success;
   await link?.finish();
   for (const line of held) messages.tell(line);
   const left = tasksOf(location).filter(({ isTicked }) => !isTicked).length;

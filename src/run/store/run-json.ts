@@ -1,10 +1,11 @@
 // A run as scripts read it: the result of `--output`, and the lines of `--stream`.
-import type { RunEvent, RunStatus } from "../../run/model/events.ts";
-import { liveAttempt, type NodeState, nodeOf, questionOf, type RunState } from "../../run/model/state.ts";
-import { skippedPhases } from "../../run/model/verdict.ts";
-import type { ListedRun } from "../../run/store/list-runs.ts";
-import type { RunFolder } from "../../run/store/run-folder.ts";
-import { answerCommand, elapsedOf } from "../wording.ts";
+
+import { answerCommand } from "../model/commands.ts";
+import type { RunEvent, RunStatus } from "../model/events.ts";
+import { elapsedOf, liveAttempt, type NodeState, nodeOf, questionOf, type RunState } from "../model/state.ts";
+import { skippedPhases } from "../model/verdict.ts";
+import type { ListedRun } from "../store/list-runs.ts";
+import type { RunFolder } from "../store/run-folder.ts";
 
 function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
   const { job, progress, attempts } = node;
@@ -59,13 +60,21 @@ export function runListJson(runs: readonly ListedRun[]) {
   return { version: 1, runs: listed };
 }
 
-function streamed(event: RunEvent, state: RunState, folder: RunFolder): object {
-  // Every stream opens with `start`.
-  if (event.type === "resume") return { ...state.start, ...event, type: "start", resumed: true };
-  if (event.type === "node_waiting")
-    return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
-  if (event.type === "node_complete" && event.outputs) return { ...event, outputs: Object.fromEntries(event.outputs) };
-  return event.type === "node_start" ? { ...event, log: folder.log(event.window) } : event;
+/** An event as `--stream` and the library give it. */
+export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
+  switch (event.type) {
+    // Every stream opens with `start`.
+    case "resume":
+      return { ...state.start, ...event, type: "start" as const, resumed: true };
+    case "node_waiting":
+      return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
+    case "node_complete":
+      return { ...event, outputs: event.outputs && Object.fromEntries(event.outputs) };
+    case "node_start":
+      return { ...event, log: folder.log(event.window) };
+    default:
+      return event;
+  }
 }
 
 export function streamLine(event: RunEvent, state: RunState, folder: RunFolder): string {

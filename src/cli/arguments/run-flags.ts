@@ -1,0 +1,20 @@
+// The flags that every command takes that controls a run, as the run API wants them.
+
+import type { AskMode } from "../../mailbox/ask.ts";
+import type { RunSettings } from "../../run/control/run-settings.ts";
+import type { DisplayOptions } from "../../view/progress/run-display.ts";
+
+export interface OutputFlags extends DisplayOptions {
+  output?: string | undefined;
+}
+
+export interface ControlFlags extends OutputFlags {
+  detach?: boolean;
+  ask?: AskMode;
+}
+
+export function runSettingsOf({ ask, detach, output }: ControlFlags): RunSettings {
+  // Every node has a terminal, so a run inside one goes by the run around it.
+  const isAttended = detach || (process.stderr.isTTY && process.env.TEA_ASK !== "never");
+  return { ask, isAttended, output };
+}

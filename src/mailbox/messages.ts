@@ -1,0 +1,140 @@
+// Every file in an attempt's mailbox: who writes it, who reads it, and its shape.
+// A live run that an earlier release started is adopted through these files, so no name or meaning may change.
+
+export type Party =
+  | "controller"
+  /** The shell scripts of the window: the wrapper, and what an executor puts around the command. */
+  | "script"
+  /** The tea that the controller launched for the node: its task or its gate. */
+  | "launched tea"
+  /** Any program in the window, such as a `tea task` that is one command among others. It has no say in the verdict. */
+  | "guest"
+  /** `tea answer`, or whoever types in the window. */
+  | "person";
+
+export interface Shape<T> {
+  encode(value: T): string;
+  /** Undefined for a file that is still being written. */
+  decode(text: string): T | undefined;
+}
+
+export interface Question {
+  readonly text: string;
+  /** The last one is the safe one, which ends the work. */
+  readonly choices: readonly string[];
+  /** It is asked before the node's command starts. */
+  readonly isGate: boolean;
+}
+
+const text: Shape<string> = { encode: (value) => value, decode: (value) => value };
+/** Only its being there counts. */
+const flag: Shape<true> = { encode: () => "", decode: () => true };
+const lines: Shape<string[]> = {
+  encode: (values) => values.map((value) => `${value}\n`).join(""),
+  decode: (value) => value.split("\n").slice(0, -1),
+};
+
+export const exitCode: Shape<number> = {
+  encode: (code) => `${code}\n`,
+  // The shell creates the file before it writes the number. Without the line end, "13" might be the start of "137".
+  decode: (value) => (/^\d+\n$/.test(value) ? Number(value) : undefined),
+};
+
+const question: Shape<Question> = {
+  encode: ({ text, choices, isGate }) => [isGate ? "gate" : "task", choices.join(" "), text].join("\n"),
+  decode(value) {
+    const [kind, choices, ...rest] = value.split("\n");
+    return choices === undefined
+      ? undefined
+      : { text: rest.join("\n"), choices: choices.split(" "), isGate: kind === "gate" };
+  },
+};
+
+const placement: Shape<{ id: string; host: string }> = {
+  encode: ({ id, host }) => `${id} ${host}\n`,
+  decode(value) {
+    const [, id, host = ""] = /^(\S+) (\S*)\n/.exec(value) ?? [];
+    return id ? { id, host } : undefined;
+  },
+};
+
+interface Message {
+  readonly from: readonly Party[];
+  readonly to: Party;
+  readonly shape: Shape<unknown>;
+  /** There are many, as `question-1`, `question-2` and so on. */
+  readonly isNumbered?: true;
+  /** It becomes an event while the attempt runs. */
+  readonly isProgress?: true;
+}
+
+const MESSAGES = {
+  /** The script with the attempt's directory, variables and steps. */
+  launch: { from: ["controller"], to: "script", shape: text },
+  command: { from: ["controller"], to: "script", shape: text },
+  when: { from: ["controller"], to: "script", shape: text },
+  /** The question of a gate. */
+  gate: { from: ["controller"], to: "launched tea", shape: text },
+  "task.json": { from: ["controller"], to: "launched tea", shape: text },
+  /** A workflow's input that is too long for a command line. */
+  "input.json": { from: ["controller"], to: "launched tea", shape: text },
+
+  /** A file when the wrapper took it and started the command; a folder when a controller took it first. */
+  claim: { from: ["script", "controller"], to: "controller", shape: flag },
+  /** What `when` said. */
+  met: { from: ["script"], to: "controller", shape: flag },
+  unmet: { from: ["script"], to: "controller", shape: flag },
+  exit: { from: ["script"], to: "controller", shape: exitCode },
+  /** Why the node failed, where there is more to say than its exit code. */
+  error: { from: ["script", "launched tea"], to: "controller", shape: text },
+  /** A retry would not help, or must not start. */
+  final: { from: ["script", "launched tea", "controller"], to: "controller", shape: flag },
+
+  /** `$TEA_OUTPUT`. */
+  output: { from: ["launched tea", "guest"], to: "controller", shape: text },
+  steps: { from: ["launched tea", "guest"], to: "controller", shape: lines, isProgress: true },
+  /** The path of a failed task's handoff. */
+  handoff: { from: ["launched tea", "guest"], to: "controller", shape: text },
+  question: { from: ["launched tea", "guest"], to: "controller", shape: question, isNumbered: true, isProgress: true },
+  answer: { from: ["person", "controller"], to: "guest", shape: text, isNumbered: true, isProgress: true },
+  /** The node that asked has a slot again. */
+  go: { from: ["controller"], to: "guest", shape: flag, isNumbered: true },
+
+  /** Slurm: the script that calls srun, and the one that runs on the compute node. */
+  submit: { from: ["controller"], to: "script", shape: text },
+  remote: { from: ["controller"], to: "script", shape: text },
+  submitted: { from: ["script"], to: "controller", shape: flag, isProgress: true },
+  job: { from: ["script"], to: "controller", shape: placement, isProgress: true },
+  /** What srun printed on stderr. */
+  srun: { from: ["script"], to: "controller", shape: text },
+  "job-exit": { from: ["script"], to: "controller", shape: exitCode },
+  "several-tasks": { from: ["script"], to: "controller", shape: flag },
+  /** Why a job that was to be cancelled may still be there. */
+  uncancelled: { from: ["controller"], to: "controller", shape: text },
+} as const satisfies Record<string, Message>;
+
+type Messages = typeof MESSAGES;
+type Kind = keyof Messages;
+type NameOf<Each extends Kind> = Messages[Each] extends { isNumbered: true } ? `${Each}-${number}` : Each;
+
+export type MessageName = { [Each in Kind]: NameOf<Each> }[Kind];
+export type WrittenBy<Writer extends Party> = {
+  [Each in Kind]: [Writer] extends [Messages[Each]["from"][number]] ? NameOf<Each> : never;
+}[Kind];
+export type ValueOf<Name extends MessageName> = {
+  [Each in Kind]: Name extends NameOf<Each> ? (Messages[Each]["shape"] extends Shape<infer T> ? T : never) : never;
+}[Kind];
+
+function messageNamed(name: string): Message | undefined {
+  const kind = name.replace(/-\d+$/, "");
+  return Object.hasOwn(MESSAGES, kind) ? MESSAGES[kind as Kind] : undefined;
+}
+
+export function shapeOf<Name extends MessageName>(name: Name): Shape<ValueOf<Name>> {
+  return messageNamed(name)?.shape as Shape<ValueOf<Name>>;
+}
+
+export const isProgressFile = (name: string) => messageNamed(name)?.isProgress === true;
+
+/** The message's path as a shell word, for a script that has the folder in `$tea_mailbox`. */
+export const inScript = (name: WrittenBy<"script"> | "launch") => `"$tea_mailbox/${name}"`;

@@ -1,0 +1,32 @@
+// How a tea that runs in a node's window speaks to the run.
+
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { Mailbox } from "./mailbox.ts";
+
+export class NodeLink {
+  readonly mailbox: Mailbox<"guest">;
+  private readonly verdict: Mailbox<"launched tea"> | undefined;
+
+  private constructor(folder: string, wasLaunched: boolean) {
+    this.mailbox = new Mailbox(folder);
+    this.verdict = wasLaunched ? new Mailbox(folder) : undefined;
+  }
+
+  /** For the tea that the controller launched with this message as its argument. */
+  static launchedWith(file: string): NodeLink {
+    return new NodeLink(dirname(file), true);
+  }
+
+  /** For a tea that the user's own command started. Undefined outside a run. */
+  static asGuest(): NodeLink | undefined {
+    const folder = process.env.TEA_MAILBOX;
+    return folder && existsSync(folder) ? new NodeLink(folder, false) : undefined;
+  }
+
+  /** Says why the node is about to fail. A guest cannot: the command around it may go on, and decides for itself. */
+  fail(reason: string, { isFinal }: { isFinal?: boolean | undefined }): void {
+    this.verdict?.write("error", reason);
+    if (isFinal) this.verdict?.write("final", true);
+  }
+}

@@ -1,0 +1,145 @@
+// Carries a stored run on, with its plan as it is now.
+
+import { hostname } from "node:os";
+import { requireExecutors } from "../../executor/executors.ts";
+import { findNode } from "../../plan/find-node.ts";
+import { loadPlan } from "../../plan/load-plan.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { leftOutByOnly } from "../../plan/selection.ts";
+import { checkOutputPath } from "../../system/write-output.ts";
+import type { Diagnostic } from "../../text/diagnostic.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { Mapping } from "../../text/exact-json.ts";
+import { parseMapping } from "../../text/exact-json.ts";
+import { requireTmux } from "../../tmux/server.ts";
+import { branchesOf } from "../attempt/node-task.ts";
+import type { OpenRun } from "../attempt/open-run.ts";
+import { releaseRun } from "../attempt/open-run.ts";
+import { connect } from "../attempt/resources.ts";
+import type { RunOptions } from "../model/events.ts";
+import { stamped } from "../model/events.ts";
+import { applyEvent } from "../model/reducer.ts";
+import type { RunState } from "../model/state.ts";
+import { isDeselected } from "../model/state.ts";
+import { checkResumable, rerunsOf } from "../schedule/reruns.ts";
+import type { Context } from "../store/context.ts";
+import { historyOf } from "../store/history.ts";
+import { observeRun } from "../store/observe.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { ActiveRun } from "./active-run.ts";
+import type { RunSettings } from "./run-settings.ts";
+import { optionsOf } from "./run-settings.ts";
+import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
+
+export interface ResumeRequest extends RunSettings {
+  /** Nodes that run again with their descendants, by id or label. */
+  readonly from?: readonly string[] | undefined;
+  /** Added to the run's values. */
+  readonly input?: Mapping | undefined;
+  /** For a caller that makes the plan itself. Otherwise its file is read again. */
+  readonly revised?: { readonly plan: Plan; readonly input: Mapping };
+  /** Go on although nodes may still run on another machine. */
+  readonly force?: boolean | undefined;
+  readonly onWarnings?: (warnings: readonly Diagnostic[]) => void;
+}
+
+interface Resumption {
+  readonly plan: Plan;
+  readonly options: RunOptions;
+  readonly from: readonly string[];
+}
+
+async function readAgain({ start, plan, options }: RunState, request: ResumeRequest, { environment }: Context) {
+  if (plan.nodes.length === 0)
+    throw new TeaError(`Run ${start.run_id} was stopped before it began`, { hint: "Start it again." });
+  if (request.input && start.plan_file === null)
+    throw new TeaError("--dot-input cannot change for a plan that came from stdin");
+  const input = { ...parseMapping(options.input), ...request.input };
+  let { workflow } = options;
+  if (workflow) {
+    const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
+    const { digest, warnings } = await checkedDigest(workflow.file, environment);
+    request.onWarnings?.(warnings);
+    workflow = { ...workflow, digest };
+  }
+  if (start.plan_file === null) return { plan, input, workflow };
+  const read = await loadPlan(start.plan_file, { input, missingWork: "error", runsWorkflow: workflow !== undefined });
+  request.onWarnings?.(read.warnings);
+  return { plan: read.plan, input, workflow };
+}
+
+/** Changes nothing. */
+async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: Context) {
+  const { state, controller } = await observeRun(folder);
+  if (controller) throw new RunIsControlled(folder, controller);
+  const { plan, input, workflow } = request.revised
+    ? { ...request.revised, workflow: undefined }
+    : await readAgain(state, request, context);
+  const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
+  const options = { ...optionsOf(request, input, state), workflow, branches };
+  const from = (request.from ?? []).map((name) => findNode(plan.nodes, name).id);
+  checkResumable(state, plan, from);
+  return { state, resumption: { plan, options, from } };
+}
+
+function planEvent(state: RunState, { plan, options, from }: Resumption) {
+  const deselected = leftOutByOnly(plan, options.only ?? []).filter((id) => !state.nodes.has(id));
+  return { type: "plan", ...plan, options, deselected, rerun: rerunsOf(state, plan, options, from) } as const;
+}
+
+/** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
+async function reopen(run: OpenRun, resumption: Resumption | undefined): Promise<void> {
+  const { journal, resources } = run;
+  const { folder, environment } = resources;
+  if (resumption) {
+    const leftOut = [...journal.state.nodes.values()].filter(isDeselected).map(({ job }) => job.id);
+    requireExecutors(resumption.plan, resumption.options.executor, leftOut, environment);
+    await resources.adoptJobs();
+  }
+  await requireTmux(environment);
+  await connect(resources.session);
+  try {
+    await folder.writing(async () => {
+      journal.record({ type: "resume", controller: { pid: process.pid, host: hostname() } });
+      resources.open();
+      if (!resumption) return;
+      await collectEnded(run);
+      const { plan, options } = resumption;
+      const history = historyOf(plan, options, { stateFolder: folder.stateFolder, updatesCache: true });
+      journal.record({ ...planEvent(journal.state, resumption), history });
+    });
+  } catch (error) {
+    await resources.leave();
+    throw error;
+  }
+}
+
+async function activate(run: OpenRun, resumption: Resumption | undefined, context: Context, output?: string) {
+  try {
+    await reopen(run, resumption);
+  } catch (error) {
+    releaseRun(run);
+    throw error;
+  }
+  return new ActiveRun(run, context, output);
+}
+
+export async function resumeRun(folder: RunFolder, request: ResumeRequest, context: Context): Promise<ActiveRun> {
+  const { resumption } = await resumptionOf(folder, request, context);
+  const output = request.output ?? resumption.options.output;
+  if (output) checkOutputPath(output);
+  return activate(await takeOver(folder, context, { force: request.force }), resumption, context, output);
+}
+
+/** The state in which `resumeRun` would leave the run, and what it would run again. */
+export async function previewResume(folder: RunFolder, request: ResumeRequest, context: Context) {
+  const { state, resumption } = await resumptionOf(folder, request, context);
+  const event = planEvent(state, resumption);
+  applyEvent(state, stamped(event));
+  return { state, rerun: event.rerun };
+}
+
+/** For the controller in the background. `from` is the pid of the one that detaches. */
+export async function acceptHandover(folder: RunFolder, from: number, context: Context, output: string | undefined) {
+  return activate(await takeOver(folder, context, { from }), undefined, context, output);
+}

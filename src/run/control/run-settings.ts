@@ -1,0 +1,39 @@
+// What a caller may choose for a run, and how that becomes the options in its journal.
+
+import type { AskMode } from "../../mailbox/ask.ts";
+import type { Mapping } from "../../text/exact-json.ts";
+import { formatJson } from "../../text/exact-json.ts";
+import type { RunOptions } from "../model/events.ts";
+import type { RunState } from "../model/state.ts";
+import { DEFAULT_OPTIONS } from "../model/state.ts";
+
+type Chosen = Omit<RunOptions, "ask" | "ask_given" | "branches" | "input">;
+
+export interface RunSettings {
+  /** What is undefined keeps its default or, on a resume, its earlier value. */
+  readonly options?: { readonly [Name in keyof Chosen]?: Chosen[Name] | undefined };
+  /** The user's word on whether the run waits for answers. */
+  readonly ask?: AskMode | undefined;
+  /** Without that word, it waits if somebody is there to answer. */
+  readonly isAttended?: boolean | undefined;
+  /** A file for the result. */
+  readonly output?: string | undefined;
+}
+
+function askOptions({ ask, isAttended }: RunSettings, resumed?: RunState): Pick<RunOptions, "ask" | "ask_given"> {
+  if (ask) return { ask, ask_given: true };
+  // Questions that are open stay so, whoever resumes.
+  if (resumed && (resumed.options.ask_given || resumed.byStatus.waiting.size > 0))
+    return { ask: resumed.options.ask, ask_given: resumed.options.ask_given };
+  return { ask: isAttended ? "wait" : "never" };
+}
+
+export function optionsOf(settings: RunSettings, input: Mapping, resumed?: RunState): RunOptions {
+  const chosen = Object.entries(settings.options ?? {}).filter(([, value]) => value !== undefined);
+  return {
+    ...(resumed?.options ?? DEFAULT_OPTIONS),
+    ...Object.fromEntries(chosen),
+    ...askOptions(settings, resumed),
+    input: formatJson(input),
+  };
+}

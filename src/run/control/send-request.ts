@@ -1,0 +1,127 @@
+// Sends a request to a run from outside: to its controller, or carrying it out in the place of one that is dead.
+
+import { hostname } from "node:os";
+import { setTimeout as pause } from "node:timers/promises";
+import { giveAnswer } from "../../mailbox/questions.ts";
+import type { Owner } from "../../system/owner-lock.ts";
+import { sendSignal } from "../../system/process-tree.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { OpenRun } from "../attempt/open-run.ts";
+import { releaseRun } from "../attempt/open-run.ts";
+import { supervisionOf } from "../attempt/supervision.ts";
+import { Supervisor } from "../attempt/supervisor.ts";
+import { isFinal, liveAttempt, nodeOf, requireLiveAttempt } from "../model/state.ts";
+import type { Context } from "../store/context.ts";
+import { RunFollower } from "../store/follow.ts";
+import { observeRun } from "../store/observe.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { Controller } from "./controller.ts";
+import { PostedRequest } from "./request-files.ts";
+import type { AnswerRequest, CancelRequest, Reply, RunRequest } from "./requests.ts";
+import { ACCEPTED, refusalOf, refused } from "./requests.ts";
+import { RunIsControlled, takeOver } from "./take-over.ts";
+
+const MAX_CONTROLLER_CHANGES = 20;
+const POLL_MS = 20;
+
+export interface SendOptions {
+  /** Act although nodes may still run on another machine. */
+  readonly force?: boolean | undefined;
+}
+
+/** The mailbox is an answer's record. The first one there counts, whether or not the run has a controller. */
+async function answer(folder: RunFolder, request: AnswerRequest): Promise<Reply> {
+  const { state } = await observeRun(folder);
+  const refusal = refusalOf(state, request);
+  if (refusal) return refusal;
+  const { window, questions } = requireLiveAttempt(nodeOf(state, request.node));
+  const first = giveAnswer(folder.mailbox(window), questions.length, request.choice);
+  return first === request.choice ? ACCEPTED : refused(`"${request.node}" was already answered: ${first}`);
+}
+
+/** Undefined when that controller went before it replied. */
+async function askController(folder: RunFolder, request: CancelRequest, { pid, host }: Owner) {
+  const posted = new PostedRequest(folder, request);
+  // One that was suspended with Ctrl-Z would never reply.
+  if (host === hostname()) sendSignal(pid, "SIGCONT");
+  try {
+    for (;;) {
+      const isThere = (await folder.lock.owner())?.pid === pid;
+      const reply = posted.reply();
+      if (reply || !isThere) return reply;
+      await pause(POLL_MS);
+    }
+  } finally {
+    posted.remove();
+  }
+}
+
+async function cancelInPlace(run: OpenRun, request: CancelRequest): Promise<Reply> {
+  const { journal, resources } = run;
+  const refusal = refusalOf(journal.state, request);
+  if (request.node === undefined) {
+    if (!refusal) {
+      const controller = new Controller(run, undefined);
+      controller.cancel("request");
+      await controller.run();
+    }
+    await resources.clear();
+  } else if (!refusal) {
+    const node = nodeOf(journal.state, request.node);
+    const attempt = liveAttempt(node);
+    if (attempt) {
+      const supervisor = new Supervisor(supervisionOf(run, undefined), node, attempt);
+      supervisor.handle("cancel");
+      await supervisor.adopt();
+    }
+    if (node.progress.status === "pending") journal.record({ type: "node_cancelled", node: request.node });
+    journal.sync();
+  }
+  return refusal ?? ACCEPTED;
+}
+
+const keepsChanging = ({ runId }: RunFolder) =>
+  new TeaError(`Run ${runId} keeps changing controllers`, { hint: "Stop whatever resumes it, and try again." });
+
+/** Resolves once the request is recorded or refused. */
+export async function sendRequest(
+  folder: RunFolder,
+  request: RunRequest,
+  context: Context,
+  { force }: SendOptions = {},
+): Promise<Reply> {
+  if (request.type === "answer") return answer(folder, request);
+  for (let changes = 0; changes < MAX_CONTROLLER_CHANGES; changes++) {
+    const controller = await folder.lock.owner();
+    const reply = controller && (await askController(folder, request, controller));
+    if (reply) return reply;
+    if (controller) continue;
+    try {
+      const run = await takeOver(folder, context, { force });
+      return await cancelInPlace(run, request).finally(() => releaseRun(run));
+    } catch (error) {
+      if (!(error instanceof RunIsControlled)) throw error;
+    }
+  }
+  throw keepsChanging(folder);
+}
+
+/** Resolves when it has stopped. Should the controller die in the middle of the stop, this finishes it. */
+export async function cancelAndWait(
+  folder: RunFolder,
+  node: string | undefined,
+  context: Context,
+  options: SendOptions = {},
+): Promise<void> {
+  for (let changes = 0; changes < MAX_CONTROLLER_CHANGES; changes++) {
+    const asked = await folder.lock.owner();
+    await sendRequest(folder, { type: "cancel", node }, context, options);
+    const follower = new RunFollower(folder);
+    const hasStopped = () => (node === undefined ? follower.state.end : isFinal(nodeOf(follower.state, node)));
+    const isOtherOwner = async () => (await folder.lock.owner())?.pid !== asked?.pid;
+    await follower.until(async () => (node !== undefined && hasStopped() === true) || isOtherOwner());
+    follower.catchUp();
+    if (hasStopped()) return;
+  }
+  throw keepsChanging(folder);
+}
