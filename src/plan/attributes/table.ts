@@ -69,6 +69,7 @@ const TABLE = {
     taskOption: "kind",
     help: "work in a git worktree, and merge on success",
   },
+  allow_empty: { type: yesOrNo, keepsSuccess: true, taskOption: "", help: "an agent may end without a change" },
   executor: { type: oneOf(EXECUTORS), keepsSuccess: true, help: "where its command runs" },
   slurm: {
     type: words("a list of options", 'Close every quote, as in slurm="-c 4 --mem=8G".'),
@@ -94,7 +95,7 @@ function namesWhere<Name extends AttributeName>(fits: (row: AttributeRow) => unk
 
 export const SHELL_TEXT = namesWhere<NamesWith<{ text: "shell" }>>((row) => row.text === "shell");
 export const PLAIN_TEXT = namesWhere<NamesWith<{ text: "plain" }>>((row) => row.text === "plain");
-export const TASK_SETTINGS = namesWhere<keyof TaskSettings>((row) => row.taskOption);
+export const TASK_SETTINGS = namesWhere<keyof TaskSettings>((row) => row.taskOption !== undefined);
 export const WORK: readonly string[] = namesWhere((row) => row.isWork);
 
 export function rowOf(name: string): AttributeRow | undefined {
