@@ -2,23 +2,23 @@
 // Each holder adds the next numbered file, so two processes cannot both replace a dead one.
 
 import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { bootId, isThisMachine, thisProcess } from "./machine.ts";
 import { readProcesses } from "./process-table.ts";
 import { createdFirst, unlessMissing } from "./system-error.ts";
 
 export interface Owner {
   readonly pid: number;
   readonly host: string;
+  /** Whether it is on this machine, whatever that was called at the time. Only then can `pid` be signalled. */
+  readonly isHere: boolean;
 }
 
 const POLL_MS = 40;
 const HEARTBEAT_MS = 10_000;
 
-/** After a restart, the same pid and start time may belong to another process. */
-const bootId = () => unlessMissing(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()) ?? "";
-
+/** With the boot, since after a restart the same pid and start time may belong to another process. */
 async function identityOf(pid: number): Promise<string | undefined> {
   const [entry] = await readProcesses([pid]);
   return entry && `${bootId()} ${entry.started}`;
@@ -41,7 +41,8 @@ export class OwnerLock {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const draft = join(this.folder, `draft-${process.pid}-${++drafts}`);
     try {
-      writeFileSync(draft, [process.pid, hostname(), await identityOf(process.pid)].join("\n"));
+      const [{ pid, host, machine }, identity] = await Promise.all([thisProcess(), identityOf(process.pid)]);
+      writeFileSync(draft, [pid, host, identity, machine].join("\n"));
       for (;;) {
         const latest = this.latest();
         const owner = await this.holderOf(latest);
@@ -91,13 +92,15 @@ export class OwnerLock {
 
   private async holderOf(number: number): Promise<Owner | undefined> {
     const file = join(this.folder, String(number));
-    const [pid, host, identity] = unlessMissing(() => readFileSync(file, "utf8"))?.split("\n") ?? [];
+    const [pid, host, identity, machine] = unlessMissing(() => readFileSync(file, "utf8"))?.split("\n") ?? [];
     if (!pid || !host || !identity) return undefined;
+    // Older locks name no machine, but their identity has the boot.
+    const isOfThisBoot = !machine && bootId() !== "" && identity.startsWith(bootId());
+    const isHere = isOfThisBoot || (await isThisMachine({ host, machine }));
     // Another machine's processes cannot be seen through a shared folder. Its heartbeat can.
-    const isHere = host === hostname() || (bootId() !== "" && identity.startsWith(bootId()));
     const isAlive = isHere
       ? (await identityOf(Number(pid))) === identity
       : Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < 3 * HEARTBEAT_MS;
-    return isAlive ? { pid: Number(pid), host } : undefined;
+    return isAlive ? { pid: Number(pid), host, isHere } : undefined;
   }
 }

@@ -1,11 +1,11 @@
 // Carries a stored run on, with its plan as it is now.
 
-import { hostname } from "node:os";
 import { requireExecutors } from "../../executor/executors.ts";
 import { findNode } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
+import { thisProcess } from "../../system/machine.ts";
 import { checkOutputPath } from "../../system/write-output.ts";
 import type { Diagnostic } from "../../text/diagnostic.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -100,7 +100,7 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined): Promise
   await connect(resources.session);
   try {
     await folder.writing(async () => {
-      journal.record({ type: "resume", controller: { pid: process.pid, host: hostname() } });
+      journal.record({ type: "resume", controller: await thisProcess() });
       resources.open();
       if (!resumption) return;
       await collectEnded(run);

@@ -1,6 +1,5 @@
 // Sends a request to a run from outside: to its controller, or carrying it out in the place of one that is dead.
 
-import { hostname } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
 import { giveAnswer } from "../../mailbox/questions.ts";
 import type { Owner } from "../../system/owner-lock.ts";
@@ -40,10 +39,10 @@ async function answer(folder: RunFolder, request: AnswerRequest): Promise<Reply>
 }
 
 /** Undefined when that controller went before it replied. */
-async function askController(folder: RunFolder, request: CancelRequest, { pid, host }: Owner) {
+async function askController(folder: RunFolder, request: CancelRequest, { pid, isHere }: Owner) {
   const posted = new PostedRequest(folder, request);
   // One that was suspended with Ctrl-Z would never reply.
-  if (host === hostname()) sendSignal(pid, "SIGCONT");
+  if (isHere) sendSignal(pid, "SIGCONT");
   try {
     for (;;) {
       const isThere = (await folder.lock.owner())?.pid === pid;

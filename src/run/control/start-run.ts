@@ -1,13 +1,13 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
 
 import { rmSync } from "node:fs";
-import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { Environment } from "../../system/environment.ts";
 import { tempRootOf } from "../../system/environment.ts";
+import { thisProcess } from "../../system/machine.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { checkOutputPath } from "../../system/write-output.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -105,7 +105,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       plan_file: planFile,
       cwd: directory,
       parent,
-      controller: { pid: process.pid, host: hostname() },
+      controller: await thisProcess(),
       tmux: { socket: await connect(session), session: sessionName },
       temp_folder: temp.path,
     });

@@ -1,7 +1,7 @@
 // Becomes the controller of a run that already exists: to resume it, to cancel it, or to carry it on in the background.
 
 import { truncateSync } from "node:fs";
-import { hostname } from "node:os";
+import { isThisMachine } from "../../system/machine.ts";
 import type { Owner } from "../../system/owner-lock.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
@@ -19,18 +19,22 @@ import type { RunFolder } from "../store/run-folder.ts";
 import { dropRequests } from "./request-files.ts";
 
 export class RunIsControlled extends TeaError {
-  constructor({ runId }: RunFolder, { pid, host }: Owner) {
-    super(`Run ${runId} already has a controller: pid ${pid}${host === hostname() ? "" : ` on ${host}`}`, {
+  constructor({ runId }: RunFolder, { pid, host, isHere }: Owner) {
+    super(`Run ${runId} already has a controller: pid ${pid}${isHere ? "" : ` on ${host}`}`, {
       hint: `Wait for it with tea status --wait --run ${shortId(runId)}, or stop it with tea cancel --run ${shortId(runId)}.`,
     });
   }
 }
 
 /** Nodes on another machine look lost from here, and would be started a second time. */
-function requireSameHost(folder: RunFolder, state: RunState): void {
-  const { host } = state.controller;
-  if (host === hostname() || liveAttempts(state).every(({ attempt }) => folder.mailbox(attempt.window).exit())) return;
-  throw new TeaError(`Run ${folder.runId} may still have nodes running on ${host}`, {
+async function requireSameMachine(folder: RunFolder, state: RunState): Promise<void> {
+  if (await isThisMachine(state.controller)) return;
+  const unfinished = liveAttempts(state)
+    .map(({ attempt }) => attemptFilesOf(folder, state, attempt.window))
+    .filter(({ mailbox }) => !mailbox.exit());
+  // An older journal has only the machine's name. A window that is found here settles it.
+  if (unfinished.length === 0 || (await Promise.all(unfinished.map(findWrapper))).some(Boolean)) return;
+  throw new TeaError(`Run ${folder.runId} may still have nodes running on ${state.controller.host}`, {
     hint: "Go on from that machine. If they are gone, add --force.",
   });
 }
@@ -45,7 +49,7 @@ export async function takeOver(
   if (owner) throw new RunIsControlled(folder, owner);
   try {
     const { state, wholeBytes } = loadRun(folder);
-    if (!force) requireSameHost(folder, state);
+    if (!force) await requireSameMachine(folder, state);
     return await folder.writing(() => {
       // A line that is added after a torn one would turn that into damage.
       truncateSync(folder.journal, wholeBytes);

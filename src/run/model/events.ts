@@ -67,7 +67,7 @@ const rerun = z.object({
   /** Something before it runs too. */
   upstream: optionalFlag,
 });
-const controller = z.object({ pid: number, host: text });
+const controller = z.object({ pid: number, host: text, machine: optionalText });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
 
 const ending = {
