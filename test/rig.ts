@@ -17,6 +17,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { readProcesses } from "../src/system/process-table.ts";
 import { sendSignal } from "../src/system/process-tree.ts";
 
+import { isLinux, playMac } from "./mac/play.ts";
+
 export const ROOT = resolve(import.meta.dirname, "..");
 const TEA = join(ROOT, "dist/tea.cjs");
 export const fixture = (path) => join(ROOT, "fixtures", path);
@@ -26,6 +28,19 @@ export const HELD =
   'echo "$TEA_NODE" >> "$RIG/ran"; until [ -s "$RIG/finish-$TEA_NODE" ]; do sleep 0.02; done; exit $(cat "$RIG/finish-$TEA_NODE")';
 /** Shell text that only says it ran. */
 export const NOTED = 'echo "$TEA_NODE" >> "$RIG/ran"';
+
+/** Shell text that starts a program in a session of its own, as Linux's `setsid` does, and waits for it. */
+export const inOwnSession = (command) => `perl -MPOSIX -e 'setsid; exec @ARGV' ${command}`;
+
+/** macOS hides the environment of its own programs, so there a test's processes are also told by their folder. */
+function workingUnder(root) {
+  if (isLinux) return new Set();
+  const { stdout } = spawnSync("lsof", ["-w", "-a", "-d", "cwd", "-u", String(process.getuid()), "-Fpn"], {
+    encoding: "utf8",
+  });
+  const found = [...stdout.matchAll(/^p(\d+)\n(?:f.*\n)?n(.*)$/gm)];
+  return new Set(found.filter(([, , folder]) => `${folder}/`.startsWith(`${root}/`)).map(([, pid]) => Number(pid)));
+}
 
 /** Resolves with the first truthy value of the condition. */
 export async function until(condition, what = String(condition)) {
@@ -70,13 +85,15 @@ export class Rig {
     this.env = {
       PATH: `${join(this.root, "bin")}:${process.env.PATH}`,
       HOME: home,
-      LANG: "C.UTF-8",
+      LANG: isLinux ? "C.UTF-8" : "en_US.UTF-8",
+      BASH_SILENCE_DEPRECATION_WARNING: "1",
       SHELL: "/bin/sh",
       TERM: "xterm",
       TMPDIR: this.temp,
       TMUX_TMPDIR: this.root,
       RIG: this.root,
     };
+    if (process.env.TEA_TEST_AS_MAC) playMac(this.env);
     t.after(() => this.close());
   }
 
@@ -217,7 +234,8 @@ export class Rig {
 
   /** The live processes that this test started, directly or not, whose command line matches. */
   async processes(pattern = /./) {
-    const ours = (entry) => entry.environment().includes(`RIG=${this.root}`);
+    const working = workingUnder(this.root);
+    const ours = (entry) => working.has(entry.pid) || entry.environment().includes(`RIG=${this.root}`);
     return (await readProcesses()).filter(
       (entry) => ours(entry) && pattern.test(entry.commandLine().replaceAll("\0", " ")),
     );

@@ -81,6 +81,8 @@ const MESSAGES = {
 
   /** A file when the wrapper took it and started the command; a folder when a controller took it first. */
   claim: { from: ["script", "controller"], to: "controller", shape: flag },
+  /** macOS: the wrapper's pid, written when its window closed without an exit code. */
+  closed: { from: ["script"], to: "controller", shape: text },
   /** What `when` said. */
   met: { from: ["script"], to: "controller", shape: flag },
   unmet: { from: ["script"], to: "controller", shape: flag },

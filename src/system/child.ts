@@ -3,7 +3,7 @@
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { LONGEST_TIMER_MS } from "../text/duration.ts";
-import { stopTree, TAGS_VARIABLE, tagsWith } from "./process-tree.ts";
+import { noteTags, stopTree, TAGS_VARIABLE, tagsWith } from "./process-tree.ts";
 import { spawn } from "./spawn.ts";
 import { reasonOf } from "./system-error.ts";
 
@@ -53,15 +53,17 @@ export async function runChild(
   options: ChildOptions,
 ): Promise<ChildResult> {
   const ownTag = `${options.tag}/${++started}`;
+  const tags = `${tagsWith(options.tag)}<${ownTag}>`;
   const child = spawn(program, args, {
     cwd: options.cwd,
-    env: { ...options.env, [TAGS_VARIABLE]: `${tagsWith(options.tag)}<${ownTag}>` },
+    env: { ...options.env, [TAGS_VARIABLE]: tags },
     stdin: options.input === undefined ? "inherit" : "pipe",
     stdout: options.onOutput ? "pipe" : "inherit",
     stderr: options.onOutput ? "pipe" : "inherit",
     buffer: false,
   });
   if (child.pid === undefined) return { kind: "unstartable", reason: reasonOf((await child).cause) };
+  noteTags(child, tags);
   child.stdin?.on("error", () => undefined).end(options.input);
   for (const name of ["stdout", "stderr"] as const) child[name]?.on("data", (chunk) => options.onOutput?.(chunk, name));
   let stopping: Promise<void> | undefined;

@@ -6,11 +6,13 @@ import { runTool } from "./tool.ts";
 export interface ProcessEntry {
   readonly pid: number;
   readonly parent: number;
-  /** The session on Linux. ps has no portable column for that, so there it is the process group. */
+  /** The pid of the session's leader. ps has no column for it, so there it is the terminal's leader, or the group's. */
   readonly session: number;
   /** Tells this process from a later one with the same pid. */
   readonly started: string;
-  /** Arguments, separated by NUL or a space. */
+  /** Milliseconds since the epoch, rounded down to the second. Only ps tells it. */
+  readonly startedAt?: number;
+  /** Arguments, separated by NUL or a space. From ps, they are escaped and the environment follows them. */
   commandLine(): string;
   /** The environment that the process started with, where the user may read it. */
   environment(): string;
@@ -44,29 +46,62 @@ function readFromProc(only?: readonly number[]): ProcessEntry[] {
   });
 }
 
-export async function readFromPs(only?: readonly number[]): Promise<ProcessEntry[]> {
-  const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
-  const { isOk, stdout, complaint } = await runTool("ps", ["axeww", "-o", columns], {
-    environment: { ...process.env, LC_ALL: "C", TZ: "UTC" },
-  });
-  if (!isOk) throw new Error(`ps failed: ${complaint}`);
-  return stdout.split("\n").flatMap((line) => {
-    const [, pid, parent, group, state, started = "", rest = ""] =
-      /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+((?:\S+\s+){4}\d{4})\s(.*)$/.exec(line) ?? [];
-    if (!state || state.startsWith("Z") || (only && !only.includes(Number(pid)))) return [];
-    const text = () => rest;
-    return {
-      pid: Number(pid),
-      parent: Number(parent),
-      session: Number(group),
-      started,
-      commandLine: text,
-      environment: text,
-    };
-  });
+const PS_COLUMNS = "pid=,ppid=,pgid=,stat=,tty=,lstart=,command=";
+const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\S+)\s+((?:\S+\s+){4}\d{4})\s+(.*)$/gm;
+
+export function parsePs(output: string): ProcessEntry[] {
+  const rows = [...output.matchAll(PS_LINE)].flatMap(
+    ([, pid, parent, group, state = "", terminal = "", started = "", rest = ""]) =>
+      state.startsWith("Z") ? [] : { pid: Number(pid), parent, group, state, terminal, started, rest },
+  );
+  const leaders = new Map(
+    rows.flatMap(({ pid, state, terminal }) => (state.includes("s") && /\w/.test(terminal) ? [[terminal, pid]] : [])),
+  );
+  return rows.map(({ pid, parent, group, state, terminal, started, rest }) => ({
+    pid,
+    parent: Number(parent),
+    session: state.includes("s") ? pid : (leaders.get(terminal) ?? Number(group)),
+    started,
+    startedAt: Date.parse(`${started} UTC`),
+    commandLine: () => rest,
+    environment: () => rest,
+  }));
 }
 
-const hasProc = existsSync("/proc/self/stat");
+export async function readFromPs(only?: readonly number[]): Promise<ProcessEntry[]> {
+  // To Apple's ps, `e` means the environment only where it has no dash.
+  const selection = only ? ["eww", "-p", [process.pid, ...only].join(",")] : ["axeww"];
+  const { stdout, complaint } = await runTool("ps", [...selection, "-o", PS_COLUMNS], {
+    environment: { ...process.env, PATH: `${process.env.PATH}:/bin:/usr/bin`, LC_ALL: "C", TZ: "UTC" },
+  });
+  const entries = parsePs(stdout);
+  // Apple's ps exits with 0 when the kernel gave it no list. Taken at its word, every node would be lost.
+  if (!entries.some(({ pid }) => pid === process.pid))
+    throw new Error(`ps failed: ${complaint || "it listed nothing"}`);
+  return only ? entries.filter(({ pid }) => only.includes(pid)) : entries;
+}
+
+/** The ways in which a byte over 127 may be shown: `M-x`, `M^x` or in octal by Apple's ps, and as `?` by others. */
+function escapesOf(byte: number): string {
+  const low = byte & 0x7f;
+  const meta = low < 0x20 ? `M^${String.fromCharCode(low + 0x40)}` : `M-${String.fromCharCode(low)}`;
+  return `(?:${[meta, `\\${byte.toString(8)}`, "?"].map(literally).join("|")})`;
+}
+
+const literally = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/** Whether `text` is a part of what a process's entry says, as it is or as ps escapes it. */
+export function isShownIn(shown: string, text: string): boolean {
+  if (shown.includes(text)) return true;
+  if (Buffer.byteLength(text) === text.length) return false;
+  const pattern = [...Buffer.from(text)].map((byte) =>
+    byte > 0x7f ? escapesOf(byte) : literally(String.fromCharCode(byte)),
+  );
+  return new RegExp(pattern.join("")).test(shown);
+}
+
+/** Without it, the environment of some processes cannot be read: macOS hides that of its own programs, such as bash. */
+export const hasProc = existsSync("/proc/self/stat");
 
 export async function readProcesses(only?: readonly number[]): Promise<ProcessEntry[]> {
   return hasProc ? readFromProc(only) : readFromPs(only);

@@ -1,6 +1,8 @@
 // Ends everything that a piece of work started, and nothing else. It does not know what the work was.
+
+import type { EventEmitter } from "node:events";
 import type { Environment } from "./environment.ts";
-import { type ProcessEntry, scanProcesses } from "./process-table.ts";
+import { hasProc, isShownIn, type ProcessEntry, scanProcesses } from "./process-table.ts";
 
 /** Inherited by every descendant, so it still marks one that left through `nohup` or `setsid`. */
 export const TAGS_VARIABLE = "TEA_PROCESS_TAGS";
@@ -16,12 +18,34 @@ export function tagsWith(tag: string, environment: Environment = process.env): s
   return `${environment[TAGS_VARIABLE] ?? ""}<${tag}>`;
 }
 
+const tagsOfChildren = new Map<number, string>();
+
+/** macOS hides the environment of a child such as /bin/bash, so a stop by tag would miss it without this note. */
+export function noteTags(
+  child: Pick<EventEmitter, "once"> & { readonly pid?: number | undefined },
+  tags: string,
+): void {
+  const { pid } = child;
+  if (pid === undefined) return;
+  tagsOfChildren.set(pid, tags);
+  child.once("exit", () => tagsOfChildren.delete(pid));
+}
+
+// ps shows arguments with the environment. A tag among those, as in someone's `grep`, must not count.
+const TAGS = new RegExp(`(?:^|[\\0 ])${TAGS_VARIABLE}=((?:<[^>\\0]*>)+)`);
+
+function tagsOf({ pid }: ProcessEntry, environment: string): string {
+  return tagsOfChildren.get(pid) ?? TAGS.exec(environment)?.[1] ?? "";
+}
+
 export interface Tree {
   readonly tag: string;
   /** A child of this process, or this process itself. Its descendants belong to the tree, tagged or not. */
   readonly root?: number | undefined;
   /** Tells the process that the work runs under. Its session and descendants belong to the tree; it is spared. */
   readonly isKeeper?: (entry: ProcessEntry) => boolean;
+  /** The keeper's pid and when it went, if it was killed. What is left of its session belongs to the tree. */
+  readonly lostKeeper?: () => { readonly pid: number; readonly at: number } | undefined;
   /** Whether the keeper can start nothing more. */
   readonly keeperIsDone?: () => boolean;
 }
@@ -63,13 +87,14 @@ class Members {
     if (root) this.known.add(identity(root));
     const keeper = this.tree.isKeeper && table.find(this.tree.isKeeper);
     this.keeper = keeper;
+    const session = keeper?.pid ?? this.leftSession(table);
     const children = new Map<number, ProcessEntry[]>();
     const members = new Set<ProcessEntry>();
     for (const entry of table) {
       const siblings = children.get(entry.parent) ?? [];
       siblings.push(entry);
       children.set(entry.parent, siblings);
-      if (this.known.has(identity(entry)) || entry.session === keeper?.pid || this.isTagged(entry)) members.add(entry);
+      if (this.known.has(identity(entry)) || entry.session === session || this.isTagged(entry)) members.add(entry);
     }
     for (const member of members) {
       this.known.add(identity(member));
@@ -78,20 +103,40 @@ class Members {
     return [...members].filter((member) => member !== keeper && member.pid !== process.pid);
   }
 
+  /** Its number may have been given out again since. A member from the keeper's own time shows that it has not. */
+  private leftSession(table: readonly ProcessEntry[]): number | undefined {
+    const lost = this.tree.lostKeeper?.();
+    const isLeft =
+      lost && table.some(({ session, startedAt = Infinity }) => session === lost.pid && startedAt <= lost.at);
+    return isLeft ? lost.pid : undefined;
+  }
+
   private isTagged(entry: ProcessEntry): boolean {
     if (this.examined.has(identity(entry))) return false;
     const environment = entry.environment();
-    // In the middle of an exec it reads as empty, so that answer is not kept.
-    if (environment !== "" || entry.session === 0) this.examined.add(identity(entry));
-    return environment.includes(`<${this.tree.tag}>`);
+    // In the middle of an exec it reads as empty, and on macOS an exec may reveal it. Those answers are not kept.
+    if (hasProc && (environment !== "" || entry.session === 0)) this.examined.add(identity(entry));
+    return isShownIn(tagsOf(entry, environment), `<${this.tree.tag}>`);
   }
+}
+
+/** The members that belong to work inside the tree's. Where tags are hidden, any child of a tagged member may. */
+function innerOf(members: readonly ProcessEntry[], tag: string): ProcessEntry[] {
+  const byPid = new Map(members.map((entry) => [entry.pid, { entry, tags: tagsOf(entry, entry.environment()) }]));
+  const isBelowTagged = ({ parent }: ProcessEntry): boolean => {
+    const above = byPid.get(parent);
+    return above !== undefined && (above.tags !== "" || isBelowTagged(above.entry));
+  };
+  return [...byPid.values()]
+    .filter(({ entry, tags }) => (tags || hasProc ? isShownIn(tags, `<${tag}><`) : isBelowTagged(entry)))
+    .map(({ entry }) => entry);
 }
 
 /** TERM, a grace period, then KILL. Resolves when the tree is gone. */
 export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
   const members = new Members(tree);
   let alive = await members.scan();
-  let inner = alive.filter((entry) => entry.environment().includes(`<${tree.tag}><`));
+  let inner = innerOf(alive, tree.tag);
   terminate(inner.length === alive.length ? inner.splice(0) : alive.filter((entry) => !inner.includes(entry)));
   const startedAt = performance.now();
   const deadline = startedAt + grace.seconds * 1000;

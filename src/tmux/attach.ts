@@ -1,9 +1,10 @@
 // Takes the user's terminal to a pane, from outside tmux or from inside it.
+
 import { setTimeout as pause } from "node:timers/promises";
 import { spawn } from "../system/spawn.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { listPanes, MADE_BY_TEA } from "./panes.ts";
-import { askServer, type Server, serverArguments, surroundingSocket } from "./server.ts";
+import { askServer, type Server, serverArguments, surroundingSocket, versionMismatch } from "./server.ts";
 
 const POLL_MS = 200;
 
@@ -79,5 +80,7 @@ export async function attachTo(socketPath: string, pane: string, { comesBack = f
     );
   }
   const { stderr, failed } = await attached;
-  if (failed && stderr) throw /can't find|no sessions/.test(stderr) ? gone : new TeaError(`Cannot attach: ${stderr}`);
+  if (!failed || !stderr) return;
+  if (/can't find|no sessions/.test(stderr)) throw gone;
+  throw (await versionMismatch(server)) ?? new TeaError(`Cannot attach: ${stderr}`);
 }

@@ -2,9 +2,10 @@
 
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
+import { sendSignal } from "../system/process-tree.ts";
 import { spawn } from "../system/spawn.ts";
 import { commandLine } from "./quoting.ts";
-import { clientEnvironment, type Server, serverArguments } from "./server.ts";
+import { clientEnvironment, type Server, serverArguments, versionMismatch } from "./server.ts";
 
 export class TmuxError extends Error {}
 
@@ -17,6 +18,7 @@ interface Request {
 const RELAY = 'tmux "$@" 2>&1 | { PATH=/usr/bin:/bin:$PATH; cat; cat >/dev/null; }';
 const GREETING = "tea-connected ";
 const CONNECT_TIMEOUT_MS = 30_000;
+const SILENCE_MS = 3000;
 
 export class ControlClient {
   /** Resolves with what followed the greeting, once the opening commands have run. */
@@ -24,6 +26,7 @@ export class ControlClient {
   readonly closed: Promise<void>;
   private isOpen = true;
   private readonly input: Writable;
+  private hasHeard = false;
   private readonly requests: Request[] = [];
   private opening: Request | undefined;
   private block: { guard: string; lines: string[] } | undefined;
@@ -51,8 +54,18 @@ export class ControlClient {
     this.connected = new Promise((resolve, reject) => {
       this.opening = { resolve: ([line = ""]) => resolve(line.slice(GREETING.length)), reject };
     });
-    const timer = setTimeout(() => this.opening?.reject(new TmuxError("tmux does not answer")), CONNECT_TIMEOUT_MS);
-    timer.unref();
+    const giveUp = (error: TmuxError) => {
+      if (!this.opening || !this.isOpen) return;
+      this.opening.reject(error);
+      // A client that the server never took does not end with its input, and would keep tea alive.
+      if (child.pid !== undefined) sendSignal(-child.pid, "SIGKILL");
+    };
+    setTimeout(() => giveUp(new TmuxError("tmux does not answer")), CONNECT_TIMEOUT_MS).unref();
+    // Most versions work together. Those that do not say nothing, while the server answers other commands.
+    setTimeout(async () => {
+      const cause = this.hasHeard || !this.isOpen ? undefined : await versionMismatch(server);
+      if (cause && !this.hasHeard) giveUp(new TmuxError(cause.message, { cause }));
+    }, SILENCE_MS).unref();
     const lines = createInterface({ input: child.stdout }).on("line", (line) => this.read(line));
     this.closed = new Promise((resolve) => lines.once("close", resolve)).then(() => {
       this.close();
@@ -76,6 +89,7 @@ export class ControlClient {
   }
 
   private read(line: string): void {
+    this.hasHeard = true;
     const { block } = this;
     if (!block) {
       if (line.startsWith("%begin ")) this.block = { guard: line.slice("%begin ".length), lines: [] };

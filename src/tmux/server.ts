@@ -30,6 +30,16 @@ export async function requireTmux(environment: Environment = process.env): Promi
   }
 }
 
+/** After an upgrade, the old server runs on. It still answers simple commands, but may take no new client. */
+export async function versionMismatch(server: Server): Promise<TeaError | undefined> {
+  const [running] = (await askServer(server, ["display-message", "-p", "#{version}"])) ?? [];
+  const [installed] = (await askServer(server, ["-V"])) ?? [];
+  if (!running || !installed || installed === `tmux ${running}`) return undefined;
+  return new TeaError(`The tmux server that is running is version ${running}, and ${installed} cannot use it`, {
+    hint: 'Once nothing in it is needed, end it with "tmux kill-server". A new run can have its own, with --dot-socket NAME.',
+  });
+}
+
 /** The socket of the server that this process runs inside, if any. */
 export function surroundingSocket(): string | undefined {
   return process.env.TMUX?.replace(/,\d+,-?\d+$/, "");

@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { ControlClient, TmuxError } from "./control-client.ts";
 import { holderMarker, MADE_BY_TEA } from "./panes.ts";
 import type { Server } from "./server.ts";
+import { versionMismatch } from "./server.ts";
 
 export interface SessionOptions {
   readonly server: Server;
@@ -71,8 +72,9 @@ export class Session {
         this.current = await this.open(exists ? this.joinCommands() : this.createCommands());
         return this.current;
       } catch (error) {
-        if (!(error instanceof TmuxError) || /does not answer/.test(error.message) || tries === MAX_CONNECT_TRIES)
-          throw error;
+        if (!(error instanceof TmuxError) || error.cause || /does not answer/.test(error.message)) throw error;
+        if (tries === MAX_CONNECT_TRIES)
+          throw new TmuxError(error.message, { cause: await versionMismatch(this.server) });
         exists = /duplicate session/.test(error.message);
       }
     }

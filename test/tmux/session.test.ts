@@ -105,3 +105,17 @@ for (const [which, kept] of [
     assert.equal(rig.log(nodes.bad), "\nlook\n");
   });
 }
+
+test("a server of another version that never takes the client is named as the cause", async (t) => {
+  const rig = new Rig(t);
+  // As tmux 3.6 behaves with an older server: plain commands work, and a control client hangs in silence.
+  const upgraded = `#!/bin/sh
+case " $* " in *" -V "*) echo tmux 9.9 ;; *" -C "*) exec sleep 8001 ;; *) PATH=$OLD_PATH exec tmux "$@" ;; esac\n`;
+  rig.write("new/tmux", upgraded, 0o755);
+  rig.tmux("new-session", "-d", "-s", "desk");
+  const env = { PATH: `${rig.path("new")}:${rig.env.PATH}`, OLD_PATH: rig.env.PATH };
+  const { code, stderr } = await rig.runPlan(dot({ a: "true" }), [], { env });
+  assert.equal(code, 2);
+  assert.match(stderr, /is version \S+, and tmux 9\.9 cannot use it[\s\S]*--dot-socket/);
+  assert.deepEqual(await rig.processes(/^sleep 8001/), []);
+});

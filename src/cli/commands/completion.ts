@@ -17,7 +17,8 @@ const SCRIPTS: Record<string, string> = {
     fi
   done < <("@{COMP_WORDS[0]}" complete -- "@{COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
-complete -F _tea tea
+# The bash of macOS has no compopt, so there file names are offered whenever nothing else is.
+if type compopt >/dev/null 2>&1; then complete -F _tea tea; else complete -o default -F _tea tea; fi
 `,
   zsh: String.raw`#compdef tea
 _tea() {

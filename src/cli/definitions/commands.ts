@@ -115,7 +115,7 @@ export const COMMANDS: readonly Definition[] = [
   {
     usage: "completion <shell>",
     summary: "Print the completion script for bash, zsh or fish",
-    examples: ["source <(tea completion bash)", "tea completion fish | source"],
+    examples: ['eval "$(tea completion bash)"', "tea completion fish | source"],
     load: async () => (await import("../commands/completion.ts")).completion,
   },
   {

@@ -5,6 +5,7 @@ import { inScript } from "../../mailbox/messages.ts";
 import { readLogPart } from "../../system/log-file.ts";
 import { shorten } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell-words.ts";
+import { TAKE_VARIABLES } from "../../tmux/window/launch-script.ts";
 import type { Placement } from "../executor.ts";
 
 /** Each attempt has its own, by which it can be cancelled before its id is known. */
@@ -17,6 +18,8 @@ tea_fail() {
   echo "tea: $1" >&2
   echo "$1" >${inScript("error")}
 }
+# With --export=NONE or a list of names, Slurm leaves out tea's variables, and placeholders would be empty.
+${TAKE_VARIABLES}
 # Left to itself, Slurm would run the command in the host's temp folder.
 cd "$2" 2>/dev/null || { tea_fail "The host $SLURMD_NODENAME lacks the working directory $2"; exit 1; }
 shift 2

@@ -16,6 +16,7 @@ import type { NodeState, RunState } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
+import { unattendedVariables } from "./unattended.ts";
 
 export class NodeLaunches {
   private readonly input: Mapping;
@@ -37,6 +38,7 @@ export class NodeLaunches {
     const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox, this.environment);
     const steps = this.stepsOf(node, texts, attempt);
     const variables = {
+      ...(this.state.options.ask === "never" && unattendedVariables(this.environment)),
       ...texts.variables,
       TEA_RUN_ID: attempt.runId,
       TEA_NODE: job.id,

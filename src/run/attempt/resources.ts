@@ -3,8 +3,10 @@
 import type { Executor, Jobs } from "../../executor/executor.ts";
 import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Environment } from "../../system/environment.ts";
+import { limitsScript } from "../../system/inherited.ts";
 import { replaceFile } from "../../system/replace-file.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
+import { TmuxError } from "../../tmux/control-client.ts";
 import type { Pane } from "../../tmux/panes.ts";
 import type { Server } from "../../tmux/server.ts";
 import { Session } from "../../tmux/session.ts";
@@ -25,6 +27,7 @@ export async function connect(session: Session): Promise<string> {
   try {
     return (await session.connect()).socketPath;
   } catch (error) {
+    if (error instanceof TmuxError && error.cause instanceof TeaError) throw error.cause;
     throw new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
       hint: "Check that tmux starts by itself, or use a separate server with --dot-socket NAME.",
     });
@@ -119,7 +122,7 @@ export class RunResources {
   }
 
   private createTempFolder(): void {
-    this.temp.create(this.folder.path, this.environment);
+    this.temp.create(this.folder.path, this.environment, limitsScript());
     this.poller.watchFolder(this.temp.path);
   }
 }

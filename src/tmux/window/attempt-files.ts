@@ -1,7 +1,8 @@
 // One attempt of a node as tmux/ knows it: a window's name, and the files and processes that go with it.
+
 import { join } from "node:path";
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
-import { type ProcessEntry, scanProcesses } from "../../system/process-table.ts";
+import { isShownIn, type ProcessEntry, scanProcesses } from "../../system/process-table.ts";
 import { type Grace, stopTree } from "../../system/process-tree.ts";
 import { nodeMarker } from "../panes.ts";
 
@@ -26,8 +27,13 @@ export function readExit(attempt: AttemptFiles): Exit | undefined {
 
 export function isWrapperOf(attempt: AttemptFiles, entry: ProcessEntry): boolean {
   if (entry.session !== entry.pid) return false;
-  const words = entry.commandLine().split(/[\0 ]/);
-  return words[0] === "/bin/sh" && words.includes(markerOf(attempt));
+  const line = entry.commandLine().replaceAll("\0", " ");
+  return line.startsWith("/bin/sh ") && isShownIn(line, ` ${markerOf(attempt)} `);
+}
+
+function lostWrapperOf({ mailbox }: AttemptFiles): { pid: number; at: number } | undefined {
+  const [pid, at] = [Number(mailbox.read("closed")), mailbox.writtenAt("closed")];
+  return pid > 1 && at !== undefined ? { pid, at } : undefined;
 }
 
 /** Asks the system, not tmux: a server whose socket was deleted still runs its windows. */
@@ -41,6 +47,7 @@ export function stopAttempt(attempt: AttemptFiles, grace: Grace): Promise<void> 
     {
       tag: tagOf(attempt),
       isKeeper: (entry) => isWrapperOf(attempt, entry),
+      lostKeeper: () => lostWrapperOf(attempt),
       keeperIsDone: () => readExit(attempt) !== undefined,
     },
     grace,

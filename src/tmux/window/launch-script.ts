@@ -31,12 +31,16 @@ function stepText(step: Step): string {
   return step.kind === "run" ? `${command} || return` : `${command}\n${JUDGE_CONDITION}`;
 }
 
+/** For a script that has the attempt's mailbox, but not its environment. It sets the variables, and runs no step. */
+export const TAKE_VARIABLES = `tea_variables_only=1; . ${inScript("launch")}`;
+
 export function launchScript({ cwd, variables, steps }: Launch): string {
   const folder = shellQuote(cwd);
   return [
+    ...exportLines(variables),
+    '[ -z "$tea_variables_only" ] || return 0',
     `cd ${folder} 2>/dev/null || { tea_fail "Cannot enter the working directory "${folder}; return 1; }`,
     "export PWD",
-    ...exportLines(variables),
     ...steps.map(stepText),
     "",
   ].join("\n");

@@ -2,11 +2,11 @@
 
 import { TmuxError } from "../control-client.ts";
 import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "../panes.ts";
-import { pipeWord } from "../quoting.ts";
 import type { Server } from "../server.ts";
 import type { Connection, Session } from "../session.ts";
 import { type AttemptFiles, exitFileOf, markerOf } from "./attempt-files.ts";
 import type { Launch } from "./launch-script.ts";
+import { logPipe } from "./log-pipe.ts";
 import { viewScript } from "./wrapper.ts";
 
 export interface LauncherOptions {
@@ -47,12 +47,10 @@ export class Launcher {
     const [[reply = ""]] = await Promise.all([opening, Promise.resolve().then(beforeGate)]);
     const [pane = "", pid] = reply.split(" ");
     this.opened.set(attempt.window, { connection, pane });
-    // Ctrl-D opens the gate. Unlike a line end, the terminal does not echo it into the log.
-    const pipe = `umask 077; exec 3>>${pipeWord(attempt.log)}; printf '\\004'; LC_ALL=C PATH=/usr/bin:/bin:$PATH exec cat >&3`;
     await Promise.all([
       (mayKeep || keepsDeadPanes) &&
         client.run("set-option", "-p", "-t", pane, "remain-on-exit", mayKeep ? "on" : "off"),
-      client.run("pipe-pane", "-I", "-O", "-t", pane, pipe),
+      client.run("pipe-pane", "-I", "-O", "-t", pane, logPipe(attempt, Number(pid))),
     ]);
     return Number(pid);
   }

@@ -87,13 +87,14 @@ export class Poller {
   private async poll(): Promise<void> {
     const entries = [...this.watched.values()];
     if (entries.length === 0) return;
+    // Before the look, which may be slow. Else a wrapper that started and claimed during it would be taken for lost.
+    const starting = new Set(entries.filter(({ justOpened, attempt }) => justOpened && !attempt.mailbox.has("claim")));
     // A failed look at the processes proves nothing; the next poll looks again.
     const table = await readProcesses(entries.flatMap(({ pid }) => pid ?? [])).catch(() => undefined);
     const live = new Map(table?.map((process) => [process.pid, process]));
     for (const entry of entries) {
       const process = live.get(entry.pid ?? 0);
-      const alive =
-        process && (isWrapperOf(entry.attempt, process) || (entry.justOpened && !entry.attempt.mailbox.has("claim")));
+      const alive = process && (isWrapperOf(entry.attempt, process) || starting.has(entry));
       if (alive || !table) this.checkExit(entry);
       else this.settle(entry, { kind: "lost" });
       if (this.watched.has(exitFileName(entry.attempt))) entry.onPoll?.();

@@ -34,14 +34,15 @@ export class TempFolder {
     return existsSync(this.environmentFile);
   }
 
-  create(runFolder: string, environment: Environment): void {
+  /** `limits` is shell text that every window runs before it takes the environment. */
+  create(runFolder: string, environment: Environment, limits = ""): void {
     mkdirSync(this.path, { recursive: true, mode: 0o700 });
     const stats = lstatSync(this.path);
     if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
       throw new Error(`${this.path} is not a private folder of this user`);
     }
     writeFileSync(join(this.path, RUN_FILE), runFolder);
-    replaceFile(this.environmentFile, environmentScript(environment));
+    replaceFile(this.environmentFile, limits + environmentScript(environment));
   }
 
   /** Leaves the exit files, for a later controller. */

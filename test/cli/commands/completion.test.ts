@@ -5,13 +5,15 @@ import { findProgram } from "../../../src/system/find-program.ts";
 import { dot, Rig } from "../../rig.ts";
 
 const SHELLS = {
-  bash: "source <(tea completion bash); echo ready$?",
+  bash: 'eval "$(tea completion bash)"; echo ready$?',
+  "bash without compopt": 'enable -n compopt; eval "$(tea completion bash)"; echo ready$?',
   zsh: "autoload -U compinit; compinit -u; source <(tea completion zsh); echo ready$?",
   fish: "set fish_autosuggestion_enabled 0; tea completion fish | source; echo ready$status",
 };
 
-for (const [shell, setUp] of Object.entries(SHELLS)) {
-  test(`${shell} completes commands, options, choices, files, runs and nodes`, {
+for (const [name, setUp] of Object.entries(SHELLS)) {
+  const [shell] = name.split(" ");
+  test(`${name} completes commands, options, choices, files, runs and nodes`, {
     skip: !findProgram(shell) && `${shell} is not installed`,
   }, async (t) => {
     const rig = new Rig(t);

@@ -187,3 +187,18 @@ test("without srun on PATH, nothing runs", async (t) => {
   assert.match(stderr, /srun was not found on PATH/);
   assert.deepEqual([code, rig.ran()], [2, []]);
 });
+
+test(
+  "a job that is given none of the environment still has its placeholders and tea's variables",
+  onCluster,
+  async (t) => {
+    const rig = await clusterRig(t);
+    const command = 'echo "{{ model }} $TEA_NODE [$PRIVATE]"';
+    const plan = dot({ none: { command, slurm: "--export=NONE" }, some: { command, slurm: "--export=HOME" } });
+    const { nodes } = await rig.runPlan(plan, [...SLURM, "--dot-input", '{"model": "it\'s"}'], {
+      env: { PRIVATE: "x" },
+    });
+    assert.match(rig.log(nodes.none), /^it's none \[\]$/m);
+    assert.match(rig.log(nodes.some), /^it's some \[\]$/m);
+  },
+);
