@@ -1,17 +1,27 @@
 // What other programs may import. Each export is a promise to them, so there are few.
 
 import { resolve } from "node:path";
-import { checkOptions, settingsOf } from "./library/options.ts";
+import { fileURLToPath } from "node:url";
+import { checkedContext, checkOptions, checkRunId, settingsOf } from "./library/options.ts";
 import { asJson, handleOf } from "./library/run-handle.ts";
-import type { Context, LoadOptions, Plan, ResumeOptions, Run, RunResult, StartOptions } from "./library/types.ts";
+import type {
+  Context,
+  LoadOptions,
+  Plan,
+  ResumeOptions,
+  Run,
+  RunResult,
+  StartOptions,
+  Warning,
+} from "./library/types.ts";
 import { loadPlan as loadCheckedPlan } from "./plan/load-plan.ts";
 import { selectionOf } from "./plan/selection.ts";
 import { resumeRun as resumeActiveRun } from "./run/control/resume-run.ts";
 import { type StartRequest, startRun as startActiveRun } from "./run/control/start-run.ts";
-import { contextOf } from "./run/store/context.ts";
 import { findRunFolder } from "./run/store/find-run.ts";
 import { readRun as readObservedRun } from "./run/store/observe.ts";
 import { resultJson } from "./run/store/run-json.ts";
+import type { Diagnostic } from "./text/diagnostic.ts";
 import { lineAndColumn, TeaError } from "./text/diagnostic.ts";
 import { formatJson, parseMapping } from "./text/exact-json.ts";
 
@@ -21,9 +31,11 @@ export type * from "./library/types.ts";
 const loaded = new WeakMap<Plan, Pick<StartRequest, "plan" | "input" | "planFile">>();
 
 /** Reads and checks a DOT file. It rejects with the first fault. */
-export async function loadPlan(file: string, options: LoadOptions = {}, context: Context = {}): Promise<Plan> {
+export async function loadPlan(file: string | URL, options: LoadOptions = {}, context: Context = {}): Promise<Plan> {
   checkOptions("loadPlan", options);
-  const planFile = resolve(contextOf(context).directory, file);
+  const path = file instanceof URL ? fileURLToPath(file) : file;
+  if (typeof path !== "string") throw new TeaError("loadPlan takes the path of a DOT file first");
+  const planFile = resolve(checkedContext(context).directory, path);
   const input = parseMapping(formatJson(options.input ?? {}));
   const { plan, warnings } = await loadCheckedPlan(planFile, { input, missingWork: "error" }).catch(withLine);
   const shown: Plan = {
@@ -32,7 +44,7 @@ export async function loadPlan(file: string, options: LoadOptions = {}, context:
       const { id, label, needs } = node;
       return { id, label, needs: [...needs], phase: node.marker ? null : node.phase };
     }),
-    warnings: warnings.map(({ message, hint, place }) => ({ message, hint, line: place && lineAndColumn(place).line })),
+    warnings: warnings.map(asWarning),
   };
   loaded.set(shown, { plan, input, planFile });
   return shown;
@@ -47,21 +59,29 @@ export async function startRun(plan: Plan, options: StartOptions = {}, context: 
   const settings = settingsOf(options);
   const place = { session: options.session, socketName: options.socket };
   const request = { ...checked, ...settings, ...place, deselected, options: { ...settings.options, only } };
-  return handleOf(await startActiveRun(request, contextOf(context)));
+  return handleOf(await startActiveRun(request, checkedContext(context)), plan.warnings);
 }
 
 /** As `tea resume`. `id` is a unique prefix of a run's id; without one, it is the latest run. */
 export async function resumeRun(id?: string, options: ResumeOptions = {}, context: Context = {}): Promise<Run> {
+  checkRunId("resumeRun", id);
   checkOptions("resumeRun", options);
-  const where = contextOf(context);
-  const request = { ...settingsOf(options), from: options.from, input: options.input };
-  return handleOf(await resumeActiveRun(findRunFolder(where, id), request, where).catch(withLine));
+  const where = checkedContext(context);
+  const warnings: Warning[] = [];
+  const onWarnings = (found: readonly Diagnostic[]) => warnings.push(...found.map(asWarning));
+  const request = { ...settingsOf(options), from: options.from, input: options.input, onWarnings };
+  return handleOf(await resumeActiveRun(findRunFolder(where, id), request, where).catch(withLine), warnings);
 }
 
 /** As `tea status --json`: the run as it is now, whoever controls it. */
 export async function readRun(id?: string, context: Context = {}): Promise<RunResult> {
-  const { state, folder, status } = await readObservedRun(contextOf(context), id);
+  checkRunId("readRun", id);
+  const { state, folder, status } = await readObservedRun(checkedContext(context), id);
   return asJson(resultJson(state, folder, status));
+}
+
+function asWarning({ message, hint, place }: Diagnostic): Warning {
+  return { message, hint, line: place && lineAndColumn(place).line };
 }
 
 /** A caller has only the message, so the place goes into that. */

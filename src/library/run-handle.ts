@@ -1,7 +1,7 @@
 // Runs a run to its end in the background of this process, and gives the library's view of it.
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { resultJson, streamed } from "../run/store/run-json.ts";
-import type { Run, RunEvent, RunResult } from "./types.ts";
+import type { Run, RunEvent, RunResult, Warning } from "./types.ts";
 
 /** A copy, so that a caller cannot change the run's state, and sees just what the command line would print. */
 export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
@@ -16,7 +16,7 @@ async function finish(run: ActiveRun): Promise<RunResult> {
   }
 }
 
-export function handleOf(run: ActiveRun): Run {
+export function handleOf(run: ActiveRun, warnings: readonly Warning[]): Run {
   const { state, folder } = run;
   const seen: RunEvent[] = run.opening.map((event) => asJson(streamed(event, state, folder)));
   const readers: (() => void)[] = [];
@@ -49,5 +49,5 @@ export function handleOf(run: ActiveRun): Run {
     run.cancel("request");
     return result;
   };
-  return { id: folder.runId, events: { [Symbol.asyncIterator]: events }, result, cancel };
+  return { id: folder.runId, warnings, events: { [Symbol.asyncIterator]: events }, result, cancel };
 }

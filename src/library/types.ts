@@ -106,6 +106,8 @@ export interface RunEvent {
 
 export interface Run {
   readonly id: string;
+  /** Of its plan, as that was read for this start or resume. */
+  readonly warnings: readonly Warning[];
   /** Each loop over it gets all events, from `start` to `complete`. The run does not wait for a loop. */
   readonly events: AsyncIterable<RunEvent>;
   /** It resolves however the nodes ended, and rejects only when the run cannot be recorded. */

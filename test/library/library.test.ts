@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 import * as tea from "../../dist/index.js";
 import { dot, HELD, NOTED, Rig, ROOT } from "../rig.ts";
 
@@ -93,4 +94,30 @@ test("it prints nothing, listens for no signal, and lets its process end", async
     stdout: "failed\n",
     stderr: "",
   });
+});
+
+test("a bad context or id is refused before anything is made", async (t) => {
+  const { rig, plan, context } = await project(t, dot({ a: NOTED }));
+  for (const [more, words] of [
+    [{ cwd: "elsewhere" }, /context has no option "cwd"/],
+    [{ directory: join(rig.cwd, "typo") }, /typo is not a folder/],
+    [{ signal: new AbortController() }, /bad value for "signal"/],
+    [{ environment: { ...rig.env, PORT: 80 } }, /bad value for "environment"/],
+  ])
+    await assert.rejects(tea.startRun(plan, {}, { ...context, ...more }), words);
+  await assert.rejects(tea.resumeRun({ from: ["a"] }, {}, context), /takes a run's id first/);
+  await assert.rejects(tea.readRun("", context), /takes a run's id first/);
+  await assert.rejects(tea.loadPlan(), /takes the path/);
+  assert.deepEqual([rig.exists(".tea"), rig.exists("typo")], [false, false]);
+  const url = pathToFileURL(plan.file);
+  assert.equal((await tea.loadPlan(url, {}, { environment: process.env })).file, plan.file);
+});
+
+test("a resumed run has the warnings of its plan as it is now", async (t) => {
+  const { rig, plan, context } = await project(t, dot({ a: "false" }));
+  await (await tea.startRun(plan, {}, context)).result;
+  rig.write("plan.dot", dot({ a: { command: "true", timout: "1" } }));
+  const again = await tea.resumeRun(undefined, {}, context);
+  await again.result;
+  assert.deepEqual(again.warnings, [{ message: 'Unknown attribute "timout"', hint: "Did you mean timeout?", line: 2 }]);
 });
