@@ -123,7 +123,7 @@ const COMMANDS: readonly Definition[] = [
       ...serverOptions(),
       ...outputOptions(),
     ],
-    examples: ["tea req run --agent 'claude -p'"],
+    examples: ["tea req run --agent 'claude -p --permission-mode acceptEdits --allowedTools Bash'"],
     load: async () => (await import("../commands/req/run.ts")).run,
   },
   {
