@@ -7,6 +7,7 @@ export interface Fault {
   /** In the plan's text. */
   readonly offset?: number | undefined;
   readonly hint: string;
+  readonly isHarmless?: boolean | undefined;
 }
 
 /** Thrown at a fault after which the rest of the text cannot be read. */
@@ -46,10 +47,9 @@ export class FaultList {
     const inOrder = (faults: Fault[]): Diagnostic[] =>
       faults
         .sort((a, b) => position(a) - position(b))
-        .map(({ message, offset, hint }) => ({
-          message,
+        .map(({ offset, ...fault }) => ({
+          ...fault,
           place: offset === undefined ? undefined : { source: this.source, offset },
-          hint,
         }));
     return { errors: inOrder(this.#errors), warnings: inOrder(this.#warnings) };
   }

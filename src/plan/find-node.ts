@@ -1,16 +1,19 @@
 // Finds the node that a user named on the command line.
 
 import { TeaError } from "../text/diagnostic.ts";
+import type { Labelled } from "../text/label-text.ts";
 import { nearName } from "../text/near-name.ts";
+import { nodeName } from "../text/printable.ts";
 import { counted, quoted } from "./faults.ts";
 
 const MOST_LISTED = 10;
 
-/** By its id, else by a label that no other node has. */
-export function findNode<T extends { id: string; label: string }>(nodes: readonly T[], name: string): T {
+/** By its id, else by a label that no other node has, as it is written or as it is shown. */
+export function findNode<T extends Labelled>(nodes: readonly T[], name: string): T {
   const byId = nodes.find(({ id }) => id === name);
   if (byId) return byId;
-  const labelled = nodes.filter(({ label }) => label === name);
+  const asWritten = nodes.filter(({ label }) => label === name);
+  const labelled = asWritten.length > 0 ? asWritten : nodes.filter((node) => nodeName(node) === name);
   if (labelled.length > 1) {
     const hint = `Name one by its id: ${listed(labelled)}.`;
     throw new TeaError(`${counted(labelled.length)} nodes have the label ${quoted(name)}`, { hint });

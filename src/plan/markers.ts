@@ -1,8 +1,9 @@
 // Tells markers from jobs, and reports every way in which work could be dropped without a word.
 
 import { nearName } from "../text/near-name.ts";
-import { nearMiss } from "./attributes/settings.ts";
+import { adviceFor } from "./attributes/foreign.ts";
 import { WORK } from "./attributes/table.ts";
+import { nearMiss } from "./attributes/unknown.ts";
 import { type Attribute, attributeOf, type DotNode } from "./dot/graph.ts";
 import { type Fault, type FaultList, quoted } from "./faults.ts";
 
@@ -36,8 +37,8 @@ function nearMissesOn(node: DotNode, nearMisses: NearMisses): Attribute[] {
   return [...node.own.values(), ...inherited].filter((attribute) => nearMisses.has(attribute));
 }
 
-/** Also reports every near miss: as an error on a marker, else as a warning. */
-export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses, faults: FaultList): void {
+/** A near miss on a marker is an error. Returns those that it has reported. */
+export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses, faults: FaultList): Set<Attribute> {
   const misspeltOn = new Map<Attribute, DotNode>();
   const reportedDefaults = new Set<Attribute>();
   for (const marker of markers) {
@@ -67,8 +68,8 @@ export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses,
     const fault = nearMiss(attribute, meant);
     const marker = misspeltOn.get(attribute);
     if (marker) faults.error({ ...fault, message: `${fault.message} on ${quoted(marker.id)}, which would not run` });
-    else faults.warn(fault);
   }
+  return new Set(misspeltOn.keys());
 }
 
 /** The jobs that have nothing to run; or the plan, when it has no jobs. */
@@ -83,8 +84,10 @@ export function missingWork(jobs: readonly DotNode[], all: readonly DotNode[], n
   return [...idle].map((job) => {
     const misspelt = nearMissesOn(job, nearMisses).find((attribute) => WORK.includes(nearMisses.get(attribute) ?? ""));
     const nearId = !misspelt && searchesLeft-- > 0 ? nearName(job.id, soundIds) : undefined;
+    const foreign = [...job.own.keys(), ...job.inherited.keys()].find((name) => adviceFor(name)?.isWork);
     let hint = 'Give it a command="...", or shape=point to make it a marker.';
     if (misspelt) hint = `It has ${quoted(misspelt.name)}. Did you mean ${nearMisses.get(misspelt)}?`;
+    else if (foreign) hint = `It has ${quoted(foreign)}. ${adviceFor(foreign)?.hint}`;
     else if (nearId !== undefined) hint = `Did you mean ${quoted(nearId)}? If not, give it a command="...".`;
     return { message: `Node ${quoted(job.id)} has nothing to run`, offset: job.offset, hint };
   });

@@ -3,8 +3,10 @@
 import type { Findings, Source } from "../text/diagnostic.ts";
 import { checkTask } from "./attributes/check-task.ts";
 import { Labels } from "./attributes/labels.ts";
+import { warnOfNoEffect } from "./attributes/no-effect.ts";
 import { readPools } from "./attributes/pools.ts";
 import { SettingsReader } from "./attributes/settings.ts";
+import { warnOfUnknown } from "./attributes/unknown.ts";
 import type { DotGraph } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
 import { FaultList } from "./faults.ts";
@@ -35,7 +37,7 @@ function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan 
   const settings = new SettingsReader(graph, faults);
   const markers = new Set(graph.nodes.filter(isMarker));
   const jobs = graph.nodes.filter((node) => !markers.has(node));
-  checkMarkers(markers, settings.nearMisses, faults);
+  warnOfUnknown(graph, checkMarkers(markers, settings.nearMisses, faults), faults);
   const hasAllWork = options.runsWorkflow && jobs.length > 0;
   for (const fault of hasAllWork ? [] : missingWork(jobs, graph.nodes, settings.nearMisses))
     faults[options.missingWork](fault);
@@ -43,22 +45,23 @@ function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan 
   const phases = assignPhases(graph.nodes, markers, faults);
   const phaseSizes = new Map<number, number>();
   const placeholders = new PlaceholderCheck(options.input, graph.nodes, faults);
-  const labels = new Labels(faults);
+  const labels = new Labels(graph.name, faults);
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
     const { label: written, ...work } = settings.of(node);
-    const label = labels.of(node, written);
+    const names = labels.of(node, written);
     const needs: string[] = [];
     for (const need of node.needs.keys()) needs.push(need.id);
-    if (markers.has(node)) return { id, label, needs, marker: true };
+    if (markers.has(node)) return { id, ...names, needs, marker: true };
 
-    placeholders.check(node, label, work.shell, options.runsWorkflow === true);
+    placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
     checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);
-    return { id, label, needs, marker: false, phase, index, work };
+    return { id, ...names, needs, marker: false, phase, index, work };
   });
+  warnOfNoEffect(graph, nodes, faults);
   const pools = readPools(graph, nodes, faults);
   return pools.length > 0 ? { nodes, pools } : { nodes };
 }

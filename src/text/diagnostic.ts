@@ -18,6 +18,8 @@ export interface Diagnostic {
   readonly place?: Place | undefined;
   /** What to do about it. */
   readonly hint?: string | undefined;
+  /** A warning that is known to change nothing about what runs. Only such a one is hidden by `-q`. */
+  readonly isHarmless?: boolean | undefined;
 }
 
 /** What reading a file found. Any error stops it from running; warnings do not. */

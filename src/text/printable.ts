@@ -1,5 +1,7 @@
 // Makes text from users and their programs safe to show: nothing in it can drive the terminal.
 
+import { type Labelled, shownLabel } from "./label-text.ts";
+
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_k][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?/g;
 const COLOUR_SEQUENCE = /^\x1b\[[\d;:]*m$/;
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -28,9 +30,17 @@ export function shorten(text: string, maxLength: number): string {
   return `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** A node's name on one line. In a Graphviz label, `\n`, `\l` and `\r` are line breaks. */
-export function nodeName({ id, label }: { id: string; label: string }): string {
-  return shorten(oneLine(label.replace(/\\[nlr]/g, " ")) || oneLine(id), 80);
+const LONGEST_NAME = 80;
+
+/** A node's name on one line. */
+export function nodeName(node: Labelled): string {
+  return shorten(oneLine(shownLabel(node)) || oneLine(node.id), LONGEST_NAME);
+}
+
+/** The same name with its breaks, for a picture. */
+export function nodeLines(node: Labelled): string[] {
+  const lines = shownLabel(node).split("\n").map(oneLine).filter(Boolean);
+  return shorten(lines.join("\n") || oneLine(node.id), LONGEST_NAME).split("\n");
 }
 
 /** What a terminal ends up showing of each line: a progress bar redraws itself after a carriage return. */

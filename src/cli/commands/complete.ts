@@ -3,7 +3,7 @@
 import type { Command } from "commander";
 import { contextOf } from "../../run/store/context.ts";
 import { EXIT } from "../../text/diagnostic.ts";
-import { oneLine } from "../../text/printable.ts";
+import { nodeName, oneLine } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell-words.ts";
 import { printLines } from "../../view/style.ts";
 import { SHELLS } from "./completion.ts";
@@ -46,7 +46,7 @@ async function nodesFor({ command, operands, values }: Line): Promise<Candidate[
     if (file === undefined || file === "-") return [];
     const { loadPlan } = await import("../../plan/load-plan.ts");
     const { plan } = await loadPlan(file, { input: {}, missingWork: "warn" });
-    return plan.nodes.flatMap((node) => (node.marker ? [] : [[node.id, node.label] as const]));
+    return plan.nodes.flatMap((node) => (node.marker ? [] : [[node.id, nodeName(node)] as const]));
   }
   const { state } = (await import("../arguments/stored-run.ts")).namedRun({ run: values.get("--run") });
   const nodes = command.name() === "answer" ? state.byStatus.waiting : state.nodes.values();

@@ -33,6 +33,7 @@ export function checkTask(
       message: `${name} is not verified: the agent's exit code decides`,
       offset,
       hint: "Give test, or strategy=manual.",
+      isHarmless: true,
     });
   }
 }

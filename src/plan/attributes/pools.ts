@@ -1,14 +1,20 @@
 // Reads the graph's `pools="db=2, gpu=4"`.
+
 import { nearName } from "../../text/near-name.ts";
 import type { DotGraph } from "../dot/graph.ts";
+import { isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import type { PlanNode, Pool } from "../plan.ts";
 
 export function readPools(graph: DotGraph, nodes: readonly PlanNode[], faults: FaultList): Pool[] {
-  const written = graph.otherAttributes.findLast(
-    ({ owner, attribute }) => owner === "graph" && attribute.name === "pools",
-  );
+  const lists = graph.otherAttributes.filter(({ owner, attribute }) => owner === "graph" && attribute.name === "pools");
+  const written = lists.pop();
   if (!written) return [];
+  for (const { attribute } of lists) {
+    if (!isSet(attribute) || attribute.value === written.attribute.value) continue;
+    const hint = 'Only the last one counts. Write one list, as in pools="db=2, gpu=4".';
+    faults.warn({ message: "These pools have no effect, since others follow", offset: attribute.offset, hint });
+  }
   const { value, valueOffset: offset } = written.attribute;
   const used = new Set(nodes.flatMap((node) => (node.marker ? [] : (node.work.pool ?? []))));
   const pools = new Map<string, Pool>();

@@ -1,9 +1,8 @@
 // Checks each attribute once, where it is written, however many nodes it applies to; then gives each node its values.
 
-import { type Attribute, type AttributeOwner, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
-import { type Fault, type FaultList, quoted } from "../faults.ts";
-import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
-import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
+import { type Attribute, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
+import { type FaultList, quoted } from "../faults.ts";
+import { meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
 import type { Work } from "./table.ts";
 import { rowOf } from "./table.ts";
 import { text } from "./value-types.ts";
@@ -19,7 +18,6 @@ export class SettingsReader {
   constructor(graph: DotGraph, faults: FaultList) {
     this.#faults = faults;
     for (const attribute of graph.nodeAttributes) if (isSet(attribute)) this.#read(attribute);
-    for (const { owner, attribute } of graph.otherAttributes) if (isSet(attribute)) this.#checkOther(owner, attribute);
   }
 
   /** Without the values that were reported as bad. */
@@ -48,24 +46,4 @@ export class SettingsReader {
       if (meant !== undefined) this.nearMisses.set(attribute, meant);
     }
   }
-
-  #checkOther(owner: AttributeOwner, attribute: Attribute): void {
-    const { name, offset } = attribute;
-    if (GRAPHVIZ_ATTRIBUTES.has(name)) return;
-    const where = `on ${owner === "edge" ? "an" : "a"} ${owner}`;
-    if (GRAPH_ATTRIBUTES.has(name)) {
-      if (owner !== "graph")
-        this.#faults.warn({ message: `${name} has no effect ${where}`, offset, hint: "Write it on the graph." });
-    } else if (NODE_ATTRIBUTES.has(name)) {
-      const hint = `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
-      this.#faults.warn({ message: `${name} has no effect ${where}`, offset, hint });
-    } else {
-      const meant = meantAttribute(name, GRAPH_ATTRIBUTES) ?? meantAttribute(name, NODE_ATTRIBUTES);
-      if (meant !== undefined) this.#faults.warn(nearMiss(attribute, meant));
-    }
-  }
-}
-
-export function nearMiss({ name, offset }: Attribute, meant: string): Fault {
-  return { message: `Unknown attribute ${quoted(name)}`, offset, hint: `Did you mean ${meant}?` };
 }

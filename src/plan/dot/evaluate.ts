@@ -10,16 +10,18 @@ import type { Token } from "./tokens.ts";
 
 type Members = readonly DotNode[] | ReadonlySet<DotNode>;
 
-export function evaluate(body: readonly Statement[]): DotGraph {
+export function evaluate(name: string, body: readonly Statement[]): DotGraph {
   const evaluator = new Evaluator();
   evaluator.run(body, new Scope());
-  const { nodes, nodeAttributes, otherAttributes } = evaluator;
-  return { nodes: [...nodes.values()], nodeAttributes, otherAttributes };
+  const { nodes, nodeAttributes, defaults, replaced, otherAttributes } = evaluator;
+  return { name, nodes: [...nodes.values()], nodeAttributes, defaults, replaced, otherAttributes };
 }
 
 class Evaluator {
   readonly nodes = new Map<string, DotNode>();
   readonly nodeAttributes: Attribute[] = [];
+  readonly defaults = new Set<Attribute>();
+  readonly replaced = new Set<Attribute>();
   readonly otherAttributes: { owner: AttributeOwner; attribute: Attribute }[] = [];
   /** A chain that was cut into pieces has the operand at the cut twice. */
   readonly #opened = new Map<Operand, Scope>();
@@ -37,6 +39,7 @@ class Evaluator {
       } else if (ast.type === "AttributeList" && ast.kind === "Node") {
         const attributes = attributesOf(ast.children, operands);
         this.nodeAttributes.push(...attributes);
+        for (const attribute of attributes) this.defaults.add(attribute);
         scope.setDefaults(attributes);
       } else if (ast.type === "AttributeList") {
         this.#setAside(ast.kind === "Edge" ? "edge" : "graph", attributesOf(ast.children, operands));
@@ -52,7 +55,11 @@ class Evaluator {
     }
     this.nodeAttributes.push(...attributes);
     for (const node of members) {
-      for (const attribute of attributes) node.own.set(attribute.name, attribute);
+      for (const attribute of attributes) {
+        const earlier = node.own.get(attribute.name);
+        if (earlier && earlier.value !== attribute.value) this.replaced.add(earlier);
+        node.own.set(attribute.name, attribute);
+      }
     }
   }
 

@@ -25,10 +25,16 @@ export interface DotNode {
 export type AttributeOwner = "graph" | "edge" | "subgraph";
 
 export interface DotGraph {
+  /** Empty when it has none. */
+  readonly name: string;
   /** In the order of their first mention. */
   readonly nodes: readonly DotNode[];
   /** Every attribute written on a node or in `node [...]`, once each. */
   readonly nodeAttributes: readonly Attribute[];
+  /** Those of them that are in `node [...]`. */
+  readonly defaults: ReadonlySet<Attribute>;
+  /** Those of them that a node was given again, with another value. */
+  readonly replaced: ReadonlySet<Attribute>;
   /** Every attribute written on something else. */
   readonly otherAttributes: readonly { readonly owner: AttributeOwner; readonly attribute: Attribute }[];
 }

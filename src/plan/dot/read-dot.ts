@@ -40,7 +40,7 @@ function checkText(text: string): void {
 }
 
 function readGraph(tokens: Tokens): DotGraph {
-  readHeader(tokens);
+  const name = readHeader(tokens);
   const body = new StatementReader(tokens).body(0);
   tokens.takeIf(";");
   const { kind, offset } = tokens.next;
@@ -52,10 +52,11 @@ function readGraph(tokens: Tokens): DotGraph {
     const hint = "Remove it, or look for a } too many before it.";
     throw new Unreadable({ message: "Syntax error: text after the end of the graph", offset, hint });
   }
-  return evaluate(body);
+  return evaluate(name, body);
 }
 
-function readHeader(tokens: Tokens): void {
+/** Returns the graph's name. */
+function readHeader(tokens: Tokens): string {
   if (tokens.next.kind === "end") throw new Unreadable({ message: "The plan is empty", hint: EXAMPLE });
   tokens.takeIf("strict");
   const { kind, offset } = tokens.next;
@@ -66,5 +67,5 @@ function readHeader(tokens: Tokens): void {
   if (!tokens.takeIf("digraph")) {
     throw new Unreadable({ ...unexpected(tokens.next, tokens.previous).fault, hint: EXAMPLE });
   }
-  tokens.takeIf("word");
+  return tokens.takeIf("word")?.text ?? "";
 }

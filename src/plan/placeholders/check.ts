@@ -23,6 +23,7 @@ import {
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
 const MOST_SUGGESTIONS = 100;
+const NEVER_FILLED = ["cwd", "shell", "pool", "slurm"];
 const NOT_YET_WRITTEN: ReadonlyMap<string, string> = new Map();
 
 /** What is sound in a text for one node and not for another. Each is reported once, at its offset. */
@@ -42,7 +43,7 @@ export class PlaceholderCheck {
   /** A text that many nodes inherit is read once for each kind of shell. */
   readonly #read = { posix: new Map<Attribute, PerNode>(), foreign: new Map<Attribute, PerNode>() };
   readonly #checkedVariables = new Set<string>();
-  readonly #checkedFolders = new Set<Attribute>();
+  readonly #checkedUnfilled = new Set<Attribute>();
   #byId: Map<string, DotNode> | undefined;
   #suggestionsLeft = MOST_SUGGESTIONS;
 
@@ -54,7 +55,7 @@ export class PlaceholderCheck {
   }
 
   check(node: DotNode, label: string, shell: string | undefined, runsWorkflow: boolean): void {
-    this.#warnOfUnfilled(attributeOf(node, "cwd"));
+    for (const name of NEVER_FILLED) this.#warnOfUnfilled(attributeOf(node, name));
     for (const attribute of [...node.own.values(), ...node.inherited.values()]) {
       const { name, value } = attribute;
       const kind = rowOf(name)?.text;
@@ -130,12 +131,12 @@ export class PlaceholderCheck {
     return perNode;
   }
 
-  #warnOfUnfilled(cwd: Attribute | undefined): void {
-    if (!cwd || this.#checkedFolders.has(cwd)) return;
-    this.#checkedFolders.add(cwd);
-    for (const { name, offset } of placesInSource(cwd, this.#faults.source.text).values()) {
-      if (!this.#resolve(name)) continue;
-      const hint = "Placeholders work only in shell text. Use cd in the command.";
+  #warnOfUnfilled(attribute: Attribute | undefined): void {
+    if (!attribute?.value.includes("{{") || this.#checkedUnfilled.has(attribute)) return;
+    this.#checkedUnfilled.add(attribute);
+    for (const { name, offset } of placesInSource(attribute, this.#faults.source.text).values()) {
+      if (!this.#resolve(name) && !PLAIN_NAME.test(name)) continue;
+      const hint = `Placeholders work only in shell text.${attribute.name === "cwd" ? " Use cd in the command." : ""}`;
       this.#faults.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
     }
   }

@@ -25,7 +25,7 @@ const work = z.object(
   Object.fromEntries(ATTRIBUTE_NAMES.map((name) => [name, z.optional(shapeOf(ATTRIBUTES[name].type))])),
 ) as z.ZodMiniType<Work>;
 
-const drawn = { id: text, label: text, needs: z.readonly(z.array(text)) };
+const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonly(z.array(text)) };
 const planNode = z.discriminatedUnion("marker", [
   z.object({ ...drawn, marker: z.literal(true) }),
   z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work }),

@@ -66,6 +66,8 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
     // Every stream opens with `start`.
     case "resume":
       return { ...state.start, ...event, type: "start" as const, resumed: true };
+    case "plan":
+      return { ...event, nodes: event.nodes.map(({ shown: _, ...node }) => node) };
     case "node_waiting":
       return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
     case "node_complete":

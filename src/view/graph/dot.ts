@@ -32,7 +32,8 @@ function labelOf(...lines: (string | undefined)[]): string {
 
 function boxAttributes(box: Box): Attributes {
   const { isMarker, status, isCritical } = box;
-  const label = labelOf(...linesOf({ ...box, label: shorten(box.label, LONGEST_LABEL) }));
+  const lines = (box.lines ?? [box.label]).map((line) => shorten(line, LONGEST_LABEL));
+  const label = labelOf(...linesOf({ ...box, lines }));
   if (isMarker) return { label, shape: "ellipse", fontsize: 10, height: 0.3, margin: 0.04, class: "marker" };
   const [fillcolor, color] = status ? COLOURS[status] : [];
   const style = status === "skipped" ? "rounded,filled,dashed" : undefined;

@@ -6,12 +6,14 @@ import type { NodeStatus, RunState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
 import { criticalNodes } from "../../run/model/timeline.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
+import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
 import { END, START, type Workflow } from "../../workflow/workflow.ts";
 
 export interface Box {
   readonly id: string;
   readonly label: string;
+  /** The label with its breaks, where it may have some. */
+  readonly lines?: readonly string[];
   readonly detail?: string | undefined;
   /** Undefined for a marker, and in a workflow. */
   readonly phase?: number | undefined;
@@ -52,6 +54,7 @@ export function planPicture(plan: Plan, title: string): Picture {
   const boxes = plan.nodes.map((node) => ({
     id: node.id,
     label: nodeName(node),
+    lines: nodeLines(node),
     isMarker: node.marker,
     phase: node.marker ? undefined : node.phase,
   }));
@@ -93,7 +96,7 @@ export function runPicture(state: RunState, title: string, now: number): Picture
 export function workflowPicture({ name, nodes, routes }: Workflow): Picture {
   const boxes = [START, ...nodes.keys(), END].map((id) => ({
     id,
-    label: nodeName({ id, label: id }),
+    label: nodeName({ id, label: id, shown: id }),
     isMarker: !nodes.has(id),
   }));
   const arrows = [...routes].flatMap(([from, ways]) =>

@@ -17,6 +17,6 @@ export const COLOURS: Record<NodeStatus, readonly [fill: string, line: string]> 
 
 export const CRITICAL_COLOUR = "#8250df";
 
-export function linesOf({ label, detail, status }: Box): string[] {
-  return [label, ...(detail ? [status ? `${statusSymbol(status, noPaint)} ${detail}` : detail] : [])];
+export function linesOf({ label, lines = [label], detail, status }: Box): string[] {
+  return [...lines, ...(detail ? [status ? `${statusSymbol(status, noPaint)} ${detail}` : detail] : [])];
 }

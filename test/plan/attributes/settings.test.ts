@@ -32,6 +32,8 @@ test("a near miss warns, once", () => {
     ["Timeout", /mean timeout/],
     ["retry", /mean retries/],
     ["aprove", /mean approve/],
+    ["owner", /Unknown attribute "owner"/],
+    ["toString", /Unknown attribute "toString"/],
   );
 });
 

@@ -1,0 +1,58 @@
+// Warns of tea's own attributes where they do nothing. What a node only inherits, and has no use for, is passed over.
+
+import { type Attribute, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
+import { type FaultList, quoted } from "../faults.ts";
+import { isOnlyAGate, type PlanNode } from "../plan.ts";
+import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
+import { isTask } from "./task-settings.ts";
+
+type Reason = readonly [why: string, hint: string];
+
+const ON_A_MARKER: Reason = ["is a marker", "Write it on each node that it is meant for, or give this one a command."];
+const NOT_ON_A_GATE: readonly string[] = [...TASK_SETTINGS, "executor", "slurm"];
+const ONLY_IN_A_TASK: readonly string[] = ["agent", "max_fixes", "allow_empty"] satisfies AttributeName[];
+
+function reasonOn(work: Work, name: string): Reason | undefined {
+  if (isOnlyAGate(work) && NOT_ON_A_GATE.includes(name))
+    return ["only asks a question", "Give it a command or a prompt, or write this on the node that does the work."];
+  if (ONLY_IN_A_TASK.includes(name) && work.command !== undefined && !isTask(work))
+    return ["is not a task", name === "agent" ? "Give it a prompt." : "Give it a test, or an agent and a prompt."];
+  if (name === "retry_delay" && !work.retries) return ["has no retries", "Give retries=N too."];
+  if (name === "slurm" && work.executor === "local") return ["has executor=local", "Write executor=slurm."];
+  return undefined;
+}
+
+/** `nodes` are those of the graph, in its order. */
+export function warnOfNoEffect(graph: DotGraph, nodes: readonly PlanNode[], faults: FaultList): void {
+  const used = new Set<Attribute>();
+  const idle = new Map<Attribute, { id: string; reason: Reason }>();
+  const defaultsOfJobs = new Set<DotNode["inherited"]>();
+  nodes.forEach((node, index) => {
+    const written = graph.nodes[index];
+    if (!written) return;
+    if (!node.marker) defaultsOfJobs.add(written.inherited);
+    for (const attribute of written.own.values()) {
+      const reason = node.marker ? ON_A_MARKER : reasonOn(node.work, attribute.name);
+      // A marker's `when` is an error.
+      if (!reason || (node.marker && attribute.name === "when")) used.add(attribute);
+      else if (!idle.has(attribute)) idle.set(attribute, { id: node.id, reason });
+    }
+  });
+  for (const defaults of defaultsOfJobs) for (const attribute of defaults.values()) used.add(attribute);
+
+  for (const attribute of graph.nodeAttributes) {
+    const { name, offset } = attribute;
+    if (used.has(attribute) || !rowOf(name) || !isSet(attribute)) continue;
+    const on = idle.get(attribute);
+    if (on) {
+      const [why, hint] = on.reason;
+      faults.warn({ message: `${name} has no effect on ${quoted(on.id)}, which ${why}`, offset, hint });
+    } else if (graph.defaults.has(attribute)) {
+      const hint = "A default is for the nodes that are first mentioned after it, in its subgraph. Move it up.";
+      faults.warn({ message: `This default ${name} reaches no node that runs`, offset, hint });
+    } else if (graph.replaced.has(attribute)) {
+      const hint = "Only the last one counts. Remove one, or give the nodes different ids.";
+      faults.warn({ message: `This ${name} has no effect, since its node is given another later`, offset, hint });
+    }
+  }
+}
