@@ -94,7 +94,7 @@ export const outputOptions = () =>
   group("Output", [
     option("-s, --stream", "print events as NDJSON on stdout"),
     option("-o, --output <file>", "write the result, or a workflow's final state, as JSON", nonEmpty),
-    option("-q, --quiet", "print errors only"),
+    option("-q, --quiet", "print only errors, and warnings that may change what runs"),
   ]);
 
 export const RUN_OPTIONS = [...planOptions, ...tmuxOptions, ...workflowOptions, ...sharedOptions, ...outputOptions()];
