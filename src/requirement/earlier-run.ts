@@ -6,10 +6,13 @@ import type { Context } from "../run/store/context.ts";
 import { storedRunFolder } from "../run/store/find-run.ts";
 import { isLive, type ObservedRun, observeRun } from "../run/store/observe.ts";
 import { TeaError } from "../text/diagnostic.ts";
+import { takeBackTicks, takenBack } from "./boxes.ts";
 import type { Messages } from "./hook-actions.ts";
 import { isHold } from "./machine.ts";
+import { timestamp } from "./record.ts";
 import { isHeldByRun, RunLink } from "./run-link.ts";
-import type { Requirement } from "./store.ts";
+import type { Location, Requirement } from "./store.ts";
+import { saveRequirement, withLock } from "./store.ts";
 import { refusal } from "./transition.ts";
 
 export function requireImplementing({ record }: Requirement): void {
@@ -17,6 +20,30 @@ export function requireImplementing({ record }: Requirement): void {
   const isHeld = isHold(record.status);
   const hint = isHeld ? "A person set that. Lift it with: tea req resume" : undefined;
   throw refusal("Cannot run it", { message: `it is ${record.status}, and not IMPLEMENTING`, hint });
+}
+
+/** Puts the boxes right after a run that nobody followed to its end, so that a gate does not go by an agent's ticks. */
+export async function settleTicks(requirement: Requirement, messages: Messages, context: Context): Promise<void> {
+  const { run } = requirement.record;
+  if (!run?.boxes || !RUN_ID.test(run.id)) return;
+  const folder = storedRunFolder(context, run.id);
+  if (!folder) return settleWithoutRun(requirement, messages);
+  const { state, controller } = await observeRun(folder);
+  // A controller that left it marked as at rest is that of `tea resume`, which does not watch the boxes.
+  if (!controller || run.at_rest_since) await new RunLink(requirement, run, state, messages).recordProgress();
+}
+
+/** For a run that is no longer stored. */
+function settleWithoutRun(location: Location, messages: Messages): Promise<void> {
+  return withLock(location, async (requirement) => {
+    const { run } = requirement.record;
+    if (!run?.boxes || run.at_rest_since) return;
+    const { foreign } = takeBackTicks(location, run.boxes);
+    if (foreign.length > 0) messages.warn(takenBack(foreign));
+    await saveRequirement(requirement, (record) => {
+      record.run = { ...run, at_rest_since: timestamp() };
+    });
+  });
 }
 
 /** The run to carry on, with what it did since the last look ticked. */
@@ -31,6 +58,7 @@ export async function earlierRun(
   if (!run || !RUN_ID.test(run.id)) return undefined;
   const folder = storedRunFolder(context, run.id);
   if (!folder) {
+    await settleWithoutRun(requirement, messages);
     if (fresh || run.of === "tasks.md" || of === "tasks.md") return undefined;
     throw new TeaError(`Its run ${run.id} is not stored here, so tea cannot tell what has finished`, {
       hint: "To run the whole plan, add --fresh.",

@@ -1,7 +1,9 @@
 // What each guard checks. They look at the files and run the test; none goes by what was recorded earlier.
+
 import { readdirSync } from "node:fs";
 import type { Diagnostic } from "../text/diagnostic.ts";
 import { plural, shorten } from "../text/printable.ts";
+import { foreignTicks, namesOf } from "./boxes.ts";
 import { readChecklist } from "./checklist.ts";
 import { noTestCommand, testCommandOf } from "./config.ts";
 import { approvalOf, hasContent, readDocument } from "./documents.ts";
@@ -42,6 +44,15 @@ function unticked(requirement: Requirement, names: readonly string[], noun: stri
     : { message: `${plural(open.length, noun)} not ticked`, hint: open.slice(0, MOST_LISTED).join("\n") };
 }
 
+function tickedDuringRun(requirement: Requirement): Diagnostic | undefined {
+  const { run } = requirement.record;
+  if (!run?.boxes || run.at_rest_since) return undefined;
+  const foreign = foreignTicks(readChecklist(readDocument(requirement, "tasks.md")), run.boxes);
+  return foreign.length === 0
+    ? undefined
+    : { message: `Ticked during a run, and not by tea: ${namesOf(foreign)}`, hint: "Let the run finish: tea req run" };
+}
+
 export function untickedAnywhere(requirement: Requirement): Diagnostic | undefined {
   const files = readdirSync(requirement.folder, { withFileTypes: true }).filter(
     (file) => !file.isDirectory() && /\.md$/i.test(file.name),
@@ -56,7 +67,8 @@ export function untickedAnywhere(requirement: Requirement): Diagnostic | undefin
 export const GUARDS: Record<Guard, Check> = {
   "spec written": (requirement) => unwritten(requirement, "spec.md"),
   "tasks defined": noTasks,
-  "tasks ticked": (requirement) => noTasks(requirement) ?? unticked(requirement, ["tasks.md"], "task"),
+  "tasks ticked": (requirement) =>
+    noTasks(requirement) ?? unticked(requirement, ["tasks.md"], "task") ?? tickedDuringRun(requirement),
   async "design approved"(requirement) {
     const approval = await approvalOf(requirement);
     const message =

@@ -54,7 +54,16 @@ export const recordShape = z.object({
   design_approval: maybe(z.object({ digest: text, approved_at: maybe(time), approved_by: words, reason: words })),
   /** The run of `tea req run`. `tasks_digest` is of the tasks when it began. Its successes up to `ticked_until` have been ticked. */
   run: maybe(
-    z.object({ id: text, of: oneOf(["plan.dot", "tasks.md"]), tasks_digest: words, ticked_until: maybe(time) }),
+    z.object({
+      id: text,
+      of: oneOf(["plan.dot", "tasks.md"]),
+      tasks_digest: words,
+      ticked_until: maybe(time),
+      /** The boxes of tasks.md as tea last left them. */
+      boxes: words,
+      /** The run was seen at rest, with nothing done in it after this time. Until it goes on, a tick is a person's. */
+      at_rest_since: maybe(time),
+    }),
   ),
   /** `run` is set when that run made the block, and not a person. */
   blocked_info: maybe(

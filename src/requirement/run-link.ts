@@ -1,15 +1,13 @@
 // Makes a requirement follow its run: ticks and progress, WAITING for a question, and BLOCKED for a failure.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { shortId } from "../run/model/run-id.ts";
 import { failsTheRun, isFinal, liveAttempts, type NodeState, questionOf, type RunState } from "../run/model/state.ts";
 import { digest } from "../task/task.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { nodeName } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import { type Item, itemsFor, withTicks } from "./checklist.ts";
+import { boxesOf, markBoxes, takeBackTicks, takenBack } from "./boxes.ts";
+import { type Item, itemsFor, parentsOf } from "./checklist.ts";
 import { taskProgress, tasksOf } from "./history.ts";
 import type { Messages } from "./hook-actions.ts";
 import type { RequirementRecord } from "./record.ts";
@@ -24,7 +22,7 @@ export function isHeldByRun({ status, blocked_info, waiting_info }: RequirementR
   );
 }
 
-export const tasksDigest = (items: readonly Item[]) => digest(items.map(({ text }) => text));
+export const tasksDigest = (items: readonly Item[]) => digest(items.map(({ star, text }) => star + text));
 
 const endOf = ({ attempts }: NodeState) => Math.floor(attempts.at(-1)?.endedAt ?? 0);
 const isDone = (node: NodeState) =>
@@ -34,6 +32,8 @@ const isImplementing = ({ status }: RequirementRecord) => status === "IMPLEMENTI
 export class RunLink {
   private queue: Promise<void> = Promise.resolve();
   private isDue = false;
+  private isFollowing = false;
+  private readonly warnedOf = new Set<string>();
   /** Each success is ticked once, so that a person can untick it again. */
   private readonly ticked: Set<string>;
 
@@ -45,6 +45,12 @@ export class RunLink {
   ) {
     const until = run.ticked_until ? Date.parse(run.ticked_until) : 0;
     this.ticked = new Set([...state.byStatus.succeeded].filter((node) => endOf(node) <= until).map(windowOf));
+  }
+
+  /** Before any node starts. Else a crash would leave a run that the requirement does not know, and start a second. */
+  begin(): Promise<unknown> {
+    this.isFollowing = true;
+    return this.recordProgress();
   }
 
   /** Call it with each event. The run never waits for it, and is not stopped by its troubles. */
@@ -62,6 +68,7 @@ export class RunLink {
   /** For a run that has ended. */
   async finish(): Promise<void> {
     await this.queue;
+    this.isFollowing = false;
     const failures = [...this.state.nodes.values()].filter(failsTheRun);
     await withLock(this.location, async () =>
       this.untick(failures.filter(({ progress }) => progress.status === "failed")),
@@ -93,14 +100,47 @@ export class RunLink {
   recordProgress(): Promise<unknown> {
     return withLock(this.location, async (requirement) => {
       const successes = [...this.state.byStatus.succeeded];
-      this.tick(successes.filter((node) => !this.ticked.has(windowOf(node))));
+      // The file is read once. On a second reading, a tick that an agent made meanwhile would be recorded as tea's.
+      const { tasks, foreign } = takeBackTicks(this.location, this.boxesToHold(requirement.record.run));
+      const earned = this.tick(
+        tasks,
+        successes.filter((node) => !this.ticked.has(windowOf(node))),
+      );
+      this.warnOf(foreign, tasks, earned);
+      const boxes = boxesOf(tasks, earned);
+      const isAtRest = !this.isFollowing && liveAttempts(this.state).length === 0;
+      const at_rest_since = isAtRest ? new Date(this.lastActivity()).toISOString() : undefined;
       const ticked_until = new Date(successes.reduce((latest, node) => Math.max(latest, endOf(node)), 0)).toISOString();
       return saveRequirement(requirement, (record) => {
-        record.run = { ...this.run, ticked_until };
+        record.run = { ...this.run, ticked_until, boxes, at_rest_since };
         if (record.current_stage?.name === "IMPLEMENTING" || isImplementing(record))
           record.current_stage = this.stage();
       });
     });
+  }
+
+  private lastActivity(): number {
+    return [...this.state.nodes.values()].reduce((latest, node) => Math.max(latest, endOf(node)), 0);
+  }
+
+  /** `tea resume` may have carried the run on since it was at rest, with nobody to watch the boxes. */
+  private boxesToHold(seen: RequirementRecord["run"]): string | undefined {
+    if (seen?.id !== this.run.id) return undefined;
+    const hasRested =
+      seen.at_rest_since &&
+      liveAttempts(this.state).length === 0 &&
+      this.lastActivity() <= Date.parse(seen.at_rest_since);
+    return hasRested ? undefined : seen.boxes;
+  }
+
+  /** Once for a task. An agent that ticks its own is only early. */
+  private warnOf(foreign: readonly Item[], tasks: readonly Item[], earned: readonly Item[]): void {
+    if (foreign.length === 0) return;
+    const atWork = liveAttempts(this.state).flatMap(({ node }) => this.matcher(tasks)(node));
+    const own = new Set([...earned, ...(this.isFollowing ? atWork : [])].map(({ line }) => line));
+    const news = foreign.filter(({ line, text }) => !own.has(line) && !this.warnedOf.has(text));
+    for (const { text } of news) this.warnedOf.add(text);
+    if (news.length > 0) this.messages.warn(takenBack(news));
   }
 
   private stage(): RequirementRecord["current_stage"] {
@@ -120,9 +160,10 @@ export class RunLink {
     return ({ job }) => itemsFor(items, job, { id, place });
   }
 
-  private tick(nodes: readonly NodeState[]): void {
-    if (nodes.length === 0) return;
-    const itemsOf = this.matcher(tasksOf(this.location));
+  /** Returns what it has ticked. */
+  private tick(tasks: readonly Item[], nodes: readonly NodeState[]): Item[] {
+    if (nodes.length === 0) return [];
+    const itemsOf = this.matcher(tasks);
     const unfinished = [...this.state.nodes.values()].filter((node) => !isDone(node));
     const found: Item[] = [];
     for (const node of nodes) {
@@ -133,23 +174,30 @@ export class RunLink {
       );
       if (open[0] && open.length > others.length) found.push(open[0]);
     }
-    this.mark(found, "[x]");
+    const earned = tasks.some(({ parent }) => parent) ? this.withParents(found, itemsOf, unfinished) : found;
+    markBoxes(this.location, earned, "[x]");
     for (const node of nodes) this.ticked.add(windowOf(node));
+    return earned;
+  }
+
+  /** A task whose node has succeeded waits for the nodes of its sub-tasks, and is ticked with the last of them. */
+  private withParents(found: Item[], itemsOf: (node: NodeState) => Item[], unfinished: readonly NodeState[]): Item[] {
+    const open = new Set(unfinished.flatMap(itemsOf).filter((item) => !item.isTicked && !found.includes(item)));
+    const waiting = new Set([...open].flatMap(parentsOf));
+    const parents = found.flatMap(parentsOf).filter((item) => !item.isTicked && !open.has(item));
+    const succeeded = new Set(parents.length > 0 ? [...this.state.byStatus.succeeded].flatMap(itemsOf) : []);
+    return [...found, ...parents.filter((item) => succeeded.has(item))].filter((item) => !waiting.has(item));
   }
 
   /** A tick from an earlier success must not open the gate after a failure. */
   private untick(failed: readonly NodeState[]): void {
     const itemsOf = this.matcher(tasksOf(this.location));
-    this.mark(
-      failed.map(itemsOf).flatMap((items) => (items.every(({ isTicked }) => isTicked) ? items.slice(-1) : [])),
-      "[ ]",
-    );
-  }
-
-  private mark(items: readonly Item[], box: string): void {
-    const path = join(this.location.folder, "tasks.md");
-    if (items.length > 0)
-      writeFileAtomic.sync(path, Buffer.from(withTicks(readFileSync(path, "latin1"), items, box), "latin1"));
+    const items = failed.map(itemsOf).flatMap((each) => (each.every(({ isTicked }) => isTicked) ? each.slice(-1) : []));
+    const parents = failed
+      .flatMap(itemsOf)
+      .filter((item) => !item.isTicked || items.includes(item))
+      .flatMap(parentsOf);
+    markBoxes(this.location, [...items, ...parents.filter(({ isTicked }) => isTicked)], "[ ]");
   }
 
   private async catchUp(): Promise<void> {

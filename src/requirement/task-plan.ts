@@ -6,13 +6,26 @@ import type { TaskSettings } from "../plan/attributes/table.ts";
 import type { Plan } from "../plan/plan.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Item } from "./checklist.ts";
+import { parentsOf } from "./checklist.ts";
 import { noTestCommand, readConfig, testCommandOf } from "./config.ts";
 import type { Requirement } from "./store.ts";
+
+/** As listed, but each task after its sub-tasks. */
+function inWorkingOrder(open: readonly Item[]): Item[] {
+  const ordered: Item[] = [];
+  const waiting: Item[] = [];
+  for (const item of open) {
+    const parents = parentsOf(item);
+    ordered.push(...waiting.splice(waiting.filter((each) => parents.includes(each)).length).reverse());
+    waiting.push(item);
+  }
+  return [...ordered, ...waiting.reverse()];
+}
 
 /** The prompts are values of the input, so that nothing in a task's text is taken for a placeholder. */
 export function taskPlan(
   requirement: Requirement,
-  open: readonly Item[],
+  tasks: readonly Item[],
   settings: TaskSettings,
 ): { plan: Plan; input: Record<string, string> } {
   const { root, folder, record } = requirement;
@@ -25,16 +38,28 @@ export function taskPlan(
   if (test === undefined) throw noTestCommand(requirement);
   const documents = ["spec.md", "design.md"].map((name) => join(folder, name)).filter(existsSync);
   const context = `This is one task of the requirement ${record.id}. Do only this one, and leave tasks.md as it is.`;
-  const promptOf = ({ text, details }: Item) =>
-    [text, ...details, "", context, ...documents.map((path) => `Read ${path} first.`)].join("\n");
+  const open = inWorkingOrder(tasks.filter(({ isTicked }) => !isTicked));
+  const withParts = new Set(tasks.flatMap(({ parent }) => parent?.number ?? []));
+  const promptOf = (item: Item) =>
+    [
+      item.text,
+      ...item.details,
+      "",
+      ...parentsOf(item).map(({ text, details }) => ["It is a part of:", text, ...details].join(" ")),
+      ...(withParts.has(item.number) ? ["Its sub-tasks are done. Do what is left of it, if anything."] : []),
+      context,
+      ...documents.map((path) => `Read ${path} first.`),
+    ].join("\n");
   const nodes = open.map(({ number: id, text: label }, place) => ({
     id,
     label,
+    shown: label,
     marker: false as const,
     phase: place + 1,
     index: 0,
     needs: open.slice(Math.max(0, place - 1), place).map(({ number }) => number),
-    work: { ...settings, agent, test, prompt: `{{ ${id} }}` },
+    // Its sub-tasks may have left nothing to do.
+    work: { ...settings, ...(withParts.has(id) && { allow_empty: true }), agent, test, prompt: `{{ ${id} }}` },
   }));
   return { plan: { nodes }, input: Object.fromEntries(open.map((item) => [item.number, promptOf(item)])) };
 }

@@ -68,11 +68,23 @@ async function passGuard(
   if (missing) throw refusal(`Cannot go from ${from} to ${to}`, missing);
 }
 
+const hooksNamed = (hooks: readonly Hook[], names: readonly string[]) =>
+  names.flatMap((each) => hooks.filter(({ name }) => name === each));
+
 /** Yields each failure. */
-async function* fire(hooks: readonly Hook[], names: readonly string[], occasion: Occasion): AsyncGenerator<Diagnostic> {
-  for (const { name, action } of names.flatMap((each) => hooks.filter((hook) => hook.name === each))) {
+async function* fire(hooks: readonly Hook[], occasion: Occasion): AsyncGenerator<Diagnostic & { hook: string }> {
+  for (const { name, action } of hooks) {
     const failure = await perform(action, { ...occasion, variables: { ...occasion.variables, TEA_REQ_HOOK: name } });
-    if (failure) yield { message: `The hook ${name} failed: ${failure.message}`, hint: failure.hint };
+    if (failure) yield { hook: name, message: `The hook ${name} failed: ${failure.message}`, hint: failure.hint };
+  }
+}
+
+/** An exit hook guards the way forward. Work that is stuck cannot satisfy it, and must still be able to say so. */
+async function passHooks(hooks: readonly Hook[], { from, to }: Transition, occasion: Occasion): Promise<void> {
+  for await (const { hook, ...failure } of fire(hooks, occasion)) {
+    const mayStop = hook !== `on_exit_${from}` || !(isHold(to) || to === "FAILED");
+    if (mayStop) throw refusal(`Cannot go from ${from} to ${to}`, failure);
+    occasion.messages.warn({ message: failure.message, hint: `That does not keep it from being ${to}.` });
   }
 }
 
@@ -85,19 +97,36 @@ export async function fireAfter(
 ): Promise<void> {
   const to = requirement.record.status;
   const occasion = { requirement, to, reason, messages, variables: variablesOf(from, to, reason) };
-  for await (const { message } of fire(readHooks(requirement.root, requirement.source), hooksAfter(from, to), occasion))
+  const hooks = hooksNamed(readHooks(requirement.root, requirement.source), hooksAfter(from, to));
+  for await (const { message } of fire(hooks, occasion))
     messages.warn({ message, hint: `The requirement is ${to} all the same.` });
 }
 
-/** Throws as the transition would, but changes nothing and fires no hook. */
+/** Throws as the transition would, but changes nothing. Of the hooks, it tries only the checks. */
 export async function checkTransition(
   requirement: Requirement,
   goal: Goal,
   force: boolean | undefined,
+  messages: Messages,
 ): Promise<Transition> {
-  readHooks(requirement.root, requirement.source);
+  const all = readHooks(requirement.root, requirement.source);
   const way = transitionTo(requirement.record, goal);
-  if (!force) await passGuard(requirement, way, variablesOf(way.from, way.to, undefined));
+  const { from, to } = way;
+  const variables = { ...variablesOf(from, to, undefined), [LOCKED_VARIABLE]: requirement.folder };
+  if (!force) await passGuard(requirement, way, variables);
+  const hooks = hooksNamed(all, hooksBefore(from, to));
+  // A check that follows a command may look for what that command makes.
+  const firstCommand = hooks.findIndex(({ action }) => action.action === "run" || action.action === "invoke_skill");
+  const untried = firstCommand === -1 ? [] : hooks.splice(firstCommand);
+  const checks = hooks.filter(({ action }) => action.action === "validate");
+  await passHooks(checks, way, { requirement, to, reason: undefined, variables, messages });
+  if (untried.length > 0) {
+    const names = [...new Set(untried.map(({ name }) => name))].join(", ");
+    messages.warn({
+      message: `A hook may still refuse it: ${names}`,
+      hint: "--validate stops at a hook that does more than check.",
+    });
+  }
   return way;
 }
 
@@ -117,14 +146,8 @@ export async function transition(
     const { from, to } = way;
     const variables = { ...variablesOf(from, to, move.reason), [LOCKED_VARIABLE]: location.folder };
     if (!move.force) await passGuard(requirement, way, variables);
-    for await (const failure of fire(hooks, hooksBefore(from, to), {
-      requirement,
-      to,
-      reason: move.reason,
-      variables,
-      messages,
-    }))
-      throw refusal(`Cannot go from ${from} to ${to}`, failure);
+    const occasion = { requirement, to, reason: move.reason, variables, messages };
+    await passHooks(hooksNamed(hooks, hooksBefore(from, to)), way, occasion);
     // A hook or a person may have edited the files meanwhile.
     const latest = loadRequirement(location);
     if (latest.record.status !== from)

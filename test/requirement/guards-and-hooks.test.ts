@@ -143,3 +143,22 @@ test("the walk in the docs goes from INIT to DONE", async (t) => {
   assert.match(stdout, /\(L2\): DONE/);
   assert.match(rig.read(/^.*report\.md$/m.exec(stdout)[0]), /Tasks: 1 of 1 done[\s\S]*The test passed/);
 });
+
+test("an exit hook guards the way forward, also for --validate, but not the way to a hold or to FAILED", async (t) => {
+  const rig = await new Project(t).at("INIT");
+  const check = "{action: validate, check: notes.md exists}";
+  rig.write(HOOKS, `hooks:\n  on_exit_INIT: [{action: run, command: touch notes.md}, ${check}]`);
+  const unsure = await rig.req("advance", "--validate");
+  assert.match(unsure.stderr, /may still refuse it: on_exit_INIT/);
+  assert.deepEqual([unsure.code, rig.exists("notes.md")], [0, false]);
+  rig.write(HOOKS, `hooks:\n  on_exit_INIT: [${check}]\n  on_exit_BLOCKED: [${check}]`);
+  for (const [words, code, status] of [
+    [["advance", "--validate"], 1, "INIT"],
+    [["block"], 0, "BLOCKED"],
+    [["fail"], 0, "FAILED"],
+  ]) {
+    const ended = await rig.req(...words);
+    assert.match(ended.stderr, /notes.md does not exist/);
+    assert.deepEqual([ended.code, rig.record().status], [code, status]);
+  }
+});

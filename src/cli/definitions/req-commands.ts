@@ -44,7 +44,7 @@ const COMMANDS: readonly Definition[] = [
     summary: "Go to the next state, if its guard allows",
     options: [
       choice("--to <state>", "go to this state", STATES),
-      option("--validate", "only check; change nothing and fire no hook"),
+      option("--validate", "only try the guard and the validate hooks; change nothing"),
       option("--force", "skip the guard; it shows in the history"),
       reason(),
     ],

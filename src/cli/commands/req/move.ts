@@ -5,6 +5,7 @@ import { type Choice, findRequirement } from "../../../requirement/find.ts";
 import type { Move } from "../../../requirement/history.ts";
 import type { State } from "../../../requirement/machine.ts";
 import { checkTransition, type Goal, transition } from "../../../requirement/transition.ts";
+import { contextOf } from "../../../run/store/context.ts";
 import { EXIT } from "../../../text/diagnostic.ts";
 import { printLines } from "../../../view/style.ts";
 import { afterMove } from "./after-move.ts";
@@ -22,8 +23,15 @@ async function move(flags: Flags, goal: Goal, details: Move = {}): Promise<numbe
 
 export async function advance(flags: Flags & { to?: State; validate?: boolean; force?: boolean }): Promise<number> {
   const goal = flags.to ?? "forward";
-  if (!flags.validate) return move(flags, goal, { force: flags.force });
-  const { from, to } = await checkTransition(findRequirement(flags), goal, flags.force);
+  if (!flags.validate) {
+    const requirement = findRequirement(flags);
+    if (requirement.record.run && requirement.record.status === "IMPLEMENTING") {
+      const { settleTicks } = await import("../../../requirement/earlier-run.ts");
+      await settleTicks(requirement, messages, contextOf({ directory: requirement.root }));
+    }
+    return move(flags, goal, { force: flags.force });
+  }
+  const { from, to } = await checkTransition(findRequirement(flags), goal, flags.force, messages);
   printLines(process.stdout, [`It can go from ${from} to ${to}`]);
   return EXIT.success;
 }

@@ -17,6 +17,7 @@ import type { RunOptions } from "../../../run/model/events.ts";
 import type { Context } from "../../../run/store/context.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import type { ObservedRun } from "../../../run/store/observe.ts";
+import type { Diagnostic } from "../../../text/diagnostic.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../../text/exact-json.ts";
 import { isTerminal } from "../../../view/style.ts";
@@ -24,7 +25,7 @@ import { readInputObject } from "../../arguments/input-object.ts";
 import type { ControlFlags } from "../../arguments/run-flags.ts";
 import { runSettingsOf } from "../../arguments/run-flags.ts";
 import { printWarnings } from "../../arguments/warnings.ts";
-import { settingsIn } from "../../definitions/attribute-options.ts";
+import { optionNameOf, settingsIn } from "../../definitions/attribute-options.ts";
 import { AGENT_SETTINGS } from "../../definitions/task-commands.ts";
 import { showRun } from "../../show-run.ts";
 import { stderrMessages as messages } from "./messages.ts";
@@ -43,7 +44,11 @@ type PlanToRun = Pick<StartRequest, "plan" | "input" | "planFile">;
 
 async function planInFile(planFile: string, input: Mapping, flags: Flags): Promise<PlanToRun> {
   const { plan, warnings } = await loadPlan(planFile, { input, missingWork: "error" });
-  printWarnings(warnings, flags);
+  const unused = Object.entries(settingsIn(flags)).map(([name, value]) => ({
+    message: `${optionNameOf(name)} has no effect, since the requirement has a plan.dot`,
+    hint: `Write node [${name}=${JSON.stringify(value)}] at the top of ${planFile}.`,
+  }));
+  printWarnings([...unused, ...warnings], flags);
   return { planFile, input, plan };
 }
 
@@ -52,12 +57,13 @@ function planOfTasks(requirement: Requirement, earlier: ObservedRun | undefined,
   const tasks = tasksOf(requirement);
   if (tasks.length === 0)
     throw new TeaError(`There is nothing to run: ${requirement.folder} has no plan.dot, and tasks.md has no tasks`);
-  const open = tasks.filter(({ isTicked }) => !isTicked);
+
   // What was given for the tasks last time holds until it is given anew.
   const [first] = earlier?.state.nodes.values() ?? [];
   const kept = Object.fromEntries(AGENT_SETTINGS.map((name) => [name, first?.job.work[name]]));
   const settings = { ...kept, ...settingsIn(flags) };
-  return open.length === 0 ? undefined : { planFile: undefined, ...taskPlan(requirement, open, settings) };
+  if (tasks.every(({ isTicked }) => isTicked)) return undefined;
+  return { planFile: undefined, ...taskPlan(requirement, tasks, settings) };
 }
 
 function openRun(toRun: PlanToRun, earlier: ObservedRun | undefined, name: string, flags: Flags, context: Context) {
@@ -86,9 +92,13 @@ export async function run(flags: Flags): Promise<number> {
   const toRun = planFile ? await planInFile(planFile, input, flags) : planOfTasks(requirement, earlier, flags);
   await transition(location, "back", { reason: "run again" }, messages, isHeldByRun);
   // A line printed under the live view would tear it.
-  const held: string[] = [];
+  const held: (() => void)[] = [];
   const duringRun = isTerminal(process.stderr)
-    ? { ...messages, tell: (line: string) => void held.push(line) }
+    ? {
+        ...messages,
+        tell: (line: string) => void held.push(() => messages.tell(line)),
+        warn: (problem: Diagnostic) => void held.push(() => messages.warn(problem)),
+      }
     : messages;
   let link: RunLink | undefined;
   const open = async (planToRun: PlanToRun) => {
@@ -96,15 +106,14 @@ export async function run(flags: Flags): Promise<number> {
     const { state } = opened;
     const known = earlier ? loadRequirement(location).record.run : { tasks_digest: tasksDigest(tasksOf(location)) };
     link = new RunLink(location, { id: state.start.run_id, of, ...known }, state, duringRun);
-    // Before any node starts. Else a crash would leave a run that the requirement does not know, and start a second.
-    await link.recordProgress().catch((error) => opened.leave().then(() => Promise.reject(error)));
+    await link.begin().catch((error) => opened.leave().then(() => Promise.reject(error)));
     opened.subscribe(() => link?.notice());
     link.notice();
     return opened;
   };
   const code = toRun ? await showRun(() => open(toRun), flags) : EXIT.success;
   await link?.finish();
-  for (const line of held) messages.tell(line);
+  for (const print of held) print();
   const left = tasksOf(location).filter(({ isTicked }) => !isTicked).length;
   if (code === EXIT.success && !flags.quiet && loadRequirement(location).record.status === "IMPLEMENTING")
     messages.tell(
