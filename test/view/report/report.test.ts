@@ -6,7 +6,8 @@ import { findProgram } from "../../../src/system/find-program.ts";
 import { CHROMIUM, openPage } from "../../browser.ts";
 import { dot, fixture, HELD, Rig } from "../../rig.ts";
 
-const NASTY = `<script>alert(1)</script> "q" 'p' ]]> | #(touch x) &amp; \x01\x1b[31m\\ é`;
+// As a label, `&amp;amp;` is the text `&amp;`, which no format may decode a second time.
+const NASTY = `<script>alert(1)</script> "q" 'p' ]]> | #(touch x) &amp;amp; \x01\x1b[31m\\ é`;
 const NASTY_OUTPUT = String.raw`printf '\033[32mgreen\033[0m </template><img src=http://localhost:1/x> ]]> \140\140\140 \001\377\357\277\276\n'`;
 const needsBrowser = { skip: !CHROMIUM && "Chromium is not installed" };
 
