@@ -1,6 +1,8 @@
 // Gives a run this process's signals and a display, and ends with the run's exit code.
+
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { StopSignals } from "../system/stop-signals.ts";
+import { neverWaitForTerminal } from "../system/terminal.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { openDisplay, printDetached, printEnding } from "../view/progress/run-display.ts";
 import type { ControlFlags } from "./arguments/run-flags.ts";
@@ -10,6 +12,7 @@ export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlag
   process.on("SIGHUP", () => undefined);
   // A limit on file sizes must show as a failed write. execa's clean-up hook would end the process on it.
   process.on("SIGXFSZ", () => undefined);
+  neverWaitForTerminal();
   // Before the run is set up. Else an early Ctrl-C would leave its session and folders behind.
   const signals = new StopSignals(["SIGINT", "SIGTERM"]);
   const run = await open();
@@ -25,5 +28,7 @@ export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlag
   await run.runToEnd(signals.killNow).finally(display.close);
   printEnding(state, folder, flags);
   await run.writeResult();
+  // A frozen terminal may keep this process for long, and `tea status --wait` would wait with it.
+  run.release();
   return state.end?.exit_code ?? EXIT.failure;
 }

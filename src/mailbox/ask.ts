@@ -8,7 +8,7 @@ import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import type { Question } from "./messages.ts";
 import type { NodeLink } from "./node-link.ts";
-import { giveAnswer, postQuestion, safeAnswer } from "./questions.ts";
+import { giveAnswer, safeAnswer } from "./questions.ts";
 
 export type AskMode = "wait" | "never";
 
@@ -56,7 +56,7 @@ function listen({ choices }: Question, onChoice: (choice: string) => void, onEnd
 }
 
 async function askInRun(question: Question, { mailbox }: NodeLink, signal: AbortSignal | undefined): Promise<string> {
-  const number = postQuestion(mailbox, question);
+  const number = mailbox.post("question", question);
   const { TEA_NODE = "", TEA_RUN_ID = "" } = process.env;
   say(
     printable(

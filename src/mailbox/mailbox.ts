@@ -10,7 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createdFirst, unlessMissing } from "../system/system-error.ts";
 import { exitCode, type MessageName, type Party, shapeOf, type ValueOf, type WrittenBy } from "./messages.ts";
 
@@ -34,8 +34,12 @@ export class Mailbox<Writer extends Party = "controller"> {
     return join(this.folder, name);
   }
 
+  /** Never the run's folder: that would bring back a project folder that was renamed, and nodes would work in it. */
   create(): void {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const make = (folder: string) => createdFirst(() => mkdirSync(folder, { mode: 0o700 }));
+    if (unlessMissing(() => make(this.folder)) !== undefined) return;
+    make(dirname(this.folder));
+    make(this.folder);
   }
 
   has(name: MessageName): boolean {
@@ -66,6 +70,13 @@ export class Mailbox<Writer extends Party = "controller"> {
     } finally {
       rmSync(draft);
     }
+  }
+
+  /** Publishes a numbered message under the first free number, and returns that. */
+  post<Kind extends "question" | "inner">(kind: Kind, value: ValueOf<`${Kind}-1`>): number {
+    let number = 1;
+    while (!this.publish(`${kind}-${number}` as `${Kind}-1` & WrittenBy<Writer>, value as never)) number++;
+    return number;
   }
 
   writtenAt(name: MessageName): number | undefined {

@@ -34,6 +34,13 @@ const lines: Shape<string[]> = {
   decode: (value) => value.split("\n").slice(0, -1),
 };
 
+const json = <T>(): Shape<T> => ({ encode: (value) => JSON.stringify(value), decode: (value) => JSON.parse(value) });
+
+export interface InnerRun {
+  readonly key: string;
+  readonly runId: string;
+}
+
 export const exitCode: Shape<number> = {
   encode: (code) => `${code}\n`,
   // The shell creates the file before it writes the number. Without the line end, "13" might be the start of "137".
@@ -91,6 +98,15 @@ const MESSAGES = {
   error: { from: ["script", "launched tea"], to: "controller", shape: text },
   /** A retry would not help, or must not start. */
   final: { from: ["script", "launched tea", "controller"], to: "controller", shape: flag },
+
+  /** It was cancelled when the journal could not grow. An empty file needs no room on the disk. */
+  stopped: { from: ["controller"], to: "controller", shape: flag },
+  /** A digest of `when` with its values. */
+  condition: { from: ["controller"], to: "controller", shape: text },
+  /** The windows of the node's unfinished attempts, each with whether its work is to be carried on. */
+  earlier: { from: ["controller"], to: "guest", shape: json<{ window: string; goesOn: boolean }[]>() },
+  /** A run that was started inside the attempt. Runs with the same key do the same work. */
+  inner: { from: ["guest"], to: "guest", shape: json<InnerRun>(), isNumbered: true },
 
   /** `$TEA_OUTPUT`. */
   output: { from: ["launched tea", "guest"], to: "controller", shape: text },

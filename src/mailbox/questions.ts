@@ -7,13 +7,6 @@ export const APPROVAL = ["approve", "reject"] as const;
 
 export const safeAnswer = ({ choices }: Question) => choices.at(-1) ?? "";
 
-/** Returns its number. */
-export function postQuestion(mailbox: Mailbox<"guest">, question: Question): number {
-  let number = 1;
-  while (!mailbox.publish(`question-${number}`, question)) number++;
-  return number;
-}
-
 /** Returns the answer that counts, which is the first that anyone gave. */
 export function giveAnswer({ folder }: { folder: string }, number: number, choice: string): string | undefined {
   const mailbox = new Mailbox<"person">(folder);

@@ -31,3 +31,9 @@ export function createdFirst(create: () => void): boolean {
     throw error;
   }
 }
+
+/** Also for an error that has such a one as its cause. */
+export function isDiskFull(error: unknown): boolean {
+  if (["ENOSPC", "EDQUOT", "EFBIG"].includes(errorCode(error) ?? "")) return true;
+  return error instanceof Error && error.cause !== undefined && isDiskFull(error.cause);
+}

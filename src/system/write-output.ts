@@ -15,8 +15,10 @@ export function checkOutputPath(path: string): void {
   }
 }
 
-export async function writeOutput(path: string, text: string): Promise<void> {
+export async function writeOutput(path: string, content: string | Iterable<string>): Promise<void> {
   try {
+    const text =
+      typeof content === "string" ? content : Buffer.concat(Array.from(content, (piece) => Buffer.from(piece)));
     // A device or a pipe must not be replaced by a file.
     if (path === "/dev/stdout") process.stdout.write(text);
     else if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(path, text);

@@ -2,6 +2,7 @@
 
 import type { AskMode } from "../../mailbox/ask.ts";
 import type { RunSettings } from "../../run/control/run-settings.ts";
+import type { RunOptions } from "../../run/model/events.ts";
 import type { DisplayOptions } from "../../view/progress/run-display.ts";
 
 export interface OutputFlags extends DisplayOptions {
@@ -17,4 +18,15 @@ export function runSettingsOf({ ask, detach, output }: ControlFlags): RunSetting
   // Every node has a terminal, so a run inside one goes by the run around it.
   const isAttended = detach || (process.stderr.isTTY && process.env.TEA_ASK !== "never");
   return { ask, isAttended, output };
+}
+
+export interface FailureFlags {
+  dotStopOnFailure?: boolean;
+  dotKeepGoing?: boolean;
+}
+
+/** Undefined when no flag says. */
+export function onFailureOf({ dotKeepGoing, dotStopOnFailure }: FailureFlags): RunOptions["on_failure"] | undefined {
+  if (dotKeepGoing) return "keep_going";
+  return dotStopOnFailure === undefined ? undefined : dotStopOnFailure ? "stop" : "continue";
 }

@@ -1,17 +1,44 @@
 // Finds the run and the node that a command names.
 
 import { findNode } from "../../plan/find-node.ts";
+import { shortId } from "../../run/model/run-id.ts";
 import { type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "../../run/store/find-run.ts";
+import { liveRunsBeside } from "../../run/store/list-runs.ts";
+import { isLive, observeRun } from "../../run/store/observe.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import { printLines } from "../../view/style.ts";
+import { planName } from "../../view/wording.ts";
 
 export interface RunFlag {
   run?: string | undefined;
 }
 
-export function namedRun(flags: RunFlag): StoredRun {
-  return loadRun(findRunFolder(contextOf(), flags.run));
+const MOST_POINTED_TO = 5;
+
+/**
+ * Without `--run` it is the latest, as scripts expect, and a note names the live runs that it hides.
+ * A command that has no use for an ended run `prefersLive`.
+ */
+export async function namedFolder({ run }: RunFlag, { prefersLive = false } = {}): Promise<RunFolder> {
+  const latest = findRunFolder(contextOf(), run);
+  const live = run === undefined ? await liveRunsBeside(latest) : [];
+  const [newest] = live;
+  if (prefersLive && newest && !isLive(await observeRun(latest))) return newest.folder;
+  const notes = live.slice(0, MOST_POINTED_TO).flatMap((other) => {
+    const { runId } = other.folder;
+    return "start" in other
+      ? `Run ${runId} of ${planName(other.start)} is still live. Name it with: --run ${shortId(runId)}`
+      : [];
+  });
+  printLines(process.stderr, notes);
+  return latest;
+}
+
+export async function namedRun(flags: RunFlag, choice?: { prefersLive: boolean }): Promise<StoredRun> {
+  return loadRun(await namedFolder(flags, choice));
 }
 
 export function namedNode(state: RunState, name: string): NodeState {

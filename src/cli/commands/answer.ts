@@ -7,15 +7,15 @@ import { APPROVAL } from "../../mailbox/questions.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { questionOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
-import { readRun } from "../../run/store/observe.ts";
+import { observeRun } from "../../run/store/observe.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
-import { namedNode, type RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder, namedNode, type RunFlag } from "../arguments/stored-run.ts";
 
 export async function answer(name: string, typed: string, flags: RunFlag): Promise<number> {
   const context = contextOf();
-  const { folder, state, status } = await readRun(context, flags.run);
+  const { folder, state, status } = await observeRun(await namedFolder(flags));
   const node = namedNode(state, name);
   const choice = typed.trim().toLowerCase();
   const { sendRequest } = await import("../../run/control/send-request.ts");

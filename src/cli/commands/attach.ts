@@ -28,7 +28,7 @@ function paneOfRun(state: RunState, panes: readonly Pane[]): Pane {
 }
 
 export async function attach(name: string | undefined, flags: RunFlag): Promise<number> {
-  const { state } = namedRun(flags);
+  const { state } = await namedRun(flags, { prefersLive: true });
   const node = name === undefined ? undefined : namedNode(state, name);
   await requireTmux();
   const { socket } = state.start.tmux;

@@ -48,7 +48,7 @@ async function nodesFor({ command, operands, values }: Line): Promise<Candidate[
     const { plan } = await loadPlan(file, { input: {}, missingWork: "warn" });
     return plan.nodes.flatMap((node) => (node.marker ? [] : [[node.id, nodeName(node)] as const]));
   }
-  const { state } = (await import("../arguments/stored-run.ts")).namedRun({ run: values.get("--run") });
+  const { state } = await (await import("../arguments/stored-run.ts")).namedRun({ run: values.get("--run") });
   const nodes = command.name() === "answer" ? state.byStatus.waiting : state.nodes.values();
   return [...nodes].map(({ job, progress }) => [job.id, progress.status]);
 }
@@ -56,11 +56,11 @@ async function nodesFor({ command, operands, values }: Line): Promise<Candidate[
 /** By the name that the definition gives the value. */
 async function valuesOf(name: string, line: Line): Promise<Candidate[]> {
   if (name === "node") return nodesFor(line);
-  if (name === "run")
-    return (await (await import("../../run/store/list-runs.ts")).listRuns(contextOf())).map(({ folder, status }) => [
-      folder.runId,
-      status,
-    ]);
+  if (name === "run") {
+    const { nearestStore } = await import("../../run/store/find-run.ts");
+    const { listRuns } = await import("../../run/store/list-runs.ts");
+    return (await listRuns(nearestStore(contextOf()))).map(({ folder, status }) => [folder.runId, status]);
+  }
   const fixed =
     name === "choice" ? ["approve", "reject", "retry", "handoff"] : name === "shell" && !line.open ? SHELLS : [];
   return fixed.map((value) => [value]);

@@ -2,8 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { loadPlan } from "../../plan/load-plan.ts";
-import { contextOf } from "../../run/store/context.ts";
-import { readRun } from "../../run/store/observe.ts";
+import { observeRun } from "../../run/store/observe.ts";
 import { readSource } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { firstFault } from "../../text/first-fault.ts";
@@ -21,6 +20,7 @@ import { MAX_WORKFLOW_BYTES } from "../../workflow/workflow.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "../arguments/document-output.ts";
 import { kindOfFile } from "../arguments/file-kind.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder } from "../arguments/stored-run.ts";
 
 type Format = "svg" | "dot" | "mermaid" | "text";
 
@@ -40,7 +40,7 @@ async function subjectOf(
   paint: Paint,
 ): Promise<{ picture: Picture; lines?: string[] }> {
   if (file === undefined) {
-    const observed = await readRun(contextOf(), run);
+    const observed = await observeRun(await namedFolder({ run }));
     return { picture: runPicture(observed.state, verdictLine(observed, Date.now()), Date.now()) };
   }
   if (run !== undefined) throw new TeaError("Give a file or --run, not both");

@@ -42,7 +42,7 @@ async function follow(folder: RunFolder, { job, attempts, progress }: NodeState,
 }
 
 export async function logs(name: string, flags: LogsFlags): Promise<number> {
-  const { folder, state } = namedRun(flags);
+  const { folder, state } = await namedRun(flags);
   const node = namedNode(state, name);
   const { job, attempts, progress } = node;
   if (flags.follow && !isFinal(node)) {

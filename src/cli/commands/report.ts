@@ -1,8 +1,7 @@
 // tea report
 
 import { join } from "node:path";
-import { contextOf } from "../../run/store/context.ts";
-import { readRun } from "../../run/store/observe.ts";
+import { observeRun } from "../../run/store/observe.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { htmlReport } from "../../view/report/html.ts";
 import { junitReport } from "../../view/report/junit.ts";
@@ -11,13 +10,14 @@ import { printLines } from "../../view/style.ts";
 import { shortPath } from "../../view/wording.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "../arguments/document-output.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder } from "../arguments/stored-run.ts";
 
 const WRITERS = { html: htmlReport, junit: junitReport, markdown: markdownReport };
 
 export async function report(flags: RunFlag & DocumentFlags<keyof typeof WRITERS>): Promise<number> {
   const format =
     formatOf<keyof typeof WRITERS>(flags, { ".html": "html", ".xml": "junit", ".md": "markdown" }) ?? "html";
-  const run = await readRun(contextOf(), flags.run);
+  const run = await observeRun(await namedFolder(flags));
   // A page is of no use on a terminal.
   const fallback =
     format === "html" && !flags.output && process.stdout.isTTY ? join(run.folder.path, "report.html") : undefined;

@@ -2,20 +2,22 @@
 
 import type { ResumeRequest } from "../../run/control/resume-run.ts";
 import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
+import type { RunOptions } from "../../run/model/events.ts";
 import { contextOf } from "../../run/store/context.ts";
-import { findRunFolder } from "../../run/store/find-run.ts";
-import { RunFolder } from "../../run/store/run-folder.ts";
+import { RunStore } from "../../run/store/run-store.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { resumeLines } from "../../view/progress/resume-view.ts";
 import { printLines } from "../../view/style.ts";
 import { readInputObject } from "../arguments/input-object.ts";
-import type { ControlFlags } from "../arguments/run-flags.ts";
-import { runSettingsOf } from "../arguments/run-flags.ts";
+import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
+import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder } from "../arguments/stored-run.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 import { showRun } from "../show-run.ts";
 
-interface ResumeFlags extends RunFlag, ControlFlags {
+interface ResumeFlags extends RunFlag, ControlFlags, FailureFlags {
+  dotSchedule?: RunOptions["schedule"];
   from?: string[];
   dryRun?: boolean;
   force?: boolean;
@@ -26,10 +28,15 @@ interface ResumeFlags extends RunFlag, ControlFlags {
 
 export async function resume(flags: ResumeFlags): Promise<number> {
   const context = contextOf();
-  const folder = findRunFolder(context, flags.run);
+  const folder = await namedFolder(flags);
   const request: ResumeRequest = {
     ...runSettingsOf(flags),
-    options: { max_parallel: flags.dotMaxParallel, timeout: flags.dotTimeout },
+    options: {
+      max_parallel: flags.dotMaxParallel,
+      timeout: flags.dotTimeout,
+      schedule: flags.dotSchedule,
+      on_failure: onFailureOf(flags),
+    },
     input: flags.dotInput ? await readInputObject("--dot-input", flags.dotInput) : undefined,
     from: flags.from,
     force: flags.force,
@@ -44,7 +51,7 @@ export async function resume(flags: ResumeFlags): Promise<number> {
 export function takeOverDetached(runId: string, from: string, flags: ControlFlags): Promise<number> {
   const context = contextOf();
   return showRun(
-    () => acceptHandover(new RunFolder(context.stateFolder, runId), Number(from), context, flags.output),
+    () => acceptHandover(new RunStore(context.stateFolder).folderOf(runId), Number(from), context, flags.output),
     flags,
   );
 }

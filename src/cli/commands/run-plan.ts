@@ -11,25 +11,23 @@ import type { RunOptions } from "../../run/model/events.ts";
 import { timeEstimateOf } from "../../run/schedule/forecast.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
-import { runsFolder } from "../../run/store/run-folder.ts";
 import { STDIN } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
 import { readInputObject } from "../arguments/input-object.ts";
-import type { ControlFlags } from "../arguments/run-flags.ts";
-import { runSettingsOf } from "../arguments/run-flags.ts";
+import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
+import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 
-export interface PlanFlags extends ControlFlags {
+export interface PlanFlags extends ControlFlags, FailureFlags {
   force?: boolean;
   dotWorkflow?: string;
   dotExec?: string[];
   failOnState?: ExitCondition[];
   dotMaxParallel: number;
-  dotStopOnFailure?: boolean;
-  dotKeepGoing?: boolean;
+
   dotSchedule: RunOptions["schedule"];
   dotExecutor: RunOptions["executor"];
   dotOnly?: string[];
@@ -68,7 +66,7 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
 async function printDryRun(request: StartRequest, { stateFolder }: Context, json: boolean | undefined) {
   const { plan, input, deselected = [] } = request;
   const options = optionsOf(request, input);
-  const history = existsSync(runsFolder(stateFolder))
+  const history = existsSync(stateFolder)
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
     : [];
   const estimate = timeEstimateOf({ plan, options, history: new Map(history) }, deselected);
@@ -101,7 +99,7 @@ export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<n
     planFile: planFile === STDIN ? undefined : planFile,
     deselected,
     options: {
-      on_failure: flags.dotKeepGoing ? "keep_going" : flags.dotStopOnFailure === false ? "continue" : "stop",
+      on_failure: onFailureOf(flags),
       schedule: flags.dotSchedule,
       executor: flags.dotExecutor,
       only,

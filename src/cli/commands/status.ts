@@ -1,15 +1,15 @@
 // tea status
-import { contextOf } from "../../run/store/context.ts";
-import { findRunFolder } from "../../run/store/find-run.ts";
+
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { resultJson } from "../../run/store/run-json.ts";
+import { resultJson, resultText } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { statusLines } from "../../view/listings/status.ts";
 import type { LiveView } from "../../view/progress/live-view.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder } from "../arguments/stored-run.ts";
 
 interface StatusFlags extends RunFlag {
   json?: boolean;
@@ -30,14 +30,11 @@ async function waitForController(folder: RunFolder): Promise<void> {
 }
 
 export async function status(flags: StatusFlags): Promise<number> {
-  const folder = findRunFolder(contextOf(), flags.run);
+  const folder = await namedFolder(flags);
   if (flags.wait) await waitForController(folder);
   const run = await observeRun(folder);
-  printLines(
-    process.stdout,
-    flags.json
-      ? [JSON.stringify(resultJson(run.state, folder, run.status))]
-      : statusLines(run, flags.all === true, paintFor(process.stdout)),
-  );
+  if (flags.json)
+    for (const piece of resultText(resultJson(run.state, folder, run.status))) process.stdout.write(piece);
+  else printLines(process.stdout, statusLines(run, flags.all === true, paintFor(process.stdout)));
   return flags.wait ? (run.state.end?.exit_code ?? EXIT.failure) : EXIT.success;
 }

@@ -2,8 +2,6 @@
 
 import type { Key } from "node:readline";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
-import { contextOf } from "../../run/store/context.ts";
-import { findRunFolder } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
@@ -21,6 +19,7 @@ import { FullScreen } from "../../view/watch/full-screen.ts";
 import type { Progress } from "../../view/watch/sidebar.ts";
 import { jobNote, ringFor } from "../../view/wording.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder } from "../arguments/stored-run.ts";
 
 const REFRESH_MS = 250;
 const LOG_TAIL_BYTES = 8192;
@@ -135,7 +134,7 @@ class Watch {
 }
 
 export async function watch(flags: RunFlag): Promise<number> {
-  const folder = findRunFolder(contextOf(), flags.run);
+  const folder = await namedFolder(flags, { prefersLive: true });
   if (!isTerminal(process.stdout) || !process.stdin.isTTY)
     throw new TeaError("tea watch needs a terminal", {
       hint: "In a script, use tea status or tea logs NODE --follow.",

@@ -3,7 +3,7 @@
 import { type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { REQ_COMMAND } from "./req-commands.ts";
-import { ask, detach, dotInput, outputOptions, RUN_OPTIONS, runId } from "./run-options.ts";
+import { ask, detach, dotInput, failureOptions, outputOptions, RUN_OPTIONS, runId, schedule } from "./run-options.ts";
 import { TASK_COMMANDS } from "./task-commands.ts";
 import { VIEW_COMMANDS } from "./view-commands.ts";
 
@@ -41,10 +41,15 @@ export const COMMANDS: readonly Definition[] = [
       option("--dry-run", "say what would be kept and what would run"),
       option("-j, --dot-max-parallel <n>", "change how many nodes run at once", countFrom(1)),
       option("--dot-timeout <duration>", "change the timeout of nodes without their own", duration),
+      ...failureOptions(),
+      schedule(),
       dotInput(),
       ask(),
       detach(),
-      elsewhere(),
+      option(
+        "--force",
+        "go on beside another live run of the plan, or although nodes may still run on another machine",
+      ),
       ...outputOptions(),
     ],
     examples: ["tea resume", "tea resume --from build --dry-run"],

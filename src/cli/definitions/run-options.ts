@@ -29,18 +29,25 @@ export const ask = () =>
     ["wait", "never"],
   );
 
+export const failureOptions = () => [
+  option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
+  option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
+  option("--dot-keep-going", "skip only the descendants of a failed node").conflicts("dotStopOnFailure"),
+];
+
+export const schedule = () =>
+  choice("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done", [
+    "phases",
+    "eager",
+  ]);
+
 const planOptions = group("Plans", [
   option("--from-dot <plan>", "the DOT plan to run; - reads stdin", nonEmpty),
   option("-j, --dot-max-parallel <n>", "how many nodes run at once", countFrom(1)).default(
     DEFAULT_OPTIONS.max_parallel,
   ),
-  option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
-  option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
-  option("--dot-keep-going", "skip only the descendants of a failed node").conflicts("dotStopOnFailure"),
-  choice("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done", [
-    "phases",
-    "eager",
-  ]).default(DEFAULT_OPTIONS.schedule),
+  ...failureOptions(),
+  schedule().default(DEFAULT_OPTIONS.schedule),
   option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
   choice("--dot-executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
   ask(),

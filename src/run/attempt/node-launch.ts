@@ -9,10 +9,12 @@ import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
 import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { thisTea } from "../../system/this-tea.ts";
+import { digest } from "../../task/task.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import type { NodeState, RunState } from "../model/state.ts";
+import { unfinishedAttempts } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
@@ -34,6 +36,9 @@ export class NodeLaunches {
     const { job, attempts } = node;
     const { mailbox } = attempt;
     mailbox.create();
+    const basis = attempts.at(-1)?.basis;
+    const earlier = unfinishedAttempts(node).map((each) => ({ window: each.window, goesOn: each.basis === basis }));
+    if (earlier.length > 0) mailbox.write("earlier", earlier);
     const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
     const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox, this.environment);
     const steps = this.stepsOf(node, texts, attempt);
@@ -61,10 +66,12 @@ export class NodeLaunches {
     const { mailbox } = attempt;
     const { when, approve } = node.job.work;
     const steps: Step[] = [];
-    if (when !== undefined && !this.hasMetCondition(node)) {
+    if (when !== undefined) {
       const command = texts.script("when", when);
       if (texts.fault) return [{ kind: "fail", message: texts.fault }];
-      steps.push({ kind: "condition", command });
+      const condition = digest(when, texts.variables);
+      mailbox.write("condition", condition);
+      if (!this.hasStartedOn(condition, node, mailbox)) steps.push({ kind: "condition", command });
     }
     if (approve !== undefined && !node.isApproved)
       steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
@@ -81,9 +88,18 @@ export class NodeLaunches {
     return executorFor(work, this.state.options.executor).wrap(command, placement);
   }
 
-  /** A retry does not test again: the failed attempt's own leftovers could turn its failure into a skip. */
-  private hasMetCondition({ attempts, retried }: NodeState): boolean {
-    return attempts.slice(-1 - retried, -1).some(({ window }) => this.folder.mailbox(window).has("met"));
+  /** A node that has started is not tested again: what it left half done could turn its failure into a skip. */
+  private hasStartedOn(condition: string, node: NodeState, own: Mailbox): boolean {
+    return unfinishedAttempts(node).some(({ window, questions, ended }) => {
+      const mailbox = this.folder.mailbox(window);
+      const wasHeldAtGate = questions.some(({ isGate, answer }) => isGate && answer !== "approve");
+      if (!mailbox.has("met") || wasHeldAtGate || ended?.error?.startsWith("Rejected, with nobody to ask;"))
+        return false;
+      // The first release wrote no digest.
+      return mailbox.has("condition")
+        ? mailbox.read("condition") === condition
+        : mailbox.read("when") === own.read("when");
+    });
   }
 
   private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {

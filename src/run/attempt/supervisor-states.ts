@@ -38,6 +38,8 @@ export type Reaction =
   | "recordStop"
   /** Record the reason, and end its processes. */
   | "stop"
+  /** It is ending already, and keeps its result. Record that no retry may follow, or the cancel would be lost. */
+  | "barRetry"
   | "readMail"
   | "goOn"
   | "close"
@@ -51,7 +53,7 @@ export const REACTIONS: Record<SupervisorState, Record<Happening, Reaction | und
   opening:  { cancel: "recordStop", timeout: _,      withdrawal: _,      mail: _,          slot: _,      exit: _,       loss: _ },
   running:  { cancel: "stop",       timeout: "stop", withdrawal: "stop", mail: "readMail", slot: "goOn", exit: "close", loss: "recover" },
   waiting:  { cancel: "stop",       timeout: _,      withdrawal: "stop", mail: "readMail", slot: "goOn", exit: "close", loss: "recover" },
-  stopping: { cancel: _,            timeout: _,      withdrawal: _,      mail: _,          slot: _,      exit: _,       loss: _ },
-  closing:  { cancel: _,            timeout: _,      withdrawal: _,      mail: _,          slot: _,      exit: _,       loss: _ },
+  stopping: { cancel: "barRetry",   timeout: _,      withdrawal: _,      mail: _,          slot: _,      exit: _,       loss: _ },
+  closing:  { cancel: "barRetry",   timeout: _,      withdrawal: _,      mail: _,          slot: _,      exit: _,       loss: _ },
   ended:    { cancel: _,            timeout: _,      withdrawal: _,      mail: _,          slot: _,      exit: _,       loss: _ },
 };

@@ -1,7 +1,7 @@
 // Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
 import type { FSWatcher } from "node:fs";
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import type { Jobs, QueuedJob } from "../../executor/executor.ts";
 import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
@@ -16,7 +16,7 @@ import { awaitWholeLog } from "../../tmux/window/log-end.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState, RunState, StopReason } from "../model/state.ts";
-import { questionOf, workedMs } from "../model/state.ts";
+import { NO_WINDOW, questionOf, workedMs } from "../model/state.ts";
 import { attemptFilesOf } from "../store/attempt-files.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
@@ -65,8 +65,8 @@ export class Supervisor {
 
   handle(happening: Happening, exit?: Exit): void {
     // A command that ended before the cancel came keeps its result. Else a finished job would run again on a resume.
-    if (happening === "cancel" && readExit(this.files)) return;
-    const reaction = REACTIONS[this.state][happening];
+    const hasExited = happening === "cancel" && this.state !== "ended" && readExit(this.files);
+    const reaction = REACTIONS[hasExited ? "closing" : this.state][happening];
     if (reaction) this.reactions[reaction](happening, exit);
   }
 
@@ -76,6 +76,7 @@ export class Supervisor {
       this.recordStop(happening);
       this.enter("stopping", () => this.stop());
     },
+    barRetry: () => this.barRetry(),
     readMail: () => this.readMail(),
     goOn: () => this.followRecord(),
     close: (_, exit) => this.enter("closing", () => this.close(exit)),
@@ -142,8 +143,14 @@ export class Supervisor {
 
   private recordStop(happening: Happening): void {
     const reason = STOP_REASONS[happening];
-    if (reason && !this.attempt.stopping)
-      this.shared.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
+    if (reason && this.attempt.stopping) this.barRetry();
+    else if (reason) this.shared.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
+  }
+
+  private barRetry(): void {
+    const { stopping, isLast } = this.attempt;
+    if (stopping !== "cancel" && !isLast && !this.run.cancelledBy)
+      this.shared.journal.record({ type: "node_last_attempt", node: this.node.job.id });
   }
 
   private readMail(): void {
@@ -216,10 +223,10 @@ export class Supervisor {
     const { journal, resources } = this.shared;
     await this.closeWindow();
     await resources.launcher.release(this.files, false);
-    const event = completion(this.node, this.attempt, this.files, undefined, Date.now());
+    const event = completion(this.run, this.node, this.files, undefined, Date.now());
     if (this.attempt.stopping) journal.record(event);
     else if (this.shared.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node: event.node });
-    else journal.record({ ...event, error: `Could not open its window: ${trouble}` });
+    else journal.record({ ...event, error: `${NO_WINDOW}: ${trouble}` });
     this.state = "ended";
     this.settle.resolve();
   }
@@ -234,8 +241,10 @@ export class Supervisor {
       await jobs.stop(files, undefined);
       await stopAttempt(files, { seconds: 0 });
     }
+    // Once the project is renamed, its outputs cannot be found from here. A resume in the new place collects them.
+    statSync(files.mailbox.folder);
     this.recordMail();
-    journal.record(completion(this.node, this.attempt, files, exit, exit?.at ?? Date.now()));
+    journal.record(completion(this.run, this.node, files, exit, exit?.at ?? Date.now()));
     this.state = "ended";
     rmSync(exitFileOf(files), { force: true });
     await resources.launcher.release(files, resources.keepsWindow(this.attempt));

@@ -7,6 +7,7 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { plural } from "../../text/printable.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
 import { releaseRun } from "../attempt/open-run.ts";
+import { stopUnrecorded } from "../attempt/stop-unrecorded.ts";
 import { commandFor } from "../model/commands.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
 import type { RunState } from "../model/state.ts";
@@ -14,9 +15,11 @@ import { liveAttempts } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import type { Listener } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { resultJson } from "../store/run-json.ts";
+import { resultJson, resultText } from "../store/run-json.ts";
+import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
 import { detach } from "./detach.ts";
+import { forgetLiveRun } from "./one-live-run.ts";
 import { listenForRequests } from "./request-files.ts";
 
 type CancelledBy = EventOf<"cancel">["by"];
@@ -58,6 +61,9 @@ export class ActiveRun {
     try {
       if (signal?.aborted) onAbort();
       signal?.addEventListener("abort", onAbort);
+      const store = new RunStore(this.folder.stateFolder);
+      // The node may have run `git clean`.
+      journal.subscribe(({ type }) => type === "node_complete" && store.restoreLink(this.folder.runId));
       const controller = new Controller(this.run, killNow);
       this.controller = controller;
       if (this.cancelledBy) controller.cancel(this.cancelledBy);
@@ -65,8 +71,12 @@ export class ActiveRun {
       stopListening = listenForRequests(this.folder, (request) => controller.handle(request));
       await ended;
     } catch (error) {
+      journal.close();
+      const live = liveAttempts(this.state).map(({ attempt }) => attempt);
+      const doomed = live.filter(({ stopping }) => stopping ?? this.cancelledBy);
+      await stopUnrecorded(this.folder, this.state, doomed, { environment: this.context.environment, killNow });
       await this.leave();
-      const running = plural(liveAttempts(this.state).length, "node");
+      const running = plural(live.length - doomed.length, "node");
       throw new TeaError(`Cannot go on recording the run in ${this.folder.stateFolder}: ${reasonOf(error)}`, {
         hint: `Nothing more was started, and ${running} may still be running. Once that is mended: ${commandFor(this.state, "resume")}`,
         exitCode: EXIT.failure,
@@ -77,6 +87,7 @@ export class ActiveRun {
     }
     journal.close();
     await resources.clear();
+    forgetLiveRun(this.folder.runId, this.context);
   }
 
   /** In place of `runToEnd`: a controller in the background does that. */
@@ -91,8 +102,7 @@ export class ActiveRun {
   }
 
   async writeResult(): Promise<void> {
-    if (this.output)
-      await writeOutput(this.output, `${JSON.stringify(resultJson(this.state, this.folder), null, 2)}\n`);
+    if (this.output) await writeOutput(this.output, resultText(resultJson(this.state, this.folder), 2));
   }
 
   /** Last of all, since `tea status --wait` returns on it, and a script then reads the result's file. */

@@ -1,6 +1,6 @@
 // Removes old runs, and what runs left behind. A run with a controller or a live node is never touched.
 
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { tempRootOf } from "../../system/environment.ts";
 import { readProcesses } from "../../system/process-table.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -9,6 +9,8 @@ import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-fold
 import type { EventOf } from "../model/events.ts";
 import { liveAttempts } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
+import { nearestStore } from "../store/find-run.ts";
+import type { ListedRun } from "../store/list-runs.ts";
 import { listRuns } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
@@ -46,6 +48,23 @@ async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Pr
   return false;
 }
 
+/** A run inside a node goes when its parent does, and not before: a resume of the parent would run its nodes again. */
+function oldRuns(runs: readonly ListedRun[], olderThan: number | undefined, keep: number | undefined): Set<string> {
+  const old = new Set<string>();
+  if ((olderThan ?? keep) === undefined) return old;
+  const stored = new Set(runs.map(({ folder }) => folder.runId));
+  const parentOf = (run: ListedRun) => {
+    const id = "start" in run ? run.start.parent?.run_id : undefined;
+    return id !== undefined && stored.has(id) ? id : undefined;
+  };
+  for (const run of runs.filter((each) => !parentOf(each)).slice(keep)) {
+    if (run.status === "unreadable" || run.isLive) continue;
+    if (Date.now() - Date.parse((run.end ?? run.start).timestamp) >= (olderThan ?? 0) * 1000) old.add(run.folder.runId);
+  }
+  for (const run of runs.toReversed()) if (old.has(parentOf(run) ?? "")) old.add(run.folder.runId);
+  return old;
+}
+
 export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: Context): Promise<Cleaned> {
   const { environment } = context;
   const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0, problems: [] };
@@ -54,14 +73,16 @@ export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: 
     if (!panesByServer.has(socket)) panesByServer.set(socket, await listPanes({ path: socket, environment }));
     return panesByServer.get(socket)?.filter(({ runId }) => runId === run_id) ?? [];
   };
-  for (const [index, run] of (await listRuns(context)).entries()) {
+  const store = nearestStore(context);
+  const runs = await listRuns(store);
+  const old = oldRuns(runs, olderThan, keep);
+  for (const run of runs) {
     if (run.status === "unreadable") {
       cleaned.problems.push(run.problem);
       continue;
     }
-    const { folder, start, end } = run;
-    const age = (Date.now() - Date.parse((end ?? start).timestamp)) / 1000;
-    const isOld = (olderThan ?? keep) !== undefined && age >= (olderThan ?? 0) && index >= (keep ?? 0);
+    const { folder, start } = run;
+    const isOld = old.has(folder.runId);
     const panes = await panesOf(start);
     const hasTemp = existsSync(start.temp_folder);
     if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
@@ -73,7 +94,7 @@ export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: 
     if (dryRun) continue;
     await closePanes({ path: start.tmux.socket, environment }, panes);
     new TempFolder(start.temp_folder).remove();
-    if (isOld) rmSync(folder.path, { recursive: true, force: true });
+    if (isOld) store.remove(folder.runId);
   }
   const commandLines = (await readProcesses()).map((entry) => entry.commandLine());
   for (const { path, runId } of findOrphanedTempFolders(tempRootOf(environment))) {

@@ -6,6 +6,7 @@ import { supervisionOf } from "../attempt/supervision.ts";
 import { Supervisor } from "../attempt/supervisor.ts";
 import type { EventOf } from "../model/events.ts";
 import { liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "../model/state.ts";
+import { activeSeconds } from "../model/timeline.ts";
 import { verdictOf } from "../model/verdict.ts";
 import { Scheduler } from "../schedule/scheduler.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
@@ -50,14 +51,14 @@ export class Controller {
     });
   }
 
-  /** What it accepts is on disk by the time that it replies. */
-  handle(request: CancelRequest): Reply {
+  /** What it accepts is on disk by the time that it replies. Undefined when it cannot record any more. */
+  handle(request: CancelRequest): Reply | undefined {
     const refusal = refusalOf(this.state, request);
     if (refusal) return refusal;
     if (request.node === undefined) this.cancel("request");
     else this.cancelNode(nodeOf(this.state, request.node));
     this.step(() => this.journal.sync());
-    return ACCEPTED;
+    return this.settle || this.state.end ? ACCEPTED : undefined;
   }
 
   private cancelNode(node: NodeState): void {
@@ -87,9 +88,18 @@ export class Controller {
   private advance(): void {
     const decisions = this.scheduler.decide(Date.now());
     this.journal.recordAll(decisions.flatMap((decision) => eventsFor(this.state, decision)));
+    if (decisions.some(({ kind }) => kind === "cancel")) {
+      this.advance();
+      return;
+    }
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
     const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
-    if (isOver) this.journal.record({ type: "complete", ...verdictOf(this.state) });
+    if (isOver)
+      this.journal.record({
+        type: "complete",
+        ...verdictOf(this.state),
+        elapsed: activeSeconds(this.state, Date.now()),
+      });
     // An answer is on disk before its node goes on. Else a power cut could bring its question back.
     if (isOver || decisions.some(({ kind }) => kind === "continue")) this.journal.sync();
     for (const decision of decisions) {

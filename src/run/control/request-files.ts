@@ -4,7 +4,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { watchFolder } from "../../system/folder-watch.ts";
-import { unlessMissing } from "../../system/system-error.ts";
+import { isDiskFull, unlessMissing } from "../../system/system-error.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import type { CancelRequest, Reply } from "./requests.ts";
 import { ACCEPTED } from "./requests.ts";
@@ -55,7 +55,10 @@ export function dropRequests(folder: RunFolder): void {
 }
 
 /** Returns the function that stops listening. */
-export function listenForRequests(folder: RunFolder, handle: (request: CancelRequest) => Reply): () => void {
+export function listenForRequests(
+  folder: RunFolder,
+  handle: (request: CancelRequest) => Reply | undefined,
+): () => void {
   const take = () => {
     for (const name of namesIn(folder)) {
       const [, subject, id] = REQUEST_FILE.exec(name) ?? [];
@@ -63,7 +66,13 @@ export function listenForRequests(folder: RunFolder, handle: (request: CancelReq
       const node = id && unlessMissing(() => readFileSync(file, "utf8"));
       if (id === undefined || node === undefined) continue;
       const reply = handle({ type: "cancel", node: subject === "node" ? node : undefined });
-      writeWhole(folder, replyFile(folder, id), JSON.stringify(reply));
+      if (!reply) return;
+      try {
+        writeWhole(folder, replyFile(folder, id), JSON.stringify(reply));
+      } catch (error) {
+        // The sender then takes it as accepted, and sees in the journal what came of it.
+        if (!isDiskFull(error)) throw error;
+      }
       rmSync(file, { force: true });
     }
   };

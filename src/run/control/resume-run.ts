@@ -1,5 +1,6 @@
 // Carries a stored run on, with its plan as it is now.
 
+import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
 import { findNode } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
@@ -18,6 +19,8 @@ import { releaseRun } from "../attempt/open-run.ts";
 import { connect } from "../attempt/resources.ts";
 import type { RunOptions } from "../model/events.ts";
 import { stamped } from "../model/events.ts";
+import type { Move } from "../model/move.ts";
+import { applyMove, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
 import type { RunState } from "../model/state.ts";
 import { isDeselected } from "../model/state.ts";
@@ -25,8 +28,10 @@ import { checkResumable, rerunsOf } from "../schedule/reruns.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
 import { observeRun } from "../store/observe.ts";
+import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { ActiveRun } from "./active-run.ts";
+import { enterLiveRun } from "./one-live-run.ts";
 import type { RunSettings } from "./run-settings.ts";
 import { optionsOf } from "./run-settings.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
@@ -38,7 +43,7 @@ export interface ResumeRequest extends RunSettings {
   readonly input?: Mapping | undefined;
   /** For a caller that makes the plan itself. Otherwise its file is read again. */
   readonly revised?: { readonly plan: Plan; readonly input: Mapping };
-  /** Go on although nodes may still run on another machine. */
+  /** Go on beside another live run of the plan, or although nodes may still run on another machine. */
   readonly force?: boolean | undefined;
   readonly onWarnings?: (warnings: readonly Diagnostic[]) => void;
 }
@@ -47,6 +52,8 @@ interface Resumption {
   readonly plan: Plan;
   readonly options: RunOptions;
   readonly from: readonly string[];
+  readonly moved: Move | undefined;
+  readonly force: boolean | undefined;
 }
 
 async function readAgain({ start, plan, options }: RunState, request: ResumeRequest, { environment }: Context) {
@@ -72,14 +79,20 @@ async function readAgain({ start, plan, options }: RunState, request: ResumeRequ
 async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: Context) {
   const { state, controller } = await observeRun(folder);
   if (controller) throw new RunIsControlled(folder, controller);
+  const moved = moveOf(folder, state.start);
+  if (moved) applyMove(state, moved);
+  if (!existsSync(state.start.cwd))
+    throw new TeaError(`Run ${folder.runId} worked in ${state.start.cwd}, which has been moved or deleted`, {
+      hint: "Put a link to its new place there, or start a new run.",
+    });
   const { plan, input, workflow } = request.revised
-    ? { ...request.revised, workflow: undefined }
+    ? { ...request.revised, workflow: request.options?.workflow }
     : await readAgain(state, request, context);
   const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
   const options = { ...optionsOf(request, input, state), workflow, branches };
   const from = (request.from ?? []).map((name) => findNode(plan.nodes, name).id);
   checkResumable(state, plan, from);
-  return { state, resumption: { plan, options, from } };
+  return { state, resumption: { plan, options, from, moved, force: request.force } };
 }
 
 function planEvent(state: RunState, { plan, options, from }: Resumption) {
@@ -88,10 +101,15 @@ function planEvent(state: RunState, { plan, options, from }: Resumption) {
 }
 
 /** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
-async function reopen(run: OpenRun, resumption: Resumption | undefined): Promise<void> {
+async function reopen(run: OpenRun, resumption: Resumption | undefined, context: Context): Promise<void> {
   const { journal, resources } = run;
   const { folder, environment } = resources;
+  const moved = resumption?.moved;
   if (resumption) {
+    const { cwd, plan_file, parent } = journal.state.start;
+    const here = (path: string) => (moved ? movedPath(path, moved) : path);
+    const place = { cwd: here(cwd), plan_file: plan_file && here(plan_file), parent };
+    await folder.writing(() => enterLiveRun(folder, place, context, resumption.force));
     const leftOut = [...journal.state.nodes.values()].filter(isDeselected).map(({ job }) => job.id);
     requireExecutors(resumption.plan, resumption.options.executor, leftOut, environment);
     await resources.adoptJobs();
@@ -100,7 +118,7 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined): Promise
   await connect(resources.session);
   try {
     await folder.writing(async () => {
-      journal.record({ type: "resume", controller: await thisProcess() });
+      journal.record({ type: "resume", controller: await thisProcess(), moved });
       resources.open();
       if (!resumption) return;
       await collectEnded(run);
@@ -116,7 +134,7 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined): Promise
 
 async function activate(run: OpenRun, resumption: Resumption | undefined, context: Context, output?: string) {
   try {
-    await reopen(run, resumption);
+    await reopen(run, resumption, context);
   } catch (error) {
     releaseRun(run);
     throw error;

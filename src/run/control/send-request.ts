@@ -4,13 +4,18 @@ import { setTimeout as pause } from "node:timers/promises";
 import { giveAnswer } from "../../mailbox/questions.ts";
 import type { Owner } from "../../system/owner-lock.ts";
 import { sendSignal } from "../../system/process-tree.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { isDiskFull } from "../../system/system-error.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { plural } from "../../text/printable.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
 import { releaseRun } from "../attempt/open-run.ts";
+import { stopUnrecorded } from "../attempt/stop-unrecorded.ts";
 import { supervisionOf } from "../attempt/supervision.ts";
 import { Supervisor } from "../attempt/supervisor.ts";
-import { isFinal, liveAttempt, nodeOf, requireLiveAttempt } from "../model/state.ts";
+import { commandFor } from "../model/commands.ts";
+import { isFinal, liveAttempt, liveAttempts, nodeOf, requireLiveAttempt } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
+import { loadRun } from "../store/find-run.ts";
 import { RunFollower } from "../store/follow.ts";
 import { observeRun } from "../store/observe.ts";
 import type { RunFolder } from "../store/run-folder.ts";
@@ -112,6 +117,26 @@ export async function cancelAndWait(
   context: Context,
   options: SendOptions = {},
 ): Promise<void> {
+  try {
+    await cancelOnRecord(folder, node, context, options);
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    const { state } = loadRun(folder);
+    const doomed = liveAttempts(state).flatMap((live) =>
+      node === undefined || live.node.job.id === node ? live.attempt : [],
+    );
+    await stopUnrecorded(folder, state, doomed, context);
+    throw new TeaError(
+      `Stopped ${plural(doomed.length, "running node")}, but cannot record the cancel: ${folder.stateFolder} is full`,
+      {
+        hint: `Once there is room, cancel again, or go on with: ${commandFor(state, "resume")}`,
+        exitCode: EXIT.failure,
+      },
+    );
+  }
+}
+
+async function cancelOnRecord(folder: RunFolder, node: string | undefined, context: Context, options: SendOptions) {
   for (let changes = 0; changes < MAX_CONTROLLER_CHANGES; changes++) {
     const asked = await folder.lock.owner();
     await sendRequest(folder, { type: "cancel", node }, context, options);

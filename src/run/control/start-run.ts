@@ -1,14 +1,14 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
 
-import { rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { Environment } from "../../system/environment.ts";
 import { tempRootOf } from "../../system/environment.ts";
 import { thisProcess } from "../../system/machine.ts";
-import { reasonOf } from "../../system/system-error.ts";
+import { realPath } from "../../system/paths.ts";
+import { reasonOf, unlessMissing } from "../../system/system-error.ts";
 import { checkOutputPath } from "../../system/write-output.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Mapping } from "../../text/exact-json.ts";
@@ -18,14 +18,16 @@ import { TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
 import { branchesOf } from "../attempt/node-task.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, stamped } from "../model/events.ts";
-import { shortId } from "../model/run-id.ts";
 import { DEFAULT_SESSION, initialState, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
-import { listRuns } from "../store/list-runs.ts";
-import { RunFolder } from "../store/run-folder.ts";
+import { writingIn } from "../store/run-folder.ts";
+import { RunStore } from "../store/run-store.ts";
 import { ActiveRun } from "./active-run.ts";
+import { InnerRuns } from "./inner-run.ts";
+import { enterLiveRun, forgetLiveRun } from "./one-live-run.ts";
+import { resumeRun } from "./resume-run.ts";
 import type { RunSettings } from "./run-settings.ts";
 import { optionsOf } from "./run-settings.ts";
 
@@ -40,7 +42,7 @@ export interface StartRequest extends RunSettings {
   readonly session?: string | undefined;
   readonly socketName?: string | undefined;
   readonly tempRoot?: string | undefined;
-  /** Start even though an earlier run of the plan is still live. */
+  /** Start beside a live run of the plan or, inside a node, in place of the run of an earlier attempt. */
   readonly force?: boolean | undefined;
 }
 
@@ -50,24 +52,9 @@ function parentRun({ TEA_RUN_ID: run_id, TEA_NODE: node }: Environment): RunStat
   return run_id && node !== undefined ? { run_id, node } : null;
 }
 
-/** Nodes of a parent run may well share a plan, so a run inside one is not held to this. */
-async function refuseSecondRun(planFile: string, context: Context): Promise<void> {
-  const runs = await listRuns(context, (start) => start.plan_file === planFile);
-  const live = runs.find((run) => run.status !== "unreadable" && run.isLive);
-  if (!live) return;
-  const id = `--run ${shortId(live.folder.runId)}`;
-  const carryOn =
-    live.status === "running"
-      ? `Wait for it: tea status --wait ${id} (tea resume, should it die)`
-      : `Carry it on: tea resume ${id}`;
-  throw new TeaError(`Run ${live.folder.runId} of this plan is still live`, {
-    hint: [carryOn, `Stop it:     tea cancel ${id}`, "Or add --force to run the plan beside it."].join("\n"),
-  });
-}
-
-function createTempFolder(temp: TempFolder, folder: RunFolder, root: string, environment: Environment): void {
+function createTempFolder(temp: TempFolder, runFolder: string, root: string, environment: Environment): void {
   try {
-    temp.create(folder.path, environment);
+    temp.create(runFolder, environment);
   } catch (error) {
     throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
       hint: "Name another with --dot-tmpdir.",
@@ -79,22 +66,33 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const { directory, environment, stateFolder } = context;
   const { plan, deselected = [], tempRoot = tempRootOf(environment), output } = request;
   if (output) checkOutputPath(output);
-  const options = { ...optionsOf(request, request.input), branches: await branchesOf(plan, directory, environment) };
+
   const planFile = request.planFile === undefined ? null : resolve(directory, request.planFile);
   const parent = parentRun(environment);
+  const chosen = optionsOf(request, request.input);
+  const inner = InnerRuns.around(context, [
+    planFile === null ? (request.name ?? plan) : realPath(planFile),
+    [chosen.input, chosen.only, chosen.only?.length ? [] : deselected, chosen.workflow?.file],
+  ]);
+  const earlier = await inner?.takeEarlier({ startsAnew: request.force });
+  if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);
+  const options = { ...chosen, branches: await branchesOf(plan, directory, environment) };
   requireExecutors(plan, options.executor, deselected, environment);
   await requireTmux(environment);
-  if (planFile !== null && !parent && !request.force) await refuseSecondRun(planFile, context);
   const runId = newRunId();
-  const folder = new RunFolder(stateFolder, runId);
+  const store = new RunStore(stateFolder);
   const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
-  const undo: (() => unknown)[] = [];
+  const undo: (() => unknown)[] = [() => unlessMissing(() => store.remove(runId))];
   try {
-    createTempFolder(temp, folder, tempRoot, environment);
+    createTempFolder(temp, join(store.runsFolder, runId), tempRoot, environment);
     undo.push(() => temp.remove());
-    await folder.writing(() => folder.create());
-    undo.push(() => rmSync(folder.path, { recursive: true, force: true }));
-    await folder.writing(() => folder.lock.take());
+    const folder = await writingIn(stateFolder, () => store.create(runId));
+    await folder.writing(async () => {
+      await folder.lock.take();
+      await enterLiveRun(folder, { cwd: directory, plan_file: planFile, parent }, context, request.force);
+    });
+    undo.push(() => forgetLiveRun(runId, context));
+
     const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
     const session = sessionOf(runId, { name: request.socketName, environment }, sessionName);
     const start = stamped({
@@ -104,6 +102,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       name: request.name,
       plan_file: planFile,
       cwd: directory,
+      state_folder: stateFolder,
       parent,
       controller: await thisProcess(),
       tmux: { socket: await connect(session), session: sessionName },
@@ -116,6 +115,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       const history = historyOf(plan, options, { stateFolder, updatesCache: true });
       const journal = new JournalWriter(folder.journal, state);
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
+      inner?.note(runId);
       resources.open();
       return new ActiveRun({ journal, resources }, context, output);
     });

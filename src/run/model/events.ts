@@ -63,7 +63,7 @@ const runOptions = z.object({
 
 const rerun = z.object({
   node: text,
-  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "from", "dependency"]),
+  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "order", "from", "dependency"]),
   /** Something before it runs too. */
   upstream: optionalFlag,
 });
@@ -96,6 +96,8 @@ const startEvent = event("start", {
   /** Null for a plan that came from no file. */
   plan_file: z.nullable(text),
   cwd: text,
+  /** Tells a later controller that the project has moved. The first release did not write it. */
+  state_folder: optionalText,
   parent: z.nullable(z.object({ run_id: text, node: text })),
   controller,
   tmux: z.object({ socket: text, session: text }),
@@ -106,12 +108,14 @@ export const completeEvent = event("complete", {
   status: z.enum(["succeeded", "failed", "cancelled"]),
   exit_code: number,
   counts,
+  /** Seconds, without the time in which the run lay stopped. The first release did not write it. */
+  elapsed: z.optional(number),
 });
 
 export const runEvent = z.discriminatedUnion("type", [
   startEvent,
-  /** Another controller took over. */
-  event("resume", { controller }),
+  /** Another controller took over. With `moved`, the paths that were in one folder are now in the other. */
+  event("resume", { controller, moved: z.optional(z.object({ from: text, to: text })) }),
   /** The plan from here on. A resume writes a new one, with all that it runs again: one line, so all or nothing. */
   event("plan", {
     nodes: z.readonly(z.array(planNode)),
@@ -128,6 +132,8 @@ export const runEvent = z.discriminatedUnion("type", [
   event("node_unstarted", { node: text }),
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
   event("node_stopping", { node: text, reason: z.enum(["timeout", "cancel", "withdraw"]) }),
+  /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
+  event("node_last_attempt", { node: text }),
   event("node_waiting", {
     node: text,
     question: text,

@@ -1,5 +1,7 @@
 // The one function that changes a run's state. It touches no file and no process.
+
 import type { EventOf, RunEvent } from "./events.ts";
+import { applyMove } from "./move.ts";
 import {
   type Attempt,
   liveAttempt,
@@ -10,6 +12,7 @@ import {
   type Progress,
   type RunState,
   requireLiveAttempt,
+  sizeOfOutputs,
 } from "./state.ts";
 
 const PENDING: Progress = { status: "pending" };
@@ -54,8 +57,21 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
     if (upstream) node.upstreamReruns++;
     const attempt = liveAttempt(node);
     if (attempt) attempt.isOutdated = true;
-    else setProgress(state, Object.assign(node, AFRESH), PENDING);
+    else {
+      delete node.attempts.at(-1)?.isLast;
+      startAfresh(state, node);
+    }
   }
+}
+
+function setOutputs(state: RunState, node: NodeState, outputs: ReadonlyMap<string, string>): void {
+  state.outputSize += sizeOfOutputs(outputs) - sizeOfOutputs(node.outputs);
+  node.outputs = outputs;
+}
+
+function startAfresh(state: RunState, node: NodeState): void {
+  setOutputs(state, node, NO_OUTPUTS);
+  setProgress(state, Object.assign(node, AFRESH), PENDING);
 }
 
 function endPause({ pauses }: Attempt, at: number): void {
@@ -81,8 +97,8 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   const isOutdated = liveAttempt(node)?.isOutdated && event.status !== "cancelled";
   const outcome = endAttempt(node, event);
   const { status, exit_code, error, elapsed, handoff } = outcome;
-  if (event.outputs) node.outputs = new Map(event.outputs);
-  if (isOutdated) setProgress(state, Object.assign(node, AFRESH), PENDING);
+  if (event.outputs) setOutputs(state, node, new Map(event.outputs));
+  if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
   else setProgress(state, node, { status, exit_code, error, elapsed, handoff, isAllowed: event.allowed });
 }
@@ -103,6 +119,9 @@ function applyToAttempt(
   switch (event.type) {
     case "node_stopping":
       attempt.stopping = event.reason;
+      return undefined;
+    case "node_last_attempt":
+      attempt.isLast = true;
       return undefined;
     case "node_step":
       attempt.steps.push(event.step);
@@ -142,6 +161,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
         number: event.attempt,
         window: event.window,
         startedAt: timeOf(event),
+        basis: node.restarts + node.upstreamReruns,
         questions: [],
         pauses: [],
         steps: [],
@@ -152,7 +172,8 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       break;
     }
     case "node_unstarted":
-      requireLiveAttempt(node);
+      // An approval that was given for the old work does not hold for the new.
+      if (requireLiveAttempt(node).isOutdated) startAfresh(state, node);
       node.attempts.pop();
       become(PENDING);
       break;
@@ -168,7 +189,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       become({ status: "skipped", reason: event.skip_reason });
       break;
     case "node_cancelled": {
-      const error = node.retried > 0 ? "Cancelled" : "Cancelled before it started";
+      const error = node.retried > 0 || node.attempts.at(-1)?.isLast ? "Cancelled" : "Cancelled before it started";
       become({ status: "cancelled", exit_code: null, error, elapsed: 0 });
       break;
     }
@@ -182,11 +203,15 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
 
 /** Changes the state in place: a copy per event would make a large run quadratic. Throws on an impossible event. */
 export function applyEvent(state: RunState, event: RunEvent): void {
+  if (event.type === "resume") state.controlled.push({ from: event.timestamp, to: event.timestamp });
+  const span = state.controlled.at(-1);
+  if (span) span.to = event.timestamp;
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
   else if (event.type === "plan") applyPlan(state, event);
-  else if (event.type === "resume")
+  else if (event.type === "resume") {
     Object.assign(state, { controller: event.controller, cancelledBy: undefined, end: undefined });
-  else if (event.type === "phase_start") state.phase = event.phase;
+    if (event.moved) applyMove(state, event.moved);
+  } else if (event.type === "phase_start") state.phase = event.phase;
   else if (event.type === "cancel") state.cancelledBy ??= event.by;
   else if (event.type === "complete") state.end = event;
 }

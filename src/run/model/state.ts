@@ -36,6 +36,10 @@ export interface Attempt {
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
   isOutdated?: boolean;
+  /** The node was cancelled as this attempt ended. */
+  isLast?: boolean;
+  /** It rises with `--from` and when an ancestor runs again. Nothing of an attempt with a lower one is carried on. */
+  readonly basis: number;
   ended?: Outcome;
   endedAt?: number;
 }
@@ -63,7 +67,11 @@ export interface NodeState {
 }
 
 export interface RunState {
-  readonly start: EventOf<"start">;
+  start: EventOf<"start">;
+  /** The timestamps of each controller's first and last event. */
+  readonly controlled: { readonly from: string; to: string }[];
+  /** Characters, of all nodes together. */
+  outputSize: number;
   /** The latest one, alive or not. */
   controller: EventOf<"start">["controller"];
   plan: Plan;
@@ -84,6 +92,12 @@ export interface RunState {
 /** The error of an attempt that was lost: its window went, and left no exit code. */
 export const UNKNOWN_EXIT = "Exit code unknown";
 
+/** Starts the error of an attempt whose command never began. */
+export const NO_WINDOW = "Could not open its window";
+
+/** About what an output takes in memory besides its characters. */
+const OUTPUT_OVERHEAD = 64;
+
 export const DEFAULT_SESSION = "tea-dot";
 
 export const DEFAULT_OPTIONS: RunOptions = {
@@ -101,6 +115,8 @@ export const DEFAULT_OPTIONS: RunOptions = {
 export function initialState(start: EventOf<"start">): RunState {
   return {
     start,
+    controlled: [{ from: start.timestamp, to: start.timestamp }],
+    outputSize: 0,
     controller: start.controller,
     plan: { nodes: [] },
     options: DEFAULT_OPTIONS,
@@ -177,4 +193,16 @@ export function requireLiveAttempt(node: NodeState): Attempt {
 export function elapsedOf({ progress, attempts }: NodeState, now: number): number | undefined {
   if ("attempt" in progress) return workedMs(progress.attempt, now) / 1000;
   return "elapsed" in progress && attempts.length > 0 ? progress.elapsed : undefined;
+}
+
+/** The attempts before the last one, back to the node's latest success. Their work may lie half done. */
+export function unfinishedAttempts({ attempts }: NodeState): Attempt[] {
+  const earlier = attempts.slice(0, -1);
+  return earlier.slice(earlier.findLastIndex(({ ended }) => ended?.status === "succeeded") + 1);
+}
+
+export function sizeOfOutputs(outputs: Iterable<readonly [string, string]>): number {
+  let size = 0;
+  for (const [key, value] of outputs) size += key.length + value.length + OUTPUT_OVERHEAD;
+  return size;
 }

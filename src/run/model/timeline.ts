@@ -1,7 +1,8 @@
 // Where a run's time went: who held which slot when, who waited, and the critical path. Pure.
+
 import { criticalPath } from "../../plan/graph.ts";
 import { Heap } from "../../system/heap.ts";
-import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, workedMs } from "./state.ts";
+import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, UNKNOWN_EXIT, workedMs } from "./state.ts";
 
 export interface Stretch {
   readonly node: NodeState;
@@ -70,4 +71,34 @@ export function criticalNodes(state: RunState, now: number): { nodes: NodeState[
   const spent = (node: NodeState) => secondsWorked(node, now) + secondsWaited(node, now);
   const { jobs, seconds } = criticalPath(state.plan, ({ id }) => spent(nodeOf(state, id)));
   return { nodes: jobs.map(({ id }) => nodeOf(state, id)).filter(({ attempts }) => attempts.length > 0), seconds };
+}
+
+export interface Span {
+  readonly from: number;
+  to: number;
+}
+
+/** The times in which the run had a controller or a node at work, in order. `now` is for one that has a controller. */
+export function activeSpans(state: RunState, now?: number): Span[] {
+  const all = state.controlled.map(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
+  const last = all.at(-1);
+  if (last && now !== undefined) last.to = Math.max(last.to, now);
+  for (const node of all.length > 1 || now === undefined ? state.nodes.values() : []) {
+    // Nobody knows when a lost attempt ended, and one that waits for an answer does no work.
+    const known = node.attempts.filter(({ ended }) => ended && ended.error !== UNKNOWN_EXIT);
+    for (const attempt of known) all.push(...stretchesOf(node, attempt, 0).filter(({ kind }) => kind === "working"));
+  }
+  const spans: Span[] = [];
+  for (const { from, to } of all.sort((a, b) => a.from - b.from)) {
+    const open = spans.at(-1);
+    if (open && from <= open.to) open.to = Math.max(open.to, to);
+    else spans.push({ from, to });
+  }
+  return spans;
+}
+
+export function activeSeconds(state: RunState, now?: number): number {
+  return (
+    state.end?.elapsed ?? Math.round(activeSpans(state, now).reduce((sum, { from, to }) => sum + to - from, 0)) / 1000
+  );
 }

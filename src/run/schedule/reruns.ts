@@ -8,7 +8,8 @@ import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import type { Rerun, RunOptions } from "../model/events.ts";
-import { isDeselected, liveAttempts, type NodeState, type RunState, UNKNOWN_EXIT } from "../model/state.ts";
+import { isDeselected, liveAttempts, NO_WINDOW, type NodeState, type RunState, UNKNOWN_EXIT } from "../model/state.ts";
+import { gainedDependencies } from "./new-dependencies.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 
@@ -28,8 +29,11 @@ function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
 }
 
 function reasonInResult({ progress }: NodeState, { work }: Job): Rerun["reason"] | undefined {
-  if (progress.status === "failed" && progress.isAllowed && work.allow_failure) return undefined;
-  if (progress.status === "failed") return progress.error === UNKNOWN_EXIT ? "lost" : "failed";
+  if (progress.status === "failed") {
+    // `allow_failure` allows a result. Such a node never gave one.
+    if (progress.error?.startsWith(UNKNOWN_EXIT) || progress.error?.startsWith(NO_WINDOW)) return "lost";
+    return progress.isAllowed && work.allow_failure ? undefined : "failed";
+  }
   if (progress.status === "cancelled") return "cancelled";
   return progress.status === "skipped" && progress.reason === "upstream" ? "skipped" : undefined;
 }
@@ -54,6 +58,8 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
   const [oldInput, newInput] = [parseMapping(state.options.input), parseMapping(options.input)];
   const reasons = new Map<string, Rerun["reason"]>();
   const unfinished: string[] = [...from];
+  const jobs = new Set(jobsOf(plan).map(({ id }) => id));
+  const reordered = gainedDependencies(state.plan, plan, (id) => !jobs.has(id) || isDeselected(state.nodes.get(id)));
   for (const job of jobsOf(plan)) {
     const node = state.nodes.get(job.id);
     if (isDeselected(node)) continue;
@@ -61,7 +67,7 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
       const isChanged = !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
       const reason = from.includes(job.id)
         ? "from"
-        : (reasonInResult(node, job) ?? (isChanged ? "changed" : undefined));
+        : (reasonInResult(node, job) ?? (isChanged ? "changed" : reordered.has(job.id) ? "order" : undefined));
       if (!reason) continue;
       reasons.set(job.id, reason);
     }
@@ -76,6 +82,10 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
   return jobsOf(plan).flatMap(({ id }) => {
     const node = state.nodes.get(id);
     if (!node || !(reasons.has(id) || downstream.has(id)) || isDeselected(node) || !hasBegun(node)) return [];
-    return { node: id, reason: reasons.get(id) ?? "dependency", upstream: downstream.has(id) || undefined };
+    return {
+      node: id,
+      reason: reasons.get(id) ?? "dependency",
+      upstream: downstream.has(id) || reordered.has(id) || undefined,
+    };
   });
 }

@@ -19,6 +19,8 @@ export class Scheduler {
   private readonly slots: Slots;
   /** Nodes that wait to retry, by when. */
   private readonly sleepers = new Heap<NodeState>();
+  /** Nodes that were cancelled as an attempt ended, and would now get another. */
+  private readonly barred = new Set<NodeState>();
   private enteredPhase = 0;
   private firstFailedPhase = Infinity;
   private hasNewFailure = false;
@@ -26,7 +28,8 @@ export class Scheduler {
   constructor(private readonly state: RunState) {
     this.readiness = new Readiness(state);
     this.slots = new Slots(state);
-    for (const node of state.nodes.values()) if (node.progress.status !== "pending") this.notice(node);
+    for (const node of state.nodes.values())
+      if (node.attempts.at(-1)?.isLast || node.progress.status !== "pending") this.notice(node);
   }
 
   /** When to decide again, even if nothing happens. */
@@ -43,6 +46,8 @@ export class Scheduler {
   decide(now: number): Decision[] {
     const { byStatus, cancelledBy, options } = this.state;
     if (cancelledBy) return [...byStatus.pending].map((node) => ({ kind: "cancel", node }));
+    // Alone, since a cancelled node counts as a failure, and what follows depends on that.
+    if (this.barred.size > 0) return [...this.barred].map((node) => ({ kind: "cancel", node }));
     const decisions: Decision[] = [];
     const isPending = (node: NodeState) => node.progress.status === "pending" && !this.readiness.hasEnded(node);
     const skip = (node: NodeState) => {
@@ -82,6 +87,7 @@ export class Scheduler {
     this.slots.setHolding(node, holdsSlot(node));
     if (questionOf(node)?.answer !== undefined) this.slots.join(node, ANSWERED_RANK);
     if (node.progress.status === "pending") this.readiness.reconsider(node);
+    this.barred[node.progress.status === "pending" && node.attempts.at(-1)?.isLast ? "add" : "delete"](node);
     if (isFinal(node)) this.readiness.end(node);
     if (failsTheRun(node) && node.job.phase < this.firstFailedPhase) {
       this.firstFailedPhase = node.job.phase;

@@ -9,6 +9,8 @@ export interface Context {
   readonly environment: Environment;
   /** Absolute. Runs are kept here. */
   readonly stateFolder: string;
+  /** Otherwise it is the default, and stored runs are also looked for in the folders above the directory. */
+  readonly isStateGiven: boolean;
   /** Cancels a run that was started or resumed in this context. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -18,5 +20,6 @@ export function contextOf(given: { readonly [Key in keyof Context]?: Context[Key
   const directory = resolve(given.directory ?? ".");
   const environment = { ...(given.environment ?? process.env) };
   const stateFolder = resolve(directory, given.stateFolder ?? (environment.TEA_STATE_DIR || ".tea"));
-  return { directory, environment, stateFolder, signal: given.signal };
+  const isStateGiven = Boolean(given.stateFolder ?? environment.TEA_STATE_DIR);
+  return { directory, environment, stateFolder, isStateGiven, signal: given.signal };
 }

@@ -1,7 +1,9 @@
 // Finds stored runs, by id or as the latest.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { readLogPart } from "../../system/log-file.ts";
+import { foldersUpFrom } from "../../system/paths.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";
@@ -9,7 +11,8 @@ import type { EventOf } from "../model/events.ts";
 import { RUN_ID } from "../model/run-id.ts";
 import type { Context } from "./context.ts";
 import { type Journal, parseStart, readJournal } from "./journal-reader.ts";
-import { RunFolder, runsFolder } from "./run-folder.ts";
+import type { RunFolder } from "./run-folder.ts";
+import { RunStore } from "./run-store.ts";
 
 const FIRST_LINE_BYTES = { usual: 1 << 10, most: 1 << 18 };
 
@@ -17,18 +20,25 @@ export interface StoredRun extends Journal {
   readonly folder: RunFolder;
 }
 
-function runIds(stateFolder: string): string[] {
-  return (unlessMissing(() => readdirSync(runsFolder(stateFolder))) ?? []).filter((name) => RUN_ID.test(name));
+/** Those that have runs, nearest first: up to the root of the checkout, and never another user's. */
+function* storesAround({ directory, stateFolder, isStateGiven }: Context): Generator<RunStore> {
+  for (const folder of isStateGiven ? [directory] : foldersUpFrom(directory)) {
+    const store = new RunStore(folder === directory ? stateFolder : join(folder, ".tea"));
+    const owner = folder === directory ? undefined : unlessMissing(() => statSync(store.stateFolder).uid);
+    if ((owner === undefined || owner === process.getuid?.()) && store.ids().length > 0) yield store;
+    if (existsSync(join(folder, ".git"))) return;
+  }
 }
 
-export function runFolders(stateFolder: string): RunFolder[] {
-  return runIds(stateFolder).map((id) => new RunFolder(stateFolder, id));
+export function nearestStore(context: Context): RunStore {
+  const [store = new RunStore(context.stateFolder)] = storesAround(context);
+  return store;
 }
 
 /** Undefined unless a run with exactly this id, which may come from a user's file, is stored. */
-export function storedRunFolder({ stateFolder }: Context, id: string): RunFolder | undefined {
-  const folder = new RunFolder(stateFolder, id);
-  return RUN_ID.test(id) && existsSync(folder.journal) ? folder : undefined;
+export function storedRunFolder({ stateFolder }: Pick<Context, "stateFolder">, id: string): RunFolder | undefined {
+  const folder = RUN_ID.test(id) ? new RunStore(stateFolder).folderOf(id) : undefined;
+  return folder && existsSync(folder.journal) ? folder : undefined;
 }
 
 /** Reads only the first line. Undefined for a run that was killed before it wrote one. */
@@ -50,33 +60,31 @@ function startTime(folder: RunFolder): number | undefined {
   }
 }
 
-function latestRun(stateFolder: string): RunFolder | undefined {
+function latestRun(store: RunStore): RunFolder | undefined {
   let latest: { folder: RunFolder; at: number } | undefined;
-  for (const folder of runFolders(stateFolder)) {
+  for (const folder of store.folders()) {
     const at = startTime(folder);
     if (at !== undefined && (!latest || at > latest.at)) latest = { folder, at };
   }
   return latest?.folder;
 }
 
-export function findRunFolder({ stateFolder }: Context, prefix: string | undefined): RunFolder {
-  const ids = runIds(stateFolder);
-  const noRuns = new TeaError(`There is no run in ${runsFolder(stateFolder)}`, {
+export function findRunFolder(context: Context, prefix: string | undefined): RunFolder {
+  const all: string[] = [];
+  for (const store of storesAround(context)) {
+    const ids = prefix === undefined ? [] : store.ids();
+    const fitting = ids.filter((id) => id.startsWith(prefix?.toLowerCase() ?? ""));
+    if (fitting.length > 1)
+      throw new TeaError(`"${prefix}" fits several runs`, { hint: `Name one of: ${someOf(fitting, 10)}` });
+    const found = prefix === undefined ? latestRun(store) : fitting[0] && store.folderOf(fitting[0]);
+    if (found) return found;
+    all.push(...ids);
+  }
+  if (all.length > 0)
+    throw new TeaError(`No run starts with "${prefix}"`, { hint: `The runs are: ${someOf(all, 10)}` });
+  throw new TeaError(`There is no run in ${context.stateFolder}/runs`, {
     hint: "Start one with: tea run --from-dot PLAN. Runs are kept in the directory where they start, or in TEA_STATE_DIR.",
   });
-  if (ids.length === 0) throw noRuns;
-  if (prefix === undefined) {
-    const latest = latestRun(stateFolder);
-    if (!latest) throw noRuns;
-    return latest;
-  }
-  const [only, ...others] = ids.filter((id) => id.startsWith(prefix.toLowerCase()));
-  if (only === undefined)
-    throw new TeaError(`No run starts with "${prefix}"`, { hint: `The runs are: ${someOf(ids, 10)}` });
-  if (others.length > 0) {
-    throw new TeaError(`"${prefix}" fits several runs`, { hint: `Name one of: ${someOf([only, ...others], 10)}` });
-  }
-  return new RunFolder(stateFolder, only);
 }
 
 export function loadRun(folder: RunFolder): StoredRun {

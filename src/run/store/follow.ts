@@ -1,11 +1,11 @@
 // Keeps a run's state up to date from its journal, for a process that is not its controller.
+
 import { setTimeout as pause } from "node:timers/promises";
-import { readLogPart } from "../../system/log-file.ts";
 import type { RunEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import type { RunState } from "../model/state.ts";
 import { loadRun } from "./find-run.ts";
-import { parseLater } from "./journal-reader.ts";
+import { readLater } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
 
 const POLL_MS = 100;
@@ -33,12 +33,9 @@ export class RunFollower {
   }
 
   catchUp(): void {
-    const { bytes } = readLogPart(this.folder.journal, this.offset, Number.POSITIVE_INFINITY);
-    const whole = bytes.lastIndexOf("\n") + 1;
-    this.offset += whole;
-    for (const event of parseLater(this.folder.journal, bytes.toString("utf8", 0, whole))) {
+    this.offset = readLater(this.folder.journal, this.offset, (event) => {
       applyEvent(this.state, event);
       this.listener(event);
-    }
+    });
   }
 }

@@ -11,9 +11,9 @@ import { TeaError } from "../../text/diagnostic.ts";
 import type { RunOptions } from "../model/events.ts";
 import { shortId } from "../model/run-id.ts";
 import { median } from "../schedule/durations.ts";
-import { runFolders } from "./find-run.ts";
 import { readJournal } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
+import { RunStore } from "./run-store.ts";
 
 const SAMPLES = 5;
 const MOST_NODES = 100_000;
@@ -64,7 +64,8 @@ export function historyOf(
   const cacheFile = join(stateFolder, "cache/durations.json");
   const cache = readCache(cacheFile);
   const samples = new Map(cache.samples);
-  const unread = runFolders(stateFolder)
+  const unread = new RunStore(stateFolder)
+    .folders()
     .map((folder) => ({ folder, at: statSync(folder.journal, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .filter(({ at }) => at > cache.read_until)
     .sort((a, b) => a.at - b.at)

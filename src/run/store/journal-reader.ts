@@ -1,8 +1,7 @@
 // Folds a journal back into a run's state. A torn last line is dropped; any other damage is reported.
 
-import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import { unlessMissing } from "../../system/system-error.ts";
+import { chunksOf, forEachLine } from "../../system/lines.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
@@ -14,7 +13,8 @@ export interface Journal {
   readonly wholeBytes: number;
 }
 
-/** Compiling the check takes as long as using it on this many lines. */
+/** Compiling the check takes as long as using it on this many lines, or on this many characters of a plan. */
+const CHARACTERS_WORTH_COMPILING = 100_000;
 const LINES_WORTH_COMPILING = 1000;
 
 type Shapes = ReadonlyMap<unknown, z.ZodMiniType<RunEvent>>;
@@ -74,27 +74,28 @@ export function parseEnd(tail: string): EventOf<"complete"> | undefined {
   }
 }
 
-/** Whole lines that were added after the journal was read. */
-export function parseLater(path: string, lines: string): RunEvent[] {
-  return lines
-    .split("\n")
-    .slice(0, -1)
-    .map((line) => atLine(path, "its last line", () => parseEvent(line)));
+/** Whole lines that were added after the journal was read. Returns the offset that it has read up to. */
+export function readLater(path: string, offset: number, onEvent: (event: RunEvent) => void): number {
+  return (
+    forEachLine(chunksOf(path, offset), (line) => onEvent(atLine(path, "its last line", () => parseEvent(line)))) +
+    offset
+  );
 }
 
 /** Undefined when not even the first line was written. */
-export function foldJournal(path: string, bytes: Buffer): Journal | undefined {
-  const wholeBytes = bytes.lastIndexOf("\n") + 1;
-  const [first, ...rest] = bytes.toString("utf8", 0, wholeBytes).split("\n").slice(0, -1);
-  if (first === undefined) return undefined;
-  const state = initialState(parseStart(path, first));
-  const shapes = rest.length > LINES_WORTH_COMPILING ? compiledShapes() : undefined;
-  for (const [index, line] of rest.entries())
-    atLine(path, index + 2, () => applyEvent(state, parseEvent(line, shapes)));
-  return { state, wholeBytes };
+export function foldJournal(path: string, chunks: Iterable<Buffer>): Journal | undefined {
+  let state: RunState | undefined;
+  let shapes: Shapes | undefined;
+  let count = 0;
+  const wholeBytes = forEachLine(chunks, (line) => {
+    const known = state;
+    if (++count > LINES_WORTH_COMPILING || line.length > CHARACTERS_WORTH_COMPILING) shapes ??= compiledShapes();
+    if (known) atLine(path, count, () => applyEvent(known, parseEvent(line, shapes)));
+    else state = initialState(parseStart(path, line));
+  });
+  return state && { state, wholeBytes };
 }
 
 export function readJournal(path: string): Journal | undefined {
-  const bytes = unlessMissing(() => readFileSync(path));
-  return bytes && foldJournal(path, bytes);
+  return foldJournal(path, chunksOf(path, 0));
 }

@@ -4,11 +4,11 @@ import { readLogPart } from "../../system/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
 import { countsOf } from "../model/verdict.ts";
-import type { Context } from "./context.ts";
-import { readStart, runFolders } from "./find-run.ts";
+import { readStart } from "./find-run.ts";
 import { parseEnd } from "./journal-reader.ts";
 import { isLive, observeRun } from "./observe.ts";
 import type { RunFolder } from "./run-folder.ts";
+import { RunStore } from "./run-store.ts";
 
 export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number } & (
   | {
@@ -46,7 +46,18 @@ async function listed(folder: RunFolder, isWanted: Wanted): Promise<ListedRun | 
 }
 
 /** Newest first. */
-export async function listRuns({ stateFolder }: Context, isWanted: Wanted = () => true): Promise<ListedRun[]> {
-  const runs = await Promise.all(runFolders(stateFolder).map((folder) => listed(folder, isWanted)));
+export async function listRuns(store: RunStore, isWanted: Wanted = () => true): Promise<ListedRun[]> {
+  const runs = await Promise.all(store.folders().map((folder) => listed(folder, isWanted)));
   return runs.filter((run) => run !== undefined).sort((a, b) => b.startedAt - a.startedAt);
+}
+
+/** The live runs of the same state folder, newest first, without those inside a node. */
+export async function liveRunsBeside({ stateFolder, runId }: RunFolder): Promise<ListedRun[]> {
+  const hasNoEnd = ({ journal }: RunFolder) =>
+    !/\n\{"type":"complete".*\n$/.test(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
+  const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && hasNoEnd(folder));
+  const runs = await Promise.all(open.map((folder) => listed(folder, ({ parent }) => !parent)));
+  return runs
+    .flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : []))
+    .sort((a, b) => b.startedAt - a.startedAt);
 }

@@ -25,7 +25,7 @@ async function endingOf(folder: RunFolder, state: RunState, node: NodeState, rec
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
   if (!exit && wrapper !== undefined) return [];
-  return [completion(node, record, attempt, exit, exit?.at ?? record.startedAt)];
+  return [completion(state, node, attempt, exit, exit?.at ?? record.startedAt)];
 }
 
 export async function observeRun(folder: RunFolder): Promise<ObservedRun> {

@@ -6,8 +6,19 @@ import { readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { NewEvent } from "../model/events.ts";
-import { type Attempt, type NodeState, type Outcome, UNKNOWN_EXIT, workedMs } from "../model/state.ts";
+import type { RunState } from "../model/state.ts";
+import {
+  type Attempt,
+  type NodeState,
+  type Outcome,
+  requireLiveAttempt,
+  sizeOfOutputs,
+  UNKNOWN_EXIT,
+  workedMs,
+} from "../model/state.ts";
 
+/** Every process that opens the run holds them all in memory. */
+const MAX_OUTPUTS_MB = 250;
 const DEFAULT_RETRY_SECONDS = 1;
 const LONGEST_DOUBLED_SECONDS = 60;
 
@@ -21,9 +32,10 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
   skip_reason,
 });
 
-function judge(attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
+function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
-  if (attempt.stopping === "cancel") return { status: "cancelled", exit_code: null, error: "Cancelled" };
+  if (attempt.stopping === "cancel" || files.mailbox.has("stopped"))
+    return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
   const { mailbox } = files;
   const ending = executorOfAttempt(mailbox).endingOf(files, windowExit);
@@ -36,7 +48,10 @@ function judge(attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefin
       ? { status: "succeeded", exit_code: 0, error: null }
       : failure(mailbox.error() ?? `Exit code ${exit.code}`, exit.code);
   try {
-    return { ...result, outputs: readOutputs(mailbox) };
+    const outputs = readOutputs(mailbox);
+    if (outputs && state.outputSize + sizeOfOutputs(outputs) > MAX_OUTPUTS_MB * 2 ** 20)
+      throw new TeaError(`The outputs of the run's nodes are together larger than the limit of ${MAX_OUTPUTS_MB} MB`);
+    return { ...result, outputs };
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;
     return result.error ? result : failure(error.message.replace(mailbox.path("output"), "$TEA_OUTPUT"), 0);
@@ -51,14 +66,15 @@ function retryDelay({ job, retried }: NodeState, attempt: Attempt, mailbox: Mail
 }
 
 export function completion(
+  state: RunState,
   node: NodeState,
-  attempt: Attempt,
   files: AttemptFiles,
   exit: Exit | undefined,
   endedAt: number,
 ) {
   const { mailbox } = files;
-  const { outputs, ...result } = judge(attempt, files, exit);
+  const attempt = requireLiveAttempt(node);
+  const { outputs, ...result } = judge(state, attempt, files, exit);
   const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
   const handoff = result.error ? mailbox.read("handoff") : undefined;
   const leftover = result.error && mailbox.read("uncancelled");

@@ -7,6 +7,8 @@ import { skippedPhases } from "../model/verdict.ts";
 import type { ListedRun } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 
+const PIECE_LENGTH = 1 << 24;
+
 function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
@@ -48,6 +50,20 @@ export function resultJson(state: RunState, folder: RunFolder, status: RunStatus
     skipped_phases: skippedPhases(state),
     nodes: [...state.nodes.values()].map((node) => nodeJson(node, state, folder)),
   };
+}
+
+/** As text, a node at a time: all their outputs together may not fit in one string. It is what `JSON.stringify` gives. */
+export function* resultText({ nodes, ...run }: ReturnType<typeof resultJson>, indent?: 2): Generator<string> {
+  const [open, close] = JSON.stringify({ ...run, nodes: [] }, null, indent).split(/(?=\]\s*\}$)/);
+  const margin = indent ? "\n    " : "";
+  let text = open ?? "";
+  for (const [index, node] of nodes.entries()) {
+    text += `${index > 0 ? "," : ""}${margin}${JSON.stringify(node, null, indent).replaceAll("\n", margin)}`;
+    if (text.length < PIECE_LENGTH) continue;
+    yield text;
+    text = "";
+  }
+  yield `${text}${indent && nodes.length > 0 ? "\n  " : ""}${close}\n`;
 }
 
 export function runListJson(runs: readonly ListedRun[]) {

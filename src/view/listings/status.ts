@@ -86,7 +86,7 @@ export function runListLines(runs: readonly ListedRun[], paint: Paint): string[]
     const known = [run.folder.runId, paint(RUN_COLOURS[run.status], run.status), ago(run.startedAt)];
     if (run.status === "unreadable") return [...known, "", "", run.problem];
     const { start, end, counts, startedAt } = run;
-    const time = end ? formatDuration((Date.parse(end.timestamp) - startedAt) / 1000) : "";
+    const time = end ? formatDuration(end.elapsed ?? (Date.parse(end.timestamp) - startedAt) / 1000) : "";
     return [
       ...known,
       time,

@@ -29,6 +29,8 @@ export class FrameRenderer implements ListrRenderer {
   }
 
   private repaint(lines: string[]): void {
+    // Frames for a terminal that takes nothing would pile up. The next one brings it up to date.
+    if (lines.length > 0 && process.stderr.writableLength > 0) return;
     if (lines.length === this.shown.length && lines.every((line, index) => line === this.shown[index])) return;
     const toTop = this.shown.length > 0 ? `\x1b[${this.shown.length}A` : "";
     const body = lines.map((line) => `\x1b[2K${line}\n`).join("");

@@ -4,6 +4,7 @@ import { Listr } from "listr2";
 import type { RunEvent } from "../../run/model/events.ts";
 import { type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
+import { Keyboard } from "../../system/terminal.ts";
 import { paintFor } from "../style.ts";
 import { phaseCount, ringFor } from "../wording.ts";
 import { FrameRenderer } from "./frame-renderer.ts";
@@ -20,6 +21,7 @@ export class LiveView {
   private readonly timeLeft: TimeLeft;
   private readonly phases: number;
   private readonly closed: Promise<unknown>;
+  private readonly keyboard = new Keyboard(() => this.wake());
   private isClosing = false;
   private wake: () => void = () => undefined;
   private soon: NodeJS.Timeout | undefined;
@@ -56,6 +58,7 @@ export class LiveView {
     this.isClosing = true;
     this.wake();
     await this.closed;
+    this.keyboard.close();
   }
 
   private async keepDrawing(task: { title: string; output: string }): Promise<void> {

@@ -2,6 +2,7 @@
 
 import { commandFor } from "../../run/model/commands.ts";
 import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
+import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { lastLines } from "../../system/log-file.ts";
@@ -66,7 +67,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): 
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
   if (state.end) {
-    const seconds = (Date.parse(state.end.timestamp) - Date.parse(state.start.timestamp)) / 1000;
+    const seconds = activeSeconds(state);
     const { status } = state.end;
     const verdict = paint(status === "succeeded" ? "green" : "red", status === "cancelled" ? "was cancelled" : status);
     lines.push(`Run ${state.start.run_id} ${verdict} after ${formatDuration(seconds)}`);

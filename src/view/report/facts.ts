@@ -1,6 +1,7 @@
 // What every format of a report says about a run.
 
 import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
+import { activeSeconds } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { planName } from "../wording.ts";
@@ -11,19 +12,9 @@ export const SKIP_REASONS = {
   deselected: "it was left out of the run",
 };
 
-/** Until its end, or until the last that is known of it. */
-function lastMoment({ state, status }: ObservedRun, now: number): number {
-  if (state.end) return Date.parse(state.end.timestamp);
-  const attempts = [...state.nodes.values()].flatMap((node) => node.attempts);
-  const latest = attempts.reduce(
-    (most, { endedAt }) => Math.max(most, endedAt ?? now),
-    Date.parse(state.start.timestamp),
-  );
-  return status === "running" ? now : latest;
-}
-
-export function secondsOfRun(run: ObservedRun, now: number): number {
-  return (lastMoment(run, now) - Date.parse(run.state.start.timestamp)) / 1000;
+/** Without the time in which it lay stopped. */
+export function secondsOfRun({ state, status }: ObservedRun, now: number): number {
+  return activeSeconds(state, status === "running" ? now : undefined);
 }
 
 export function verdictLine(run: ObservedRun, now: number): string {

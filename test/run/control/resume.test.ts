@@ -139,3 +139,29 @@ test("a longer timeout keeps the successes, and the run's --output file is broug
   await rig.tea(["resume"]);
   assert.deepEqual([rig.ran(), JSON.parse(rig.read("result.json")).status], [["a"], "succeeded"]);
 });
+
+test("a node that has started is not tested by its when again, unless that or its values change", async (t) => {
+  const rig = new Rig(t);
+  const install = { when: "test ! -e vendor", command: `${NOTED}; touch vendor; test -e online` };
+  await rig.runPlan(dot({ install, other: { when: "{{ wanted }}", command: "false" } }), [
+    "--dot-input",
+    '{"wanted": true}',
+  ]);
+  assert.equal((await rig.tea(["resume", "--from", "install"])).code, 1);
+  rig.write("online", "");
+  const { nodes } = await rig.startWithResult(["resume", "--dot-input", '{"wanted": false}']).done;
+  assert.deepEqual([nodes.install.status, nodes.other.skip_reason, rig.ran().length], ["succeeded", "condition", 3]);
+  assert.equal(
+    (await rig.startWithResult(["resume", "--from", "install"]).done).nodes.install.skip_reason,
+    "condition",
+  );
+});
+
+test("a resume can change the schedule and what a failure stops", async (t) => {
+  const rig = new Rig(t);
+  const slow = "test -e again || exit 1; until test -e documented; do sleep 0.02; done; exit 1";
+  await rig.runPlan(dot({ slow, build: "true", docs: "touch documented", last: NOTED }, "build -> docs -> last"));
+  rig.write("again", "");
+  const { code, nodes } = await rig.startWithResult(["resume", "--dot-schedule", "eager", "--dot-keep-going"]).done;
+  assert.deepEqual([code, nodes.slow.status, nodes.last.status], [1, "failed", "succeeded"]);
+});

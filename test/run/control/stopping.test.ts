@@ -45,12 +45,16 @@ for (const [signal, exitCode] of [
 
 test("a second Ctrl-C kills what ignores TERM", async (t) => {
   const rig = new Rig(t);
-  const run = rig.startPlan(dot({ a: STUBBORN }));
+  // It would outlast a part of the grace period, which only the second signal cuts short.
+  const lingering = `trap 'touch warned; sleep 4; touch survived' TERM; ${HELD}`;
+  const run = rig.startPlan(dot({ a: STUBBORN, lingering }));
+  await rig.started("lingering");
   await until(async () => (await sleepers(rig)).length === 4);
   run.kill("SIGINT");
-  await until(() => run.stderr.includes("Stopping"));
+  await until(() => rig.exists("warned"));
   run.kill("SIGINT");
   assert.equal((await run.done).code, 130);
+  assert.ok(!rig.exists("survived"));
   assert.deepEqual(await sleepers(rig), []);
 });
 
@@ -112,3 +116,43 @@ test("stopping a node cancels the run inside it", async (t) => {
   assert.deepEqual(await sleepers(rig), []);
   await rig.assertNothingLeft();
 });
+
+test("a cancel that comes during the stop for a timeout holds: the node is not retried", async (t) => {
+  const rig = new Rig(t);
+  const command = `trap 'touch stopping' TERM; ${HELD}`;
+  const run = rig.startPlan(dot({ a: { command, timeout: 1, retries: 3, retry_delay: "1ms" }, b: NOTED }, "a -> b"), [
+    "--stream",
+  ]);
+  await until(() => rig.exists("stopping"));
+  const cancel = rig.start(["cancel", "a"]);
+  await until(() => run.stdout.includes("node_last_attempt"));
+  rig.finish("a");
+  assert.match((await cancel.done).stderr, /a was cancelled/);
+  const { code, nodes } = await run.done;
+  assert.deepEqual([code, nodes.a.status, nodes.b.status, rig.ran()], [1, "cancelled", "skipped", ["a"]]);
+  assert.equal((await rig.tea(["resume"])).code, 0);
+});
+
+for (const how of ["cancel a", "cancel", "SIGINT"]) {
+  test(`on a full disk, ${how} still stops a node, and its exit 0 is no success`, async (t) => {
+    const rig = new Rig(t);
+    rig.write("disk/file", "");
+    const mounted = ["-rm", "sh", "-c", 'mount -t tmpfs -o size=256k tmpfs disk && eval "$0"'];
+    if ((await rig.spawn("unshare", [...mounted, "true"]).done.catch(() => ({}))).code !== 0)
+      return t.skip("it needs unshare to mount a small disk");
+    rig.write("plan.dot", dot({ a: `trap 'exit 0' TERM; sleep 9007 & ${NOTED}; wait` }));
+    // A journal that ends with its page has no room for another line.
+    const script = `tea run plan.dot & run=$!
+      until test -s "$RIG/ran"; do sleep 0.02; done
+      journal=$(echo disk/runs/*/journal.ndjson); size=$(wc -c < $journal)
+      printf "%$((4096 - size % 4096))s" "" >> $journal
+      cat /dev/zero > disk/filler
+      ${how === "SIGINT" ? "kill -INT $run" : `tea ${how}`}; wait $run
+      rm disk/filler; tea status --json`;
+    const { stdout, stderr } = await rig.spawn("unshare", [...mounted, script], {
+      env: { TEA_STATE_DIR: rig.path("disk") },
+    }).done;
+    assert.deepEqual(await sleepers(rig), []);
+    assert.equal(JSON.parse(stdout).nodes[0].status, "cancelled", stderr);
+  });
+}

@@ -23,7 +23,10 @@ for (const id of readdirSync(STORED)) {
     const bytes = readFileSync(join(STORED, id, "journal.ndjson"));
     for (let length = 0; length <= bytes.length; length++) {
       const part = bytes.subarray(0, length);
-      assert.equal(foldJournal("journal", part)?.wholeBytes ?? 0, part.lastIndexOf("\n") + 1);
+      assert.equal(
+        foldJournal("journal", [part.subarray(0, length >> 1), part.subarray(length >> 1)])?.wholeBytes ?? 0,
+        part.lastIndexOf("\n") + 1,
+      );
     }
   });
 }

@@ -1,0 +1,68 @@
+// A run that is started inside a node belongs to that node. The node's next attempt carries it on, and starts no second.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Mailbox } from "../../mailbox/mailbox.ts";
+import type { InnerRun } from "../../mailbox/messages.ts";
+import { digest } from "../../task/task.ts";
+import type { Context } from "../store/context.ts";
+import { storedRunFolder } from "../store/find-run.ts";
+import { isLive, observeRun } from "../store/observe.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { cancelAndWait } from "./send-request.ts";
+
+function* innerRunsOf(mailbox: Mailbox<"guest">): Generator<InnerRun> {
+  for (let number = 1; ; number++) {
+    const run = mailbox.read(`inner-${number}`);
+    if (!run) return;
+    yield run;
+  }
+}
+
+export class InnerRuns {
+  private constructor(
+    private readonly mailbox: Mailbox<"guest">,
+    private readonly key: string,
+    private readonly context: Context,
+  ) {}
+
+  /** Undefined outside a node. Two starts with the same `work` are the same run. */
+  static around(context: Context, work: unknown): InnerRuns | undefined {
+    const { TEA_MAILBOX: folder, TEA_STEP: step } = context.environment;
+    if (!folder || !existsSync(folder)) return undefined;
+    return new InnerRuns(new Mailbox(folder), digest(work, context.directory, context.stateFolder, step), context);
+  }
+
+  /** Call it before any node of a new run starts. */
+  note(runId: string): void {
+    this.mailbox.post("inner", { key: this.key, runId });
+  }
+
+  /** The run of an earlier attempt that is to go on. Those that are not, it stops. */
+  async takeEarlier({ startsAnew }: { startsAnew: boolean | undefined }): Promise<RunFolder | undefined> {
+    // A task's test judges the code as it is now, so none of its earlier results may stand.
+    const isAnew = startsAnew || this.context.environment.TEA_STEP === "test";
+    const earlier = (this.mailbox.read("earlier") ?? []).flatMap(({ window, goesOn }) => {
+      const runs = [...innerRunsOf(new Mailbox(join(dirname(this.mailbox.folder), window)))];
+      return runs.flatMap(({ key, runId }) => (key === this.key ? { runId, goesOn: goesOn && !isAnew } : []));
+    });
+    const toCarryOn = new Set(earlier.filter(({ goesOn }) => goesOn).map(({ runId }) => runId));
+    for (const { runId } of earlier) if (!toCarryOn.has(runId)) await this.stop(runId);
+    for (const runId of toCarryOn) {
+      const folder = storedRunFolder(this.context, runId);
+      if (folder && this.claim(runId)) return folder;
+    }
+    return undefined;
+  }
+
+  /** A command may start the same plan several times, also side by side. Each start gets a run of its own. */
+  private claim(runId: string): boolean {
+    const firstClaim = () => [...innerRunsOf(this.mailbox)].findIndex((run) => run.runId === runId) + 1;
+    return firstClaim() === 0 && this.mailbox.post("inner", { key: this.key, runId }) === firstClaim();
+  }
+
+  private async stop(runId: string): Promise<void> {
+    const folder = storedRunFolder(this.context, runId);
+    if (folder && isLive(await observeRun(folder))) await cancelAndWait(folder, undefined, this.context);
+  }
+}

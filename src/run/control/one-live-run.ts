@@ -1,0 +1,129 @@
+// Sees that a plan has one live run. Runs that start in different directories have different state folders, so each
+
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { createIgnoredFolder } from "../../system/ignored-folder.ts";
+import { OwnerLock } from "../../system/owner-lock.ts";
+import { isWithin, realPath } from "../../system/paths.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { shellQuote } from "../../text/shell-words.ts";
+import type { RunStatus } from "../model/events.ts";
+import { movedPath } from "../model/move.ts";
+import { RUN_ID, shortId } from "../model/run-id.ts";
+import type { RunState } from "../model/state.ts";
+import type { Context } from "../store/context.ts";
+import { liveRunsBeside } from "../store/list-runs.ts";
+import { isLive, observeRun } from "../store/observe.ts";
+import { moveOf } from "../store/project-move.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { RunStore } from "../store/run-store.ts";
+
+// live run also has an entry in the user's own.
+
+const entryShape = z.object({ plan: z.string(), directory: z.string(), stateFolder: z.string() });
+type Entry = z.infer<typeof entryShape>;
+
+function usersFolder({ environment: { XDG_STATE_HOME, HOME } }: Context): string | undefined {
+  const base = XDG_STATE_HOME || (HOME && join(HOME, ".local/state"));
+  return base ? join(base, "tea/live-runs") : undefined;
+}
+
+/** Without a home that can be written to, runs in this state folder are still kept apart. */
+function openEntries(context: Context, folder: RunFolder): string {
+  try {
+    const path = usersFolder(context) ?? "";
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    accessSync(path, constants.W_OK);
+    return path;
+  } catch {
+    const path = join(folder.stateFolder, "cache/live-runs");
+    createIgnoredFolder(path);
+    return path;
+  }
+}
+
+function readEntry(file: string): Entry | undefined {
+  try {
+    return entryShape.parse(JSON.parse(readFileSync(file, "utf8")));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A plan that lies apart may be shared by projects, and then each of them has its own live run. */
+function isSameWork(one: Entry, other: Entry): boolean {
+  const holds = ({ directory }: Entry, { plan, directory: inner }: Entry) =>
+    isWithin(inner, directory) || isWithin(plan, directory);
+  return one.plan === other.plan && (one.stateFolder === other.stateFolder || holds(one, other) || holds(other, one));
+}
+
+/** Undefined unless it is live. A run that is still being set up has a controller, but no journal yet. */
+async function liveStatus(folder: RunFolder): Promise<RunStatus | undefined> {
+  if (await folder.lock.owner()) return "running";
+  const run = await observeRun(folder).catch(() => undefined);
+  return run && isLive(run) ? run.status : undefined;
+}
+
+function refusal({ runId, stateFolder }: RunFolder, status: RunStatus, own: RunFolder): TeaError {
+  const tea = stateFolder === own.stateFolder ? "tea" : `TEA_STATE_DIR=${shellQuote(stateFolder)} tea`;
+  const id = `--run ${shortId(runId)}`;
+  const carryOn =
+    status === "running"
+      ? `Wait for it: ${tea} status --wait ${id} (tea resume, should it die)`
+      : `Carry it on: ${tea} resume ${id}`;
+  return new TeaError(`Run ${runId} of this plan is still live`, {
+    hint: [carryOn, `Stop it:     ${tea} cancel ${id}`, "Or add --force to run the plan beside it."].join("\n"),
+  });
+}
+
+async function refuseOthers(own: RunFolder, entry: Entry, entries: string): Promise<void> {
+  for (const id of readdirSync(entries).filter((name) => RUN_ID.test(name) && name !== own.runId)) {
+    const other = readEntry(join(entries, id));
+    const folder = other && new RunStore(other.stateFolder).folderOf(id);
+    if (other && folder && existsSync(folder.path) && !isSameWork(entry, other)) continue;
+    const status = folder && (await liveStatus(folder));
+    if (status) throw refusal(folder, status, own);
+    rmSync(join(entries, id), { force: true });
+  }
+  // These have no entry if an earlier release or another user started them, or if the project has moved.
+  for (const run of await liveRunsBeside(own)) {
+    if (run.status === "unreadable" || run.start.plan_file === null) continue;
+    const move = moveOf(run.folder, run.start);
+    const plan = move ? movedPath(run.start.plan_file, move) : run.start.plan_file;
+    if (realPath(plan) === entry.plan) throw refusal(run.folder, run.status, own);
+  }
+}
+
+/** For a run whose lock this process has. Throws when another run of the plan is live, unless forced. */
+export async function enterLiveRun(
+  folder: RunFolder,
+  { cwd, plan_file, parent }: Pick<RunState["start"], "cwd" | "plan_file" | "parent">,
+  context: Context,
+  force: boolean | undefined,
+): Promise<void> {
+  // Nodes of a parent run may well share a plan. inner-run.ts keeps each node's own run single.
+  if (plan_file === null || parent) return;
+  const entry = { plan: realPath(plan_file), directory: realPath(cwd), stateFolder: folder.stateFolder };
+  const entries = openEntries(context, folder);
+  // Without the lock, two starts at the same moment would each find no other.
+  await new OwnerLock(join(entries, ".lock")).hold(async () => {
+    if (!force) await refuseOthers(folder, entry, entries);
+    writeFileSync(join(entries, folder.runId), JSON.stringify(entry));
+  });
+}
+
+/** An entry that stays, as after a crash, goes when its plan next starts. */
+export function forgetLiveRun(runId: string, context: Context): void {
+  const folder = usersFolder(context);
+  if (folder && existsSync(join(folder, runId))) rmSync(join(folder, runId), { force: true });
+}
