@@ -15,6 +15,8 @@ export interface Scene {
   readonly state: RunState;
   readonly folder: RunFolder;
   readonly phases: number;
+  /** When the run would have begun, had it never lain stopped. */
+  readonly clockStart: number;
   /** The latest successes, oldest first. They fill the rows that are left. */
   readonly recent: readonly NodeState[];
   readonly retrying: ReadonlySet<NodeState>;
@@ -42,7 +44,7 @@ function clock(milliseconds: number): string {
   return formatDuration(Math.floor(milliseconds / 1000));
 }
 
-export function progressLine({ state, phases, secondsLeft, columns, now, paint }: Scene): string {
+export function progressLine({ state, phases, clockStart, secondsLeft, columns, now, paint }: Scene): string {
   const { succeeded, failed, skipped, cancelled, waiting } = state.byStatus;
   const done = succeeded.size + failed.size + skipped.size + cancelled.size;
   const facts = [
@@ -50,7 +52,7 @@ export function progressLine({ state, phases, secondsLeft, columns, now, paint }
     ...(state.options.schedule === "phases" ? [`Phase ${Math.max(state.phase, 1)}/${phases}`] : []),
     ...(waiting.size > 0 ? [`${waiting.size} waiting`] : []),
     ...(failed.size > 0 ? [`${failed.size} failed`] : []),
-    clock(now - Date.parse(state.start.timestamp)),
+    clock(now - clockStart),
     ...(secondsLeft && !state.cancelledBy ? [`about ${formatDuration(Math.ceil(secondsLeft))} left`] : []),
   ].join(" · ");
   const width = Math.min(30, columns - widthOf(facts) - 1);
@@ -78,9 +80,9 @@ function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, p
 }
 
 function footer({ state, columns, paint, keyHint }: Scene): string {
-  const killNow =
+  const advice =
     state.cancelledBy === "SIGINT" && state.controller.pid === process.pid ? " Ctrl-C again kills at once" : "";
-  if (state.cancelledBy) return paint("yellow", cut(`Stopping…${killNow}`, columns));
+  if (state.cancelledBy) return paint("yellow", cut(`Stopping…${advice}`, columns));
   return paint("dim", cut(`Watch: ${commandFor(state, "attach")} · ${keyHint}`, columns));
 }
 

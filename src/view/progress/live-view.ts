@@ -3,6 +3,7 @@
 import { Listr } from "listr2";
 import type { RunEvent } from "../../run/model/events.ts";
 import { type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+import { activeSeconds } from "../../run/model/timeline.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { Keyboard } from "../../system/terminal.ts";
 import { paintFor } from "../style.ts";
@@ -20,6 +21,7 @@ export class LiveView {
   private readonly retrying: Set<NodeState>;
   private readonly timeLeft: TimeLeft;
   private readonly phases: number;
+  private readonly clockStart: number;
   private readonly closed: Promise<unknown>;
   private readonly keyboard = new Keyboard(() => this.wake());
   private isClosing = false;
@@ -32,6 +34,7 @@ export class LiveView {
     private readonly keyHint = "Ctrl-C stops the run",
   ) {
     this.phases = phaseCount(state);
+    this.clockStart = Date.now() - activeSeconds(state, Date.now()) * 1000;
     this.timeLeft = new TimeLeft(state);
     this.retrying = new Set([...state.byStatus.pending].filter(({ retried }) => retried > 0));
     const list = new Listr<unknown, typeof FrameRenderer>(
@@ -75,12 +78,23 @@ export class LiveView {
   }
 
   private scene(): Scene {
-    const { state, folder, phases, recent, keyHint } = this;
+    const { state, folder, phases, recent, keyHint, clockStart } = this;
     // The cursor rests on a row of its own, and a full row would wrap on some terminals.
     const size = { columns: (process.stderr.columns || 80) - 1, rows: (process.stderr.rows || 24) - 1 };
     const now = Date.now();
     for (const node of this.retrying) if (node.progress.status !== "pending") this.retrying.delete(node);
     const ahead = { retrying: this.retrying, secondsLeft: this.timeLeft.at(now) };
-    return { state, folder, phases, recent, keyHint, ...size, ...ahead, now, paint: paintFor(process.stderr) };
+    return {
+      state,
+      folder,
+      phases,
+      recent,
+      keyHint,
+      clockStart,
+      ...size,
+      ...ahead,
+      now,
+      paint: paintFor(process.stderr),
+    };
   }
 }

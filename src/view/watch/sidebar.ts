@@ -1,6 +1,8 @@
 // The run's progress, beside the tiles of `tea watch`.
+
 import type { RunStatus } from "../../run/model/events.ts";
 import { isFinal, type NodeState, type NodeStatus, type RunState } from "../../run/model/state.ts";
+import { activeSeconds } from "../../run/model/timeline.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import { padded } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -20,7 +22,7 @@ const doneIn = ({ nodes }: RunState) => [...nodes.values()].filter(isFinal).leng
 export function progressFacts({ state, status, secondsLeft, now }: Progress): string[] {
   const phase = state.options.schedule === "phases" ? `, phase ${Math.max(state.phase, 1)}/${phaseCount(state)}` : "";
   const left = secondsLeft && status === "running" ? `, ~${formatDuration(Math.ceil(secondsLeft))} left` : "";
-  const time = formatDuration(Math.floor((now - Date.parse(state.start.timestamp)) / 1000));
+  const time = formatDuration(Math.floor(activeSeconds(state, now)));
   return [`${doneIn(state)}/${state.nodes.size} done${phase}`, status === "running" ? time + left : status];
 }
 

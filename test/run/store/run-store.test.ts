@@ -64,7 +64,7 @@ test("a live run behind a later one is pointed to, and watched", async (t) => {
   assert.equal((await rig.status()).run_id, result.run_id);
   const terminal = rig.terminal();
   terminal.type("tea watch");
-  await terminal.shows(/long\.dot|1 a /);
+  await terminal.shows(/run \w{12}|0\/1 done/);
   rig.finish("a");
   await until(async () => /succeeded/.test((await rig.tea(["status", "--run", live])).stdout));
 });
