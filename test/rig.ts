@@ -29,8 +29,12 @@ export const HELD =
 /** Shell text that only says it ran. */
 export const NOTED = 'echo "$TEA_NODE" >> "$RIG/ran"';
 
-/** Shell text that starts a program in a session of its own, as Linux's `setsid` does, and waits for it. */
-export const inOwnSession = (command) => `perl -MPOSIX -e 'setsid; exec @ARGV' ${command}`;
+/**
+ * Shell text for a process that shows as `sleep NUMBER`, in a session of its own. It is really Node: macOS hides
+ * the environment of its own sleep, and a stop has nothing else to find a daemon by.
+ */
+export const sleepInOwnSession = (number) =>
+  `perl -MPOSIX -e 'setsid; $node = shift; exec $node @ARGV' "${process.execPath}" 'sleep ${number}' -e 'setTimeout(Date, 9e6)'`;
 
 /** macOS hides the environment of its own programs, so there a test's processes are also told by their folder. */
 function workingUnder(root) {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { dot, fixture, HELD, Rig, ROOT, until } from "../rig.ts";
+import { dot, fixture, HELD, Rig, ROOT, sleepInOwnSession, until } from "../rig.ts";
 import { Project, step, taskWords } from "./project.ts";
 
 const WRITE_TEST = step("write", `echo 'require("assert").equal(require("./answer.js"), 42)' > answer.test.js`);
@@ -161,7 +161,7 @@ test("a stored handoff opens", async (t) => {
 for (const name of ["write_test", "command", "test", "fix"]) {
   test(`Ctrl-C and a timeout in ${name} end it all, and count as no result`, async (t) => {
     const rig = new Project(t);
-    const stubborn = step("in", "trap 'exit 0' INT TERM; setsid sleep 4321 & wait");
+    const stubborn = step("in", `trap 'exit 0' INT TERM; ${sleepInOwnSession(4321)} & wait`);
     const task = { strategy: "tdd", write_test: "true", command: "true", test: "false", fix: "true", [name]: stubborn };
     const running = rig.startPlan(dot({ task }));
     await until(async () => (await rig.processes(/^sleep 4321/)).length > 0);

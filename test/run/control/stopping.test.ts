@@ -3,7 +3,8 @@ import { rmSync } from "node:fs";
 import { test } from "node:test";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
-const DETACH = `"${process.execPath}" -e 'child_process.spawn("sleep", ["9003"], { detached: true, stdio: "ignore" }).unref()'`;
+// Node under sleep's name, since macOS hides the environment of its own sleep.
+const DETACH = `"${process.execPath}" -e 'child_process.spawn(process.execPath, ["-e", "setTimeout(Date, 9e6)"], { argv0: "sleep 9003", detached: true, stdio: "ignore" }).unref()'`;
 const STUBBORN = `trap '' TERM HUP; sleep 9001 & nohup sleep 9002 >/dev/null 2>&1 & ${DETACH}; env -i RIG="$RIG" sleep 9004 & ${NOTED}; wait`;
 const sleepers = (rig) => rig.processes(/^sleep 900/);
 

@@ -75,9 +75,12 @@ test("a state folder that cannot be made is a clear error, and nothing runs", as
 
 test("when the journal cannot grow, tea fails clearly and the nodes stay resumable", async (t) => {
   const rig = new Rig(t);
-  const running = rig.startPlan(dot({ a: HELD, b: HELD, c: NOTED }, "{a b} -> c"));
+  // The output fits into a file of 16 KiB, but not into what the journal has left of that.
+  const a = `printf 'big=%016000d\\n' 0 > "$TEA_OUTPUT"; ${HELD}`;
+  rig.write("plan.dot", dot({ a, b: HELD, c: NOTED }, "{a b} -> c"));
+  rig.tmux("new-session", "-d", "-s", "desk");
+  const running = rig.spawn("bash", ["-c", "ulimit -f 16; exec tea run plan.dot"]);
   await rig.started("a", "b");
-  await rig.spawn("prlimit", ["--pid", String(running.child.pid), "--fsize=1"]).done;
   rig.finish("a");
   const { code, stderr } = await running.done;
   assert.equal(code, 1);

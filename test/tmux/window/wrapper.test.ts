@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { readProcesses } from "../../../src/system/process-table.ts";
+
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 test("every kind of command gives its real exit code", async (t) => {
@@ -110,7 +110,8 @@ test("a node has the caller's environment, and no value shows in ps or stays on 
   );
   assert.match(seen.TMUX_PANE, /^%\d+$/);
   assert.match(seen.TERM, /^(tmux|screen)/);
-  assert.ok(!(await readProcesses()).some((entry) => entry.commandLine().includes(secret)));
+  const { stdout: commandLines } = await rig.spawn("ps", ["axww", "-o", "command="]).done;
+  assert.ok(commandLines.includes("tea-node:") && !commandLines.includes(secret));
   assert.ok(![...rig.tmux("show-messages"), ...rig.tmux("show-environment", "-t", "tea-dot")].join().includes(secret));
   const [temp] = readdirSync(rig.temp);
   assert.equal(statSync(join(rig.temp, temp)).mode & 0o777, 0o700);
