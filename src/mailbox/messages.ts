@@ -26,6 +26,17 @@ export interface Question {
   readonly isGate: boolean;
 }
 
+/** What a task leaves when it is done. */
+export interface Receipt {
+  /** A digest of what it was asked to do. */
+  readonly work: string;
+  /** Its agent changed nothing. */
+  readonly isUnchanged: boolean;
+  /** The branch, and the commits between which the task moved it. */
+  readonly merge?: { readonly target: string; readonly from: string; readonly to: string } | undefined;
+  readonly outputs: string;
+}
+
 const text: Shape<string> = { encode: (value) => value, decode: (value) => value };
 /** Only its being there counts. */
 const flag: Shape<true> = { encode: () => "", decode: () => true };
@@ -107,6 +118,8 @@ const MESSAGES = {
   earlier: { from: ["controller"], to: "guest", shape: json<{ window: string; goesOn: boolean }[]>() },
   /** A run that was started inside the attempt. Runs with the same key do the same work. */
   inner: { from: ["guest"], to: "guest", shape: json<InnerRun>(), isNumbered: true },
+
+  receipt: { from: ["launched tea"], to: "controller", shape: json<Receipt>() },
 
   /** `$TEA_OUTPUT`. */
   output: { from: ["launched tea", "guest"], to: "controller", shape: text },

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { Mailbox } from "./mailbox.ts";
+import type { Receipt } from "./messages.ts";
 
 export class NodeLink {
   readonly mailbox: Mailbox<"guest">;
@@ -22,6 +23,11 @@ export class NodeLink {
   static asGuest(): NodeLink | undefined {
     const folder = process.env.TEA_MAILBOX;
     return folder && existsSync(folder) ? new NodeLink(folder, false) : undefined;
+  }
+
+  /** Says that the node's task is done. False for a guest, which is only a part of its node. */
+  finish(receipt: Receipt): boolean {
+    return this.verdict?.write("receipt", receipt) !== undefined;
   }
 
   /** Says why the node is about to fail. A guest cannot: the command around it may go on, and decides for itself. */

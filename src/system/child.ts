@@ -3,6 +3,7 @@
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { LONGEST_TIMER_MS } from "../text/duration.ts";
+import type { Environment } from "./environment.ts";
 import { noteTags, stopTree, TAGS_VARIABLE, tagsWith } from "./process-tree.ts";
 import { spawn } from "./spawn.ts";
 import { reasonOf } from "./system-error.ts";
@@ -10,13 +11,15 @@ import { reasonOf } from "./system-error.ts";
 export interface ChildOptions {
   /** Marks the processes of the work that this child belongs to. */
   readonly tag: string;
-  readonly env?: Readonly<Record<string, string>> | undefined;
+  /** Added to tea's own variables. One that is undefined is taken away. */
+  readonly env?: Environment | undefined;
   readonly cwd?: string | undefined;
   /** Without it, the child has tea's own standard input. */
   readonly input?: string | undefined;
   /** Ends it as a timeout does. */
   readonly signal?: AbortSignal | undefined;
   readonly timeoutSeconds?: number | undefined;
+  readonly onStart?: ((pid: number) => void) | undefined;
   /** Without it, the child has tea's own output. */
   readonly onOutput?: ((chunk: Buffer, stream: "stdout" | "stderr") => void) | undefined;
 }
@@ -64,6 +67,7 @@ export async function runChild(
   });
   if (child.pid === undefined) return { kind: "unstartable", reason: reasonOf((await child).cause) };
   noteTags(child, tags);
+  options.onStart?.(child.pid);
   child.stdin?.on("error", () => undefined).end(options.input);
   for (const name of ["stdout", "stderr"] as const) child[name]?.on("data", (chunk) => options.onOutput?.(chunk, name));
   let stopping: Promise<void> | undefined;

@@ -1,8 +1,10 @@
 // What a task changed, new files included. It works on an index of its own, so the user's is never touched.
+
 import { copyFileSync, lstatSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
 import type { Progress } from "./progress.ts";
+import { digest } from "./task.ts";
 import { Git } from "./worktree/git.ts";
 
 const TIMEOUT_MS = 20_000;
@@ -28,22 +30,34 @@ async function scratchGit(directory: string, progress: Progress): Promise<Git> {
   });
 }
 
-async function treeOf(git: Git): Promise<string> {
-  const untracked = (await git.run(["ls-files", "-z", "--others", "--exclude-standard", ...NOT_CODE])).split("\0");
-  const isSmall = (file: string) => {
-    const stats = lstatSync(join(git.directory, file), { throwIfNoEntry: false });
-    return stats && !stats.isDirectory() && stats.size <= LARGEST_NEW_FILE;
-  };
-  await git.run(["add", "--update"]);
-  const added = untracked.slice(0, MOST_NEW_FILES).filter(isSmall);
-  await git.run(["update-index", "--add", "--remove", "-z", "--stdin"], added.map((file) => `${file}\0`).join(""));
-  return git.run(["write-tree"]);
+export interface Snapshot {
+  /** The git that has the tree. Paths in the tree are relative to its directory. */
+  readonly git: Git;
+  readonly tree: string;
+  /** A digest of what the tree leaves out: large new files, and edits inside submodules. */
+  readonly unlisted: string;
 }
 
-/** The id of a tree with the files as they are now. Undefined when git cannot make one: a task does not need it. */
-export function snapshot(directory: string, progress: Progress): Promise<string | undefined> {
+async function snapshotWith(git: Git): Promise<Snapshot> {
+  const untracked = await git.list("ls-files", "--others", "--exclude-standard", ...NOT_CODE);
+  await git.run(["add", "--update"]);
+  const added: string[] = [];
+  const left: unknown[] = [];
+  for (const file of untracked) {
+    const stats = lstatSync(join(git.directory, file), { throwIfNoEntry: false });
+    if (stats && !stats.isDirectory() && stats.size <= LARGEST_NEW_FILE && added.length < MOST_NEW_FILES)
+      added.push(`${file}\0`);
+    else left.push([file, stats?.size, stats?.mtimeMs]);
+  }
+  await git.run(["update-index", "--add", "--remove", "-z", "--stdin"], added.join(""));
+  const inSubmodules = await git.ask("diff-files", "-p", "--submodule=diff", "--ignore-submodules=none");
+  return { git, tree: await git.run(["write-tree"]), unlisted: digest(left, inSubmodules) };
+}
+
+/** The files as they are now. Undefined when git cannot make a tree of them: a task does not need git. */
+export function snapshot(directory: string, progress: Progress): Promise<Snapshot | undefined> {
   return scratchGit(directory, progress)
-    .then(treeOf)
+    .then(snapshotWith)
     .catch(() => undefined);
 }
 
@@ -51,7 +65,7 @@ export function snapshot(directory: string, progress: Progress): Promise<string 
 export async function diffSince(before: string, directory: string, progress: Progress): Promise<string | undefined> {
   const file = progress.path("changes.diff");
   const write = async (git: Git) => {
-    await git.run(["diff-tree", "-p", "-M", `--output=${file}`, before, await treeOf(git)]);
+    await git.run(["diff-tree", "-p", "-M", `--output=${file}`, before, (await snapshotWith(git)).tree]);
     return file;
   };
   return scratchGit(directory, progress)

@@ -1,11 +1,20 @@
 // Opens a handoff in a debugger, and runs the test afterwards.
+
 import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { runChild } from "../system/child.ts";
+import type { Environment } from "../system/environment.ts";
 import { shellWords } from "../system/find-program.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import { printable } from "../text/printable.ts";
+import { shellQuote } from "../text/shell-words.ts";
+import type { HandoffHeader } from "./handoff-file.ts";
 import { readHandoff } from "./handoff-file.ts";
 import { say } from "./steps.ts";
+import { unresolvedIn } from "./worktree/commits.ts";
+import { relink } from "./worktree/folder.ts";
+import { Git } from "./worktree/git.ts";
+import { variablesFor } from "./worktree/variables.ts";
 
 const INSTRUCTION =
   "This task was handed off to you. Find the cause of its failure, and fix it in the present directory.";
@@ -13,14 +22,36 @@ const INSTRUCTION =
 const INTERPRETER =
   /^\s*(?:exec\s+)?(?:\S*\/)?(?:\$SHELL|(?:ba|z|da|k|fi|c|tc)?sh|nu|i?python[\d.]*|node|irb)(?:\s+-\S+)*\s*$/;
 
+type HandedWorktree = NonNullable<HandoffHeader["worktree"]>;
+
+/** Makes git work there after a rename of the project. Returns the variables for commands in it. */
+async function enter({ path, checkout }: HandedWorktree, file: string): Promise<Environment> {
+  const root = resolve(dirname(file), "../..", checkout);
+  const gitFolder = await new Git(root).ask("rev-parse", "--git-common-dir");
+  if (gitFolder) relink(path, resolve(root, gitFolder));
+  return variablesFor(path, root);
+}
+
+async function isInConflict({ path, conflictsWith }: HandedWorktree): Promise<boolean> {
+  const git = new Git(path);
+  if ((await unresolvedIn(git).catch(() => [])).length > 0) return true;
+  if (!conflictsWith) return false;
+  return !(await git.isAncestor(conflictsWith, "HEAD")) && !(await git.isAncestor(conflictsWith, "MERGE_HEAD"));
+}
+
 export async function debugHandoff(file: string, given: string | undefined): Promise<number> {
   const { header, body } = readHandoff(file);
-  const { directory, test, shell, resume } = header;
+  const { directory, test, shell, resume, worktree, cause } = header;
   if (!existsSync(directory))
     throw new TeaError(`The task's directory is gone: ${directory}`, {
       hint: "A worktree is removed once its task has been merged.",
     });
-  const env = { ...header.variables, TEA_HANDOFF: file, PWD: directory };
+  const env = {
+    ...(worktree && (await enter(worktree, file))),
+    ...header.variables,
+    TEA_HANDOFF: file,
+    PWD: directory,
+  };
   const run = async (words: readonly string[], input?: string) => {
     const ending = await runChild(words, { tag: `debug-${process.pid}`, cwd: directory, env, input });
     return ending.kind === "exited" ? ending.code : EXIT.failure;
@@ -48,6 +79,14 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
       : code === 0
         ? "The test passes."
         : `The test still fails, with exit code ${code}.`;
-  say(`${verdict}\nGo on with: ${resume}`);
-  return code === 0 ? EXIT.success : EXIT.failure;
+  say(verdict);
+  const hasConflict = worktree !== undefined && (await isInConflict(worktree));
+  if (hasConflict)
+    say(
+      `The conflict is not resolved. In ${worktree.path}, run git merge ${shellQuote(worktree.target)} and resolve it.`,
+    );
+  else if (cause && !worktree?.conflictsWith)
+    say(`The task failed for a reason that the test does not show: ${cause}.`);
+  say(`Go on with: ${resume}`);
+  return code === 0 && !hasConflict ? EXIT.success : EXIT.failure;
 }

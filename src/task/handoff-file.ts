@@ -1,11 +1,11 @@
 // Handoff files: where they go, and the first line, from which `tea debug` knows the task.
-import { existsSync, linkSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { createdFirst } from "../system/system-error.ts";
 import { readSourceFile } from "../system/text-file.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { sandboxFolder } from "./progress.ts";
+import { sandboxFolder } from "./places.ts";
 
 const VERSION = 1;
 const MAX_HANDOFF_BYTES = 32 * 2 ** 20;
@@ -21,24 +21,33 @@ const shape = z.object({
   /** What the placeholders in those commands stand for. */
   variables: z.record(z.string(), z.string()),
   resume: z.string(),
+  /** Why the task failed, when that was not its test. */
+  cause: optionalText,
+  worktree: z.optional(
+    z.object({
+      path: z.string(),
+      /** Relative to the folder that has `.sandbox`, with which it may be renamed. */
+      checkout: z.string(),
+      target: z.string(),
+      conflictsWith: optionalText,
+    }),
+  ),
 });
 
 export type HandoffHeader = z.infer<typeof shape>;
 
-/** `draft` is a scratch path: nothing but whole handoffs goes in their folder. Returns the file's path. */
-export function storeHandoff(
-  home: string,
-  header: Omit<HandoffHeader, "version">,
-  body: string,
-  draft: string,
-): string {
+/** Returns the file's path. */
+export function storeHandoff(home: string, header: Omit<HandoffHeader, "version">, body: string): string {
   const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const json = JSON.stringify({ version: VERSION, ...header }).replace(/[<>`\x7f-\x9f\u2028\u2029]/g, escaped);
-  const file = `${draft}-${Date.now()}`;
+  // Nothing but whole handoffs goes in their folder.
+  const file = join(sandboxFolder(home, ""), `handoff-${process.pid}-${Date.now()}`);
   writeFileSync(file, `<!-- tea-handoff ${json} -->\n\n${body}`, { mode: 0o600 });
   for (let time = Date.now(); ; time++) {
     const path = join(sandboxFolder(home, "handoff"), `${new Date(time).toISOString().replace(/[:.]/g, "-")}.md`);
-    if (createdFirst(() => linkSync(file, path))) return path;
+    if (!createdFirst(() => linkSync(file, path))) continue;
+    rmSync(file);
+    return path;
   }
 }
 

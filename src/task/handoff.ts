@@ -1,4 +1,5 @@
 // Writes down all that somebody needs to take a failed task over.
+import { relative } from "node:path";
 import { startAndEnd } from "../system/log-file.ts";
 import { fenced, inline } from "../text/markdown.ts";
 import { shellQuote } from "../text/shell-words.ts";
@@ -81,10 +82,13 @@ export async function handOff(
     fenced(task.resume, "sh"),
   ];
   const { test, shell, agent, resume } = task;
-  return storeHandoff(
-    task.home,
-    { directory, test, shell, agent, variables, resume },
-    `${parts.join("\n\n")}\n`,
-    progress.path("handoff"),
-  );
+  const place = worktree && {
+    path: worktree.path,
+    checkout: relative(task.home, worktree.repository.directory),
+    target: worktree.target,
+    conflictsWith: why.details.conflictsWith,
+  };
+  const cause = failure ? undefined : why.message;
+  const header = { directory, test, shell, agent, variables, resume, cause, worktree: place };
+  return storeHandoff(task.home, header, `${parts.join("\n\n")}\n`);
 }

@@ -1,6 +1,8 @@
 // The self-healing loop: test, fix and test again, and ask a person when that runs out.
+
 import { type AskMode, ask } from "../mailbox/ask.ts";
 import type { Progress } from "./progress.ts";
+import { Protection } from "./protection.ts";
 import type { Steps } from "./steps.ts";
 import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";
 
@@ -12,7 +14,8 @@ export interface TaskContext {
 }
 
 /** Undefined when a fix was made; else why none can be. */
-async function tryFix({ task, progress, steps }: TaskContext): Promise<string | undefined> {
+async function tryFix(context: TaskContext): Promise<string | undefined> {
+  const { task, progress, steps } = context;
   const { fixes, roundStart, failure } = progress.record;
   const limit = roundStart + (task.max_fixes ?? DEFAULT_MAX_FIXES);
   if (!performerOf(task, "fix") || task.max_fixes === 0) return "there is no way to fix it";
@@ -22,8 +25,10 @@ async function tryFix({ task, progress, steps }: TaskContext): Promise<string | 
   progress.save({ fixes: [...fixes, fix] });
   steps.enter(`fix ${number}/${limit}`);
   const env = { TEA_FAILURE_LOG: fix.failureLog, TEA_FIX_ATTEMPT: String(number) };
-  fix.exitCode = await steps.write("fix", { log: fix.analysis, env });
-  progress.save();
+  await new Protection(context).during("fix", async () => {
+    fix.exitCode = await steps.write("fix", { log: fix.analysis, env });
+    progress.save({ outputs: steps.outputs() });
+  });
   return fix.exitCode === 0 ? undefined : `fix ${number} gave up with exit code ${fix.exitCode}`;
 }
 

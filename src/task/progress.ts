@@ -1,16 +1,18 @@
-// How far a task has come, kept in `.sandbox/tasks/`, so that a later try goes on from there.
+// How far a task has come, so that a later try goes on from there.
 
-import { mkdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
-import { createIgnoredFolder } from "../system/ignored-folder.ts";
 import { OwnerLock } from "../system/owner-lock.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
+import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
 import { digest, type Task } from "./task.ts";
 
 const MOST_AT_ONCE = 1000;
+
+const text = z.string();
 
 const shape = z.object({
   /** Each finished step, with a digest of what it was given. */
@@ -27,39 +29,61 @@ const shape = z.object({
   outputs: z.string(),
   /** The git tree of its directory before the first step. */
   snapshot: z.optional(z.string()),
+  /** A digest of what that tree leaves out. */
+  unlisted: z.optional(text),
+  /** Set once it has been seen to change something. */
+  hasChanged: z.optional(z.boolean()),
+  /** The git tree before `write_test`, until that step is done. */
+  beforeTest: z.optional(text),
+  /** Files that no step may change, or of which only these `lines` must stay. */
+  protected: z.optional(z.array(z.object({ path: text, lines: z.optional(z.array(text)) }))),
+  /** The step whose changes to those files have not been checked yet. */
+  unchecked: z.optional(text),
+  /** The processes of a try that has not ended in good order. */
+  running: z.optional(z.object({ tag: text, step: z.optional(z.object({ pid: z.number(), started: text })) })),
+  worktree: z.optional(text),
   /** The branch to merge into, once its worktree is there. */
-  target: z.optional(z.string()),
+  target: z.optional(text),
+  /** While the target is being merged into the worktree, the commit that the worktree had before. */
+  beforeCatchUp: z.optional(text),
+  /** Noted before the target moves, so only git can tell whether it did. `work` is from `workOf`. */
+  merge: z.optional(z.object({ from: text, to: text, work: text })),
+  /** From here on, its worktree may be half removed. */
   isMerged: z.optional(z.boolean()),
 });
 
 export type ProgressRecord = z.infer<typeof shape>;
 
-export function sandboxFolder(home: string, name: string): string {
-  const path = join(home, ".sandbox", name);
-  createIgnoredFolder(join(home, ".sandbox"));
-  mkdirSync(path, { recursive: true });
-  return path;
-}
-
 export class Progress {
   readonly record: ProgressRecord;
 
-  /** `key` also names the worktree and its branch. */
+  /** It also names the worktree and its branch. */
+  readonly key: string;
+
   private constructor(
-    readonly key: string,
+    private readonly home: string,
     readonly folder: string,
   ) {
-    const text = unlessMissing(() => readFileSync(this.path("progress.json"), "utf8"));
+    this.key = basename(folder);
+    const saved = unlessMissing(() => readFileSync(this.path("progress.json"), "utf8"));
     const fresh = { done: {}, hasImplemented: false, fixes: [], roundStart: 0, testRuns: 0, outputs: "" };
     try {
-      this.record = text === undefined ? fresh : shape.parse(JSON.parse(text));
+      this.record = saved === undefined ? fresh : shape.parse(JSON.parse(saved));
     } catch {
       throw new TeaError(`${this.path("progress.json")} is damaged`, { hint: "Delete it to start the task over." });
     }
+    // The project may have been renamed since.
+    const here = (log: string) => log && this.path(basename(log));
+    const { failure, fixes } = this.record;
+    if (failure) failure.log = here(failure.log);
+    for (const fix of fixes) Object.assign(fix, { failureLog: here(fix.failureLog), analysis: here(fix.analysis) });
+    linkFromSandbox(home, "tasks", this.key, folder);
   }
 
   /** The same task, started again while it still runs, gets a folder of its own. */
-  static async claim({ home, name, identity }: Task): Promise<Progress> {
+  static async claim(task: Task): Promise<Progress> {
+    const { home, name, identity } = task;
+    const folderOf = await progressFolders(task);
     const base = `${
       name
         .replace(/[^A-Za-z0-9]+/g, "-")
@@ -67,9 +91,8 @@ export class Progress {
         .slice(0, 30) || "task"
     }-${digest(identity)}`;
     for (let count = 1; count <= MOST_AT_ONCE; count++) {
-      const key = count === 1 ? base : `${base}-${count}`;
-      const folder = join(sandboxFolder(home, "tasks"), key);
-      if (!(await new OwnerLock(join(folder, "owner")).take())) return new Progress(key, folder);
+      const folder = folderOf(count === 1 ? base : `${base}-${count}`);
+      if (!(await new OwnerLock(join(folder, "owner")).take())) return new Progress(home, folder);
     }
     throw new TeaError(`This task is already running ${MOST_AT_ONCE} times`);
   }
@@ -88,11 +111,18 @@ export class Progress {
       hasImplemented: false,
       roundStart: this.record.fixes.length,
       failure: undefined,
+      hasChanged: undefined,
+      beforeTest: undefined,
+      protected: undefined,
+      unchecked: undefined,
+      merge: undefined,
+      isMerged: undefined,
       outputs: "",
     });
   }
 
   remove(): void {
+    unlinkFromSandbox(this.home, "tasks", this.key);
     rmSync(this.folder, { recursive: true, force: true });
   }
 }

@@ -7,6 +7,7 @@ import type { Task, WritingStep } from "./task.ts";
 const FAILURE_BYTES = 30_000;
 const ANALYSIS_BYTES = 3000;
 const EARLIER_FIXES = 10;
+const NAMED_TESTS = 50;
 
 function instruction({ strategy, test }: Task, step: WritingStep): string {
   if (step === "fix") {
@@ -21,6 +22,11 @@ Print a short analysis: the cause, and what you changed.`;
   if (strategy === "tdd")
     return "A failing test has been written. Write the least code that makes it pass, and leave the test as it is.";
   return test === undefined ? "Implement the task." : "Implement the task. Writing its tests is a later step.";
+}
+
+function protectedParts(progress: ProgressRecord): string[] {
+  const paths = progress.protected?.slice(0, NAMED_TESTS).map(({ path }) => path) ?? [];
+  return paths.length > 0 ? ["You may not change the tests in these files:", fenced(paths.join("\n"))] : [];
 }
 
 function failureParts({ failure, fixes }: ProgressRecord): string[] {
@@ -45,6 +51,7 @@ export function promptFor(task: Task, step: WritingStep, progress: ProgressRecor
     ...(task.test === undefined
       ? []
       : ["The work is done when this command passes. It is run for you after your step.", fenced(task.test, "sh")]),
+    ...(step === "write test" ? [] : protectedParts(progress)),
     ...(step === "fix" ? failureParts(progress) : []),
   ];
   return `${parts.join("\n\n")}\n`;

@@ -2,21 +2,24 @@
 
 import { relative } from "node:path";
 import type { AskMode } from "../mailbox/ask.ts";
+import type { Receipt } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
+import { reasonOf } from "../system/system-error.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell-words.ts";
-import { snapshot } from "./changes.ts";
+import { earlierResult } from "./earlier-result.ts";
+import { checkForChanges, forgetIdleStart, noteStart } from "./empty-work.ts";
 import { handOff } from "./handoff.ts";
 import type { TaskContext } from "./healing.ts";
 import { Progress } from "./progress.ts";
 import { Steps, say } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
-import { type Task, TaskFailure } from "./task.ts";
+import { type Task, TaskFailure, workOf } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
 import { mergeBack } from "./worktree/merge.ts";
 import { Worktree } from "./worktree/worktree.ts";
 
-async function carryOut(context: TaskContext, worktree: Worktree | undefined): Promise<void> {
+async function carryOut(context: TaskContext, worktree: Worktree | undefined): Promise<Receipt> {
   const { task, progress, steps } = context;
   if ((progress.record.basis ?? task.basis) !== task.basis) {
     say("An ancestor has run again, so the task starts over.");
@@ -25,11 +28,23 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined): P
   }
   progress.save({ basis: task.basis });
   if (worktree) {
-    steps.directory = await worktree.open(progress, steps.signal);
+    steps.directory = await worktree.open(steps.signal);
+    steps.variables = worktree.variables;
     say(`Working in ${steps.directory}, on the branch ${worktree.branch}`);
-  } else if (!progress.record.snapshot) progress.save({ snapshot: await snapshot(steps.directory, progress) });
+  } else await noteStart(context);
+  // The steps that wrote them may not run again.
+  if (progress.record.outputs) steps.link?.mailbox.append("output", progress.record.outputs);
   await followStrategy(context);
+  const isUnchanged = await checkForChanges(context, worktree);
+  progress.save({ outputs: steps.outputs() });
   if (worktree) await mergeBack(context, worktree);
+  const { merge } = progress.record;
+  return {
+    work: workOf(task),
+    isUnchanged,
+    outputs: steps.outputs(),
+    merge: worktree && merge && { ...merge, target: worktree.target },
+  };
 }
 
 async function reportFailure(
@@ -38,18 +53,52 @@ async function reportFailure(
   worktree: Worktree | undefined,
 ): Promise<number> {
   const { isFinal, handsOff, more, exitCode = EXIT.failure } = failure.details;
-  const { link } = context.steps;
-  const mailbox = link?.mailbox;
-  link?.fail(failure.message, { isFinal });
-  context.progress.save({ outputs: mailbox?.read("output") ?? "" });
+  const { progress, steps } = context;
+  steps.link?.fail(failure.message, { isFinal });
+  progress.save({ outputs: steps.outputs() || progress.record.outputs, running: undefined });
   say(`\n${[`The task failed. ${failure.message}.`, ...(more ? [more] : [])].join("\n")}`);
-  const kept = context.progress.record.target ? worktree : undefined;
+  const kept = progress.record.target ? worktree : undefined;
   if (handsOff || kept) {
     const file = await handOff(context, failure, kept);
-    mailbox?.write("handoff", file);
+    steps.link?.mailbox.write("handoff", file);
     say(`Open the handoff with: tea debug ${shellQuote(relative(context.task.home, file))}`);
   }
+  await forgetIdleStart(context);
   return exitCode;
+}
+
+/** The task is done, whatever becomes of its leftovers. */
+async function finish({ progress, steps }: TaskContext, receipt: Receipt, worktree: Worktree | undefined) {
+  if (worktree) progress.save({ isMerged: true, running: undefined });
+  const isGuest = steps.link?.finish(receipt) === false;
+  await worktree?.remove().catch((error) => say(`Could not remove the worktree ${worktree.path}: ${reasonOf(error)}`));
+  // A node that is being stopped runs its whole command again, and this task must then find that it is merged.
+  if (!(worktree && isGuest && steps.signal.aborted)) progress.remove();
+  say(`\nThe task is done.${receipt.isUnchanged ? " The agent changed nothing." : ""}`);
+}
+
+async function tryTask(context: TaskContext, restart: boolean | undefined): Promise<number> {
+  const { task, progress, steps } = context;
+  const wasKilled = await steps.takeOver();
+  let worktree: Worktree | undefined;
+  try {
+    worktree = task.sandbox === "worktree" ? await Worktree.of(task, progress, steps.tag) : undefined;
+    if (wasKilled) worktree?.unlock();
+    if (restart && progress.record.isMerged) progress.save({ target: undefined });
+    if (restart) progress.startOver();
+    const earlier = await earlierResult(context, worktree);
+    if (earlier) {
+      say("An earlier try finished this task.");
+      if (earlier.outputs) steps.link?.mailbox.append("output", earlier.outputs);
+    }
+    await finish(context, earlier ?? (await carryOut(context, worktree)), worktree);
+    return EXIT.success;
+  } catch (error) {
+    if (!(error instanceof TaskFailure)) throw error;
+    // A stop is the real cause of whatever failed during it.
+    const stop = await steps.checkStop().catch((reason: unknown) => reason);
+    return reportFailure(context, stop instanceof TaskFailure ? stop : error, worktree);
+  }
 }
 
 export async function runTask(
@@ -60,27 +109,9 @@ export async function runTask(
     restart,
   }: { link: NodeLink | undefined; askMode: AskMode | undefined; restart: boolean | undefined },
 ): Promise<number> {
-  const isSandboxed = task.sandbox === "worktree";
   // Before anything is written.
-  if (isSandboxed) await branchAt(process.cwd(), task.branches);
+  if (task.sandbox === "worktree") await branchAt(process.cwd(), task.branches);
   const progress = await Progress.claim(task);
-  if (restart) progress.startOver();
-  const context = { task, progress, steps: new Steps(task, progress, link), askMode };
-  // The steps that wrote them may not run again.
-  if (progress.record.outputs && progress.record.basis === task.basis)
-    link?.mailbox.append("output", progress.record.outputs);
-  let worktree: Worktree | undefined;
-  try {
-    worktree = isSandboxed ? await Worktree.of(task, progress) : undefined;
-    if (!progress.record.isMerged) await carryOut(context, worktree);
-  } catch (error) {
-    if (!(error instanceof TaskFailure)) throw error;
-    // A stop is the real cause of whatever failed during it.
-    const stop = await context.steps.checkStop().catch((reason: unknown) => reason);
-    return reportFailure(context, stop instanceof TaskFailure ? stop : error, worktree);
-  }
-  await worktree?.remove();
-  progress.remove();
-  say("\nThe task is done.");
-  return EXIT.success;
+  const steps = new Steps(task, progress, link);
+  return tryTask({ task, progress, steps, askMode }, restart).finally(() => steps.close());
 }

@@ -1,10 +1,14 @@
 // Runs a task's commands in its directory, and tells the run which step it is at.
 
 import { appendFileSync, writeFileSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
 import type { NodeLink } from "../mailbox/node-link.ts";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/child.ts";
+import type { Environment } from "../system/environment.ts";
 import { shellWords } from "../system/find-program.ts";
+import { readProcesses } from "../system/process-table.ts";
 import { stopTree } from "../system/process-tree.ts";
+import { SignalWitness } from "../system/signal-witness.ts";
 import { StopSignals } from "../system/stop-signals.ts";
 import { printable } from "../text/printable.ts";
 import type { Progress } from "./progress.ts";
@@ -13,11 +17,18 @@ import { performerOf, type Task, TaskFailure, type WritingStep } from "./task.ts
 
 export const say = (text: string) => process.stderr.write(`${printable(text)}\n`);
 
+/** How long a signal that the witness got may take to reach tea's handler. */
+const SIGNAL_PATIENCE_MS = 5000;
+
 export class Steps {
   /** The worktree, once there is one. */
   directory = process.cwd();
+  /** What is different in the environment there. */
+  variables: Environment = {};
   current = "start";
-  private readonly tag = `task-${process.pid}-${Date.now()}`;
+  readonly tag = `task-${process.pid}-${Date.now()}`;
+  private witness = new SignalWitness();
+  private stepPid: number | undefined;
   private readonly signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
   private readonly stopRequest = new AbortController();
   private stopping: Promise<void> | undefined;
@@ -31,7 +42,10 @@ export class Steps {
       this.stopRequest.abort(
         new TaskFailure(`Stopped by ${signal} in the step "${this.current}"`, { exitCode: this.signals.exitCode }),
       );
-      this.stopping = stopTree({ tag: this.tag }, { seconds: CHILD_GRACE_SECONDS, killNow: this.signals.killNow });
+      this.stopping = stopTree(
+        { tag: this.tag, root: this.stepPid },
+        { seconds: CHILD_GRACE_SECONDS, killNow: this.signals.killNow },
+      );
     });
   }
 
@@ -41,8 +55,33 @@ export class Steps {
 
   /** Throws once a stop has been asked for and carried out. What a stopped command exits with means nothing. */
   async checkStop(): Promise<void> {
+    if (!this.signal.aborted && (await this.witness.wasSignalled())) {
+      await pause(SIGNAL_PATIENCE_MS, undefined, { signal: this.signal }).catch(() => undefined);
+      if (!this.signal.aborted) this.witness = new SignalWitness();
+    }
     if (await this.signals.settled()) await this.stopping;
     this.signal.throwIfAborted();
+  }
+
+  /** Ends what a killed try left running, which would otherwise run beside this one. True when there was such a try. */
+  async takeOver(): Promise<boolean> {
+    const { running } = this.progress.record;
+    if (running) {
+      const [step] = running.step ? await readProcesses([running.step.pid]) : [];
+      const root = step?.started === running.step?.started ? step?.pid : undefined;
+      await stopTree({ tag: running.tag, root }, { seconds: CHILD_GRACE_SECONDS });
+    }
+    this.progress.save({ running: { tag: this.tag } });
+    return running !== undefined;
+  }
+
+  close(): void {
+    this.witness.dismiss();
+  }
+
+  /** What has been written to `$TEA_OUTPUT`. */
+  outputs(): string {
+    return this.link?.mailbox.read("output") ?? "";
   }
 
   enter(step: string): void {
@@ -70,6 +109,13 @@ export class Steps {
     return exitCode === 0;
   }
 
+  /** The tag is not enough, since macOS hides the environment of its own programs. */
+  private async noteProcess(pid: number): Promise<void> {
+    this.stepPid = pid;
+    const [entry] = await readProcesses([pid]);
+    if (entry) this.progress.save({ running: { tag: this.tag, step: { pid, started: entry.started } } });
+  }
+
   private async run(
     step: string,
     script: string,
@@ -86,14 +132,20 @@ export class Steps {
     };
     // One pipe for both streams keeps their order.
     const words = [...(log ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...shellWords(shell), file];
-    const variables = { ...env, TEA_STEP: step, PWD: this.directory };
+    const variables = { ...this.variables, ...env, TEA_STEP: step, PWD: this.directory };
+    let noted: Promise<void> | undefined;
     const ending = await runChild(words, {
       tag: this.tag,
       cwd: this.directory,
       env: variables,
       input,
       onOutput: log ? keep : undefined,
+      onStart: (pid) => {
+        noted = this.noteProcess(pid).catch(() => undefined);
+      },
     });
+    this.stepPid = undefined;
+    await noted;
     await this.checkStop();
     if (ending.kind === "exited") return ending.code;
     throw new TaskFailure(`The step "${step}" cannot be started${"reason" in ending ? `: ${ending.reason}` : ""}`);

@@ -1,13 +1,16 @@
 // Takes a task through the steps of its strategy, passing over those that an earlier try finished.
+
 import { ask } from "../mailbox/ask.ts";
 import { APPROVAL } from "../mailbox/questions.ts";
 import { oneLine, shorten } from "../text/printable.ts";
 import { heal, type TaskContext } from "./healing.ts";
+import { Protection } from "./protection.ts";
 import { say } from "./steps.ts";
 import { digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
 
 /** A step whose command or prompt has changed since is done again. */
-async function writeOnce({ task, progress, steps }: TaskContext, step: "implement" | "write test"): Promise<void> {
+async function writeOnce(context: TaskContext, step: "implement" | "write test"): Promise<void> {
+  const { task, progress, steps } = context;
   const performer = performerOf(task, step);
   if (!performer) return;
   const given = digest(task.version, performer.isAgent ? task.prompt : performer.script);
@@ -17,16 +20,22 @@ async function writeOnce({ task, progress, steps }: TaskContext, step: "implemen
   }
   steps.enter(step);
   if (step === "implement") progress.save({ hasImplemented: true });
-  const code = await steps.write(step);
-  // A node that is only sandboxed keeps its command's exit code.
-  if (code !== 0 && (task.strategy ?? task.test) === undefined)
-    throw new TaskFailure(`Exit code ${code}`, { exitCode: code });
-  if (code !== 0) throw new TaskFailure(`The step "${step}" failed with exit code ${code}`);
-  progress.save({ done: { ...progress.record.done, [step]: given } });
+  const write = async () => {
+    const code = await steps.write(step);
+    // A node that is only sandboxed keeps its command's exit code.
+    if (code !== 0 && (task.strategy ?? task.test) === undefined)
+      throw new TaskFailure(`Exit code ${code}`, { exitCode: code });
+    if (code !== 0) throw new TaskFailure(`The step "${step}" failed with exit code ${code}`);
+  };
+  const noteDone = () => progress.save({ done: { ...progress.record.done, [step]: given }, outputs: steps.outputs() });
+  const protection = new Protection(context);
+  if (step === "write test" && task.strategy === "tdd") await protection.learnFrom(write).then(noteDone);
+  else await protection.during(step, () => write().then(noteDone));
 }
 
-async function seeItFail({ progress, steps }: TaskContext): Promise<void> {
-  if (progress.record.hasImplemented || !(await steps.test("see the test fail"))) return;
+async function seeItFail(context: TaskContext): Promise<void> {
+  if (context.progress.record.hasImplemented) return;
+  if (!(await new Protection(context).exceptOutputOf(() => context.steps.test("see the test fail")))) return;
   throw new TaskFailure("The new test already passes, so it does not test what is to be implemented");
 }
 
@@ -43,6 +52,7 @@ async function askForApproval({ task, steps, askMode }: TaskContext): Promise<vo
 
 export async function followStrategy(context: TaskContext): Promise<void> {
   const { strategy, test } = context.task;
+  new Protection(context).check();
   if (strategy === "tdd") {
     await writeOnce(context, "write test");
     await seeItFail(context);

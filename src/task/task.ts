@@ -1,6 +1,7 @@
 // One verified task: its settings, and the steps that follow from them.
 
 import { createHash } from "node:crypto";
+import type { Receipt } from "../mailbox/messages.ts";
 import type { TaskSettings } from "../plan/attributes/table.ts";
 import { oneLine } from "../text/printable.ts";
 
@@ -14,6 +15,12 @@ export interface Task extends TaskSettings {
   readonly home: string;
   /** The same for each try of this task, so that a later one finds what an earlier one left. */
   readonly identity: string;
+  /** The same identity in another `home` is another task. */
+  readonly isBoundToHome?: boolean | undefined;
+  /** Its agent must change something, even without a worktree. */
+  readonly mustChange?: boolean | undefined;
+  /** Left by an earlier try that finished, but whose node was recorded as stopped or lost. */
+  readonly receipt?: Receipt | undefined;
   /** When it differs, finished steps do not count. */
   readonly version: string;
   /** It differs once an ancestor has run again, after which nothing of an earlier try counts. */
@@ -36,6 +43,11 @@ export function digest(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 10);
 }
 
+/** A finished task counts only while this stays the same. */
+export function workOf({ version, basis, strategy, command, prompt, write_test, test, sandbox }: Task): string {
+  return digest(version, basis, strategy, command, prompt, write_test, test, sandbox);
+}
+
 /** Undefined when the step was not given and there is no agent for it. */
 export function performerOf(task: Task, step: WritingStep): { script: string; isAgent: boolean } | undefined {
   const given = { implement: task.command, "write test": task.write_test, fix: task.fix }[step];
@@ -55,6 +67,8 @@ export class TaskFailure extends Error {
       readonly exitCode?: number;
       /** What git said, and what to do about it. */
       readonly more?: string;
+      /** The commit that has to be merged into its worktree by hand. */
+      readonly conflictsWith?: string;
     } = {},
   ) {
     super(message);

@@ -38,7 +38,7 @@ test("without a plan, the unticked tasks go through the agent in order, as verif
   rig.put("tasks.md", '- [x] Old\n- [ ] Say "{{ id }}" $(touch x)\\\n- [ ] Break\n- [ ] Last\n');
   assert.match((await rig.req("run")).stderr, /no agent/);
   const agent =
-    '[ "$TEA_STEP" = implement ] || exit 0; task=$(sed -n 3p); printf "%s\\n" "$task" >> "$RIG/ran"; [ "$task" != Break ] || touch broken';
+    '[ "$TEA_STEP" = implement ] || exit 0; task=$(sed -n 3p); printf "%s\\n" "$task" | tee -a work >> "$RIG/ran"; [ "$task" != Break ] || touch broken';
   assert.equal((await rig.req("run", "--agent", agent, "--max-fixes", "1")).code, 1);
   const { blocked_info, current_stage } = rig.record();
   assert.deepEqual([blocked_info.affected_task, current_stage.tasks_completed], ["task_003", 2]);
@@ -54,7 +54,7 @@ test("without a plan, the unticked tasks go through the agent in order, as verif
 test("a task that ended while nobody followed the run is ticked, and not run again", async (t) => {
   const rig = await new Project(t).at("IMPLEMENTING", { test: "true" });
   rig.put("tasks.md", "- [ ] One\n- [ ] Two\n");
-  const first = rig.start(["req", "run", "--agent", `[ "$TEA_STEP" = implement ] || exit 0; ${HELD}`]);
+  const first = rig.start(["req", "run", "--agent", `[ "$TEA_STEP" = implement ] || exit 0; touch $TEA_NODE; ${HELD}`]);
   await rig.started("task_001");
   first.kill("SIGKILL");
   await first.done;

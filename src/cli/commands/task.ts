@@ -1,4 +1,4 @@
-// tea task, and the hidden `tea node-task` that a node's window runs
+// tea task, the hidden `tea node-task` that a node's window runs, and the hidden `tea settle-merge`
 
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
@@ -6,7 +6,8 @@ import { NodeLink } from "../../mailbox/node-link.ts";
 import { taskFault } from "../../plan/attributes/task-settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { Delivery } from "../../task/worktree/delivery.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell-words.ts";
 import { optionNameOf, settingsIn } from "../definitions/attribute-options.ts";
 
@@ -28,7 +29,7 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
   // A test or a fix may be mended between tries. Another piece of work is another task.
   const identity = JSON.stringify([run, node, settings.strategy, settings.command, settings.prompt, settings.sandbox]);
   return runTask(
-    { ...settings, name: node ?? "task", home, identity, version: "", basis: 0, resume },
+    { ...settings, name: node ?? "task", home, identity, isBoundToHome: true, version: "", basis: 0, resume },
     { link: NodeLink.asGuest(), askMode: ask, restart },
   );
 }
@@ -37,4 +38,9 @@ export function nodeTask(file: string): Promise<number> {
   // The controller wrote it a moment ago, from a checked plan.
   const written: Task = JSON.parse(readFileSync(file, "utf8"));
   return runTask(written, { link: NodeLink.launchedWith(file), askMode: undefined, restart: false });
+}
+
+export async function settleMerge(gitFolder: string): Promise<number> {
+  await new Delivery(gitFolder).exclusively(async () => undefined);
+  return EXIT.success;
 }

@@ -6,7 +6,13 @@ import { choice, type Definition, option } from "./definition.ts";
 import { nonEmpty } from "./option-values.ts";
 
 /** Those that `tea req run` takes too. */
-export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = ["strategy", "max_fixes", "agent", "sandbox"];
+export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
+  "strategy",
+  "max_fixes",
+  "agent",
+  "sandbox",
+  "allow_empty",
+];
 
 export const TASK_COMMANDS: readonly Definition[] = [
   {
@@ -19,7 +25,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     ],
     examples: [
       "tea task --command ./implement.sh --test 'npm test' --fix ./fix.sh",
-      "tea task --strategy tdd --agent 'claude -p' --prompt 'Add login throttling' --test 'npm test'",
+      "tea task --strategy tdd --agent 'claude -p --permission-mode acceptEdits --allowedTools Bash' --prompt 'Add login throttling' --test 'npm test'",
     ],
     load: async () => (await import("../commands/task.ts")).task,
   },
@@ -29,6 +35,13 @@ export const TASK_COMMANDS: readonly Definition[] = [
     hidden: true,
     examples: [],
     load: async () => (await import("../commands/task.ts")).nodeTask,
+  },
+  {
+    usage: "settle-merge <folder>",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("../commands/task.ts")).settleMerge,
   },
   {
     usage: "debug [file]",

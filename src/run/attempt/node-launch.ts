@@ -110,7 +110,7 @@ export class NodeLaunches {
     return [
       ...thisTea(),
       "node-task",
-      mailbox.write("task.json", JSON.stringify(taskOf(this.state, node, texts, workflow))),
+      mailbox.write("task.json", JSON.stringify(taskOf(this.state, node, texts, workflow, this.folder))),
     ];
   }
 

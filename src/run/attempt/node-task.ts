@@ -1,6 +1,7 @@
 // What `tea task` is told in a node's window, and the branches that worktrees merge into.
 
 import { resolve } from "node:path";
+import type { Receipt } from "../../mailbox/messages.ts";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
 import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
@@ -11,6 +12,7 @@ import { shellQuote } from "../../text/shell-words.ts";
 import type { RunOptions } from "../model/events.ts";
 import { shortId } from "../model/run-id.ts";
 import type { NodeState, RunState } from "../model/state.ts";
+import type { RunFolder } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
 
 /** Throws when a node cannot have its worktree. */
@@ -27,12 +29,19 @@ export async function branchesOf(
   return branches.size > 0 ? [...branches] : undefined;
 }
 
+/** A stop or a crash can come between the end of a task and its exit code. Without this, it would be merged twice. */
+function unrecordedReceipt({ attempts }: NodeState, folder: RunFolder): Receipt | undefined {
+  const sinceLastResult = attempts.slice(attempts.findLastIndex(({ ended }) => ended?.exit_code === 0) + 1);
+  return sinceLastResult.map(({ window }) => folder.mailbox(window).read("receipt")).findLast(Boolean);
+}
+
 /** `workflow` takes the place of the node's command. */
 export function taskOf(
   { start, options }: RunState,
   node: NodeState,
   texts: NodeTexts,
   workflow: readonly string[] | undefined,
+  folder: RunFolder,
 ): Task {
   const { id, work } = node.job;
   const filled = (name: keyof TaskSettings) => {
@@ -52,6 +61,9 @@ export function taskOf(
     name: id,
     home: start.cwd,
     identity: JSON.stringify([start.run_id, id]),
+    // Only the run of a requirement has a name.
+    mustChange: start.name !== undefined,
+    receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
     resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,
   };

@@ -82,6 +82,8 @@ const ending = {
   skip_reason: z.optional(z.enum(["upstream", "condition"])),
   /** The path of the file that a task wrote. */
   handoff: optionalText,
+  /** A task succeeded, and its agent changed nothing. */
+  unchanged: z.optional(z.boolean()),
 };
 
 function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type, fields: Fields) {

@@ -80,8 +80,8 @@ function endPause({ pauses }: Attempt, at: number): void {
 }
 
 function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
-  const { status, exit_code, error, elapsed, skip_reason, handoff } = event;
-  const outcome = { status, exit_code, error, elapsed, skip_reason, handoff };
+  const { status, exit_code, error, elapsed, skip_reason, handoff, unchanged } = event;
+  const outcome = { status, exit_code, error, elapsed, skip_reason, handoff, unchanged };
   // A node that a stop kept from retrying has no attempt left to end.
   if ("retryAt" in node.progress) return outcome;
   const attempt = requireLiveAttempt(node);
@@ -96,11 +96,11 @@ function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retr
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
   const isOutdated = liveAttempt(node)?.isOutdated && event.status !== "cancelled";
   const outcome = endAttempt(node, event);
-  const { status, exit_code, error, elapsed, handoff } = outcome;
+  const { status, exit_code, error, elapsed, handoff, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
-  else setProgress(state, node, { status, exit_code, error, elapsed, handoff, isAllowed: event.allowed });
+  else setProgress(state, node, { status, exit_code, error, elapsed, handoff, unchanged, isAllowed: event.allowed });
 }
 
 function beginPause(attempt: Attempt, kind: Pause["kind"], since: number): void {

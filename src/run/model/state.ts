@@ -6,7 +6,7 @@ import type { EventOf, RunOptions } from "./events.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,
-  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff"
+  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff" | "unchanged"
 >;
 export type StopReason = EventOf<"node_stopping">["reason"];
 export type SkipReason = "upstream" | "condition" | "deselected";

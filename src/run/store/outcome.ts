@@ -79,7 +79,16 @@ export function completion(
   const handoff = result.error ? mailbox.read("handoff") : undefined;
   const leftover = result.error && mailbox.read("uncancelled");
   const error = leftover ? `${result.error}; ${leftover}` : result.error;
-  const ending = { node: node.job.id, ...result, error, handoff, elapsed, ended_at: new Date(endedAt).toISOString() };
+  const unchanged = (!result.error && mailbox.read("receipt")?.isUnchanged) || undefined;
+  const ending = {
+    node: node.job.id,
+    ...result,
+    error,
+    handoff,
+    unchanged,
+    elapsed,
+    ended_at: new Date(endedAt).toISOString(),
+  };
   const hasFailed = result.status === "failed";
   const delay = hasFailed ? retryDelay(node, attempt, mailbox) : undefined;
   if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;

@@ -35,6 +35,7 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     queue_reason: queued?.reason,
     step: liveAttempt(node)?.steps.at(-1),
     handoff: outcome?.handoff,
+    unchanged: outcome?.unchanged,
     question: question?.text,
     choices: question?.choices,
     answer: question?.answer,

@@ -2,31 +2,69 @@
 
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Environment } from "../../system/environment.ts";
+import { setTimeout as pause } from "node:timers/promises";
+import { type Environment, without } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { runTool } from "../../system/tool.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { TaskFailure } from "../task.ts";
 
+/** The first with `git merge --no-autostash`. */
+const OLDEST = { major: 2, minor: 27 };
+const LOCK_PATIENCE_MS = 10_000;
+const LOCK_POLL_MS = 200;
+/** Only the name of the file is the same in every language. */
+const LOCK_FILE = /\b(?:index|HEAD|config|packed-refs|refs\/\S+)\.lock\b/;
+
+/** What git sets for a hook or an alias, and what else would point it at other files. Identity and settings stay. */
+export const REDIRECTS_GIT =
+  /^GIT_(?:DIR|COMMON_DIR|(?:IMPLICIT_)?WORK_TREE|INDEX_FILE|(?:INTERNAL_SUPER_)?PREFIX|NAMESPACE|CONFIG|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|(?:GRAFT|SHALLOW)_FILE|REFLOG_ACTION|EXTERNAL_DIFF|DIFF_OPTS|\w+_PATHSPECS)$/;
+
+interface GitOptions {
+  /** Added to the environment. */
+  readonly env?: Record<string, string>;
+  readonly environment?: Environment | undefined;
+  readonly timeout?: number;
+  /** Each is `name=value`. */
+  readonly settings?: readonly string[];
+  /** The work whose stop also ends this git. */
+  readonly tag?: string;
+}
+
+/** Tries again while another git, such as an editor's, holds a lock. */
+export async function patiently<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const deadline = performance.now() + LOCK_PATIENCE_MS;
+  for (;;) {
+    try {
+      return await action();
+    } catch (error) {
+      const isLocked = error instanceof TaskFailure && LOCK_FILE.test(error.details.more ?? "");
+      if (!isLocked || performance.now() > deadline) throw error;
+    }
+    await pause(LOCK_POLL_MS);
+    signal?.throwIfAborted();
+  }
+}
+
 export class Git {
   constructor(
     readonly directory: string,
-    private readonly options: {
-      /** Added to the environment. */
-      readonly env?: Record<string, string>;
-      readonly environment?: Environment | undefined;
-      readonly timeout?: number;
-    } = {},
+    private readonly options: GitOptions = {},
   ) {}
+
+  /** For a command that runs the user's hooks or filters, which may take any time. */
+  stoppedWith(tag: string): Git {
+    return new Git(this.directory, { ...this.options, tag });
+  }
 
   /** Its output. Throws with git's own words. */
   async run(words: readonly string[], input = ""): Promise<string> {
-    // Its own tag gives it a head start on a stop: half a merge would leave a checkout in disorder.
-    const { env, environment = process.env, timeout } = this.options;
-    const { isOk, stdout, complaint } = await runTool("git", words, {
+    const { env, environment = process.env, timeout, settings = [], tag = "git" } = this.options;
+    const { isOk, stdout, complaint } = await runTool("git", [...settings.flatMap((each) => ["-c", each]), ...words], {
       timeout,
       cwd: this.directory,
-      environment: { ...environment, ...env, [TAGS_VARIABLE]: tagsWith("git", environment) },
+      // With a tag of its own, it is stopped only after the task has heard of the stop.
+      environment: { ...without(environment, REDIRECTS_GIT), ...env, [TAGS_VARIABLE]: tagsWith(tag, environment) },
       input,
     });
     if (!isOk) throw new TaskFailure(`git ${words[0]} failed`, { more: `${stdout}\n${complaint}`.trim() });
@@ -38,9 +76,34 @@ export class Git {
     return this.run(words).catch(() => undefined);
   }
 
+  /** The entries that a command prints with `-z`. */
+  async list(command: string, ...words: string[]): Promise<string[]> {
+    return (await this.run([command, "-z", ...words])).split("\0").filter(Boolean);
+  }
+
+  /** The paths that differ between two trees, whatever the user's settings hide. */
+  changedPaths(from: string, to: string): Promise<string[]> {
+    return this.list("diff-tree", "-r", "--name-only", "--ignore-submodules=none", from, to);
+  }
+
   async isAncestor(earlier: string, later: string): Promise<boolean> {
     return (await this.ask("merge-base", "--is-ancestor", earlier, later)) !== undefined;
   }
+
+  /** The checkout or worktree that is on this branch. */
+  async checkoutOf(branch: string): Promise<string | undefined> {
+    const blocks = (await this.run(["worktree", "list", "--porcelain"])).split("\n\n").map((each) => each.split("\n"));
+    return blocks.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.slice("worktree ".length);
+  }
+}
+
+const refuse = (problem: string, hint: string) => new TeaError(`A worktree needs ${problem}`, { hint });
+
+async function checkVersion(git: Git): Promise<void> {
+  const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec((await git.ask("version")) ?? "") ?? [];
+  if ((Number(major) - OLDEST.major || Number(minor) - OLDEST.minor) >= 0) return;
+  const found = version ? `this is ${version}` : "none can be run";
+  throw refuse(`git ${OLDEST.major}.${OLDEST.minor} or later, and ${found}`, "Install it, or drop the sandbox.");
 }
 
 /** `directory` need not exist yet. `known` has branches that were noted earlier, which win. */
@@ -51,7 +114,7 @@ export async function branchAt(
 ): Promise<[repository: string, branch: string]> {
   if (!existsSync(directory)) return branchAt(dirname(directory), known, environment);
   const git = new Git(directory, { environment });
-  const refuse = (problem: string, hint: string) => new TeaError(`A worktree needs ${problem}`, { hint });
+  await checkVersion(git);
   const repository = await git.ask("rev-parse", "--show-toplevel");
   if (!repository)
     throw refuse(`a git repository, and ${directory} is not in one`, "Run git init and commit, or drop the sandbox.");

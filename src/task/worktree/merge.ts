@@ -2,45 +2,76 @@
 import { oneLine, shorten } from "../../text/printable.ts";
 import { heal, type TaskContext } from "../healing.ts";
 import { say } from "../steps.ts";
-import { headlineOf, TaskFailure } from "../task.ts";
+import { headlineOf, TaskFailure, workOf } from "../task.ts";
+import { patiently } from "./git.ts";
 import type { Worktree } from "./worktree.ts";
 
 const MOST_MOVES = 20;
 
+/** Whether the target has this merge now. It may never have been made, or have been reset or reverted since. */
+export async function holdsMerge(worktree: Worktree, { from, to }: { from: string; to: string }): Promise<boolean> {
+  const { repository } = worktree;
+  const tip = await worktree.tip();
+  // Unlike a test of ancestry, this knows the commits again after a rebase.
+  const missing = await repository.ask("cherry", tip, to, from);
+  if (missing === undefined || /^\+/m.test(missing)) return false;
+  const merged = await repository.changedPaths(from, to);
+  const changed = new Set(await repository.changedPaths(from, tip));
+  return merged.length === 0 || merged.some((path) => changed.has(path));
+}
+
+/** False when the target has moved on. */
+async function deliver({ task, steps, progress }: TaskContext, worktree: Worktree, from: string): Promise<boolean> {
+  const to = await worktree.commits.head();
+  progress.save({ merge: { from, to, work: workOf(task) } });
+  await steps.checkStop();
+  try {
+    await patiently(() => worktree.deliver(from, to), steps.signal);
+    return true;
+  } catch (error) {
+    if (!(error instanceof TaskFailure)) throw error;
+    if ((await worktree.tip()) !== from) return false;
+    throw new TaskFailure(`Its changes cannot be merged into ${worktree.target} as that is checked out`, error.details);
+  }
+}
+
 /** False when the test fails on the merged tree. */
-async function tryMerge({ task, steps }: TaskContext, worktree: Worktree, title: string): Promise<boolean> {
+async function tryMerge(context: TaskContext, worktree: Worktree, message: string): Promise<boolean> {
+  const { task, steps, progress } = context;
+  const { git, commits } = worktree;
   // Other tasks wait for the lock, but a person may commit while the test runs.
   for (let moves = 0; moves < MOST_MOVES; moves++) {
     const tip = await worktree.tip();
-    if (await worktree.isIn(tip)) return true;
-    await steps.checkStop();
-    if (await worktree.has(tip)) {
-      await worktree.deliver().catch((error) => {
-        const details = error instanceof TaskFailure ? error.details : {};
-        throw new TaskFailure(`Its changes cannot be merged into ${worktree.target} as that is checked out`, details);
-      });
+    if (await git.isAncestor("HEAD", tip)) {
+      const head = await commits.head();
+      progress.save({ merge: { from: head, to: head, work: workOf(task) } });
       return true;
     }
-    await worktree.catchUp(tip, `Merge ${title}`);
+    await steps.checkStop();
+    if (await git.isAncestor(tip, "HEAD")) {
+      await commits.keepFirstParents(tip, message);
+      if (await deliver(context, worktree, tip)) return true;
+      continue;
+    }
+    await commits.catchUp(tip, message);
     if (task.test !== undefined && !(await steps.test("test the merged tree"))) return false;
   }
   throw new TaskFailure(`${worktree.target} keeps moving`);
 }
 
 export async function mergeBack(context: TaskContext, worktree: Worktree): Promise<void> {
-  const { task, steps, progress } = context;
+  const { task, steps } = context;
   const title = shorten([oneLine(task.name), headlineOf(task)].filter(Boolean).join(": "), 72);
   for (;;) {
     steps.enter("merge");
-    const wasRewritten = await worktree.commit(title);
+    const wasRewritten = await worktree.commits.commit(title);
     if (wasRewritten && task.test !== undefined && !(await steps.test("test what the hooks changed"))) {
       await heal(context);
       continue;
     }
-    if (await worktree.mergeLock.hold(() => tryMerge(context, worktree, title), steps.signal)) break;
+    if (await worktree.delivery.exclusively(() => tryMerge(context, worktree, `Merge ${title}`), steps.signal)) break;
     say(`The changes pass alone, but not together with what is on ${worktree.target} now.`);
     await heal(context);
   }
-  progress.save({ isMerged: true });
   say(`Merged into ${worktree.target}.`);
 }

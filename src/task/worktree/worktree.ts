@@ -1,12 +1,16 @@
-// A task's own git worktree and branch, and the moves that bring its work back.
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+// A task's own git worktree and branch, from making them to removing them.
+import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { Environment } from "../../system/environment.ts";
 import { OwnerLock } from "../../system/owner-lock.ts";
-import { unlessMissing } from "../../system/system-error.ts";
-import { shellQuote } from "../../text/shell-words.ts";
-import { type Progress, sandboxFolder } from "../progress.ts";
-import { type Task, TaskFailure } from "../task.ts";
-import { branchAt, Git } from "./git.ts";
+import { isInside, keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
+import type { Progress } from "../progress.ts";
+import type { Task } from "../task.ts";
+import { Commits } from "./commits.ts";
+import { Delivery } from "./delivery.ts";
+import { recordsOf, relink, removeWorktree } from "./folder.ts";
+import { branchAt, Git, patiently } from "./git.ts";
+import { variablesFor } from "./variables.ts";
 
 /** For a machine on which git has no identity. */
 const STAND_IN = {
@@ -16,51 +20,90 @@ const STAND_IN = {
   GIT_COMMITTER_EMAIL: "tea@localhost",
 };
 
+interface Origin {
+  readonly home: string;
+  readonly target: string;
+  readonly gitFolder: string;
+  readonly identity: Record<string, string>;
+  /** The checkout's hooks, where a relative `core.hooksPath` would mean another folder in a worktree. */
+  readonly hooks: string | undefined;
+  /** That of the task's processes. */
+  readonly tag: string;
+}
+
 export class Worktree {
-  /** One task merges at a time. */
-  readonly mergeLock: OwnerLock;
+  readonly branch: string;
+  readonly target: string;
+  readonly delivery: Delivery;
   /** git cannot list worktrees while another git is adding one. */
   private readonly listLock: OwnerLock;
 
   private constructor(
-    private readonly repository: Git,
-    private readonly own: Git,
-    gitFolder: string,
-    readonly branch: string,
-    readonly target: string,
+    readonly repository: Git,
+    private readonly progress: Progress,
+    private readonly origin: Origin,
   ) {
-    this.mergeLock = new OwnerLock(join(gitFolder, "tea/merge"));
-    this.listLock = new OwnerLock(join(gitFolder, "tea/worktrees"));
+    this.branch = `tea/${progress.key}`;
+    this.target = origin.target;
+    this.delivery = new Delivery(origin.gitFolder);
+    this.listLock = new OwnerLock(join(origin.gitFolder, "tea/worktrees"));
   }
 
-  static async of({ home, branches }: Task, { key, record }: Progress): Promise<Worktree> {
+  static async of({ home, branches, receipt }: Task, progress: Progress, tag: string): Promise<Worktree> {
     const here = new Git(process.cwd());
-    const known = record.target
-      ? [[(await here.ask("rev-parse", "--show-toplevel")) ?? "", record.target] as const]
-      : branches;
+    const noted = progress.record.target ?? receipt?.merge?.target;
+    const known = noted ? [[(await here.ask("rev-parse", "--show-toplevel")) ?? "", noted] as const] : branches;
     const [root, target] = await branchAt(here.directory, known);
-    const gitFolder = resolve(await here.run(["rev-parse", "--git-common-dir"]));
-    const env = (await here.ask("var", "GIT_COMMITTER_IDENT")) ? {} : STAND_IN;
-    const path = join(sandboxFolder(home, "worktrees"), key);
-    // Should the worktree be broken, git must not climb out of it and commit in the user's checkout.
-    const own = new Git(path, { env: { ...env, GIT_CEILING_DIRECTORIES: resolve(path, "..") } });
-    return new Worktree(new Git(root), own, gitFolder, `tea/${key}`, target);
+    const repository = new Git(root);
+    const gitFolder = resolve(root, await repository.run(["rev-parse", "--git-common-dir"]));
+    const identity = (await here.ask("var", "GIT_COMMITTER_IDENT")) ? {} : STAND_IN;
+    const hooksPath = await here.ask("config", "--path", "core.hooksPath");
+    const hooks = hooksPath && !isAbsolute(hooksPath) ? resolve(root, hooksPath) : undefined;
+    return new Worktree(repository, progress, { home, target, gitFolder, identity, hooks, tag });
   }
 
   get path(): string {
-    return this.own.directory;
+    const { key, record } = this.progress;
+    // The first release made its worktrees there, and did not note it.
+    return record.worktree ?? join(this.origin.home, ".sandbox/worktrees", key);
+  }
+
+  get git(): Git {
+    const { identity, hooks } = this.origin;
+    // Should the worktree be broken, git must not climb out of it and commit in a repository above.
+    const env = { ...identity, GIT_CEILING_DIRECTORIES: dirname(this.path) };
+    return new Git(this.path, { env, settings: hooks && existsSync(hooks) ? [`core.hooksPath=${hooks}`] : [] });
+  }
+
+  get commits(): Commits {
+    return new Commits(this.git, this.target, this.progress, this.origin.tag);
+  }
+
+  get variables(): Environment {
+    return variablesFor(this.path, this.repository.directory);
   }
 
   /** Returns the directory in it that matches the present one. */
-  async open(progress: Progress, signal: AbortSignal): Promise<string> {
-    if (!progress.record.target || !existsSync(join(this.path, ".git"))) {
+  async open(signal: AbortSignal): Promise<string> {
+    const { progress } = this;
+    if (!progress.record.target || !this.isUsable()) {
+      progress.save({ target: undefined, beforeCatchUp: undefined });
       await this.listLock.hold(() => this.create(), signal);
+      await this.copyIgnoredHooks();
       progress.startOver();
       progress.save({ target: this.target });
     }
+    await this.commits.undoCatchUp();
+    linkFromSandbox(this.origin.home, "worktrees", progress.key, this.path);
     const directory = resolve(this.path, await new Git(process.cwd()).run(["rev-parse", "--show-prefix"]));
     mkdirSync(directory, { recursive: true });
     return directory;
+  }
+
+  /** Removes the locks that a git left in it when it was killed. */
+  unlock(): void {
+    const records = this.isUsable() && recordsOf(this.path);
+    if (records) for (const name of ["index.lock", "HEAD.lock"]) rmSync(join(records, name), { force: true });
   }
 
   tip(): Promise<string> {
@@ -69,130 +112,81 @@ export class Worktree {
 
   /** Where its work parts from the target's. */
   async base(): Promise<string> {
-    return this.own.run(["merge-base", "HEAD", await this.tip()]);
+    return this.git.run(["merge-base", "HEAD", await this.tip()]);
   }
 
-  /** True when a hook changed what was committed. */
-  async commit(message: string): Promise<boolean> {
-    const hasMarks = (file: string) =>
-      /^<{7} /m.test(unlessMissing(() => readFileSync(join(this.path, file), "utf8")) ?? "");
-    const unresolved = (await this.conflicts()).filter(hasMarks);
-    if (unresolved.length > 0) throw this.conflict(unresolved);
-    await this.own.run(["add", "--all"]);
-    const isMerging = await this.own.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
-    const isUnchanged = (await this.own.ask("diff", "--cached", "--quiet")) !== undefined;
-    await this.checkInnerRepositories();
-    if (isUnchanged && !isMerging) return false;
-    const staged = await this.own.run(["write-tree"]);
-    await this.own.run(["commit", "--quiet", "--file=-"], message);
-    return staged !== (await this.own.run(["rev-parse", "HEAD^{tree}"]));
+  async hasMoreThan(commit: string): Promise<boolean> {
+    return this.isUsable() && (await this.git.changedPaths(commit, await this.commits.stage())).length > 0;
   }
 
-  isIn(commit: string): Promise<boolean> {
-    return this.own.isAncestor("HEAD", commit);
-  }
-
-  has(commit: string): Promise<boolean> {
-    return this.own.isAncestor(commit, "HEAD");
-  }
-
-  /** Merges in the worktree, where a conflict harms nobody. */
-  async catchUp(tip: string, message: string): Promise<void> {
-    const { own } = this;
-    const work = await own.run(["rev-parse", "HEAD"]);
-    try {
-      await own.run(["merge", "--no-ff", "--no-edit", "--no-squash", "--commit", tip]);
-    } catch (error) {
-      const files = await this.conflicts();
-      await own.ask("merge", "--abort");
-      throw files.length > 0 ? this.conflict(files) : error;
-    }
-    // With the target as the first parent, its history reads as if the merge had been made there.
-    const merge = await own.run(["commit-tree", "HEAD^{tree}", "-p", tip, "-p", work], message);
-    await own.run(["reset", "--soft", merge]);
-  }
-
-  /** Moves the target forward, which git refuses where it would touch an uncommitted change. */
-  async deliver(): Promise<void> {
-    const commit = await this.own.run(["rev-parse", "HEAD"]);
-    const ref = `refs/heads/${this.target}`;
-    await this.listLock.hold(async () => {
-      const listed = (await this.repository.run(["worktree", "list", "--porcelain"]))
-        .split("\n\n")
-        .map((block) => block.split("\n"));
-      const checkout = listed.find((lines) => lines.includes(`branch ${ref}`))?.[0]?.slice("worktree ".length);
-      if (checkout)
-        await new Git(checkout).run([
-          "merge",
-          "--ff-only",
-          "--no-squash",
-          "--no-autostash",
-          "--no-overwrite-ignore",
-          commit,
-        ]);
-      else await this.repository.run(["fetch", "--quiet", ".", `${commit}:${ref}`]);
-    });
+  /** Moves the target forward. Only within `delivery.exclusively`. */
+  async deliver(from: string, to: string): Promise<void> {
+    const { repository, target, path: source } = this;
+    const checkout = await this.listLock.hold(() => repository.checkoutOf(target));
+    if (checkout) return this.delivery.fastForward(checkout, { target, from, to, source, tag: this.origin.tag });
+    const options = ["--no-tags", "--no-recurse-submodules"];
+    await this.listLock.hold(() => repository.run(["fetch", ...options, ".", `${to}:refs/heads/${target}`]));
   }
 
   remove(): Promise<void> {
     return this.listLock.hold(async () => {
-      await this.discardFiles();
-      await this.repository.ask("branch", "-D", this.branch);
+      this.discardFiles();
+      if (await this.hasBranch()) await patiently(() => this.repository.run(["branch", "-D", this.branch]));
     });
-  }
-
-  private async discardFiles(): Promise<void> {
-    rmSync(this.path, { recursive: true, force: true });
-    await this.repository.ask("worktree", "remove", "--force", "--force", this.path);
-  }
-
-  private async create(): Promise<void> {
-    await this.discardFiles();
-    // A branch that an earlier try left may hold commits.
-    const isKept = await this.repository.ask("rev-parse", "--verify", "--quiet", `refs/heads/${this.branch}`);
-    await this.repository.run([
-      "worktree",
-      "add",
-      "--quiet",
-      ...(isKept ? [this.path, this.branch] : ["-b", this.branch, this.path, await this.tip()]),
-    ]);
-  }
-
-  /** A commit holds only a pointer to such a repository, so what is in it alone would go with the worktree. */
-  private async checkInnerRepositories(): Promise<void> {
-    for (const entry of (await this.own.run(["ls-files", "-z", "--stage"])).split("\0")) {
-      const name = /^160000 \S+ \d\t(.*)$/s.exec(entry)?.[1];
-      if (name === undefined || !existsSync(join(this.path, name, ".git"))) continue;
-      const inner = new Git(join(this.path, name));
-      const isPushed = await inner.ask("for-each-ref", "--contains", "HEAD", "refs/remotes", "refs/tags");
-      if (isPushed && (await inner.ask("remote")) && (await inner.ask("status", "--porcelain")) === "") continue;
-      const more = "Commit and push it there, or make it an ordinary folder.";
-      throw new TaskFailure(`The repository ${name} inside the worktree has work that a merge would lose`, {
-        isFinal: true,
-        more,
-      });
-    }
   }
 
   /** Keeps what is in it on a branch of another name, which it returns. */
   async setAside(): Promise<string> {
     const name = `${this.branch}-set-aside-${Date.now()}`;
-    if (existsSync(join(this.path, ".git"))) {
-      await this.own.run(["add", "--all"]);
-      await this.checkInnerRepositories();
-      await this.own.run(["commit", "--quiet", "--no-verify", "--allow-empty", "--message=Set aside"]);
-      await this.own.run(["branch", name]);
+    if (this.isUsable()) {
+      await this.commits.stage();
+      await this.git.run(["commit", "--quiet", "--no-verify", "--allow-empty", "--message=Set aside"]);
+      await this.git.run(["branch", name]);
     } else await this.repository.ask("branch", name, this.branch);
     await this.remove();
     return name;
   }
 
-  private async conflicts(): Promise<string[]> {
-    return (await this.own.run(["diff", "--name-only", "-z", "--diff-filter=U"])).split("\0").filter(Boolean);
+  async hasBranch(): Promise<boolean> {
+    return (await this.repository.ask("rev-parse", "--verify", "--quiet", `refs/heads/${this.branch}`)) !== undefined;
   }
 
-  private conflict(files: readonly string[]): TaskFailure {
-    const more = `In conflict:\n${files.join("\n")}\n\nIn the worktree, run: git merge ${shellQuote(this.target)}\nResolve the conflicts there, then go on.`;
-    return new TaskFailure(`Its changes conflict with ${this.target}`, { isFinal: true, more });
+  /** Both kinds of worktree are usable again after the project has been renamed. */
+  private isUsable(): boolean {
+    return this.isPlaced() && relink(this.path, this.origin.gitFolder);
+  }
+
+  private isPlaced(): boolean {
+    return !!(this.progress.record.worktree ?? keptInSandbox(this.origin.home, "worktrees", this.progress.key));
+  }
+
+  private discardFiles(): void {
+    unlinkFromSandbox(this.origin.home, "worktrees", this.progress.key);
+    relink(this.path, this.origin.gitFolder);
+    removeWorktree(this.path, this.origin.gitFolder);
+  }
+
+  private async create(): Promise<void> {
+    const { repository, progress, branch } = this;
+    this.discardFiles();
+    // A try whose progress has been deleted left this one.
+    const earlier = await repository.checkoutOf(branch);
+    if (earlier && basename(earlier).startsWith(progress.key)) removeWorktree(earlier, this.origin.gitFolder);
+    progress.save({ worktree: newWorktreeFolder(repository.directory, progress.key) });
+    // A branch that an earlier try left may hold commits.
+    const words = (await this.hasBranch()) ? [this.path, branch] : ["-b", branch, this.path, await this.tip()];
+    await repository.stoppedWith(this.origin.tag).run(["worktree", "add", "--quiet", ...words]);
+  }
+
+  /** As husky has them. Without a copy, the commits that a step makes itself would pass no hook. */
+  private async copyIgnoredHooks(): Promise<void> {
+    const { hooks } = this.origin;
+    const root = this.repository.directory;
+    if (!hooks || !existsSync(hooks) || !isInside(hooks, root)) return;
+    const name = relative(root, hooks);
+    if (existsSync(join(this.path, name)) || name.startsWith(".git/")) return;
+    cpSync(hooks, join(this.path, name), { recursive: true });
+    // What the worktree does not ignore would be committed.
+    await this.git.run(["clean", "--quiet", "--force", "-d", "--", `:(literal)${name}`]);
   }
 }

@@ -64,6 +64,9 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): 
       ),
     );
   lines.push(...stopped.flatMap(handoffLines));
+  const idle = [...succeeded].filter(({ progress }) => "unchanged" in progress && progress.unchanged);
+  const idleNames = idle.map(({ job }) => nodeName(job));
+  if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
   if (state.end) {

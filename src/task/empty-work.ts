@@ -1,0 +1,54 @@
+// Notices an agent that changed nothing. Agents exit 0 when their edits are denied, and the old tests still pass.
+import { snapshot } from "./changes.ts";
+import type { TaskContext } from "./healing.ts";
+import { say } from "./steps.ts";
+import { performerOf, type Task, TaskFailure } from "./task.ts";
+import type { Worktree } from "./worktree/worktree.ts";
+
+/** tea writes a requirement's records during its run, and a ticked box is no work. */
+const BOOKKEEPING = /(?:^|\/)\.trae\/workflow\/(?!.*\/(?:spec|design)\.md$)/;
+
+const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true;
+const areNoWork = (paths: readonly string[]) => paths.every((path) => BOOKKEEPING.test(path));
+
+/** Undefined when git cannot tell. */
+async function isUnchangedInPlace({ progress, steps }: TaskContext): Promise<boolean | undefined> {
+  const { snapshot: before, unlisted } = progress.record;
+  const now = await snapshot(steps.directory, progress);
+  const paths = before && (await now?.git.changedPaths(before, now.tree).catch(() => undefined));
+  return now && paths ? areNoWork(paths) && (unlisted ?? now.unlisted) === now.unlisted : undefined;
+}
+
+/** For a task without a worktree. */
+export async function noteStart({ progress, steps }: TaskContext): Promise<void> {
+  if (progress.record.snapshot) return;
+  const start = await snapshot(steps.directory, progress);
+  progress.save({ snapshot: start?.tree, unlisted: start?.unlisted });
+}
+
+/** After a failure. If the agent has yet to do its work, what others change until the next try must not pass for it. */
+export async function forgetIdleStart(context: TaskContext): Promise<void> {
+  const { task, progress } = context;
+  if (!isAgents(task) || progress.record.done.implement || !progress.record.snapshot) return;
+  if (await isUnchangedInPlace(context)) progress.save({ snapshot: undefined });
+}
+
+/** True when the task's agent changed nothing. Throws where it had to. */
+export async function checkForChanges(context: TaskContext, worktree: Worktree | undefined): Promise<boolean> {
+  const { task, progress } = context;
+  if (!isAgents(task) || progress.record.hasChanged) return false;
+  const isUnchanged = worktree
+    ? areNoWork(await worktree.git.changedPaths(await worktree.base(), await worktree.commits.stage()))
+    : await isUnchangedInPlace(context);
+  const mustChange = (worktree !== undefined || task.mustChange) && !task.allow_empty;
+  if (isUnchanged === undefined && mustChange) say("git cannot tell whether the agent changed anything.");
+  if (!isUnchanged) progress.save({ hasChanged: true });
+  else if (mustChange) {
+    // The next try asks the agent again.
+    progress.startOver();
+    throw new TaskFailure("The agent changed nothing", {
+      more: "Its output may show that its edits were denied. If no change is a right result, set allow_empty.",
+    });
+  }
+  return isUnchanged === true;
+}

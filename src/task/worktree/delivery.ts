@@ -1,0 +1,120 @@
+// Moves the target branch forward together with its checkout: all the way, or not at all.
+// git writes the files, then the index, then the branch, and undoes none of it when it fails or is stopped.
+import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { CHILD_GRACE_SECONDS } from "../../system/child.ts";
+import { OwnerLock } from "../../system/owner-lock.ts";
+import { stopTree, TAGS_VARIABLE } from "../../system/process-tree.ts";
+import { unlessMissing } from "../../system/system-error.ts";
+import { thisTea } from "../../system/this-tea.ts";
+import { runTool } from "../../system/tool.ts";
+import { CheckoutBackup, type SavedPath } from "./checkout-backup.ts";
+import { Git } from "./git.ts";
+
+/** How soon after it was begun a merge has locked the index. */
+const LOCKED_WITHIN_MS = 5000;
+
+/** Arguments: the note, tea's pid, and the command to run if tea dies while the note is there. */
+const WATCHER = `note=$1 pid=$2; shift 2
+(while [ -e "$note" ]; do kill -0 "$pid" || exec "$@"; sleep 0.1; done) >/dev/null 2>&1 &`;
+
+export interface Move {
+  readonly target: string;
+  readonly from: string;
+  readonly to: string;
+  /** The worktree. */
+  readonly source: string;
+  /** That of the task's processes. */
+  readonly tag: string;
+}
+
+interface Note extends Move {
+  /** Relative to the git folder, with which it may be renamed. */
+  readonly checkout: string;
+  readonly saved: readonly SavedPath[];
+}
+
+export class Delivery {
+  private readonly lock: OwnerLock;
+  private readonly folder: string;
+  /** It is there while a checkout may be half written. */
+  private readonly noteFile: string;
+
+  constructor(private readonly gitFolder: string) {
+    this.lock = new OwnerLock(join(gitFolder, "tea/merge"));
+    this.folder = join(gitFolder, "tea/delivery");
+    this.noteFile = join(this.folder, "note.json");
+  }
+
+  /** One task merges at a time, and first clears up after one that was killed. */
+  exclusively<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.lock.hold(async () => {
+      const text = unlessMissing(() => readFileSync(this.noteFile, "utf8"));
+      if (text) await this.takeOver(JSON.parse(text));
+      return work();
+    }, signal);
+  }
+
+  /** Only within `exclusively`. git refuses where it would touch an uncommitted change. */
+  async fastForward(directory: string, move: Move): Promise<void> {
+    const checkout = new Git(directory);
+    rmSync(this.folder, { recursive: true, force: true });
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const saved = await new CheckoutBackup(checkout, move.source, this.folder).save(move.from, move.to);
+    const note: Note = { ...move, checkout: relative(this.gitFolder, directory), saved };
+    writeFileAtomic.sync(this.noteFile, JSON.stringify(note));
+    await this.leaveWatcher();
+    try {
+      const options = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+      await checkout.stoppedWith(move.tag).run(["merge", ...options, move.to]);
+    } catch (error) {
+      // A stop in the post-merge hook comes when all is done.
+      if (!(await this.hasMoved(note))) {
+        await this.undo(note);
+        throw error;
+      }
+    }
+    this.forget();
+  }
+
+  /** It is neither a child nor tagged, so a stop that kills tea at once spares it. It ends with the merge. */
+  private async leaveWatcher(): Promise<void> {
+    const words = [this.noteFile, String(process.pid), ...thisTea(), "settle-merge", this.gitFolder];
+    const environment = { ...process.env, [TAGS_VARIABLE]: undefined };
+    await runTool("/bin/sh", ["-c", WATCHER, "sh", ...words], { environment, cwd: this.gitFolder });
+  }
+
+  private checkoutOf({ checkout }: Note): Git {
+    return new Git(resolve(this.gitFolder, checkout));
+  }
+
+  private hasMoved(note: Note): Promise<boolean> {
+    return this.checkoutOf(note).isAncestor(note.to, `refs/heads/${note.target}`);
+  }
+
+  private async takeOver(note: Note): Promise<void> {
+    await stopTree({ tag: note.tag }, { seconds: CHILD_GRACE_SECONDS });
+    const checkout = this.checkoutOf(note);
+    const [head, lockName] = (await checkout.ask("rev-parse", "HEAD", "--git-path", "index.lock"))?.split("\n") ?? [];
+    // Either the merge is whole, or somebody has gone on from what it left.
+    if (head !== note.from || !lockName) return this.forget();
+    const lock = resolve(checkout.directory, lockName);
+    const stats = statSync(lock, { throwIfNoEntry: false });
+    const age = stats?.size === 0 ? stats.mtimeMs - statSync(this.noteFile).mtimeMs : -1;
+    // Only the lock that the killed git left: it was made as the merge began, and nothing was written to it.
+    if (age >= 0 && age < LOCKED_WITHIN_MS) rmSync(lock, { force: true });
+    await this.undo(note);
+  }
+
+  private async undo(note: Note): Promise<void> {
+    await new CheckoutBackup(this.checkoutOf(note), note.source, this.folder).restore(note.saved);
+    this.forget();
+  }
+
+  private forget(): void {
+    // The note first: without all its copies it could not be carried out.
+    rmSync(this.noteFile, { force: true });
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,53 @@
+// A worktree's folder, and the two links between it and its repository. `git worktree repair` is not used for them:
+// in a copy of a project, it takes every worktree away from the original.
+import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { unlessMissing } from "../../system/system-error.ts";
+
+/** The folder in which git keeps the worktree's index and HEAD, as the worktree has it. */
+export function recordsOf(worktree: string): string | undefined {
+  const link = /^gitdir: (.*)/.exec(unlessMissing(() => readFileSync(join(worktree, ".git"), "utf8")) ?? "")?.[1];
+  return link && resolve(worktree, link);
+}
+
+/** True when the worktree belongs to a project of which this one is a copy. */
+function isAnothers(worktree: string, gitFolder: string): boolean {
+  const records = recordsOf(worktree);
+  return !!records && existsSync(records) && realpathSync(join(records, "../..")) !== realpathSync(gitFolder);
+}
+
+/** Mends the links, which a rename of the project breaks. False when this is no worktree of the repository. */
+export function relink(worktree: string, gitFolder: string): boolean {
+  const noted = recordsOf(worktree);
+  const records = noted && join(gitFolder, "worktrees", basename(noted));
+  if (!records || !existsSync(records) || isAnothers(worktree, gitFolder)) return false;
+  if (existsSync(noted)) return true;
+  writeFileSync(join(records, "gitdir"), `${join(worktree, ".git")}\n`);
+  writeFileSync(join(worktree, ".git"), `gitdir: ${records}\n`);
+  return true;
+}
+
+/** Follows no link. */
+function makeWritable(folder: string): void {
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) makeWritable(join(folder, entry.name));
+}
+
+/** Removes the files and git's record of them, also where either is half gone. */
+export function removeWorktree(worktree: string, gitFolder: string): void {
+  const all = join(gitFolder, "worktrees");
+  const isOurs = !isAnothers(worktree, gitFolder);
+  for (const name of unlessMissing(() => readdirSync(all)) ?? []) {
+    const link = unlessMissing(() => readFileSync(join(all, name, "gitdir"), "utf8"))?.trimEnd();
+    if (link && resolve(all, name, link) === join(worktree, ".git")) rmSync(join(all, name), { recursive: true });
+  }
+  if (!isOurs) return;
+  try {
+    rmSync(worktree, { recursive: true, force: true });
+  } catch {
+    // Go's module cache, for one, is read-only.
+    makeWritable(worktree);
+    rmSync(worktree, { recursive: true, force: true });
+  }
+}
