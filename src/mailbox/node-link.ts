@@ -27,7 +27,7 @@ export class NodeLink {
 
   /** Says that the node's task is done. False for a guest, which is only a part of its node. */
   finish(receipt: Receipt): boolean {
-    return this.verdict?.write("receipt", receipt) !== undefined;
+    return this.verdict?.publish("receipt", receipt) !== undefined;
   }
 
   /** Says why the node is about to fail. A guest cannot: the command around it may go on, and decides for itself. */

@@ -1,4 +1,5 @@
 // Where a task keeps its progress and its worktree: out of reach of `git clean`, with links to both in `.sandbox/`.
+
 import {
   accessSync,
   constants,
@@ -11,8 +12,9 @@ import {
   symlinkSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { createIgnoredFolder } from "../system/ignored-folder.ts";
+import { isWithin } from "../system/paths.ts";
 import { digest, type Task } from "./task.ts";
 import { Git } from "./worktree/git.ts";
 
@@ -48,10 +50,6 @@ export function linkFromSandbox(home: string, kind: Kind, key: string, folder: s
   }
 }
 
-export function isInside(path: string, folder: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(folder, path));
-}
-
 function nearestExisting(path: string): string {
   return existsSync(path) ? realpathSync(path) : nearestExisting(dirname(path));
 }
@@ -79,7 +77,7 @@ export async function progressFolders({ home, isBoundToHome }: Task): Promise<(k
 export function newWorktreeFolder(checkout: string, key: string): string {
   const { XDG_STATE_HOME: state = "" } = process.env;
   const usual = join(isAbsolute(state) ? state : join(homedir(), ".local/state"), "tea/worktrees");
-  const parent = canCreate(usual) && !isInside(nearestExisting(usual), checkout) ? usual : LASTING_TEMP;
+  const parent = canCreate(usual) && !isWithin(nearestExisting(usual), checkout) ? usual : LASTING_TEMP;
   mkdirSync(parent, { recursive: true, mode: 0o700 });
   return realpathSync(mkdtempSync(join(parent, `${key}-`)));
 }

@@ -1,10 +1,12 @@
 // Moves the target branch forward together with its checkout: all the way, or not at all.
 // git writes the files, then the index, then the branch, and undoes none of it when it fails or is stopped.
+
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { CHILD_GRACE_SECONDS } from "../../system/child.ts";
 import { OwnerLock } from "../../system/owner-lock.ts";
+import { readProcesses } from "../../system/process-table.ts";
 import { stopTree, TAGS_VARIABLE } from "../../system/process-tree.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { thisTea } from "../../system/this-tea.ts";
@@ -94,7 +96,11 @@ export class Delivery {
   }
 
   private async takeOver(note: Note): Promise<void> {
-    await stopTree({ tag: note.tag }, { seconds: CHILD_GRACE_SECONDS });
+    // By its words too, since macOS may hide its tag.
+    const git = (await readProcesses()).find((entry) =>
+      new RegExp(`--no-overwrite-ignore.${note.to}`).test(entry.commandLine()),
+    );
+    await stopTree({ tag: note.tag, root: git?.pid }, { seconds: CHILD_GRACE_SECONDS });
     const checkout = this.checkoutOf(note);
     const [head, lockName] = (await checkout.ask("rev-parse", "HEAD", "--git-path", "index.lock"))?.split("\n") ?? [];
     // Either the merge is whole, or somebody has gone on from what it left.

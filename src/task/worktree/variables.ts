@@ -1,8 +1,9 @@
 // Keeps inherited variables from leading a command in a worktree back to the checkout.
+
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import type { Environment } from "../../system/environment.ts";
-import { isInside } from "../places.ts";
+import { isWithin } from "../../system/paths.ts";
 import { REDIRECTS_GIT } from "./git.ts";
 
 const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "RUBYLIB", "PERL5LIB"];
@@ -11,7 +12,7 @@ const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "RUBYLIB", "PERL5LIB"];
 export function variablesFor(worktree: string, checkout: string): Environment {
   const moved = (folder: string) => {
     const twin = join(worktree, relative(checkout, folder));
-    return isAbsolute(folder) && isInside(folder, checkout) && existsSync(twin) ? twin : folder;
+    return isAbsolute(folder) && isWithin(folder, checkout) && existsSync(twin) ? twin : folder;
   };
   return Object.fromEntries([
     ...Object.keys(process.env).flatMap((name) => (REDIRECTS_GIT.test(name) ? [[name, undefined]] : [])),

@@ -1,9 +1,11 @@
 // A task's own git worktree and branch, from making them to removing them.
+
 import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Environment } from "../../system/environment.ts";
 import { OwnerLock } from "../../system/owner-lock.ts";
-import { isInside, keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
+import { isWithin } from "../../system/paths.ts";
+import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
 import type { Progress } from "../progress.ts";
 import type { Task } from "../task.ts";
 import { Commits } from "./commits.ts";
@@ -182,7 +184,7 @@ export class Worktree {
   private async copyIgnoredHooks(): Promise<void> {
     const { hooks } = this.origin;
     const root = this.repository.directory;
-    if (!hooks || !existsSync(hooks) || !isInside(hooks, root)) return;
+    if (!hooks || !existsSync(hooks) || !isWithin(hooks, root)) return;
     const name = relative(root, hooks);
     if (existsSync(join(this.path, name)) || name.startsWith(".git/")) return;
     cpSync(hooks, join(this.path, name), { recursive: true });
