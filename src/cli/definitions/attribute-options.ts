@@ -1,12 +1,21 @@
 // A task's attributes as options, made from their rows in the table.
 
-import type { Option } from "commander";
+import { InvalidArgumentError, type Option } from "commander";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import type { ValueType } from "../../plan/attributes/value-types.ts";
 import { choice, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty } from "./option-values.ts";
 
 export const optionNameOf = (attribute: string) => `--${attribute.replaceAll("_", "-")}`;
+
+export function checkedBy<T>({ parse, hint }: ValueType<T>): (text: string) => T {
+  return (text) => {
+    const value = parse(nonEmpty(text));
+    if (value === undefined) throw new InvalidArgumentError(hint);
+    return value;
+  };
+}
 
 export function attributeOption(name: keyof TaskSettings): Option {
   const { type, taskOption, help } = ATTRIBUTES[name];
@@ -21,7 +30,7 @@ export function attributeOption(name: keyof TaskSettings): Option {
     case "duration":
       return option(flags, help, duration);
     case "text":
-      return option(flags, help, nonEmpty);
+      return option(flags, help, checkedBy(type));
   }
 }
 

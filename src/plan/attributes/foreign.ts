@@ -110,7 +110,10 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: 'A node runs on this machine, or with executor=slurm and slurm="-c 4 --mem=8G" on a cluster.' },
   ],
   ["container docker services host", { hint: 'Start it in the command, as in command="docker run IMAGE make".' }],
-  ["model_name llm llm_model llm_provider provider", { hint: 'Name it among the flags in agent="...".' }],
+  [
+    "model_name llm llm_model llm_provider provider",
+    { hint: "Write model=NAME, with agent=claude or another preset." },
+  ],
   ["verify check validate goal_gate", { hint: 'Write test="SHELL TEST" on a node.' }],
   ["worktree isolation", { hint: "Write sandbox=worktree on a node." }],
   [

@@ -1,5 +1,6 @@
 // Every attribute of a node, in one row each. Types, the journal's schema, options and hints all derive from it.
-import { count, duration, oneOf, poolName, text, type ValueType, words, yesOrNo } from "./value-types.ts";
+import { PERMISSIONS, PRESETS } from "../../text/presets.ts";
+import { budget, count, duration, oneOf, poolName, text, type ValueType, words, yesOrNo } from "./value-types.ts";
 
 export const EXECUTORS = ["local", "slurm"] as const;
 
@@ -69,6 +70,27 @@ const TABLE = {
     taskOption: "kind",
     help: "work in a git worktree, and merge on success",
   },
+  model: { type: text, taskOption: "name", help: "the model of a preset agent" },
+  agent_args: {
+    type: words("a list of words", 'Close every quote, as in agent_args="--add-dir ../lib".'),
+    taskOption: "words",
+    help: "further words for a preset's command line",
+  },
+  permissions: { type: oneOf(PERMISSIONS), taskOption: "level", help: "what a preset may do unasked (default: edit)" },
+  interactive: { type: yesOrNo, keepsSuccess: true, taskOption: "", help: "run the preset's own screen" },
+  fallback: {
+    type: oneOf(PRESETS),
+    keepsSuccess: true,
+    taskOption: "preset",
+    help: "the preset that takes over while the agent is at its usage limit",
+  },
+  budget: {
+    type: budget,
+    keepsSuccess: true,
+    taskOption: "amount",
+    help: "what a preset may spend before a person is asked",
+  },
+  stall: { type: duration, keepsSuccess: true, taskOption: "duration", help: "fail after this long without output" },
   allow_empty: { type: yesOrNo, keepsSuccess: true, taskOption: "", help: "an agent may end without a change" },
   executor: { type: oneOf(EXECUTORS), keepsSuccess: true, help: "where its command runs" },
   slurm: {

@@ -1,6 +1,8 @@
 // The kinds of value that an attribute can have, and how each is read.
+
 import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
 import { splitWords } from "../../text/shell-words.ts";
+import { BUDGET_HINT, parseBudget } from "../../text/usage.ts";
 
 export interface ValueType<T> {
   /** Decides the value's shape in the journal, and how an option takes it. */
@@ -68,3 +70,11 @@ export function oneOf<const Choice extends string>(choices: readonly Choice[]): 
     hint: `Give one of: ${choices.join(", ")}.`,
   };
 }
+
+/** It is kept as written. */
+export const budget: ValueType<string> = {
+  kind: "text",
+  parse: (value) => parseBudget(value) && value.trim(),
+  expected: "a budget",
+  hint: BUDGET_HINT,
+};

@@ -79,7 +79,7 @@ export interface Span {
 }
 
 /** The times in which the run had a controller or a node at work, in order. `now` is for one that has a controller. */
-export function activeSpans(state: RunState, now?: number): Span[] {
+function activeSpans(state: RunState, now?: number): Span[] {
   const all = state.controlled.map(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
   const last = all.at(-1);
   if (last && now !== undefined) last.to = Math.max(last.to, now);
