@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { dot, HELD, NOTED, Rig, until } from "../rig.ts";
+import { Project, step, taskWords } from "../task/project.ts";
 
 const RELEASE = process.env.TEA_FIRST_RELEASE;
 const skip = !RELEASE && "TEA_FIRST_RELEASE does not name a build of 2eed823";
@@ -55,4 +56,25 @@ test("a controller of the first release takes answers and cancels", { skip }, as
   assert.match((await rig.tea(["cancel"])).stderr, /Run \w+ was cancelled/);
   assert.equal((await old.done).code, 130);
   await rig.assertNothingLeft();
+});
+
+test("unfinished tasks and worktrees carry on where they are, also after a rename", { skip }, async (t) => {
+  const rig = new Project(t);
+  const check = 'pwd >> "$RIG/places"; test -e "$RIG/ok"';
+  const nodes = {
+    plain: { command: NOTED, test: check },
+    boxed: { command: `${NOTED}; echo two >> shared.txt`, test: check, sandbox: "worktree" },
+  };
+  const alone = taskWords({ command: step("alone", "touch new"), test: check, sandbox: "worktree" });
+  assert.equal((await startWithRelease(rig, dot(nodes)).done).code, 1);
+  assert.equal((await rig.spawn(process.execPath, [RELEASE, ...alone]).done).code, 1);
+  rig.write("../ok", "");
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  rig.rename("renamed");
+  assert.equal((await rig.tea(alone)).code, 0);
+  assert.match(rig.read("../places"), /renamed\/\.sandbox\/worktrees\/task-\w+\n$/);
+  assert.deepEqual(
+    [rig.ran().sort(), rig.read("shared.txt"), rig.exists("new"), rig.worktrees(), rig.git("branch")],
+    [["alone", "boxed", "plain"], "one\ntwo\n", true, [], "* main"],
+  );
 });

@@ -98,3 +98,12 @@ test("fail cancels the run, and the requirement that starts from it keeps what h
   rig.finish("b");
   assert.deepEqual([(await rig.req("run")).code, rig.ran()], [0, ["a", "b", "b"]]);
 });
+
+test("an agent that only ticks its box has changed nothing, which --allow-empty accepts", async (t) => {
+  const rig = await new Project(t).at("IMPLEMENTING", { test: "true" });
+  rig.put("tasks.md", "- [ ] One\n");
+  const agent = `echo '- [x] One' > '${rig.location.folder}/tasks.md'`;
+  assert.equal((await rig.req("run", "--agent", agent)).code, 1);
+  assert.match(rig.record().blocked_info.description, /changed nothing/);
+  assert.equal((await rig.req("run", "--agent", agent, "--allow-empty")).code, 0);
+});

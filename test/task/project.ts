@@ -1,6 +1,7 @@
 // A real git repository with a real test runner, in which scripts stand in for an agent.
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { Rig } from "../rig.ts";
 
 /** Shell text that notes its step, and then does something. */
@@ -24,6 +25,26 @@ export class Project extends Rig {
   commit() {
     this.git("add", "-A");
     this.git("commit", "-qm", "Work");
+  }
+
+  hook(name, script) {
+    this.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
+  }
+
+  worktrees() {
+    return [...this.git("worktree", "list", "--porcelain").matchAll(/^worktree (.*)/gm)]
+      .slice(1)
+      .map(([, path]) => path);
+  }
+
+  rename(folder) {
+    renameSync(this.cwd, join(this.root, folder));
+    this.cwd = join(this.root, folder);
+  }
+
+  /** Runs `tea task` in a worktree. */
+  sandboxed(settings, options) {
+    return this.tea(taskWords({ sandbox: "worktree", ...settings }), options);
   }
 
   handoffs() {

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { test } from "node:test";
+import { sendSignal } from "../../../src/system/process-tree.ts";
+import { dot, until } from "../../rig.ts";
+import { Project, step, taskWords } from "../project.ts";
+
+const WORK = step("implement", "echo new > a.txt; mkdir dir; echo new > dir/new; echo new > model.big; rm shared.txt");
+const status = (rig) => rig.git("--no-optional-locks", "status", "--porcelain");
+
+/** In the checkout, git runs this before it can write model.big, when it has written the other files. */
+function withFilter(t, script) {
+  const rig = new Project(t);
+  rig.write(".gitattributes", "*.big filter=store\n");
+  for (const name of ["a.txt", "model.big"]) rig.write(name, "old\n");
+  rig.commit();
+  rig.git("config", "filter.store.required", "true");
+  rig.git("config", "filter.store.clean", "cat");
+  rig.git("config", "filter.store.smudge", `if [ -d .git ] && [ ! -e "$RIG/mended" ]; then ${script}; fi; cat`);
+  return rig;
+}
+
+test("a filter that fails, or a branch that cannot move, leaves the checkout as it was", async (t) => {
+  const rig = withFilter(t, "exit 1");
+  rig.write("mine", "staged\n");
+  rig.git("add", "mine");
+  const assertUntouched = async () => {
+    assert.equal((await rig.sandboxed({ command: WORK })).code, 1);
+    assert.deepEqual([status(rig), rig.read("model.big"), rig.exists("dir")], ["A  mine", "old\n", false]);
+  };
+  await assertUntouched();
+  rig.write("../mended", "");
+  rig.hook("reference-transaction", '[ "$1" != prepared ] || ! grep -q refs/heads/main');
+  // Before git 2.28 there is no such hook.
+  if (!/ 2\.27/.test(rig.git("version"))) await assertUntouched();
+  rig.hook("reference-transaction", "true");
+  assert.equal((await rig.sandboxed({ command: WORK })).code, 0);
+  assert.deepEqual([status(rig), rig.read("model.big"), rig.ran()], ["A  mine", "new\n", ["implement"]]);
+});
+
+for (const signal of ["SIGINT", "SIGKILL"]) {
+  test(`${signal} while the checkout is written undoes the merge, but not an edit made meanwhile`, async (t) => {
+    const rig = withFilter(t, 'echo writing >> "$RIG/ran"; sleep 4321');
+    const running = rig.start(taskWords({ sandbox: "worktree", command: WORK }));
+    await rig.started("writing");
+    rig.write("a.txt", "mine\n");
+    const gits = signal === "SIGKILL" ? await rig.processes(/^git merge/) : [];
+    running.kill(signal);
+    for (const { pid } of gits) sendSignal(pid, signal);
+    await running.done;
+    await until(async () => (await rig.processes()).length === 0);
+    assert.deepEqual([status(rig), rig.read("a.txt"), rig.exists(".git/index.lock")], [" M a.txt", "mine\n", false]);
+  });
+}
+
+test("a merge waits for another git's lock", async (t) => {
+  const rig = new Project(t);
+  rig.write(".git/index.lock", "");
+  const running = rig.sandboxed({ command: "echo two > shared.txt" });
+  // git notes this before it asks for the lock.
+  await until(() => rig.exists(".git/ORIG_HEAD") && !rig.exists(".git/tea/delivery"));
+  rmSync(rig.path(".git/index.lock"));
+  assert.deepEqual([(await running).code, rig.read("shared.txt")], [0, "two\n"]);
+});
+
+for (const [name, words, ran] of [
+  ["is not made again", [], ["implement"]],
+  ["is made again after a reset", ["reset", "--hard", "HEAD~"], ["implement", "implement"]],
+  ["is made again after a revert", ["revert", "--no-edit", "HEAD"], ["implement", "implement"]],
+]) {
+  test(`a merge whose node was cancelled ${name}`, async (t) => {
+    const rig = new Project(t);
+    rig.hook("post-merge", 'mkdir "$RIG/merged" || exit 0; sleep 4321');
+    const command = step("implement", 'echo two >> shared.txt; echo key=value >> "$TEA_OUTPUT"');
+    const running = rig.startPlan(dot({ a: { command, sandbox: "worktree" } }));
+    await until(() => rig.exists("../merged"));
+    running.kill("SIGINT");
+    assert.equal((await running.done).nodes.a.status, "cancelled");
+    if (words.length > 0) rig.git(...words);
+    const { nodes } = await rig.startWithResult(["resume"]).done;
+    assert.deepEqual(
+      [nodes.a.outputs, rig.read("shared.txt"), rig.ran(), rig.worktrees()],
+      [{ key: "value" }, "one\ntwo\n", ran, []],
+    );
+  });
+}
