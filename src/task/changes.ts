@@ -12,6 +12,9 @@ const LARGEST_NEW_FILE = 2 ** 20;
 const MOST_NEW_FILES = 5000;
 const NOT_CODE = ["node_modules", ".venv", "__pycache__"].map((name) => `--exclude=${name}`);
 
+/** tea writes a requirement's records during its run, and a ticked box is no work. */
+export const isBookkeeping = (path: string) => /(?:^|\/)\.trae\/workflow\/(?!.*\/(?:spec|design)\.md$)/.test(path);
+
 /** Outside a repository, a scratch one in the task's folder stands in. */
 async function scratchGit(directory: string, progress: Progress): Promise<Git> {
   const here = new Git(directory);
@@ -45,9 +48,11 @@ async function snapshotWith(git: Git): Promise<Snapshot> {
   const left: unknown[] = [];
   for (const file of untracked) {
     const stats = lstatSync(join(git.directory, file), { throwIfNoEntry: false });
-    if (stats && !stats.isDirectory() && stats.size <= LARGEST_NEW_FILE && added.length < MOST_NEW_FILES)
+    // A record's draft comes and goes meanwhile, and would pass for a change, or make git fail.
+    if (!stats || isBookkeeping(file)) continue;
+    if (!stats.isDirectory() && stats.size <= LARGEST_NEW_FILE && added.length < MOST_NEW_FILES)
       added.push(`${file}\0`);
-    else left.push([file, stats?.size, stats?.mtimeMs]);
+    else left.push([file, stats.size, stats.mtimeMs]);
   }
   await git.run(["update-index", "--add", "--remove", "-z", "--stdin"], added.join(""));
   const inSubmodules = await git.ask("diff-files", "-p", "--submodule=diff", "--ignore-submodules=none");

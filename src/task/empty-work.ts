@@ -1,15 +1,12 @@
 // Notices an agent that changed nothing. Agents exit 0 when their edits are denied, and the old tests still pass.
-import { snapshot } from "./changes.ts";
+import { isBookkeeping, snapshot } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
 import { say } from "./steps.ts";
 import { performerOf, type Task, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
-/** tea writes a requirement's records during its run, and a ticked box is no work. */
-const BOOKKEEPING = /(?:^|\/)\.trae\/workflow\/(?!.*\/(?:spec|design)\.md$)/;
-
 const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true;
-const areNoWork = (paths: readonly string[]) => paths.every((path) => BOOKKEEPING.test(path));
+const areNoWork = (paths: readonly string[]) => paths.every(isBookkeeping);
 
 /** Undefined when git cannot tell. */
 async function isUnchangedInPlace({ progress, steps }: TaskContext): Promise<boolean | undefined> {

@@ -10,7 +10,8 @@ export const step = (name, action = "true") => `echo "${name}" >> "$RIG/ran"; ${
 export class Project extends Rig {
   constructor(t, options) {
     super(t, options);
-    this.git("init", "-qb", "main");
+    this.git("init", "-q");
+    this.git("symbolic-ref", "HEAD", "refs/heads/main");
     this.git("config", "user.name", "test");
     this.git("config", "user.email", "test@example.com");
     this.write(".git/info/exclude", "plan.dot\n");

@@ -8,7 +8,7 @@ import { TaskFailure } from "../task.ts";
 import { type Git, patiently } from "./git.ts";
 import { stageSubmodules, updateSubmodules } from "./submodules.ts";
 
-const unmerged = (git: Git) => git.list("diff", "--name-only", "--no-relative", "--diff-filter=U");
+const unmerged = (git: Git) => git.list("diff", "--name-only", "--diff-filter=U");
 
 /** The files of a merge that still have conflict marks. */
 export async function unresolvedIn(git: Git): Promise<string[]> {
