@@ -54,7 +54,7 @@ test("no setting hides work in a submodule, and a merge does not move one back",
   const lib = new Project(t);
   for (const setting of ["protocol.file.allow always", "diff.ignoreSubmodules all", "status.showUntrackedFiles no"])
     rig.git("config", "--global", ...setting.split(" "));
-  rig.git("submodule", "-q", "add", lib.cwd, "lib");
+  rig.git("submodule", "-q", "add", "-b", "main", lib.cwd, "lib");
   rig.commit();
   const init = "git submodule -q update --init";
   for (const command of [`${init}; touch lib/new`, "touch lib/new"])
