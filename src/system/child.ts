@@ -15,7 +15,7 @@ export interface ChildOptions {
   readonly env?: Environment | undefined;
   readonly cwd?: string | undefined;
   /** Without it, the child has tea's own standard input. */
-  readonly input?: string | undefined;
+  readonly input?: string | Readable | undefined;
   /** Ends it as a timeout does. */
   readonly signal?: AbortSignal | undefined;
   readonly timeoutSeconds?: number | undefined;
@@ -68,7 +68,9 @@ export async function runChild(
   if (child.pid === undefined) return { kind: "unstartable", reason: reasonOf((await child).cause) };
   noteTags(child, tags);
   options.onStart?.(child.pid);
-  child.stdin?.on("error", () => undefined).end(options.input);
+  const stdin = child.stdin?.on("error", () => undefined);
+  if (typeof options.input === "string") stdin?.end(options.input);
+  else if (stdin) options.input?.pipe(stdin);
   for (const name of ["stdout", "stderr"] as const) child[name]?.on("data", (chunk) => options.onOutput?.(chunk, name));
   let stopping: Promise<void> | undefined;
   const stop = () => {
