@@ -8,7 +8,7 @@ import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import type { Question } from "./messages.ts";
 import type { NodeLink } from "./node-link.ts";
-import { giveAnswer, safeAnswer } from "./questions.ts";
+import { giveAnswer, noteOf, safeAnswer } from "./questions.ts";
 
 export type AskMode = "wait" | "never";
 
@@ -16,7 +16,20 @@ export interface Answer {
   readonly choice: string;
   /** False when it is the safe answer, because there was nobody to ask. */
   readonly wasAsked: boolean;
+  readonly note?: string | undefined;
 }
+
+interface Asking {
+  readonly link: NodeLink | undefined;
+  readonly mode?: AskMode | undefined;
+  readonly signal?: AbortSignal;
+  /** It is polled. Once it is true, the question gets its first answer without a person. */
+  readonly isMoot?: () => boolean;
+}
+
+type Given = Omit<Answer, "wasAsked">;
+
+const MOOT_POLL_MS = 250;
 
 const MOST_ENDS_OF_INPUT = 100;
 const say = (text: string) => process.stderr.write(text);
@@ -33,7 +46,13 @@ function dropTypeAhead(): void {
 }
 
 /** Takes only a whole word: a stray `y` must approve nothing. Returns what stops it. */
-function listen({ choices }: Question, onChoice: (choice: string) => void, onEnd: () => boolean): () => void {
+function listen(
+  { choices }: Question,
+  { isMoot }: Asking,
+  onChoice: (given: Given) => void,
+  onEnd: () => boolean,
+): () => void {
+  const poll = isMoot && setInterval(() => isMoot() && onChoice({ choice: choices[0] ?? "" }), MOOT_POLL_MS);
   const prompt = () => say(`Type ${choices.join(" or ")}: `);
   let terminal: ReadStream | undefined;
   const open = (count: number) => {
@@ -43,8 +62,9 @@ function listen({ choices }: Question, onChoice: (choice: string) => void, onEnd
     createInterface({ input: terminal, terminal: false })
       .on("error", onEnd)
       .on("line", (line) => {
-        const typed = line.trim().toLowerCase();
-        if (choices.includes(typed)) onChoice(typed);
+        const [typed = "", ...rest] = line.split(":");
+        const choice = typed.trim().toLowerCase();
+        if (choices.includes(choice)) onChoice({ choice, note: rest.join(":").trim() || undefined });
         else prompt();
       });
   };
@@ -52,10 +72,14 @@ function listen({ choices }: Question, onChoice: (choice: string) => void, onEnd
     prompt();
     open(1);
   }
-  return () => terminal?.destroy();
+  return () => {
+    clearInterval(poll);
+    terminal?.destroy();
+  };
 }
 
-async function askInRun(question: Question, { mailbox }: NodeLink, signal: AbortSignal | undefined): Promise<string> {
+async function askInRun(question: Question, { mailbox }: NodeLink, asking: Asking): Promise<Given> {
+  const { signal } = asking;
   const number = mailbox.post("question", question);
   const { TEA_NODE = "", TEA_RUN_ID = "" } = process.env;
   say(
@@ -65,40 +89,40 @@ async function askInRun(question: Question, { mailbox }: NodeLink, signal: Abort
   );
   const stop = listen(
     question,
-    (choice) => giveAnswer(mailbox, number, choice),
+    asking,
+    ({ choice, note }) => giveAnswer(mailbox, number, choice, note),
     () => true,
   );
   const choice = await untilFolderShows(mailbox.folder, () => mailbox.read(`answer-${number}`), signal).finally(stop);
   say(`\nAnswered: ${choice}\n`);
-  // Ending needs no slot.
-  if (choice !== safeAnswer(question))
+  const note = noteOf(mailbox, number);
+  // Ending needs no slot. With a note, the work may go on.
+  if (choice !== safeAnswer(question) || (note && !question.isGate))
     await untilFolderShows(mailbox.folder, () => mailbox.has(`go-${number}`), signal);
-  return choice;
+  return { choice, note };
 }
 
-function askHere(question: Question, signal: AbortSignal | undefined): Promise<string> {
+function askHere(question: Question, asking: Asking): Promise<Given> {
   let stop: (() => void) | undefined;
-  return new Promise<string>((resolve, reject) => {
-    signal?.addEventListener("abort", () => reject(signal.reason));
-    stop = listen(question, resolve, () => {
-      resolve(safeAnswer(question));
+  return new Promise<Given>((resolve, reject) => {
+    asking.signal?.addEventListener("abort", () => reject(asking.signal?.reason));
+    stop = listen(question, asking, resolve, () => {
+      if (!question.until) resolve({ choice: safeAnswer(question) });
       return false;
     });
   }).finally(() => stop?.());
 }
 
-export async function ask(
-  question: Question,
-  { link, mode, signal }: { link: NodeLink | undefined; mode?: AskMode | undefined; signal?: AbortSignal },
-): Promise<Answer> {
+export async function ask(question: Question, asking: Asking): Promise<Answer> {
+  const { link, mode, signal } = asking;
   signal?.throwIfAborted();
-
-  const mayWait = (mode ?? process.env.TEA_ASK) !== "never" && (link !== undefined || process.stdin.isTTY);
+  const hasPerson = (mode ?? process.env.TEA_ASK) !== "never" && (link !== undefined || process.stdin.isTTY);
+  const mayWait = hasPerson || question.until !== undefined;
   if (mayWait && process.stdin.isTTY) dropTypeAhead();
-  say(`${mayWait && process.stderr.isTTY ? "\x07" : ""}\n? ${printable(question.text)}\n`);
+  say(`${hasPerson && !question.until && process.stderr.isTTY ? "\x07" : ""}\n? ${printable(question.text)}\n`);
   if (mayWait)
     return {
-      choice: await (link ? askInRun(question, link, signal) : askHere(question, signal)),
+      ...(await (link ? askInRun(question, link, asking) : askHere(question, asking))),
       wasAsked: true,
     };
   say(`Nobody can be asked, so the answer is: ${safeAnswer(question)}\n`);

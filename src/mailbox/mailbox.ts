@@ -10,7 +10,8 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { replaceFile } from "../system/replace-file.ts";
 import { createdFirst, unlessMissing } from "../system/system-error.ts";
 import { exitCode, type MessageName, type Party, shapeOf, type ValueOf, type WrittenBy } from "./messages.ts";
 
@@ -57,6 +58,11 @@ export class Mailbox<Writer extends Party = "controller"> {
     return this.path(name);
   }
 
+  /** For a message that changes while it is being read. */
+  replace<Name extends WrittenBy<Writer> & MessageName>(name: Name, value: ValueOf<Name>): void {
+    replaceFile(this.path(name), shapeOf(name).encode(value));
+  }
+
   append<Name extends WrittenBy<Writer> & MessageName>(name: Name, value: ValueOf<Name>): void {
     appendFileSync(this.path(name), shapeOf(name).encode(value), { mode: 0o600 });
   }
@@ -73,7 +79,7 @@ export class Mailbox<Writer extends Party = "controller"> {
   }
 
   /** Publishes a numbered message under the first free number, and returns that. */
-  post<Kind extends "question" | "inner">(kind: Kind, value: ValueOf<`${Kind}-1`>): number {
+  post<Kind extends "question" | "inner" | "say">(kind: Kind, value: ValueOf<`${Kind}-1`>): number {
     let number = 1;
     while (!this.publish(`${kind}-${number}` as `${Kind}-1` & WrittenBy<Writer>, value as never)) number++;
     return number;
@@ -105,4 +111,9 @@ export class Mailbox<Writer extends Party = "controller"> {
   error(): string | undefined {
     return this.read("error")?.trim() || undefined;
   }
+}
+
+/** The raw output of an attempt's agent, beside the attempt's log. */
+export function streamFileOf({ folder }: { folder: string }): string {
+  return join(folder, "../../logs", `${basename(folder)}.ndjson`);
 }

@@ -1,5 +1,7 @@
 // Every file in an attempt's mailbox: who writes it, who reads it, and its shape.
 // A live run that an earlier release started is adopted through these files, so no name or meaning may change.
+import type { Preset } from "../text/presets.ts";
+import type { Usage } from "../text/usage.ts";
 
 export type Party =
   | "controller"
@@ -24,7 +26,25 @@ export interface Question {
   readonly choices: readonly string[];
   /** It is asked before the node's command starts. */
   readonly isGate: boolean;
+  /** It waits for an agent's limit, and gives itself the first answer at this time. It needs no person. */
+  readonly until?: string | undefined;
 }
+
+/** What a node's agent is at. Each one replaces the one before. */
+export interface AgentStatus {
+  readonly preset: Preset;
+  readonly session?: string | undefined;
+  /** Of this attempt so far. */
+  readonly usage: Usage;
+  readonly activity?: string | undefined;
+  /** What its own screen asks. */
+  readonly needs_person?: string | undefined;
+  /** The presets that it found at their limit, and until when. */
+  readonly limits?: Readonly<Record<string, string>> | undefined;
+}
+
+/** A message for the agent, or the task's word that it takes no more, or takes them again. */
+export type Said = { readonly text: string } | { readonly isClosed: boolean };
 
 /** What a task leaves when it is done. */
 export interface Receipt {
@@ -59,12 +79,18 @@ export const exitCode: Shape<number> = {
 };
 
 const question: Shape<Question> = {
-  encode: ({ text, choices, isGate }) => [isGate ? "gate" : "task", choices.join(" "), text].join("\n"),
+  encode: ({ text, choices, isGate, until }) =>
+    [isGate ? "gate" : until ? `until ${until}` : "task", choices.join(" "), text].join("\n"),
   decode(value) {
     const [kind, choices, ...rest] = value.split("\n");
     return choices === undefined
       ? undefined
-      : { text: rest.join("\n"), choices: choices.split(" "), isGate: kind === "gate" };
+      : {
+          text: rest.join("\n"),
+          choices: choices.split(" "),
+          isGate: kind === "gate",
+          until: /^until (.*)/.exec(kind ?? "")?.[1],
+        };
   },
 };
 
@@ -128,6 +154,14 @@ const MESSAGES = {
   handoff: { from: ["launched tea", "guest"], to: "controller", shape: text },
   question: { from: ["launched tea", "guest"], to: "controller", shape: question, isNumbered: true, isProgress: true },
   answer: { from: ["person", "controller"], to: "guest", shape: text, isNumbered: true, isProgress: true },
+  /** It goes with the answer of the same number, and is written first. */
+  note: { from: ["person"], to: "guest", shape: json<{ choice: string; text: string }>(), isNumbered: true },
+  say: { from: ["person", "guest"], to: "launched tea", shape: json<Said>(), isNumbered: true },
+  agent: { from: ["guest"], to: "controller", shape: json<AgentStatus>(), isProgress: true },
+  /** The agent's, which becomes the output `answer`. */
+  "last-message": { from: ["guest"], to: "controller", shape: text },
+  /** What to do about `error`. */
+  remedy: { from: ["launched tea"], to: "controller", shape: text },
   /** The node that asked has a slot again. */
   go: { from: ["controller"], to: "guest", shape: flag, isNumbered: true },
 

@@ -25,13 +25,18 @@ export class NodeLink {
     return folder && existsSync(folder) ? new NodeLink(folder, false) : undefined;
   }
 
+  get isGuest(): boolean {
+    return this.verdict === undefined;
+  }
+
   /** Says that the node's task is done. False for a guest, which is only a part of its node. */
   finish(receipt: Receipt): boolean {
     return this.verdict?.publish("receipt", receipt) !== undefined;
   }
 
   /** Says why the node is about to fail. A guest cannot: the command around it may go on, and decides for itself. */
-  fail(reason: string, { isFinal }: { isFinal?: boolean | undefined }): void {
+  fail(reason: string, { isFinal, remedy }: { isFinal?: boolean | undefined; remedy?: string | undefined }): void {
+    if (remedy) this.verdict?.write("remedy", remedy);
     this.verdict?.write("error", reason);
     if (isFinal) this.verdict?.write("final", true);
   }

@@ -1,16 +1,21 @@
 // Opens a handoff in a debugger, and runs the test afterwards.
 
-import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { startTurn } from "../agent/run-turn.ts";
+import { screenCommand } from "../agent/screen-command.ts";
+import { eventLines } from "../agent/show-event.ts";
+import type { AgentEvent, TurnRequest } from "../agent/turn.ts";
 import { runChild } from "../system/child.ts";
 import type { Environment } from "../system/environment.ts";
 import { shellWords } from "../system/find-program.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
-import { printable } from "../text/printable.ts";
+import { printable, shorten } from "../text/printable.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import type { HandoffHeader } from "./handoff-file.ts";
 import { readHandoff } from "./handoff-file.ts";
-import { say } from "./steps.ts";
+import { say } from "./say.ts";
 import { unresolvedIn } from "./worktree/commits.ts";
 import { relink } from "./worktree/folder.ts";
 import { Git } from "./worktree/git.ts";
@@ -21,6 +26,26 @@ const INSTRUCTION =
 /** Such a program would run its standard input, and a handoff is not code. */
 const INTERPRETER =
   /^\s*(?:exec\s+)?(?:\S*\/)?(?:\$SHELL|(?:ba|z|da|k|fi|c|tc)?sh|nu|i?python[\d.]*|node|irb)(?:\s+-\S+)*\s*$/;
+
+/** It is one word of a command line. */
+const LONGEST_PROMPT = 40_000;
+
+/** The CLI's own screen needs a terminal. */
+async function debugUnattended(
+  request: NonNullable<HandoffHeader["conversation"]> & { prompt: string },
+  child: TurnRequest["child"],
+) {
+  const scratchFolder = mkdtempSync(join(tmpdir(), "tea-debug-"));
+  const onEvent = (event: AgentEvent) =>
+    process.stdout.write(
+      eventLines(event)
+        .map((line) => `${line}\n`)
+        .join(""),
+    );
+  const { ended } = startTurn({ ...request, child, onEvent, scratchFolder, streamFile: join(scratchFolder, "stream") });
+  const ending = await ended.finally(() => rmSync(scratchFolder, { recursive: true, force: true }));
+  if ("message" in ending) say(ending.message);
+}
 
 type HandedWorktree = NonNullable<HandoffHeader["worktree"]>;
 
@@ -61,7 +86,14 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
   process.on("SIGINT", ignore);
   const command = given ?? header.agent;
   say(`Debugging ${file} in ${directory}`);
-  if (command !== undefined && !INTERPRETER.test(command))
+  if (given === undefined && header.conversation) {
+    const request = {
+      ...header.conversation,
+      prompt: `${INSTRUCTION}\n\n${shorten(body.replaceAll("\0", ""), LONGEST_PROMPT)}`,
+    };
+    if (process.stdin.isTTY && process.stdout.isTTY) await run(screenCommand(request));
+    else await debugUnattended(request, { tag: `debug-${process.pid}`, cwd: directory, env });
+  } else if (command !== undefined && !INTERPRETER.test(command))
     await run([...shellWords(undefined), "-c", command], `${INSTRUCTION}\n\n${body}`);
   else {
     process.stdout.write(printable(body));

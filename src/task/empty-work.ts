@@ -1,11 +1,12 @@
 // Notices an agent that changed nothing. Agents exit 0 when their edits are denied, and the old tests still pass.
+
 import { isBookkeeping, snapshot } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
-import { say } from "./steps.ts";
+import { say } from "./say.ts";
 import { performerOf, type Task, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
-const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true;
+const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true && task.permissions !== "read";
 const areNoWork = (paths: readonly string[]) => paths.every(isBookkeeping);
 
 /** Undefined when git cannot tell. */

@@ -1,10 +1,13 @@
 // Handoff files: where they go, and the first line, from which `tea debug` knows the task.
+
 import { existsSync, linkSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { createdFirst } from "../system/system-error.ts";
 import { readSourceFile } from "../system/text-file.ts";
 import { TeaError } from "../text/diagnostic.ts";
+import { PERMISSIONS, PRESETS } from "../text/presets.ts";
+import { conversationShape } from "./agent/record.ts";
 import { sandboxFolder } from "./places.ts";
 
 const VERSION = 1;
@@ -18,6 +21,16 @@ const shape = z.object({
   test: optionalText,
   shell: optionalText,
   agent: optionalText,
+  /** Of a preset agent. */
+  conversation: z.optional(
+    z.object({
+      preset: z.enum(PRESETS),
+      permissions: z.enum(PERMISSIONS),
+      model: optionalText,
+      args: z.array(z.string()),
+      conversation: z.optional(conversationShape),
+    }),
+  ),
   /** What the placeholders in those commands stand for. */
   variables: z.record(z.string(), z.string()),
   resume: z.string(),

@@ -1,8 +1,12 @@
 // Writes down all that somebody needs to take a failed task over.
+
 import { relative } from "node:path";
 import { startAndEnd } from "../system/log-file.ts";
 import { fenced, inline } from "../text/markdown.ts";
+import { presetNamed } from "../text/presets.ts";
 import { shellQuote } from "../text/shell-words.ts";
+import { NEW_AGENT } from "./agent/record.ts";
+import { settingsFor } from "./agent/settings.ts";
 import { diffSince } from "./changes.ts";
 import { storeHandoff } from "./handoff-file.ts";
 import type { TaskContext } from "./healing.ts";
@@ -89,6 +93,8 @@ export async function handOff(
     conflictsWith: why.details.conflictsWith,
   };
   const cause = failure ? undefined : why.message;
-  const header = { directory, test, shell, agent, variables, resume, cause, worktree: place };
+  const { preset = presetNamed(agent), conversations } = progress.record.agent ?? NEW_AGENT;
+  const conversation = preset && { ...settingsFor(task, preset), conversation: conversations[preset] };
+  const header = { directory, test, shell, agent, conversation, variables, resume, cause, worktree: place };
   return storeHandoff(task.home, header, `${parts.join("\n\n")}\n`);
 }

@@ -1,6 +1,7 @@
 // The self-healing loop: test, fix and test again, and ask a person when that runs out.
 
-import { type AskMode, ask } from "../mailbox/ask.ts";
+import type { AskMode } from "../mailbox/ask.ts";
+import { RETRY_OR_HANDOFF } from "../mailbox/questions.ts";
 import type { Progress } from "./progress.ts";
 import { Protection } from "./protection.ts";
 import type { Steps } from "./steps.ts";
@@ -26,7 +27,11 @@ async function tryFix(context: TaskContext): Promise<string | undefined> {
   steps.enter(`fix ${number}/${limit}`);
   const env = { TEA_FAILURE_LOG: fix.failureLog, TEA_FIX_ATTEMPT: String(number) };
   await new Protection(context).during("fix", async () => {
-    fix.exitCode = await steps.write("fix", { log: fix.analysis, env });
+    fix.exitCode = await steps.write("fix", { log: fix.analysis, env }).catch((error) => {
+      // A bad key, a denial or a crash says nothing about the code, so it uses no fix up.
+      if (!steps.signal.aborted) progress.save({ fixes });
+      throw error;
+    });
     progress.save({ outputs: steps.outputs() });
   });
   return fix.exitCode === 0 ? undefined : `fix ${number} gave up with exit code ${fix.exitCode}`;
@@ -34,13 +39,16 @@ async function tryFix(context: TaskContext): Promise<string | undefined> {
 
 /** For a test that has just failed. Returns when it passes. */
 export async function heal(context: TaskContext): Promise<void> {
-  const { progress, steps, askMode } = context;
+  const { progress, steps } = context;
   do {
     const obstacle = await tryFix(context);
     if (obstacle === undefined) continue;
     const trouble = `The test fails, and ${obstacle}`;
-    const question = { text: `${trouble}. Retry, or hand off?`, choices: ["retry", "handoff"], isGate: false };
-    const { choice } = await ask(question, { link: steps.link, mode: askMode, signal: steps.signal });
+    const choice = await steps.ask({
+      text: `${trouble}. Retry, or hand off?`,
+      choices: RETRY_OR_HANDOFF,
+      isGate: false,
+    });
     // Whoever goes on, now or after the handoff, gets as many fixes again.
     progress.save({ roundStart: progress.record.fixes.length });
     if (choice === "handoff") throw new TaskFailure(trouble, { isFinal: true, handsOff: true });

@@ -7,6 +7,7 @@ import * as z from "zod/mini";
 import { OwnerLock } from "../system/owner-lock.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
+import { agentRecord } from "./agent/record.ts";
 import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
 import { digest, type Task } from "./task.ts";
 
@@ -48,6 +49,9 @@ const shape = z.object({
   beforeCatchUp: z.optional(text),
   /** Noted before the target moves, so only git can tell whether it did. `work` is from `workOf`. */
   merge: z.optional(z.object({ from: text, to: text, work: text })),
+  agent: z.optional(agentRecord),
+  /** What people have said, until the agent has finished a turn with it. */
+  messages: z.optional(z.array(text)),
   /** From here on, its worktree may be half removed. */
   isMerged: z.optional(z.boolean()),
 });
@@ -108,6 +112,7 @@ export class Progress {
   startOver(): void {
     this.save({
       done: {},
+      agent: this.record.agent && { ...this.record.agent, conversations: {}, lastMessage: undefined },
       hasImplemented: false,
       roundStart: this.record.fixes.length,
       failure: undefined,

@@ -9,7 +9,9 @@ const ANALYSIS_BYTES = 3000;
 const EARLIER_FIXES = 10;
 const NAMED_TESTS = 50;
 
-function instruction({ strategy, test }: Task, step: WritingStep): string {
+function instruction({ strategy, test, permissions }: Task, step: WritingStep): string {
+  if (permissions === "read" && step === "implement")
+    return "Do the task without changing any file. Your last message is its result.";
   if (step === "fix") {
     return `The tests fail. Find the cause and fix it. Do not delete or weaken a test to make it pass.
 Print a short analysis: the cause, and what you changed.`;
@@ -40,6 +42,15 @@ function failureParts({ failure, fixes }: ProgressRecord): string[] {
       .slice(-EARLIER_FIXES)
       .flatMap(({ analysis, number }) => [`## Attempt ${number}`, fenced(startAndEnd(analysis, ANALYSIS_BYTES))]),
   ];
+}
+
+export function withMessages(prompt: string, messages: readonly string[]): string {
+  return [prompt, ...messages.map((text) => `# A message from the person who runs this task\n\n${text}\n`)].join("\n");
+}
+
+/** For a further turn. An agent that is a shell command remembers nothing, so the task is told again. */
+export function followUpPrompt(task: Task, message = "Act on the message below."): string {
+  return `${["# Task", task.prompt, "# Step: go on", "You have worked on this task already.", message].join("\n\n")}\n`;
 }
 
 export function promptFor(task: Task, step: WritingStep, progress: ProgressRecord): string {

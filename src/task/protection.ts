@@ -1,4 +1,5 @@
 // Keeps steps from changing protected files. With `tdd`, those are the tests that `write_test` wrote.
+
 import { copyFileSync, lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
@@ -6,7 +7,7 @@ import { shellQuote } from "../text/shell-words.ts";
 import { type Snapshot, snapshot } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
 import type { ProgressRecord } from "./progress.ts";
-import { say } from "./steps.ts";
+import { say } from "./say.ts";
 import { digest, TaskFailure } from "./task.ts";
 
 type Protected = NonNullable<ProgressRecord["protected"]>[number];

@@ -12,7 +12,8 @@ import { checkForChanges, forgetIdleStart, noteStart } from "./empty-work.ts";
 import { handOff } from "./handoff.ts";
 import type { TaskContext } from "./healing.ts";
 import { Progress } from "./progress.ts";
-import { Steps, say } from "./steps.ts";
+import { say } from "./say.ts";
+import { Steps } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
 import { type Task, TaskFailure, workOf } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
@@ -52,11 +53,11 @@ async function reportFailure(
   failure: TaskFailure,
   worktree: Worktree | undefined,
 ): Promise<number> {
-  const { isFinal, handsOff, more, exitCode = EXIT.failure } = failure.details;
+  const { isFinal, handsOff, more, remedy, exitCode = EXIT.failure } = failure.details;
   const { progress, steps } = context;
-  steps.link?.fail(failure.message, { isFinal });
+  steps.link?.fail(failure.message, { isFinal, remedy });
   progress.save({ outputs: steps.outputs() || progress.record.outputs, running: undefined });
-  say(`\n${[`The task failed. ${failure.message}.`, ...(more ? [more] : [])].join("\n")}`);
+  say(`\n${[`The task failed. ${failure.message}.`, more, remedy].filter(Boolean).join("\n")}`);
   const kept = progress.record.target ? worktree : undefined;
   if (handsOff || kept) {
     const file = await handOff(context, failure, kept);
@@ -112,6 +113,6 @@ export async function runTask(
   // Before anything is written.
   if (task.sandbox === "worktree") await branchAt(process.cwd(), task.branches);
   const progress = await Progress.claim(task);
-  const steps = new Steps(task, progress, link);
+  const steps = new Steps(task, progress, link, askMode);
   return tryTask({ task, progress, steps, askMode }, restart).finally(() => steps.close());
 }

@@ -2,20 +2,34 @@
 
 import { appendFileSync, writeFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
+import type { TurnRequest } from "../agent/turn.ts";
+import type { AskMode } from "../mailbox/ask.ts";
+import { ask } from "../mailbox/ask.ts";
+import type { Question } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
-import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/child.ts";
+import { hasAgent } from "../plan/attributes/task-settings.ts";
+import { CHILD_GRACE_SECONDS, runChild } from "../system/child.ts";
 import type { Environment } from "../system/environment.ts";
 import { shellWords } from "../system/find-program.ts";
 import { readProcesses } from "../system/process-table.ts";
 import { stopTree } from "../system/process-tree.ts";
 import { SignalWitness } from "../system/signal-witness.ts";
 import { StopSignals } from "../system/stop-signals.ts";
-import { printable } from "../text/printable.ts";
+import { LONGEST_TIMER_MS } from "../text/duration.ts";
+import { presetNamed } from "../text/presets.ts";
+import { Inbox } from "./agent/inbox.ts";
+import { PresetAgent } from "./agent/preset-agent.ts";
+import { snapshot } from "./changes.ts";
 import type { Progress } from "./progress.ts";
-import { promptFor } from "./prompts.ts";
+import { followUpPrompt, promptFor, withMessages } from "./prompts.ts";
+import { say } from "./say.ts";
 import { performerOf, type Task, TaskFailure, type WritingStep } from "./task.ts";
 
-export const say = (text: string) => process.stderr.write(`${printable(text)}\n`);
+interface StepOptions {
+  /** Its output is kept here too. Without one, a command has the terminal to itself. */
+  readonly log?: string;
+  readonly env?: Environment;
+}
 
 /** How long a signal that the witness got may take to reach tea's handler. */
 const SIGNAL_PATIENCE_MS = 5000;
@@ -32,12 +46,19 @@ export class Steps {
   private readonly signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
   private readonly stopRequest = new AbortController();
   private stopping: Promise<void> | undefined;
+  private stepVariables: Environment = {};
+  readonly inbox: Inbox;
+  private readonly preset: PresetAgent | undefined;
 
   constructor(
-    private readonly task: Task,
-    private readonly progress: Progress,
+    readonly task: Task,
+    readonly progress: Progress,
     readonly link: NodeLink | undefined,
+    private readonly askMode: AskMode | undefined,
   ) {
+    this.inbox = new Inbox(progress, hasAgent(task) ? link : undefined);
+    const preset = hasAgent(task) ? presetNamed(task.agent) : undefined;
+    this.preset = preset && new PresetAgent(this, preset);
     this.signals.onStop((signal) => {
       this.stopRequest.abort(
         new TaskFailure(`Stopped by ${signal} in the step "${this.current}"`, { exitCode: this.signals.exitCode }),
@@ -77,6 +98,7 @@ export class Steps {
 
   close(): void {
     this.witness.dismiss();
+    this.inbox.stop();
   }
 
   /** What has been written to `$TEA_OUTPUT`. */
@@ -90,11 +112,51 @@ export class Steps {
     this.link?.mailbox.append("steps", [step]);
   }
 
-  /** Returns the exit code. Without a log, the command has the terminal to itself. */
-  write(step: WritingStep, options: { log?: string; env?: Record<string, string> } = {}): Promise<number> {
+  /** Returns the exit code. */
+  write(step: WritingStep, options: StepOptions = {}): Promise<number> {
     const { script = "", isAgent = false } = performerOf(this.task, step) ?? {};
-    const input = isAgent ? promptFor(this.task, step, this.progress.record) : undefined;
-    return this.run(step, script, isAgent ? undefined : this.task.shell, { ...options, input });
+    if (isAgent) return this.converse(step, promptFor(this.task, step, this.progress.record), options);
+    return this.run(step, script, this.task.shell, options);
+  }
+
+  /** A further round: for the agent, or else for the `fix` step. Without a message, it is what the inbox holds. */
+  tell(name: string, message?: string): Promise<number> {
+    const { task } = this;
+    this.enter(name);
+    if (hasAgent(task)) return this.converse(name, followUpPrompt(task, message), {});
+    return this.run("fix", task.fix ?? "", task.shell, { env: { TEA_NOTE: message } });
+  }
+
+  /** Returns the choice. The note of the answer goes to the agent with its next turn. */
+  async ask(question: Question, isMoot?: () => boolean): Promise<string> {
+    const { choice, note } = await ask(question, { link: this.link, mode: this.askMode, signal: this.signal, isMoot });
+    if (hasAgent(this.task)) this.inbox.add(note);
+    return choice;
+  }
+
+  async filesNow(): Promise<string | undefined> {
+    const files = await snapshot(this.directory, this.progress);
+    return files && files.tree + files.unlisted;
+  }
+
+  /** Gives a step's process its place and its tag, and lets no result of a stopped one through. */
+  async supervised<T>(work: (child: TurnRequest["child"], onOutput: () => void) => Promise<T>): Promise<T> {
+    await this.checkStop();
+    const stalled = new AbortController();
+    const seconds = this.ownStallSeconds;
+    const silence = seconds ? setTimeout(() => stalled.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS)) : undefined;
+    let noted: Promise<void> | undefined;
+    const onStart = (pid: number) => {
+      noted = this.noteProcess(pid).catch(() => undefined);
+    };
+    const env = { ...this.variables, ...this.stepVariables, PWD: this.directory };
+    const child = { tag: this.tag, cwd: this.directory, env, signal: stalled.signal, onStart };
+    const result = await work(child, () => silence?.refresh()).finally(() => clearTimeout(silence));
+    this.stepPid = undefined;
+    await noted;
+    await this.checkStop();
+    if (stalled.signal.aborted) throw new TaskFailure("Stalled");
+    return result;
   }
 
   /** True when it passes. */
@@ -116,13 +178,42 @@ export class Steps {
     if (entry) this.progress.save({ running: { tag: this.tag, step: { pid, started: entry.started } } });
   }
 
-  private async run(
+  /** In a node of its own, the run's controller watches for a stall. */
+  private get ownStallSeconds(): number | undefined {
+    return this.link?.isGuest === false || this.task.interactive ? undefined : this.task.stall;
+  }
+
+  /** What people say meanwhile gets a turn of its own, unless the CLI could take it at once. */
+  private async converse(step: string, prompt: string, options: StepOptions): Promise<number> {
+    const wasClosed = this.inbox.open();
+    let code = await this.turn(step, prompt, options, true);
+    while (code === 0 && (wasClosed ? !this.inbox.close() : this.inbox.hasWaiting()))
+      code = await this.turn(step, followUpPrompt(this.task), { env: options.env ?? {} }, false);
+    return code;
+  }
+
+  private async turn(step: string, prompt: string, options: StepOptions, isFirst: boolean): Promise<number> {
+    const { task, inbox, preset } = this;
+    const whole = () => withMessages(prompt, inbox.forTurn());
+    if (!preset) {
+      const code = await this.run(step, task.agent ?? "", undefined, { ...options, input: whole() });
+      inbox.turnEnded({ isFinished: code === 0 });
+      return code;
+    }
+    this.stepVariables = { ...options.env, TEA_STEP: step };
+    const code = await preset.perform(whole, {
+      mustWrite: isFirst && task.permissions !== "read" && !task.allow_empty,
+    });
+    if (options.log) writeFileSync(options.log, this.progress.record.agent?.lastMessage ?? "", { mode: 0o600 });
+    return code;
+  }
+
+  async run(
     step: string,
     script: string,
     shell: string | undefined,
-    { log, env, input }: Pick<ChildOptions, "env" | "input"> & { log?: string },
+    { log, env, input }: StepOptions & { input?: string },
   ): Promise<number> {
-    await this.checkStop();
     const file = this.progress.path(step.replace(" ", "-"));
     writeFileSync(file, `${script}\n`, { mode: 0o600 });
     if (log) writeFileSync(log, "", { mode: 0o600 });
@@ -132,21 +223,14 @@ export class Steps {
     };
     // One pipe for both streams keeps their order.
     const words = [...(log ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...shellWords(shell), file];
-    const variables = { ...this.variables, ...env, TEA_STEP: step, PWD: this.directory };
-    let noted: Promise<void> | undefined;
-    const ending = await runChild(words, {
-      tag: this.tag,
-      cwd: this.directory,
-      env: variables,
-      input,
-      onOutput: log ? keep : undefined,
-      onStart: (pid) => {
-        noted = this.noteProcess(pid).catch(() => undefined);
-      },
+    this.stepVariables = { ...env, TEA_STEP: step };
+    const ending = await this.supervised((child, onOutput) => {
+      const relay = (chunk: Buffer) => {
+        onOutput();
+        keep(chunk);
+      };
+      return runChild(words, { ...child, input, onOutput: log || this.ownStallSeconds ? relay : undefined });
     });
-    this.stepPid = undefined;
-    await noted;
-    await this.checkStop();
     if (ending.kind === "exited") return ending.code;
     throw new TaskFailure(`The step "${step}" cannot be started${"reason" in ending ? `: ${ending.reason}` : ""}`);
   }

@@ -2,11 +2,12 @@
 
 import { ask } from "../mailbox/ask.ts";
 import { APPROVAL } from "../mailbox/questions.ts";
+import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { oneLine, shorten } from "../text/printable.ts";
 import { heal, type TaskContext } from "./healing.ts";
 import { Protection } from "./protection.ts";
-import { say } from "./steps.ts";
-import { digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
+import { say } from "./say.ts";
+import { canBeTold, digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
 
 /** A step whose command or prompt has changed since is done again. */
 async function writeOnce(context: TaskContext, step: "implement" | "write test"): Promise<void> {
@@ -39,15 +40,31 @@ async function seeItFail(context: TaskContext): Promise<void> {
   throw new TaskFailure("The new test already passes, so it does not test what is to be implemented");
 }
 
-async function askForApproval({ task, steps, askMode }: TaskContext): Promise<void> {
+async function verify(context: TaskContext): Promise<void> {
+  if (context.task.test !== undefined && !(await context.steps.test("test"))) await heal(context);
+}
+
+async function anotherRound(context: TaskContext, note?: string): Promise<void> {
+  const code = await new Protection(context).during("message", () => context.steps.tell("message", note));
+  if (code !== 0) throw new TaskFailure(`The step "message" failed with exit code ${code}`);
+  await verify(context);
+}
+
+/** False when the work was sent back with a note. */
+async function askForApproval(context: TaskContext): Promise<boolean> {
+  const { task, steps, askMode } = context;
   steps.enter("review");
   const text = `Check the work in ${steps.directory}. Is "${shorten(headlineOf(task) ?? oneLine(task.name), 60)}" done?`;
-  const { choice, wasAsked } = await ask(
+  const { choice, wasAsked, note } = await ask(
     { text, choices: APPROVAL, isGate: false },
     { link: steps.link, mode: askMode, signal: steps.signal },
   );
-  if (choice !== "approve")
+  if (hasAgent(task)) steps.inbox.add(note);
+  if (choice === "approve") return true;
+  if (!note || !canBeTold(task))
     throw new TaskFailure(wasAsked ? "Rejected" : "Rejected, with nobody to ask", { isFinal: true });
+  await anotherRound(context, hasAgent(task) ? undefined : note);
+  return false;
 }
 
 export async function followStrategy(context: TaskContext): Promise<void> {
@@ -58,12 +75,12 @@ export async function followStrategy(context: TaskContext): Promise<void> {
     await seeItFail(context);
   }
   await writeOnce(context, "implement");
-  if (test !== undefined) {
-    if (strategy !== "tdd" && strategy !== "manual") await writeOnce(context, "write test");
-    if (!(await context.steps.test("test"))) await heal(context);
+  if (test !== undefined && strategy !== "tdd" && strategy !== "manual") await writeOnce(context, "write test");
+  await verify(context);
+  if (strategy === "manual") {
+    while (!(await askForApproval(context)));
+    // A reviewer may well have edited something.
+    await verify(context);
   }
-  if (strategy !== "manual") return;
-  await askForApproval(context);
-  // A reviewer may well have edited something.
-  if (test !== undefined && !(await context.steps.test("test"))) await heal(context);
+  while (hasAgent(context.task) && !context.steps.inbox.close()) await anotherRound(context);
 }

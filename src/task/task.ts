@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import type { Receipt } from "../mailbox/messages.ts";
 import type { TaskSettings } from "../plan/attributes/table.ts";
+import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { oneLine } from "../text/printable.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
@@ -27,6 +28,8 @@ export interface Task extends TaskSettings {
   readonly basis: number;
   /** By repository, the branch on which the run started. */
   readonly branches?: readonly (readonly [repository: string, branch: string])[] | undefined;
+  /** By preset, until when other nodes have found it at its limit. */
+  readonly limits?: Readonly<Record<string, string>> | undefined;
   /** The command that carries the task on. */
   readonly resume: string;
 }
@@ -52,8 +55,11 @@ export function workOf({ version, basis, strategy, command, prompt, write_test, 
 export function performerOf(task: Task, step: WritingStep): { script: string; isAgent: boolean } | undefined {
   const given = { implement: task.command, "write test": task.write_test, fix: task.fix }[step];
   if (given !== undefined) return { script: given, isAgent: false };
-  return task.agent !== undefined && task.prompt !== undefined ? { script: task.agent, isAgent: true } : undefined;
+  return hasAgent(task) ? { script: task.agent ?? "", isAgent: true } : undefined;
 }
+
+/** Whether anything would act on a message. */
+export const canBeTold = (task: Task) => hasAgent(task) || task.fix !== undefined;
 
 /** The task cannot go on. */
 export class TaskFailure extends Error {
@@ -66,7 +72,9 @@ export class TaskFailure extends Error {
       readonly handsOff?: boolean;
       readonly exitCode?: number;
       /** What git said, and what to do about it. */
-      readonly more?: string;
+      readonly more?: string | undefined;
+      /** One line, which the run's summary shows too. */
+      readonly remedy?: string;
       /** The commit that has to be merged into its worktree by hand. */
       readonly conflictsWith?: string;
     } = {},

@@ -37,3 +37,12 @@ export function formatDuration(seconds: number): string {
   if (whole < 86400) return pair(whole / 3600, "h", (whole % 3600) / 60, "m");
   return pair(whole / 86400, "d", (whole % 86400) / 3600, "h");
 }
+
+/** Local time, with the date unless that is today's. */
+export function formatClockTime(time: number, now: number): string {
+  const date = new Date(time);
+  const clock = date.toTimeString().slice(0, time - now < 600_000 ? 8 : 5);
+  return date.toDateString() === new Date(now).toDateString()
+    ? clock
+    : `${clock} on ${date.toDateString().slice(0, 10)}`;
+}

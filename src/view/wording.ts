@@ -1,11 +1,24 @@
 // Phrases and symbols that every display of a run shares.
 
 import { basename, isAbsolute, relative } from "node:path";
-import { answerCommand } from "../run/model/commands.ts";
+import { callForPerson, usageOf } from "../run/model/agents.ts";
+import { answerCommand, commandFor } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
-import { type NodeState, type NodeStatus, type Outcome, questionOf, type RunState } from "../run/model/state.ts";
+import type { StopReason } from "../run/model/state.ts";
+import {
+  type NodeState,
+  type NodeStatus,
+  type Outcome,
+  questionOf,
+  type RunState,
+  screenQuestionOf,
+} from "../run/model/state.ts";
+import { quietSeconds } from "../run/store/quiet.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable } from "../text/printable.ts";
+import type { Usage } from "../text/usage.ts";
+import { amountOf, formatAmount } from "../text/usage.ts";
 import { type Colour, isTerminal, type Paint } from "./style.ts";
 
 const STATUS_STYLES: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
@@ -34,15 +47,32 @@ export function jobNote({ attempts }: NodeState): string {
   return id ? oneLine(`job ${id}${host ? ` on ${host}` : reason ? `: ${reason}` : ""}`) : "";
 }
 
+const STOP_CAUSES: Partial<Record<StopReason, string>> = { timeout: "timed out; ", stall: "stalled; " };
+/** A shorter silence is not worth a word. */
+const QUIET_SECONDS = 5;
+
+/** The cost where the CLI tells it, and else the tokens. */
+export function shortUsage(usage: Usage | undefined): string {
+  const unit = usage?.cost_usd === undefined ? "tokens" : "usd";
+  return usage && amountOf(usage, unit) > 0 ? formatAmount(amountOf(usage, unit), unit) : "";
+}
+
+/** What it has cost, and how long it has been quiet. These go before a note, which may be cut. */
+export function gaugesOf(node: NodeState, folder: RunFolder, now: number): string[] {
+  const quiet = quietSeconds(node, folder, now) ?? 0;
+  return [shortUsage(usageOf(node)), quiet >= QUIET_SECONDS ? `quiet ${formatDuration(quiet)}` : ""].filter(Boolean);
+}
+
 /** What there is to say beyond a node's status. */
 export function noteOn(node: NodeState): string {
   const { progress, attempts, retried, job } = node;
   const question = questionOf(node);
   if (question) return question.answer ? `${question.answer}; waiting for a slot` : oneLine(question.text);
   if ("attempt" in progress) {
-    const { stopping, steps } = progress.attempt;
-    const doing = [jobNote(node), oneLine(steps.at(-1) ?? "")].filter(Boolean).join(" · ");
-    return stopping ? `${stopping === "timeout" ? "timed out; " : ""}stopping…` : doing;
+    const { stopping, steps, agent } = progress.attempt;
+    if (stopping) return `${STOP_CAUSES[stopping] ?? ""}stopping…`;
+    if (agent?.needs_person !== undefined) return `needs you: ${oneLine(agent.needs_person)}`;
+    return [jobNote(node), oneLine(steps.at(-1) ?? ""), oneLine(agent?.activity ?? "")].filter(Boolean).join(" · ");
   }
   const failure = attempts.at(-1)?.ended;
   if (progress.status === "pending" && progress.retryAt !== undefined && failure) {
@@ -65,6 +95,7 @@ export function planName({ name, plan_file }: RunState["start"]): string {
 }
 
 export function answerAdvice(state: RunState, node: NodeState): string[] {
+  if (screenQuestionOf(node) !== undefined) return [commandFor(state, "attach", node.job.id)];
   const command = answerCommand(state, node);
   return command ? [`${command}  (or ${questionOf(node)?.choices.slice(1).join(", ")})`] : [];
 }
@@ -75,8 +106,8 @@ export function phaseCount(state: RunState): number {
   return count;
 }
 
-export function ringFor({ type }: RunEvent): void {
-  if (type === "node_waiting" && isTerminal(process.stderr)) process.stderr.write("\x07");
+export function ringFor(event: RunEvent, state: RunState): void {
+  if (callForPerson(event, state) !== undefined && isTerminal(process.stderr)) process.stderr.write("\x07");
 }
 
 export function progressBar(fraction: number, columns: number, colour: Colour, paint: Paint): string {

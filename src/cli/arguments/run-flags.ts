@@ -12,12 +12,14 @@ export interface OutputFlags extends DisplayOptions {
 export interface ControlFlags extends OutputFlags {
   detach?: boolean;
   ask?: AskMode;
+  budget?: string;
+  notify?: string;
 }
 
-export function runSettingsOf({ ask, detach, output }: ControlFlags): RunSettings {
+export function runSettingsOf({ ask, detach, output, budget, notify }: ControlFlags): RunSettings {
   // Every node has a terminal, so a run inside one goes by the run around it.
   const isAttended = detach || (process.stderr.isTTY && process.env.TEA_ASK !== "never");
-  return { ask, isAttended, output };
+  return { ask, isAttended, output, budget, notify };
 }
 
 export interface FailureFlags {

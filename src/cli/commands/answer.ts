@@ -1,9 +1,10 @@
-// tea answer, and the hidden `tea ask` that a gate's window runs
+// tea answer, tea say, and the hidden `tea ask` that a gate's window runs
 
 import { readFileSync } from "node:fs";
 import { ask } from "../../mailbox/ask.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
 import { APPROVAL } from "../../mailbox/questions.ts";
+import { hasAgent } from "../../plan/attributes/task-settings.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { questionOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
@@ -11,20 +12,37 @@ import { observeRun } from "../../run/store/observe.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
-import { namedFolder, namedNode, type RunFlag } from "../arguments/stored-run.ts";
+import { namedFolder, namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
 
-export async function answer(name: string, typed: string, flags: RunFlag): Promise<number> {
+export async function answer(name: string, typed: string, flags: RunFlag & { note?: string }): Promise<number> {
   const context = contextOf();
   const { folder, state, status } = await observeRun(await namedFolder(flags));
   const node = namedNode(state, name);
   const choice = typed.trim().toLowerCase();
   const { sendRequest } = await import("../../run/control/send-request.ts");
-  const reply = await sendRequest(folder, { type: "answer", node: node.job.id, choice }, context);
+  const reply = await sendRequest(folder, { type: "answer", node: node.job.id, choice, note: flags.note }, context);
   if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
   const needsResume = status === "interrupted" && choice !== questionOf(node)?.choices.at(-1);
   printLines(process.stderr, [
     `Answered ${nodeName(node.job)}: ${choice}`,
+    ...(flags.note && !hasAgent(node.job.work) && node.job.work.fix === undefined
+      ? ["It has no agent to give the note to."]
+      : []),
     ...(needsResume ? [`The run has no controller. The node goes on after: ${commandFor(state, "resume")}`] : []),
+  ]);
+  return EXIT.success;
+}
+
+export async function sayToAgent(name: string, words: string[], flags: RunFlag): Promise<number> {
+  const { folder, state } = await namedRun(flags);
+  const { job } = namedNode(state, name);
+  const text = words.join(" ");
+  if (text.trim() === "") throw new TeaError("The message is empty");
+  const { sendRequest } = await import("../../run/control/send-request.ts");
+  const reply = await sendRequest(folder, { type: "say", node: job.id, text }, contextOf());
+  if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
+  printLines(process.stderr, [
+    `Told ${nodeName(job)}. Its agent gets it at once if it can, and else as its next turn.`,
   ]);
   return EXIT.success;
 }

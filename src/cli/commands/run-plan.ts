@@ -13,6 +13,7 @@ import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { STDIN } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { permissionLines } from "../../view/agent-lines.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
@@ -76,7 +77,12 @@ async function printDryRun(request: StartRequest, { stateFolder }: Context, json
     process.stdout,
     json
       ? [JSON.stringify(dryRunJson(shown, skipped, estimate))]
-      : [...dryRunLines(shown, skipped, input, paintFor(process.stdout)), "", ...timeEstimateLines(estimate, options)],
+      : [
+          ...dryRunLines(shown, skipped, input, paintFor(process.stdout)),
+          "",
+          ...permissionLines(plan, options.budget),
+          ...timeEstimateLines(estimate, options),
+        ],
   );
 }
 

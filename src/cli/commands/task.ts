@@ -3,11 +3,12 @@
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
-import { taskFault } from "../../plan/attributes/task-settings.ts";
+import { FOR_PRESETS, presetFault, taskFault } from "../../plan/attributes/task-settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";
 import { Delivery } from "../../task/worktree/delivery.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { shellQuote } from "../../text/shell-words.ts";
 import { optionNameOf, settingsIn } from "../definitions/attribute-options.ts";
 
@@ -18,7 +19,12 @@ interface TaskFlags {
 
 export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
   const settings = settingsIn(flags);
-  const fault = taskFault(settings, optionNameOf);
+  const fault = taskFault(settings, optionNameOf) ?? presetFault(settings, optionNameOf);
+  const stray = !presetNamed(settings.agent) && FOR_PRESETS.find((name) => settings[name] !== undefined);
+  if (stray)
+    throw new TeaError(`${optionNameOf(stray)} is for a preset agent`, {
+      hint: `Give --agent one of: ${PRESETS.join(", ")}.`,
+    });
   if (fault) throw new TeaError(`The task ${fault.message}`, fault);
   const { TEA_RUN_ID: run, TEA_NODE: node } = process.env;
   const home = process.cwd();

@@ -41,7 +41,7 @@ class Watch {
   private trouble: string | undefined;
 
   constructor(private readonly folder: RunFolder) {
-    this.follower = new RunFollower(folder, ringFor);
+    this.follower = new RunFollower(folder, (event) => ringFor(event, this.follower.state));
     this.timeLeft = new TimeLeft(this.follower.state);
     this.screens = new Screens(this.follower.state.start.tmux.socket, folder.runId);
   }
@@ -72,7 +72,7 @@ class Watch {
     const { state, status } = hasController
       ? { state: this.follower.state, status: "running" as const }
       : await observeRun(this.folder);
-    return { state, status, now: Date.now(), secondsLeft: this.timeLeft.at(Date.now()) };
+    return { state, status, folder: this.folder, now: Date.now(), secondsLeft: this.timeLeft.at(Date.now()) };
   }
 
   private draw(board: Board, captures: ReadonlyMap<string, Capture>): void {

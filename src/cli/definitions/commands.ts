@@ -3,7 +3,17 @@
 import { type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { REQ_COMMAND } from "./req-commands.ts";
-import { ask, detach, dotInput, failureOptions, outputOptions, RUN_OPTIONS, runId, schedule } from "./run-options.ts";
+import {
+  agentRunOptions,
+  ask,
+  detach,
+  dotInput,
+  failureOptions,
+  outputOptions,
+  RUN_OPTIONS,
+  runId,
+  schedule,
+} from "./run-options.ts";
 import { TASK_COMMANDS } from "./task-commands.ts";
 import { VIEW_COMMANDS } from "./view-commands.ts";
 
@@ -45,6 +55,7 @@ export const COMMANDS: readonly Definition[] = [
       schedule(),
       dotInput(),
       ask(),
+      ...agentRunOptions(),
       detach(),
       option(
         "--force",
@@ -85,9 +96,16 @@ export const COMMANDS: readonly Definition[] = [
   {
     usage: "answer <node> <choice>",
     summary: "Answer a waiting node: approve, reject, retry or handoff",
-    options: [runId()],
-    examples: ["tea answer deploy approve"],
+    options: [runId(), option("--note <text>", "words for the node's agent", nonEmpty)],
+    examples: ["tea answer deploy approve", "tea answer login reject --note 'Keep the old API'"],
     load: async () => (await import("../commands/answer.ts")).answer,
+  },
+  {
+    usage: "say <node> <text...>",
+    summary: "Give a running agent a message",
+    options: [runId()],
+    examples: ["tea say login 'Use the rate limiter in lib/'"],
+    load: async () => (await import("../commands/answer.ts")).sayToAgent,
   },
   {
     usage: "ask <file>",

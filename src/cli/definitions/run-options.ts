@@ -1,7 +1,9 @@
 // The options of `tea run`.
 
 import { EXECUTORS } from "../../plan/attributes/table.ts";
+import { budget } from "../../plan/attributes/value-types.ts";
 import { DEFAULT_OPTIONS, DEFAULT_SESSION } from "../../run/model/state.ts";
+import { checkedBy } from "./attribute-options.ts";
 import { choice, group, option } from "./definition.ts";
 import {
   commandWords,
@@ -29,6 +31,11 @@ export const ask = () =>
     ["wait", "never"],
   );
 
+export const agentRunOptions = () => [
+  option("--budget <amount>", "what all agents together may spend before a person is asked", checkedBy(budget)),
+  option("--notify <shell>", "runs when a node needs a person or fails, and when the run ends", nonEmpty),
+];
+
 export const failureOptions = () => [
   option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
   option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
@@ -51,6 +58,7 @@ const planOptions = group("Plans", [
   option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
   choice("--dot-executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
   ask(),
+  ...agentRunOptions(),
   option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
     DEFAULT_OPTIONS.timeout,
   ),

@@ -4,7 +4,7 @@ import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate } from "../plan.ts";
 import type { Work } from "./table.ts";
-import { isTask, taskFault } from "./task-settings.ts";
+import { isTask, presetFault, taskFault } from "./task-settings.ts";
 
 export function checkTask(
   node: DotNode,
@@ -21,13 +21,22 @@ export function checkTask(
   const work = runsWorkflow ? { ...written, command: "workflow" } : written;
   const fault = taskFault(work, (setting) => setting);
   const name = `The task ${quoted(node.id)}`;
+  const unkept = presetFault(work, (setting) => setting);
+  if (unkept) {
+    const offset = attributeOf(node, unkept.setting)?.offset;
+    faults[node.own.has(unkept.setting) ? "error" : "warn"]({
+      ...unkept,
+      message: `${name} ${unkept.message}`,
+      offset,
+    });
+  }
   if (fault) {
     const offset = node.own.get(fault.setting)?.offset ?? node.offset;
     faults[missing]({ message: `${name} ${fault.message}`, offset, hint: fault.hint });
   } else if (work.prompt !== undefined && work.agent === undefined) {
     const offset = attributeOf(node, "prompt")?.offset;
     faults.warn({ message: `${name} has a prompt, but no agent to give it to`, offset, hint: "Give agent." });
-  } else if ((work.command ?? work.test ?? work.strategy) === undefined) {
+  } else if ((work.command ?? work.test ?? work.strategy) === undefined && work.permissions !== "read") {
     const offset = attributeOf(node, "prompt")?.offset;
     faults.warn({
       message: `${name} is not verified: the agent's exit code decides`,

@@ -1,15 +1,16 @@
 // Warns of tea's own attributes where they do nothing. What a node only inherits, and has no use for, is passed over.
 
+import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { type Attribute, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, type PlanNode } from "../plan.ts";
 import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
-import { isTask } from "./task-settings.ts";
+import { FOR_PRESETS, isTask } from "./task-settings.ts";
 
 type Reason = readonly [why: string, hint: string];
 
 const ON_A_MARKER: Reason = ["is a marker", "Write it on each node that it is meant for, or give this one a command."];
-const NOT_ON_A_GATE: readonly string[] = [...TASK_SETTINGS, "executor", "slurm"];
+const NOT_ON_A_GATE: readonly string[] = [...TASK_SETTINGS.filter((name) => name !== "stall"), "executor", "slurm"];
 const ONLY_IN_A_TASK: readonly string[] = ["agent", "max_fixes", "allow_empty"] satisfies AttributeName[];
 
 function reasonOn(work: Work, name: string): Reason | undefined {
@@ -17,6 +18,8 @@ function reasonOn(work: Work, name: string): Reason | undefined {
     return ["only asks a question", "Give it a command or a prompt, or write this on the node that does the work."];
   if (ONLY_IN_A_TASK.includes(name) && work.command !== undefined && !isTask(work))
     return ["is not a task", name === "agent" ? "Give it a prompt." : "Give it a test, or an agent and a prompt."];
+  if (FOR_PRESETS.some((each) => each === name) && !presetNamed(work.agent))
+    return ["has no preset agent", `Give agent one of these names alone: ${PRESETS.join(", ")}.`];
   if (name === "retry_delay" && !work.retries) return ["has no retries", "Give retries=N too."];
   if (name === "slurm" && work.executor === "local") return ["has executor=local", "Write executor=slurm."];
   return undefined;

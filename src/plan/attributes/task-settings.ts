@@ -1,4 +1,7 @@
 // Which settings make a node a verified task, and which of them go together.
+import type { Preset } from "../../text/presets.ts";
+import { presetNamed, TELLS_COST } from "../../text/presets.ts";
+import { parseBudget } from "../../text/usage.ts";
 import type { TaskSettings } from "./table.ts";
 
 export interface TaskFault {
@@ -13,12 +16,31 @@ export function isTask({ strategy, test, write_test, fix, prompt, sandbox }: Tas
   return (strategy ?? test ?? write_test ?? fix ?? prompt) !== undefined || sandbox === "worktree";
 }
 
+export const hasAgent = ({ agent, prompt }: TaskSettings) => agent !== undefined && prompt !== undefined;
+
+/** These mean nothing to an agent that is a shell command. */
+export const FOR_PRESETS = ["model", "agent_args", "permissions", "interactive", "fallback", "budget"] as const;
+
+/** The task's preset, if it has one that cannot keep to a budget in dollars. */
+export function presetWithoutCost(task: TaskSettings, budget: string | undefined): Preset | undefined {
+  const own = hasAgent(task) ? presetNamed(task.agent) : undefined;
+  if (!own || parseBudget(budget ?? "")?.unit !== "usd") return undefined;
+  return [own, task.fallback ?? own].find((preset) => !TELLS_COST.includes(preset));
+}
+
+/** For the settings that the user wrote on the task itself. */
+export function presetFault(task: TaskSettings, named: (setting: keyof TaskSettings) => string): TaskFault | undefined {
+  const blind = presetWithoutCost(task, task.budget);
+  if (!blind) return undefined;
+  const hint = `Give ${named("budget")} in tokens, as in "2M tokens".`;
+  return { setting: "budget", message: `has a budget in dollars, but ${blind} does not tell its cost`, hint };
+}
+
 /** `named` gives a setting's name as the user writes it. */
 export function taskFault(task: TaskSettings, named: (setting: keyof TaskSettings) => string): TaskFault | undefined {
   const { strategy, command, test, write_test, fix, agent, prompt } = task;
-  const hasAgent = agent !== undefined && prompt !== undefined;
   const orAgent = `or ${named("agent")} and ${named("prompt")}`;
-  if (command === undefined && !hasAgent) {
+  if (command === undefined && !hasAgent(task)) {
     const setting = prompt === undefined ? (agent === undefined ? "strategy" : "agent") : "prompt";
     return { setting, message: "has no step that implements it", hint: `Give ${named("command")}, ${orAgent}.` };
   }
@@ -28,7 +50,7 @@ export function taskFault(task: TaskSettings, named: (setting: keyof TaskSetting
       message: `is ${strategy}, but has no test`,
       hint: `Give ${named("test")}, or use the strategy manual.`,
     };
-  if (strategy === "tdd" && write_test === undefined && !hasAgent)
+  if (strategy === "tdd" && write_test === undefined && !hasAgent(task))
     return {
       setting: "strategy",
       message: "is tdd, but has no step that writes the test",

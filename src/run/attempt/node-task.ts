@@ -37,7 +37,7 @@ function unrecordedReceipt({ attempts }: NodeState, folder: RunFolder): Receipt 
 
 /** `workflow` takes the place of the node's command. */
 export function taskOf(
-  { start, options }: RunState,
+  { start, options, limits }: RunState,
   node: NodeState,
   texts: NodeTexts,
   workflow: readonly string[] | undefined,
@@ -65,6 +65,7 @@ export function taskOf(
     mustChange: start.name !== undefined,
     receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
+    limits: Object.fromEntries(limits),
     resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,
   };
 }

@@ -2,6 +2,7 @@
 
 import type { Executor, Jobs } from "../../executor/executor.ts";
 import { executorOfAttempt } from "../../executor/executors.ts";
+import { RunBudget } from "../../mailbox/run-budget.ts";
 import type { Environment } from "../../system/environment.ts";
 import { limitsScript } from "../../system/inherited.ts";
 import { replaceFile } from "../../system/replace-file.ts";
@@ -60,6 +61,7 @@ export class RunResources {
 
   open(): void {
     replaceFile(this.folder.wrapper, WRAPPER);
+    new RunBudget(this.folder.path).set(this.state.options.budget);
     this.createTempFolder();
     this.poller.start(this.state.options.poll_interval);
   }

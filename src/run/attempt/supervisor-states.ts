@@ -22,6 +22,7 @@ export type SupervisorState =
 
 export type Happening =
   | "cancel"
+  /** Its `timeout` has passed, or it has printed nothing for the time of its `stall`. */
   | "timeout"
   /** The scheduler took its gate's question back, and has recorded that. */
   | "withdrawal"

@@ -20,6 +20,7 @@ import { NO_WINDOW, questionOf, workedMs } from "../model/state.ts";
 import { attemptFilesOf } from "../store/attempt-files.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
+import { lastOutputAt } from "../store/quiet.ts";
 import type { Supervision } from "./supervision.ts";
 import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
 import { REACTIONS } from "./supervisor-states.ts";
@@ -28,7 +29,6 @@ import { REACTIONS } from "./supervisor-states.ts";
 const GRACE_SECONDS = { outermost: 5, nested: 3 };
 const EXIT_FILE_PATIENCE_MS = 1000;
 
-const STOP_REASONS: Partial<Record<Happening, StopReason>> = { cancel: "cancel", timeout: "timeout" };
 const AS_HAPPENING: Record<Ending["kind"], Happening> = { exited: "exit", lost: "loss", timeout: "timeout" };
 
 export class Supervisor {
@@ -36,6 +36,7 @@ export class Supervisor {
   private readonly run: RunState;
   private readonly files: AttemptFiles;
   private mailWatcher: FSWatcher | undefined;
+  private deadlineReason: StopReason = "timeout";
   private knownJobs: Jobs | undefined;
   private settle = { resolve: () => {}, reject: (_error: unknown) => {} };
   private readonly ended = new Promise<void>((resolve, reject) => {
@@ -128,13 +129,17 @@ export class Supervisor {
     this.state = "running";
     const onMail = () => this.handle("mail");
     const { work } = this.node.job;
+    const onPoll = () => {
+      onMail();
+      if (work.stall) this.followRecord();
+    };
     // The poll is enough for the rare plain command that sends mail.
     const expectsMail =
       work.approve !== undefined || runsTask(work) || executorFor(work, this.run.options.executor).hasQueue;
     if (expectsMail)
       this.mailWatcher = tryWatch(this.files.mailbox.folder, (name) => isProgressFile(name) && onMail())?.unref();
     this.shared.resources.poller
-      .wait(this.files, { pid, justOpened, onPoll: onMail })
+      .wait(this.files, { pid, justOpened, onPoll })
       .then((ending) => this.handle(AS_HAPPENING[ending.kind], ending.kind === "exited" ? ending.exit : undefined))
       .catch(this.settle.reject);
     if (expectsMail || !justOpened) onMail();
@@ -142,7 +147,7 @@ export class Supervisor {
   }
 
   private recordStop(happening: Happening): void {
-    const reason = STOP_REASONS[happening];
+    const reason = happening === "timeout" ? this.deadlineReason : happening === "cancel" ? happening : undefined;
     if (reason && this.attempt.stopping) this.barRetry();
     else if (reason) this.shared.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
   }
@@ -176,9 +181,11 @@ export class Supervisor {
     const { status } = this.node.progress;
     const [asked, open] = [this.attempt.questions.length, questionOf(this.node)];
     this.state = status === "running" ? "running" : "waiting";
-    if (!open && asked > 0) mailbox.write(`go-${asked}`, true);
-    if (open && this.run.options.ask === "never") giveAnswer(mailbox, asked, safeAnswer(open));
-    this.shared.resources.poller.setDeadline(this.files, this.deadline());
+    if (!open && asked > 0 && !mailbox.has(`go-${asked}`)) mailbox.write(`go-${asked}`, true);
+    if (open && !open.until && this.run.options.ask === "never") giveAnswer(mailbox, asked, safeAnswer(open));
+    const deadline = this.state === "running" ? this.deadline() : undefined;
+    this.deadlineReason = deadline?.reason ?? "timeout";
+    this.shared.resources.poller.setDeadline(this.files, deadline?.at);
     this.jobs.reportWait(window, status === "queued" ? (job) => this.recordWait(job) : undefined);
   }
 
@@ -189,11 +196,14 @@ export class Supervisor {
     this.shared.step(() => this.shared.journal.record(event));
   }
 
-  private deadline(): number | undefined {
-    const seconds = this.node.job.work.timeout ?? this.run.options.timeout;
-    if (seconds === 0 || this.state !== "running") return undefined;
+  /** The earlier of its timeout and its stall. */
+  private deadline(): { at: number; reason: StopReason } | undefined {
+    const { timeout = this.run.options.timeout, stall } = this.node.job.work;
     const now = Date.now();
-    return now + seconds * 1000 - workedMs(this.attempt, now);
+    const timesOut = timeout ? now + timeout * 1000 - workedMs(this.attempt, now) : Infinity;
+    const stalls = stall ? lastOutputAt(this.attempt, this.shared.resources.folder) + stall * 1000 : Infinity;
+    if (stalls < timesOut) return { at: stalls, reason: "stall" };
+    return timeout ? { at: timesOut, reason: "timeout" } : undefined;
   }
 
   private async stop(): Promise<void> {

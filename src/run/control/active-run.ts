@@ -19,6 +19,7 @@ import { resultJson, resultText } from "../store/run-json.ts";
 import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
 import { detach } from "./detach.ts";
+import { Notifier } from "./notifier.ts";
 import { forgetLiveRun } from "./one-live-run.ts";
 import { listenForRequests } from "./request-files.ts";
 
@@ -57,6 +58,8 @@ export class ActiveRun {
     const { journal, resources } = this.run;
     const { signal } = this.context;
     const onAbort = () => this.cancel("request");
+    const notifier = new Notifier(this.state, this.folder, this.context.environment);
+    journal.subscribe((event) => notifier.notice(event));
     let stopListening: (() => void) | undefined;
     try {
       if (signal?.aborted) onAbort();
@@ -75,7 +78,7 @@ export class ActiveRun {
       const live = liveAttempts(this.state).map(({ attempt }) => attempt);
       const doomed = live.filter(({ stopping }) => stopping ?? this.cancelledBy);
       await stopUnrecorded(this.folder, this.state, doomed, { environment: this.context.environment, killNow });
-      await this.leave();
+      await Promise.all([this.leave(), notifier.close()]);
       const running = plural(live.length - doomed.length, "node");
       throw new TeaError(`Cannot go on recording the run in ${this.folder.stateFolder}: ${reasonOf(error)}`, {
         hint: `Nothing more was started, and ${running} may still be running. Once that is mended: ${commandFor(this.state, "resume")}`,
@@ -86,7 +89,7 @@ export class ActiveRun {
       signal?.removeEventListener("abort", onAbort);
     }
     journal.close();
-    await resources.clear();
+    await Promise.all([resources.clear(), notifier.close()]);
     forgetLiveRun(this.folder.runId, this.context);
   }
 

@@ -1,8 +1,10 @@
 // What can be asked of a run from outside, and when it is refused. Pure. Every front end sends these.
 
+import { hasAgent } from "../../plan/attributes/task-settings.ts";
 import { nodeName, someOf } from "../../text/printable.ts";
+import { commandFor } from "../model/commands.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { isFinal, questionOf } from "../model/state.ts";
+import { isFinal, liveAttempt, questionOf, screenQuestionOf } from "../model/state.ts";
 
 /** Of the whole run, when it names no node. */
 export interface CancelRequest {
@@ -14,9 +16,17 @@ export interface AnswerRequest {
   readonly type: "answer";
   readonly node: string;
   readonly choice: string;
+  /** For the node's agent. */
+  readonly note?: string | undefined;
 }
 
-export type RunRequest = CancelRequest | AnswerRequest;
+export interface SayRequest {
+  readonly type: "say";
+  readonly node: string;
+  readonly text: string;
+}
+
+export type RunRequest = CancelRequest | AnswerRequest | SayRequest;
 
 /** An accepted request is recorded, so no crash loses it. A refused one has changed nothing. */
 export type Reply =
@@ -29,6 +39,11 @@ export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: 
 
 function answerRefusal(state: RunState, node: NodeState, choice: string): Reply | undefined {
   const question = questionOf(node);
+  if (screenQuestionOf(node) !== undefined)
+    return refused(
+      `"${node.job.id}" asks on its agent's own screen`,
+      `Go there with: ${commandFor(state, "attach", node.job.id)}`,
+    );
   if (!question) {
     const waiting = [...state.byStatus.waiting].map(({ job }) => job.id);
     const hint = waiting.length > 0 ? `Waiting: ${someOf(waiting, 10)}` : undefined;
@@ -36,6 +51,14 @@ function answerRefusal(state: RunState, node: NodeState, choice: string): Reply 
   }
   if (question.choices.includes(choice)) return undefined;
   return refused(`"${choice}" does not answer: ${question.text}`, `Give ${question.choices.join(" or ")}.`);
+}
+
+function sayRefusal(node: NodeState): Reply | undefined {
+  const { id, work } = node.job;
+  if (!hasAgent(work)) return refused(`"${id}" has no agent to tell`);
+  const attempt = liveAttempt(node);
+  if (attempt && !attempt.stopping) return undefined;
+  return refused(`"${id}" is not running: it is ${attempt ? "being stopped" : node.progress.status}`);
 }
 
 export function refusalOf(state: RunState, request: RunRequest): Reply | undefined {
@@ -46,6 +69,8 @@ export function refusalOf(state: RunState, request: RunRequest): Reply | undefin
   switch (request.type) {
     case "cancel":
       return isFinal(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
+    case "say":
+      return sayRefusal(node);
     case "answer":
       return answerRefusal(state, node, request.choice);
   }

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
+import { RunBudget } from "../../mailbox/run-budget.ts";
 import { findNode } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -125,6 +126,7 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined, context:
       const { plan, options } = resumption;
       const history = historyOf(plan, options, { stateFolder: folder.stateFolder, updatesCache: true });
       journal.record({ ...planEvent(journal.state, resumption), history });
+      new RunBudget(folder.path).set(options.budget);
     });
   } catch (error) {
     await resources.leave();

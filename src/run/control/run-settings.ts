@@ -7,7 +7,7 @@ import type { RunOptions } from "../model/events.ts";
 import type { RunState } from "../model/state.ts";
 import { DEFAULT_OPTIONS } from "../model/state.ts";
 
-type Chosen = Omit<RunOptions, "ask" | "ask_given" | "branches" | "input">;
+type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "input">;
 
 export interface RunSettings {
   /** What is undefined keeps its default or, on a resume, its earlier value. */
@@ -16,6 +16,8 @@ export interface RunSettings {
   readonly ask?: AskMode | undefined;
   /** Without that word, it waits if somebody is there to answer. */
   readonly isAttended?: boolean | undefined;
+  readonly budget?: string | undefined;
+  readonly notify?: string | undefined;
   /** A file for the result. */
   readonly output?: string | undefined;
 }
@@ -29,7 +31,9 @@ function askOptions({ ask, isAttended }: RunSettings, resumed?: RunState): Pick<
 }
 
 export function optionsOf(settings: RunSettings, input: Mapping, resumed?: RunState): RunOptions {
-  const chosen = Object.entries(settings.options ?? {}).filter(([, value]) => value !== undefined);
+  const chosen = Object.entries({ ...settings.options, budget: settings.budget, notify: settings.notify }).filter(
+    ([, value]) => value !== undefined,
+  );
   return {
     ...(resumed?.options ?? DEFAULT_OPTIONS),
     ...Object.fromEntries(chosen),

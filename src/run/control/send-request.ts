@@ -1,7 +1,7 @@
 // Sends a request to a run from outside: to its controller, or carrying it out in the place of one that is dead.
 
 import { setTimeout as pause } from "node:timers/promises";
-import { giveAnswer } from "../../mailbox/questions.ts";
+import { giveAnswer, sayTo } from "../../mailbox/questions.ts";
 import type { Owner } from "../../system/owner-lock.ts";
 import { sendSignal } from "../../system/process-tree.ts";
 import { isDiskFull } from "../../system/system-error.ts";
@@ -21,7 +21,7 @@ import { observeRun } from "../store/observe.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { Controller } from "./controller.ts";
 import { PostedRequest } from "./request-files.ts";
-import type { AnswerRequest, CancelRequest, Reply, RunRequest } from "./requests.ts";
+import type { AnswerRequest, CancelRequest, Reply, RunRequest, SayRequest } from "./requests.ts";
 import { ACCEPTED, refusalOf, refused } from "./requests.ts";
 import { RunIsControlled, takeOver } from "./take-over.ts";
 
@@ -33,13 +33,17 @@ export interface SendOptions {
   readonly force?: boolean | undefined;
 }
 
-/** The mailbox is an answer's record. The first one there counts, whether or not the run has a controller. */
-async function answer(folder: RunFolder, request: AnswerRequest): Promise<Reply> {
+/** The node's mailbox is the record of these, so they need no controller. Of two answers, the first counts. */
+async function sendToNode(folder: RunFolder, request: AnswerRequest | SayRequest): Promise<Reply> {
   const { state } = await observeRun(folder);
   const refusal = refusalOf(state, request);
   if (refusal) return refusal;
   const { window, questions } = requireLiveAttempt(nodeOf(state, request.node));
-  const first = giveAnswer(folder.mailbox(window), questions.length, request.choice);
+  if (request.type === "say")
+    return sayTo(folder.mailbox(window), request.text)
+      ? ACCEPTED
+      : refused(`The agent of "${request.node}" has finished its work`);
+  const first = giveAnswer(folder.mailbox(window), questions.length, request.choice, request.note);
   return first === request.choice ? ACCEPTED : refused(`"${request.node}" was already answered: ${first}`);
 }
 
@@ -94,7 +98,7 @@ export async function sendRequest(
   context: Context,
   { force }: SendOptions = {},
 ): Promise<Reply> {
-  if (request.type === "answer") return answer(folder, request);
+  if (request.type === "answer" || request.type === "say") return sendToNode(folder, request);
   for (let changes = 0; changes < MAX_CONTROLLER_CHANGES; changes++) {
     const controller = await folder.lock.owner();
     const reply = controller && (await askController(folder, request, controller));

@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import type { Work } from "../../plan/attributes/table.ts";
 import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS } from "../../plan/attributes/table.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
+import { PRESETS } from "../../text/presets.ts";
 import { RUN_ID } from "./run-id.ts";
 
 export const JOURNAL_VERSION = 1;
@@ -49,6 +50,10 @@ const runOptions = z.object({
   keep_windows: z.enum(["none", "failed", "all"]),
   /** `--dot-input` as JSON text, which keeps large integers whole. */
   input: text,
+  /** For all its agents together. */
+  budget: optionalText,
+  /** Shell text. */
+  notify: optionalText,
   /** The `--output` file, which a resume brings up to date. */
   output: optionalText,
   workflow: z.optional(
@@ -82,6 +87,7 @@ const ending = {
   skip_reason: z.optional(z.enum(["upstream", "condition"])),
   /** The path of the file that a task wrote. */
   handoff: optionalText,
+  remedy: optionalText,
   /** A task succeeded, and its agent changed nothing. */
   unchanged: z.optional(z.boolean()),
 };
@@ -133,7 +139,7 @@ export const runEvent = z.discriminatedUnion("type", [
   /** The attempt's command never started, so the attempt does not count. */
   event("node_unstarted", { node: text }),
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
-  event("node_stopping", { node: text, reason: z.enum(["timeout", "cancel", "withdraw"]) }),
+  event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw"]) }),
   /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
   event("node_last_attempt", { node: text }),
   event("node_waiting", {
@@ -141,12 +147,24 @@ export const runEvent = z.discriminatedUnion("type", [
     question: text,
     choices: z.readonly(z.array(text)),
     gate: z.boolean(),
+    /** It waits for an agent's limit, and needs no person. */
+    until: optionalText,
     since: text,
   }),
   /** It went to Slurm. It comes again when the job's id or its reason for waiting becomes known. */
   event("node_queued", { node: text, job_id: optionalText, reason: optionalText, since: optionalText }),
   event("node_placed", { node: text, job_id: text, host: text, since: text }),
   event("node_step", { node: text, step: text }),
+  /** What the attempt's agent is at now. `usage` is the attempt's so far. */
+  event("node_agent", {
+    node: text,
+    preset: z.enum(PRESETS),
+    session: optionalText,
+    usage: z.object({ input_tokens: number, output_tokens: number, cost_usd: z.optional(number) }),
+    activity: optionalText,
+    needs_person: optionalText,
+    limits: z.optional(z.record(text, text)),
+  }),
   event("node_answered", { node: text, answer: text }),
   /** It has a slot again. */
   event("node_continued", { node: text }),

@@ -1,5 +1,6 @@
 // The one function that changes a run's state. It touches no file and no process.
 
+import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, RunEvent } from "./events.ts";
 import { applyMove } from "./move.ts";
 import {
@@ -50,6 +51,7 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
     state.nodes.set(job.id, node);
     state.byStatus[node.progress.status].add(node);
   }
+  forgetOldLimits(state);
   for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
   for (const { node: id, reason, upstream } of event.rerun ?? []) {
     const node = nodeOf(state, id);
@@ -80,8 +82,8 @@ function endPause({ pauses }: Attempt, at: number): void {
 }
 
 function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
-  const { status, exit_code, error, elapsed, skip_reason, handoff, unchanged } = event;
-  const outcome = { status, exit_code, error, elapsed, skip_reason, handoff, unchanged };
+  const { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged } = event;
+  const outcome = { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged };
   // A node that a stop kept from retrying has no attempt left to end.
   if ("retryAt" in node.progress) return outcome;
   const attempt = requireLiveAttempt(node);
@@ -96,21 +98,32 @@ function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retr
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
   const isOutdated = liveAttempt(node)?.isOutdated && event.status !== "cancelled";
   const outcome = endAttempt(node, event);
-  const { status, exit_code, error, elapsed, handoff, unchanged } = outcome;
+  const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
-  else setProgress(state, node, { status, exit_code, error, elapsed, handoff, unchanged, isAllowed: event.allowed });
+  else
+    setProgress(state, node, {
+      status,
+      exit_code,
+      error,
+      elapsed,
+      handoff,
+      remedy,
+      unchanged,
+      isAllowed: event.allowed,
+    });
 }
 
-function beginPause(attempt: Attempt, kind: Pause["kind"], since: number): void {
+function beginPause(attempt: Attempt, kind: Pause["kind"], since: number, cause: RunEvent): void {
   const from = Math.max(since, attempt.pauses.at(-1)?.to ?? attempt.startedAt);
   endPause(attempt, from);
-  attempt.pauses.push({ kind, from });
+  attempt.pauses.push({ kind, from, cause });
 }
 
 /** For what happens within an attempt. Returns the node's status, where that changes. */
 function applyToAttempt(
+  state: RunState,
   node: NodeState,
   attempt: Attempt,
   event: RunEvent,
@@ -126,9 +139,19 @@ function applyToAttempt(
     case "node_step":
       attempt.steps.push(event.step);
       return undefined;
+    case "node_agent": {
+      const neededPerson = attempt.agent?.needs_person !== undefined;
+      applyAgentStatus(state, attempt, event);
+      if (neededPerson === (event.needs_person !== undefined)) return undefined;
+      if (neededPerson) endPause(attempt, at);
+      else beginPause(attempt, "waiting", at, event);
+      return neededPerson ? "running" : "waiting";
+    }
     case "node_waiting":
-      attempt.questions.push({ text: event.question, choices: event.choices, isGate: event.gate });
-      beginPause(attempt, "waiting", Date.parse(event.since));
+      // Its screen is closed, even if the word of that has not been read yet.
+      attempt.agent &&= { ...attempt.agent, needs_person: undefined };
+      attempt.questions.push({ text: event.question, choices: event.choices, isGate: event.gate, until: event.until });
+      beginPause(attempt, "waiting", Date.parse(event.since), event);
       return "waiting";
     case "node_answered": {
       const question = attempt.questions.at(-1);
@@ -138,7 +161,7 @@ function applyToAttempt(
       return undefined;
     }
     case "node_queued":
-      if (!attempt.job) beginPause(attempt, "queued", event.since ? Date.parse(event.since) : attempt.startedAt);
+      if (!attempt.job) beginPause(attempt, "queued", event.since ? Date.parse(event.since) : attempt.startedAt, event);
       attempt.job = { id: event.job_id, reason: event.reason ?? attempt.job?.reason };
       return "queued";
     case "node_placed":
@@ -195,7 +218,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     }
     default: {
       const attempt = requireLiveAttempt(node);
-      const status = applyToAttempt(node, attempt, event, timeOf(event));
+      const status = applyToAttempt(state, node, attempt, event, timeOf(event));
       if (status) become({ status, attempt });
     }
   }

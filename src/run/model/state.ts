@@ -1,12 +1,13 @@
 // A run's state, and what can be read off it. Only the reducer changes it.
 
-import type { Question } from "../../mailbox/messages.ts";
+import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
-import type { EventOf, RunOptions } from "./events.ts";
+import type { Usage } from "../../text/usage.ts";
+import type { EventOf, RunEvent, RunOptions } from "./events.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,
-  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff" | "unchanged"
+  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged"
 >;
 export type StopReason = EventOf<"node_stopping">["reason"];
 export type SkipReason = "upstream" | "condition" | "deselected";
@@ -20,6 +21,8 @@ export interface Pause {
   readonly kind: "waiting" | "queued";
   readonly from: number;
   to?: number;
+  /** The event with which it began. */
+  readonly cause: RunEvent;
 }
 
 export interface Attempt {
@@ -33,6 +36,7 @@ export interface Attempt {
   readonly steps: string[];
   /** Once it has gone to an executor that has a queue. */
   job?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
+  agent?: AgentStatus;
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
   isOutdated?: boolean;
@@ -72,6 +76,10 @@ export interface RunState {
   readonly controlled: { readonly from: string; to: string }[];
   /** Characters, of all nodes together. */
   outputSize: number;
+  /** Of all its agents, those of nodes that the plan no longer has included. */
+  usage: Usage | undefined;
+  /** By preset, until when it is at its limit. */
+  readonly limits: Map<string, string>;
   /** The latest one, alive or not. */
   controller: EventOf<"start">["controller"];
   plan: Plan;
@@ -117,6 +125,8 @@ export function initialState(start: EventOf<"start">): RunState {
     start,
     controlled: [{ from: start.timestamp, to: start.timestamp }],
     outputSize: 0,
+    usage: undefined,
+    limits: new Map(),
     controller: start.controller,
     plan: { nodes: [] },
     options: DEFAULT_OPTIONS,
@@ -165,8 +175,15 @@ export function isDeselected(node: NodeState | undefined): boolean {
   return node?.progress.status === "skipped" && node.progress.reason === "deselected";
 }
 
-export function holdsSlot({ progress }: NodeState): boolean {
-  return progress.status === "running" || progress.status === "queued";
+/** What the screen of a node's agent asks of a person. */
+export function screenQuestionOf(node: NodeState): string | undefined {
+  return liveAttempt(node)?.agent?.needs_person;
+}
+
+/** An agent's screen keeps its slot while it asks: it goes on at a keypress, and tea has no say in that. */
+export function holdsSlot(node: NodeState): boolean {
+  const { status } = node.progress;
+  return status === "running" || status === "queued" || screenQuestionOf(node) !== undefined;
 }
 
 export function failsTheRun({ progress }: NodeState): boolean {
@@ -174,7 +191,9 @@ export function failsTheRun({ progress }: NodeState): boolean {
 }
 
 /** The question on which a node waits. Once it is answered, the node waits for a slot. */
-export function questionOf({ progress }: NodeState): AskedQuestion | undefined {
+export function questionOf(node: NodeState): AskedQuestion | undefined {
+  const { progress } = node;
+  if (screenQuestionOf(node) !== undefined) return undefined;
   return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
 }
 

@@ -1,6 +1,7 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 
 import { Heap } from "../../system/heap.ts";
+import { heldUntil } from "../model/agents.ts";
 import type { RunEvent } from "../model/events.ts";
 import { failsTheRun, holdsSlot, isFinal, type NodeState, nodeOf, questionOf, type RunState } from "../model/state.ts";
 import { Readiness } from "./readiness.ts";
@@ -21,6 +22,8 @@ export class Scheduler {
   private readonly sleepers = new Heap<NodeState>();
   /** Nodes that were cancelled as an attempt ended, and would now get another. */
   private readonly barred = new Set<NodeState>();
+  /** Nodes that would have started, had their agent not been at its limit. */
+  private readonly limited = new Set<NodeState>();
   private enteredPhase = 0;
   private firstFailedPhase = Infinity;
   private hasNewFailure = false;
@@ -34,7 +37,9 @@ export class Scheduler {
 
   /** When to decide again, even if nothing happens. */
   get wakeAt(): number | undefined {
-    return this.sleepers.lowestKey;
+    let at = this.sleepers.lowestKey ?? Infinity;
+    for (const { job } of this.limited) at = Math.min(at, heldUntil(this.state, job));
+    return at < Infinity ? at : undefined;
   }
 
   /** Call it with each event, once the state has taken it in. */
@@ -70,10 +75,19 @@ export class Scheduler {
       const node = this.sleepers.pop();
       if (node) this.slots.join(node, this.readiness.rankOf(node));
     }
+    for (const node of this.limited) {
+      if (isPending(node) && heldUntil(this.state, node.job) > now) continue;
+      this.limited.delete(node);
+      this.slots.join(node, this.readiness.rankOf(node));
+    }
+    const mayStart = (node: NodeState) => {
+      if (isPending(node) && heldUntil(this.state, node.job) > now) this.limited.add(node);
+      return isPending(node) && !this.limited.has(node);
+    };
     const withdrawn = this.gatesToWithdraw();
     for (const node of withdrawn) decisions.push({ kind: "withdraw", node });
     const mayContinue = (node: NodeState) => questionOf(node)?.answer !== undefined && !withdrawn.has(node);
-    for (const node of this.slots.grant((each) => isPending(each) || mayContinue(each))) {
+    for (const node of this.slots.grant((each) => mayStart(each) || mayContinue(each))) {
       if (options.schedule === "phases" && this.enteredPhase !== this.readiness.phase) {
         this.enteredPhase = this.readiness.phase;
         decisions.push({ kind: "enter_phase", phase: this.enteredPhase });

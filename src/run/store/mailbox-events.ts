@@ -1,11 +1,17 @@
 // Turns what a live attempt has left in its mailbox into events, one at a time.
 
+import { isDeepStrictEqual } from "node:util";
 import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
+import type { AgentStatus } from "../../mailbox/messages.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState } from "../model/state.ts";
 
 const timeAt = (ms: number) => new Date(ms).toISOString();
+
+/** A field that is undefined counts as missing, as it is in the journal. */
+const isSameStatus = (read: AgentStatus, known: AgentStatus | undefined) =>
+  known !== undefined && isDeepStrictEqual(read, JSON.parse(JSON.stringify(known)));
 
 function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEvent | undefined {
   if (job?.host !== undefined) return undefined;
@@ -16,6 +22,9 @@ function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEven
 
 export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: Mailbox): NewEvent | undefined {
   const node = job.id;
+  // Before a question: a limit must be known by the time that its node gives up its slot.
+  const agent = mailbox.read("agent");
+  if (agent && !isSameStatus(agent, attempt.agent)) return { type: "node_agent", node, ...agent };
   const asked = attempt.questions.length;
   if (asked > 0 && attempt.questions.at(-1)?.answer === undefined) {
     const answer = mailbox.read(`answer-${asked}`);
@@ -28,5 +37,13 @@ export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: 
   const next = mailbox.read(`question-${asked + 1}`);
   if (!next) return undefined;
   const since = timeAt(mailbox.writtenAt(`question-${asked + 1}`) ?? Date.now());
-  return { type: "node_waiting", node, question: next.text, choices: next.choices, gate: next.isGate, since };
+  return {
+    type: "node_waiting",
+    node,
+    question: next.text,
+    choices: next.choices,
+    gate: next.isGate,
+    until: next.until,
+    since,
+  };
 }

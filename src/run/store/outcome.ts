@@ -34,6 +34,7 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
 
 function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
+  if (attempt.stopping === "stall") return failure("Stalled");
   if (attempt.stopping === "cancel" || files.mailbox.has("stopped"))
     return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
@@ -85,6 +86,7 @@ export function completion(
     ...result,
     error,
     handoff,
+    remedy: result.error && !attempt.stopping ? mailbox.read("remedy") : undefined,
     unchanged,
     elapsed,
     ended_at: new Date(endedAt).toISOString(),

@@ -1,11 +1,21 @@
 // A run as scripts read it: the result of `--output`, and the lines of `--stream`.
 
+import { sessionOfNode, usageOf } from "../model/agents.ts";
 import { answerCommand } from "../model/commands.ts";
 import type { RunEvent, RunStatus } from "../model/events.ts";
-import { elapsedOf, liveAttempt, type NodeState, nodeOf, questionOf, type RunState } from "../model/state.ts";
+import {
+  elapsedOf,
+  liveAttempt,
+  type NodeState,
+  nodeOf,
+  questionOf,
+  type RunState,
+  screenQuestionOf,
+} from "../model/state.ts";
 import { skippedPhases } from "../model/verdict.ts";
 import type { ListedRun } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { quietSeconds } from "./quiet.ts";
 
 const PIECE_LENGTH = 1 << 24;
 
@@ -36,7 +46,14 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     step: liveAttempt(node)?.steps.at(-1),
     handoff: outcome?.handoff,
     unchanged: outcome?.unchanged,
-    question: question?.text,
+    remedy: outcome?.remedy,
+    agent: attempts.findLast(({ agent }) => agent)?.agent?.preset,
+    session: sessionOfNode(node),
+    usage: usageOf(node),
+    activity: liveAttempt(node)?.agent?.activity,
+    quiet_seconds: quietSeconds(node, folder, Date.now()),
+    until: question?.until,
+    question: question?.text ?? screenQuestionOf(node),
     choices: question?.choices,
     answer: question?.answer,
     answer_command: answerCommand(state, node),
@@ -49,6 +66,7 @@ export function resultJson(state: RunState, folder: RunFolder, status: RunStatus
     run_id: state.start.run_id,
     status,
     skipped_phases: skippedPhases(state),
+    usage: state.usage,
     nodes: [...state.nodes.values()].map((node) => nodeJson(node, state, folder)),
   };
 }

@@ -1,7 +1,8 @@
 // Brings a finished task's work back, one task at a time, and only as a tree that has passed its test.
+
 import { oneLine, shorten } from "../../text/printable.ts";
 import { heal, type TaskContext } from "../healing.ts";
-import { say } from "../steps.ts";
+import { say } from "../say.ts";
 import { headlineOf, TaskFailure, workOf } from "../task.ts";
 import { patiently } from "./git.ts";
 import type { Worktree } from "./worktree.ts";

@@ -11,7 +11,7 @@ import type { Paint } from "../style.ts";
 const OUTLINE_PHASES = 12;
 const OUTLINE_NAMES = 8;
 const PATH_NAMES = 30;
-const DURATIONS = ["timeout", "estimate", "retry_delay"];
+const DURATIONS = ["timeout", "estimate", "retry_delay", "stall"];
 
 export function planSize(plan: Plan): string {
   return `${plural(jobsOf(plan).length, "node")} in ${plural(phasesOf(plan).length, "phase")}`;

@@ -6,13 +6,15 @@ import type { NodeState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
 import type { ListedRun } from "../../run/store/list-runs.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, plural } from "../../text/printable.ts";
+import { usageLines } from "../agent-lines.ts";
 import { questionLines } from "../progress/plain-progress.ts";
 import { failureLines } from "../progress/summary.ts";
 import type { Colour, Paint } from "../style.ts";
 import { tableLines } from "../table.ts";
-import { noteOn, planName, statusSymbol } from "../wording.ts";
+import { gaugesOf, noteOn, planName, statusSymbol } from "../wording.ts";
 
 const ROWS_BEFORE_FOLDING = 60;
 const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {
@@ -26,7 +28,7 @@ const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {
 
 const ago = (time: number) => `${formatDuration(Math.round((Date.now() - time) / 1000))} ago`;
 
-function nodeRow(node: NodeState, paint: Paint): string[] {
+function nodeRow(node: NodeState, folder: RunFolder, paint: Paint): string[] {
   const { job, progress } = node;
   const seconds = elapsedOf(node, Date.now());
   return [
@@ -35,7 +37,7 @@ function nodeRow(node: NodeState, paint: Paint): string[] {
     String(job.phase),
     progress.status,
     seconds === undefined ? "" : formatDuration(seconds),
-    noteOn(node),
+    [...gaugesOf(node, folder, Date.now()), noteOn(node)].filter(Boolean).join(" · "),
   ];
 }
 
@@ -61,12 +63,13 @@ export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): 
     [
       `Run ${state.start.run_id} of ${planName(state.start)}: ${paint(RUN_COLOURS[status], status)}, started ${ago(Date.parse(state.start.timestamp))}`,
       `Nodes: ${counts.join(", ") || "none"}`,
+      ...usageLines(state),
     ],
     [
       ...(shown.length > 0
         ? tableLines(
             ["", "NODE", "PHASE", "STATUS", "TIME", ""],
-            shown.map((node) => nodeRow(node, paint)),
+            shown.map((node) => nodeRow(node, folder, paint)),
             paint,
           )
         : []),

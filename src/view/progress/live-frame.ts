@@ -9,7 +9,7 @@ import { cut, padded, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
-import { answerAdvice, noteOn, progressBar, statusSymbol } from "../wording.ts";
+import { answerAdvice, gaugesOf, noteOn, progressBar, shortUsage, statusSymbol } from "../wording.ts";
 
 export interface Scene {
   readonly state: RunState;
@@ -53,6 +53,7 @@ export function progressLine({ state, phases, clockStart, secondsLeft, columns, 
     ...(waiting.size > 0 ? [`${waiting.size} waiting`] : []),
     ...(failed.size > 0 ? [`${failed.size} failed`] : []),
     clock(now - clockStart),
+    ...[shortUsage(state.usage)].filter(Boolean),
     ...(secondsLeft && !state.cancelledBy ? [`about ${formatDuration(Math.ceil(secondsLeft))} left`] : []),
   ].join(" · ");
   const width = Math.min(30, columns - widthOf(facts) - 1);
@@ -60,11 +61,13 @@ export function progressLine({ state, phases, clockStart, secondsLeft, columns, 
   return `${progressBar(done / Math.max(state.nodes.size, 1), width, hasFailure(state) ? "red" : "green", paint)} ${facts}`;
 }
 
-function detailOf(node: NodeState, folder: RunFolder): string {
+function detailOf(node: NodeState, folder: RunFolder, now: number): string {
   const attempt = liveAttempt(node);
-  const isAtWork = attempt && !attempt.stopping && node.progress.status === "running";
+  const isAtWork = attempt && !attempt.stopping && !attempt.agent?.activity && node.progress.status === "running";
   const latest = isAtWork ? oneLine(lastLines(folder.log(attempt.window), 1)[0] ?? "") : "";
-  return [noteOn(node), latest.startsWith("=== ") ? "" : latest].filter(Boolean).join(" · ");
+  return [...gaugesOf(node, folder, now), noteOn(node), latest.startsWith("=== ") ? "" : latest]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, paint }: Scene): string {
@@ -72,7 +75,7 @@ function nodeRow(node: NodeState, nameColumns: number, { folder, columns, now, p
   const seconds = elapsedOf(node, now);
   const time = seconds === undefined ? "" : "attempt" in progress ? clock(seconds * 1000) : formatDuration(seconds);
   const head = cut(`${padded(nodeName(node.job), nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);
-  const detail = cut(detailOf(node, folder), columns - 5 - widthOf(head));
+  const detail = cut(detailOf(node, folder, now), columns - 5 - widthOf(head));
   const tail =
     detail &&
     `  ${paint(progress.status === "failed" ? "red" : progress.status === "waiting" ? "yellow" : "dim", detail)}`;

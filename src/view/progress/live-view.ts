@@ -45,7 +45,7 @@ export class LiveView {
   }
 
   show(event: RunEvent): void {
-    ringFor(event);
+    ringFor(event, this.state);
     if (event.type === "node_retry") this.retrying.add(nodeOf(this.state, event.node));
     if (event.type === "node_complete" && event.success) {
       this.recent.push(nodeOf(this.state, event.node));

@@ -1,10 +1,12 @@
 // A run's progress as plain lines, for a pipe or a log file.
 
+import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
+import { permissionLines } from "../agent-lines.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";
 import { noPaint } from "../style.ts";
 import { answerAdvice, failureReason, jobNote, noteOn, phaseCount, planName, statusSymbol } from "../wording.ts";
@@ -16,7 +18,11 @@ export function openingLines(state: RunState, opening: readonly RunEvent[]): str
   const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
   const rerun = opening.find((event) => event.type === "plan")?.rerun;
   const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;
-  return [title, ...(rerun ? resumeLines(state, rerun, 20) : outlineLines(plan))];
+  return [
+    title,
+    ...(rerun ? resumeLines(state, rerun, 20) : outlineLines(plan)),
+    ...permissionLines(plan, options.budget),
+  ];
 }
 
 export function watchLine(state: RunState): string {
@@ -48,9 +54,13 @@ export class PlainProgress {
         return [`=== Phase ${event.phase}/${this.phases} ===`];
       case "node_start":
         return [`${statusSymbol("running", noPaint)} ${name} started in window ${event.window}`];
+      case "node_agent":
       case "node_waiting": {
+        const question = event.type === "node_waiting" ? event.question : callForPerson(event, state);
+        if (question === undefined) return [];
+        const verb = event.type === "node_waiting" && event.until ? "waits" : "asks";
         const advice = answerAdvice(state, nodeOf(state, event.node)).map((command) => `  Answer with: ${command}`);
-        return [`${statusSymbol("waiting", noPaint)} ${name} asks: ${oneLine(event.question)}`, ...advice];
+        return [`${statusSymbol("waiting", noPaint)} ${name} ${verb}: ${oneLine(question)}`, ...advice];
       }
       case "node_queued":
         return event.reason
@@ -65,6 +75,7 @@ export class PlainProgress {
       case "node_retry":
         return [`  ${name} failed (${failureReason(event)}); it runs again in ${formatDuration(event.delay)}`];
       case "node_stopping":
+        if (event.reason === "stall") return [`  ${name} has stalled; stopping it`];
         return event.reason === "timeout" ? [`  ${name} timed out; stopping it`] : [];
       case "node_complete": {
         if (event.status === "skipped")

@@ -1,5 +1,6 @@
 // Chooses how a run is shown while it goes on, and feeds the events to each display.
 
+import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import type { RunState } from "../../run/model/state.ts";
@@ -38,8 +39,9 @@ export async function openDisplay(
     show(event) {
       if (stream) process.stdout.write(streamLine(event, state, folder));
       // A question holds the run up, so even a quiet run shows it.
-      if (plain && (!quiet || event.type === "node_waiting")) printLines(process.stderr, plain.linesFor(event));
-      if (plain) ringFor(event);
+      if (plain && (!quiet || event.type === "node_waiting" || callForPerson(event, state) !== undefined))
+        printLines(process.stderr, plain.linesFor(event));
+      if (plain) ringFor(event, state);
       live?.show(event);
     },
     close: async () => live?.close(),

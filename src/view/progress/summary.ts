@@ -7,7 +7,8 @@ import { skippedPhases } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, shorten, someOf } from "../../text/printable.ts";
+import { nodeName, oneLine, shorten, someOf } from "../../text/printable.ts";
+import { usageLines } from "../agent-lines.ts";
 import type { Paint } from "../style.ts";
 import { failureReason, shortPath } from "../wording.ts";
 
@@ -35,7 +36,13 @@ export function failureLines(state: RunState, folder: RunFolder, paint: Paint): 
       failsTheRun(node) ? "red" : "yellow",
       `Failed: ${nodeName(node.job)} (${failureReason(node.progress)})`,
     );
-    return [title, ...(index < FAILURES_WITH_OUTPUT ? outputLines(node, folder, paint) : []), ...handoffLines(node)];
+    const remedy = node.progress.remedy ? [`    ${oneLine(node.progress.remedy)}`] : [];
+    return [
+      title,
+      ...remedy,
+      ...(index < FAILURES_WITH_OUTPUT ? outputLines(node, folder, paint) : []),
+      ...handoffLines(node),
+    ];
   });
 }
 
@@ -67,6 +74,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): 
   const idle = [...succeeded].filter(({ progress }) => "unchanged" in progress && progress.unchanged);
   const idleNames = idle.map(({ job }) => nodeName(job));
   if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
+  lines.push(...usageLines(state));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
   if (state.end) {

@@ -1,6 +1,7 @@
 // What the report shows when a node is opened: its facts, its commands and each attempt's log.
 
 import { dirname } from "node:path";
+import { sessionOfNode, usageOf } from "../../run/model/agents.ts";
 import { answerCommand } from "../../run/model/commands.ts";
 import type { Attempt, NodeState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
@@ -10,6 +11,7 @@ import { startAndEnd } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, shorten, someOf } from "../../text/printable.ts";
+import { formatUsage } from "../../text/usage.ts";
 import { noPaint } from "../style.ts";
 import { failureReason, statusSymbol } from "../wording.ts";
 import { colouredHtml } from "./coloured-html.ts";
@@ -69,12 +71,16 @@ export class Details {
   private factsOf(node: NodeState): Record<string, string | number | false | null | undefined> {
     const { job, progress, outputs } = node;
     const [seconds, waited] = [elapsedOf(node, this.now), secondsWaited(node, this.now)];
+    const usage = usageOf(node);
     const queued = node.attempts.at(-1)?.job;
     const outcome = "error" in progress ? progress : undefined;
     return {
       Error: outcome?.error && `${outcome.error}${outcome.isAllowed ? " (allowed)" : ""}`,
       Skipped: progress.status === "skipped" && SKIP_REASONS[progress.reason],
+      Remedy: outcome?.remedy,
       Handoff: outcome?.handoff,
+      Usage: usage && `${formatUsage(usage)} (${usage.input_tokens} in, ${usage.output_tokens} out)`,
+      Conversation: sessionOfNode(node),
       Answer: answerCommand(this.run.state, node),
       Id: job.id !== job.label && job.id,
       Phase: job.phase,

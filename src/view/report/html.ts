@@ -9,6 +9,7 @@ import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
+import { usageLines } from "../agent-lines.ts";
 import { runPicture } from "../graph/picture.ts";
 import { svgOf } from "../graph/svg.ts";
 import { noteOn } from "../wording.ts";
@@ -51,6 +52,7 @@ class Page {
       ...(end ? [] : [`as of ${shownTime(new Date(now).toISOString())}`]),
       `${plural(options.max_parallel, "slot")}, ${options.schedule === "eager" ? "eager" : "in phases"}`,
       `${formatDuration(work)} of work`,
+      ...usageLines(run.state).map(escaped),
     ];
     const urgent = nodes.filter(needsAttention);
     const items = urgent

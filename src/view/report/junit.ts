@@ -1,5 +1,6 @@
 // A run as JUnit XML: a suite for each phase, and a test case for each node. Only a success passes.
 
+import { usageOf } from "../../run/model/agents.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import { secondsWorked } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
@@ -19,6 +20,12 @@ function problemOf({ progress }: NodeState): [element: "failure" | "error" | "sk
   return [progress.status === "failed" ? "failure" : "error", progress.error ?? ""];
 }
 
+function usageProperties(node: NodeState): string[] {
+  const given = Object.entries(usageOf(node) ?? {}).filter(([, value]) => value !== undefined);
+  const properties = given.map(([name, value]) => `<property name="${name}" value="${value}"/>`);
+  return given.length > 0 ? [`      <properties>${properties.join("")}</properties>`] : [];
+}
+
 function totals(nodes: readonly NodeState[]): string {
   const count = (element: string) => nodes.filter((node) => problemOf(node)?.[0] === element).length;
   return `tests="${nodes.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
@@ -36,6 +43,7 @@ export function junitReport(run: ObservedRun, now: number): string {
     const title = label === id ? oneLine(id) : `${nodeName(node.job)} (${oneLine(id)})`;
     return [
       `    <testcase name="${escaped(title)}" classname="${name}" time="${secondsWorked(node, now).toFixed(3)}">`,
+      ...usageProperties(node),
       // CI systems show a failure's own text, and often not system-out.
       ...(element
         ? [`      <${element} message="${escaped(message)}">${element === "skipped" ? "" : (log ?? "")}</${element}>`]

@@ -8,6 +8,7 @@ import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/markdown.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
+import { usageLines } from "../agent-lines.ts";
 import { noPaint } from "../style.ts";
 import { noteOn, shortPath, statusSymbol } from "../wording.ts";
 import { inPhaseOrder, needsAttention, statusCounts, verdictLine } from "./facts.ts";
@@ -50,6 +51,7 @@ export function markdownReport(run: ObservedRun, now: number): string {
     `Run ${state.start.run_id}: ${statusCounts(state)
       .map(([status, count]) => `${count} ${status}`)
       .join(", ")}.`,
+    ...usageLines(state).map(inline),
     ...(path.length > 0
       ? [
           `Critical path (${formatDuration(critical.seconds)}): ${inline(path.join(" → "))}${critical.nodes.length > path.length ? " → …" : ""}`,

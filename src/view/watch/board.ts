@@ -1,9 +1,11 @@
 // The whole screen of `tea watch`: which nodes get a tile, and where each goes.
+
 import { elapsedOf, liveAttempt, liveAttempts, type NodeState } from "../../run/model/state.ts";
 import { cut, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { noPaint, type Paint } from "../style.ts";
+import { gaugesOf } from "../wording.ts";
 import { type Progress, progressFacts, sidebarLines } from "./sidebar.ts";
 import { type Tile, tileLines } from "./tile.ts";
 
@@ -110,7 +112,10 @@ export class Board {
     const key = this.shown.indexOf(node) + 1;
     return {
       name: `${key <= 9 ? `${key} ` : ""}${nodeName(node.job)}`,
-      facts: `${doing} ${formatDuration(Math.floor(seconds))}`,
+      facts: [`${doing} ${formatDuration(Math.floor(seconds))}`, ...gaugesOf(node, this.progress.folder, now)].join(
+        " · ",
+      ),
+      footer: oneLine(attempt?.agent?.needs_person ?? attempt?.agent?.activity ?? ""),
       colour: status === "waiting" ? "yellow" : "cyan",
       isSelected: node === this.selected,
     };

@@ -4,16 +4,18 @@ import type { RunStatus } from "../../run/model/events.ts";
 import { isFinal, type NodeState, type NodeStatus, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
 import { padded } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
-import { phaseCount, planName, progressBar, statusSymbol } from "../wording.ts";
+import { phaseCount, planName, progressBar, shortUsage, statusSymbol } from "../wording.ts";
 
 export interface Progress {
   readonly state: RunState;
   readonly status: RunStatus;
   readonly secondsLeft: number | undefined;
+  readonly folder: RunFolder;
   readonly now: number;
 }
 
@@ -23,7 +25,11 @@ export function progressFacts({ state, status, secondsLeft, now }: Progress): st
   const phase = state.options.schedule === "phases" ? `, phase ${Math.max(state.phase, 1)}/${phaseCount(state)}` : "";
   const left = secondsLeft && status === "running" ? `, ~${formatDuration(Math.ceil(secondsLeft))} left` : "";
   const time = formatDuration(Math.floor(activeSeconds(state, now)));
-  return [`${doneIn(state)}/${state.nodes.size} done${phase}`, status === "running" ? time + left : status];
+  return [
+    `${doneIn(state)}/${state.nodes.size} done${phase}`,
+    status === "running" ? time + left : status,
+    shortUsage(state.usage),
+  ].filter(Boolean);
 }
 
 /** Exactly that many columns, and at most that many rows. */

@@ -7,6 +7,8 @@ export interface Tile {
   readonly name: string;
   /** Its state and time. The name gives way to it. */
   readonly facts: string;
+  /** What its agent is doing. */
+  readonly footer: string;
   readonly colour: Colour;
   readonly isSelected: boolean;
   /** With colour codes. */
@@ -56,6 +58,7 @@ export function tileLines(tile: Tile, columns: number, rows: number, paint: Pain
   const facts = cut(tile.facts, inner - 8);
   const name = cut(tile.name, inner - widthOf(facts) - 4);
   const rule = across.repeat(Math.max(0, inner - widthOf(name) - widthOf(facts) - 4));
+  const footer = tile.footer && ` ${cut(tile.footer, inner - 3)} `;
   const lines = colouredLines(
     tile.screen
       .split("\n")
@@ -73,6 +76,6 @@ export function tileLines(tile: Tile, columns: number, rows: number, paint: Pain
       { length: height },
       (_, row) => `${edge(down)} ${content[row] ?? " ".repeat(inner - 1)}${edge(down)}`,
     ),
-    edge(bottomLeft + across.repeat(inner) + bottomRight),
+    edge(bottomLeft + footer + across.repeat(inner - widthOf(footer)) + bottomRight),
   ];
 }

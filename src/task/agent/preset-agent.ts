@@ -1,0 +1,196 @@
+// Has a preset do one step of a task, in the task's one conversation, through whatever interrupts it.
+
+import { eventLines } from "../../agent/show-event.ts";
+import type { AgentEvent, TurnEnding, TurnRequest } from "../../agent/turn.ts";
+import { streamFileOf } from "../../mailbox/mailbox.ts";
+import type { AgentStatus, Question } from "../../mailbox/messages.ts";
+import type { NodeLink } from "../../mailbox/node-link.ts";
+import type { Preset } from "../../text/presets.ts";
+import { oneLine, shorten } from "../../text/printable.ts";
+import { addUsage, NO_USAGE } from "../../text/usage.ts";
+import type { Progress } from "../progress.ts";
+import { say } from "../say.ts";
+import type { Task } from "../task.ts";
+import { TaskFailure } from "../task.ts";
+import type { Inbox } from "./inbox.ts";
+import { Limits } from "./limits.ts";
+import type { AgentRecord } from "./record.ts";
+import { NEW_AGENT } from "./record.ts";
+import { settingsFor, starterOf } from "./settings.ts";
+import { Spending } from "./spending.ts";
+
+/** What the agent needs of the task's steps. */
+export interface AgentHost {
+  readonly task: Task;
+  readonly progress: Progress;
+  readonly link: NodeLink | undefined;
+  readonly inbox: Inbox;
+  /** Returns the choice. */
+  ask(question: Question, isMoot: () => boolean): Promise<string>;
+  /** A digest of the task's files. Undefined when there can be none. */
+  filesNow(): Promise<string | undefined>;
+  /** Throws when the task is stopped or stalls meanwhile. `onOutput` says that it has not stalled. */
+  supervised<T>(work: (child: TurnRequest["child"], onOutput: () => void) => Promise<T>): Promise<T>;
+}
+
+/** A turn that has just told its last usage is over in a moment, and must not be cut off and paid for again. */
+const OVER_BUDGET_GRACE_MS = 1500;
+const LONGEST_ACTIVITY = 200;
+/** It must fit in a placeholder's variable. */
+const LONGEST_ANSWER = 40_000;
+
+const INTERRUPTED = "Your last turn was cut off. See what is done already, and go on from there.";
+const TAKING_OVER = "Another agent has worked on this task. See what is done already, and go on from there.";
+
+export class PresetAgent {
+  private readonly spending: Spending;
+  private readonly limits: Limits;
+  private status: AgentStatus;
+  private denials: string[] = [];
+
+  constructor(
+    private readonly host: AgentHost,
+    private readonly own: Preset,
+  ) {
+    this.spending = new Spending(host);
+    this.limits = new Limits(host, own);
+    // A node's command may run several tasks in turn.
+    this.status = { preset: own, usage: host.link?.mailbox.read("agent")?.usage ?? NO_USAGE };
+    const { preset = own, conversations } = this.record;
+    this.report({ preset, session: conversations[preset]?.id });
+    this.reportAnswer();
+  }
+
+  /** Returns an exit code, which is 0 unless a script stands in for the CLI. `prompt` adds what people have said. */
+  async perform(prompt: () => string, { mustWrite }: { mustWrite: boolean }): Promise<number> {
+    const before = mustWrite ? await this.host.filesNow() : undefined;
+    this.denials = [];
+    for (let hasLostConversation = false; ; ) {
+      await this.spending.requireRoom();
+      const preset = await this.limits.freePreset();
+      const ending = await this.turn(preset, prompt);
+      if (ending.kind === "exited") return ending.code;
+      if (ending.kind === "done") {
+        this.limits.turnSucceeded();
+        this.save({ isInTurn: false, lastMessage: shorten(ending.answer.replaceAll("\0", "").trim(), LONGEST_ANSWER) });
+        this.reportAnswer();
+        if (this.denials.length > 0 && before && before === (await this.host.filesNow())) throw this.denied(preset);
+        return 0;
+      }
+      if (ending.kind === "limit") {
+        this.limits.note(preset, ending);
+        this.report({ limits: this.limits.found });
+      } else if (ending.kind === "failed") {
+        const { cause, message, remedy } = ending;
+        // Going on with it would fail in the same way.
+        if (cause === "conversation" || cause === "context") this.forgetConversation(preset);
+        if (cause !== "conversation" || hasLostConversation)
+          throw new TaskFailure(message, {
+            remedy,
+            isFinal: cause === "key" || cause === "missing",
+            handsOff: cause === "context",
+          });
+        hasLostConversation = true;
+        say(`${preset} no longer has the task's conversation, so it begins a new one.`);
+      } else if (!this.spending.isOver() && ending.kind === "budget") {
+        // The CLI stopped at a budget in `agent_args`, or its sum is not tea's. Trying again would never end.
+        throw new TaskFailure(`Over budget: ${preset} stopped itself`, { isFinal: true, handsOff: true });
+      }
+    }
+  }
+
+  private get record(): AgentRecord {
+    return this.host.progress.record.agent ?? NEW_AGENT;
+  }
+
+  private save(change: Partial<AgentRecord>): void {
+    this.host.progress.save({ agent: { ...this.record, ...change } });
+  }
+
+  private report(change: Partial<AgentStatus>): void {
+    this.status = { ...this.status, ...change };
+    this.host.link?.mailbox.replace("agent", this.status);
+  }
+
+  private reportAnswer(): void {
+    const { lastMessage } = this.record;
+    if (lastMessage !== undefined) this.host.link?.mailbox.write("last-message", lastMessage);
+  }
+
+  private forgetConversation(preset: Preset): void {
+    const { [preset]: _, ...conversations } = this.record.conversations;
+    this.save({ conversations });
+  }
+
+  private denied(preset: Preset): TaskFailure {
+    return new TaskFailure(
+      `Denied: ${preset} was not allowed ${shorten(oneLine(this.denials[0] ?? ""), 80)}, and changed nothing`,
+      {
+        isFinal: true,
+        more: this.denials.length > 1 ? `Denied:\n${[...new Set(this.denials)].slice(0, 20).join("\n")}` : undefined,
+        remedy: `Allow it in ${preset}'s own settings or with agent_args, or raise permissions.`,
+      },
+    );
+  }
+
+  private async turn(preset: Preset, prompt: () => string): Promise<TurnEnding> {
+    const { task, progress, link, inbox } = this.host;
+    const { conversations, isInTurn, preset: last = preset } = this.record;
+    const conversation = conversations[preset];
+    const preface = last !== preset || (isInTurn && !conversation) ? [TAKING_OVER] : isInTurn ? [INTERRUPTED] : [];
+    if (last !== preset || (preset !== this.own && !conversation)) say(`${preset} takes over.`);
+    this.save({ preset, isInTurn: true });
+    this.report({ preset, session: conversation?.id, limits: this.limits.found });
+    const overBudget = new AbortController();
+    let grace: NodeJS.Timeout | undefined;
+    const checkBudget = () => {
+      if (this.spending.isOver()) grace ??= setTimeout(() => overBudget.abort(), OVER_BUDGET_GRACE_MS);
+    };
+    // Other nodes spend the run's budget too.
+    const poll = setInterval(checkBudget, OVER_BUDGET_GRACE_MS);
+    const start = await starterOf(task, preset);
+    let ending: TurnEnding | undefined;
+    try {
+      ending = await this.host.supervised((child, onOutput) => {
+        const turn = start({
+          ...settingsFor(task, preset),
+          prompt: [...preface, prompt()].join("\n\n"),
+          conversation,
+          maxCostUsd: this.spending.dollarsLeft(),
+          streamFile: link ? streamFileOf(link.mailbox) : progress.path("agent.ndjson"),
+          scratchFolder: progress.folder,
+          child: { ...child, signal: AbortSignal.any([overBudget.signal, ...(child.signal ? [child.signal] : [])]) },
+          onEvent: (event) => {
+            onOutput();
+            if (!task.interactive) for (const line of eventLines(event)) process.stdout.write(`${line}\n`);
+            this.take(preset, event);
+            if (event.kind === "usage") checkBudget();
+            if (event.kind === "tool" && grace) overBudget.abort();
+          },
+        });
+        inbox.forwardTo((text) => turn.say(text));
+        return turn.ended;
+      });
+      return ending;
+    } finally {
+      clearInterval(poll);
+      clearTimeout(grace);
+      inbox.turnEnded({ isFinished: ending?.kind === "done" });
+      this.report({ activity: undefined, needs_person: undefined });
+    }
+  }
+
+  private take(preset: Preset, event: AgentEvent): void {
+    const short = (text: string) => shorten(oneLine(text.slice(0, 10 * LONGEST_ACTIVITY)), LONGEST_ACTIVITY);
+    if (event.kind === "conversation") {
+      this.save({ conversations: { ...this.record.conversations, [preset]: { ...event.conversation } } });
+      this.report({ session: short(event.conversation.id) });
+    } else if (event.kind === "usage") {
+      this.save({ spent: addUsage(this.record.spent, event.usage) });
+      this.report({ usage: addUsage(this.status.usage, event.usage) });
+    } else if (event.kind === "tool") this.report({ activity: short(`${event.name} ${event.summary}`) });
+    else if (event.kind === "retry") this.report({ activity: short(`trying again: ${event.why}`) });
+    else if (event.kind === "needs_person") this.report({ needs_person: event.text && short(event.text) });
+    else if (event.kind === "denial") this.denials.push(event.what);
+  }
+}

@@ -1,0 +1,27 @@
+// What a task keeps of its preset agents from one try to the next.
+import * as z from "zod/mini";
+import { PRESETS } from "../../text/presets.ts";
+import { NO_USAGE } from "../../text/usage.ts";
+
+export const usageShape = z.object({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cost_usd: z.optional(z.number()),
+});
+export const conversationShape = z.looseObject({ id: z.string(), totals: z.optional(usageShape) });
+
+export const agentRecord = z.object({
+  /** By preset: a fallback has its own. */
+  conversations: z.record(z.string(), conversationShape),
+  /** The one that had the last turn. */
+  preset: z.optional(z.enum(PRESETS)),
+  isInTurn: z.optional(z.boolean()),
+  lastMessage: z.optional(z.string()),
+  spent: usageShape,
+  /** What had been spent when a person last allowed the budget again. */
+  allowedAt: usageShape,
+});
+
+export type AgentRecord = z.infer<typeof agentRecord>;
+
+export const NEW_AGENT: AgentRecord = { conversations: {}, spent: NO_USAGE, allowedAt: NO_USAGE };

@@ -1,0 +1,61 @@
+// What a run's agents may do, and what they have spent.
+
+import { describePermissions } from "../agent/confinement.ts";
+import { hasAgent, presetWithoutCost } from "../plan/attributes/task-settings.ts";
+import type { Job, Plan } from "../plan/plan.ts";
+import { jobsOf } from "../plan/plan.ts";
+import { usageOf } from "../run/model/agents.ts";
+import type { RunState } from "../run/model/state.ts";
+import { presetNamed } from "../text/presets.ts";
+import { nodeName, oneLine, someOf } from "../text/printable.ts";
+import { amountOf, formatUsage } from "../text/usage.ts";
+import { shortUsage } from "./wording.ts";
+
+const MOST_NAMED = 8;
+
+/** A line for each kind of agent in the plan. */
+export function permissionLines(plan: Plan, budget: string | undefined): string[] {
+  const kinds = new Map<string, { describe: () => string; names: string[] }>();
+  const add = (job: Job, kind: string, describe: () => string) => {
+    const entry = kinds.get(kind) ?? { describe, names: [] };
+    kinds.set(kind, entry);
+    entry.names.push(nodeName(job));
+  };
+  for (const job of jobsOf(plan).filter(({ work }) => hasAgent(work))) {
+    const { agent, fallback, permissions = "edit", agent_args } = job.work;
+    const own = presetNamed(agent);
+    if (!own) add(job, "A shell command", () => "It may do whatever its own flags allow; tea does not confine it.");
+    for (const preset of own ? new Set([own, fallback ?? own]) : []) {
+      const hasArgs = preset === own && agent_args !== undefined;
+      const notes = [
+        ...(hasArgs ? ["Its agent_args may change that."] : []),
+        ...(presetWithoutCost({ ...job.work, agent: preset, fallback: undefined }, budget)
+          ? ["It tells no cost, so --budget does not count it."]
+          : []),
+      ];
+      add(job, `${preset}, ${permissions}${hasArgs ? ", with agent_args" : ""}`, () =>
+        [describePermissions(preset, permissions, process.env), ...notes].join(" "),
+      );
+    }
+  }
+  return [...kinds].map(
+    ([kind, { describe, names }]) => `  Agent of ${someOf(names, MOST_NAMED)} (${kind}): ${describe()}`,
+  );
+}
+
+/** The run's total, and the nodes that spent most. */
+export function usageLines({ usage, nodes, options }: RunState): string[] {
+  if (!usage || amountOf(usage, "tokens") + amountOf(usage, "usd") === 0) return [];
+  const spenders = [...nodes.values()].flatMap((node) => {
+    const own = usageOf(node);
+    return own && shortUsage(own) ? { name: nodeName(node.job), own } : [];
+  });
+  spenders.sort((a, b) => amountOf(b.own, "tokens") - amountOf(a.own, "tokens"));
+  const isPartial = usage.cost_usd !== undefined && spenders.some(({ own }) => own.cost_usd === undefined);
+  const each = someOf(
+    spenders.map(({ name, own }) => `${name} ${shortUsage(own)}`),
+    MOST_NAMED,
+  );
+  const budget = options.budget ? `, of a budget of ${oneLine(options.budget)}` : "";
+  return [`Usage: ${isPartial ? "at least " : ""}${formatUsage(usage)}${budget} (${each})`];
+}
