@@ -26,7 +26,7 @@ for (const page of PAGES) {
       rig.write(`example.${kind}`, text);
       // An example that needs options opens with its command line.
       const command =
-        /^(?:\/\/|#) (tea run .*)/.exec(text)?.[1].replace(/\S+\.(dot|yaml)/, `example.${kind}`) ??
+        /^(?:\/\/|#) (tea (?:run|validate) .*)/.exec(text)?.[1].replace(/\S+\.(dot|yaml)/, `example.${kind}`) ??
         `tea run example.${kind}`;
       const { code, stderr } = await rig.spawn("sh", ["-c", command]).done;
       assert.equal(code, 0, stderr);
