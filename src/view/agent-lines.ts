@@ -24,17 +24,17 @@ export function permissionLines(plan: Plan, budget: string | undefined): string[
   for (const job of jobsOf(plan).filter(({ work }) => hasAgent(work))) {
     const { agent, fallback, permissions = "edit", agent_args } = job.work;
     const own = presetNamed(agent);
-    if (!own) add(job, "A shell command", () => "It may do whatever its own flags allow; tea does not confine it.");
+    if (!own) add(job, "a shell command", () => "may do whatever its own flags allow; tea does not confine it");
     for (const preset of own ? new Set([own, fallback ?? own]) : []) {
       const hasArgs = preset === own && agent_args !== undefined;
       const notes = [
-        ...(hasArgs ? ["Its agent_args may change that."] : []),
+        ...(hasArgs ? ["its agent_args may change that"] : []),
         ...(presetWithoutCost({ ...job.work, agent: preset, fallback: undefined }, budget)
-          ? ["It tells no cost, so --budget does not count it."]
+          ? ["it tells no cost, so --budget does not count it"]
           : []),
       ];
       add(job, `${preset}, ${permissions}${hasArgs ? ", with agent_args" : ""}`, () =>
-        [describePermissions(preset, permissions, process.env), ...notes].join(" "),
+        [describePermissions(preset, permissions, process.env), ...notes].join("; "),
       );
     }
   }

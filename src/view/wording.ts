@@ -16,7 +16,7 @@ import {
 import { quietSeconds } from "../run/store/quiet.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
-import { oneLine, printable } from "../text/printable.ts";
+import { oneLine, printable, shorten } from "../text/printable.ts";
 import type { Usage } from "../text/usage.ts";
 import { amountOf, formatAmount } from "../text/usage.ts";
 import { type Colour, isTerminal, type Paint } from "./style.ts";
@@ -48,6 +48,7 @@ export function jobNote({ attempts }: NodeState): string {
 }
 
 const STOP_CAUSES: Partial<Record<StopReason, string>> = { timeout: "timed out; ", stall: "stalled; " };
+const LONGEST_ACTIVITY = 60;
 /** A shorter silence is not worth a word. */
 const QUIET_SECONDS = 5;
 
@@ -72,7 +73,9 @@ export function noteOn(node: NodeState): string {
     const { stopping, steps, agent } = progress.attempt;
     if (stopping) return `${STOP_CAUSES[stopping] ?? ""}stopping…`;
     if (agent?.needs_person !== undefined) return `needs you: ${oneLine(agent.needs_person)}`;
-    return [jobNote(node), oneLine(steps.at(-1) ?? ""), oneLine(agent?.activity ?? "")].filter(Boolean).join(" · ");
+    return [jobNote(node), oneLine(steps.at(-1) ?? ""), shorten(oneLine(agent?.activity ?? ""), LONGEST_ACTIVITY)]
+      .filter(Boolean)
+      .join(" · ");
   }
   const failure = attempts.at(-1)?.ended;
   if (progress.status === "pending" && progress.retryAt !== undefined && failure) {

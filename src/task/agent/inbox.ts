@@ -37,7 +37,7 @@ export class Inbox {
     this.progress.save({ messages: [...this.waiting, text] });
     if (this.given === this.waiting.length - 1 && this.toTurn?.(text)) {
       this.given++;
-      say(`> ${text}`);
+      say(`You said: ${text}`);
     }
   }
 
@@ -50,7 +50,7 @@ export class Inbox {
   forTurn(): string[] {
     this.collect();
     this.given = this.waiting.length;
-    for (const text of this.waiting) say(`> ${text}`);
+    for (const text of this.waiting) say(`You said: ${text}`);
     return this.waiting;
   }
 
