@@ -36,7 +36,11 @@ export class TurnReader {
 
   constructor({ preset, conversation, onEvent }: Pick<TurnRequest, "preset" | "conversation" | "onEvent">) {
     this.preset = preset;
-    this.account = new Account(conversation, onEvent);
+    this.account = new Account(conversation, (event) => {
+      // Whoever hears of the conversation may send it a message at once.
+      if (event.kind === "conversation") this.recognised = true;
+      onEvent(event);
+    });
     this.reader = ADAPTERS[preset].reader(this.account);
   }
 

@@ -11,7 +11,7 @@ import { Worker, type WorkerLanguage } from "./bodies/worker.ts";
 type Stream = "stdout" | "stderr";
 
 export class Processes {
-  private readonly tag = `workflow-${process.pid}-${Date.now()}`;
+  readonly tag = `workflow-${process.pid}-${Date.now()}`;
   private readonly workers: Worker[] = [];
   private tempFolder: string | undefined;
   private tempFiles = 0;

@@ -19,6 +19,8 @@ export interface Adapter {
   readonly install: string;
   /** How it gets a key, as part of a sentence. */
   readonly login: string;
+  /** Words that make it exit 0 only when it is logged in, and the variables that make a login needless. */
+  readonly loginCheck?: { readonly args: readonly string[]; readonly keys: readonly string[] };
   /** The version that tea is tested with. */
   readonly tried: string;
   launch(request: Choices & Pick<TurnRequest, "maxCostUsd" | "scratchFolder">, environment: Environment): Launch;

@@ -160,6 +160,7 @@ class ClaudeReader implements Reader {
 export const claude: Adapter = {
   install: "npm install -g @anthropic-ai/claude-code",
   login: 'run "claude auth login", or set ANTHROPIC_API_KEY',
+  loginCheck: { args: ["auth", "status"], keys: ["ANTHROPIC_API_KEY"] },
   tried: "2.1.358",
   launch(request, environment) {
     const live = takesMessages(environment);

@@ -87,6 +87,7 @@ function reader(account: Account): Reader {
 export const codex: Adapter = {
   install: "npm install -g @openai/codex",
   login: 'run "codex login", or set CODEX_API_KEY',
+  loginCheck: { args: ["login", "status"], keys: ["CODEX_API_KEY"] },
   tried: "0.177.3",
   launch: ({ permissions, model, args, conversation }) => ({
     args: [

@@ -43,6 +43,13 @@ export const COMMANDS: readonly Definition[] = [
     load: async () => (await import("../commands/validate.ts")).validate,
   },
   {
+    usage: "doctor [plan]",
+    summary: "Check tmux, git and the coding agents, with a remedy for each fault",
+    options: [dotInput()],
+    examples: ["tea doctor", "tea doctor plan.dot"],
+    load: async () => (await import("../commands/doctor.ts")).doctor,
+  },
+  {
     usage: "resume",
     summary: "Carry on a run that failed, was cancelled or lost its controller",
     options: [

@@ -99,7 +99,7 @@ export class Git {
 
 const refuse = (problem: string, hint: string) => new TeaError(`A worktree needs ${problem}`, { hint });
 
-async function checkVersion(git: Git): Promise<void> {
+export async function checkVersion(git: Git): Promise<void> {
   const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec((await git.ask("version")) ?? "") ?? [];
   if ((Number(major) - OLDEST.major || Number(minor) - OLDEST.minor) >= 0) return;
   const found = version ? `this is ${version}` : "none can be run";

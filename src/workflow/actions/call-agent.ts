@@ -1,8 +1,10 @@
 // `llm.call`: runs a coding agent's CLI on a prompt. A failure of the agent is a result, not an error.
+
 import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import type { Processes } from "../processes.ts";
 import { textOf } from "../values.ts";
 import { type Agent, agentFor } from "./agent-settings.ts";
+import { callPreset } from "./call-preset.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 100_000;
 // Linux refuses a longer argument.
@@ -39,6 +41,7 @@ function invocation(
 
 export async function callAgent(call: Mapping, settings: Mapping, processes: Processes): Promise<Mapping> {
   const agent = agentFor(call, settings);
+  if (agent.turn) return callPreset(agent, { ...agent.turn, prompt: promptOf(call.messages) }, processes);
   const { args, input } = invocation(agent, promptOf(call.messages), processes);
   const { env, timeoutSeconds, verbose } = agent;
   const echo = verbose ? (["stdout", "stderr"] as const) : [];

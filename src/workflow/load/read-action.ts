@@ -13,7 +13,7 @@ const PARAMETERS = {
   // An agent's CLI has no use for the last three, and never had.
   "llm.call": {
     required: ["messages"],
-    optional: ["provider", "shell_provider", "timeout", "verbose", "model", "temperature", "max_tokens"],
+    optional: ["provider", "shell_provider", "timeout", "verbose", "permissions", "model", "temperature", "max_tokens"],
   },
 };
 
@@ -25,13 +25,11 @@ function checkAgent(parameters: Field, settings: Mapping): void {
   const [provider, name, timeout] = ["provider", "shell_provider", "timeout"].map((key) => parameters.get(key).value);
   if (isTemplate(provider) || isTemplate(name)) return;
   try {
-    agentFor({ provider, shell_provider: name, timeout: isTemplate(timeout) ? undefined : timeout }, settings);
+    const known = (value: unknown) => (isTemplate(value) ? undefined : value);
+    const permissions = known(parameters.get("permissions").value);
+    agentFor({ provider, shell_provider: name, timeout: known(timeout), permissions }, settings);
   } catch (error) {
-    const key = /^The provider/.test(messageOf(error))
-      ? "provider"
-      : /timeout/.test(messageOf(error))
-        ? "timeout"
-        : "shell_provider";
+    const key = /^(?:The )?(provider|timeout|permissions) /.exec(messageOf(error))?.[1] ?? "shell_provider";
     parameters.get(key).error(messageOf(error));
   }
 }

@@ -1,0 +1,88 @@
+// tea doctor
+import type { Check } from "../../agent/check-agent.ts";
+import { checkAgent } from "../../agent/check-agent.ts";
+import { MAX_PLAN_BYTES } from "../../plan/limits.ts";
+import type { Job } from "../../plan/plan.ts";
+import { jobsOf } from "../../plan/plan.ts";
+import { readPlan } from "../../plan/read-plan.ts";
+import { findProgram } from "../../system/find-program.ts";
+import { readSource } from "../../system/text-file.ts";
+import { runTool } from "../../system/tool.ts";
+import { checkVersion, Git } from "../../task/worktree/git.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { firstFault } from "../../text/first-fault.ts";
+import type { Preset } from "../../text/presets.ts";
+import { PRESETS, presetNamed } from "../../text/presets.ts";
+import { oneLine } from "../../text/printable.ts";
+import { requireTmux } from "../../tmux/server.ts";
+import { paintFor, printLines } from "../../view/style.ts";
+import { kindOfFile } from "../arguments/file-kind.ts";
+import { readInputObject } from "../arguments/input-object.ts";
+
+const COLOURS = { ok: "green", warning: "yellow", fault: "red" } as const;
+
+/** `require` throws what is wrong. */
+async function checkTool(
+  program: string,
+  versionFlag: string,
+  require: () => Promise<void>,
+  level: Check["level"],
+): Promise<Check[]> {
+  try {
+    await require();
+    return [{ level: "ok", text: (await runTool(program, [versionFlag])).stdout }];
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    return [{ level, text: error.message, remedy: error.hint }];
+  }
+}
+
+async function jobsIn(file: string, dotInput: string | undefined): Promise<Job[]> {
+  if (kindOfFile(file) !== "plan")
+    throw new TeaError(`${file} is not a plan`, {
+      hint: "Name a .dot file, or none to check every agent that is installed.",
+    });
+  const input = await readInputObject("--dot-input", dotInput);
+  const { plan, ...findings } = readPlan(await readSource(file, MAX_PLAN_BYTES), {
+    input,
+    missingWork: "error",
+    runsWorkflow: true,
+  });
+  if (!plan) throw firstFault(findings, file);
+  return jobsOf(plan);
+}
+
+async function checkPreset(preset: Preset, jobs: readonly Job[]): Promise<Check[]> {
+  const users = jobs.filter(({ work }) => presetNamed(work.agent) === preset || work.fallback === preset);
+  if (users.length > 0)
+    return checkAgent(preset, [...new Set(users.map(({ work }) => work.permissions ?? "edit"))], process.env);
+  if (!findProgram(preset)) return [];
+  const checks = await checkAgent(preset, ["edit"], process.env);
+  // A plan is not held up by an agent that it does not use.
+  return checks.map((check) => (jobs.length > 0 && check.level === "fault" ? { ...check, level: "warning" } : check));
+}
+
+export async function doctor(file: string | undefined, { dotInput }: { dotInput?: string }): Promise<number> {
+  const jobs = file === undefined ? [] : await jobsIn(file, dotInput);
+  const needsGit = jobs.some(({ work }) => work.sandbox === "worktree");
+  const [tmux = [], git = [], ...agents] = await Promise.all([
+    checkTool("tmux", "-V", requireTmux, "fault"),
+    checkTool("git", "--version", () => checkVersion(new Git(process.cwd())), needsGit ? "fault" : "warning"),
+    ...PRESETS.map((preset) => checkPreset(preset, jobs)),
+  ]);
+  const checks = [...tmux, ...git, ...agents.flat()];
+  if (agents.flat().length === 0)
+    checks.push({
+      level: "ok",
+      text: `None of ${PRESETS.join(", ")} is installed; only a plan that names one needs it`,
+    });
+  const paint = paintFor(process.stdout);
+  printLines(
+    process.stdout,
+    checks.flatMap(({ level, text, remedy }) => [
+      `${paint(COLOURS[level], level.padEnd(7))}  ${oneLine(text)}`,
+      ...(remedy ? [`         ${remedy}`] : []),
+    ]),
+  );
+  return checks.some(({ level }) => level === "fault") ? EXIT.failure : EXIT.success;
+}
