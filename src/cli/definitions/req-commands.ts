@@ -123,7 +123,7 @@ const COMMANDS: readonly Definition[] = [
       ...serverOptions(),
       ...outputOptions(),
     ],
-    examples: ["tea req run --agent 'claude -p --permission-mode acceptEdits --allowedTools Bash'"],
+    examples: ["tea req run --agent claude"],
     load: async () => (await import("../commands/req/run.ts")).run,
   },
   {

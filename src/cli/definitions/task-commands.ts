@@ -25,7 +25,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     ],
     examples: [
       "tea task --command ./implement.sh --test 'npm test' --fix ./fix.sh",
-      "tea task --strategy tdd --agent 'claude -p --permission-mode acceptEdits --allowedTools Bash' --prompt 'Add login throttling' --test 'npm test'",
+      "tea task --strategy tdd --agent claude --prompt 'Add login throttling' --test 'npm test'",
     ],
     load: async () => (await import("../commands/task.ts")).task,
   },

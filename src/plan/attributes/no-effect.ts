@@ -4,6 +4,7 @@ import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { type Attribute, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, type PlanNode } from "../plan.ts";
+import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
 import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
 import { FOR_PRESETS, isTask } from "./task-settings.ts";
 
@@ -36,8 +37,10 @@ export function warnOfNoEffect(graph: DotGraph, nodes: readonly PlanNode[], faul
     if (!node.marker) defaultsOfJobs.add(written.inherited);
     for (const attribute of written.own.values()) {
       const reason = node.marker ? ON_A_MARKER : reasonOn(node.work, attribute.name);
+      // `model` is Graphviz's too, and is tea's only beside an agent.
+      const isGraphvizs = GRAPHVIZ_ATTRIBUTES.has(attribute.name) && (node.marker || node.work.agent === undefined);
       // A marker's `when` is an error.
-      if (!reason || (node.marker && attribute.name === "when")) used.add(attribute);
+      if (!reason || isGraphvizs || (node.marker && attribute.name === "when")) used.add(attribute);
       else if (!idle.has(attribute)) idle.set(attribute, { id: node.id, reason });
     }
   });

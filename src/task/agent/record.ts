@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { PRESETS } from "../../text/presets.ts";
 import { NO_USAGE } from "../../text/usage.ts";
 
-export const usageShape = z.object({
+const usageShape = z.object({
   input_tokens: z.number(),
   output_tokens: z.number(),
   cost_usd: z.optional(z.number()),
