@@ -35,9 +35,12 @@ export async function loadPlan(file: string | URL, options: LoadOptions = {}, co
   checkOptions("loadPlan", options);
   const path = file instanceof URL ? fileURLToPath(file) : file;
   if (typeof path !== "string") throw new TeaError("loadPlan takes the path of a DOT file first");
-  const planFile = resolve(checkedContext(context).directory, path);
+  const { directory } = checkedContext(context);
+  const planFile = resolve(directory, path);
   const input = parseMapping(formatJson(options.input ?? {}));
-  const { plan, warnings } = await loadCheckedPlan(planFile, { input, missingWork: "error" }).catch(withLine);
+  const { plan, warnings } = await loadCheckedPlan(planFile, { input, directory, missingWork: "error" }).catch(
+    withLine,
+  );
   const shown: Plan = {
     file: planFile,
     nodes: plan.nodes.map((node) => {

@@ -79,7 +79,7 @@ export class Mailbox<Writer extends Party = "controller"> {
   }
 
   /** Publishes a numbered message under the first free number, and returns that. */
-  post<Kind extends "question" | "inner" | "say">(kind: Kind, value: ValueOf<`${Kind}-1`>): number {
+  post<Kind extends "question" | "inner" | "say" | "workplace">(kind: Kind, value: ValueOf<`${Kind}-1`>): number {
     let number = 1;
     while (!this.publish(`${kind}-${number}` as `${Kind}-1` & WrittenBy<Writer>, value as never)) number++;
     return number;

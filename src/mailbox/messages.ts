@@ -54,7 +54,18 @@ export interface Receipt {
   readonly isUnchanged: boolean;
   /** The branch, and the commits between which the task moved it. */
   readonly merge?: { readonly target: string; readonly from: string; readonly to: string } | undefined;
+  /** With `merge=never`, the branch that has the work, and its commits. */
+  readonly kept?: { readonly branch: string; readonly from: string; readonly to: string } | undefined;
   readonly outputs: string;
+}
+
+/** Where a task works, for whoever wants to see its changes. */
+export interface Workplace {
+  readonly directory: string;
+  /** That of its progress. */
+  readonly folder: string;
+  /** The branch that its worktree parts from, or else the git tree of its directory at the start. */
+  readonly since: { readonly target: string } | { readonly tree: string };
 }
 
 const text: Shape<string> = { encode: (value) => value, decode: (value) => value };
@@ -146,6 +157,11 @@ const MESSAGES = {
   inner: { from: ["guest"], to: "guest", shape: json<InnerRun>(), isNumbered: true },
 
   receipt: { from: ["launched tea"], to: "controller", shape: json<Receipt>() },
+
+  workplace: { from: ["launched tea", "guest"], to: "person", shape: json<Workplace>(), isNumbered: true },
+  /** The changes in the workplace of that number when its task was done, or when it failed. */
+  diff: { from: ["launched tea", "guest"], to: "person", shape: text, isNumbered: true },
+  "failed-diff": { from: ["launched tea", "guest"], to: "person", shape: text, isNumbered: true },
 
   /** `$TEA_OUTPUT`. */
   output: { from: ["launched tea", "guest"], to: "controller", shape: text },

@@ -5,6 +5,7 @@ import { checkTask } from "./attributes/check-task.ts";
 import { Labels } from "./attributes/labels.ts";
 import { warnOfNoEffect } from "./attributes/no-effect.ts";
 import { readPools } from "./attributes/pools.ts";
+import { withPromptFile } from "./attributes/prompt-file.ts";
 import { SettingsReader } from "./attributes/settings.ts";
 import { warnOfUnknown } from "./attributes/unknown.ts";
 import type { DotGraph } from "./dot/graph.ts";
@@ -21,6 +22,8 @@ export interface ReadOptions {
   readonly input: Input;
   /** For a node with no work, and a plan with nothing to run. */
   readonly missingWork: "error" | "warn";
+  /** Where the run works, if that is not the present folder. */
+  readonly directory?: string | undefined;
   /** Every node runs a workflow in place of its command. */
   readonly runsWorkflow?: boolean | undefined;
 }
@@ -48,12 +51,13 @@ function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan 
   const labels = new Labels(graph.name, faults);
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
-    const { label: written, ...work } = settings.of(node);
+    const { label: written, ...given } = settings.of(node);
     const names = labels.of(node, written);
     const needs: string[] = [];
     for (const need of node.needs.keys()) needs.push(need.id);
     if (markers.has(node)) return { id, ...names, needs, marker: true };
 
+    const work = withPromptFile(node, names.label, given, options, faults);
     placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
     checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);
     const phase = phases.get(node) ?? 1;

@@ -1,36 +1,45 @@
 // What a task changed, new files included. It works on an index of its own, so the user's is never touched.
 
-import { copyFileSync, lstatSync, rmSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
 import type { Progress } from "./progress.ts";
 import { digest } from "./task.ts";
 import { Git } from "./worktree/git.ts";
+import { Overlay } from "./worktree/overlay.ts";
 
 const TIMEOUT_MS = 20_000;
 const LARGEST_NEW_FILE = 2 ** 20;
 const MOST_NEW_FILES = 5000;
-const NOT_CODE = ["node_modules", ".venv", "__pycache__"].map((name) => `--exclude=${name}`);
+export const NOT_CODE = ["node_modules", ".venv", "__pycache__"].map((name) => `--exclude=${name}`);
 
 /** tea writes a requirement's records during its run, and a ticked box is no work. */
 export const isBookkeeping = (path: string) => /(?:^|\/)\.trae\/workflow\/(?!.*\/(?:spec|design)\.md$)/.test(path);
 
-/** Outside a repository, a scratch one in the task's folder stands in. */
-async function scratchGit(directory: string, progress: Progress): Promise<Git> {
+/** Outside a repository, one at `standIn` is used. */
+export async function scratchGit(directory: string, standIn: string, indexFile: string): Promise<Git> {
   const here = new Git(directory);
-  const env = { GIT_INDEX_FILE: progress.path("index") };
+  const env = { GIT_INDEX_FILE: indexFile };
   rmSync(env.GIT_INDEX_FILE, { force: true });
   rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
   const [root, index] = (await here.ask("rev-parse", "--show-toplevel", "--git-path", "index"))?.split("\n") ?? [];
   if (root && index) {
-    unlessMissing(() => copyFileSync(resolve(directory, index), env.GIT_INDEX_FILE));
+    // By its time, git knows which files may have changed in the second in which it was written.
+    unlessMissing(() => cpSync(resolve(directory, index), indexFile, { preserveTimestamps: true }));
     return new Git(root, { env, timeout: TIMEOUT_MS });
   }
-  await here.run(["init", "--quiet", "--bare", progress.path("git")]);
+  if (!existsSync(join(standIn, "objects"))) await here.run(["init", "--quiet", "--bare", standIn]);
   return new Git(directory, {
-    env: { ...env, GIT_DIR: progress.path("git"), GIT_WORK_TREE: directory },
+    env: { ...env, GIT_DIR: standIn, GIT_WORK_TREE: directory },
     timeout: TIMEOUT_MS,
   });
+}
+
+export const gitOfTask = (directory: string, progress: Progress) =>
+  scratchGit(directory, progress.path("git"), progress.path("index"));
+
+export async function writeDiff(git: Git, from: string, to: string, file: string): Promise<void> {
+  await git.run(["diff-tree", "-p", "-M", "--ignore-submodules=none", `--output=${file}`, from, to]);
 }
 
 export interface Snapshot {
@@ -41,7 +50,7 @@ export interface Snapshot {
   readonly unlisted: string;
 }
 
-async function snapshotWith(git: Git): Promise<Snapshot> {
+export async function snapshotWith(git: Git): Promise<Snapshot> {
   const untracked = await git.list("ls-files", "--others", "--exclude-standard", ...NOT_CODE);
   await git.run(["add", "--update"]);
   const added: string[] = [];
@@ -61,7 +70,7 @@ async function snapshotWith(git: Git): Promise<Snapshot> {
 
 /** The files as they are now. Undefined when git cannot make a tree of them: a task does not need git. */
 export function snapshot(directory: string, progress: Progress): Promise<Snapshot | undefined> {
-  return scratchGit(directory, progress)
+  return gitOfTask(directory, progress)
     .then(snapshotWith)
     .catch(() => undefined);
 }
@@ -70,10 +79,12 @@ export function snapshot(directory: string, progress: Progress): Promise<Snapsho
 export async function diffSince(before: string, directory: string, progress: Progress): Promise<string | undefined> {
   const file = progress.path("changes.diff");
   const write = async (git: Git) => {
-    await git.run(["diff-tree", "-p", "-M", `--output=${file}`, before, (await snapshotWith(git)).tree]);
+    await snapshotWith(git);
+    await new Overlay(git, progress.folder).unstage(before);
+    await writeDiff(git, before, await git.run(["write-tree"]), file);
     return file;
   };
-  return scratchGit(directory, progress)
+  return gitOfTask(directory, progress)
     .then(write)
     .catch(() => undefined);
 }

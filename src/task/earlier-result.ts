@@ -20,10 +20,15 @@ export async function earlierResult(
   const { merge, isMerged, outputs, basis } = progress.record;
   const receipt = task.receipt?.work === work ? task.receipt : undefined;
   if (!worktree) return receipt;
+  const { kept: branch } = progress.record;
+  const kept = receipt?.kept ?? (branch?.work === work ? branch : undefined);
+  if (kept && task.merge === "never" && (await worktree.repository.isAncestor(kept.to, `refs/heads/${kept.branch}`)))
+    return receipt ?? { work, isUnchanged: false, outputs, kept };
   // A killed try's merge may be under way still, or half made.
   if (merge) await worktree.delivery.exclusively(async () => undefined, steps.signal);
   const noted = { work, isUnchanged: false, outputs, merge: merge && { ...merge, target: worktree.target } };
-  const claimed = receipt ?? (merge?.work === work || (isMerged && !merge && basis === task.basis) ? noted : undefined);
+  const isUnnoted = isMerged && !merge && !branch && basis === task.basis;
+  const claimed = kept ? undefined : (receipt ?? (merge?.work === work || isUnnoted ? noted : undefined));
   // Somebody may have merged it by hand after a failure, and gone on working there.
   if (!receipt && !isMerged && merge && (await worktree.hasMoreThan(merge.to))) return undefined;
   if (claimed && (await (claimed.merge ? holdsMerge(worktree, claimed.merge) : holdsUnnotedMerge(worktree))))

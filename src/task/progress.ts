@@ -45,6 +45,15 @@ const shape = z.object({
   worktree: z.optional(text),
   /** The branch to merge into, once its worktree is there. */
   target: z.optional(text),
+  /** The git tree of the worktree before `copy` and `setup`, until what they made has been noted. */
+  beforeSetup: z.optional(text),
+  /** A digest of those two, once they have finished in this worktree. */
+  prepared: z.optional(text),
+  /** With `merge=ask`: the git tree that was approved, and the note of a rejection that is yet to be worked in. */
+  approved: z.optional(text),
+  objection: z.optional(text),
+  /** With `merge=never`, the branch that has the finished work. */
+  kept: z.optional(z.object({ branch: text, from: text, to: text, work: text })),
   /** While the target is being merged into the worktree, the commit that the worktree had before. */
   beforeCatchUp: z.optional(text),
   /** Noted before the target moves, so only git can tell whether it did. `work` is from `workOf`. */
@@ -121,6 +130,9 @@ export class Progress {
       protected: undefined,
       unchecked: undefined,
       merge: undefined,
+      approved: undefined,
+      objection: undefined,
+      kept: undefined,
       isMerged: undefined,
       outputs: "",
     });

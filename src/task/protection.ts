@@ -5,6 +5,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { type Snapshot, snapshot } from "./changes.ts";
+import { GuardedFiles } from "./guarded-files.ts";
 import type { TaskContext } from "./healing.ts";
 import type { ProgressRecord } from "./progress.ts";
 import { say } from "./say.ts";
@@ -54,7 +55,7 @@ export class Protection {
     const { progress, steps } = this.context;
     const beforeTest = progress.record.beforeTest ?? (await snapshot(steps.directory, progress))?.tree;
     progress.save({ beforeTest });
-    await step();
+    await new GuardedFiles(this.context).during("write test", step);
     const after = await snapshot(steps.directory, progress);
     if (!beforeTest || !after) say("git cannot tell what the step wrote, so its tests are not protected.");
     const written = beforeTest && after ? await writtenSince(beforeTest, after, steps.directory) : [];
@@ -71,7 +72,8 @@ export class Protection {
   }
 
   /** Runs a step that must leave the protected files alone. */
-  async during<T>(name: string, step: () => Promise<T>): Promise<T> {
+  async during<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const step = () => new GuardedFiles(this.context).during(name, work);
     if (this.files.length === 0) return step();
     // Between steps a person may mend a test, or a merge may change it.
     this.takeCopies();

@@ -7,8 +7,10 @@ import type { NodeLink } from "../mailbox/node-link.ts";
 import { reasonOf } from "../system/system-error.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell-words.ts";
+import { DiffKeeper } from "./diff.ts";
 import { earlierResult } from "./earlier-result.ts";
 import { checkForChanges, forgetIdleStart, noteStart } from "./empty-work.ts";
+import { forgetGuarded, GuardedFiles } from "./guarded-files.ts";
 import { handOff } from "./handoff.ts";
 import type { TaskContext } from "./healing.ts";
 import { Progress } from "./progress.ts";
@@ -18,14 +20,30 @@ import { followStrategy } from "./strategies.ts";
 import { type Task, TaskFailure, workOf } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
 import { mergeBack } from "./worktree/merge.ts";
+import { prepare } from "./worktree/prepare.ts";
 import { Worktree } from "./worktree/worktree.ts";
 
-async function carryOut(context: TaskContext, worktree: Worktree | undefined): Promise<Receipt> {
+/** The test runs code that the other steps wrote, so it too is held to `protect`. */
+class GuardedSteps extends Steps {
+  private readonly guarded: GuardedFiles;
+
+  constructor(task: Task, progress: Progress, link: NodeLink | undefined, askMode: AskMode | undefined) {
+    super(task, progress, link, askMode);
+    this.guarded = new GuardedFiles({ task, progress, steps: this });
+  }
+
+  override test(step: string): Promise<boolean> {
+    return this.guarded.during("test", () => super.test(step));
+  }
+}
+
+async function carryOut(context: TaskContext, worktree: Worktree | undefined, diff: DiffKeeper): Promise<Receipt> {
   const { task, progress, steps } = context;
   if ((progress.record.basis ?? task.basis) !== task.basis) {
     say("An ancestor has run again, so the task starts over.");
     if (worktree && progress.record.target) say(`Its earlier work is on the branch ${await worktree.setAside()}`);
     progress.startOver();
+    forgetGuarded(progress);
   }
   progress.save({ basis: task.basis });
   if (worktree) {
@@ -35,16 +53,19 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined): P
   } else await noteStart(context);
   // The steps that wrote them may not run again.
   if (progress.record.outputs) steps.link?.mailbox.append("output", progress.record.outputs);
+  if (worktree) await prepare(context, worktree);
+  diff.begin(worktree);
+  await new GuardedFiles(context).check();
   await followStrategy(context);
   const isUnchanged = await checkForChanges(context, worktree);
   progress.save({ outputs: steps.outputs() });
   if (worktree) await mergeBack(context, worktree);
-  const { merge } = progress.record;
+  const { merge, kept } = progress.record;
   return {
     work: workOf(task),
     isUnchanged,
     outputs: steps.outputs(),
-    merge: worktree && merge && { ...merge, target: worktree.target },
+    ...(task.merge === "never" ? { kept } : { merge: worktree && merge && { ...merge, target: worktree.target } }),
   };
 }
 
@@ -71,6 +92,12 @@ async function reportFailure(
 /** The task is done, whatever becomes of its leftovers. */
 async function finish({ progress, steps }: TaskContext, receipt: Receipt, worktree: Worktree | undefined) {
   if (worktree) progress.save({ isMerged: true, running: undefined });
+  // A step's last line may lack its end.
+  if (receipt.kept)
+    steps.link?.mailbox.append(
+      "output",
+      `${/[^\n]$/.test(steps.outputs()) ? "\n" : ""}branch=${receipt.kept.branch}\n`,
+    );
   const isGuest = steps.link?.finish(receipt) === false;
   await worktree?.remove().catch((error) => say(`Could not remove the worktree ${worktree.path}: ${reasonOf(error)}`));
   // A node that is being stopped runs its whole command again, and this task must then find that it is merged.
@@ -81,24 +108,30 @@ async function finish({ progress, steps }: TaskContext, receipt: Receipt, worktr
 async function tryTask(context: TaskContext, restart: boolean | undefined): Promise<number> {
   const { task, progress, steps } = context;
   const wasKilled = await steps.takeOver();
+  const diff = new DiffKeeper(context);
   let worktree: Worktree | undefined;
   try {
     worktree = task.sandbox === "worktree" ? await Worktree.of(task, progress, steps.tag) : undefined;
     if (wasKilled) worktree?.unlock();
     if (restart && progress.record.isMerged) progress.save({ target: undefined });
     if (restart) progress.startOver();
+    if (restart && !worktree) forgetGuarded(progress);
     const earlier = await earlierResult(context, worktree);
     if (earlier) {
       say("An earlier try finished this task.");
       if (earlier.outputs) steps.link?.mailbox.append("output", earlier.outputs);
     }
-    await finish(context, earlier ?? (await carryOut(context, worktree)), worktree);
+    const receipt = earlier ?? (await carryOut(context, worktree, diff));
+    await diff.keepResult(receipt, worktree);
+    await finish(context, receipt, worktree);
     return EXIT.success;
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;
     // A stop is the real cause of whatever failed during it.
     const stop = await steps.checkStop().catch((reason: unknown) => reason);
-    return reportFailure(context, stop instanceof TaskFailure ? stop : error, worktree);
+    const code = await reportFailure(context, stop instanceof TaskFailure ? stop : error, worktree);
+    await diff.keepFailure();
+    return code;
   }
 }
 
@@ -113,6 +146,6 @@ export async function runTask(
   // Before anything is written.
   if (task.sandbox === "worktree") await branchAt(process.cwd(), task.branches);
   const progress = await Progress.claim(task);
-  const steps = new Steps(task, progress, link, askMode);
+  const steps = new GuardedSteps(task, progress, link, askMode);
   return tryTask({ task, progress, steps, askMode }, restart).finally(() => steps.close());
 }

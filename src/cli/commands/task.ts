@@ -10,7 +10,7 @@ import { Delivery } from "../../task/worktree/delivery.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { shellQuote } from "../../text/shell-words.ts";
-import { optionNameOf, settingsIn } from "../definitions/attribute-options.ts";
+import { optionNameOf, requireWorktreeFor, settingsIn } from "../definitions/attribute-options.ts";
 
 interface TaskFlags {
   ask?: AskMode;
@@ -18,7 +18,11 @@ interface TaskFlags {
 }
 
 export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
-  const settings = settingsIn(flags);
+  const given = settingsIn(flags);
+  const { prompt_file: file } = given;
+  if (file !== undefined && given.prompt !== undefined) throw new TeaError("Give --prompt or --prompt-file, not both");
+  requireWorktreeFor(given, given.sandbox);
+  const settings = file === undefined ? given : { ...given, prompt: readPromptFile(file) };
   const fault = taskFault(settings, optionNameOf) ?? presetFault(settings, optionNameOf);
   const stray = !presetNamed(settings.agent) && FOR_PRESETS.find((name) => settings[name] !== undefined);
   if (stray)
@@ -33,7 +37,14 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
     ? `tea resume --run ${run}`
     : `cd ${shellQuote(home)} && ${["tea", ...again].map(shellQuote).join(" ")}`;
   // A test or a fix may be mended between tries. Another piece of work is another task.
-  const identity = JSON.stringify([run, node, settings.strategy, settings.command, settings.prompt, settings.sandbox]);
+  const identity = JSON.stringify([
+    run,
+    node,
+    settings.strategy,
+    settings.command,
+    file ?? settings.prompt,
+    settings.sandbox,
+  ]);
   return runTask(
     { ...settings, name: node ?? "task", home, identity, isBoundToHome: true, version: "", basis: 0, resume },
     { link: NodeLink.asGuest(), askMode: ask, restart },

@@ -3,7 +3,9 @@
 import { InvalidArgumentError, type Option } from "commander";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
+import { TeaError } from "../../text/diagnostic.ts";
 import { choice, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty } from "./option-values.ts";
 
@@ -41,4 +43,11 @@ export function settingsIn(flags: object): TaskSettings {
   return Object.fromEntries(
     TASK_SETTINGS.flatMap((name) => (flagOf(name) === undefined ? [] : [[name, flagOf(name)]])),
   );
+}
+
+/** Passing over `--merge never` would change the very checkout that it was meant to spare. */
+export function requireWorktreeFor(given: TaskSettings, sandbox: TaskSettings["sandbox"]): void {
+  const name = WORKTREE_SETTINGS.find((each) => given[each] !== undefined);
+  if (name && sandbox !== "worktree")
+    throw new TeaError(`${optionNameOf(name)} needs a worktree`, { hint: "Give --sandbox worktree too." });
 }

@@ -1,6 +1,8 @@
 // The commands of verified tasks.
+
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
 import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";
 import { nonEmpty } from "./option-values.ts";
@@ -12,6 +14,15 @@ export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
   "agent",
   "sandbox",
   "allow_empty",
+  ...WORKTREE_SETTINGS,
+  "protect",
+  "model",
+  "agent_args",
+  "permissions",
+  "interactive",
+  "fallback",
+  "budget",
+  "stall",
 ];
 
 export const TASK_COMMANDS: readonly Definition[] = [

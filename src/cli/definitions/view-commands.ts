@@ -33,6 +33,13 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     load: async () => (await import("../commands/logs.ts")).logs,
   },
   {
+    usage: "diff <node>",
+    summary: "Print what a task has changed, during the run or after it",
+    options: [runId(), option("--stat", "only the files, with how many lines changed in each")],
+    examples: ["tea diff login", "tea diff login --stat"],
+    load: async () => (await import("../commands/diff.ts")).diff,
+  },
+  {
     usage: "graph [file]",
     summary: "Draw a plan or a workflow, or else a run by status",
     options: [

@@ -29,7 +29,7 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: 'Write what it runs as command="...".', isWork: true },
   ],
   [
-    "args arguments op_args op_kwargs before_script setup pre post",
+    "args arguments op_args op_kwargs before_script pre post",
     { hint: 'Make it a part of the command, as in command="./setup && make all".' },
   ],
   [

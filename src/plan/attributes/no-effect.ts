@@ -21,6 +21,9 @@ function reasonOn(work: Work, name: string): Reason | undefined {
     return ["is not a task", name === "agent" ? "Give it a prompt." : "Give it a test, or an agent and a prompt."];
   if (FOR_PRESETS.some((each) => each === name) && !presetNamed(work.agent))
     return ["has no preset agent", `Give agent one of these names alone: ${PRESETS.join(", ")}.`];
+  if (WORKTREE_SETTINGS.some((each) => each === name) && work.sandbox !== "worktree")
+    return ["has no worktree", "Give it sandbox=worktree."];
+  if (name === "protect" && !isTask(work)) return ["is not a task", "Give it a test, or sandbox=worktree."];
   if (name === "retry_delay" && !work.retries) return ["has no retries", "Give retries=N too."];
   if (name === "slurm" && work.executor === "local") return ["has executor=local", "Write executor=slurm."];
   return undefined;

@@ -1,6 +1,18 @@
 // Every attribute of a node, in one row each. Types, the journal's schema, options and hints all derive from it.
+
 import { PERMISSIONS, PRESETS } from "../../text/presets.ts";
-import { budget, count, duration, oneOf, poolName, text, type ValueType, words, yesOrNo } from "./value-types.ts";
+import {
+  budget,
+  count,
+  duration,
+  globs,
+  oneOf,
+  poolName,
+  text,
+  type ValueType,
+  words,
+  yesOrNo,
+} from "./value-types.ts";
 
 export const EXECUTORS = ["local", "slurm"] as const;
 
@@ -69,6 +81,41 @@ const TABLE = {
     isWork: true,
     taskOption: "kind",
     help: "work in a git worktree, and merge on success",
+  },
+  prompt_file: {
+    type: text,
+    // Its content becomes the node's `prompt`, which is what a resume compares.
+    keepsSuccess: true,
+    isWork: true,
+    taskOption: "file",
+    help: "a file that holds the prompt",
+  },
+  setup: {
+    type: text,
+    text: "shell",
+    keepsSuccess: true,
+    taskOption: "shell",
+    help: "prepares a new worktree; what it makes is not committed",
+  },
+  copy: {
+    type: globs,
+    keepsSuccess: true,
+    taskOption: "globs",
+    help: "ignored files that a new worktree gets from the checkout",
+  },
+  protect: { type: globs, keepsSuccess: true, taskOption: "globs", help: "files that no step may change" },
+  merge: {
+    type: oneOf(["auto", "ask", "never"]),
+    keepsSuccess: true,
+    taskOption: "mode",
+    help: "whether a worktree is merged once its test has passed (default: auto)",
+  },
+  message: {
+    type: text,
+    text: "plain",
+    keepsSuccess: true,
+    taskOption: "text",
+    help: "the message of a worktree's commit",
   },
   model: { type: text, taskOption: "name", help: "the model of a preset agent" },
   agent_args: {

@@ -11,6 +11,8 @@ export interface TaskFault {
   readonly hint: string;
 }
 
+export const WORKTREE_SETTINGS: readonly (keyof TaskSettings)[] = ["setup", "copy", "merge", "message"];
+
 /** `agent` or `max_fixes` alone, as from a default, leaves a node an ordinary one. */
 export function isTask({ strategy, test, write_test, fix, prompt, sandbox }: TaskSettings): boolean {
   return (strategy ?? test ?? write_test ?? fix ?? prompt) !== undefined || sandbox === "worktree";

@@ -1,6 +1,7 @@
 // The kinds of value that an attribute can have, and how each is read.
 
 import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
+import { globsIn, isExclusion } from "../../text/globs.ts";
 import { splitWords } from "../../text/shell-words.ts";
 import { BUDGET_HINT, parseBudget } from "../../text/usage.ts";
 
@@ -59,6 +60,17 @@ export const poolName: ValueType<string> = {
 export function words(expected: string, hint: string): ValueType<string> {
   return { kind: "text", parse: (value) => (splitWords(value)?.[0] ? value : undefined), expected, hint };
 }
+
+/** It is kept as written. With only exclusions, git would take every other file. */
+export const globs: ValueType<string> = {
+  kind: "text",
+  parse: (value) => {
+    const all = globsIn(value);
+    return all.every(isExclusion) || all.some((glob) => /^!?(?:~?\/|$)/.test(glob)) ? undefined : value;
+  },
+  expected: "a list of relative globs",
+  hint: `Give paths from the task's folder with spaces between them, as in "test/** !test/tmp", and close every quote.`,
+};
 
 export function oneOf<const Choice extends string>(choices: readonly Choice[]): ValueType<Choice> {
   const parse = (value: string) => choices.find((choice) => choice === value.trim().toLowerCase());

@@ -23,7 +23,7 @@ import {
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
 const MOST_SUGGESTIONS = 100;
-const NEVER_FILLED = ["cwd", "shell", "pool", "slurm"];
+const NEVER_FILLED = ["cwd", "shell", "pool", "slurm", "copy", "protect"];
 const NOT_YET_WRITTEN: ReadonlyMap<string, string> = new Map();
 
 /** What is sound in a text for one node and not for another. Each is reported once, at its offset. */

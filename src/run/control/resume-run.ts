@@ -71,7 +71,12 @@ async function readAgain({ start, plan, options }: RunState, request: ResumeRequ
     workflow = { ...workflow, digest };
   }
   if (start.plan_file === null) return { plan, input, workflow };
-  const read = await loadPlan(start.plan_file, { input, missingWork: "error", runsWorkflow: workflow !== undefined });
+  const read = await loadPlan(start.plan_file, {
+    input,
+    directory: start.cwd,
+    missingWork: "error",
+    runsWorkflow: workflow !== undefined,
+  });
   request.onWarnings?.(read.warnings);
   return { plan: read.plan, input, workflow };
 }

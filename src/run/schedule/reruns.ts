@@ -1,6 +1,7 @@
 // Decides what a resume keeps and what it runs again. Pure.
 
 import { isDeepStrictEqual } from "node:util";
+import type { Work } from "../../plan/attributes/table.ts";
 import { rowOf } from "../../plan/attributes/table.ts";
 import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
@@ -15,16 +16,17 @@ const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 
 /** All that decides what a node does. */
 function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
-  const { command, ...settings } = job.work;
-  const texts = textsOf(job.work);
+  const work: Work = Object.fromEntries(
+    Object.entries(job.work).filter(([name, value]) => value !== undefined && !rowOf(name)?.keepsSuccess),
+  );
+  const { command, ...settings } = work;
+  const texts = textsOf(work);
   return {
-    settings: Object.fromEntries(
-      Object.entries(settings).filter(([name, value]) => value !== undefined && !rowOf(name)?.keepsSuccess),
-    ),
+    settings,
     command: workflow ? { workflow, input } : command,
     label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
-    values: shellTextsOf(job.work).map((text) => bindPlaceholders(text, { input, shell: job.work.shell }).variables),
-    filled: plainTextsOf(job.work).map((text) => fillPlaceholders(text, { input }, job).script),
+    values: shellTextsOf(work).map((text) => bindPlaceholders(text, { input, shell: work.shell }).variables),
+    filled: plainTextsOf(work).map((text) => fillPlaceholders(text, { input }, job).script),
   };
 }
 
@@ -37,6 +39,10 @@ function reasonInResult({ progress }: NodeState, { work }: Job): Rerun["reason"]
   if (progress.status === "cancelled") return "cancelled";
   return progress.status === "skipped" && progress.reason === "upstream" ? "skipped" : undefined;
 }
+
+/** Its dependents would otherwise run without its changes. */
+const isMergedOnlyNow = ({ work: before }: Job, { work: now }: Job) =>
+  now.sandbox === "worktree" && before.merge === "never" && now.merge !== "never";
 
 const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
 
@@ -64,7 +70,7 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
     const node = state.nodes.get(job.id);
     if (isDeselected(node)) continue;
     if (node && hasBegun(node)) {
-      const isChanged = !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
+      const isChanged = isMergedOnlyNow(node.job, job) || !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
       const reason = from.includes(job.id)
         ? "from"
         : (reasonInResult(node, job) ?? (isChanged ? "changed" : reordered.has(job.id) ? "order" : undefined));

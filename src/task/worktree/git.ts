@@ -57,6 +57,10 @@ export class Git {
     return new Git(this.directory, { ...this.options, tag });
   }
 
+  within(directory: string): Git {
+    return new Git(directory, this.options);
+  }
+
   /** Its output. Throws with git's own words. */
   async run(words: readonly string[], input = ""): Promise<string> {
     const { env, environment = process.env, timeout, settings = [], tag = "git" } = this.options;
@@ -97,6 +101,12 @@ export class Git {
   }
 }
 
+/** The commit of the target that a worktree builds on. During a merge, its files have that one's changes already. */
+export async function partingFrom(git: Git, target: string): Promise<string> {
+  const merging = await git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
+  return git.run(["merge-base", `refs/heads/${target}`, "HEAD", ...(merging ? [merging] : [])]);
+}
+
 const refuse = (problem: string, hint: string) => new TeaError(`A worktree needs ${problem}`, { hint });
 
 export async function checkVersion(git: Git): Promise<void> {
@@ -120,7 +130,11 @@ export async function branchAt(
     throw refuse(`a git repository, and ${directory} is not in one`, "Run git init and commit, or drop the sandbox.");
   const branch = new Map(known).get(repository) ?? (await git.ask("branch", "--show-current"));
   if (!branch) throw refuse(`a branch to merge into, and ${repository} is on none`, "Check one out with git switch.");
-  if (!(await git.ask("rev-parse", "--verify", `refs/heads/${branch}`)))
-    throw refuse(`a commit to start from, and the branch ${branch} has none`, "Make one first.");
-  return [repository, branch];
+  if (await git.ask("rev-parse", "--verify", `refs/heads/${branch}`)) return [repository, branch];
+  if (new Map(known).has(repository))
+    throw refuse(
+      `the branch ${branch}, on which the work began`,
+      "It has been renamed or deleted. Bring it back, or start anew.",
+    );
+  throw refuse(`a commit to start from, and the branch ${branch} has none`, "Make one first.");
 }

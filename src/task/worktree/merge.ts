@@ -60,17 +60,30 @@ async function tryMerge(context: TaskContext, worktree: Worktree, message: strin
   throw new TaskFailure(`${worktree.target} keeps moving`);
 }
 
+/** Leaves the work on a branch that is named after its commit, so that no later try moves it. */
+async function keepBranch({ task, progress }: TaskContext, worktree: Worktree): Promise<void> {
+  const to = await worktree.commits.head();
+  const branch = `${worktree.branch}-${to.slice(0, 7)}`;
+  const ref = `refs/heads/${branch}`;
+  if (!(await worktree.git.isAncestor(to, ref))) await patiently(() => worktree.git.run(["branch", branch, to]));
+  progress.save({ kept: { branch, from: await worktree.base(), to, work: workOf(task) } });
+  say(`Nothing was merged. The work is on the branch ${branch}`);
+}
+
 export async function mergeBack(context: TaskContext, worktree: Worktree): Promise<void> {
   const { task, steps } = context;
-  const title = shorten([oneLine(task.name), headlineOf(task)].filter(Boolean).join(": "), 72);
+  const usual = shorten([oneLine(task.name), headlineOf(task)].filter(Boolean).join(": "), 72);
+  const message = task.message?.trim() || usual;
+  const mergeMessage = `Merge ${message.split("\n", 1).join("")}`;
   for (;;) {
     steps.enter("merge");
-    const wasRewritten = await worktree.commits.commit(title);
+    const wasRewritten = await worktree.commits.commit(message);
     if (wasRewritten && task.test !== undefined && !(await steps.test("test what the hooks changed"))) {
       await heal(context);
       continue;
     }
-    if (await worktree.delivery.exclusively(() => tryMerge(context, worktree, `Merge ${title}`), steps.signal)) break;
+    if (task.merge === "never") return keepBranch(context, worktree);
+    if (await worktree.delivery.exclusively(() => tryMerge(context, worktree, mergeMessage), steps.signal)) break;
     say(`The changes pass alone, but not together with what is on ${worktree.target} now.`);
     await heal(context);
   }

@@ -5,13 +5,14 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import type { Environment } from "../../system/environment.ts";
 import { OwnerLock } from "../../system/owner-lock.ts";
 import { isWithin } from "../../system/paths.ts";
+import { forgetGuarded } from "../guarded-files.ts";
 import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
 import type { Progress } from "../progress.ts";
 import type { Task } from "../task.ts";
 import { Commits } from "./commits.ts";
 import { Delivery } from "./delivery.ts";
 import { recordsOf, relink, removeWorktree } from "./folder.ts";
-import { branchAt, Git, patiently } from "./git.ts";
+import { branchAt, Git, partingFrom, patiently } from "./git.ts";
 import { variablesFor } from "./variables.ts";
 
 /** For a machine on which git has no identity. */
@@ -89,7 +90,9 @@ export class Worktree {
   async open(signal: AbortSignal): Promise<string> {
     const { progress } = this;
     if (!progress.record.target || !this.isUsable()) {
-      progress.save({ target: undefined, beforeCatchUp: undefined });
+      progress.save({ target: undefined, beforeCatchUp: undefined, beforeSetup: undefined, prepared: undefined });
+      this.commits.overlay.forget();
+      forgetGuarded(progress);
       await this.listLock.hold(() => this.create(), signal);
       await this.copyIgnoredHooks();
       progress.startOver();
@@ -113,8 +116,8 @@ export class Worktree {
   }
 
   /** Where its work parts from the target's. */
-  async base(): Promise<string> {
-    return this.git.run(["merge-base", "HEAD", await this.tip()]);
+  base(): Promise<string> {
+    return partingFrom(this.git, this.target);
   }
 
   async hasMoreThan(commit: string): Promise<boolean> {
@@ -141,6 +144,7 @@ export class Worktree {
   async setAside(): Promise<string> {
     const name = `${this.branch}-set-aside-${Date.now()}`;
     if (this.isUsable()) {
+      await this.commits.dropOverlayFromHistory();
       await this.commits.stage();
       await this.git.run(["commit", "--quiet", "--no-verify", "--allow-empty", "--message=Set aside"]);
       await this.git.run(["branch", name]);

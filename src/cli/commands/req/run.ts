@@ -25,7 +25,7 @@ import { readInputObject } from "../../arguments/input-object.ts";
 import type { ControlFlags } from "../../arguments/run-flags.ts";
 import { runSettingsOf } from "../../arguments/run-flags.ts";
 import { printWarnings } from "../../arguments/warnings.ts";
-import { optionNameOf, settingsIn } from "../../definitions/attribute-options.ts";
+import { optionNameOf, requireWorktreeFor, settingsIn } from "../../definitions/attribute-options.ts";
 import { AGENT_SETTINGS } from "../../definitions/task-commands.ts";
 import { showRun } from "../../show-run.ts";
 import { stderrMessages as messages } from "./messages.ts";
@@ -42,8 +42,8 @@ interface Flags extends Choice, ControlFlags {
 
 type PlanToRun = Pick<StartRequest, "plan" | "input" | "planFile">;
 
-async function planInFile(planFile: string, input: Mapping, flags: Flags): Promise<PlanToRun> {
-  const { plan, warnings } = await loadPlan(planFile, { input, missingWork: "error" });
+async function planInFile(planFile: string, directory: string, input: Mapping, flags: Flags): Promise<PlanToRun> {
+  const { plan, warnings } = await loadPlan(planFile, { input, directory, missingWork: "error" });
   const unused = Object.entries(settingsIn(flags)).map(([name, value]) => ({
     message: `${optionNameOf(name)} has no effect, since the requirement has a plan.dot`,
     hint: `Write node [${name}=${JSON.stringify(value)}] at the top of ${planFile}.`,
@@ -62,6 +62,7 @@ function planOfTasks(requirement: Requirement, earlier: ObservedRun | undefined,
   const [first] = earlier?.state.nodes.values() ?? [];
   const kept = Object.fromEntries(AGENT_SETTINGS.map((name) => [name, first?.job.work[name]]));
   const settings = { ...kept, ...settingsIn(flags) };
+  requireWorktreeFor(settingsIn(flags), settings.sandbox);
   if (tasks.every(({ isTicked }) => isTicked)) return undefined;
   return { planFile: undefined, ...taskPlan(requirement, tasks, settings) };
 }
@@ -89,7 +90,9 @@ export async function run(flags: Flags): Promise<number> {
   const of = planFile ? "plan.dot" : "tasks.md";
   const earlier = await earlierRun(requirement, of, flags.fresh, messages, context);
   const input = { ...parseMapping(earlier?.state.options.input ?? "{}"), ...added };
-  const toRun = planFile ? await planInFile(planFile, input, flags) : planOfTasks(requirement, earlier, flags);
+  const toRun = planFile
+    ? await planInFile(planFile, location.root, input, flags)
+    : planOfTasks(requirement, earlier, flags);
   await transition(location, "back", { reason: "run again" }, messages, isHeldByRun);
   // A line printed under the live view would tear it.
   const held: (() => void)[] = [];

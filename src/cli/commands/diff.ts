@@ -1,0 +1,28 @@
+// tea diff
+
+import { runsTask } from "../../plan/plan.ts";
+import { diffOfNode } from "../../run/store/node-diff.ts";
+import { statOf } from "../../task/diff.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { diffForTerminal } from "../../view/listings/diff.ts";
+import { isTerminal, paintFor, printLines } from "../../view/style.ts";
+import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+
+export async function diff(name: string, flags: RunFlag & { stat?: boolean }): Promise<number> {
+  const { folder, state } = await namedRun(flags);
+  const node = namedNode(state, name);
+  const { job, progress } = node;
+  const patch = await diffOfNode(folder, node);
+  if (!patch && !runsTask(job.work))
+    throw new TeaError(`"${job.id}" is not a task, so its changes are not recorded`, {
+      hint: "Give it a test, a prompt or sandbox=worktree.",
+    });
+  if (!patch) throw new TeaError(`"${job.id}" has no diff in run ${folder.runId}: it is ${progress.status}`);
+  if (patch.length === 0) printLines(process.stderr, [`"${job.id}" has changed nothing.`]);
+  else if (flags.stat) process.stdout.write(`${await statOf(patch)}\n`);
+  else
+    process.stdout.write(
+      isTerminal(process.stdout) ? diffForTerminal(patch.toString(), paintFor(process.stdout)) : patch,
+    );
+  return EXIT.success;
+}

@@ -1,0 +1,57 @@
+// Reads a node's `prompt_file`. From then on, its text is the node's `prompt`.
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { readSourceFile } from "../../system/text-file.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { attributeOf, type DotNode } from "../dot/graph.ts";
+import { type FaultList, quoted } from "../faults.ts";
+import { MAX_PROMPT_BYTES } from "../limits.ts";
+import { fillPlaceholders } from "../placeholders/placeholders.ts";
+import type { ReadOptions } from "../read-plan.ts";
+import type { Work } from "./table.ts";
+
+export function readPromptFile(path: string): string {
+  const text = readSourceFile(path, MAX_PROMPT_BYTES).text.trimEnd();
+  if (text === "") throw new TeaError(`${path} is empty`, { hint: "Write the task in it." });
+  return text;
+}
+
+/** It also gives `node` that attribute, so that placeholders are checked as in any prompt. */
+export function withPromptFile(
+  node: DotNode,
+  label: string,
+  work: Work,
+  options: ReadOptions,
+  faults: FaultList,
+): Work {
+  const [file, prompt] = [attributeOf(node, "prompt_file"), attributeOf(node, "prompt")];
+  if (!file) return work;
+  if (prompt) {
+    const [ownsFile, ownsPrompt] = [node.own.has(file.name), node.own.has(prompt.name)];
+    if (ownsFile && ownsPrompt)
+      faults.error({
+        message: `${quoted(node.id)} has both prompt and prompt_file`,
+        offset: file.offset,
+        hint: "Keep one of them.",
+      });
+    // Of two defaults, the later one counts.
+    if (ownsPrompt || (!ownsFile && prompt.offset > file.offset)) return { ...work, prompt_file: undefined };
+  }
+  const name = fillPlaceholders(file.value.trim(), { input: options.input }, { id: node.id, label }).script;
+  const inFolder = resolve(options.directory ?? ".", work.cwd ?? ".", name);
+  const besidePlan = resolve(dirname(faults.source.name), name);
+  try {
+    const value = readPromptFile([inFolder, besidePlan].find(existsSync) ?? inFolder);
+    node.own.set("prompt", { ...file, name: "prompt", value });
+    return { ...work, prompt: value };
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    faults[options.missingWork]({
+      message: `The prompt_file of ${quoted(node.id)} cannot be used. ${error.message}`,
+      offset: file.valueOffset,
+      hint: "Name a file of UTF-8 text, from the node's folder or from the plan's. It is read before anything runs.",
+    });
+    // Else the node would also be reported as having no step.
+    return { ...work, prompt: name };
+  }
+}
