@@ -40,11 +40,11 @@ async function seeItFail(context: TaskContext): Promise<void> {
   throw new TaskFailure("The new test already passes, so it does not test what is to be implemented");
 }
 
-async function verify(context: TaskContext): Promise<void> {
+export async function verify(context: TaskContext): Promise<void> {
   if (context.task.test !== undefined && !(await context.steps.test("test"))) await heal(context);
 }
 
-async function anotherRound(context: TaskContext, note?: string): Promise<void> {
+export async function anotherRound(context: TaskContext, note?: string): Promise<void> {
   const code = await new Protection(context).during("message", () => context.steps.tell("message", note));
   if (code !== 0) throw new TaskFailure(`The step "message" failed with exit code ${code}`);
   await verify(context);

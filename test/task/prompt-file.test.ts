@@ -3,7 +3,8 @@ import { test } from "node:test";
 import { Rig } from "../rig.ts";
 
 const agent = 'cat > "$RIG/told-$TEA_NODE"; echo "$TEA_NODE" >> "$RIG/ran"';
-const plan = (statements) => `digraph {\n node [agent=${JSON.stringify(agent)}, test=true]\n ${statements}\n}`;
+const plan = (statements) =>
+  `digraph {\n node [agent=${JSON.stringify(agent)}, test=true, write_test=true]\n ${statements}\n}`;
 
 test("a prompt_file has placeholders, and only a change of its text is changed work", async (t) => {
   const rig = new Rig(t);

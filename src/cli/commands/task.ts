@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
+import { readPromptFile } from "../../plan/attributes/prompt-file.ts";
 import { FOR_PRESETS, presetFault, taskFault } from "../../plan/attributes/task-settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";

@@ -6,7 +6,7 @@ import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, type PlanNode } from "../plan.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
 import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
-import { FOR_PRESETS, isTask } from "./task-settings.ts";
+import { FOR_PRESETS, isTask, WORKTREE_SETTINGS } from "./task-settings.ts";
 
 type Reason = readonly [why: string, hint: string];
 

@@ -70,7 +70,9 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
     const node = state.nodes.get(job.id);
     if (isDeselected(node)) continue;
     if (node && hasBegun(node)) {
-      const isChanged = isMergedOnlyNow(node.job, job) || !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
+      const isChanged =
+        isMergedOnlyNow(node.job, job) ||
+        !isDeepStrictEqual(workOf(node.job, oldInput, state.options), workOf(job, newInput, options));
       const reason = from.includes(job.id)
         ? "from"
         : (reasonInResult(node, job) ?? (isChanged ? "changed" : reordered.has(job.id) ? "order" : undefined));

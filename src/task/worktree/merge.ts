@@ -3,11 +3,15 @@
 import { oneLine, shorten } from "../../text/printable.ts";
 import { heal, type TaskContext } from "../healing.ts";
 import { say } from "../say.ts";
-import { headlineOf, TaskFailure, workOf } from "../task.ts";
+import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
+import { resolveConflict } from "./conflict.ts";
 import { patiently } from "./git.ts";
+import { isApproved } from "./review.ts";
 import type { Worktree } from "./worktree.ts";
 
 const MOST_MOVES = 20;
+/** Each other task that merges first can bring a new one. */
+const MOST_CONFLICTS = 20;
 
 /** Whether the target has this merge now. It may never have been made, or have been reset or reverted since. */
 export async function holdsMerge(worktree: Worktree, { from, to }: { from: string; to: string }): Promise<boolean> {
@@ -75,7 +79,7 @@ export async function mergeBack(context: TaskContext, worktree: Worktree): Promi
   const usual = shorten([oneLine(task.name), headlineOf(task)].filter(Boolean).join(": "), 72);
   const message = task.message?.trim() || usual;
   const mergeMessage = `Merge ${message.split("\n", 1).join("")}`;
-  for (;;) {
+  for (let conflicts = 0; ; ) {
     steps.enter("merge");
     const wasRewritten = await worktree.commits.commit(message);
     if (wasRewritten && task.test !== undefined && !(await steps.test("test what the hooks changed"))) {
@@ -83,7 +87,16 @@ export async function mergeBack(context: TaskContext, worktree: Worktree): Promi
       continue;
     }
     if (task.merge === "never") return keepBranch(context, worktree);
-    if (await worktree.delivery.exclusively(() => tryMerge(context, worktree, mergeMessage), steps.signal)) break;
+    if (task.merge === "ask" && !(await isApproved(context, worktree))) continue;
+    if (steps.current !== "merge") steps.enter("merge");
+    try {
+      if (await worktree.delivery.exclusively(() => tryMerge(context, worktree, mergeMessage), steps.signal)) break;
+    } catch (error) {
+      const isConflict = error instanceof TaskFailure && error.details.conflictsWith !== undefined;
+      if (!isConflict || !canBeTold(task) || ++conflicts > MOST_CONFLICTS) throw error;
+      await resolveConflict(context, worktree, mergeMessage);
+      continue;
+    }
     say(`The changes pass alone, but not together with what is on ${worktree.target} now.`);
     await heal(context);
   }

@@ -1,0 +1,23 @@
+// Gives a merge conflict to the task's agent, before a person hears of it.
+import type { TaskContext } from "../healing.ts";
+import { Protection } from "../protection.ts";
+import { verify } from "../strategies.ts";
+import type { Worktree } from "./worktree.ts";
+
+const request = (target: string, files: readonly string[]) =>
+  [
+    `The branch ${target} has moved on. It is being merged into your work, and these files have a merge conflict:`,
+    files.map((file) => `- ${file}`).join("\n"),
+    "Resolve each so that the purpose of both sides is kept, and leave no conflict marks. " +
+      "For a file without marks, such as one that a side deleted, say what stays with git add or git rm. " +
+      "Do not abort the merge. You need not commit.",
+  ].join("\n\n");
+
+/** Throws the conflict if it stays. It holds no lock, since other tasks would wait for this agent. */
+export async function resolveConflict(context: TaskContext, worktree: Worktree, message: string): Promise<void> {
+  const tell = (files: readonly string[]) => context.steps.tell("resolve conflict", request(worktree.target, files));
+  const resolver = async (files: readonly string[]) =>
+    (await new Protection(context).during("resolve conflict", () => tell(files))) === 0;
+  await worktree.commits.catchUp(await worktree.tip(), message, resolver);
+  await verify(context);
+}
