@@ -45,6 +45,17 @@ function reader(account: Account): Reader {
       } else return type === "step_start" || type === "reasoning";
       return true;
     },
+    stderr(line) {
+      if (!line.startsWith("timestamp=")) return false;
+      // Only its log tells of a request that failed. A small one is for the title.
+      const why = /message="stream error".* small=false .*error\.error="(.*)"/.exec(line)?.[1];
+      if (why === undefined) return /message=(process|"stream error") /.test(line);
+      const trouble = troubleIn(why);
+      // It would wait in silence, for hours if the server asks it to.
+      if (trouble.kind === "limit") account.giveUp(trouble);
+      else if (trouble.kind === "fault" && trouble.cause === "error") account.emit({ kind: "retry", why });
+      return true;
+    },
   };
 }
 
