@@ -13,3 +13,6 @@ export const TELLS_COST: readonly Preset[] = ["claude", "opencode"];
 export function presetNamed(agent: string | undefined): Preset | undefined {
   return PRESETS.find((name) => name === agent?.trim());
 }
+
+/** Those whose own screen tea can follow. */
+export const INTERACTIVE_PRESETS: readonly Preset[] = ["claude", "codex"];

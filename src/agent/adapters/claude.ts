@@ -47,14 +47,14 @@ function takesMessages(environment: Environment): boolean {
   return !text.startsWith("#!") || /input-format|\bexec\b.*claude.*"\$@"/.test(text);
 }
 
-function tokensOf(usage: Json): Usage {
+export function tokensOf(usage: Json): Usage {
   return {
     input_tokens: usage.sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
     output_tokens: usage.sum("output_tokens"),
   };
 }
 
-function beyond(usage: Usage, counted: Usage): Usage {
+export function beyond(usage: Usage, counted: Usage): Usage {
   return {
     input_tokens: Math.max(0, usage.input_tokens - counted.input_tokens),
     output_tokens: Math.max(0, usage.output_tokens - counted.output_tokens),

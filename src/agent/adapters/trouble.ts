@@ -16,7 +16,7 @@ const LIMIT = /(usage|rate).?limit|hit your .*limit|too many requests|quota|reso
 const KEY =
   /status:? 401|unauthori[sz]ed|unauthenticated|authenticat|not logged in|auth method|api.?key|refresh token|ProviderAuthError/i;
 const LOST =
-  /no conversation found|no rollout found|session not found|invalid session identifier|no previous sessions found/i;
+  /no conversation found|no rollout found|no saved session found|session not found|invalid session identifier|no previous sessions found/i;
 // No wait mends these, though some come with the status of a limit.
 const UNPAID = /insufficient_quota|credit balance|^quota exceeded\. check your plan/i;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 };

@@ -1,0 +1,131 @@
+// Claude Code's own screen.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { reasonOf } from "../../system/system-error.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { isMapping } from "../../text/exact-json.ts";
+import type { Usage } from "../../text/usage.ts";
+import { addUsage, NO_USAGE } from "../../text/usage.ts";
+import { beyond, tokensOf } from "../adapters/claude.ts";
+import type { Json } from "../adapters/json.ts";
+import { MOST_TRIES_AT_A_LIMIT, troubleIn } from "../adapters/trouble.ts";
+import { HOOK_COMMAND } from "./hook-folder.ts";
+import type { ScreenAdapter, ScreenReader } from "./screen-adapter.ts";
+import { COMMON_HOOKS, type ScreenState } from "./screen-state.ts";
+
+const HOOK = { type: "command", command: HOOK_COMMAND };
+const OWN_SETTINGS = {
+  hooks: Object.fromEntries(
+    [...COMMON_HOOKS, "PostToolUseFailure", "StopFailure"].map((name) => [name, [{ hooks: [HOOK] }]]),
+  ),
+  // While it runs, only the status line is told the cost.
+  statusLine: HOOK,
+};
+const STATUS_OF: Record<string, number> = { authentication_failed: 401, rate_limit: 429 };
+
+function merged(one: unknown, other: unknown): unknown {
+  if (Array.isArray(one) && Array.isArray(other)) return [...one, ...other];
+  if (!isMapping(one) || !isMapping(other)) return other ?? one;
+  return Object.fromEntries(Object.keys({ ...one, ...other }).map((key) => [key, merged(one[key], other[key])]));
+}
+
+function settingsIn(given: string, cwd: string): unknown {
+  try {
+    return JSON.parse((given.trimStart().startsWith("{") ? given : readFileSync(resolve(cwd, given), "utf8")).trim());
+  } catch (error) {
+    throw new TeaError(`Its --settings cannot be read: ${reasonOf(error)}`);
+  }
+}
+
+function reader(state: ScreenState): ScreenReader {
+  const { account } = state;
+  /** Each block of a reply is a row, which repeats the reply's usage. */
+  const replies = new Map<string, Usage>();
+  let resetsAt: number | undefined;
+
+  let highestCost = 0;
+
+  /** The status line and the transcript both tell it, and either may lag. */
+  function costs(total = 0): void {
+    if (total <= highestCost || !account.conversation) return;
+    highestCost = total;
+    account.spent(account.growth({ ...NO_USAGE, cost_usd: total }));
+  }
+
+  function reply(row: Json): void {
+    const texts = row.list("message.content").map((block) => block.text("text"));
+    if (row.at("isApiErrorMessage").value === true) {
+      const seconds = row.number("apiErrorParams.rate_limit_info.resetsAt");
+      resetsAt = seconds && seconds * 1000;
+      // The hook that tells of the error has no exact time.
+      if (typeof account.outcome === "object")
+        account.outcome = troubleIn(texts.join(" "), row.number("apiErrorStatus"), resetsAt);
+      return;
+    }
+    for (const text of texts) state.says(text);
+    const usage = tokensOf(row.at("message.usage"));
+    const before = replies.get(row.text("message.id")) ?? NO_USAGE;
+    const more = beyond(usage, before);
+    replies.set(row.text("message.id"), addUsage(before, more));
+    account.spent(more);
+  }
+
+  function retry(row: Json): void {
+    const [status, attempt] = [row.number("error.status"), row.sum("retryAttempt")];
+    const why = row.text("error.formatted") || row.text("error.message") || `status ${status}`;
+    account.emit({ kind: "retry", why });
+    // Its first retry may come with a renewed token.
+    if ((status === 401 && attempt > 1) || (status === 429 && attempt >= MOST_TRIES_AT_A_LIMIT))
+      account.giveUp(troubleIn(why, status));
+  }
+
+  function message(row: Json): void {
+    const blocks = row.list("message.content");
+    for (const block of blocks) state.calls.delete(block.text("tool_use_id"));
+    const text = row.text("message.content") || (blocks[0]?.text("text") ?? "");
+    if (text.startsWith("[Request interrupted by user")) state.enter("interrupted");
+    else if (text.startsWith("Stop hook feedback") && state.phase === "stopping") state.enter("working");
+  }
+
+  return {
+    hook(event) {
+      const name = event.text("hook_event_name");
+      costs(event.number("cost.total_cost_usd"));
+      if (event.text("agent_id")) return;
+      if (name === "StopFailure") {
+        const error = event.text("error");
+        account.outcome = troubleIn(event.text("last_assistant_message") || error, STATUS_OF[error], resetsAt);
+        state.enter("over");
+      }
+      // Their results begin a further turn. A command in the background may be a server, which never ends.
+      if (name === "Stop" && event.list("background_tasks").some((task) => /agent|workflow/.test(task.text("type"))))
+        state.enter("working");
+    },
+    row(row) {
+      const [type, subtype] = [row.text("type"), row.text("subtype")];
+      if (type === "assistant") reply(row);
+      else if (type === "user") message(row);
+      else if (subtype === "api_error") retry(row);
+      else if (type === "cost-state") costs(row.number("totalCostUSD"));
+      else if (subtype === "turn_duration" && state.phase === "stopping") state.enter("over");
+    },
+  };
+}
+
+export const claudeScreen: ScreenAdapter = {
+  // It heeds only the last --settings, so they are made into one.
+  withHooks([program = "", ...args], { folder, cwd }) {
+    let settings: unknown = OWN_SETTINGS;
+    const rest: string[] = [];
+    for (let word = args.shift(); word !== undefined; word = args.shift()) {
+      if (word === "--") rest.push(word, ...args.splice(0));
+      else if (!/^--settings(=|$)/.test(word)) rest.push(word);
+      else settings = merged(settings, settingsIn(word.slice("--settings=".length) || (args.shift() ?? ""), cwd));
+    }
+    const file = join(folder, "settings.json");
+    writeFileSync(file, JSON.stringify(settings));
+    return [program, "--settings", file, ...rest];
+  },
+  reader,
+};
