@@ -22,6 +22,8 @@ const OWN_SETTINGS = {
   // While it runs, only the status line is told the cost.
   statusLine: HOOK,
 };
+// The agent's words and the user's have a mark of their own, or are indented.
+const RETRY = /^[^\s●⏺❯] (.+) · retrying in .+ · attempt (\d+)\/\d+\s*$/i;
 const STATUS_OF: Record<string, number> = { authentication_failed: 401, rate_limit: 429 };
 
 function merged(one: unknown, other: unknown): unknown {
@@ -45,6 +47,9 @@ function reader(state: ScreenState): ScreenReader {
   let resetsAt: number | undefined;
 
   let highestCost = 0;
+  let lastAttempt = 0;
+  /** Unlike the phase, it is not undone by a row that is read late. */
+  let hasStopped = false;
 
   /** The status line and the transcript both tell it, and either may lag. */
   function costs(total = 0): void {
@@ -71,10 +76,15 @@ function reader(state: ScreenState): ScreenReader {
     account.spent(more);
   }
 
-  function retry(row: Json): void {
-    const [status, attempt] = [row.number("error.status"), row.sum("retryAttempt")];
-    const why = row.text("error.formatted") || row.text("error.message") || `status ${status}`;
+  /** Only the screen tells that it tries a request again, which it would do for minutes. */
+  function screen(lines: readonly string[]): void {
+    const [, why = "", count] = lines.map((line) => RETRY.exec(line)).findLast(Boolean) ?? [];
+    const attempt = Number(count ?? 0);
+    if (attempt === lastAttempt || state.phase !== "working") return;
+    lastAttempt = attempt;
+    if (attempt === 0) return;
     account.emit({ kind: "retry", why });
+    const status = Number.parseInt(why, 10);
     // Its first retry may come with a renewed token.
     if ((status === 401 && attempt > 1) || (status === 429 && attempt >= MOST_TRIES_AT_A_LIMIT))
       account.giveUp(troubleIn(why, status));
@@ -89,6 +99,7 @@ function reader(state: ScreenState): ScreenReader {
   }
 
   return {
+    screen,
     hook(event) {
       const name = event.text("hook_event_name");
       costs(event.number("cost.total_cost_usd"));
@@ -101,14 +112,14 @@ function reader(state: ScreenState): ScreenReader {
       // Their results begin a further turn. A command in the background may be a server, which never ends.
       if (name === "Stop" && event.list("background_tasks").some((task) => /agent|workflow/.test(task.text("type"))))
         state.enter("working");
+      if (name) hasStopped = state.phase === "stopping";
     },
     row(row) {
       const [type, subtype] = [row.text("type"), row.text("subtype")];
       if (type === "assistant") reply(row);
       else if (type === "user") message(row);
-      else if (subtype === "api_error") retry(row);
       else if (type === "cost-state") costs(row.number("totalCostUSD"));
-      else if (subtype === "turn_duration" && state.phase === "stopping") state.enter("over");
+      else if (subtype === "turn_duration" && hasStopped) state.enter("over");
     },
   };
 }

@@ -12,6 +12,8 @@ export interface ScreenAdapter {
 export interface ScreenReader {
   /** For what only this CLI's hooks tell. */
   hook?(event: Json): void;
+  /** What its pane shows, where there is one. */
+  screen?(lines: readonly string[]): void;
   /** A new row of its transcript. */
   row(row: Json): void;
 }

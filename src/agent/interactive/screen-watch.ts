@@ -26,7 +26,7 @@ const DIALOG_KEYS =
 /** The screen would take it for a command of its own, or for the shell's. */
 const COMMAND = /^[/!#?&]/;
 
-export function showsDialog(lines: readonly string[]): boolean {
+function showsDialog(lines: readonly string[]): boolean {
   return DIALOG_KEYS.test(
     lines
       .filter((line) => line.trim())
@@ -46,7 +46,7 @@ export class ScreenWatch {
   private hasRows = false;
   private last: { phase: Phase; since: number } = { phase: "starting", since: performance.now() };
   private look = { at: 0, isDialog: false, isTrust: false };
-  /** The question whose dialog has been on the screen. */
+  /** The question whose dialog was on the screen at the last look, or had been answered already. */
   private shown: string | undefined;
   private need: string | undefined;
   private readonly messages: string[] = [];
@@ -139,7 +139,9 @@ export class ScreenWatch {
     // No hook tells that a person has agreed, until the command has ended.
     if (!this.look.isDialog && question && question === this.shown)
       for (const call of calls.values()) call.question = undefined;
-    this.shown = this.look.isDialog ? question : undefined;
+    const isBusy = lines.some((line) => line.includes("esc to interrupt"));
+    this.shown = this.look.isDialog || isBusy ? question : undefined;
+    this.reader.screen?.(lines);
   }
 
   private async type(): Promise<void> {

@@ -44,13 +44,7 @@ async function openScreen(t, preset, script, turns, { isTrusted = true, before =
     },
     async endings() {
       await sees(() => screen().includes("Back."));
-      if (process.env.DUMP)
-        console.log(
-          t.name,
-          screen().trim(),
-          rig.read("../told"),
-          (await rig.spawn("sh", ["-c", process.env.DUMP]).done).stdout,
-        );
+      console.log(t.name, screen().trim(), rig.read("../told"));
       return told("ending").map(({ ending }) => ending);
     },
   };
@@ -71,7 +65,7 @@ describe("the screen of claude, alone", { skip: NO_REAL_AGENTS, concurrency: 2 }
   test("stays open while a hook of the user's sends the agent back to work", async (t) => {
     const command = "[ -e checked ] || { sleep 2; touch checked; echo Again >&2; exit 2; }";
     const args = [`--settings=${JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } })}`];
-    const script = ({ prompt }) => ({ say: prompt.includes("Again") ? "Second." : "First." });
+    const script = ({ body }) => ({ say: JSON.stringify(body.messages).includes("echo Again") ? "Second." : "First." });
     const { endings } = await openScreen(t, "claude", script, [{ prompt: "Work", args }]);
     assert.deepEqual(await endings(), [{ kind: "done", answer: "Second." }]);
   });
