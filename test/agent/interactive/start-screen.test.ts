@@ -44,7 +44,6 @@ async function openScreen(t, preset, script, turns, { isTrusted = true, before =
     },
     async endings() {
       await sees(() => screen().includes("Back."));
-      console.log(t.name, screen().trim(), rig.read("../told"));
       return told("ending").map(({ ending }) => ending);
     },
   };
