@@ -18,6 +18,6 @@ export function settingsFor(task: TaskSettings, preset: Preset) {
   };
 }
 
-export async function starterOf(_task: TaskSettings, _preset: Preset): Promise<(request: TurnRequest) => Turn> {
-  return startTurn;
+export async function starterOf(task: TaskSettings, _preset: Preset): Promise<(request: TurnRequest) => Turn> {
+  return task.interactive ? (await import("../../agent/interactive/start-screen.ts")).startScreenTurn : startTurn;
 }
