@@ -3,16 +3,41 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { PassThrough } from "node:stream";
+import { setTimeout as pause } from "node:timers/promises";
 import { runChild } from "../system/child.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import { LineSplitter } from "./line-splitter.ts";
-import type { Turn, TurnEnding, TurnRequest } from "./turn.ts";
+import type { AgentEvent, Turn, TurnEnding, TurnRequest } from "./turn.ts";
 import { failure, TurnReader } from "./turn-reader.ts";
 
 /** A program that is silent for so long may be waiting for the end of its input. */
 const FIRST_EVENT_MS = 15_000;
 
+const MOST_COLLISIONS = 5;
+
 export function startTurn(request: TurnRequest): Turn {
+  const { collision } = ADAPTERS[request.preset];
+  let hasCollided = false;
+  const onEvent = (event: AgentEvent) => {
+    hasCollided ||= event.kind === "unknown" && collision?.test(event.line) === true;
+    request.onEvent(event);
+  };
+  let turn = startOnce({ ...request, onEvent });
+  async function run(): Promise<TurnEnding> {
+    for (let tries = 1; ; tries++) {
+      const ending = await turn.ended;
+      // `exited` means that it gave no event, so it has done nothing that a second start would repeat.
+      if (ending.kind !== "exited" || !hasCollided || tries === MOST_COLLISIONS) return ending;
+      hasCollided = false;
+      request.onEvent({ kind: "retry", why: `another ${request.preset} started at the same moment` });
+      await pause(tries * 1000 * Math.random());
+      turn = startOnce({ ...request, onEvent });
+    }
+  }
+  return { ended: run(), say: (text) => turn.say(text) };
+}
+
+function startOnce(request: TurnRequest): Turn {
   const { preset, child, streamFile } = request;
   const { args, env, messageLine } = ADAPTERS[preset].launch(request, { ...process.env, ...child.env });
   const reader = new TurnReader(request);

@@ -16,7 +16,8 @@ async function assertMerged(rig, cwd) {
 
 test("the demo needs no model, and merges all three", async (t) => {
   const rig = new Rig(t);
-  const { code, stdout, stderr } = await rig.spawn("sh", [fixture("agents/demo.sh")], { env: { DEMO_PAUSE: "0" } }).done;
+  const { code, stdout, stderr } = await rig.spawn("sh", [fixture("agents/demo.sh")], { env: { DEMO_PAUSE: "0" } })
+    .done;
   assert.equal(code, 0, stderr);
   assert.match(stderr, /sum: fix 1/);
   assert.match(stderr, /farewell: .*conflict/);
@@ -25,15 +26,21 @@ test("the demo needs no model, and merges all three", async (t) => {
 
 for (const preset of PRESETS) {
   for (const isKilled of [false, true]) {
-    test(`the demo with the real ${preset}${isKilled ? ", and the controller killed half way" : ""}`, { skip: NO_REAL_AGENTS }, async (t) => {
+    test(`the demo with the real ${preset}${isKilled ? ", and the controller killed half way" : ""}`, {
+      skip: NO_REAL_AGENTS,
+    }, async (t) => {
       const rig = await AgentRig.open(t, ({ prompt, results }) => {
         const { words, commands } = replyTo(prompt);
         return results.length < commands.length ? { run: commands[results.length] } : { say: words };
       });
       cpSync(fixture("agents/project"), rig.cwd, { recursive: true });
-      rig.write("plan.dot", readFileSync(fixture("agents/plan.dot"), "utf8").replace("agent=claude", `agent=${preset}`));
+      rig.write(
+        "plan.dot",
+        readFileSync(fixture("agents/plan.dot"), "utf8").replace("agent=claude", `agent=${preset}`),
+      );
       const commit = "git -c user.name=test -c user.email=test@example.com commit -qm Start";
-      await rig.spawn("sh", ["-c", `git init -q && git symbolic-ref HEAD refs/heads/main && git add . && ${commit}`]).done;
+      await rig.spawn("sh", ["-c", `git init -q && git symbolic-ref HEAD refs/heads/main && git add . && ${commit}`])
+        .done;
       let run = rig.startWithResult(["run", "plan.dot"]);
       if (isKilled) {
         await until(() => rig.model.requests.some(({ results }) => results.length > 0));
@@ -44,7 +51,10 @@ for (const preset of PRESETS) {
       const { code, stderr, result } = await run.done;
       assert.equal(code, 0, stderr);
       await assertMerged(rig, rig.cwd);
-      assert.deepEqual(result.nodes.map(({ attempts }) => attempts), [1, 1, 1]);
+      assert.deepEqual(
+        result.nodes.map(({ attempts }) => attempts),
+        [1, 1, 1],
+      );
       assert.equal(result.usage.input_tokens, 1000 * rig.model.requests.length);
       const fix = rig.model.requests.find(({ prompt }) => /# Step: fix/.test(prompt));
       assert.match(fix.prompts[0], /Write sum\.sh[\s\S]*# Step: implement/);

@@ -23,6 +23,8 @@ export interface Adapter {
   readonly loginCheck?: { readonly args: readonly string[]; readonly keys: readonly string[] };
   /** The version that tea is tested with. */
   readonly tried: string;
+  /** What it prints when it could not start because another copy was starting too. */
+  readonly collision?: RegExp;
   launch(request: Choices & Pick<TurnRequest, "maxCostUsd" | "scratchFolder">, environment: Environment): Launch;
   /** The whole command that opens its own screen. */
   screen(choices: Choices, prompt: string | undefined, environment: Environment): string[];

@@ -63,6 +63,8 @@ export const opencode: Adapter = {
   install: "npm install -g opencode-ai",
   login: 'run "opencode auth login", or set the key of its provider',
   tried: "1.19.5",
+  // Copies that start together all try to set up or lock its one database.
+  collision: /Failed query|database is locked|SQLITE_BUSY|SQLiteError/i,
   launch: (request) => ({
     args: ["run", "--format", "json", "--print-logs", "--log-level", "ERROR", ...commonFlags(request)],
     env: request.permissions === "read" ? { OPENCODE_PERMISSION: READ_ONLY } : {},

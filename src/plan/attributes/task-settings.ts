@@ -1,6 +1,7 @@
 // Which settings make a node a verified task, and which of them go together.
+
 import type { Preset } from "../../text/presets.ts";
-import { presetNamed, TELLS_COST } from "../../text/presets.ts";
+import { INTERACTIVE_PRESETS, presetNamed, TELLS_COST } from "../../text/presets.ts";
 import { parseBudget } from "../../text/usage.ts";
 import type { TaskSettings } from "./table.ts";
 
@@ -32,6 +33,11 @@ export function presetWithoutCost(task: TaskSettings, budget: string | undefined
 
 /** For the settings that the user wrote on the task itself. */
 export function presetFault(task: TaskSettings, named: (setting: keyof TaskSettings) => string): TaskFault | undefined {
+  const own = presetNamed(task.agent);
+  if (own && task.interactive && !INTERACTIVE_PRESETS.includes(own)) {
+    const hint = `It works with ${INTERACTIVE_PRESETS.join(" and ")}.`;
+    return { setting: "interactive", message: `is interactive, but tea cannot follow the screen of ${own}`, hint };
+  }
   const blind = presetWithoutCost(task, task.budget);
   if (!blind) return undefined;
   const hint = `Give ${named("budget")} in tokens, as in "2M tokens".`;

@@ -16,7 +16,7 @@ import type { Inbox } from "./inbox.ts";
 import { Limits } from "./limits.ts";
 import type { AgentRecord } from "./record.ts";
 import { NEW_AGENT } from "./record.ts";
-import { settingsFor, starterOf } from "./settings.ts";
+import { settingsFor, starterOf, usesScreen } from "./settings.ts";
 import { Spending } from "./spending.ts";
 
 /** What the agent needs of the task's steps. */
@@ -162,7 +162,7 @@ export class PresetAgent {
           child: { ...child, signal: AbortSignal.any([overBudget.signal, ...(child.signal ? [child.signal] : [])]) },
           onEvent: (event) => {
             onOutput();
-            if (!task.interactive) for (const line of eventLines(event)) process.stdout.write(`${line}\n`);
+            if (!usesScreen(task, preset)) for (const line of eventLines(event)) process.stdout.write(`${line}\n`);
             this.take(preset, event);
             if (event.kind === "usage") checkBudget();
             if (event.kind === "tool" && grace) overBudget.abort();

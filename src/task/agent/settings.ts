@@ -4,7 +4,7 @@ import { startTurn } from "../../agent/run-turn.ts";
 import type { Turn, TurnRequest } from "../../agent/turn.ts";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import type { Preset } from "../../text/presets.ts";
-import { presetNamed } from "../../text/presets.ts";
+import { INTERACTIVE_PRESETS, presetNamed } from "../../text/presets.ts";
 import { splitWords } from "../../text/shell-words.ts";
 
 /** A model and further words are for the task's own preset. Its fallback would not know them. */
@@ -18,6 +18,12 @@ export function settingsFor(task: TaskSettings, preset: Preset) {
   };
 }
 
-export async function starterOf(task: TaskSettings, _preset: Preset): Promise<(request: TurnRequest) => Turn> {
-  return task.interactive ? (await import("../../agent/interactive/start-screen.ts")).startScreenTurn : startTurn;
+/** A fallback whose screen tea cannot follow runs unattended. */
+export const usesScreen = (task: TaskSettings, preset: Preset) =>
+  task.interactive === true && INTERACTIVE_PRESETS.includes(preset);
+
+export async function starterOf(task: TaskSettings, preset: Preset): Promise<(request: TurnRequest) => Turn> {
+  return usesScreen(task, preset)
+    ? (await import("../../agent/interactive/start-screen.ts")).startScreenTurn
+    : startTurn;
 }
