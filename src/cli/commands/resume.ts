@@ -1,5 +1,6 @@
 // tea resume, and the hidden `tea take-over` that `--detach` starts
 
+import type { Command } from "commander";
 import type { ResumeRequest } from "../../run/control/resume-run.ts";
 import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
 import type { RunOptions } from "../../run/model/events.ts";
@@ -13,6 +14,7 @@ import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
+import { unpause } from "../arguments/unpause.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 import { showRun } from "../show-run.ts";
 
@@ -26,9 +28,10 @@ interface ResumeFlags extends RunFlag, ControlFlags, FailureFlags {
   dotInput?: string;
 }
 
-export async function resume(flags: ResumeFlags): Promise<number> {
+export async function resume(flags: ResumeFlags, command?: Command): Promise<number> {
   const context = contextOf();
   const folder = await namedFolder(flags);
+  if (await unpause(folder, command)) return EXIT.success;
   const request: ResumeRequest = {
     ...runSettingsOf(flags),
     options: {

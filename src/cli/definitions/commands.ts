@@ -14,6 +14,7 @@ import {
   runId,
   schedule,
 } from "./run-options.ts";
+import { STEER_COMMANDS } from "./steer-commands.ts";
 import { TASK_COMMANDS } from "./task-commands.ts";
 import { VIEW_COMMANDS } from "./view-commands.ts";
 
@@ -139,6 +140,7 @@ export const COMMANDS: readonly Definition[] = [
     examples: ["tea clean --older-than 30d", "tea clean --keep 10"],
     load: async () => (await import("../commands/clean.ts")).clean,
   },
+  ...STEER_COMMANDS,
   ...VIEW_COMMANDS,
   ...TASK_COMMANDS,
   REQ_COMMAND,

@@ -15,7 +15,7 @@ import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/windo
 import { awaitWholeLog } from "../../tmux/window/log-end.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
 import type { NewEvent } from "../model/events.ts";
-import type { Attempt, NodeState, RunState, StopReason } from "../model/state.ts";
+import type { Attempt, NodeState, RunState } from "../model/state.ts";
 import { NO_WINDOW, questionOf, workedMs } from "../model/state.ts";
 import { attemptFilesOf } from "../store/attempt-files.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
@@ -36,7 +36,7 @@ export class Supervisor {
   private readonly run: RunState;
   private readonly files: AttemptFiles;
   private mailWatcher: FSWatcher | undefined;
-  private deadlineReason: StopReason = "timeout";
+  private deadlineReason: "timeout" | "stall" = "timeout";
   private knownJobs: Jobs | undefined;
   private settle = { resolve: () => {}, reject: (_error: unknown) => {} };
   private readonly ended = new Promise<void>((resolve, reject) => {
@@ -50,6 +50,10 @@ export class Supervisor {
   ) {
     this.run = shared.journal.state;
     this.files = attemptFilesOf(shared.resources.folder, this.run, attempt.window);
+  }
+
+  get isToStop(): boolean {
+    return this.attempt.stopping !== undefined;
   }
 
   /** Resolves when the attempt's end is recorded. */
@@ -197,7 +201,7 @@ export class Supervisor {
   }
 
   /** The earlier of its timeout and its stall. */
-  private deadline(): { at: number; reason: StopReason } | undefined {
+  private deadline(): { at: number; reason: "timeout" | "stall" } | undefined {
     const { timeout = this.run.options.timeout, stall } = this.node.job.work;
     const now = Date.now();
     const timesOut = timeout ? now + timeout * 1000 - workedMs(this.attempt, now) : Infinity;

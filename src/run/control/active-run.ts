@@ -71,7 +71,7 @@ export class ActiveRun {
       this.controller = controller;
       if (this.cancelledBy) controller.cancel(this.cancelledBy);
       const ended = controller.run();
-      stopListening = listenForRequests(this.folder, (request) => controller.handle(request));
+      stopListening = listenForRequests(this.folder, (request, id) => controller.handle(request, id));
       await ended;
     } catch (error) {
       journal.close();

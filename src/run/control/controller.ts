@@ -11,15 +11,15 @@ import { verdictOf } from "../model/verdict.ts";
 import { Scheduler } from "../schedule/scheduler.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import { eventsFor } from "./decision-event.ts";
-import type { CancelRequest, Reply } from "./requests.ts";
-import { ACCEPTED, refusalOf } from "./requests.ts";
+import type { ControllerRequest, Reply, SteeringRequest } from "./requests.ts";
+import { ACCEPTED, refusalOf, steeringEvent } from "./requests.ts";
 
 const LONGEST_SLEEP_MS = 60_000;
 
 export class Controller {
   private readonly journal: JournalWriter;
   private readonly state: RunState;
-  private readonly scheduler: Scheduler;
+  private scheduler: Scheduler;
   private readonly supervision: Supervision;
   private readonly supervisors = new Set<Supervisor>();
   private alarm: NodeJS.Timeout | undefined;
@@ -52,13 +52,26 @@ export class Controller {
   }
 
   /** What it accepts is on disk by the time that it replies. Undefined when it cannot record any more. */
-  handle(request: CancelRequest): Reply | undefined {
+  handle(request: ControllerRequest, id: string): Reply | undefined {
+    // An earlier controller recorded it, and died before it could reply.
+    if (this.state.requests.has(id)) return ACCEPTED;
     const refusal = refusalOf(this.state, request);
     if (refusal) return refusal;
-    if (request.node === undefined) this.cancel("request");
+    if (request.type !== "cancel") this.steer(request, id);
+    else if (request.node === undefined) this.cancel("request");
     else this.cancelNode(nodeOf(this.state, request.node));
     this.step(() => this.journal.sync());
     return this.settle || this.state.end ? ACCEPTED : undefined;
+  }
+
+  private steer(request: SteeringRequest, id: string): void {
+    this.step(() => {
+      this.journal.record(steeringEvent(this.state, request, id));
+      if (request.node === undefined) return;
+      // Nodes that had ended are pending again, which a scheduler cannot take back.
+      this.scheduler = new Scheduler(this.state);
+      for (const supervisor of this.supervisors) if (supervisor.isToStop) supervisor.handle("withdrawal");
+    });
   }
 
   private cancelNode(node: NodeState): void {

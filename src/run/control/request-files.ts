@@ -6,13 +6,22 @@ import { join } from "node:path";
 import { watchFolder } from "../../system/folder-watch.ts";
 import { isDiskFull, unlessMissing } from "../../system/system-error.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import type { CancelRequest, Reply } from "./requests.ts";
-import { ACCEPTED } from "./requests.ts";
+import type { ControllerRequest, Reply } from "./requests.ts";
+import { ACCEPTED, refused, steeringShape } from "./requests.ts";
 
 const POLL_MS = 1000;
-const REQUEST_FILE = /^cancel-(run|node)-(.+)$/;
+const REQUEST_FILE = /^(cancel-run|cancel-node|steer)-(.+)$/;
 
-let sent = 0;
+function fileOf(request: ControllerRequest): { kind: string; content: string } {
+  if (request.type !== "cancel") return { kind: "steer", content: JSON.stringify(request) };
+  return { kind: request.node === undefined ? "cancel-run" : "cancel-node", content: request.node ?? "" };
+}
+
+/** Undefined for what a newer tea asks. */
+function requestIn(kind: string | undefined, content: string): ControllerRequest | undefined {
+  if (kind === "steer") return steeringShape.safeParse(JSON.parse(content)).data;
+  return { type: "cancel", node: kind === "cancel-node" ? content : undefined };
+}
 
 const replyFile = ({ requests }: RunFolder, id: string) => join(requests, `reply-${id}`);
 const namesIn = ({ requests }: RunFolder) => unlessMissing(() => readdirSync(requests)) ?? [];
@@ -25,15 +34,21 @@ function writeWhole({ requests }: RunFolder, path: string, text: string): void {
 }
 
 export class PostedRequest {
-  private readonly id = `${process.pid}-${++sent}`;
   private readonly file: string;
 
   constructor(
     private readonly folder: RunFolder,
-    { node }: CancelRequest,
+    private readonly request: ControllerRequest,
+    private readonly id: string,
   ) {
-    this.file = join(folder.requests, `cancel-${node === undefined ? "run" : "node"}-${this.id}`);
-    writeWhole(folder, this.file, node ?? "");
+    const { kind, content } = fileOf(request);
+    this.file = join(folder.requests, `${kind}-${id}`);
+    writeWhole(folder, this.file, content);
+  }
+
+  /** It is gone without a reply: a new controller has dropped it, or the disk had no room for the reply. */
+  get isLost(): boolean {
+    return !existsSync(this.file) && !this.reply();
   }
 
   /** Undefined until a controller has taken it. One of the first release takes it without a word. */
@@ -41,7 +56,7 @@ export class PostedRequest {
     // A reply is written before its request goes. Read in the other order, a refusal could pass for silence.
     if (existsSync(this.file)) return undefined;
     const text = unlessMissing(() => readFileSync(replyFile(this.folder, this.id), "utf8"));
-    return text ? JSON.parse(text) : ACCEPTED;
+    return text ? JSON.parse(text) : this.request.type === "cancel" ? ACCEPTED : undefined;
   }
 
   remove(): void {
@@ -57,20 +72,21 @@ export function dropRequests(folder: RunFolder): void {
 /** Returns the function that stops listening. */
 export function listenForRequests(
   folder: RunFolder,
-  handle: (request: CancelRequest) => Reply | undefined,
+  handle: (request: ControllerRequest, id: string) => Reply | undefined,
 ): () => void {
   const take = () => {
     for (const name of namesIn(folder)) {
-      const [, subject, id] = REQUEST_FILE.exec(name) ?? [];
+      const [, kind, id] = REQUEST_FILE.exec(name) ?? [];
       const file = join(folder.requests, name);
-      const node = id && unlessMissing(() => readFileSync(file, "utf8"));
-      if (id === undefined || node === undefined) continue;
-      const reply = handle({ type: "cancel", node: subject === "node" ? node : undefined });
+      const content = id && unlessMissing(() => readFileSync(file, "utf8"));
+      if (id === undefined || content === undefined) continue;
+      const request = requestIn(kind, content);
+      const reply = request ? handle(request, id) : refused("The run's controller is an older tea, and cannot do that");
       if (!reply) return;
       try {
         writeWhole(folder, replyFile(folder, id), JSON.stringify(reply));
       } catch (error) {
-        // The sender then takes it as accepted, and sees in the journal what came of it.
+        // The sender sees in the journal what came of it.
         if (!isDiskFull(error)) throw error;
       }
       rmSync(file, { force: true });

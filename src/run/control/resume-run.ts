@@ -57,7 +57,7 @@ interface Resumption {
   readonly force: boolean | undefined;
 }
 
-async function readAgain({ start, plan, options }: RunState, request: ResumeRequest, { environment }: Context) {
+export async function readAgain({ start, plan, options }: RunState, request: ResumeRequest, { environment }: Context) {
   if (plan.nodes.length === 0)
     throw new TeaError(`Run ${start.run_id} was stopped before it began`, { hint: "Start it again." });
   if (request.input && start.plan_file === null)
@@ -124,7 +124,7 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined, context:
   await connect(resources.session);
   try {
     await folder.writing(async () => {
-      journal.record({ type: "resume", controller: await thisProcess(), moved });
+      journal.record({ type: "resume", controller: { ...(await thisProcess()), can_steer: true }, moved });
       resources.open();
       if (!resumption) return;
       await collectEnded(run);

@@ -1,5 +1,6 @@
 // Sends a request to a run from outside: to its controller, or carrying it out in the place of one that is dead.
 
+import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import { giveAnswer, sayTo } from "../../mailbox/questions.ts";
 import type { Owner } from "../../system/owner-lock.ts";
@@ -7,23 +8,20 @@ import { sendSignal } from "../../system/process-tree.ts";
 import { isDiskFull } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { plural } from "../../text/printable.ts";
-import type { OpenRun } from "../attempt/open-run.ts";
 import { releaseRun } from "../attempt/open-run.ts";
 import { stopUnrecorded } from "../attempt/stop-unrecorded.ts";
-import { supervisionOf } from "../attempt/supervision.ts";
-import { Supervisor } from "../attempt/supervisor.ts";
 import { commandFor } from "../model/commands.ts";
-import { isFinal, liveAttempt, liveAttempts, nodeOf, requireLiveAttempt } from "../model/state.ts";
+import { isFinal, liveAttempts, nodeOf, requireLiveAttempt } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun } from "../store/find-run.ts";
 import { RunFollower } from "../store/follow.ts";
 import { observeRun } from "../store/observe.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { Controller } from "./controller.ts";
 import { PostedRequest } from "./request-files.ts";
-import type { AnswerRequest, CancelRequest, Reply, RunRequest, SayRequest } from "./requests.ts";
+import type { AnswerRequest, ControllerRequest, Reply, RunRequest, SayRequest } from "./requests.ts";
 import { ACCEPTED, refusalOf, refused } from "./requests.ts";
 import { RunIsControlled, takeOver } from "./take-over.ts";
+import { carryOut } from "./without-controller.ts";
 
 const MAX_CONTROLLER_CHANGES = 20;
 const POLL_MS = 20;
@@ -48,44 +46,28 @@ async function sendToNode(folder: RunFolder, request: AnswerRequest | SayRequest
 }
 
 /** Undefined when that controller went before it replied. */
-async function askController(folder: RunFolder, request: CancelRequest, { pid, isHere }: Owner) {
-  const posted = new PostedRequest(folder, request);
+async function askController(folder: RunFolder, request: ControllerRequest, id: string, { pid, isHere }: Owner) {
+  const known = request.type === "cancel" ? undefined : loadRun(folder).state;
+  if (known?.requests.has(id)) return ACCEPTED;
+  // It would never take the request.
+  if (known?.controller.pid === pid && !known.controller.can_steer)
+    return refused(
+      "The run's controller is an older tea, and cannot do that",
+      `End it with kill -9 ${pid}, which leaves its nodes running, and resume the run.`,
+    );
+  const posted = new PostedRequest(folder, request, id);
   // One that was suspended with Ctrl-Z would never reply.
   if (isHere) sendSignal(pid, "SIGCONT");
   try {
     for (;;) {
       const isThere = (await folder.lock.owner())?.pid === pid;
       const reply = posted.reply();
-      if (reply || !isThere) return reply;
+      if (reply || !isThere || posted.isLost) return reply;
       await pause(POLL_MS);
     }
   } finally {
     posted.remove();
   }
-}
-
-async function cancelInPlace(run: OpenRun, request: CancelRequest): Promise<Reply> {
-  const { journal, resources } = run;
-  const refusal = refusalOf(journal.state, request);
-  if (request.node === undefined) {
-    if (!refusal) {
-      const controller = new Controller(run, undefined);
-      controller.cancel("request");
-      await controller.run();
-    }
-    await resources.clear();
-  } else if (!refusal) {
-    const node = nodeOf(journal.state, request.node);
-    const attempt = liveAttempt(node);
-    if (attempt) {
-      const supervisor = new Supervisor(supervisionOf(run, undefined), node, attempt);
-      supervisor.handle("cancel");
-      await supervisor.adopt();
-    }
-    if (node.progress.status === "pending") journal.record({ type: "node_cancelled", node: request.node });
-    journal.sync();
-  }
-  return refusal ?? ACCEPTED;
 }
 
 const keepsChanging = ({ runId }: RunFolder) =>
@@ -99,14 +81,15 @@ export async function sendRequest(
   { force }: SendOptions = {},
 ): Promise<Reply> {
   if (request.type === "answer" || request.type === "say") return sendToNode(folder, request);
+  const id = randomUUID();
   for (let changes = 0; changes < MAX_CONTROLLER_CHANGES; changes++) {
     const controller = await folder.lock.owner();
-    const reply = controller && (await askController(folder, request, controller));
+    const reply = controller && (await askController(folder, request, id, controller));
     if (reply) return reply;
     if (controller) continue;
     try {
       const run = await takeOver(folder, context, { force });
-      return await cancelInPlace(run, request).finally(() => releaseRun(run));
+      return await carryOut(run, request, id).finally(() => releaseRun(run));
     } catch (error) {
       if (!(error instanceof RunIsControlled)) throw error;
     }

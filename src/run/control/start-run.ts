@@ -104,7 +104,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       cwd: directory,
       state_folder: stateFolder,
       parent,
-      controller: await thisProcess(),
+      controller: { ...(await thisProcess()), can_steer: true },
       tmux: { socket: await connect(session), session: sessionName },
       temp_folder: temp.path,
     });

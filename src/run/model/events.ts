@@ -32,6 +32,9 @@ const planNode = z.discriminatedUnion("marker", [
   z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work }),
 ]);
 
+/** A node's attributes, read again for a retry. */
+export const rereadJob = z.object({ label: text, shown: optionalText, work });
+
 const runOptions = z.object({
   on_failure: z.enum(["stop", "continue", "keep_going"]),
   schedule: z._default(z.enum(["phases", "eager"]), "phases"),
@@ -72,7 +75,7 @@ const rerun = z.object({
   /** Something before it runs too. */
   upstream: optionalFlag,
 });
-const controller = z.object({ pid: number, host: text, machine: optionalText });
+const controller = z.object({ pid: number, host: text, machine: optionalText, can_steer: optionalFlag });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
 
 const ending = {
@@ -84,7 +87,7 @@ const ending = {
   elapsed: number,
   /** Earlier than `timestamp` when no controller was there. */
   ended_at: optionalText,
-  skip_reason: z.optional(z.enum(["upstream", "condition"])),
+  skip_reason: z.optional(z.enum(["upstream", "condition", "user"])),
   /** The path of the file that a task wrote. */
   handoff: optionalText,
   remedy: optionalText,
@@ -179,6 +182,14 @@ export const runEvent = z.discriminatedUnion("type", [
   event("node_skipped", { node: text, skip_reason: z.enum(["upstream"]) }),
   /** Cancelled before it started. */
   event("node_cancelled", { node: text }),
+  /**
+   * What a person asked of a live run. `request` is the id by which one that is sent again is known.
+   * `rerun` is all that becomes pending again, in the same line, so that a crash cannot leave half of it done.
+   */
+  event("retry", { request: text, node: text, job: z.optional(rereadJob), rerun: z.array(rerun) }),
+  event("skip", { request: text, node: text, rerun: z.array(rerun) }),
+  event("pause", { request: text }),
+  event("unpause", { request: text }),
   event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),
   completeEvent,
 ]);

@@ -1,7 +1,7 @@
 // The one function that changes a run's state. It touches no file and no process.
 
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
-import type { EventOf, RunEvent } from "./events.ts";
+import type { EventOf, Rerun, RunEvent } from "./events.ts";
 import { applyMove } from "./move.ts";
 import {
   type Attempt,
@@ -53,7 +53,30 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
   }
   forgetOldLimits(state);
   for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
-  for (const { node: id, reason, upstream } of event.rerun ?? []) {
+  applyReruns(state, event.rerun ?? []);
+}
+
+function applyRetry(state: RunState, node: NodeState, { job, rerun }: EventOf<"retry">): void {
+  const before = node.job;
+  if (job) node.job = { ...before, shown: undefined, ...job };
+  state.plan = { ...state.plan, nodes: state.plan.nodes.map((each) => (each === before ? node.job : each)) };
+  applyReruns(state, rerun);
+  node.isDemanded = true;
+  for (const { node: id } of rerun) {
+    const attempt = liveAttempt(nodeOf(state, id));
+    if (attempt) Object.assign(attempt, { stopping: "retry", isLast: false });
+  }
+}
+
+function applySkip(state: RunState, node: NodeState, { rerun }: EventOf<"skip">): void {
+  const attempt = liveAttempt(node);
+  if (attempt) Object.assign(attempt, { stopping: "skip", isOutdated: false });
+  else setProgress(state, node, { status: "skipped", reason: "user" });
+  applyReruns(state, rerun);
+}
+
+function applyReruns(state: RunState, reruns: readonly Rerun[]): void {
+  for (const { node: id, reason, upstream } of reruns) {
     const node = nodeOf(state, id);
     if (reason === "from") node.restarts++;
     if (upstream) node.upstreamReruns++;
@@ -96,7 +119,9 @@ function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retr
 }
 
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
-  const isOutdated = liveAttempt(node)?.isOutdated && event.status !== "cancelled";
+  const attempt = liveAttempt(node);
+  const isOutdated = attempt?.isOutdated && (event.status !== "cancelled" || attempt.stopping === "retry");
+  if (!isOutdated) node.isDemanded = false;
   const outcome = endAttempt(node, event);
   const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
@@ -208,6 +233,12 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     case "node_complete":
       complete(state, node, event);
       break;
+    case "retry":
+      applyRetry(state, node, event);
+      break;
+    case "skip":
+      applySkip(state, node, event);
+      break;
     case "node_skipped":
       become({ status: "skipped", reason: event.skip_reason });
       break;
@@ -229,12 +260,14 @@ export function applyEvent(state: RunState, event: RunEvent): void {
   if (event.type === "resume") state.controlled.push({ from: event.timestamp, to: event.timestamp });
   const span = state.controlled.at(-1);
   if (span) span.to = event.timestamp;
+  if ("request" in event) state.requests.add(event.request);
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
   else if (event.type === "plan") applyPlan(state, event);
   else if (event.type === "resume") {
-    Object.assign(state, { controller: event.controller, cancelledBy: undefined, end: undefined });
+    Object.assign(state, { controller: event.controller, cancelledBy: undefined, isPaused: false, end: undefined });
     if (event.moved) applyMove(state, event.moved);
   } else if (event.type === "phase_start") state.phase = event.phase;
+  else if (event.type === "pause" || event.type === "unpause") state.isPaused = event.type === "pause";
   else if (event.type === "cancel") state.cancelledBy ??= event.by;
   else if (event.type === "complete") state.end = event;
 }

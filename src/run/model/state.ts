@@ -9,8 +9,8 @@ export type Outcome = Pick<
   EventOf<"node_complete">,
   "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged"
 >;
-export type StopReason = EventOf<"node_stopping">["reason"];
-export type SkipReason = "upstream" | "condition" | "deselected";
+export type StopReason = EventOf<"node_stopping">["reason"] | "retry" | "skip";
+export type SkipReason = "upstream" | "condition" | "deselected" | "user";
 
 export interface AskedQuestion extends Question {
   answer?: string;
@@ -64,6 +64,8 @@ export interface NodeState {
   restarts: number;
   /** How often a resume has run something before it. */
   upstreamReruns: number;
+  /** A person has asked for it, so other nodes' failures do not keep it from starting. */
+  isDemanded?: boolean;
   /** These three start again when a resume runs the node again. */
   retried: number;
   isApproved: boolean;
@@ -92,6 +94,9 @@ export interface RunState {
   readonly byStatus: Record<NodeStatus, Set<NodeState>>;
   /** Every name given out so far. */
   readonly windows: Set<string>;
+  /** The ids of the requests that have been recorded. */
+  readonly requests: Set<string>;
+  isPaused: boolean;
   phase: number;
   cancelledBy: EventOf<"cancel">["by"] | undefined;
   end: EventOf<"complete"> | undefined;
@@ -143,6 +148,8 @@ export function initialState(start: EventOf<"start">): RunState {
       cancelled: new Set(),
     },
     windows: new Set(),
+    requests: new Set(),
+    isPaused: false,
     phase: 0,
     cancelledBy: undefined,
     end: undefined,
@@ -174,6 +181,12 @@ export function isFinal(node: NodeState): boolean {
 export function isDeselected(node: NodeState | undefined): boolean {
   return node?.progress.status === "skipped" && node.progress.reason === "deselected";
 }
+
+export function isSkippedFor({ progress }: NodeState, reason: SkipReason): boolean {
+  return progress.status === "skipped" && progress.reason === reason;
+}
+
+export const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
 
 /** What the screen of a node's agent asks of a person. */
 export function screenQuestionOf(node: NodeState): string | undefined {

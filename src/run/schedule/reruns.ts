@@ -9,7 +9,16 @@ import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import type { Rerun, RunOptions } from "../model/events.ts";
-import { isDeselected, liveAttempts, NO_WINDOW, type NodeState, type RunState, UNKNOWN_EXIT } from "../model/state.ts";
+import {
+  hasBegun,
+  isDeselected,
+  isSkippedFor,
+  liveAttempts,
+  NO_WINDOW,
+  type NodeState,
+  type RunState,
+  UNKNOWN_EXIT,
+} from "../model/state.ts";
 import { gainedDependencies } from "./new-dependencies.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
@@ -44,8 +53,6 @@ function reasonInResult({ progress }: NodeState, { work }: Job): Rerun["reason"]
 const isMergedOnlyNow = ({ work: before }: Job, { work: now }: Job) =>
   now.sandbox === "worktree" && before.merge === "never" && now.merge !== "never";
 
-const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
-
 export function checkResumable(state: RunState, plan: Plan, from: readonly string[]): void {
   const ids = new Set(jobsOf(plan).map(({ id }) => id));
   const gone = liveAttempts(state).find(({ node }) => !ids.has(node.job.id))?.node.job.id;
@@ -65,10 +72,12 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
   const reasons = new Map<string, Rerun["reason"]>();
   const unfinished: string[] = [...from];
   const jobs = new Set(jobsOf(plan).map(({ id }) => id));
-  const reordered = gainedDependencies(state.plan, plan, (id) => !jobs.has(id) || isDeselected(state.nodes.get(id)));
+  const staysOut = (node: NodeState | undefined) =>
+    isDeselected(node) || (node !== undefined && isSkippedFor(node, "user") && !from.includes(node.job.id));
+  const reordered = gainedDependencies(state.plan, plan, (id) => !jobs.has(id) || staysOut(state.nodes.get(id)));
   for (const job of jobsOf(plan)) {
     const node = state.nodes.get(job.id);
-    if (isDeselected(node)) continue;
+    if (staysOut(node)) continue;
     if (node && hasBegun(node)) {
       const isChanged =
         isMergedOnlyNow(node.job, job) ||
@@ -89,7 +98,7 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
   );
   return jobsOf(plan).flatMap(({ id }) => {
     const node = state.nodes.get(id);
-    if (!node || !(reasons.has(id) || downstream.has(id)) || isDeselected(node) || !hasBegun(node)) return [];
+    if (!node || !(reasons.has(id) || downstream.has(id)) || staysOut(node) || !hasBegun(node)) return [];
     return {
       node: id,
       reason: reasons.get(id) ?? "dependency",

@@ -87,7 +87,9 @@ export class Scheduler {
     const withdrawn = this.gatesToWithdraw();
     for (const node of withdrawn) decisions.push({ kind: "withdraw", node });
     const mayContinue = (node: NodeState) => questionOf(node)?.answer !== undefined && !withdrawn.has(node);
-    for (const node of this.slots.grant((each) => mayStart(each) || mayContinue(each))) {
+    // A node that is under way goes on in a pause, and the others keep their place.
+    const lowestRank = this.state.isPaused ? ANSWERED_RANK : Infinity;
+    for (const node of this.slots.grant((each) => mayStart(each) || mayContinue(each), lowestRank)) {
       if (options.schedule === "phases" && this.enteredPhase !== this.readiness.phase) {
         this.enteredPhase = this.readiness.phase;
         decisions.push({ kind: "enter_phase", phase: this.enteredPhase });
@@ -113,7 +115,7 @@ export class Scheduler {
   private isStopped(node: NodeState): boolean {
     const { on_failure, schedule } = this.state.options;
     const { phase, work } = node.job;
-    if (work.always || on_failure === "continue") return false;
+    if (work.always || node.isDemanded || on_failure === "continue") return false;
     if (on_failure === "keep_going") return this.readiness.isAfterFailure(node);
     if (schedule === "eager") return this.firstFailedPhase < Infinity;
     // The phase with the failure finishes, but nobody is asked to approve more of it.

@@ -27,11 +27,12 @@ export class Slots {
     this.ranks.set(node, rank);
   }
 
-  /** Gives out all that is free. Nodes that no longer want a slot leave the line. */
-  grant(wantsSlot: (node: NodeState) => boolean): NodeState[] {
+  /** Gives out all that is free. Nodes that no longer want a slot leave the line. Those behind `lastRank` stay in it. */
+  grant(wantsSlot: (node: NodeState) => boolean, lastRank: number): NodeState[] {
     const granted: NodeState[] = [];
     while (this.holders.size < this.state.options.max_parallel) {
-      const node = this.mostUrgentLine().pop();
+      const line = this.mostUrgentLine();
+      const node = (line.lowestKey ?? Infinity) <= lastRank ? line.pop() : undefined;
       if (!node) break;
       const { pool } = node.job.work;
       if (pool !== undefined && this.isFull(pool)) {

@@ -35,6 +35,8 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
 function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("Timeout");
   if (attempt.stopping === "stall") return failure("Stalled");
+  if (attempt.stopping === "skip") return skip("user");
+  if (attempt.stopping === "retry") return { status: "cancelled", exit_code: null, error: "Stopped for a retry" };
   if (attempt.stopping === "cancel" || files.mailbox.has("stopped"))
     return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");

@@ -66,6 +66,7 @@ export function resultJson(state: RunState, folder: RunFolder, status: RunStatus
     run_id: state.start.run_id,
     status,
     skipped_phases: skippedPhases(state),
+    paused: (status === "running" && state.isPaused) || undefined,
     usage: state.usage,
     nodes: [...state.nodes.values()].map((node) => nodeJson(node, state, folder)),
   };

@@ -42,6 +42,7 @@ function nodeRow(node: NodeState, folder: RunFolder, paint: Paint): string[] {
 }
 
 function advice({ status, state, controller }: ObservedRun): string[] {
+  if (status === "running" && state.isPaused) return [`It is paused. Go on with: ${commandFor(state, "resume")}`];
   if (status === "running")
     return [`Its controller is pid ${controller?.pid}. Watch it with: ${commandFor(state, "attach")}`];
   const resume = `Resume with: ${commandFor(state, "resume")}`;

@@ -84,6 +84,14 @@ export class PlainProgress {
         const time = `${event.success ? "in" : "after"} ${formatDuration(event.elapsed)}`;
         return [`${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}`];
       }
+      case "retry":
+        return [`  ${name} starts anew, as asked`];
+      case "skip":
+        return [`${statusSymbol("skipped", noPaint)} ${name} is skipped, as asked`];
+      case "pause":
+        return [`Paused. Go on with: ${commandFor(state, "resume")}`];
+      case "unpause":
+        return ["The run goes on."];
       case "cancel":
         return [
           event.by === "request"

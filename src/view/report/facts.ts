@@ -9,6 +9,7 @@ import { planName } from "../wording.ts";
 export const SKIP_REASONS = {
   upstream: "a failure stopped it",
   condition: "its when test said no",
+  user: "a person skipped it",
   deselected: "it was left out of the run",
 };
 

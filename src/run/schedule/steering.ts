@@ -1,0 +1,49 @@
+// What becomes pending again when a person retries or skips a node of a live run. Pure.
+
+import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
+import type { Rerun } from "../model/events.ts";
+import type { NodeState, RunState } from "../model/state.ts";
+import { failsTheRun, hasBegun, isDeselected, isSkippedFor, liveAttempt } from "../model/state.ts";
+
+/** Whether the failures that are left would skip a node again. Its `always` descendants would then run twice. */
+function stillStopped({ options, plan }: RunState, failures: readonly NodeState[]): (node: NodeState) => boolean {
+  if (options.on_failure === "keep_going") {
+    const after = reachableFrom(
+      failures.map(({ job }) => job.id),
+      dependentsOf(plan),
+    );
+    return ({ job }) => after.has(job.id);
+  }
+  const first = failures.reduce((lowest, { job }) => Math.min(lowest, job.phase), Infinity);
+  if (options.on_failure === "continue" || first === Infinity) return () => false;
+  return ({ job }) =>
+    options.schedule === "eager" || job.phase > first || (job.phase === first && job.work.approve !== undefined);
+}
+
+export function rerunsAfter(state: RunState, kind: "retry" | "skip", target: NodeState): Rerun[] {
+  const dependents = dependentsOf(state.plan);
+  const descendantsOf = (nodes: readonly NodeState[]) =>
+    reachableFrom(
+      nodes.flatMap(({ job }) => dependents.get(job.id) ?? []),
+      dependents,
+    );
+  const others = [...state.nodes.values()].filter((node) => node !== target);
+  const redone = descendantsOf(kind === "retry" ? [target] : []);
+  const isStopped = stillStopped(
+    state,
+    others.filter((node) => failsTheRun(node) && !redone.has(node.job.id)),
+  );
+  // A gate whose question is being withdrawn is as good as skipped.
+  const wasStopped = (node: NodeState) => isSkippedFor(node, "upstream") || liveAttempt(node)?.stopping === "withdraw";
+  const freed = new Set(others.filter((node) => wasStopped(node) && !isStopped(node)));
+  const downstream = descendantsOf([...freed, ...(kind === "retry" ? [target] : [])]);
+  const reruns = others.flatMap((node): Rerun[] => {
+    const { id } = node.job;
+    if (freed.has(node)) return [{ node: id, reason: "skipped", upstream: downstream.has(id) || undefined }];
+    const staysOut = wasStopped(node) || isDeselected(node) || isSkippedFor(node, "user");
+    return downstream.has(id) && hasBegun(node) && !staysOut
+      ? [{ node: id, reason: "dependency", upstream: true }]
+      : [];
+  });
+  return kind === "retry" ? [{ node: target.job.id, reason: "from" }, ...reruns] : reruns;
+}

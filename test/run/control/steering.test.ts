@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { test } from "node:test";
+import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
+
+for (const schedule of ["phases", "eager"]) {
+  test(`${schedule}: failed nodes are retried with their new command, or skipped, and what they had stopped runs`, async (t) => {
+    const rig = new Rig(t);
+    const plan = (a) => dot({ a, b: HELD, long: HELD, afterA: NOTED, afterB: NOTED }, "a -> afterA; b -> afterB");
+    const run = rig.startPlan(plan(`${NOTED}; exit 1`), ["--dot-schedule", schedule]);
+    await rig.started("b", "long");
+    rig.finish("b", 1);
+    for (const node of ["a", "b"]) await rig.nodeIs(node, "failed");
+    for (const [args, reason] of [
+      [["retry", "afterA"], /has not started/],
+      [["skip", "long"], /is running/],
+    ]) {
+      const { code, stderr } = await rig.tea(args);
+      assert.deepEqual([code, reason.test(stderr)], [2, true], stderr);
+    }
+    rig.write("plan.dot", "digraph {");
+    assert.match((await rig.tea(["retry", "a"])).stderr, /plan\.dot:1/);
+    rig.write("plan.dot", plan(NOTED));
+    assert.equal((await rig.tea(["retry", "a"])).code, 0);
+    await rig.nodeIs("a", "succeeded");
+    assert.equal((await rig.tea(["skip", "b"])).code, 0);
+    rig.finish("long");
+    const { code, nodes } = await run.done;
+    assert.deepEqual([code, nodes.b.skip_reason], [0, "user"]);
+    assert.deepEqual(rig.ran().sort(), ["a", "a", "afterA", "afterB", "b", "long"]);
+    assert.equal((await rig.tea(["resume"])).code, 0);
+    assert.equal((await rig.tea(["retry", "afterA"])).code, 0);
+    assert.deepEqual(rig.ran().slice(6), ["afterA"]);
+  });
+}
+
+test("a pause starts nothing until the resume, a running node is stopped for its retry, and a gate is skipped", async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(dot({ a: HELD, gate: { approve: "Go?" }, b: NOTED }, "{a gate} -> b"), ["--ask", "wait"]);
+  await rig.started("a");
+  await rig.nodeIs("gate", "waiting");
+  assert.equal((await rig.tea(["pause"])).code, 0);
+  for (const args of [
+    ["retry", "a"],
+    ["skip", "gate"],
+  ])
+    assert.equal((await rig.tea(args)).code, 0);
+  await rig.nodeIs("a", "pending");
+  assert.equal((await rig.nodeIs("gate", "skipped")).paused, true);
+  assert.deepEqual([rig.ran(), await rig.processes(/attempts.*command/)], [["a"], []]);
+  assert.match((await rig.tea(["resume", "-j", "2"])).stderr, /only paused/);
+  rig.finish("a");
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  assert.equal((await run.done).code, 0);
+  assert.deepEqual(rig.ran(), ["a", "a", "b"]);
+});
+
+test("a retry whose controller dies before or after it is recorded happens once", async (t) => {
+  for (const isRecorded of [false, true]) {
+    const rig = new Rig(t);
+    const run = rig.startPlan(dot({ a: `[ $TEA_ATTEMPT != 1 ] || trap 'touch stopping' TERM; ${HELD}` }));
+    await rig.started("a");
+    const requests = rig.path(`.tea/runs/${(await rig.status()).run_id}/requests`);
+    // A file in the place of its draft keeps the controller from replying.
+    if (isRecorded) rig.write(`${requests}/draft-${run.child.pid}/in-the-way`, "");
+    const retry = rig.start(["retry", "a"]);
+    if (!isRecorded) run.kill("SIGKILL");
+    await run.done;
+    rig.finish("a");
+    assert.match((await retry.done).stderr, /a starts anew\nNothing starts until: tea resume/);
+    assert.equal((await rig.tea(["resume"])).code, 0);
+    assert.deepEqual(rig.ran(), ["a", "a"]);
+    assert.equal(rig.read(`${requests}/../journal.ndjson`).match(/"type":"retry"/g).length, 1);
+    await until(() => !readdirSync(requests).some((name) => name.startsWith("steer")));
+  }
+});
