@@ -133,7 +133,7 @@ export class ScreenWatch {
 
   private async lookAtPane(): Promise<void> {
     const lines = (await this.pane?.lines()) ?? [];
-    const isTrust = lines.some((line) => /trust this folder/i.test(line));
+    const isTrust = lines.some((line) => /trust this (folder|repository)/i.test(line));
     this.look = { at: performance.now(), isDialog: showsDialog(lines), isTrust };
     const { question, calls } = this.state;
     // No hook tells that a person has agreed, until the command has ended.

@@ -10,11 +10,12 @@ test("a node whose screen asks for trust is waiting and notifies, and its test r
   const rig = await AgentRig.open(t, steps({ run: "touch work" }, { say: "Written." }));
   const work = { agent: "claude", interactive: true, prompt: "Write it", write_test: "true", test: "test -e work" };
   const run = rig.startPlan(dot({ a: work }), ["--notify", 'echo "$TEA_EVENT $TEA_NODE" >> "$RIG/notices"']);
-  assert.match((await rig.nodeIs("a", "waiting")).nodes.a.question, /trust/i);
+  await until(async () => /trust/.test((await rig.nodeIs("a", "waiting")).nodes.a.question));
   assert.match((await rig.tea(["answer", "a", "approve"])).stderr, /own screen[\s\S]*tea attach a/);
   const window = rig.window("a");
   const screen = () => rig.tmux("capture-pane", "-p", "-t", window).join("\n");
-  await until(() => /❯.*Yes/.test(screen()) || void rig.tmux("send-keys", "-t", window, "Down"));
+  rig.tmux("send-keys", "-t", window, "Down");
+  await until(() => /❯ Yes/.test(screen()));
   rig.tmux("send-keys", "-t", window, "Enter");
   const { code, stderr, nodes } = await run.done;
   assert.equal(code, 0, stderr);
