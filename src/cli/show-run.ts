@@ -4,8 +4,11 @@ import type { ActiveRun } from "../run/control/active-run.ts";
 import { StopSignals } from "../system/stop-signals.ts";
 import { neverWaitForTerminal } from "../system/terminal.ts";
 import { EXIT } from "../text/diagnostic.ts";
-import { openDisplay, printDetached, printEnding } from "../view/progress/run-display.ts";
+import { openDisplay, printDetached } from "../view/progress/run-display.ts";
 import type { ControlFlags } from "./arguments/run-flags.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const LAST_WORDS_MS = 2000;
 
 export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlags): Promise<number> {
   // The terminal went away. The run does not need it.
@@ -14,7 +17,7 @@ export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlag
   process.on("SIGXFSZ", () => undefined);
   neverWaitForTerminal();
   // Before the run is set up. Else an early Ctrl-C would leave its session and folders behind.
-  const signals = new StopSignals(["SIGINT", "SIGTERM"]);
+  const signals = new StopSignals(STOP_SIGNALS);
   const run = await open();
   const { state, folder, opening } = run;
   if (flags.detach && !signals.received) {
@@ -25,10 +28,21 @@ export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlag
   const display = await openDisplay(state, folder, opening, flags);
   run.subscribe(display.show);
   signals.onStop((signal) => run.cancel(signal));
-  await run.runToEnd(signals.killNow).finally(display.close);
-  printEnding(state, folder, flags);
-  await run.writeResult();
-  // A frozen terminal may keep this process for long, and `tea status --wait` would wait with it.
-  run.release();
+  signals.killNow.addEventListener("abort", display.cutShort);
+  try {
+    await run.runToEnd(signals.killNow).finally(display.close);
+    display.showEnding();
+    await run.writeResult();
+    // A frozen terminal may keep this process for long, and `tea status --wait` would wait with it.
+    run.release();
+  } finally {
+    // Only the logs are left to stop. A reader that takes nothing more must not keep the process either.
+    for (const signal of STOP_SIGNALS)
+      process.on(signal, () => {
+        display.cutShort();
+        setTimeout(() => process.exit(state.end?.exit_code ?? EXIT.failure), LAST_WORDS_MS).unref();
+      });
+    await display.drained();
+  }
   return state.end?.exit_code ?? EXIT.failure;
 }

@@ -1,5 +1,7 @@
 // Colour, where the stream is a terminal and the user has not turned it off.
 
+import { disarmed, isOnGitHub } from "../text/workflow-commands.ts";
+
 const CODES = {
   bold: [1, 22],
   dim: [2, 22],
@@ -26,6 +28,10 @@ export function paintFor(stream: NodeJS.WriteStream): Paint {
   return usesColour(stream) ? (colour, text) => `\x1b[${CODES[colour][0]}m${text}\x1b[${CODES[colour][1]}m` : noPaint;
 }
 
+/** Messages hold labels and output, which GitHub Actions must not take for commands. */
+export const forStderr = (text: string): string => (isOnGitHub() ? disarmed(text) : text);
+
 export function printLines(stream: NodeJS.WriteStream, lines: readonly string[]): void {
-  if (lines.length > 0) stream.write(`${lines.join("\n")}\n`);
+  const text = `${lines.join("\n")}\n`;
+  if (lines.length > 0) stream.write(stream === process.stderr ? forStderr(text) : text);
 }

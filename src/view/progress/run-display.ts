@@ -1,12 +1,18 @@
 // Chooses how a run is shown while it goes on, and feeds the events to each display.
 
+import type { LogMode } from "../../text/log-modes.ts";
+import { disarmedJson, isOnGitHub } from "../../text/workflow-commands.ts";
+import { annotations, appendStepSummary, speaksToGitHub } from "../logs/github.ts";
+import { logModeOf } from "../logs/log-mode.ts";
+import { Outlet } from "../logs/outlet.ts";
+import { RunLogs } from "../logs/run-logs.ts";
 import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import type { RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { streamLine } from "../../run/store/run-json.ts";
-import { isTerminal, paintFor, printLines } from "../style.ts";
+import { forStderr, isTerminal, paintFor, printLines } from "../style.ts";
 import { ringFor } from "../wording.ts";
 import { openingLines, PlainProgress, questionLines, watchLine } from "./plain-progress.ts";
 import { failureLines, summaryLines } from "./summary.ts";
@@ -14,37 +20,71 @@ import { failureLines, summaryLines } from "./summary.ts";
 export interface DisplayOptions {
   readonly stream?: boolean | undefined;
   readonly quiet?: boolean | undefined;
+  readonly logs?: LogMode | undefined;
 }
 
 export interface RunDisplay {
   show(event: RunEvent): void;
   close(): Promise<void>;
+  /** The summary, after any logs that are still to be printed. */
+  showEnding(): void;
+  /** Resolves when the reader has taken everything. */
+  drained(): Promise<void>;
+  /** Leaves out what remains of the logs. */
+  cutShort(): void;
 }
 
 export async function openDisplay(
   state: RunState,
   folder: RunFolder,
   opening: readonly RunEvent[],
-  { stream, quiet }: DisplayOptions,
+  options: DisplayOptions,
 ): Promise<RunDisplay> {
+  const { stream, quiet } = options;
+  const mode = logModeOf(options, process.env);
+  const outlet = new Outlet(process.stderr);
+  const logs = mode && mode !== "none" ? new RunLogs(mode, state, folder, outlet) : undefined;
+  // Beside logs, a line waits its turn. Else it would land in the middle of one.
+  const print = (lines: readonly string[]) => {
+    if (!logs) printLines(process.stderr, lines);
+    else if (lines.length > 0) outlet.add([forStderr(`${lines.join("\n")}\n`)]);
+  };
+  const printEvent = (event: RunEvent) => {
+    const line = streamLine(event, state, folder);
+    process.stdout.write(isOnGitHub() ? disarmedJson(line) : line);
+  };
   if (!quiet) printLines(process.stderr, openingLines(state, opening));
-  if (stream) for (const event of opening) process.stdout.write(streamLine(event, state, folder));
+  if (stream) for (const event of opening) printEvent(event);
   // Lines of the stream on the same screen would tear a view that repaints itself.
-  const isLive = !quiet && isTerminal(process.stderr) && !(stream && process.stdout.isTTY);
+  const isLive = !quiet && !logs && isTerminal(process.stderr) && !(stream && process.stdout.isTTY);
   const live = isLive ? new (await import("./live-view.ts")).LiveView(state, folder) : undefined;
   const plain = isLive ? undefined : new PlainProgress(state);
   if (plain && !quiet) printLines(process.stderr, [watchLine(state)]);
   if (!live) printLines(process.stderr, questionLines(state));
+  logs?.adopt(opening);
   return {
     show(event) {
-      if (stream) process.stdout.write(streamLine(event, state, folder));
+      if (stream) printEvent(event);
+      logs?.notice(event);
       // A question holds the run up, so even a quiet run shows it.
       if (plain && (!quiet || event.type === "node_waiting" || callForPerson(event, state) !== undefined))
-        printLines(process.stderr, plain.linesFor(event));
+        print(plain.linesFor(event));
       if (plain) ringFor(event, state);
       live?.show(event);
     },
-    close: async () => live?.close(),
+    async close() {
+      logs?.close();
+      await live?.close();
+    },
+    showEnding() {
+      const [paint, withLogs] = [paintFor(process.stderr), mode !== "none"];
+      print(quiet ? failureLines(state, folder, paint, withLogs) : ["", ...summaryLines(state, folder, paint, withLogs)]);
+      if (!speaksToGitHub()) return;
+      print(appendStepSummary(state, folder, withLogs));
+      outlet.add(annotations(state, folder, withLogs).map((line) => `${line}\n`));
+    },
+    drained: () => outlet.drained(),
+    cutShort: () => logs?.cutShort(),
   };
 }
 
@@ -54,7 +94,4 @@ export function printDetached(state: RunState, opening: readonly RunEvent[], { q
   printLines(process.stdout, [state.start.run_id]);
 }
 
-export function printEnding(state: RunState, folder: RunFolder, { quiet }: DisplayOptions): void {
-  const paint = paintFor(process.stderr);
-  printLines(process.stderr, quiet ? failureLines(state, folder, paint) : ["", ...summaryLines(state, folder, paint)]);
-}
+

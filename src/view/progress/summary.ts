@@ -16,11 +16,16 @@ const FAILURES_WITH_OUTPUT = 10;
 const TAIL_LINES = 10;
 const MAX_LINE_LENGTH = 300;
 
-function outputLines({ attempts }: NodeState, folder: RunFolder, paint: Paint): string[] {
+export function tailOf({ attempts }: NodeState, folder: RunFolder): string[] {
   const window = attempts.at(-1)?.window;
+  return window ? lastLines(folder.log(window), TAIL_LINES).map((line) => shorten(line, MAX_LINE_LENGTH)) : [];
+}
+
+function outputLines(node: NodeState, folder: RunFolder, paint: Paint, withLogs: boolean): string[] {
+  const window = node.attempts.at(-1)?.window;
   if (!window) return [];
   const log = folder.log(window);
-  const tail = lastLines(log, TAIL_LINES).map((line) => shorten(line, MAX_LINE_LENGTH));
+  const tail = withLogs ? tailOf(node, folder) : [];
   return [...tail, paint("dim", `Log: ${shortPath(log)}`)].map((line) => `    ${line}`);
 }
 
@@ -28,7 +33,7 @@ function handoffLines({ progress }: NodeState): string[] {
   return "handoff" in progress && progress.handoff ? [`    Handoff: ${shortPath(progress.handoff)}`] : [];
 }
 
-export function failureLines(state: RunState, folder: RunFolder, paint: Paint): string[] {
+export function failureLines(state: RunState, folder: RunFolder, paint: Paint, withLogs = true): string[] {
   const failed = [...state.nodes.values()].filter(({ progress }) => progress.status === "failed");
   return failed.flatMap((node, index) => {
     if (!("error" in node.progress)) return [];
@@ -40,13 +45,13 @@ export function failureLines(state: RunState, folder: RunFolder, paint: Paint): 
     return [
       title,
       ...remedy,
-      ...(index < FAILURES_WITH_OUTPUT ? outputLines(node, folder, paint) : []),
+      ...(index < FAILURES_WITH_OUTPUT ? outputLines(node, folder, paint, withLogs) : []),
       ...handoffLines(node),
     ];
   });
 }
 
-export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): string[] {
+export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, withLogs = true): string[] {
   const { succeeded, failed, skipped, cancelled } = state.byStatus;
   const stopped = [...cancelled].filter(({ attempts }) => attempts.length > 0);
   const notStarted = cancelled.size - stopped.length;
@@ -58,7 +63,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint): 
   const lines = [
     paint("bold", "=== Summary ==="),
     `Nodes: ${counts.join(", ")}`,
-    ...failureLines(state, folder, paint),
+    ...failureLines(state, folder, paint, withLogs),
   ];
   if (stopped.length > 0)
     lines.push(

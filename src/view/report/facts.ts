@@ -6,6 +6,8 @@ import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { planName } from "../wording.ts";
 
+export type ReportedRun = Pick<ObservedRun, "state" | "folder" | "status">;
+
 export const SKIP_REASONS = {
   upstream: "a failure stopped it",
   condition: "its when test said no",
@@ -14,11 +16,11 @@ export const SKIP_REASONS = {
 };
 
 /** Without the time in which it lay stopped. */
-export function secondsOfRun({ state, status }: ObservedRun, now: number): number {
+export function secondsOfRun({ state, status }: ReportedRun, now: number): number {
   return activeSeconds(state, status === "running" ? now : undefined);
 }
 
-export function verdictLine(run: ObservedRun, now: number): string {
+export function verdictLine(run: ReportedRun, now: number): string {
   const verbs = {
     running: "is still running",
     succeeded: "succeeded",

@@ -3,7 +3,7 @@
 import type { NodeState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
 import { criticalNodes } from "../../run/model/timeline.ts";
-import type { ObservedRun } from "../../run/store/observe.ts";
+
 import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/markdown.ts";
@@ -11,11 +11,11 @@ import { nodeName, plural, shorten } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
 import { noPaint } from "../style.ts";
 import { noteOn, shortPath, statusSymbol } from "../wording.ts";
-import { inPhaseOrder, needsAttention, statusCounts, verdictLine } from "./facts.ts";
+import { inPhaseOrder, needsAttention, type ReportedRun, statusCounts, verdictLine } from "./facts.ts";
 
 const MOST = { rows: 100, failures: 8, logLines: 15, pathNames: 30, columns: 200 };
 
-export function markdownReport(run: ObservedRun, now: number): string {
+export function markdownReport(run: ReportedRun, now: number, withLogs = true): string {
   const { state, folder } = run;
   const nodes = inPhaseOrder(state);
   const urgent = nodes.filter(needsAttention);
@@ -37,7 +37,7 @@ export function markdownReport(run: ObservedRun, now: number): string {
   };
   const failure = (node: NodeState) => {
     const log = folder.log(node.attempts.at(-1)?.window ?? "");
-    const tail = lastLines(log, MOST.logLines).map((line) => shorten(line, MOST.columns));
+    const tail = (withLogs ? lastLines(log, MOST.logLines) : []).map((line) => shorten(line, MOST.columns));
     return [
       `### ${inline(`${nodeName(node.job)}: ${shorten(noteOn(node), MOST.columns)}`)}`,
       ...(tail.length > 0 ? [fenced(tail.join("\n"))] : []),
