@@ -1,5 +1,8 @@
 // Notices an agent that changed nothing. Agents exit 0 when their edits are denied, and the old tests still pass.
+// Also one that changed something, and should only have read.
 
+import { presetNamed } from "../text/presets.ts";
+import { someOf } from "../text/printable.ts";
 import { isBookkeeping, snapshot } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
 import { say } from "./say.ts";
@@ -31,6 +34,20 @@ export async function forgetIdleStart(context: TaskContext): Promise<void> {
   if (await isUnchangedInPlace(context)) progress.save({ snapshot: undefined });
 }
 
+/** Not every CLI has a sandbox that holds it to `read`. Without a worktree, a change may be somebody else's. */
+export async function checkOnlyRead({ task }: TaskContext, worktree: Worktree): Promise<void> {
+  const hasWriter = (["implement", "write test", "fix"] as const).some(
+    (step) => performerOf(task, step)?.isAgent === false,
+  );
+  if (task.permissions !== "read" || !presetNamed(task.agent) || hasWriter) return;
+  const paths = await worktree.git.changedPaths(await worktree.base(), await worktree.commits.stage());
+  if (areNoWork(paths)) return;
+  throw new TaskFailure(`A task with permissions=read changed ${someOf(paths, 5)}`, {
+    isFinal: true,
+    remedy: "Nothing was merged. Undo that in its worktree and go on, or set permissions=edit.",
+  });
+}
+
 /** True when the task's agent changed nothing. Throws where it had to. */
 export async function checkForChanges(context: TaskContext, worktree: Worktree | undefined): Promise<boolean> {
   const { task, progress } = context;
@@ -45,7 +62,7 @@ export async function checkForChanges(context: TaskContext, worktree: Worktree |
     // The next try asks the agent again.
     progress.startOver();
     throw new TaskFailure("The agent changed nothing", {
-      more: "Its output may show that its edits were denied. If no change is a right result, set allow_empty.",
+      more: "Its output may show that its edits were denied or undone. If no change is a right result, set allow_empty.",
     });
   }
   return isUnchanged === true;

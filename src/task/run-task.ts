@@ -9,7 +9,7 @@ import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { DiffKeeper } from "./diff.ts";
 import { earlierResult } from "./earlier-result.ts";
-import { checkForChanges, forgetIdleStart, noteStart } from "./empty-work.ts";
+import { checkForChanges, checkOnlyRead, forgetIdleStart, noteStart } from "./empty-work.ts";
 import { forgetGuarded, GuardedFiles } from "./guarded-files.ts";
 import { handOff } from "./handoff.ts";
 import type { TaskContext } from "./healing.ts";
@@ -57,6 +57,7 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined, di
   diff.begin(worktree);
   await new GuardedFiles(context).check();
   await followStrategy(context);
+  if (worktree) await checkOnlyRead(context, worktree);
   const isUnchanged = await checkForChanges(context, worktree);
   progress.save({ outputs: steps.outputs() });
   if (worktree) await mergeBack(context, worktree);

@@ -155,3 +155,12 @@ test("a bad budget, permission or fallback is exit 2 before anything runs", asyn
   assert.equal((await rig.tea(["task", "--agent", "cat", "--prompt", "x", "--model", "opus"])).code, 2);
   assert.deepEqual(rig.ran(), []);
 });
+
+test("what an agent with permissions=read changes is not merged, on a resume either", async (t) => {
+  const rig = new StandIns(t).agent("claude", "[ $TEA_NODE = good ] || echo x > stray; done_ Read");
+  const review = { agent: "claude", prompt: "Review it", permissions: "read", sandbox: "worktree" };
+  const { nodes } = await rig.runPlan(dot({ good: review, bad: review }));
+  assert.deepEqual([nodes.good.status, nodes.bad.error], ["succeeded", "A task with permissions=read changed stray"]);
+  assert.equal((await rig.tea(["resume"])).code, 1);
+  assert.equal(rig.exists("stray"), false);
+});
