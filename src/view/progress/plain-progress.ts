@@ -41,6 +41,7 @@ export function questionLines(state: RunState): string[] {
 
 export class PlainProgress {
   private readonly phases: number;
+  private shownPhase: number | undefined;
 
   constructor(private readonly state: RunState) {
     this.phases = phaseCount(state);
@@ -51,6 +52,9 @@ export class PlainProgress {
     const name = "node" in event ? nodeName(nodeOf(state, event.node).job) : "";
     switch (event.type) {
       case "phase_start":
+        // A retry enters its phase again.
+        if (event.phase === this.shownPhase) return [];
+        this.shownPhase = event.phase;
         return [`=== Phase ${event.phase}/${this.phases} ===`];
       case "node_start":
         return [`${statusSymbol("running", noPaint)} ${name} started in window ${event.window}`];

@@ -121,3 +121,16 @@ test("GitHub gets folds, annotations and a summary, and no command from a label,
   assert.equal(rig.read("step.md").match(/^## /gm).length, 1);
   assert.match(rig.read("step.md"), /^## plan.dot failed/m);
 });
+
+test("a node that is retried by hand has a log for each attempt, in one phase", async (t) => {
+  const rig = new Rig(t);
+  const running = rig.startPlan(dot({ a: `echo hello; ${HELD}` }), ["--logs", "group"]);
+  await rig.started("a");
+  await rig.tea(["retry", "a"]);
+  await until(() => rig.ran().length === 2);
+  rig.finish("a");
+  assert.deepEqual((await running.done).stderr.match(/^(=== Phase|--- Log|hello).*/gm), [
+    ...["=== Phase 1/1 ===", "--- Log of a ---", "hello"],
+    ...["--- Log of a (attempt 2) ---", "hello"],
+  ]);
+});
