@@ -9,6 +9,7 @@ import {
   detach,
   dotInput,
   failureOptions,
+  logs,
   outputOptions,
   RUN_OPTIONS,
   runId,
@@ -63,6 +64,7 @@ export const COMMANDS: readonly Definition[] = [
       schedule(),
       dotInput(),
       ask(),
+      logs(),
       ...agentRunOptions(),
       detach(),
       option(

@@ -4,7 +4,7 @@ import { BLOCKER_TYPES, DEPENDENCY_TYPES, FAILURE_TYPES, LEVELS, STATES, TYPES }
 import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
-import { ask, dotInput, outputOptions, serverOptions } from "./run-options.ts";
+import { ask, dotInput, logs, outputOptions, serverOptions } from "./run-options.ts";
 import { AGENT_SETTINGS } from "./task-commands.ts";
 
 const reason = () => option("--reason <text>", "why; it goes into the record");
@@ -120,6 +120,7 @@ const COMMANDS: readonly Definition[] = [
       option("--dot-timeout <duration>", "for each node without its own", duration),
       dotInput(),
       ask(),
+      logs(),
       ...serverOptions(),
       ...outputOptions(),
     ],

@@ -3,6 +3,7 @@
 import { EXECUTORS } from "../../plan/attributes/table.ts";
 import { budget } from "../../plan/attributes/value-types.ts";
 import { DEFAULT_OPTIONS, DEFAULT_SESSION } from "../../run/model/state.ts";
+import { LOG_MODES } from "../../text/log-modes.ts";
 import { checkedBy } from "./attribute-options.ts";
 import { choice, group, option } from "./definition.ts";
 import {
@@ -31,6 +32,13 @@ export const ask = () =>
     ["wait", "never"],
   );
 
+export const logs = () =>
+  choice(
+    "--logs <mode>",
+    "print each line, each whole log, those of failures, or none (default: group in CI)",
+    LOG_MODES,
+  ).conflicts("detach");
+
 export const agentRunOptions = () => [
   option("--budget <amount>", "what all agents together may spend before a person is asked", checkedBy(budget)),
   option("--notify <shell>", "runs when a node needs a person or fails, and when the run ends", nonEmpty),
@@ -58,6 +66,7 @@ const planOptions = group("Plans", [
   option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
   choice("--dot-executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
   ask(),
+  logs(),
   ...agentRunOptions(),
   option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
     DEFAULT_OPTIONS.timeout,

@@ -87,7 +87,10 @@ export class RunLogs {
     if (this.mode === "failed" && status !== "failed") return;
     source.reader.seal();
     const [above, below] = speaksToGitHub()
-      ? [`${workflowCommand("group", `${statusSymbol(status, noPaint)} ${name}`)}\n`, `${workflowCommand("endgroup")}\n`]
+      ? [
+          `${workflowCommand("group", `${statusSymbol(status, noPaint)} ${name}`)}\n`,
+          `${workflowCommand("endgroup")}\n`,
+        ]
       : [forStderr(`--- Log of ${name} ---\n`), ""];
     if (this.mode !== "stream") this.outlet.add([above]);
     this.outlet.add(this.parts(source, true));

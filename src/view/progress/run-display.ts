@@ -1,17 +1,17 @@
 // Chooses how a run is shown while it goes on, and feeds the events to each display.
 
-import type { LogMode } from "../../text/log-modes.ts";
-import { disarmedJson, isOnGitHub } from "../../text/workflow-commands.ts";
-import { annotations, appendStepSummary, speaksToGitHub } from "../logs/github.ts";
-import { logModeOf } from "../logs/log-mode.ts";
-import { Outlet } from "../logs/outlet.ts";
-import { RunLogs } from "../logs/run-logs.ts";
 import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import type { RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { streamLine } from "../../run/store/run-json.ts";
+import type { LogMode } from "../../text/log-modes.ts";
+import { disarmedJson, isOnGitHub } from "../../text/workflow-commands.ts";
+import { annotations, appendStepSummary, speaksToGitHub } from "../logs/github.ts";
+import { logModeOf } from "../logs/log-mode.ts";
+import { Outlet } from "../logs/outlet.ts";
+import { RunLogs } from "../logs/run-logs.ts";
 import { forStderr, isTerminal, paintFor, printLines } from "../style.ts";
 import { ringFor } from "../wording.ts";
 import { openingLines, PlainProgress, questionLines, watchLine } from "./plain-progress.ts";
@@ -78,7 +78,9 @@ export async function openDisplay(
     },
     showEnding() {
       const [paint, withLogs] = [paintFor(process.stderr), mode !== "none"];
-      print(quiet ? failureLines(state, folder, paint, withLogs) : ["", ...summaryLines(state, folder, paint, withLogs)]);
+      print(
+        quiet ? failureLines(state, folder, paint, withLogs) : ["", ...summaryLines(state, folder, paint, withLogs)],
+      );
       if (!speaksToGitHub()) return;
       print(appendStepSummary(state, folder, withLogs));
       outlet.add(annotations(state, folder, withLogs).map((line) => `${line}\n`));
@@ -93,5 +95,3 @@ export function printDetached(state: RunState, opening: readonly RunEvent[], { q
   if (!quiet) printLines(process.stderr, [...openingLines(state, opening), watchLine(state), wait]);
   printLines(process.stdout, [state.start.run_id]);
 }
-
-

@@ -99,7 +99,10 @@ test("a reader that takes nothing holds up neither the run nor a signal", async 
 test("GitHub gets folds, annotations and a summary, and no command from a label, a log or an inner run", async (t) => {
   const rig = new Rig(t);
   rig.write("inner.dot", dot({ within: "echo inside; exit 1" }));
-  rig.write("said", "::endgroup::\n \u00a0::error::x\na\r::error::y\n:\x1b[0m:error::z\nb ##[error]%0A\n::add-mask::hush\n");
+  rig.write(
+    "said",
+    "::endgroup::\n \u00a0::error::x\na\r::error::y\n:\x1b[0m:error::z\nb ##[error]%0A\n::add-mask::hush\n",
+  );
   const plan = dot(
     {
       outer: "tea run inner.dot || true",
