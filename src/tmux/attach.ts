@@ -42,7 +42,11 @@ async function closesUnder(
 }
 
 /** Outside that server it returns when the user detaches. With `comesBack`, so it does when the pane closes. */
-export async function attachTo(socketPath: string, pane: string, { comesBack = false } = {}): Promise<void> {
+export async function attachTo(
+  socketPath: string,
+  pane: string,
+  { comesBack = false, signal }: { comesBack?: boolean; signal?: AbortSignal } = {},
+): Promise<void> {
   const server = { path: socketPath };
   const gone = new TeaError("The window closed just now", { hint: "See its output with: tea logs NODE" });
   if (surroundingSocket() === socketPath) {
@@ -71,7 +75,9 @@ export async function attachTo(socketPath: string, pane: string, { comesBack = f
   const attached = spawn("tmux", [...serverArguments(server), "attach-session", "-t", pane], {
     // Inside another server, tmux refuses to nest while this is set.
     env: { TMUX: undefined },
-    stdio: ["inherit", "inherit", "pipe"],
+    // tmux draws on its stdin. Its word of parting would land in a view, or in a stream of events.
+    stdio: ["inherit", comesBack ? "ignore" : "inherit", "pipe"],
+    ...(signal && { cancelSignal: signal }),
   });
   if (comesBack) {
     const isAttached = () => attached.exitCode === null && attached.signalCode === null;

@@ -6,7 +6,7 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { resultJson, resultText } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { statusLines } from "../../view/listings/status.ts";
-import type { LiveView } from "../../view/progress/live-view.ts";
+import type { LiveView } from "../../view/live/live-view.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
@@ -20,12 +20,10 @@ interface StatusFlags extends RunFlag {
 async function waitForController(folder: RunFolder): Promise<void> {
   let view: LiveView | undefined;
   const follower = new RunFollower(folder, (event) => view?.show(event));
+  // Leaving is no verdict on the run, so it ends this process as Ctrl-C does.
+  const leave = () => process.kill(process.pid, "SIGINT");
   if (isTerminal(process.stderr))
-    view = new (await import("../../view/progress/live-view.ts")).LiveView(
-      follower.state,
-      folder,
-      "Ctrl-C stops waiting",
-    );
+    view = new (await import("../../view/live/live-view.ts")).LiveView(follower.state, folder, leave);
   await follower.until(() => false).finally(() => view?.close());
 }
 

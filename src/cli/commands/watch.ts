@@ -1,20 +1,22 @@
 // tea watch
 
-import type { Key } from "node:readline";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { readLogPart } from "../../system/log-file.ts";
 import { StopSignals } from "../../system/stop-signals.ts";
+import { Keyboard } from "../../system/terminal.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { attachTo } from "../../tmux/attach.ts";
-import { type Capture, Screens } from "../../tmux/screens.ts";
-import { requireTmux, surroundingSocket } from "../../tmux/server.ts";
+import { Screens } from "../../tmux/screens.ts";
+import { requireTmux } from "../../tmux/server.ts";
+import { sendAction } from "../../view/keys/actions.ts";
+import { Keys } from "../../view/keys/keys.ts";
+import { WindowVisit, wayBack } from "../../view/keys/window-visit.ts";
 import { summaryLines } from "../../view/progress/summary.ts";
 import { TimeLeft } from "../../view/progress/time-left.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
-import { Board } from "../../view/watch/board.ts";
+import { Board, tiledNodes } from "../../view/watch/board.ts";
 import { FullScreen } from "../../view/watch/full-screen.ts";
 import type { Progress } from "../../view/watch/sidebar.ts";
 import { jobNote, ringFor } from "../../view/wording.ts";
@@ -24,46 +26,72 @@ import { namedFolder } from "../arguments/stored-run.ts";
 const REFRESH_MS = 250;
 const LOG_TAIL_BYTES = 8192;
 
-const windowOf = (node: NodeState) => liveAttempt(node)?.window ?? "";
+const windowOf = ({ attempts }: NodeState) => attempts.at(-1)?.window ?? "";
 
 class Watch {
   private readonly follower: RunFollower;
   private readonly timeLeft: TimeLeft;
   private readonly screens: Screens;
-  private readonly keys: Key[] = [];
-  private readonly terminal = new FullScreen(
-    (key) => this.keys.push(key) && this.wake(),
-    () => this.wake(),
-  );
+  private readonly keys: Keys;
   private readonly signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
+  private readonly terminal = new FullScreen(() => this.wake());
+  private readonly keyboard = new Keyboard({
+    onInput: (text) => this.keys.read(text),
+    onTake: () => this.terminal.open(),
+    onRelease: () => this.terminal.close(),
+    onCtrlC: () => this.leave(),
+    endsOn: ["SIGQUIT"],
+  });
+  private readonly visit: WindowVisit;
   private wake: () => void = () => undefined;
-  private selectedId: string | undefined;
-  private trouble: string | undefined;
+  private isStale = false;
+  private isLeaving = false;
+  private state: RunState;
+  private board: Board | undefined;
 
   constructor(private readonly folder: RunFolder) {
     this.follower = new RunFollower(folder, (event) => ringFor(event, this.follower.state));
-    this.timeLeft = new TimeLeft(this.follower.state);
-    this.screens = new Screens(this.follower.state.start.tmux.socket, folder.runId);
+    this.state = this.follower.state;
+    this.timeLeft = new TimeLeft(this.state);
+    this.screens = new Screens(this.state.start.tmux.socket, folder.runId);
+    this.visit = new WindowVisit(this.state, this.keyboard);
+    this.keys = new Keys({
+      folder,
+      state: () => this.state,
+      listed: () => tiledNodes(this.state),
+      suggested: () => tiledNodes(this.state)[0],
+      tiles: () => this.board,
+      send: (action) => sendAction(folder, action),
+      goTo: (node) => this.visit.goTo(node),
+      leave: () => this.leave(),
+      redraw: () => {
+        this.isStale = true;
+        this.wake();
+      },
+    });
   }
 
   /** Resolves when the user leaves or the run ends. */
   async show(): Promise<RunState> {
     const { state } = this.follower;
-    this.terminal.open();
     try {
       for (;;) {
+        this.isStale = false;
         const progress = await this.readProgress();
-        if (state.end || this.signals.received) return state;
-        const board = new Board(progress, this.selectedId, this.terminal.size);
-        this.selectedId = board.selected?.job.id;
-        this.draw(board, await this.screens.capture(board.shown.map(windowOf)));
-        const key = await this.nextKey();
-        if (key && (key.name === "q" || key.name === "escape" || (key.ctrl && key.name === "c"))) return state;
-        if (key) await this.handleKey(key, board);
+        if (this.signals.received || this.isLeaving || (state.end && !this.visit.isAway)) return state;
+        if (this.keyboard.isHeld) await this.draw(progress);
+        if (!this.isStale) await this.rest();
       }
     } finally {
-      this.terminal.close();
+      this.keys.close();
+      this.keyboard.close();
+      await this.visit.end();
     }
+  }
+
+  private leave(): void {
+    this.isLeaving = true;
+    this.wake();
   }
 
   private async readProgress(): Promise<Progress> {
@@ -72,64 +100,35 @@ class Watch {
     const { state, status } = hasController
       ? { state: this.follower.state, status: "running" as const }
       : await observeRun(this.folder);
+    this.state = state;
     return { state, status, folder: this.folder, now: Date.now(), secondsLeft: this.timeLeft.at(Date.now()) };
   }
 
-  private draw(board: Board, captures: ReadonlyMap<string, Capture>): void {
+  private async draw(progress: Progress): Promise<void> {
+    const { columns, rows } = this.terminal.size;
+    const paint = paintFor(process.stdout);
+    const panel = this.keys.panel({ columns: columns - 1, rows: rows - 2 }, paint);
+    const board = new Board(progress, this.keys.selected, { columns, rows: rows - panel.length });
+    this.board = board;
+    const captures = await this.screens.capture(board.shown.filter(liveAttempt).map(windowOf));
     const screenOf = (node: NodeState) => {
       if (node.progress.status === "queued") return { screen: `Waiting for Slurm\n${jobNote(node)}`, wraps: true };
+      if (node.attempts.length === 0) return { screen: "", wraps: true };
       const capture = captures.get(windowOf(node));
       const screen = capture?.screen ?? readLogPart(this.folder.log(windowOf(node)), -LOG_TAIL_BYTES).bytes.toString();
       return { screen, wraps: !capture?.isFullScreen };
     };
-    const back = surroundingSocket() === this.follower.state.start.tmux.socket ? "prefix L" : "prefix d";
-    const hint = `Enter or 1-9 go to a node (back: ${back}) · Tab select · q quit`;
-    this.terminal.draw(board.lines(screenOf, this.trouble ?? hint, paintFor(process.stdout)));
+    const hint = `${this.keys.hint()} · q quit · Enter or 1-9 go to a node (back: ${wayBack(this.state)})`;
+    const lines = board.lines(screenOf, hint, paint);
+    this.terminal.draw([...lines.slice(0, -1), ...panel, ...lines.slice(-1)]);
   }
 
-  private async nextKey(): Promise<Key | undefined> {
-    if (this.keys.length === 0) {
-      const timer = setTimeout(() => this.wake(), REFRESH_MS);
-      await new Promise<void>((resolve) => {
-        this.wake = resolve;
-      });
-      clearTimeout(timer);
-    }
-    return this.keys.shift();
-  }
-
-  private async handleKey({ name = "", shift }: Key, { all, shown, selected, across }: Board): Promise<void> {
-    this.trouble = undefined;
-    const steps: Record<string, number> = {
-      tab: shift ? -1 : 1,
-      right: 1,
-      l: 1,
-      left: -1,
-      h: -1,
-      down: across,
-      j: across,
-      up: -across,
-      k: -across,
-    };
-    const step = steps[name];
-    if (step && selected) this.selectedId = all.at((all.indexOf(selected) + step) % all.length)?.job.id;
-    const node = name === "return" || name === "enter" ? selected : shown[Number(name) - 1];
-    if (node) await this.goTo(node);
-  }
-
-  private async goTo(node: NodeState): Promise<void> {
-    this.selectedId = node.job.id;
-    const pane = await this.screens.paneOf(windowOf(node));
-    if (!pane) return;
-    await this.screens.pinSizes();
-    this.terminal.close();
-    try {
-      await attachTo(this.follower.state.start.tmux.socket, pane, { comesBack: true });
-    } catch (error) {
-      if (!(error instanceof TeaError)) throw error;
-      this.trouble = error.message;
-    }
-    this.terminal.open();
+  private async rest(): Promise<void> {
+    const timer = setTimeout(() => this.wake(), REFRESH_MS);
+    await new Promise<void>((resolve) => {
+      this.wake = resolve;
+    });
+    clearTimeout(timer);
   }
 }
 

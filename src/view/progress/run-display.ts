@@ -57,7 +57,7 @@ export async function openDisplay(
   if (stream) for (const event of opening) printEvent(event);
   // Lines of the stream on the same screen would tear a view that repaints itself.
   const isLive = !quiet && !logs && isTerminal(process.stderr) && !(stream && process.stdout.isTTY);
-  const live = isLive ? new (await import("./live-view.ts")).LiveView(state, folder) : undefined;
+  const live = isLive ? new (await import("../live/live-view.ts")).LiveView(state, folder) : undefined;
   const plain = isLive ? undefined : new PlainProgress(state);
   if (plain && !quiet) printLines(process.stderr, [watchLine(state)]);
   if (!live) printLines(process.stderr, questionLines(state));

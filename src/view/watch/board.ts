@@ -1,11 +1,11 @@
 // The whole screen of `tea watch`: which nodes get a tile, and where each goes.
 
-import { elapsedOf, liveAttempt, liveAttempts, type NodeState } from "../../run/model/state.ts";
+import { elapsedOf, liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { cut, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { noPaint, type Paint } from "../style.ts";
-import { gaugesOf } from "../wording.ts";
+import { gaugesOf, noteOn } from "../wording.ts";
 import { type Progress, progressFacts, sidebarLines } from "./sidebar.ts";
 import { type Tile, tileLines } from "./tile.ts";
 
@@ -25,25 +25,25 @@ const BEST_SHAPE = 5;
 const share = (total: number, count: number, place: number) =>
   Math.floor((total * (place + 1)) / count) - Math.floor((total * place) / count);
 
+/** The waiting ones first. */
+export function tiledNodes({ byStatus }: RunState): NodeState[] {
+  return [...byStatus.waiting, ...byStatus.running, ...byStatus.queued];
+}
+
 export class Board {
   readonly shown: NodeState[];
-  readonly selected: NodeState | undefined;
-  /** The waiting ones first. */
-  readonly all: NodeState[];
+  private readonly all: NodeState[];
   readonly across: number;
   private readonly sidebar: number;
   private readonly area: Size;
 
   constructor(
     private readonly progress: Progress,
-    selectedId: string | undefined,
+    private readonly selected: NodeState | undefined,
     private readonly size: Size,
   ) {
-    const live = liveAttempts(progress.state).map(({ node }) => node);
-    this.all = ["waiting", "running", "queued"].flatMap((status) =>
-      live.filter((node) => node.progress.status === status),
-    );
-    this.selected = this.all.find(({ job }) => job.id === selectedId) ?? this.all[0];
+    // A node that does not run has a tile for as long as it is selected.
+    this.all = [...new Set([...tiledNodes(progress.state), ...(selected ? [selected] : [])])];
     this.sidebar = size.columns < 70 ? 0 : size.columns < 140 ? SIDEBAR.narrow : SIDEBAR.wide;
     this.area = {
       columns: size.columns - this.sidebar - Math.sign(this.sidebar),
@@ -70,7 +70,7 @@ export class Board {
     const beside = (row: number) => (sidebar ? `${side[row] ?? " ".repeat(sidebar)} ` : "");
     const hidden = this.all.length - this.shown.length;
     const warning = cut(
-      `${hidden > 0 ? `${hidden} hidden · ` : ""}${progress.status === "interrupted" ? "No controller: tea resume · " : ""}`,
+      `${hidden > 0 ? `${hidden} hidden · ` : ""}${progress.state.isPaused ? "Paused · " : ""}${progress.status === "interrupted" ? "No controller: tea resume · " : ""}`,
       size.columns - 1,
     );
     return [
@@ -112,11 +112,12 @@ export class Board {
     const key = this.shown.indexOf(node) + 1;
     return {
       name: `${key <= 9 ? `${key} ` : ""}${nodeName(node.job)}`,
-      facts: [`${doing} ${formatDuration(Math.floor(seconds))}`, ...gaugesOf(node, this.progress.folder, now)].join(
-        " · ",
-      ),
-      footer: oneLine(attempt?.agent?.needs_person ?? attempt?.agent?.activity ?? ""),
-      colour: status === "waiting" ? "yellow" : "cyan",
+      facts: [
+        attempt ? `${doing} ${formatDuration(Math.floor(seconds))}` : status,
+        ...gaugesOf(node, this.progress.folder, now),
+      ].join(" · "),
+      footer: attempt ? oneLine(attempt.agent?.needs_person ?? attempt.agent?.activity ?? "") : noteOn(node),
+      colour: status === "waiting" ? "yellow" : status === "failed" ? "red" : "cyan",
       isSelected: node === this.selected,
     };
   }

@@ -1,5 +1,4 @@
-// Takes the terminal over, and gives it back as it was.
-import { emitKeypressEvents, type Key } from "node:readline";
+// Takes the terminal's screen over, and gives it back as it was.
 
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 const LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
@@ -8,14 +7,9 @@ export class FullScreen {
   private shown: readonly string[] = [];
   private isOpen = false;
 
-  constructor(onKey: (key: Key) => void, onResize: () => void) {
-    emitKeypressEvents(process.stdin);
-    process.stdin.on("keypress", (_, key: Key) => onKey(key)).on("error", () => undefined);
-    process.stdout.on("resize", () => {
-      this.shown = [];
-      onResize();
-    });
-    process.on("exit", () => this.close());
+  /** `onBlank` is called when all must be drawn again. */
+  constructor(private readonly onBlank: () => void) {
+    process.stdout.on("resize", () => this.forget());
   }
 
   get size(): { columns: number; rows: number } {
@@ -23,14 +17,14 @@ export class FullScreen {
   }
 
   open(): void {
+    if (!this.isOpen) process.stdout.write(ENTER);
     this.isOpen = true;
-    this.shown = [];
-    process.stdin.setRawMode(true).resume();
-    process.stdout.write(ENTER);
+    this.forget();
   }
 
   /** Writes only the lines that changed. */
   draw(lines: readonly string[]): void {
+    if (!this.isOpen) return;
     const changes = lines
       .map((line, row) => (line === this.shown[row] ? "" : `\x1b[${row + 1};1H\x1b[2K${line}`))
       .join("");
@@ -39,9 +33,12 @@ export class FullScreen {
   }
 
   close(): void {
-    if (!this.isOpen) return;
+    if (this.isOpen) process.stdout.write(LEAVE);
     this.isOpen = false;
-    process.stdout.write(LEAVE);
-    process.stdin.setRawMode(false).pause();
+  }
+
+  private forget(): void {
+    this.shown = [];
+    this.onBlank();
   }
 }

@@ -27,7 +27,7 @@ export function progressFacts({ state, status, secondsLeft, now }: Progress): st
   const time = formatDuration(Math.floor(activeSeconds(state, now)));
   return [
     `${doneIn(state)}/${state.nodes.size} done${phase}`,
-    status === "running" ? time + left : status,
+    status === "running" ? time + (state.isPaused ? ", paused" : left) : status,
     shortUsage(state.usage),
   ].filter(Boolean);
 }

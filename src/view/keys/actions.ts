@@ -1,0 +1,42 @@
+// What the keys can ask of a run: when it is asked about first, and how it is sent.
+
+import { hasAgent } from "../../plan/attributes/task-settings.ts";
+import type { Reply, RunRequest } from "../../run/control/requests.ts";
+import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
+import { rerunsAfter } from "../../run/schedule/steering.ts";
+import { contextOf } from "../../run/store/context.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
+import { nodeName, plural } from "../../text/printable.ts";
+
+export type Action = Exclude<RunRequest, { type: "say" }>;
+
+export const NODE_KEYS = { r: "retry", s: "skip", c: "cancel" } as const;
+
+/** Undefined where no work is thrown away. */
+export function warningFor({ type }: Action, node: NodeState | undefined, state: RunState): string | undefined {
+  if (!node) return type === "cancel" ? "Cancel the whole run, and stop all that runs?" : undefined;
+  const name = nodeName(node.job);
+  if (type === "cancel") return `Cancel ${name}?`;
+  const redone = rerunsAfter(state, type === "skip" ? "skip" : "retry", node).filter(
+    ({ reason }) => reason === "dependency",
+  );
+  const others = redone.length > 0 ? ` The work of ${plural(redone.length, "later node")} is done again.` : "";
+  if (type === "skip") return `Skip ${name}, and run what depends on it all the same?${others}`;
+  if (liveAttempt(node)) return `Stop ${name} and start it anew?${others}`;
+  if (node.progress.status === "succeeded") return `${name} has succeeded. Run it again?${others}`;
+  // An agent does not carry on from where it was.
+  return others || hasAgent(node.job.work) ? `Start ${name} anew?${others}` : undefined;
+}
+
+export function acceptanceOf(action: Action, node: NodeState | undefined): string {
+  const name = node ? nodeName(node.job) : "the run";
+  if (action.type === "answer") return `Answered ${name}: ${action.choice}`;
+  const verbs = { retry: "Retrying", skip: "Skipped", cancel: "Cancelling", pause: "Paused", unpause: "Going on with" };
+  return `${verbs[action.type]} ${name}`;
+}
+
+export async function sendAction(folder: RunFolder, action: Action): Promise<Reply> {
+  if (action.type === "retry")
+    return (await import("../../run/control/retry-node.ts")).retryNode(folder, action.node, contextOf());
+  return (await import("../../run/control/send-request.ts")).sendRequest(folder, action, contextOf());
+}

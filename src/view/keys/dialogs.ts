@@ -1,0 +1,51 @@
+// The questions that keys ask before they act. Pure.
+
+import type { Question } from "../../mailbox/messages.ts";
+import type { Action } from "./actions.ts";
+import { isCharacter } from "./key-names.ts";
+
+export interface Dialog {
+  /** The last one says what to press. */
+  paragraphs(): string[];
+  /** Is given all the keys that arrived at once. */
+  press(keys: readonly string[]): Action | "open" | "closed";
+}
+
+const LONGEST_NOTE = 10_000;
+const NOTE_SHOWN = 200;
+
+export function confirmation(warning: string, action: Action): Dialog {
+  return {
+    paragraphs: () => [`${warning} y/N`],
+    press: (keys) => (keys.length === 1 && keys[0]?.toLowerCase() === "y" ? action : "closed"),
+  };
+}
+
+export function answering(node: string, name: string, { text, choices }: Question): Dialog {
+  let choice: string | undefined;
+  let note: string[] = [];
+  return {
+    paragraphs: () =>
+      choice === undefined
+        ? [`${name}: ${text}`, `${choices.map((each, place) => `${place + 1} ${each}`).join(" · ")} · Esc back`]
+        : [`Note (optional): ${note.slice(-NOTE_SHOWN).join("")}_`, `Enter sends "${choice}" to ${name} · Esc back`],
+    press(keys) {
+      const only = keys.length === 1 ? keys[0] : undefined;
+      if (choice === undefined) {
+        choice = choices[Number(only) - 1];
+        return choice === undefined ? "closed" : "open";
+      }
+      if (only === "escape") return "closed";
+      if (only === "enter") return { type: "answer", node, choice, note: note.join("").trim() || undefined };
+      for (const key of keys) {
+        if (key === "backspace") note.pop();
+        else if (key === "clear") note = [];
+        else if (note.length >= LONGEST_NOTE) continue;
+        else if (isCharacter(key)) note.push(key);
+        // A line end in pasted text sends nothing.
+        else if (key === "enter" || key === "tab") note.push(" ");
+      }
+      return "open";
+    },
+  };
+}

@@ -1,0 +1,42 @@
+// How far each phase has come, kept up from the events so that no frame walks the plan.
+
+import type { RunEvent } from "../../run/model/events.ts";
+import { failsTheRun, isFinal, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+
+/** These may change any node. */
+const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set(["plan", "retry", "skip"] as const);
+
+export class PhaseTally {
+  count = 0;
+  private readonly phases = new Map<number, Record<"all" | "done" | "failed", Set<NodeState>>>();
+
+  constructor(private readonly state: RunState) {
+    this.recount();
+  }
+
+  notice(event: RunEvent): void {
+    if (SWEEPING.has(event.type)) this.recount();
+    else if ("node" in event) this.place(nodeOf(this.state, event.node));
+  }
+
+  of(phase: number): { total: number; done: number; failed: number } {
+    const { all, done, failed } = this.phases.get(phase) ?? {};
+    return { total: all?.size ?? 0, done: done?.size ?? 0, failed: failed?.size ?? 0 };
+  }
+
+  private recount(): void {
+    this.count = 0;
+    this.phases.clear();
+    for (const node of this.state.nodes.values()) this.place(node);
+  }
+
+  private place(node: NodeState): void {
+    const { phase } = node.job;
+    const tally = this.phases.get(phase) ?? { all: new Set(), done: new Set(), failed: new Set() };
+    this.phases.set(phase, tally);
+    this.count = Math.max(this.count, phase);
+    tally.all.add(node);
+    tally.done[isFinal(node) ? "add" : "delete"](node);
+    tally.failed[failsTheRun(node) ? "add" : "delete"](node);
+  }
+}
