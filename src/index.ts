@@ -58,7 +58,7 @@ export async function startRun(plan: Plan, options: StartOptions = {}, context: 
   checkOptions("startRun", options);
   const checked = loaded.get(plan);
   if (!checked) throw new TeaError("startRun needs a plan that loadPlan returned");
-  const { only, deselected } = selectionOf(checked.plan, options.only ?? []);
+  const { only, deselected } = selectionOf(checked.plan, options.only ?? [], {}, options.skip);
   const settings = settingsOf(options);
   const place = { session: options.session, socketName: options.socket };
   const request = { ...checked, ...settings, ...place, deselected, options: { ...settings.options, only } };
@@ -72,7 +72,7 @@ export async function resumeRun(id?: string, options: ResumeOptions = {}, contex
   const where = checkedContext(context);
   const warnings: Warning[] = [];
   const onWarnings = (found: readonly Diagnostic[]) => warnings.push(...found.map(asWarning));
-  const request = { ...settingsOf(options), from: options.from, input: options.input, onWarnings };
+  const request = { ...settingsOf(options), from: options.from, skip: options.skip, input: options.input, onWarnings };
   return handleOf(await resumeActiveRun(findRunFolder(where, id), request, where).catch(withLine), warnings);
 }
 

@@ -24,7 +24,7 @@ if (process.argv.length === 3 && process.argv[2] === "--version") {
         ? "main"
         : /\.ya?ml$/.test(file)
           ? "workflow"
-          : process.argv.includes("--dot-dry-run")
+          : process.argv.some((word) => /^(--(dot-)?dry-run|-k?nk?)$/.test(word))
             ? "dry-run"
             : "plan";
   const cacheFile = `${__dirname}/${kind}.cache`;

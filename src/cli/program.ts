@@ -1,13 +1,25 @@
 // Turns the definitions into commander's program.
-import { Command } from "commander";
+
+import { Command, Help } from "commander";
 import { COMMANDS } from "./definitions/commands.ts";
 import type { Definition } from "./definitions/definition.ts";
+import { DotSpelling, dotSpellingsOf } from "./definitions/dot-spellings.ts";
+
+/** Shows each option once. Hiding the other spellings for good would also take them from the hints for typos. */
+function formatHelp(command: Command, helper: Help): string {
+  const shown = helper.visibleOptions(command).filter((each) => !(each instanceof DotSpelling));
+  return Help.prototype.formatHelp.call(helper, command, Object.assign(helper, { visibleOptions: () => shown }));
+}
 
 function define(parent: Command, definition: Definition, onExit: (code: number) => void): void {
   const command = parent
     .command(definition.usage, { hidden: definition.hidden ?? false })
     .description(definition.summary);
-  for (const option of definition.options ?? []) command.addOption(option);
+  const { options = [] } = definition;
+  const spellings = dotSpellingsOf(options);
+  for (const option of [...options, ...spellings]) command.addOption(option);
+  if (spellings.length > 1)
+    command.addHelpText("after", `\nOptions about plans can also be written with dot-, as in ${spellings[0]?.long}.`);
   command.addHelpText("after", ["", "Examples:", ...definition.examples.map((example) => `  ${example}`)].join("\n"));
   for (const each of definition.commands ?? []) define(command, each, onExit);
   const { load } = definition;
@@ -23,7 +35,8 @@ export function createProgram(version: string, onExit: (code: number) => void): 
     .description("Run a Graphviz plan in tmux: one live window per node, with real exit codes")
     .version(version)
     .exitOverride()
-    .addHelpText("after", "\nExamples:\n  tea run --from-dot plan.dot\n  tea help run");
+    .configureHelp({ formatHelp })
+    .addHelpText("after", "\nExamples:\n  tea init\n  tea run\n  tea run --from-dot plan.dot\n  tea help run");
   for (const definition of COMMANDS) define(program, definition, onExit);
   return program;
 }

@@ -10,6 +10,8 @@ export interface Placement {
   readonly cwd: string;
   readonly work: Work;
   readonly environment: Environment;
+  /** The names of the variables that the node's `env` and `dotenv` set in its window. */
+  readonly added?: readonly string[];
 }
 
 /** How far a job has come, as its mailbox tells. Times are milliseconds since the epoch. */

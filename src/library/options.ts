@@ -25,8 +25,8 @@ function isEnvironment(value: unknown): boolean {
 
 const SHAPES = {
   loadPlan: z.strictObject({ input }),
-  startRun: z.strictObject({ ...shared, only: names, session: name, socket: name }),
-  resumeRun: z.strictObject({ ...shared, from: names, input }),
+  startRun: z.strictObject({ ...shared, only: names, skip: names, session: name, socket: name }),
+  resumeRun: z.strictObject({ ...shared, from: names, skip: names, input }),
   "The context": z.strictObject({
     directory: name,
     // Not a record, which process.env is too exotic to pass for.

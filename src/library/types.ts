@@ -49,6 +49,8 @@ export interface RunOptions {
   readonly timeout?: number | undefined;
   /** With `wait`, a question stays open until `tea answer`. Otherwise it gets its safe answer at once. */
   readonly ask?: "wait" | "never" | undefined;
+  /** Leave these nodes out. Their dependents run. */
+  readonly skip?: readonly string[] | undefined;
   /** As `--force`. */
   readonly force?: boolean | undefined;
 }

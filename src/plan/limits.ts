@@ -13,3 +13,4 @@ export const MAX_ATTRIBUTES = 200;
 /** Of a label, an id or a placeholder's value. Linux allows 128 KiB for an environment variable with its name. */
 export const MAX_VALUE_BYTES = 128_000;
 export const MAX_PROMPT_BYTES = 4 * 1024 * 1024;
+export const MAX_DOTENV_BYTES = 1024 * 1024;

@@ -1,4 +1,4 @@
-// The command that every node runs under `--dot-workflow`.
+// The command that every node runs under `--workflow`.
 import { formatJson, type Mapping } from "../text/exact-json.ts";
 import { shellQuote } from "../text/shell-words.ts";
 import { isOnlyAGate, type Plan } from "./plan.ts";

@@ -30,7 +30,16 @@ export interface Pool {
   readonly size: number;
 }
 
+/** What the graph sets for a run, where no flag says. */
+export interface PlanDefaults {
+  readonly max_parallel?: number | undefined;
+  readonly schedule?: "phases" | "eager" | undefined;
+  readonly on_failure?: "stop" | "continue" | "keep_going" | undefined;
+  readonly input?: Readonly<Record<string, string>> | undefined;
+}
+
 export interface Plan {
+  readonly defaults?: PlanDefaults | undefined;
   /** In the order of their first mention. */
   readonly nodes: readonly PlanNode[];
   /** A pool that is not listed has one place. */

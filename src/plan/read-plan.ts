@@ -1,16 +1,18 @@
 // DOT text to a checked plan with phases, or to everything that is wrong with it.
 
-import type { Findings, Source } from "../text/diagnostic.ts";
+import type { Findings, Place, Source } from "../text/diagnostic.ts";
 import { checkTask } from "./attributes/check-task.ts";
+import { readDefaults } from "./attributes/graph-defaults.ts";
 import { Labels } from "./attributes/labels.ts";
-import { warnOfNoEffect } from "./attributes/no-effect.ts";
+import { warnOfExpansion, warnOfNoEffect } from "./attributes/no-effect.ts";
 import { readPools } from "./attributes/pools.ts";
 import { withPromptFile } from "./attributes/prompt-file.ts";
 import { SettingsReader } from "./attributes/settings.ts";
 import { warnOfUnknown } from "./attributes/unknown.ts";
 import type { DotGraph } from "./dot/graph.ts";
+import { attributeOf } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
-import { FaultList } from "./faults.ts";
+import { FaultList, quoted } from "./faults.ts";
 import { checkMarkers, isMarker, missingWork } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
@@ -26,17 +28,32 @@ export interface ReadOptions {
   readonly directory?: string | undefined;
   /** Every node runs a workflow in place of its command. */
   readonly runsWorkflow?: boolean | undefined;
+  /** The nodes that will not run, and so need no dotenv file. */
+  readonly leftOut?: ((plan: Plan) => readonly string[]) | undefined;
+}
+
+interface Reading extends Findings {
+  readonly plan: Plan | undefined;
+  /** Where each node's `dotenv` is written, by its id. */
+  readonly dotenvs: ReadonlyMap<string, Place>;
 }
 
 /** Never throws on bad input. There is a plan only when there are no errors. */
-export function readPlan(source: Source, options: ReadOptions): { plan: Plan | undefined } & Findings {
+export function readPlan(source: Source, options: ReadOptions): Reading {
   const faults = new FaultList(source);
   const graph = readDot(faults);
   const plan = graph && planOf(graph, options, faults);
-  return { plan: faults.failed ? undefined : plan, ...faults.findings() };
+  const dotenvs = new Map<string, Place>();
+  for (const node of graph?.nodes ?? []) {
+    const written = attributeOf(node, "dotenv");
+    if (written) dotenvs.set(node.id, { source, offset: written.valueOffset });
+  }
+  return { plan: faults.failed ? undefined : plan, dotenvs, ...faults.findings() };
 }
 
-function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan {
+function planOf(graph: DotGraph, asked: ReadOptions, faults: FaultList): Plan {
+  const defaults = readDefaults(graph, faults);
+  const options = { ...asked, input: { ...defaults?.input, ...asked.input } };
   const settings = new SettingsReader(graph, faults);
   const markers = new Set(graph.nodes.filter(isMarker));
   const jobs = graph.nodes.filter((node) => !markers.has(node));
@@ -60,6 +77,12 @@ function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan 
     const work = withPromptFile(node, names.label, given, options, faults);
     placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
     checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);
+    if (work.interactive && work.tty === false && work.prompt !== undefined)
+      faults.error({
+        message: `${quoted(id)} is interactive, but has no terminal`,
+        offset: attributeOf(node, "tty")?.offset,
+        hint: "Give it tty=true.",
+      });
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);
@@ -67,5 +90,6 @@ function planOf(graph: DotGraph, options: ReadOptions, faults: FaultList): Plan 
   });
   warnOfNoEffect(graph, nodes, faults);
   const pools = readPools(graph, nodes, faults);
-  return pools.length > 0 ? { nodes, pools } : { nodes };
+  warnOfExpansion(graph, faults);
+  return { nodes, ...(pools.length > 0 && { pools }), ...(defaults && { defaults }) };
 }

@@ -15,17 +15,31 @@ export function leftOutByOnly(plan: Plan, ids: readonly string[]): string[] {
   return jobsOf(plan).flatMap(({ id }) => (wanted.has(id) ? [] : id));
 }
 
-/** The ids of the nodes that are named, and of all that they and the start point leave out. */
-export function selectionOf(plan: Plan, names: readonly string[], start: StartPoint = {}) {
+export function skippedIds(plan: Plan, names: readonly string[]): string[] {
+  return names.map((name) => {
+    const { id, marker } = findNode(plan.nodes, name);
+    if (marker) throw new TeaError(`"${id}" is a marker: it is drawn, but never run`);
+    return id;
+  });
+}
+
+/** The ids of the nodes that are named, and of all that they, the start point and `--skip` leave out. */
+export function selectionOf(
+  plan: Plan,
+  names: readonly string[],
+  start: StartPoint = {},
+  skip: readonly string[] = [],
+) {
   const before = skippedByStart(plan, start);
   const only = names.map((name) => findNode(plan.nodes, name).id);
-  const contradicted = only.find((id) => before.includes(id));
-  if (contradicted !== undefined)
-    throw new TeaError(`--dot-only asks for "${contradicted}", which the start options leave out`, {
-      hint: "Drop one of them.",
-    });
-  const deselected = [...new Set([...before, ...leftOutByOnly(plan, only)])];
-  if (only.length > 0 && deselected.length === jobsOf(plan).length)
-    throw new TeaError("--dot-only selects nothing that runs");
+  const skipped = skippedIds(plan, skip);
+  const contradicted = only.find((id) => before.includes(id) || skipped.includes(id));
+  if (contradicted !== undefined) {
+    const by = skipped.includes(contradicted) ? "--skip leaves" : "the start options leave";
+    throw new TeaError(`The run asks for "${contradicted}", which ${by} out`, { hint: "Drop one of them." });
+  }
+  const deselected = [...new Set([...before, ...skipped, ...leftOutByOnly(plan, only)])];
+  if (only.length + skipped.length > 0 && deselected.length === jobsOf(plan).length)
+    throw new TeaError(`${skipped.length > 0 ? "--skip leaves" : "What is named selects"} nothing that runs`);
   return { only, deselected };
 }

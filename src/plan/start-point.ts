@@ -23,7 +23,7 @@ export function skippedByStart(plan: Plan, { wave, step, from }: StartPoint): st
   if (from === undefined && !numbered) return [];
   if (from !== undefined && numbered) {
     const hint = "Give a node, or a phase and a step, but not both.";
-    throw new TeaError("--dot-start-from cannot be used with --dot-start-wave or --dot-start-step", { hint });
+    throw new TeaError("--start-from cannot be used with --start-wave or --start-step", { hint });
   }
   const first = from === undefined ? numberedPosition(plan, wave ?? 1, step ?? 1) : namedPosition(plan, from);
   return jobsOf(plan)
@@ -34,19 +34,19 @@ export function skippedByStart(plan: Plan, { wave, step, from }: StartPoint): st
 function namedPosition(plan: Plan, name: string): Position {
   const node = findNode(plan.nodes, name);
   if (!node.marker) return node;
-  const hint = "Name a node that runs; --dot-dry-run lists them.";
+  const hint = "Name a node that runs; --dry-run lists them.";
   throw new TeaError(`Cannot start from ${quoted(name)}: it is a marker, which is drawn but not run`, { hint });
 }
 
 function numberedPosition(plan: Plan, wave: number, step: number): Position {
   const phases = phasesOf(plan);
   const jobs = phases[wave - 1];
-  if (!jobs) throw outOfRange(`--dot-start-wave ${wave}`, "the plan", phases.length, "phase");
-  if (!jobs[step - 1]) throw outOfRange(`--dot-start-step ${step}`, `phase ${wave}`, jobs.length, "step");
+  if (!jobs) throw outOfRange(`--start-wave ${wave}`, "the plan", phases.length, "phase");
+  if (!jobs[step - 1]) throw outOfRange(`--start-step ${step}`, `phase ${wave}`, jobs.length, "step");
   return { phase: wave, index: step - 1 };
 }
 
 function outOfRange(option: string, whole: string, count: number, part: string): TeaError {
   const message = `${option} is out of range: ${whole} has ${count} ${part}${count === 1 ? "" : "s"}`;
-  return new TeaError(message, { hint: "Count from 1. --dot-dry-run lists the phases and their steps." });
+  return new TeaError(message, { hint: "Count from 1. --dry-run lists the phases and their steps." });
 }

@@ -36,7 +36,7 @@ export async function versionMismatch(server: Server): Promise<TeaError | undefi
   const [installed] = (await askServer(server, ["-V"])) ?? [];
   if (!running || !installed || installed === `tmux ${running}`) return undefined;
   return new TeaError(`The tmux server that is running is version ${running}, and ${installed} cannot use it`, {
-    hint: 'Once nothing in it is needed, end it with "tmux kill-server". A new run can have its own, with --dot-socket NAME.',
+    hint: 'Once nothing in it is needed, end it with "tmux kill-server". A new run can have its own, with --socket NAME.',
   });
 }
 

@@ -23,7 +23,7 @@ const CASES = [
   [GOOD, ["--dot-start-from", "a", "--dot-start-step", "1"], /cannot be used with/],
   [GOOD, ["--dot-tmpdir", "plan.dot"], /temp folder/],
   [GOOD, ["--output", "missing/result.json"], /Cannot write/],
-  [GOOD, ["--json"], /--dot-dry-run/],
+  [GOOD, ["--json"], /--dry-run/],
   [GOOD, ["--dot-sesion", "x"], /--dot-session/],
 ];
 

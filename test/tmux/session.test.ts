@@ -116,6 +116,6 @@ case " $* " in *" -V "*) echo tmux 9.9 ;; *" -C "*) exec sleep 8001 ;; *) PATH=$
   const env = { PATH: `${rig.path("new")}:${rig.env.PATH}`, OLD_PATH: rig.env.PATH };
   const { code, stderr } = await rig.runPlan(dot({ a: "true" }), [], { env });
   assert.equal(code, 2);
-  assert.match(stderr, /is version \S+, and tmux 9\.9 cannot use it[\s\S]*--dot-socket/);
+  assert.match(stderr, /is version \S+, and tmux 9\.9 cannot use it[\s\S]*--socket/);
   assert.deepEqual(await rig.processes(/^sleep 8001/), []);
 });

@@ -56,9 +56,8 @@ test("the workflow is checked before the first window opens", async (t) => {
   rig.write("flow.yaml", "nodes:\n  - name: a\n");
   for (const [args, message] of [
     [["--dot-workflow", "flow.yaml"], /^flow.yaml:2:/],
-    [["--fail-on-state", "a=b"], /--dot-workflow/],
-    [["--dot-exec", "x"], /--dot-workflow/],
-    [["--input", "{}"], /--dot-input/],
+    [["--fail-on-state", "a=b"], /needs --workflow/],
+    [["--dot-exec", "x"], /needs --workflow/],
   ]) {
     const { code, stderr } = await rig.runPlan(dot({ a: "true" }), args);
     assert.match(stderr, message);

@@ -25,8 +25,17 @@ async function fromYaml(source: Source): Promise<unknown> {
   return root?.value;
 }
 
-export async function readInputObject(flag: string, value: string | undefined): Promise<Mapping> {
-  if (value === undefined) return {};
+export interface InputFlags {
+  input?: string | undefined;
+  set?: Record<string, string> | undefined;
+}
+
+/** `--set` is the stronger. Undefined when neither is given. */
+export async function inputOf({ input, set }: InputFlags): Promise<Mapping | undefined> {
+  return input === undefined ? set : { ...(await readInputObject("--input", input)), ...set };
+}
+
+async function readInputObject(flag: string, value: string): Promise<Mapping> {
   const isFile = value === STDIN || value.startsWith("@");
   const source = isFile ? await readSource(value.replace(/^@/, ""), MAX_INPUT_BYTES) : { name: flag, text: value };
   const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source) : fromJson(source, flag);

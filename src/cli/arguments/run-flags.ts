@@ -23,12 +23,12 @@ export function runSettingsOf({ ask, detach, output, budget, notify }: ControlFl
 }
 
 export interface FailureFlags {
-  dotStopOnFailure?: boolean;
-  dotKeepGoing?: boolean;
+  stopOnFailure?: boolean;
+  keepGoing?: boolean;
 }
 
 /** Undefined when no flag says. */
-export function onFailureOf({ dotKeepGoing, dotStopOnFailure }: FailureFlags): RunOptions["on_failure"] | undefined {
-  if (dotKeepGoing) return "keep_going";
-  return dotStopOnFailure === undefined ? undefined : dotStopOnFailure ? "stop" : "continue";
+export function onFailureOf({ keepGoing, stopOnFailure }: FailureFlags): RunOptions["on_failure"] | undefined {
+  if (keepGoing) return "keep_going";
+  return stopOnFailure === undefined ? undefined : stopOnFailure ? "stop" : "continue";
 }

@@ -1,11 +1,14 @@
 // What may come next on a command line, worked out from the commands' definitions.
 
+import { readdirSync } from "node:fs";
 import type { Command } from "commander";
 import { contextOf } from "../../run/store/context.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell-words.ts";
 import { printLines } from "../../view/style.ts";
+import { runOperandsOf } from "../arguments/run-operands.ts";
+import { DotSpelling } from "../definitions/dot-spellings.ts";
 import { SHELLS } from "./completion.ts";
 
 type Candidate = readonly [value: string, description?: string];
@@ -42,15 +45,19 @@ function readLine(program: Command, words: readonly string[]): Line {
 
 async function nodesFor({ command, operands, values }: Line): Promise<Candidate[]> {
   if (command.name() === "run") {
-    const file = values.get("--from-dot") ?? operands[0];
-    if (file === undefined || file === "-") return [];
+    const { kind, file, directory } = await runOperandsOf(operands, values.get("--from-dot"));
+    if (kind === "workflow" || file === "-") return [];
     const { loadPlan } = await import("../../plan/load-plan.ts");
-    const { plan } = await loadPlan(file, { input: {}, missingWork: "warn" });
+    const { plan } = await loadPlan(file, { input: {}, directory, missingWork: "warn" });
     return plan.nodes.flatMap((node) => (node.marker ? [] : [[node.id, nodeName(node)] as const]));
   }
   const { state } = await (await import("../arguments/stored-run.ts")).namedRun({ run: values.get("--run") });
   const nodes = command.name() === "answer" ? state.byStatus.waiting : state.nodes.values();
   return [...nodes].map(({ job, progress }) => [job.id, progress.status]);
+}
+
+function runnableFiles(): Candidate[] {
+  return readdirSync(".").flatMap((name) => (/\.(dot|gv|ya?ml)$/i.test(name) ? [[name] as const] : []));
 }
 
 /** By the name that the definition gives the value. */
@@ -73,12 +80,19 @@ async function candidates(line: Line, typed: string): Promise<Candidate[] | "fil
     return command
       .createHelp()
       .visibleOptions(command)
+      .filter((each) => !(each instanceof DotSpelling) || /^--(no-)?do/.test(typed))
       .map(({ long, description }) => [long ?? "", description]);
   if (!open && command.commands.length > 0)
     return command
       .createHelp()
       .visibleCommands(command)
       .map((each) => [each.name(), each.description()]);
+  if (!open && command.name() === "run" && command.registeredArguments.length > 0) {
+    if (operands.length > 0 || line.values.has("--from-dot")) return nodesFor(line);
+    // The first word may be a file too. Without a sound default plan, it can only be one.
+    const nodes = await nodesFor(line).catch(() => []);
+    return nodes.some(([id]) => id.startsWith(typed)) ? [...nodes, ...runnableFiles()] : "files";
+  }
   const name = open
     ? open.long === "--run"
       ? "run"

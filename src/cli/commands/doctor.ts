@@ -1,4 +1,5 @@
 // tea doctor
+
 import type { Check } from "../../agent/check-agent.ts";
 import { checkAgent } from "../../agent/check-agent.ts";
 import { MAX_PLAN_BYTES } from "../../plan/limits.ts";
@@ -17,7 +18,8 @@ import { oneLine } from "../../text/printable.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import { kindOfFile } from "../arguments/file-kind.ts";
-import { readInputObject } from "../arguments/input-object.ts";
+import type { InputFlags } from "../arguments/input-object.ts";
+import { inputOf } from "../arguments/input-object.ts";
 
 const COLOURS = { ok: "green", warning: "yellow", fault: "red" } as const;
 
@@ -37,12 +39,12 @@ async function checkTool(
   }
 }
 
-async function jobsIn(file: string, dotInput: string | undefined): Promise<Job[]> {
+async function jobsIn(file: string, flags: InputFlags): Promise<Job[]> {
   if (kindOfFile(file) !== "plan")
     throw new TeaError(`${file} is not a plan`, {
       hint: "Name a .dot file, or none to check every agent that is installed.",
     });
-  const input = await readInputObject("--dot-input", dotInput);
+  const input = (await inputOf(flags)) ?? {};
   const { plan, ...findings } = readPlan(await readSource(file, MAX_PLAN_BYTES), {
     input,
     missingWork: "error",
@@ -62,8 +64,8 @@ async function checkPreset(preset: Preset, jobs: readonly Job[]): Promise<Check[
   return checks.map((check) => (jobs.length > 0 && check.level === "fault" ? { ...check, level: "warning" } : check));
 }
 
-export async function doctor(file: string | undefined, { dotInput }: { dotInput?: string }): Promise<number> {
-  const jobs = file === undefined ? [] : await jobsIn(file, dotInput);
+export async function doctor(file: string | undefined, flags: InputFlags): Promise<number> {
+  const jobs = file === undefined ? [] : await jobsIn(file, flags);
   const needsGit = jobs.some(({ work }) => work.sandbox === "worktree");
   const [tmux = [], git = [], ...agents] = await Promise.all([
     checkTool("tmux", "-V", requireTmux, "fault"),

@@ -9,7 +9,8 @@ import { RunStore } from "../../run/store/run-store.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { resumeLines } from "../../view/progress/resume-view.ts";
 import { printLines } from "../../view/style.ts";
-import { readInputObject } from "../arguments/input-object.ts";
+import type { InputFlags } from "../arguments/input-object.ts";
+import { inputOf } from "../arguments/input-object.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
@@ -18,14 +19,14 @@ import { unpause } from "../arguments/unpause.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 import { showRun } from "../show-run.ts";
 
-interface ResumeFlags extends RunFlag, ControlFlags, FailureFlags {
-  dotSchedule?: RunOptions["schedule"];
+interface ResumeFlags extends InputFlags, RunFlag, ControlFlags, FailureFlags {
+  schedule?: RunOptions["schedule"];
   from?: string[];
+  skip?: string[];
   dryRun?: boolean;
   force?: boolean;
-  dotMaxParallel?: number;
-  dotTimeout?: number;
-  dotInput?: string;
+  maxParallel?: number;
+  timeout?: number;
 }
 
 export async function resume(flags: ResumeFlags, command?: Command): Promise<number> {
@@ -35,13 +36,14 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
   const request: ResumeRequest = {
     ...runSettingsOf(flags),
     options: {
-      max_parallel: flags.dotMaxParallel,
-      timeout: flags.dotTimeout,
-      schedule: flags.dotSchedule,
+      max_parallel: flags.maxParallel,
+      timeout: flags.timeout,
+      schedule: flags.schedule,
       on_failure: onFailureOf(flags),
     },
-    input: flags.dotInput ? await readInputObject("--dot-input", flags.dotInput) : undefined,
+    input: await inputOf(flags),
     from: flags.from,
+    skip: flags.skip,
     force: flags.force,
     onWarnings: (warnings) => printWarnings(warnings, flags),
   };

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { loadPlan } from "../../plan/load-plan.ts";
 import { type NodeWorkflow, withWorkflowCommands } from "../../plan/node-workflow.ts";
+import type { Plan } from "../../plan/plan.ts";
 import { selectionOf } from "../../plan/selection.ts";
 import { optionsOf } from "../../run/control/run-settings.ts";
 import type { StartRequest } from "../../run/control/start-run.ts";
@@ -13,60 +14,64 @@ import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { STDIN } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { parseMapping } from "../../text/exact-json.ts";
+import { printable } from "../../text/printable.ts";
 import { permissionLines } from "../../view/agent-lines.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
-import { readInputObject } from "../arguments/input-object.ts";
+import type { InputFlags } from "../arguments/input-object.ts";
+import { inputOf } from "../arguments/input-object.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
+import type { RunOperands } from "../arguments/run-operands.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 
-export interface PlanFlags extends ControlFlags, FailureFlags {
+export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   force?: boolean;
-  dotWorkflow?: string;
-  dotExec?: string[];
+  workflow?: string;
+  exec?: string[];
   failOnState?: ExitCondition[];
-  dotMaxParallel: number;
-
-  dotSchedule: RunOptions["schedule"];
-  dotExecutor: RunOptions["executor"];
-  dotOnly?: string[];
-  dotTimeout: number;
-  dotInput?: string;
-  dotDryRun?: boolean;
+  maxParallel?: number;
+  schedule?: RunOptions["schedule"];
+  executor: RunOptions["executor"];
+  only?: string[];
+  skip?: string[];
+  timeout: number;
+  dryRun?: boolean;
   json?: boolean;
-  dotStartWave?: number;
-  dotStartStep?: number;
-  dotStartFrom?: string;
-  dotSession: string;
-  dotSocket?: string;
-  dotKeepWindows: RunOptions["keep_windows"];
-  dotPollInterval: number;
-  dotTmpdir?: string;
+  startWave?: number;
+  startStep?: number;
+  startFrom?: string;
+  session: string;
+  socket?: string;
+  keepWindows: RunOptions["keep_windows"];
+  pollInterval: number;
+  tmpdir?: string;
 }
 
 async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise<NodeWorkflow | undefined> {
-  const { dotWorkflow, dotExec, failOnState } = flags;
-  if (dotWorkflow === undefined) {
-    const stray = dotExec ? "--dot-exec" : failOnState && "--fail-on-state";
+  const { workflow, exec: given, failOnState } = flags;
+  if (workflow === undefined) {
+    const stray = given ? "--exec" : failOnState && "--fail-on-state";
     if (stray)
-      throw new TeaError(`${stray} needs --dot-workflow`, { hint: "It applies to the workflow that each node runs." });
+      throw new TeaError(`${stray} needs --workflow`, { hint: "It applies to the workflow that each node runs." });
     return undefined;
   }
-  const file = resolve(dotWorkflow);
-  if (!existsSync(file)) throw new TeaError(`Cannot read ${dotWorkflow}: no such file`);
+  const file = resolve(workflow);
+  if (!existsSync(file)) throw new TeaError(`Cannot read ${workflow}: no such file`);
   const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
-  const { digest, warnings } = await checkedDigest(dotWorkflow, environment);
+  const { digest, warnings } = await checkedDigest(workflow, environment);
   printWarnings(warnings, flags);
-  const [program = "", ...words] = dotExec ?? [];
-  const exec = dotExec ? [program.includes("/") ? resolve(program) : program, ...words] : null;
+  const [program = "", ...words] = given ?? [];
+  const exec = given ? [program.includes("/") ? resolve(program) : program, ...words] : null;
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
 async function printDryRun(request: StartRequest, { stateFolder }: Context, json: boolean | undefined) {
-  const { plan, input, deselected = [] } = request;
-  const options = optionsOf(request, input);
+  const { plan, deselected = [] } = request;
+  const options = optionsOf(request, plan, request.input);
+  const input = parseMapping(options.input);
   const history = existsSync(stateFolder)
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
     : [];
@@ -86,42 +91,52 @@ async function printDryRun(request: StartRequest, { stateFolder }: Context, json
   );
 }
 
-export async function runPlanFile(planFile: string, flags: PlanFlags): Promise<number> {
-  if (flags.json && !flags.dotDryRun) {
-    throw new TeaError("--json goes with --dot-dry-run", { hint: "For a real run, use --stream or --output FILE." });
+export async function runPlanFile({ file, directory, targets }: RunOperands, flags: PlanFlags): Promise<number> {
+  if (flags.json && !flags.dryRun) {
+    throw new TeaError("--json goes with --dry-run", { hint: "For a real run, use --stream or --output FILE." });
   }
-  const input = await readInputObject("--dot-input", flags.dotInput);
-  const context = contextOf();
+  const input = (await inputOf(flags)) ?? {};
+  const here = contextOf();
+  // A relative TEA_STATE_DIR, like every path on the command line, starts where the user is.
+  const context = contextOf({ directory, stateFolder: here.isStateGiven ? here.stateFolder : undefined });
+  if (directory && !flags.quiet) printLines(process.stderr, [printable(`Using ${file}, and working in ${directory}`)]);
   const workflow = await nodeWorkflow(flags, context);
-  const missingWork = flags.dotDryRun ? "warn" : "error";
-  const { plan, warnings } = await loadPlan(planFile, { input, missingWork, runsWorkflow: workflow !== undefined });
+  const missingWork = flags.dryRun ? "warn" : "error";
+  const start = { wave: flags.startWave, step: flags.startStep, from: flags.startFrom };
+  const select = (plan: Plan) => selectionOf(plan, [...targets, ...(flags.only ?? [])], start, flags.skip);
+  const { plan, warnings } = await loadPlan(file, {
+    input,
+    directory,
+    missingWork,
+    runsWorkflow: workflow !== undefined,
+    leftOut: (read) => select(read).deselected,
+  });
   printWarnings(warnings, flags);
-  const start = { wave: flags.dotStartWave, step: flags.dotStartStep, from: flags.dotStartFrom };
-  const { only, deselected } = selectionOf(plan, flags.dotOnly ?? [], start);
+  const { only, deselected } = select(plan);
   const request: StartRequest = {
     ...runSettingsOf(flags),
     plan,
     input,
-    planFile: planFile === STDIN ? undefined : planFile,
+    planFile: file === STDIN ? undefined : resolve(file),
     deselected,
     options: {
       on_failure: onFailureOf(flags),
-      schedule: flags.dotSchedule,
-      executor: flags.dotExecutor,
+      schedule: flags.schedule,
+      executor: flags.executor,
       only,
-      max_parallel: flags.dotMaxParallel,
-      timeout: flags.dotTimeout,
-      poll_interval: flags.dotPollInterval,
-      keep_windows: flags.dotKeepWindows,
+      max_parallel: flags.maxParallel,
+      timeout: flags.timeout,
+      poll_interval: flags.pollInterval,
+      keep_windows: flags.keepWindows,
       output: flags.output && !flags.output.startsWith("/dev/") ? resolve(flags.output) : undefined,
       workflow,
     },
     force: flags.force,
-    session: flags.dotSession,
-    socketName: flags.dotSocket,
-    tempRoot: flags.dotTmpdir,
+    session: flags.session,
+    socketName: flags.socket,
+    tempRoot: directory && flags.tmpdir ? resolve(flags.tmpdir) : flags.tmpdir,
   };
-  if (flags.dotDryRun) {
+  if (flags.dryRun) {
     await printDryRun(request, context, flags.json);
     return EXIT.success;
   }

@@ -13,12 +13,12 @@ import { loadWorkflow } from "../../workflow/load/load-workflow.ts";
 import { Processes } from "../../workflow/processes.ts";
 import type { State } from "../../workflow/values.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
-import { readInputObject } from "../arguments/input-object.ts";
+import type { InputFlags } from "../arguments/input-object.ts";
+import { inputOf } from "../arguments/input-object.ts";
 import type { OutputFlags } from "../arguments/run-flags.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 
-export interface WorkflowFlags extends OutputFlags {
-  input?: string;
+export interface WorkflowFlags extends InputFlags, OutputFlags {
   showGraph?: boolean;
   failOnState?: ExitCondition[];
   maxSteps: number;
@@ -71,7 +71,7 @@ async function finalState(
 
 export async function runWorkflowFile(file: string, flags: WorkflowFlags): Promise<number> {
   if (flags.output) checkOutputPath(flags.output);
-  const input = await readInputObject("--input", flags.input);
+  const input = (await inputOf(flags)) ?? {};
   const state = await new Processes(flags.stream ? "stderr" : "stdout").use(async (processes) => {
     const { workflow, warnings } = await loadWorkflow(file, processes);
     printWarnings(warnings, flags);

@@ -1,32 +1,38 @@
 // tea run
+
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { TeaError } from "../../text/diagnostic.ts";
-import { kindOfFile } from "../arguments/file-kind.ts";
+import { DEFAULT_PLAN } from "../arguments/default-plan.ts";
+import { runOperandsOf } from "../arguments/run-operands.ts";
 import { ONLY_FOR } from "../definitions/run-options.ts";
 import type { PlanFlags } from "./run-plan.ts";
 import type { WorkflowFlags } from "./run-workflow.ts";
 
 const HINTS = {
-  plan: "A plan takes its values from --dot-input.",
+  plan: "It is for a YAML workflow.",
   workflow: "If the file is a DOT plan, name it with --from-dot.",
 };
 
 export async function run(
   named: string | undefined,
+  nodes: string[],
   flags: PlanFlags & WorkflowFlags & { fromDot?: string },
   command: Command,
 ): Promise<number> {
-  const { fromDot } = flags;
-  if (named !== undefined && fromDot !== undefined)
-    throw new TeaError(`Give one file, not both ${named} and --from-dot ${fromDot}`);
-  const file = named ?? fromDot;
-  if (file === undefined)
-    throw new TeaError("Nothing to run", { hint: "Use tea run --from-dot plan.dot, or tea run workflow.yaml." });
-  const kind = fromDot === undefined ? kindOfFile(file) : "plan";
+  const operands = await runOperandsOf(named === undefined ? [] : [named, ...nodes], flags.fromDot);
+  const { kind, file, targets } = operands;
+  // A word that is no file was most likely meant as a node.
+  if (kind === "workflow" && !/[./]/.test(file) && !existsSync(file))
+    throw new TeaError(`Cannot read ${file}: no such file`, {
+      hint: `If it is a node, name its plan first: there is no ${DEFAULT_PLAN} here or in a folder above.`,
+    });
+  if (kind === "workflow" && targets.length > 0)
+    throw new TeaError(`A workflow runs whole, so it cannot be given the node ${targets[0]}`, { hint: HINTS.workflow });
   const stray = ONLY_FOR[kind === "plan" ? "workflow" : "plan"].find(
     (option) => command.getOptionValueSource(option.attributeName()) === "cli",
   );
   if (stray) throw new TeaError(`${stray.long} does not apply to a ${kind}`, { hint: HINTS[kind] });
-  if (kind === "plan") return (await import("./run-plan.ts")).runPlanFile(file, flags);
+  if (kind === "plan") return (await import("./run-plan.ts")).runPlanFile(operands, flags);
   return (await import("./run-workflow.ts")).runWorkflowFile(file, flags);
 }

@@ -1,20 +1,21 @@
 // tea validate
-import { MAX_PLAN_BYTES } from "../../plan/limits.ts";
-import { readPlan } from "../../plan/read-plan.ts";
-import { readSource, STDIN } from "../../system/text-file.ts";
+
+import { checkPlan } from "../../plan/load-plan.ts";
+import { STDIN } from "../../system/text-file.ts";
 import { EXIT, type Findings } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { planSize } from "../../view/listings/plan-view.ts";
 import { printLines } from "../../view/style.ts";
+import { namedOrDefault } from "../arguments/default-plan.ts";
 import { kindOfFile } from "../arguments/file-kind.ts";
-import { readInputObject } from "../arguments/input-object.ts";
+import type { InputFlags } from "../arguments/input-object.ts";
+import { inputOf } from "../arguments/input-object.ts";
 
 const MOST_SHOWN = 200;
 
-interface ValidateFlags {
-  dotInput?: string;
-  dotWorkflow?: string;
+interface ValidateFlags extends InputFlags {
+  workflow?: string;
 }
 
 function printFindings(file: string, { errors, warnings }: Findings, size: string | undefined): number {
@@ -34,13 +35,15 @@ async function validateWorkflow(file: string): Promise<number> {
   return printFindings(file, findings, workflow && plural(workflow.nodes.size, "node"));
 }
 
-export async function validate(file: string, { dotInput, dotWorkflow }: ValidateFlags): Promise<number> {
-  if (kindOfFile(file) === "workflow" && !dotInput && !dotWorkflow) return validateWorkflow(file);
-  const input = await readInputObject("--dot-input", dotInput);
-  const options = { input, missingWork: "error", runsWorkflow: dotWorkflow !== undefined } as const;
-  const { plan, ...findings } = readPlan(await readSource(file, MAX_PLAN_BYTES), options);
+export async function validate(named: string | undefined, flags: ValidateFlags): Promise<number> {
+  const { file, directory } = namedOrDefault(named);
+  const { workflow } = flags;
+  if (kindOfFile(file) === "workflow" && !flags.input && !flags.set && !workflow) return validateWorkflow(file);
+  const input = (await inputOf(flags)) ?? {};
+  const options = { input, directory, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
+  const { plan, ...findings } = await checkPlan(file, options);
   return Math.max(
     printFindings(file, findings, plan && planSize(plan)),
-    dotWorkflow ? await validateWorkflow(dotWorkflow) : EXIT.success,
+    workflow ? await validateWorkflow(workflow) : EXIT.success,
   );
 }

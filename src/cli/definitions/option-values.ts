@@ -49,3 +49,9 @@ export function socketName(text: string): string {
   if (!/^[^/\p{C}]+$/u.test(text)) throw new InvalidArgumentError("Give a name, as for tmux -L, and not a path.");
   return text;
 }
+
+export function assignments(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value = ""] = /^\s*([^=]*[^=\s])\s*=(.*)$/s.exec(text) ?? [];
+  if (key === undefined) throw new InvalidArgumentError("Give a name and its value, as in target=staging.");
+  return { ...earlier, [key]: value };
+}

@@ -4,7 +4,7 @@ import { BLOCKER_TYPES, DEPENDENCY_TYPES, FAILURE_TYPES, LEVELS, STATES, TYPES }
 import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
-import { ask, dotInput, logs, outputOptions, serverOptions } from "./run-options.ts";
+import { ask, inputOptions, logs, outputOptions, serverOptions } from "./run-options.ts";
 import { AGENT_SETTINGS } from "./task-commands.ts";
 
 const reason = () => option("--reason <text>", "why; it goes into the record");
@@ -115,10 +115,10 @@ const COMMANDS: readonly Definition[] = [
     options: [
       ...AGENT_SETTINGS.map(attributeOption),
       option("--fresh", "start a new run, and keep nothing of the last one"),
-      option("-j, --dot-max-parallel <n>", "how many nodes run at once", countFrom(1)),
-      choice("--dot-schedule <mode>", "as for tea run", ["phases", "eager"]),
-      option("--dot-timeout <duration>", "for each node without its own", duration),
-      dotInput(),
+      option("-j, --max-parallel <n>", "how many nodes run at once", countFrom(1)),
+      choice("--schedule <mode>", "as for tea run", ["phases", "eager"]),
+      option("--timeout <duration>", "for each node without its own", duration),
+      ...inputOptions(),
       ask(),
       logs(),
       ...serverOptions(),

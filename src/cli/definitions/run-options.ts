@@ -7,6 +7,7 @@ import { LOG_MODES } from "../../text/log-modes.ts";
 import { checkedBy } from "./attribute-options.ts";
 import { choice, group, option } from "./definition.ts";
 import {
+  assignments,
   commandWords,
   countFrom,
   duration,
@@ -20,8 +21,10 @@ import {
 export const runId = () =>
   option("--run <id>", "the run, by a unique prefix of its id (default: the latest)", nonEmpty);
 
-export const dotInput = () =>
-  option("--dot-input <json>", "values for {{ placeholders }} and --dot-workflow: a JSON object, or @file");
+export const inputOptions = () => [
+  option("--set <key=value>", "one value for {{ placeholders }}; repeatable", assignments),
+  option("-i, --input <json>", "all values at once: a JSON object, @file.json, @file.yaml, or - for stdin"),
+];
 
 export const detach = () => option("--detach", "run in the background, and print the run id").conflicts("stream");
 
@@ -44,67 +47,87 @@ export const agentRunOptions = () => [
   option("--notify <shell>", "runs when a node needs a person or fails, and when the run ends", nonEmpty),
 ];
 
-export const failureOptions = () => [
-  option("--dot-stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
-  option("--no-dot-stop-on-failure", "run every node, even after a failed dependency"),
-  option("--dot-keep-going", "skip only the descendants of a failed node").conflicts("dotStopOnFailure"),
+export const keepGoing = () =>
+  option("-k, --keep-going", "skip only the descendants of a failed node").conflicts("stopOnFailure");
+
+export const stopOptions = () => [
+  option("--stop-on-failure", "finish the phase with a failure and skip the later ones (the default)"),
+  option("--no-stop-on-failure", "run every node, even after a failed dependency"),
 ];
 
+export const skip = () => option("--skip <node>", "leave this node out; its dependents run; repeatable", repeated);
+
 export const schedule = () =>
-  choice("--dot-schedule <mode>", "phase by phase, or each node as soon as its own dependencies are done", [
+  choice("--schedule <mode>", "phase by phase (the default), or each node as soon as its dependencies are done", [
     "phases",
     "eager",
   ]);
 
-const planOptions = group("Plans", [
-  option("--from-dot <plan>", "the DOT plan to run; - reads stdin", nonEmpty),
-  option("-j, --dot-max-parallel <n>", "how many nodes run at once", countFrom(1)).default(
-    DEFAULT_OPTIONS.max_parallel,
+// What the graph can set has no default here, which would pass for the user's word.
+const commonOptions = group("Common", [
+  option(
+    "-j, --max-parallel <n>",
+    `how many nodes run at once (default: ${DEFAULT_OPTIONS.max_parallel})`,
+    countFrom(1),
   ),
-  ...failureOptions(),
-  schedule().default(DEFAULT_OPTIONS.schedule),
-  option("--dot-only <node>", "run this node and its ancestors; repeatable", repeated),
-  choice("--dot-executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
-  ask(),
+  option("-n, --dry-run", "print the phases and commands, and run nothing"),
+  keepGoing(),
+  skip(),
+  schedule(),
   logs(),
-  ...agentRunOptions(),
-  option("--dot-timeout <duration>", "for each node without its own; 0 is none", duration).default(
-    DEFAULT_OPTIONS.timeout,
-  ),
-  dotInput(),
-  option("--dot-workflow <file>", "run this workflow in every node, with its label as state.arg", nonEmpty),
-  option("--dot-exec <command>", "the program that runs --dot-workflow (default: this tea)", commandWords),
   detach(),
-  option("--force", "start even though an earlier run of this plan is still live"),
-  option("--dot-dry-run", "print the phases and commands, and run nothing"),
-  option("--json", "print the dry run as JSON"),
-  option("--dot-start-wave <n>", "skip the phases before this one", countFrom(1)),
-  option("--dot-start-step <m>", "skip the nodes before this one, in the first phase that runs", countFrom(1)),
-  option("--dot-start-from <node>", "start at this node's phase and step").conflicts(["dotStartWave", "dotStartStep"]),
 ]);
 
+const valueOptions = group("Common", inputOptions());
+
+const planOptions = [
+  ...group("What runs", [
+    option("--from-dot <plan>", "the DOT plan to run, whatever its name; - reads stdin", nonEmpty),
+    option("--only <node>", "run this node and its ancestors, as naming it does; repeatable", repeated),
+    option("--start-from <node>", "start at this node's phase and step").conflicts(["startWave", "startStep"]),
+    option("--start-wave <n>", "skip the phases before this one", countFrom(1)),
+    option("--start-step <m>", "skip the nodes before this one, in the first phase that runs", countFrom(1)),
+    option("--workflow <file>", "run this workflow in every node, with its label as state.arg", nonEmpty),
+    option("--exec <command>", "the program that runs --workflow (default: this tea)", commandWords),
+  ]),
+  ...group("How it runs", [
+    ...stopOptions(),
+    option("--timeout <duration>", "for each node without its own; 0 is none", duration).default(
+      DEFAULT_OPTIONS.timeout,
+    ),
+    choice("--executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
+    ask(),
+    ...agentRunOptions(),
+    option("--force", "start even though an earlier run of this plan is still live"),
+  ]),
+];
+
+const jsonOption = group("Output", [option("--json", "print the dry run as JSON")]);
+
 export const serverOptions = () => [
-  option("--dot-session <name>", "the tmux session", nonEmpty).default(DEFAULT_SESSION),
-  option("--dot-socket <name>", "use a separate tmux server, as tmux -L does", socketName),
+  option("--session <name>", "the tmux session", nonEmpty).default(DEFAULT_SESSION),
+  option("--socket <name>", "use a separate tmux server, as tmux -L does", socketName),
 ];
 
 const tmuxOptions = group("tmux", [
   ...serverOptions(),
-  choice("--dot-keep-windows <which>", "leave finished windows open", ["none", "failed", "all"]).default("none"),
-  option("--dot-poll-interval <duration>", "the backstop poll", interval).default(DEFAULT_OPTIONS.poll_interval),
-  option("--dot-tmpdir <dir>", "where the private temp folder goes (default: the system's)", nonEmpty),
+  choice("--keep-windows <which>", "leave finished windows open", ["none", "failed", "all"]).default("none"),
+  option("--poll-interval <duration>", "the backstop poll", interval).default(DEFAULT_OPTIONS.poll_interval),
+  option("--tmpdir <dir>", "where the private temp folder goes (default: the system's)", nonEmpty),
 ]);
 
 const workflowOptions = group("Workflows", [
-  option("-i, --input <json>", "the initial state: a JSON object, @file.json, @file.yaml, or - for stdin"),
   option("-g, --show-graph", "print the graph with each node's progress").conflicts("stream"),
   option("--max-steps <n>", "stop a workflow that runs more nodes than this", countFrom(1)).default(10_000),
 ]);
 
 /** Each of these would have no effect on the other kind of file. */
-export const ONLY_FOR = { plan: [...planOptions, ...tmuxOptions], workflow: workflowOptions };
+export const ONLY_FOR = {
+  plan: [...commonOptions, ...planOptions, ...jsonOption, ...tmuxOptions],
+  workflow: workflowOptions,
+};
 
-const sharedOptions = group("Plans and workflows", [
+const sharedOptions = group("Workflows", [
   option(
     "--fail-on-state <key=value>",
     "exit 1 when a workflow's final state has this value; repeatable",
@@ -121,4 +144,13 @@ export const outputOptions = () =>
     option("-q, --quiet", "print only errors, and warnings that may change what runs"),
   ]);
 
-export const RUN_OPTIONS = [...planOptions, ...tmuxOptions, ...workflowOptions, ...sharedOptions, ...outputOptions()];
+export const RUN_OPTIONS = [
+  ...commonOptions,
+  ...valueOptions,
+  ...planOptions,
+  ...outputOptions(),
+  ...jsonOption,
+  ...tmuxOptions,
+  ...workflowOptions,
+  ...sharedOptions,
+];

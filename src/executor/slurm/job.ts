@@ -50,7 +50,20 @@ const USERS_OWN = /^SLURM_(CONF|CONF_SERVER|ACCOUNT|PARTITION|QOS|CONSTRAINT|RES
 const LONGEST_COMPLAINT = 400;
 const NOTICE_BYTES = 1 << 16;
 
-export function srunCommand(command: readonly string[], { files, cwd, work, environment }: Placement): string[] {
+/** An `--export` that leaves variables out must still pass the node's own. Only their names show in `ps`. */
+function exportOption(options: readonly string[], added: readonly string[]): string[] {
+  const lists = options.flatMap(
+    (word, at) => /^--export=(.*)/s.exec(word)?.[1] ?? (options[at - 1] === "--export" ? word : []),
+  );
+  const list = lists.at(-1);
+  if (list === undefined || added.length === 0 || /(^|,)ALL(,|$)/i.test(list)) return [];
+  return [`--export=${[...(/^(NONE|NIL)$/i.test(list) ? [] : [list]), ...added].join(",")}`];
+}
+
+export function srunCommand(
+  command: readonly string[],
+  { files, cwd, work, environment, added = [] }: Placement,
+): string[] {
   const { mailbox } = files;
   const [name, options] = [jobName(files.runId, files.window), splitWords(work.slurm ?? "") ?? []];
   // Inside an allocation, srun would make a step of that job, which has no name to cancel it by.
@@ -60,7 +73,16 @@ export function srunCommand(command: readonly string[], { files, cwd, work, envi
   const local = mailbox.write("submit", `${inherited.map((each) => `unset ${each}\n`).join("")}${LOCAL}`);
   const remote = ["/bin/sh", mailbox.write("remote", REMOTE), mailbox.folder, cwd, ...command];
   // The user's options come first, so that these win.
-  return ["/bin/sh", local, mailbox.folder, ...options, "--pty", `--job-name=${name}`, ...remote];
+  return [
+    "/bin/sh",
+    local,
+    mailbox.folder,
+    ...options,
+    ...exportOption(options, added),
+    "--pty",
+    `--job-name=${name}`,
+    ...remote,
+  ];
 }
 
 /** The command's own, since srun's can be 0 for a job that never ran it. Of several tasks, only srun knows the worst. */

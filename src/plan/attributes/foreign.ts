@@ -70,16 +70,19 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     "trigger_rule finally defer cleanup teardown after_script always_run on_failure on_fail on_error on_failure_callback outcome",
     { hint: "A node with always=true also runs after a failure.", onEdge: FOR_A_BRANCH },
   ],
-  ["fail_fast keep_going stop_on_failure", { hint: "Give tea run --dot-keep-going or --no-dot-stop-on-failure." }],
+  [
+    "fail_fast keep_going stop_on_failure",
+    { hint: "Write on_failure=keep_going on the graph, or give tea run --keep-going." },
+  ],
   ["working_directory working_dir workdir directory chdir cd folder", { hint: 'Write cwd="FOLDER" on a node.' }],
   ["interpreter shell_flags shopt set", { hint: 'Write shell="bash -eo pipefail" on a node.' }],
   [
-    "env envs environment env_vars export dotenv env_file secrets",
-    { hint: 'A node has your environment. Set more in its command, as in command="export STAGE=test; make".' },
+    "envs environment env_vars export env_file secrets",
+    { hint: 'A node has your environment. Set more with env="STAGE=test" or dotenv=".env" on a node.' },
   ],
   [
     "vars variables params parameters with",
-    { hint: `Write {{ name }} in the command, and give --dot-input '{"name": "..."}'.` },
+    { hint: `Write {{ name }} in the command, and give --set name=VALUE, or defaults="name=VALUE" on the graph.` },
   ],
   [
     "inputs input sources source generates creates targets cache phony",
@@ -95,7 +98,7 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
   ],
   [
     "parallel parallelism max_parallel max_active_tasks max_workers jobs",
-    { hint: "Give tea run --dot-max-parallel N." },
+    { hint: "Write jobs=N on the graph, or give tea run --max-parallel N." },
   ],
   [
     "matrix for for_each foreach loop with_items expand",

@@ -65,3 +65,13 @@ export function warnOfNoEffect(graph: DotGraph, nodes: readonly PlanNode[], faul
     }
   }
 }
+
+/** `PATH=$PATH:bin` would leave the node without its programs. Single quotes say that the dollar sign is meant. */
+export function warnOfExpansion(graph: DotGraph, faults: FaultList): void {
+  for (const { name, value, valueOffset: offset } of graph.nodeAttributes) {
+    const found = name === "env" && /(?<!\\)\$(\w+|\{\w+\})/.exec(value.replace(/'[^']*'/g, ""));
+    if (!found) continue;
+    const hint = "Set that variable in the command, or put the value in single quotes if this is meant.";
+    faults.warn({ message: `${found[0]} is not expanded in env, and stays as written`, offset, hint });
+  }
+}

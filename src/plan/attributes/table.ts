@@ -13,6 +13,7 @@ import {
   words,
   yesOrNo,
 } from "./value-types.ts";
+import { variables } from "./word-lists.ts";
 
 export const EXECUTORS = ["local", "slurm"] as const;
 
@@ -145,6 +146,13 @@ const TABLE = {
     keepsSuccess: true,
     help: "options for srun",
   },
+  env: { type: variables, text: "plain", help: "variables for it, as NAME=value words" },
+  dotenv: {
+    type: words("a list of files", 'Close every quote, as in dotenv=".env .env.local".'),
+    text: "plain",
+    help: "files of variables for it",
+  },
+  tty: { type: yesOrNo, keepsSuccess: true, help: "false gives it pipes for its output, and nothing on stdin" },
 } as const satisfies Record<string, AttributeRow>;
 
 type Table = typeof TABLE;

@@ -17,7 +17,9 @@ export function warnOfUnknown(graph: DotGraph, refused: ReadonlySet<Attribute>, 
   const found = new Map<string, { fault: Fault; count: number }>();
   const check = (owner: Owner, attribute: Attribute) => {
     if (!isSet(attribute) || refused.has(attribute) || isAtHome(owner, attribute)) return;
-    const isTeas = NODE_ATTRIBUTES.has(attribute.name) || GRAPH_ATTRIBUTES.has(attribute.name);
+    // Off the graph, `on_failure` and `schedule` are more likely another tool's words.
+    const isTeas =
+      NODE_ATTRIBUTES.has(attribute.name) || (GRAPH_ATTRIBUTES.has(attribute.name) && !adviceFor(attribute.name));
     const key = isTeas ? `${owner}\0${attribute.name}` : attribute.name;
     const known = found.get(key);
     if (known) known.count++;
@@ -39,7 +41,7 @@ function isAtHome(owner: Owner, { name, value }: Attribute): boolean {
 
 function misplaced(owner: Owner, { name, offset }: Attribute): Fault {
   const hint = GRAPH_ATTRIBUTES.has(name)
-    ? `Write it on the graph.${owner === "node" ? " Did you mean pool?" : ""}`
+    ? `Write it on the graph.${owner === "node" && name === "pools" ? " Did you mean pool?" : ""}`
     : `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
   return { message: `${name} has no effect on ${owner === "edge" ? "an" : "a"} ${owner}`, offset, hint };
 }

@@ -148,7 +148,9 @@ export class PlaceholderCheck {
       seen.add(name);
       const near = this.#suggestionsLeft-- > 0 ? this.#nearPlaceholder(name) : undefined;
       if (!near && !PLAIN_NAME.test(name)) continue;
-      const hint = near ? `Did you mean ${quoted(near)}?` : `Give it one with --dot-input '{"${name}": "..."}'.`;
+      const hint = near
+        ? `Did you mean ${quoted(near)}?`
+        : `Give it one with --set ${name}=VALUE, or with defaults="${name}=VALUE" on the graph.`;
       this.#faults.warn({ message: `{{ ${name} }} has no value, and stays as written`, offset, hint });
     }
   }

@@ -10,14 +10,20 @@ import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { thisTea } from "../../system/this-tea.ts";
 import { digest } from "../../task/task.ts";
+import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
+import { TempFolder } from "../../tmux/window/temp-folder.ts";
+import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
+import { exportable } from "../../tmux/window/wrapper.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { unfinishedAttempts } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
+import type { AddedVariables } from "./node-variables.ts";
+import { addedVariables } from "./node-variables.ts";
 import { unattendedVariables } from "./unattended.ts";
 
 export class NodeLaunches {
@@ -41,9 +47,15 @@ export class NodeLaunches {
     if (earlier.length > 0) mailbox.write("earlier", earlier);
     const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
     const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox, this.environment);
-    const steps = this.stepsOf(node, texts, attempt);
+    const { env, dotenv, fault } = this.addedTo(job, texts);
+    const added = Object.keys({ ...dotenv, ...env });
+    const environment = { ...dotenv, ...this.environment, ...env };
+    const steps: Step[] = fault ? [{ kind: "fail", message: fault }] : this.stepsOf(node, texts, attempt, added);
+    const secretsFile =
+      added.length > 0 ? new TempFolder(attempt.tempFolder).writeEnvironmentOf(attempt.window, environment) : undefined;
     const variables = {
-      ...(this.state.options.ask === "never" && unattendedVariables(this.environment)),
+      ...(this.state.options.ask === "never" && unattendedVariables(environment)),
+      ...exportable(env),
       ...texts.variables,
       TEA_RUN_ID: attempt.runId,
       TEA_NODE: job.id,
@@ -55,19 +67,29 @@ export class NodeLaunches {
       TEA_STATE_DIR: this.folder.stateFolder,
       [TAGS_VARIABLE]: tagsWith(tagOf(attempt), this.environment),
     };
-    mailbox.write("launch", launchScript({ cwd: this.cwdOf(job), steps, variables }));
+    mailbox.write("launch", launchScript({ cwd: this.cwdOf(job), steps, variables, secretsFile }));
+  }
+
+  private addedTo(job: Job, texts: NodeTexts): AddedVariables & { fault?: string | undefined } {
+    try {
+      return { ...addedVariables(job, this.state.start, (text) => texts.plain(text)), fault: texts.fault };
+    } catch (error) {
+      if (!(error instanceof TeaError)) throw error;
+      return { env: {}, dotenv: {}, fault: texts.fault ?? error.message };
+    }
   }
 
   private cwdOf({ work }: Job): string {
     return resolve(this.state.start.cwd, work.cwd ?? ".");
   }
 
-  private stepsOf(node: NodeState, texts: NodeTexts, attempt: AttemptFiles): Step[] {
+  private stepsOf(node: NodeState, texts: NodeTexts, attempt: AttemptFiles, added: readonly string[]): Step[] {
     const { mailbox } = attempt;
-    const { when, approve } = node.job.work;
+    const { when, approve, tty } = node.job.work;
+    const wired = (command: string[]) => (tty === false ? withoutTerminal(command) : command);
     const steps: Step[] = [];
     if (when !== undefined) {
-      const command = texts.script("when", when);
+      const command = wired(texts.script("when", when));
       if (texts.fault) return [{ kind: "fail", message: texts.fault }];
       const condition = digest(when, texts.variables);
       mailbox.write("condition", condition);
@@ -79,12 +101,14 @@ export class NodeLaunches {
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
     if (texts.fault)
       return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
-    return command ? [...steps, { kind: "run", command: this.placed(node.job, command, attempt) }] : steps;
+    return command
+      ? [...steps, { kind: "run", command: this.placed(node.job, wired(command), attempt, added) }]
+      : steps;
   }
 
-  private placed(job: Job, command: string[], files: AttemptFiles): readonly string[] {
+  private placed(job: Job, command: string[], files: AttemptFiles, added: readonly string[]): readonly string[] {
     const { work } = job;
-    const placement = { files, work, cwd: this.cwdOf(job), environment: this.environment };
+    const placement = { files, work, cwd: this.cwdOf(job), environment: this.environment, added };
     return executorFor(work, this.state.options.executor).wrap(command, placement);
   }
 

@@ -30,7 +30,7 @@ export async function connect(session: Session): Promise<string> {
   } catch (error) {
     if (error instanceof TmuxError && error.cause instanceof TeaError) throw error.cause;
     throw new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
-      hint: "Check that tmux starts by itself, or use a separate server with --dot-socket NAME.",
+      hint: "Check that tmux starts by itself, or use a separate server with --socket NAME.",
     });
   }
 }

@@ -6,7 +6,7 @@ import { RunBudget } from "../../mailbox/run-budget.ts";
 import { findNode } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { leftOutByOnly } from "../../plan/selection.ts";
+import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { checkOutputPath } from "../../system/write-output.ts";
 import type { Diagnostic } from "../../text/diagnostic.ts";
@@ -24,7 +24,7 @@ import type { Move } from "../model/move.ts";
 import { applyMove, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
 import type { RunState } from "../model/state.ts";
-import { isDeselected } from "../model/state.ts";
+import { isDeselected, liveAttempts } from "../model/state.ts";
 import { checkResumable, rerunsOf } from "../schedule/reruns.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
@@ -34,12 +34,14 @@ import type { RunFolder } from "../store/run-folder.ts";
 import { ActiveRun } from "./active-run.ts";
 import { enterLiveRun } from "./one-live-run.ts";
 import type { RunSettings } from "./run-settings.ts";
-import { optionsOf } from "./run-settings.ts";
+import { givenInput, optionsOf } from "./run-settings.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
 
 export interface ResumeRequest extends RunSettings {
   /** Nodes that run again with their descendants, by id or label. */
   readonly from?: readonly string[] | undefined;
+  /** Nodes that are left out from now on, unless they have succeeded. */
+  readonly skip?: readonly string[] | undefined;
   /** Added to the run's values. */
   readonly input?: Mapping | undefined;
   /** For a caller that makes the plan itself. Otherwise its file is read again. */
@@ -53,16 +55,21 @@ interface Resumption {
   readonly plan: Plan;
   readonly options: RunOptions;
   readonly from: readonly string[];
+  readonly skip: readonly string[];
   readonly moved: Move | undefined;
   readonly force: boolean | undefined;
 }
 
-export async function readAgain({ start, plan, options }: RunState, request: ResumeRequest, { environment }: Context) {
+export async function readAgain(
+  { start, plan, options, nodes }: RunState,
+  request: ResumeRequest,
+  { environment }: Context,
+) {
   if (plan.nodes.length === 0)
     throw new TeaError(`Run ${start.run_id} was stopped before it began`, { hint: "Start it again." });
   if (request.input && start.plan_file === null)
-    throw new TeaError("--dot-input cannot change for a plan that came from stdin");
-  const input = { ...parseMapping(options.input), ...request.input };
+    throw new TeaError("--input and --set cannot change the values of a plan that came from stdin");
+  const input = { ...givenInput(options), ...request.input };
   let { workflow } = options;
   if (workflow) {
     const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
@@ -70,12 +77,21 @@ export async function readAgain({ start, plan, options }: RunState, request: Res
     request.onWarnings?.(warnings);
     workflow = { ...workflow, digest };
   }
-  if (start.plan_file === null) return { plan, input, workflow };
+  if (start.plan_file === null) {
+    const { max_parallel, schedule, on_failure } = options;
+    const defaults = { max_parallel, schedule, on_failure };
+    return { plan: { ...plan, defaults }, input: parseMapping(options.input), workflow };
+  }
   const read = await loadPlan(start.plan_file, {
     input,
     directory: start.cwd,
     missingWork: "error",
     runsWorkflow: workflow !== undefined,
+    // A clean-up may have removed the file of a node that has succeeded.
+    leftOut: (revised) => [
+      ...skippedIds(revised, request.skip ?? []),
+      ...[...nodes].flatMap(([id, node]) => (isDeselected(node) || node.progress.status === "succeeded" ? id : [])),
+    ],
   });
   request.onWarnings?.(read.warnings);
   return { plan: read.plan, input, workflow };
@@ -95,15 +111,26 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
     ? { ...request.revised, workflow: request.options?.workflow }
     : await readAgain(state, request, context);
   const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
-  const options = { ...optionsOf(request, input, state), workflow, branches };
+  const options = { ...optionsOf(request, plan, input, state), workflow, branches };
   const from = (request.from ?? []).map((name) => findNode(plan.nodes, name).id);
   checkResumable(state, plan, from);
-  return { state, resumption: { plan, options, from, moved, force: request.force } };
+  const skip = skippedIds(plan, request.skip ?? []);
+  const running = liveAttempts(state).find(({ node }) => skip.includes(node.job.id))?.node.job.id;
+  if (running !== undefined)
+    throw new TeaError(`"${running}" is still running`, { hint: "To leave it out, stop it with tea cancel NODE." });
+  return { state, resumption: { plan, options, from, skip, moved, force: request.force } };
 }
 
-function planEvent(state: RunState, { plan, options, from }: Resumption) {
-  const deselected = leftOutByOnly(plan, options.only ?? []).filter((id) => !state.nodes.has(id));
-  return { type: "plan", ...plan, options, deselected, rerun: rerunsOf(state, plan, options, from) } as const;
+function planEvent(state: RunState, { plan, options, from, skip }: Resumption) {
+  const reruns = rerunsOf(state, plan, options, from);
+  const isKept = (id: string) =>
+    state.nodes.get(id)?.progress.status === "succeeded" && !reruns.some(({ node }) => node === id);
+  const deselected = [
+    ...leftOutByOnly(plan, options.only ?? []).filter((id) => !state.nodes.has(id)),
+    ...skip.filter((id) => !isKept(id)),
+  ];
+  const rerun = reruns.filter(({ node }) => !skip.includes(node));
+  return { type: "plan", ...plan, options, deselected, rerun } as const;
 }
 
 /** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */

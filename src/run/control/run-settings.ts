@@ -1,13 +1,16 @@
 // What a caller may choose for a run, and how that becomes the options in its journal.
 
 import type { AskMode } from "../../mailbox/ask.ts";
+import type { Plan } from "../../plan/plan.ts";
 import type { Mapping } from "../../text/exact-json.ts";
-import { formatJson } from "../../text/exact-json.ts";
+import { formatJson, parseMapping } from "../../text/exact-json.ts";
 import type { RunOptions } from "../model/events.ts";
 import type { RunState } from "../model/state.ts";
 import { DEFAULT_OPTIONS } from "../model/state.ts";
 
-type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "input">;
+type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "input" | "defaulted">;
+
+const SET_BY_GRAPH = ["max_parallel", "schedule", "on_failure"] as const;
 
 export interface RunSettings {
   /** What is undefined keeps its default or, on a resume, its earlier value. */
@@ -30,14 +33,25 @@ function askOptions({ ask, isAttended }: RunSettings, resumed?: RunState): Pick<
   return { ask: isAttended ? "wait" : "never" };
 }
 
-export function optionsOf(settings: RunSettings, input: Mapping, resumed?: RunState): RunOptions {
+/** A run's values without those that came from the graph's `defaults`. */
+export function givenInput({ input, defaulted }: RunOptions): Mapping {
+  return Object.fromEntries(Object.entries(parseMapping(input)).filter(([key]) => !defaulted?.input.includes(key)));
+}
+
+/** Strongest first: the settings, what was given earlier in the run, the graph, and tea's defaults. */
+export function optionsOf(settings: RunSettings, { defaults }: Plan, input: Mapping, resumed?: RunState): RunOptions {
+  const open = SET_BY_GRAPH.filter(
+    (name) => settings.options?.[name] === undefined && (!resumed || resumed.options.defaulted?.options.includes(name)),
+  );
   const chosen = Object.entries({ ...settings.options, budget: settings.budget, notify: settings.notify }).filter(
     ([, value]) => value !== undefined,
   );
   return {
     ...(resumed?.options ?? DEFAULT_OPTIONS),
+    ...Object.fromEntries(open.map((name) => [name, defaults?.[name] ?? DEFAULT_OPTIONS[name]])),
     ...Object.fromEntries(chosen),
     ...askOptions(settings, resumed),
-    input: formatJson(input),
+    input: formatJson({ ...defaults?.input, ...input }),
+    defaulted: { options: open, input: Object.keys(defaults?.input ?? {}).filter((key) => !Object.hasOwn(input, key)) },
   };
 }

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { leftOutByOnly } from "../../plan/selection.ts";
 import type { Environment } from "../../system/environment.ts";
 import { tempRootOf } from "../../system/environment.ts";
 import { thisProcess } from "../../system/machine.ts";
@@ -12,6 +13,7 @@ import { reasonOf, unlessMissing } from "../../system/system-error.ts";
 import { checkOutputPath } from "../../system/write-output.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Mapping } from "../../text/exact-json.ts";
+import { formatJson } from "../../text/exact-json.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
@@ -57,7 +59,7 @@ function createTempFolder(temp: TempFolder, runFolder: string, root: string, env
     temp.create(runFolder, environment);
   } catch (error) {
     throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
-      hint: "Name another with --dot-tmpdir.",
+      hint: "Name another with --tmpdir.",
     });
   }
 }
@@ -69,10 +71,12 @@ export async function startRun(request: StartRequest, context: Context): Promise
 
   const planFile = request.planFile === undefined ? null : resolve(directory, request.planFile);
   const parent = parentRun(environment);
-  const chosen = optionsOf(request, request.input);
+  const chosen = optionsOf(request, plan, request.input);
+  // What `only` leaves out follows from the plan, which may have been edited since the earlier attempt.
+  const implied = new Set(leftOutByOnly(plan, chosen.only ?? []));
   const inner = InnerRuns.around(context, [
     planFile === null ? (request.name ?? plan) : realPath(planFile),
-    [chosen.input, chosen.only, chosen.only?.length ? [] : deselected, chosen.workflow?.file],
+    [formatJson(request.input), chosen.only, deselected.filter((id) => !implied.has(id)), chosen.workflow?.file],
   ]);
   const earlier = await inner?.takeEarlier({ startsAnew: request.force });
   if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);

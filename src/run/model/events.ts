@@ -41,7 +41,7 @@ const runOptions = z.object({
   ask: z._default(z.enum(["wait", "never"]), "never"),
   /** Whether `ask` was the user's word, which a resume keeps, or followed from the terminal. */
   ask_given: optionalFlag,
-  /** The ids of `--dot-only`. */
+  /** The ids of `--only`. */
   only: z.optional(z.array(text)),
   /** By repository, the branch on which the run started. Worktrees merge into it. */
   branches: z.optional(z.array(z.tuple([text, text]))),
@@ -51,8 +51,10 @@ const runOptions = z.object({
   timeout: number,
   poll_interval: number,
   keep_windows: z.enum(["none", "failed", "all"]),
-  /** `--dot-input` as JSON text, which keeps large integers whole. */
+  /** `--input` as JSON text, which keeps large integers whole. */
   input: text,
+  /** The options that no flag gave, and the keys of `input` that the graph did. A resume takes them from the graph again. */
+  defaulted: z.optional(z.object({ options: z.array(text), input: z.array(text) })),
   /** For all its agents together. */
   budget: optionalText,
   /** Shell text. */

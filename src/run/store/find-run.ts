@@ -83,7 +83,7 @@ export function findRunFolder(context: Context, prefix: string | undefined): Run
   if (all.length > 0)
     throw new TeaError(`No run starts with "${prefix}"`, { hint: `The runs are: ${someOf(all, 10)}` });
   throw new TeaError(`There is no run in ${context.stateFolder}/runs`, {
-    hint: "Start one with: tea run --from-dot PLAN. Runs are kept in the directory where they start, or in TEA_STATE_DIR.",
+    hint: "Start one with: tea run PLAN. Runs are kept in the directory where they start, or in TEA_STATE_DIR.",
   });
 }
 

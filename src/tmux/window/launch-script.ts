@@ -11,6 +11,8 @@ export interface Launch {
   readonly cwd: string;
   readonly variables: Readonly<Record<string, string>>;
   readonly steps: readonly Step[];
+  /** A script that sets the variables which must not stay on disk. It is removed once it is read. */
+  readonly secretsFile?: string | undefined;
 }
 
 export function exportLines(variables: Readonly<Record<string, string>>): string[] {
@@ -34,9 +36,17 @@ function stepText(step: Step): string {
 /** For a script that has the attempt's mailbox, but not its environment. It sets the variables, and runs no step. */
 export const TAKE_VARIABLES = `tea_variables_only=1; . ${inScript("launch")}`;
 
-export function launchScript({ cwd, variables, steps }: Launch): string {
+function takeSecrets(file: string): string {
+  return `if [ -z "$tea_variables_only" ]; then
+  command . ${shellQuote(file)} || { tea_fail "The variables of env and dotenv were lost with the temp folder"; return 1; }
+  command -p rm -f ${shellQuote(file)}
+fi`;
+}
+
+export function launchScript({ cwd, variables, steps, secretsFile }: Launch): string {
   const folder = shellQuote(cwd);
   return [
+    ...(secretsFile ? [takeSecrets(secretsFile)] : []),
     ...exportLines(variables),
     '[ -z "$tea_variables_only" ] || return 0',
     `cd ${folder} 2>/dev/null || { tea_fail "Cannot enter the working directory "${folder}; return 1; }`,

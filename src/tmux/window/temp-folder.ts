@@ -1,4 +1,4 @@
-// A run's private temp folder. It holds the exit files and the only copy on disk of the caller's environment.
+// A run's private temp folder. It holds the exit files and the only copies on disk of nodes' environments.
 
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,6 +11,7 @@ export const tempFolderName = (runId: string) => `tea-${runId}`;
 
 /** Holds the path of the run's folder. */
 const RUN_FILE = "run";
+const ENVIRONMENT_FILE = "environment";
 
 /** This user's temp folders whose run has been deleted. */
 export function findOrphanedTempFolders(root: string): { path: string; runId: string }[] {
@@ -27,7 +28,7 @@ export class TempFolder {
   readonly environmentFile: string;
 
   constructor(readonly path: string) {
-    this.environmentFile = join(path, "environment");
+    this.environmentFile = join(path, ENVIRONMENT_FILE);
   }
 
   get intact(): boolean {
@@ -45,9 +46,17 @@ export class TempFolder {
     replaceFile(this.environmentFile, limits + environmentScript(environment));
   }
 
+  /** For a window that has more than the caller's environment. Returns the file. */
+  writeEnvironmentOf(window: string, environment: Environment): string {
+    const file = `${this.environmentFile}-${window}`;
+    writeFileSync(file, environmentScript(environment), { mode: 0o600 });
+    return file;
+  }
+
   /** Leaves the exit files, for a later controller. */
   forgetEnvironment(): void {
-    rmSync(this.environmentFile, { force: true });
+    for (const name of unlessMissing(() => readdirSync(this.path)) ?? [])
+      if (name.startsWith(ENVIRONMENT_FILE)) rmSync(join(this.path, name), { force: true });
   }
 
   remove(): void {

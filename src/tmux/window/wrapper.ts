@@ -65,6 +65,11 @@ exit "$tea_code"
 const OF_THE_WINDOW = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|TMUX|TMUX_PANE|PWD|_)$/;
 const SHELL_NAME = /^(?!(SHELLOPTS|BASHOPTS|BASH_VERSINFO|UID|EUID|PPID|OPTIND)$)[A-Za-z_]\w*$/;
 
+/** Those that sh can export itself. */
+export function exportable(variables: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(Object.entries(variables).filter(([name]) => SHELL_NAME.test(name)));
+}
+
 /** The caller's environment as a script. It also defines `tea_run`, which starts a program in that environment. */
 export function environmentScript(environment: Environment): string {
   const variables: Record<string, string> = {};

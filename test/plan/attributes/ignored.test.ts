@@ -12,7 +12,7 @@ test("another tool's attribute gets tea's way to say it, in any spelling", () =>
     ['"continue-on-error"', /allow_failure=true/],
     ['"timeout-minutes"', /timeout="30m"/],
     ["trigger_rule", /always=true/],
-    ["ENV", /export STAGE/],
+    ["ENV_VARS", /env="STAGE/],
     ["if", /when=/],
     ["dir", /Graphviz's.*cwd=/],
     ["colour", /Graphviz's color/],

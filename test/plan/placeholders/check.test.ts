@@ -58,7 +58,7 @@ test("a value that no environment variable can hold is refused, when it is used"
 test("a plain unknown name warns, once for a default", () => {
   const { errors, warnings } = read('node [command="x {{ nmae }} {{.Id}} {{ a | b }} {{other}}"] a b', { input });
   assertFaults(errors);
-  assertFaults(warnings, ["{{ nmae", /Did you mean "name"/], ["{{other", /--dot-input/]);
+  assertFaults(warnings, ["{{ nmae", /Did you mean "name"/], ["{{other", /--set other=/]);
 });
 
 test("a placeholder in cwd warns that it is not filled in", () => {

@@ -11,6 +11,7 @@ import { loadRequirement, lockIn, type Requirement } from "../../../requirement/
 import { taskPlan } from "../../../requirement/task-plan.ts";
 import { transition } from "../../../requirement/transition.ts";
 import { resumeRun } from "../../../run/control/resume-run.ts";
+import { givenInput } from "../../../run/control/run-settings.ts";
 import type { StartRequest } from "../../../run/control/start-run.ts";
 import { startRun } from "../../../run/control/start-run.ts";
 import type { RunOptions } from "../../../run/model/events.ts";
@@ -19,9 +20,10 @@ import { contextOf } from "../../../run/store/context.ts";
 import type { ObservedRun } from "../../../run/store/observe.ts";
 import type { Diagnostic } from "../../../text/diagnostic.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
-import { type Mapping, parseMapping } from "../../../text/exact-json.ts";
+import type { Mapping } from "../../../text/exact-json.ts";
 import { isTerminal } from "../../../view/style.ts";
-import { readInputObject } from "../../arguments/input-object.ts";
+import type { InputFlags } from "../../arguments/input-object.ts";
+import { inputOf } from "../../arguments/input-object.ts";
 import type { ControlFlags } from "../../arguments/run-flags.ts";
 import { runSettingsOf } from "../../arguments/run-flags.ts";
 import { printWarnings } from "../../arguments/warnings.ts";
@@ -30,14 +32,13 @@ import { AGENT_SETTINGS } from "../../definitions/task-commands.ts";
 import { showRun } from "../../show-run.ts";
 import { stderrMessages as messages } from "./messages.ts";
 
-interface Flags extends Choice, ControlFlags {
+interface Flags extends InputFlags, Choice, ControlFlags {
   fresh?: boolean;
-  dotMaxParallel?: number;
-  dotSchedule?: RunOptions["schedule"];
-  dotTimeout?: number;
-  dotInput?: string;
-  dotSession: string;
-  dotSocket?: string;
+  maxParallel?: number;
+  schedule?: RunOptions["schedule"];
+  timeout?: number;
+  session: string;
+  socket?: string;
 }
 
 type PlanToRun = Pick<StartRequest, "plan" | "input" | "planFile">;
@@ -68,10 +69,10 @@ function planOfTasks(requirement: Requirement, earlier: ObservedRun | undefined,
 }
 
 function openRun(toRun: PlanToRun, earlier: ObservedRun | undefined, name: string, flags: Flags, context: Context) {
-  const options = { max_parallel: flags.dotMaxParallel, schedule: flags.dotSchedule, timeout: flags.dotTimeout };
+  const options = { max_parallel: flags.maxParallel, schedule: flags.schedule, timeout: flags.timeout };
   const settings = { ...runSettingsOf(flags), options };
   if (!earlier)
-    return startRun({ ...toRun, ...settings, name, session: flags.dotSession, socketName: flags.dotSocket }, context);
+    return startRun({ ...toRun, ...settings, name, session: flags.session, socketName: flags.socket }, context);
   // A task that succeeded and is unticked was unticked by a person, who wants it done again.
   const hasSucceeded = (id: string) => earlier.state.nodes.get(id)?.progress.status === "succeeded";
   const from = toRun.planFile ? [] : toRun.plan.nodes.map(({ id }) => id).filter(hasSucceeded);
@@ -80,7 +81,7 @@ function openRun(toRun: PlanToRun, earlier: ObservedRun | undefined, name: strin
 
 export async function run(flags: Flags): Promise<number> {
   const location = findRequirement(flags);
-  const added = await readInputObject("--dot-input", flags.dotInput);
+  const added = (await inputOf(flags)) ?? {};
   const context = contextOf({ directory: location.root });
   const other = await lockIn(location.folder, "run").take();
   if (other) throw new TeaError(`${location.record.id} is already being run, by pid ${other.pid}`);
@@ -89,7 +90,7 @@ export async function run(flags: Flags): Promise<number> {
   const planFile = [join(location.folder, "plan.dot")].find(existsSync);
   const of = planFile ? "plan.dot" : "tasks.md";
   const earlier = await earlierRun(requirement, of, flags.fresh, messages, context);
-  const input = { ...parseMapping(earlier?.state.options.input ?? "{}"), ...added };
+  const input = { ...(earlier && givenInput(earlier.state.options)), ...added };
   const toRun = planFile
     ? await planInFile(planFile, location.root, input, flags)
     : planOfTasks(requirement, earlier, flags);

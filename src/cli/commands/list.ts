@@ -1,0 +1,15 @@
+// tea list
+
+import { loadPlan } from "../../plan/load-plan.ts";
+import { EXIT } from "../../text/diagnostic.ts";
+import { nodeListJson, nodeListLines } from "../../view/listings/node-list.ts";
+import { printLines } from "../../view/style.ts";
+import { namedOrDefault } from "../arguments/default-plan.ts";
+import { type InputFlags, inputOf } from "../arguments/input-object.ts";
+
+export async function list(named: string | undefined, flags: InputFlags & { json?: boolean }): Promise<number> {
+  const { file, directory } = namedOrDefault(named);
+  const { plan } = await loadPlan(file, { input: (await inputOf(flags)) ?? {}, directory, missingWork: "warn" });
+  printLines(process.stdout, flags.json ? [JSON.stringify(nodeListJson(plan))] : nodeListLines(plan));
+  return EXIT.success;
+}

@@ -1,0 +1,37 @@
+// Reads a node's dotenv files. Their values are secrets, so no message quotes one, and no plan holds one.
+
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parse } from "dotenv";
+import { readSourceFile } from "../system/text-file.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { isTeasVariable } from "./attributes/word-lists.ts";
+import { counted } from "./faults.ts";
+import { MAX_DOTENV_BYTES, MAX_VALUE_BYTES } from "./limits.ts";
+import { isTooLong } from "./placeholders/placeholders.ts";
+
+const BLANK_OR_ASSIGNMENT = /^\s*(#|$|(export\s+)?[\w.-]+(\s*=|:\s))/;
+
+/** In the first of the folders that has it. */
+export function dotenvPath(name: string, folders: readonly string[]): string {
+  return folders.map((folder) => resolve(folder, name)).find(existsSync) ?? resolve(folders[0] ?? ".", name);
+}
+
+export function readDotenv(path: string): Record<string, string> {
+  const { text } = readSourceFile(path, MAX_DOTENV_BYTES);
+  const variables = parse(text);
+  for (const [name, value] of Object.entries(variables)) {
+    if (isTooLong(value)) throw new TeaError(`${name} in ${path} is longer than ${counted(MAX_VALUE_BYTES)} bytes`);
+    if (isTeasVariable(name)) throw new TeaError(`${path} sets ${name}, which is tea's own`);
+  }
+  // The parser passes over a line that it cannot read. One inside a quoted value shows by changing the result.
+  const lines = text.split("\n");
+  const lost = lines.findIndex(
+    (line, index) =>
+      !BLANK_OR_ASSIGNMENT.test(line) &&
+      isDeepStrictEqual(variables, parse(lines.filter((_, other) => other !== index).join("\n"))),
+  );
+  if (lost !== -1) throw new TeaError(`Line ${lost + 1} of ${path} is not NAME=value`);
+  return variables;
+}

@@ -1,0 +1,28 @@
+// The variables that a node's `env` and `dotenv` give it.
+
+import { dirname, resolve } from "node:path";
+import { assignmentsIn, wordsIn } from "../../plan/attributes/word-lists.ts";
+import { dotenvPath, readDotenv } from "../../plan/dotenv.ts";
+import type { Job } from "../../plan/plan.ts";
+import type { RunState } from "../model/state.ts";
+
+export interface AddedVariables {
+  /** Stronger than the caller's environment. */
+  readonly env: Record<string, string>;
+  /** Weaker than it. These are secrets, which nothing that lasts may hold. */
+  readonly dotenv: Record<string, string>;
+}
+
+/** `fill` fills in placeholders. It throws a `TeaError` for a file that cannot be used. */
+export function addedVariables(
+  { work }: Job,
+  start: RunState["start"],
+  fill: (text: string) => string,
+): AddedVariables {
+  const folders = [resolve(start.cwd, work.cwd ?? "."), start.plan_file ? dirname(start.plan_file) : start.cwd];
+  const files = (wordsIn(work.dotenv ?? "") ?? []).map((name) => dotenvPath(fill(name), folders));
+  return {
+    env: Object.fromEntries((assignmentsIn(work.env ?? "") ?? []).map(([name, value]) => [name, fill(value)])),
+    dotenv: Object.fromEntries(files.flatMap((file) => Object.entries(readDotenv(file)))),
+  };
+}

@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Rig } from "../rig.ts";
+
+test("env beats the caller, who beats dotenv, whose values are stored nowhere", async (t) => {
+  const rig = new Rig(t);
+  rig.write(".env", '\ufeffA=file\r\nB=file\r\nexport C = first\r\nUID=7\r\nKEY="hush-$(touch ran)\r\nmore"\r\n');
+  rig.write("later.env", "C=second # note\n");
+  const { code, stderr } = await rig.runPlan(
+    `digraph { node [env="A={{ v }}", dotenv=".env later.env", when="test $C = second"]
+      a [command="printenv A B C KEY > a"]; b [command="printenv C > b", test="test $C = second"] }`,
+    ["--set", "v=it's two"],
+    { env: { A: "caller", B: "caller" } },
+  );
+  assert.equal(code, 0, stderr);
+  assert.equal(rig.read("a"), "it's two\ncaller\nsecond\nhush-$(touch ran)\nmore\n");
+  assert.equal(rig.read("b"), "second\n");
+  assert.equal((await rig.spawn("grep", ["-r", "hush-", ".tea"]).done).code, 1);
+});
+
+test("a bad dotenv file stops the run early, unless its node is left out or an ancestor writes it", async (t) => {
+  const rig = new Rig(t);
+  const plan = (first) => `digraph { a [command="${first}"]\n b [command="test $X = 1", dotenv="x.env"]; a -> b }`;
+  rig.write("plan.dot", plan("true"));
+  assert.match((await rig.tea(["run"])).stderr, /plan\.dot:2.*no such file/is);
+  assert.equal((await rig.tea(["run", "a"])).code, 0);
+  assert.equal((await rig.runPlan(plan("echo X=1 > x.env"))).code, 0);
+  rig.write("x.env", "X=1\nhush\n");
+  const { code, stderr } = await rig.tea(["run"]);
+  assert.equal(code, 2);
+  assert.match(stderr, /Line 2 of \S+x\.env/);
+  assert.doesNotMatch(stderr, /hush/);
+});
+
+test("tty=false gives pipes, and keeps the log, the exit code and the timeout, also beside a daemon", async (t) => {
+  const rig = new Rig(t);
+  const { result } = await rig.runPlan(`digraph { node [tty=false]
+    a [command="cat; test -p /dev/stdout && test ! -t 2 && echo piped >&2; exit 7"]
+    b [command="sleep 600 & echo left"]
+    c [command="sleep 600", timeout="0.3"] }`);
+  assert.deepEqual(
+    result.nodes.map(({ error }) => error),
+    ["Exit code 7", null, "Timeout"],
+  );
+  assert.equal((await rig.tea(["logs", "a"])).stdout, "piped\n");
+  await rig.assertNothingLeft();
+});
