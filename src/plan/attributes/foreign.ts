@@ -85,8 +85,8 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: `Write {{ name }} in the command, and give --set name=VALUE, or defaults="name=VALUE" on the graph.` },
   ],
   [
-    "inputs input sources source generates creates targets cache phony",
-    { hint: 'tea does not look at files. To skip work that is up to date, write when="test in -nt out".' },
+    "inputs input source creates targets cache phony",
+    { hint: 'To skip work that is up to date, write sources="src/**" and generates="dist/**" on a node.' },
   ],
   [
     "outputs output artifacts produces xcom_push do_xcom_push register",

@@ -13,7 +13,7 @@ import {
   words,
   yesOrNo,
 } from "./value-types.ts";
-import { variables } from "./word-lists.ts";
+import { fileGlobs, variableNames, variables } from "./word-lists.ts";
 
 export const EXECUTORS = ["local", "slurm"] as const;
 
@@ -146,6 +146,9 @@ const TABLE = {
     keepsSuccess: true,
     help: "options for srun",
   },
+  sources: { type: fileGlobs, text: "plain", help: "the files that it reads; it does not run while it is up to date" },
+  generates: { type: fileGlobs, text: "plain", help: "the files that it writes" },
+  sources_env: { type: variableNames, help: "further variables whose change makes it run" },
   env: { type: variables, text: "plain", help: "variables for it, as NAME=value words" },
   dotenv: {
     type: words("a list of files", 'Close every quote, as in dotenv=".env .env.local".'),

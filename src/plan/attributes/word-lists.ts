@@ -31,3 +31,24 @@ export const variables: ValueType<string> = {
   expected: "a list of NAME=value words",
   hint: `Write it as env="PORT=3000 TITLE='two words'". A name has letters, digits and _, and is not one that tea sets.`,
 };
+
+/** It is kept as written. No shell reads it, so `~` would be the name of a folder. */
+export const fileGlobs: ValueType<string> = {
+  kind: "text",
+  parse(value) {
+    const globs = wordsIn(value) ?? [];
+    return globs.every((glob) => glob.startsWith("!")) || globs.some((glob) => /^!?(?:~\/|$)/.test(glob))
+      ? undefined
+      : value;
+  },
+  expected: "a list of globs",
+  hint: `Give paths from the node's folder with spaces between them, as in "src/** !src/tmp", and close every quote.`,
+};
+
+/** It is kept as written. */
+export const variableNames: ValueType<string> = {
+  kind: "text",
+  parse: (value) => (splitWords(value)?.every((name) => /^[A-Za-z_]\w*$/.test(name)) ? value : undefined),
+  expected: "a list of variables' names",
+  hint: 'Give names with spaces between them, as in sources_env="CC NODE_ENV".',
+};
