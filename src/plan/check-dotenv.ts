@@ -7,6 +7,7 @@ import { wordsIn } from "./attributes/word-lists.ts";
 import { dotenvPath, readDotenv } from "./dotenv.ts";
 import { quoted } from "./faults.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
+import { scopeOf } from "./inner/scope.ts";
 import { fillPlaceholders } from "./placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, shellTextsOf } from "./plan.ts";
 import type { ReadOptions } from "./read-plan.ts";
@@ -36,7 +37,7 @@ export function dotenvFaults(plan: Plan, places: ReadonlyMap<string, Place>, opt
     if (!place || leftOut.has(job.id)) continue;
     const folder = resolve(options.directory ?? ".", job.work.cwd ?? ".");
     for (const word of wordsIn(job.work.dotenv ?? "") ?? []) {
-      const { script: name, fault: needsOutput } = fillPlaceholders(word, scope, job);
+      const { script: name, fault: needsOutput } = fillPlaceholders(word, scopeOf(job, scope), job);
       const path = dotenvPath(name, [folder, dirname(place.source.name)]);
       if (needsOutput || seen.has(path) || (!existsSync(path) && mayBeWrittenBefore(job, name, folder, plan))) continue;
       seen.add(path);

@@ -24,6 +24,9 @@ export class FaultList {
   readonly source: Source;
   readonly #errors: Fault[] = [];
   readonly #warnings: Fault[] = [];
+  /** What was found in other files. It is listed where this file names them. */
+  readonly #adopted = new Map<Fault, Diagnostic>();
+  readonly #seen = new Set<Diagnostic>();
 
   constructor(source: Source) {
     this.source = source;
@@ -41,16 +44,30 @@ export class FaultList {
     this.#warnings.push(fault);
   }
 
+  /** Takes on the findings of `file`, which is named at `offset`. */
+  adopt({ errors, warnings }: Findings, file: string, offset: number): void {
+    const take = (list: Fault[], found: Diagnostic) => {
+      if (this.#seen.has(found)) return;
+      this.#seen.add(found);
+      const fault = { message: `In ${file}: ${found.message}`, offset, hint: found.hint ?? "" };
+      if (found.place) this.#adopted.set(fault, found);
+      list.push(fault);
+    };
+    for (const error of errors) take(this.#errors, error);
+    for (const warning of warnings) take(this.#warnings, warning);
+  }
+
   /** In file order; a fault of the whole plan comes last. */
   findings(): Findings {
     const position = (fault: Fault) => fault.offset ?? Number.MAX_SAFE_INTEGER;
     const inOrder = (faults: Fault[]): Diagnostic[] =>
       faults
         .sort((a, b) => position(a) - position(b))
-        .map(({ offset, ...fault }) => ({
-          ...fault,
-          place: offset === undefined ? undefined : { source: this.source, offset },
-        }));
+        .map((each) => {
+          const { offset, ...fault } = each;
+          const place = offset === undefined ? undefined : { source: this.source, offset };
+          return this.#adopted.get(each) ?? { ...fault, place };
+        });
     return { errors: inOrder(this.#errors), warnings: inOrder(this.#warnings) };
   }
 }

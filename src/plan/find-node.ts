@@ -5,6 +5,7 @@ import type { Labelled } from "../text/label-text.ts";
 import { nearName } from "../text/near-name.ts";
 import { nodeName } from "../text/printable.ts";
 import { counted, quoted } from "./faults.ts";
+import type { Job, PlanNode } from "./plan.ts";
 
 const MOST_LISTED = 10;
 
@@ -28,4 +29,19 @@ export function findNode<T extends Labelled>(nodes: readonly T[], name: string):
 function listed(nodes: readonly { id: string }[]): string {
   const ids = nodes.slice(0, MOST_LISTED).map(({ id }) => quoted(id));
   return ids.join(", ") + (nodes.length > ids.length ? ` and ${counted(nodes.length - ids.length)} more` : "");
+}
+
+/** The jobs that a node stands for: itself, or all of its plan. A marker has none. */
+export function jobsIn(nodes: readonly PlanNode[], node: PlanNode): Job[] {
+  if (!node.marker) return [node];
+  if (node.plan === undefined) return [];
+  return nodes.flatMap((each) => (!each.marker && each.origin?.prefix.startsWith(`${node.id}/`) ? each : []));
+}
+
+/** The jobs that a name stands for. There is at least one. */
+export function findJobs(nodes: readonly PlanNode[], name: string): Job[] {
+  const node = findNode(nodes, name);
+  const jobs = jobsIn(nodes, node);
+  if (jobs.length === 0) throw new TeaError(`"${node.id}" is a marker: it is drawn, but never run`);
+  return jobs;
 }

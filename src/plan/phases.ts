@@ -2,6 +2,7 @@
 
 import type { DotNode } from "./dot/graph.ts";
 import { type Fault, type FaultList, quoted } from "./faults.ts";
+import type { PlanNode } from "./plan.ts";
 
 interface Visit {
   readonly node: DotNode;
@@ -72,4 +73,24 @@ function cycleFault(cycle: readonly DotNode[]): Fault {
   const names = cycle.map(({ id }) => (/^[\p{L}\p{N}_]{1,80}$/u.test(id) ? id : quoted(id)));
   const hint = "Remove one of these edges: no node on a cycle can start.";
   return { message: `The plan has a cycle: ${names.join(" -> ")}`, offset, hint };
+}
+
+/** For nodes that were put together from several graphs, each of them without a cycle. */
+export function withPhases(nodes: readonly PlanNode[], faults: FaultList): PlanNode[] {
+  const none = new Map<string, never>();
+  const vertices = new Map(
+    nodes.map(({ id }): [string, DotNode] => [id, { id, offset: 0, own: none, inherited: none, needs: new Map() }]),
+  );
+  const all = (ids: readonly string[]) => ids.flatMap((id) => vertices.get(id) ?? []);
+  for (const { id, needs } of nodes) for (const need of all(needs)) vertices.get(id)?.needs.set(need, 0);
+  const markers = new Set(all(nodes.flatMap(({ id, marker }) => (marker ? id : []))));
+  const phases = new Map([...assignPhases([...vertices.values()], markers, faults)].map(([{ id }, at]) => [id, at]));
+  const sizes = new Map<number, number>();
+  return nodes.map((node) => {
+    if (node.marker) return node;
+    const phase = phases.get(node.id) ?? 1;
+    const index = sizes.get(phase) ?? 0;
+    sizes.set(phase, index + 1);
+    return { ...node, phase, index };
+  });
 }

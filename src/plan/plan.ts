@@ -12,6 +12,18 @@ interface Drawn extends Labelled {
 /** Drawn but not run; it passes order through. */
 export interface Marker extends Drawn {
   readonly marker: true;
+  /** For a node with `plan`: that file, from the run's folder. The marker comes after all of its nodes. */
+  readonly plan?: string | undefined;
+}
+
+/** The inner plan in which a job is written. */
+interface Origin {
+  /** What its ids have gained, such as `docs/`. */
+  readonly prefix: string;
+  /** From the run's folder. */
+  readonly file: string;
+  /** Its values for placeholders. */
+  readonly defaults: readonly [name: string, value: string][];
 }
 
 export interface Job extends Drawn {
@@ -21,6 +33,7 @@ export interface Job extends Drawn {
   /** The place in its phase, from 0. Users count steps from 1. */
   readonly index: number;
   readonly work: Work;
+  readonly origin?: Origin | undefined;
 }
 
 export type PlanNode = Marker | Job;

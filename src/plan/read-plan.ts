@@ -1,6 +1,6 @@
 // DOT text to a checked plan with phases, or to everything that is wrong with it.
 
-import type { Findings, Place, Source } from "../text/diagnostic.ts";
+import type { Source } from "../text/diagnostic.ts";
 import { checkTask } from "./attributes/check-task.ts";
 import { readDefaults } from "./attributes/graph-defaults.ts";
 import { Labels } from "./attributes/labels.ts";
@@ -13,6 +13,9 @@ import type { DotGraph } from "./dot/graph.ts";
 import { attributeOf } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
 import { FaultList, quoted } from "./faults.ts";
+import type { Reading } from "./inner/inner-files.ts";
+import { InnerFiles } from "./inner/inner-files.ts";
+import { InnerPlans } from "./inner/inner-plans.ts";
 import { checkMarkers, isMarker, missingWork } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
@@ -32,18 +35,22 @@ export interface ReadOptions {
   readonly leftOut?: ((plan: Plan) => readonly string[]) | undefined;
 }
 
-interface Reading extends Findings {
-  readonly plan: Plan | undefined;
-  /** Where each node's `dotenv` is written, by its id. */
-  readonly dotenvs: ReadonlyMap<string, Place>;
-}
-
 /** Never throws on bad input. There is a plan only when there are no errors. */
 export function readPlan(source: Source, options: ReadOptions): Reading {
+  const files: InnerFiles = new InnerFiles(source.name, (inner, setting) =>
+    readFile(inner, { ...options, ...setting }, files),
+  );
+  return readFile(source, options, files);
+}
+
+function readFile(source: Source, asked: ReadOptions, files: InnerFiles): Reading {
   const faults = new FaultList(source);
   const graph = readDot(faults);
-  const plan = graph && planOf(graph, options, faults);
-  const dotenvs = new Map<string, Place>();
+  const defaults = graph && readDefaults(graph, faults);
+  const options = { ...asked, input: { ...defaults?.input, ...asked.input } };
+  const inner = graph && new InnerPlans(graph, options, files, faults);
+  const plan = graph && inner && { ...planOf(graph, options, inner, faults), ...(defaults && { defaults }) };
+  const dotenvs = new Map(inner?.dotenvs);
   for (const node of graph?.nodes ?? []) {
     const written = attributeOf(node, "dotenv");
     if (written) dotenvs.set(node.id, { source, offset: written.valueOffset });
@@ -51,9 +58,7 @@ export function readPlan(source: Source, options: ReadOptions): Reading {
   return { plan: faults.failed ? undefined : plan, dotenvs, ...faults.findings() };
 }
 
-function planOf(graph: DotGraph, asked: ReadOptions, faults: FaultList): Plan {
-  const defaults = readDefaults(graph, faults);
-  const options = { ...asked, input: { ...defaults?.input, ...asked.input } };
+function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults: FaultList): Plan {
   const settings = new SettingsReader(graph, faults);
   const markers = new Set(graph.nodes.filter(isMarker));
   const jobs = graph.nodes.filter((node) => !markers.has(node));
@@ -64,15 +69,16 @@ function planOf(graph: DotGraph, asked: ReadOptions, faults: FaultList): Plan {
 
   const phases = assignPhases(graph.nodes, markers, faults);
   const phaseSizes = new Map<number, number>();
-  const placeholders = new PlaceholderCheck(options.input, graph.nodes, faults);
+  const placeholders = new PlaceholderCheck(options.input, graph.nodes, faults, inner.owners);
   const labels = new Labels(graph.name, faults);
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
-    const { label: written, ...given } = settings.of(node);
+    const { label: written, plan, ...given } = settings.of(node);
     const names = labels.of(node, written);
     const needs: string[] = [];
     for (const need of node.needs.keys()) needs.push(need.id);
     if (markers.has(node)) return { id, ...names, needs, marker: true };
+    if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
     const work = withPromptFile(node, names.label, given, options, faults);
     placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
@@ -89,7 +95,8 @@ function planOf(graph: DotGraph, asked: ReadOptions, faults: FaultList): Plan {
     return { id, ...names, needs, marker: false, phase, index, work };
   });
   warnOfNoEffect(graph, nodes, faults);
-  const pools = readPools(graph, nodes, faults);
+  const all = inner.flattened(nodes);
+  const pools = inner.poolsWith(readPools(graph, all, faults));
   warnOfExpansion(graph, faults);
-  return { nodes, ...(pools.length > 0 && { pools }), ...(defaults && { defaults }) };
+  return { nodes: all, ...(pools.length > 0 && { pools }) };
 }

@@ -1,7 +1,7 @@
 // Works out which nodes a run leaves out.
 
 import { TeaError } from "../text/diagnostic.ts";
-import { findNode } from "./find-node.ts";
+import { findJobs, findNode, jobsIn } from "./find-node.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
 import type { Plan } from "./plan.ts";
 import { jobsOf } from "./plan.ts";
@@ -16,11 +16,7 @@ export function leftOutByOnly(plan: Plan, ids: readonly string[]): string[] {
 }
 
 export function skippedIds(plan: Plan, names: readonly string[]): string[] {
-  return names.map((name) => {
-    const { id, marker } = findNode(plan.nodes, name);
-    if (marker) throw new TeaError(`"${id}" is a marker: it is drawn, but never run`);
-    return id;
-  });
+  return names.flatMap((name) => findJobs(plan.nodes, name).map(({ id }) => id));
 }
 
 /** The ids of the nodes that are named, and of all that they, the start point and `--skip` leave out. */
@@ -31,9 +27,13 @@ export function selectionOf(
   skip: readonly string[] = [],
 ) {
   const before = skippedByStart(plan, start);
-  const only = names.map((name) => findNode(plan.nodes, name).id);
+  const named = names.map((name) => findNode(plan.nodes, name));
+  const only = named.map(({ id }) => id);
   const skipped = skippedIds(plan, skip);
-  const contradicted = only.find((id) => before.includes(id) || skipped.includes(id));
+  const out = new Set([...before, ...skipped]);
+  const contradicted = named
+    .map((node) => jobsIn(plan.nodes, node))
+    .find((jobs) => jobs.length > 0 && jobs.every(({ id }) => out.has(id)))?.[0]?.id;
   if (contradicted !== undefined) {
     const by = skipped.includes(contradicted) ? "--skip leaves" : "the start options leave";
     throw new TeaError(`The run asks for "${contradicted}", which ${by} out`, { hint: "Drop one of them." });

@@ -33,8 +33,8 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: 'Make it a part of the command, as in command="./setup && make all".' },
   ],
   [
-    "uses workflow include includes call",
-    { hint: 'Run another plan or a workflow as command="tea run FILE".', isWork: true },
+    "uses workflow include includes call subplan subdag",
+    { hint: 'Write plan="FILE" for another plan, or run a workflow as command="tea run FILE".', isWork: true },
   ],
   [
     "max_retries max_retry retry retry_count retry_limit num_retries max_attempts attempts tries max_tries retry_strategy retry_policy",

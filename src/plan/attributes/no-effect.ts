@@ -1,7 +1,7 @@
 // Warns of tea's own attributes where they do nothing. What a node only inherits, and has no use for, is passed over.
 
 import { PRESETS, presetNamed } from "../../text/presets.ts";
-import { type Attribute, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
+import { type Attribute, attributeOf, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, type PlanNode } from "../plan.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
@@ -31,12 +31,18 @@ function reasonOn(work: Work, name: string): Reason | undefined {
 
 /** `nodes` are those of the graph, in its order. */
 export function warnOfNoEffect(graph: DotGraph, nodes: readonly PlanNode[], faults: FaultList): void {
-  const used = new Set<Attribute>();
+  const used = new Set<Attribute | undefined>();
   const idle = new Map<Attribute, { id: string; reason: Reason }>();
   const defaultsOfJobs = new Set<DotNode["inherited"]>();
   nodes.forEach((node, index) => {
     const written = graph.nodes[index];
     if (!written) return;
+    // Whatever else is written on a node with `plan` is an error.
+    if (node.marker && node.plan !== undefined) {
+      for (const attribute of written.own.values()) used.add(attribute);
+      used.add(attributeOf(written, "plan"));
+      return;
+    }
     if (!node.marker) defaultsOfJobs.add(written.inherited);
     for (const attribute of written.own.values()) {
       const reason = node.marker ? ON_A_MARKER : reasonOn(node.work, attribute.name);

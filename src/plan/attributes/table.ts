@@ -35,6 +35,7 @@ const TABLE = {
   command: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the step that implements it" },
   timeout: { type: duration, keepsSuccess: true, help: "how long an attempt may run; 0 is no limit" },
   cwd: { type: text, help: "where it runs, relative to where the run started" },
+  plan: { type: text, isWork: true, help: "another plan's file, whose nodes run in its place" },
   shell: {
     type: words("a program with its arguments", 'Name a program and close every quote, as in shell="bash -e".'),
     help: "the program that gets the command's file",

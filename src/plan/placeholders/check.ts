@@ -7,6 +7,7 @@ import { MAX_SHELL_NESTING } from "../../text/shell/word-scanner.ts";
 import { rowOf } from "../attributes/table.ts";
 import { type Attribute, attributeOf, type DotNode } from "../dot/graph.ts";
 import { counted, type Fault, type FaultList, quoted } from "../faults.ts";
+import { isPlanNode } from "../inner/plan-nodes.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 import { isMarker } from "../markers.ts";
 import { Ancestry } from "./ancestry.ts";
@@ -44,10 +45,13 @@ export class PlaceholderCheck {
   readonly #read = { posix: new Map<Attribute, PerNode>(), foreign: new Map<Attribute, PerNode>() };
   readonly #checkedVariables = new Set<string>();
   readonly #checkedUnfilled = new Set<Attribute>();
+  readonly #owners: ReadonlyMap<string, DotNode>;
   #byId: Map<string, DotNode> | undefined;
   #suggestionsLeft = MOST_SUGGESTIONS;
 
-  constructor(input: Input, nodes: readonly DotNode[], faults: FaultList) {
+  /** `owners` has, for each job of an inner plan, the node that stands for that plan. */
+  constructor(input: Input, nodes: readonly DotNode[], faults: FaultList, owners: ReadonlyMap<string, DotNode>) {
+    this.#owners = owners;
     this.#scope = { input, outputsOf: (id) => this.#node(id) && NOT_YET_WRITTEN };
     this.#nodes = nodes;
     this.#faults = faults;
@@ -72,7 +76,7 @@ export class PlaceholderCheck {
 
   #node(id: string): DotNode | undefined {
     this.#byId ??= new Map(this.#nodes.map((node) => [node.id, node]));
-    return this.#byId.get(id);
+    return this.#byId.get(id) ?? this.#owners.get(id);
   }
 
   #checkFor(node: DotNode, label: string, { inArithmetic, sources }: PerNode): void {
@@ -83,12 +87,14 @@ export class PlaceholderCheck {
     }
     for (const [id, offset] of sources) {
       const source = this.#node(id);
-      if (!source || (!isMarker(source) && this.#ancestry.isBefore(source, node))) continue;
-      const [problem, hint] = isMarker(source)
-        ? ["which is a marker", "Name the node that writes it."]
+      if (!source) continue;
+      const kind = isMarker(source) ? "marker" : source.id === id && isPlanNode(source) && "plan";
+      if (!kind && this.#ancestry.isBefore(source, node)) continue;
+      const [problem, hint] = kind
+        ? [`which is a ${kind}`, `Name the node that writes it${kind === "plan" ? `, as ${id}/NODE` : ""}.`]
         : [
             "which is not one of its ancestors",
-            `Outputs reach only descendants: ${quoted(id)} must come before ${quoted(node.id)}.`,
+            `Outputs reach only descendants: ${quoted(source.id)} must come before ${quoted(node.id)}.`,
           ];
       this.#faults.error({ message: `${quoted(node.id)} uses an output of ${quoted(id)}, ${problem}`, offset, hint });
       sources.delete(id);
@@ -157,13 +163,8 @@ export class PlaceholderCheck {
 
   #nearPlaceholder(name: string): string | undefined {
     if (PLAIN_NAME.test(name)) return nearName(name, placeholderNames(this.#scope.input));
-    const [, id, key] = /^([\w-]+)(\.[\w-]+)$/.exec(name) ?? [];
-    const near =
-      id &&
-      nearName(
-        id,
-        this.#nodes.map((node) => node.id),
-      );
+    const [, id, key] = /^([\w/-]+)(\.[\w-]+)$/.exec(name) ?? [];
+    const near = id && nearName(id, [...this.#nodes.map((node) => node.id), ...this.#owners.keys()]);
     return near && near + key;
   }
 

@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import { executorFor } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
+import { scopeOf } from "../../plan/inner/scope.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
 import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
@@ -46,7 +47,7 @@ export class NodeLaunches {
     const earlier = unfinishedAttempts(node).map((each) => ({ window: each.window, goesOn: each.basis === basis }));
     if (earlier.length > 0) mailbox.write("earlier", earlier);
     const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
-    const texts = new NodeTexts(job, { input: this.input, outputsOf }, mailbox, this.environment);
+    const texts = new NodeTexts(job, scopeOf(job, { input: this.input, outputsOf }), mailbox, this.environment);
     const { env, dotenv, fault } = this.addedTo(job, texts);
     const added = Object.keys({ ...dotenv, ...env });
     const environment = { ...dotenv, ...this.environment, ...env };

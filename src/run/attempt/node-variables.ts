@@ -15,11 +15,12 @@ export interface AddedVariables {
 
 /** `fill` fills in placeholders. It throws a `TeaError` for a file that cannot be used. */
 export function addedVariables(
-  { work }: Job,
+  { work, origin }: Job,
   start: RunState["start"],
   fill: (text: string) => string,
 ): AddedVariables {
-  const folders = [resolve(start.cwd, work.cwd ?? "."), start.plan_file ? dirname(start.plan_file) : start.cwd];
+  const planFile = origin ? resolve(start.cwd, origin.file) : start.plan_file;
+  const folders = [resolve(start.cwd, work.cwd ?? "."), planFile ? dirname(planFile) : start.cwd];
   const files = (wordsIn(work.dotenv ?? "") ?? []).map((name) => dotenvPath(fill(name), folders));
   return {
     env: Object.fromEntries((assignmentsIn(work.env ?? "") ?? []).map(([name, value]) => [name, fill(value)])),

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
 import { RunBudget } from "../../mailbox/run-budget.ts";
-import { findNode } from "../../plan/find-node.ts";
+import { findNode, jobsIn } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
@@ -112,7 +112,12 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
     : await readAgain(state, request, context);
   const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
   const options = { ...optionsOf(request, plan, input, state), workflow, branches };
-  const from = (request.from ?? []).map((name) => findNode(plan.nodes, name).id);
+  const from = (request.from ?? []).flatMap((name) => {
+    const node = findNode(plan.nodes, name);
+    // Of a whole plan, what the run left out stays out.
+    const jobs = jobsIn(plan.nodes, node).flatMap(({ id }) => (isDeselected(state.nodes.get(id)) ? [] : id));
+    return jobs.length > 0 ? jobs : (jobsIn(plan.nodes, node)[0] ?? node).id;
+  });
   checkResumable(state, plan, from);
   const skip = skippedIds(plan, request.skip ?? []);
   const running = liveAttempts(state).find(({ node }) => skip.includes(node.job.id))?.node.job.id;

@@ -31,7 +31,7 @@ export async function retryNode(
   const ancestorsIn = (each: Plan) => reachableFrom([id], needsOf(each));
   if (!isDeepStrictEqual(ancestorsIn(plan), ancestorsIn(state.plan)))
     return refused(`The dependencies of "${id}" have changed`, hint);
-  const { label, shown, work } = job;
+  const { label, shown, work, origin } = job;
   executorFor(work, state.options.executor).require(context.environment);
-  return sendRequest(folder, { type: "retry", node: id, job: { label, shown, work } }, context, options);
+  return sendRequest(folder, { type: "retry", node: id, job: { label, shown, work, origin } }, context, options);
 }

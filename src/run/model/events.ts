@@ -27,13 +27,14 @@ const work = z.object(
 ) as z.ZodMiniType<Work>;
 
 const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonly(z.array(text)) };
+const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(z.array(z.tuple([text, text]))) }));
 const planNode = z.discriminatedUnion("marker", [
-  z.object({ ...drawn, marker: z.literal(true) }),
-  z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work }),
+  z.object({ ...drawn, marker: z.literal(true), plan: optionalText }),
+  z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work, origin }),
 ]);
 
 /** A node's attributes, read again for a retry. */
-export const rereadJob = z.object({ label: text, shown: optionalText, work });
+export const rereadJob = z.object({ label: text, shown: optionalText, work, origin });
 
 const runOptions = z.object({
   on_failure: z.enum(["stop", "continue", "keep_going"]),

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Work } from "../../plan/attributes/table.ts";
 import { rowOf } from "../../plan/attributes/table.ts";
 import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
+import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -30,12 +31,13 @@ function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
   );
   const { command, ...settings } = work;
   const texts = textsOf(work);
+  const scope = scopeOf(job, { input });
   return {
     settings,
     command: workflow ? { workflow, input } : command,
     label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
-    values: shellTextsOf(work).map((text) => bindPlaceholders(text, { input, shell: work.shell }).variables),
-    filled: plainTextsOf(work).map((text) => fillPlaceholders(text, { input }, job).script),
+    values: shellTextsOf(work).map((text) => bindPlaceholders(text, { ...scope, shell: work.shell }).variables),
+    filled: plainTextsOf(work).map((text) => fillPlaceholders(text, scope, job).script),
   };
 }
 

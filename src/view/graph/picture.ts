@@ -56,6 +56,7 @@ export function planPicture(plan: Plan, title: string): Picture {
     label: nodeName(node),
     lines: nodeLines(node),
     isMarker: node.marker,
+    ...(node.marker && node.plan !== undefined && { detail: oneLine(`end of ${node.plan}`) }),
     phase: node.marker ? undefined : node.phase,
   }));
   return { title, boxes, arrows: plan.nodes.flatMap(({ id, needs }) => needs.map((from) => ({ from, to: id }))) };

@@ -8,7 +8,9 @@ const WIDEST_COLUMN = 40;
 export function nodeListLines({ nodes }: Plan): string[] {
   const rows = nodes.map((node) => ({
     id: oneLine(node.id),
-    label: [node.label === node.id ? "" : nodeName(node), node.marker ? "(marker)" : ""].join(" ").trim(),
+    label: [node.label === node.id ? "" : nodeName(node), node.marker ? `(${oneLine(node.plan ?? "marker")})` : ""]
+      .join(" ")
+      .trim(),
     needs: node.needs.length > 0 ? `needs ${node.needs.map(oneLine).join(", ")}` : "",
   }));
   const widthOf = (column: "id" | "label") =>

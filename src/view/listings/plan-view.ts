@@ -18,8 +18,13 @@ export function planSize(plan: Plan): string {
 }
 
 function markerLines(plan: Plan, most: number): string[] {
-  const markers = plan.nodes.filter((node) => node.marker).map(({ id }) => oneLine(id));
-  return markers.length > 0 ? [`Markers (drawn, not run): ${someOf(markers, most)}`] : [];
+  const drawn = plan.nodes.filter((node) => node.marker);
+  const markers = drawn.flatMap(({ id, plan: file }) => (file === undefined ? oneLine(id) : []));
+  const plans = drawn.flatMap(({ id, plan: file }) => (file === undefined ? [] : oneLine(`${id} (${file})`)));
+  return [
+    ...(plans.length > 0 ? [`Plans inside: ${someOf(plans, most)}`] : []),
+    ...(markers.length > 0 ? [`Markers (drawn, not run): ${someOf(markers, most)}`] : []),
+  ];
 }
 
 export function outlineLines(plan: Plan): string[] {
@@ -93,6 +98,7 @@ export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>, { critic
       label: node.label,
       command: node.marker ? null : (node.work.command ?? null),
       marker: node.marker,
+      plan: node.marker ? node.plan : undefined,
       phase: node.marker ? null : node.phase,
       needs: node.needs,
       skip_reason: deselected.has(node.id) ? "deselected" : undefined,

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { dot, NOTED, Rig } from "../../rig.ts";
+
+const DOCS = { plan: "docs/plan.dot" };
+
+test("an inner plan runs in its folder with its own names, and a resume follows an edit to it", async (t) => {
+  const rig = new Rig(t);
+  const inner = (word: string, last: string) =>
+    dot(
+      {
+        build: `${NOTED}; echo from=inner >> "$TEA_OUTPUT"`,
+        use: { command: `${NOTED}; echo {{ build.from }} {{ word }} {{ label }} $KEY > seen`, dotenv: "vars" },
+        last,
+      },
+      `defaults="word=${word}"; build -> use -> last`,
+    );
+  rig.write("docs/vars", "KEY=value\n");
+  rig.write("docs/plan.dot", inner("one", "exit 3"));
+  const after = `${NOTED}; echo {{ build.from }} {{ docs/build.from }} > seen`;
+  const plan = dot(
+    { build: `${NOTED}; echo from=outer >> "$TEA_OUTPUT"`, docs: DOCS, after },
+    "build -> docs -> after",
+  );
+  assert.equal((await rig.runPlan(plan)).code, 1);
+  assert.equal(rig.read("docs/seen"), "inner one use value\n");
+
+  rig.write("docs/plan.dot", inner("two", NOTED));
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  assert.deepEqual(rig.ran(), ["build", "docs/build", "docs/use", "docs/use", "docs/last", "after"]);
+  assert.deepEqual([rig.read("docs/seen"), rig.read("seen")], ["inner two use value\n", "outer inner\n"]);
+
+  assert.equal((await rig.tea(["resume", "--from", "docs"])).code, 0);
+  assert.deepEqual(rig.ran().slice(6), ["docs/build", "docs/use", "docs/last", "after"]);
+  assert.match((await rig.tea(["run", "-n"])).stdout, /Plans inside: docs \(docs\/plan.dot\).*docs\/use.*cwd=docs/s);
+  assert.match((await rig.tea(["graph", "plan.dot", "--format", "dot"])).stdout, /end of docs\/plan.dot/);
+  await rig.assertNothingLeft();
+});
