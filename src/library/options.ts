@@ -15,6 +15,7 @@ const shared = {
   timeout: z.optional(z.number().check(z.gte(0))),
   ask: z.optional(z.enum(["wait", "never"])),
   force: z.optional(z.boolean()),
+  fresh: z.optional(z.boolean()),
 };
 const input = z.optional(z.record(z.string(), z.unknown()));
 
@@ -60,6 +61,6 @@ export function checkRunId(of: string, id: unknown): void {
   throw new TeaError(`${of} takes a run's id first`, { hint: "For the latest run, pass undefined." });
 }
 
-export function settingsOf({ maxParallel, schedule, onFailure, timeout, ask, force }: RunOptions) {
-  return { ask, force, options: { max_parallel: maxParallel, schedule, on_failure: onFailure, timeout } };
+export function settingsOf({ maxParallel, schedule, onFailure, timeout, ask, force, fresh }: RunOptions) {
+  return { ask, force, options: { max_parallel: maxParallel, schedule, on_failure: onFailure, timeout, fresh } };
 }

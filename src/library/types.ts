@@ -51,6 +51,8 @@ export interface RunOptions {
   readonly ask?: "wait" | "never" | undefined;
   /** Leave these nodes out. Their dependents run. */
   readonly skip?: readonly string[] | undefined;
+  /** Nothing counts as up to date. */
+  readonly fresh?: boolean | undefined;
   /** As `--force`. */
   readonly force?: boolean | undefined;
 }

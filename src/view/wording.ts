@@ -6,6 +6,7 @@ import { answerCommand, commandFor } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
 import type { StopReason } from "../run/model/state.ts";
 import {
+  isUpToDate,
   type NodeState,
   type NodeStatus,
   type Outcome,
@@ -19,6 +20,7 @@ import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable, shorten } from "../text/printable.ts";
 import type { Usage } from "../text/usage.ts";
 import { amountOf, formatAmount } from "../text/usage.ts";
+import { runReasonOf, UP_TO_DATE } from "./freshness-lines.ts";
 import { type Colour, isTerminal, type Paint } from "./style.ts";
 
 const STATUS_STYLES: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
@@ -73,7 +75,12 @@ export function noteOn(node: NodeState): string {
     const { stopping, steps, agent } = progress.attempt;
     if (stopping) return `${STOP_CAUSES[stopping] ?? ""}stopping…`;
     if (agent?.needs_person !== undefined) return `needs you: ${oneLine(agent.needs_person)}`;
-    return [jobNote(node), oneLine(steps.at(-1) ?? ""), shorten(oneLine(agent?.activity ?? ""), LONGEST_ACTIVITY)]
+    return [
+      runReasonOf(node),
+      jobNote(node),
+      oneLine(steps.at(-1) ?? ""),
+      shorten(oneLine(agent?.activity ?? ""), LONGEST_ACTIVITY),
+    ]
       .filter(Boolean)
       .join(" · ");
   }
@@ -83,6 +90,7 @@ export function noteOn(node: NodeState): string {
     return `${failureReason(failure)}; retry ${retried}/${job.work.retries} in ${formatDuration(seconds)}`;
   }
   if (progress.status === "skipped") return progress.reason;
+  if (isUpToDate(node)) return UP_TO_DATE;
   return progress.status === "failed"
     ? [failureReason(progress), jobNote(node)].filter(Boolean).join(" · ")
     : jobNote(node);

@@ -25,6 +25,7 @@ interface ResumeFlags extends InputFlags, RunFlag, ControlFlags, FailureFlags {
   skip?: string[];
   dryRun?: boolean;
   force?: boolean;
+  fresh?: boolean;
   maxParallel?: number;
   timeout?: number;
 }
@@ -39,6 +40,7 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
       max_parallel: flags.maxParallel,
       timeout: flags.timeout,
       schedule: flags.schedule,
+      fresh: flags.fresh,
       on_failure: onFailureOf(flags),
     },
     input: await inputOf(flags),

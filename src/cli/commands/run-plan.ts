@@ -5,11 +5,13 @@ import { resolve } from "node:path";
 import { loadPlan } from "../../plan/load-plan.ts";
 import { type NodeWorkflow, withWorkflowCommands } from "../../plan/node-workflow.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { jobsOf } from "../../plan/plan.ts";
 import { selectionOf } from "../../plan/selection.ts";
 import { optionsOf } from "../../run/control/run-settings.ts";
 import type { StartRequest } from "../../run/control/start-run.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import { timeEstimateOf } from "../../run/schedule/forecast.ts";
+import type { Prospect } from "../../run/schedule/forecast.ts";
+import { imaginedRun, timeEstimateOf } from "../../run/schedule/forecast.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { STDIN } from "../../system/text-file.ts";
@@ -17,6 +19,7 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { parseMapping } from "../../text/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { permissionLines } from "../../view/agent-lines.ts";
+import { idleSourcesLines } from "../../view/freshness-lines.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
@@ -29,6 +32,7 @@ import { printWarnings } from "../arguments/warnings.ts";
 
 export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   force?: boolean;
+  fresh?: boolean;
   workflow?: string;
   exec?: string[];
   failOnState?: ExitCondition[];
@@ -68,22 +72,39 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
-async function printDryRun(request: StartRequest, { stateFolder }: Context, json: boolean | undefined) {
+async function outlooksOf(prospect: Prospect, { deselected = [], planFile }: StartRequest, context: Context) {
+  const jobs = jobsOf(prospect.plan);
+  if (jobs.every(({ work }) => work.sources === undefined)) return undefined;
+  const { outlookOf } = await import("../../run/control/freshness-preview.ts");
+  const place = { cwd: context.directory, plan_file: planFile ?? null };
+  const outlooks = outlookOf(imaginedRun(prospect, deselected, place), context);
+  printLines(
+    process.stderr,
+    jobs.flatMap((job) => idleSourcesLines(job, outlooks.get(job.id))),
+  );
+  return outlooks;
+}
+
+async function printDryRun(request: StartRequest, context: Context, json: boolean | undefined) {
+  const { stateFolder } = context;
   const { plan, deselected = [] } = request;
   const options = optionsOf(request, plan, request.input);
   const input = parseMapping(options.input);
   const history = existsSync(stateFolder)
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
     : [];
-  const estimate = timeEstimateOf({ plan, options, history: new Map(history) }, deselected);
+  const prospect = { plan, options, history: new Map(history) };
+  const outlooks = await outlooksOf(prospect, request, context);
+  const upToDate = [...(outlooks ?? [])].flatMap(([id, { up_to_date }]) => (up_to_date ? id : []));
+  const estimate = timeEstimateOf(prospect, [...deselected, ...upToDate]);
   const shown = options.workflow ? withWorkflowCommands(plan, options.workflow, input) : plan;
   const skipped = new Set(deselected);
   printLines(
     process.stdout,
     json
-      ? [JSON.stringify(dryRunJson(shown, skipped, estimate))]
+      ? [JSON.stringify(dryRunJson(shown, skipped, estimate, outlooks))]
       : [
-          ...dryRunLines(shown, skipped, input, paintFor(process.stdout)),
+          ...dryRunLines(shown, skipped, input, paintFor(process.stdout), outlooks),
           "",
           ...permissionLines(plan, options.budget),
           ...timeEstimateLines(estimate, options),
@@ -122,6 +143,7 @@ export async function runPlanFile({ file, directory, targets }: RunOperands, fla
     options: {
       on_failure: onFailureOf(flags),
       schedule: flags.schedule,
+      fresh: flags.fresh,
       executor: flags.executor,
       only,
       max_parallel: flags.maxParallel,

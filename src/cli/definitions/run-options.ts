@@ -57,6 +57,8 @@ export const stopOptions = () => [
 
 export const skip = () => option("--skip <node>", "leave this node out; its dependents run; repeatable", repeated);
 
+export const fresh = () => option("--fresh", "count nothing as up to date");
+
 export const schedule = () =>
   choice("--schedule <mode>", "phase by phase (the default), or each node as soon as its dependencies are done", [
     "phases",
@@ -84,6 +86,7 @@ const planOptions = [
   ...group("What runs", [
     option("--from-dot <plan>", "the DOT plan to run, whatever its name; - reads stdin", nonEmpty),
     option("--only <node>", "run this node and its ancestors, as naming it does; repeatable", repeated),
+    fresh(),
     option("--start-from <node>", "start at this node's phase and step").conflicts(["startWave", "startStep"]),
     option("--start-wave <n>", "skip the phases before this one", countFrom(1)),
     option("--start-step <m>", "skip the nodes before this one, in the first phase that runs", countFrom(1)),

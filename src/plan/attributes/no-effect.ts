@@ -11,7 +11,13 @@ import { FOR_PRESETS, isTask, WORKTREE_SETTINGS } from "./task-settings.ts";
 type Reason = readonly [why: string, hint: string];
 
 const ON_A_MARKER: Reason = ["is a marker", "Write it on each node that it is meant for, or give this one a command."];
-const NOT_ON_A_GATE: readonly string[] = [...TASK_SETTINGS.filter((name) => name !== "stall"), "executor", "slurm"];
+const NOT_ON_A_GATE: readonly string[] = [
+  ...TASK_SETTINGS.filter((name) => name !== "stall"),
+  "executor",
+  "slurm",
+  "sources",
+  "generates",
+];
 const ONLY_IN_A_TASK: readonly string[] = ["agent", "max_fixes", "allow_empty"] satisfies AttributeName[];
 
 function reasonOn(work: Work, name: string): Reason | undefined {
@@ -24,6 +30,7 @@ function reasonOn(work: Work, name: string): Reason | undefined {
   if (WORKTREE_SETTINGS.some((each) => each === name) && work.sandbox !== "worktree")
     return ["has no worktree", "Give it sandbox=worktree."];
   if (name === "protect" && !isTask(work)) return ["is not a task", "Give it a test, or sandbox=worktree."];
+  if (name === "sources_env" && work.sources === undefined) return ["has no sources", "Give it sources too."];
   if (name === "retry_delay" && !work.retries) return ["has no retries", "Give retries=N too."];
   if (name === "slurm" && work.executor === "local") return ["has executor=local", "Write executor=slurm."];
   return undefined;

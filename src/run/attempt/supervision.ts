@@ -1,11 +1,13 @@
 // What all the supervisors of one run share.
 
 import type { NodeState } from "../model/state.ts";
+import { Freshness } from "./freshness.ts";
 import { NodeLaunches } from "./node-launch.ts";
 import type { OpenRun } from "./open-run.ts";
 
 export interface Supervision extends OpenRun {
   readonly launches: NodeLaunches;
+  readonly freshness: Freshness;
   /** Aborts when the user will not wait for a grace period. */
   readonly killNow: AbortSignal | undefined;
   /** Whether a node whose window failed to open should get another. */
@@ -24,5 +26,7 @@ export function supervisionOf(run: OpenRun, killNow: AbortSignal | undefined): S
     return count < MAX_RELAUNCHES;
   };
   const launches = new NodeLaunches(run.journal.state, run.resources.folder, run.resources.environment);
-  return { ...run, killNow, launches, mayRelaunch, step: (change) => change() };
+  const { folder, environment } = run.resources;
+  const freshness = new Freshness(run.journal.state, { stateFolder: folder.stateFolder, environment });
+  return { ...run, killNow, launches, freshness, mayRelaunch, step: (change) => change() };
 }

@@ -258,7 +258,8 @@ export class Supervisor {
     // Once the project is renamed, its outputs cannot be found from here. A resume in the new place collects them.
     statSync(files.mailbox.folder);
     this.recordMail();
-    journal.record(completion(this.run, this.node, files, exit, exit?.at ?? Date.now()));
+    const event = completion(this.run, this.node, files, exit, exit?.at ?? Date.now());
+    journal.record(this.shared.freshness.ended(this.node, event));
     this.state = "ended";
     rmSync(exitFileOf(files), { force: true });
     await resources.launcher.release(files, resources.keepsWindow(this.attempt));

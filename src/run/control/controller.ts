@@ -86,7 +86,8 @@ export class Controller {
     if (!this.settle) return;
     try {
       change();
-      this.advance();
+      this.supervision.freshness.lookAgain();
+      while (this.advance());
     } catch (error) {
       this.fail(error);
     }
@@ -98,13 +99,12 @@ export class Controller {
     this.settle = undefined;
   }
 
-  private advance(): void {
+  /** True when there may be more to decide at once. */
+  private advance(): boolean {
     const decisions = this.scheduler.decide(Date.now());
-    this.journal.recordAll(decisions.flatMap((decision) => eventsFor(this.state, decision)));
-    if (decisions.some(({ kind }) => kind === "cancel")) {
-      this.advance();
-      return;
-    }
+    const events = decisions.flatMap((decision) => this.supervision.freshness.instead(eventsFor(this.state, decision)));
+    this.journal.recordAll(events);
+    if (decisions.some(({ kind }) => kind === "cancel")) return true;
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
     const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
     if (isOver)
@@ -128,6 +128,7 @@ export class Controller {
     } else if (wakeAt !== undefined) {
       this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
     }
+    return !isOver && events.some(({ type }) => type === "node_up_to_date");
   }
 
   private supervisorOf(node: NodeState): Supervisor | undefined {

@@ -32,6 +32,7 @@ import { observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { ActiveRun } from "./active-run.ts";
+import { staleNodes } from "./freshness-preview.ts";
 import { enterLiveRun } from "./one-live-run.ts";
 import type { RunSettings } from "./run-settings.ts";
 import { givenInput, optionsOf } from "./run-settings.ts";
@@ -58,6 +59,7 @@ interface Resumption {
   readonly skip: readonly string[];
   readonly moved: Move | undefined;
   readonly force: boolean | undefined;
+  readonly staleIn: (state: RunState) => ReadonlySet<string>;
 }
 
 export async function readAgain(
@@ -123,11 +125,13 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
   const running = liveAttempts(state).find(({ node }) => skip.includes(node.job.id))?.node.job.id;
   if (running !== undefined)
     throw new TeaError(`"${running}" is still running`, { hint: "To leave it out, stop it with tea cancel NODE." });
-  return { state, resumption: { plan, options, from, skip, moved, force: request.force } };
+  const surroundings = { stateFolder: folder.stateFolder, environment: context.environment };
+  const staleIn = (now: RunState) => staleNodes(now, surroundings, request.options?.fresh === true);
+  return { state, resumption: { plan, options, from, skip, moved, force: request.force, staleIn } };
 }
 
-function planEvent(state: RunState, { plan, options, from, skip }: Resumption) {
-  const reruns = rerunsOf(state, plan, options, from);
+function planEvent(state: RunState, { plan, options, from, skip, staleIn }: Resumption) {
+  const reruns = rerunsOf(state, plan, options, from, staleIn(state));
   const isKept = (id: string) =>
     state.nodes.get(id)?.progress.status === "succeeded" && !reruns.some(({ node }) => node === id);
   const deselected = [

@@ -5,6 +5,7 @@ import type { Work } from "../../plan/attributes/table.ts";
 import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS } from "../../plan/attributes/table.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
 import { PRESETS } from "../../text/presets.ts";
+import { fingerprint } from "./fingerprint.ts";
 import { RUN_ID } from "./run-id.ts";
 
 export const JOURNAL_VERSION = 1;
@@ -56,6 +57,8 @@ const runOptions = z.object({
   input: text,
   /** The options that no flag gave, and the keys of `input` that the graph did. A resume takes them from the graph again. */
   defaulted: z.optional(z.object({ options: z.array(text), input: z.array(text) })),
+  /** Nothing counts as up to date. */
+  fresh: optionalFlag,
   /** For all its agents together. */
   budget: optionalText,
   /** Shell text. */
@@ -74,7 +77,7 @@ const runOptions = z.object({
 
 const rerun = z.object({
   node: text,
-  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "order", "from", "dependency"]),
+  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "stale", "order", "from", "dependency"]),
   /** Something before it runs too. */
   upstream: optionalFlag,
 });
@@ -141,7 +144,18 @@ export const runEvent = z.discriminatedUnion("type", [
     rerun: z.optional(z.array(rerun)),
   }),
   event("phase_start", { phase: number }),
-  event("node_start", { node: text, attempt: number, window: windowName }),
+  event("node_start", {
+    node: text,
+    attempt: number,
+    window: windowName,
+    /** Why it is not up to date, in a plan that has sources. */
+    run_reason: optionalText,
+    /** The globs of its sources that match nothing. */
+    idle_sources: z.optional(z.array(text)),
+    fingerprint: z.optional(fingerprint),
+  }),
+  /** In place of a start. It has succeeded, with the outputs of its last success. */
+  event("node_up_to_date", { node: text, fingerprint, outputs: z.optional(z.array(z.tuple([text, text]))) }),
   /** The attempt's command never started, so the attempt does not count. */
   event("node_unstarted", { node: text }),
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
@@ -179,6 +193,7 @@ export const runEvent = z.discriminatedUnion("type", [
   event("node_complete", {
     ...ending,
     success: z.boolean(),
+    fingerprint: z.optional(fingerprint),
     allowed: optionalFlag,
     outputs: z.optional(z.array(z.tuple([text, text]))),
   }),

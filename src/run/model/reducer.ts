@@ -125,6 +125,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   const outcome = endAttempt(node, event);
   const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
+  node.fingerprint = event.fingerprint;
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
   else
@@ -208,6 +209,9 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       const attempt = {
         number: event.attempt,
         window: event.window,
+        run_reason: event.run_reason,
+        idle_sources: event.idle_sources,
+        fingerprint: event.fingerprint,
         startedAt: timeOf(event),
         basis: node.restarts + node.upstreamReruns,
         questions: [],
@@ -219,6 +223,11 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       become({ status: "running", attempt });
       break;
     }
+    case "node_up_to_date":
+      node.fingerprint = event.fingerprint;
+      setOutputs(state, node, new Map(event.outputs));
+      become({ status: "succeeded", exit_code: 0, error: null, elapsed: 0, isUpToDate: true });
+      break;
     case "node_unstarted":
       // An approval that was given for the old work does not hold for the new.
       if (requireLiveAttempt(node).isOutdated) startAfresh(state, node);

@@ -4,6 +4,7 @@ import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import type { Usage } from "../../text/usage.ts";
 import type { EventOf, RunEvent, RunOptions } from "./events.ts";
+import type { Fingerprint } from "./fingerprint.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,
@@ -25,7 +26,7 @@ export interface Pause {
   readonly cause: RunEvent;
 }
 
-export interface Attempt {
+export interface Attempt extends Pick<EventOf<"node_start">, "run_reason" | "idle_sources" | "fingerprint"> {
   readonly number: number;
   readonly window: string;
   /** Milliseconds since the epoch. */
@@ -52,7 +53,11 @@ export type Progress =
   | { readonly status: "pending"; readonly retryAt?: number }
   | { readonly status: "queued" | "running" | "waiting"; readonly attempt: Attempt }
   | { readonly status: "skipped"; readonly reason: SkipReason }
-  | (Outcome & { readonly status: "succeeded" | "failed" | "cancelled"; readonly isAllowed?: boolean | undefined });
+  | (Outcome & {
+      readonly status: "succeeded" | "failed" | "cancelled";
+      readonly isAllowed?: boolean | undefined;
+      readonly isUpToDate?: true;
+    });
 
 export type NodeStatus = Progress["status"];
 
@@ -60,6 +65,8 @@ export interface NodeState {
   job: Job;
   readonly attempts: Attempt[];
   progress: Progress;
+  /** Of its success, if it has sources. */
+  fingerprint?: Fingerprint | undefined;
   /** How often `--from` has named it. */
   restarts: number;
   /** How often a resume has run something before it. */
@@ -185,6 +192,8 @@ export function isDeselected(node: NodeState | undefined): boolean {
 export function isSkippedFor({ progress }: NodeState, reason: SkipReason): boolean {
   return progress.status === "skipped" && progress.reason === reason;
 }
+
+export const isUpToDate = ({ progress }: NodeState) => "isUpToDate" in progress;
 
 export const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
 

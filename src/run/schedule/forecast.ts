@@ -13,23 +13,31 @@ const SUCCESS = { type: "node_complete", status: "succeeded", success: true, exi
 
 export type Prospect = Pick<RunState, "plan" | "options" | "history">;
 
-/** Seconds, if every node succeeds. `underWay` has the seconds left of the nodes that run already. */
-export function forecast(prospect: Prospect, over: string[], underWay = new Map<Job, number>()): number {
-  const { plan, options, history } = prospect;
-  const { secondsOf } = durationsOf(prospect);
+/** The state of a run that is only thought of, before anything has started. */
+export function imaginedRun(
+  { plan, options, history }: Prospect,
+  deselected: string[],
+  place: Pick<RunState["start"], "cwd" | "plan_file"> = { cwd: "", plan_file: null },
+): RunState {
   const state = initialState({
     type: "start",
     timestamp,
     version: 0,
     run_id: "",
-    plan_file: null,
-    cwd: "",
+    ...place,
     parent: null,
     controller: { pid: 0, host: "" },
     tmux: { socket: "", session: "" },
     temp_folder: "",
   });
-  applyEvent(state, { type: "plan", timestamp, ...plan, options, deselected: over, history: [...history] });
+  applyEvent(state, { type: "plan", timestamp, ...plan, options, deselected, history: [...history] });
+  return state;
+}
+
+/** Seconds, if every node succeeds. `underWay` has the seconds left of the nodes that run already. */
+export function forecast(prospect: Prospect, over: string[], underWay = new Map<Job, number>()): number {
+  const { secondsOf } = durationsOf(prospect);
+  const state = imaginedRun(prospect, over);
   const scheduler = new Scheduler(state);
   const happen = (event: RunEvent) => {
     applyEvent(state, event);

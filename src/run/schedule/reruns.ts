@@ -25,7 +25,7 @@ import { gainedDependencies } from "./new-dependencies.ts";
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 
 /** All that decides what a node does. */
-function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
+export function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unknown {
   const work: Work = Object.fromEntries(
     Object.entries(job.work).filter(([name, value]) => value !== undefined && !rowOf(name)?.keepsSuccess),
   );
@@ -68,8 +68,14 @@ export function checkResumable(state: RunState, plan: Plan, from: readonly strin
     throw new TeaError(`"${left}" was left out of this run`, { hint: "To run it, start a new run." });
 }
 
-/** `state` is the run so far; `plan` and `options` are how it is to go on. */
-export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from: readonly string[]): Rerun[] {
+/** `state` is the run so far; `plan` and `options` are how it is to go on. `stale` nodes are no longer up to date. */
+export function rerunsOf(
+  state: RunState,
+  plan: Plan,
+  options: RunOptions,
+  from: readonly string[],
+  stale?: ReadonlySet<string>,
+): Rerun[] {
   const [oldInput, newInput] = [parseMapping(state.options.input), parseMapping(options.input)];
   const reasons = new Map<string, Rerun["reason"]>();
   const unfinished: string[] = [...from];
@@ -87,8 +93,8 @@ export function rerunsOf(state: RunState, plan: Plan, options: RunOptions, from:
       const reason = from.includes(job.id)
         ? "from"
         : (reasonInResult(node, job) ?? (isChanged ? "changed" : reordered.has(job.id) ? "order" : undefined));
-      if (!reason) continue;
-      reasons.set(job.id, reason);
+      if (!reason && !stale?.has(job.id)) continue;
+      reasons.set(job.id, reason ?? "stale");
     }
     unfinished.push(job.id);
   }

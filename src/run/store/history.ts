@@ -10,6 +10,7 @@ import { replaceFile } from "../../system/replace-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { RunOptions } from "../model/events.ts";
 import { shortId } from "../model/run-id.ts";
+import { isUpToDate } from "../model/state.ts";
 import { median } from "../schedule/durations.ts";
 import { readJournal } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
@@ -44,10 +45,9 @@ function successesIn({ journal }: RunFolder): [key: string, seconds: number][] {
   try {
     const state = readJournal(journal)?.state;
     if (!state) return [];
-    return [...state.byStatus.succeeded].map(({ job, attempts }) => [
-      keyOf(job, state.options),
-      attempts.at(-1)?.ended?.elapsed ?? 0,
-    ]);
+    return [...state.byStatus.succeeded]
+      .filter((node) => !isUpToDate(node))
+      .map(({ job, attempts }) => [keyOf(job, state.options), attempts.at(-1)?.ended?.elapsed ?? 0]);
   } catch (error) {
     // A damaged run must not keep a new one from starting.
     if (error instanceof TeaError) return [];

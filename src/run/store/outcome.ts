@@ -5,6 +5,7 @@ import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import { readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { generatesNothing } from "../freshness/run-globs.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { RunState } from "../model/state.ts";
 import {
@@ -77,7 +78,9 @@ export function completion(
 ) {
   const { mailbox } = files;
   const attempt = requireLiveAttempt(node);
-  const { outputs, ...result } = judge(state, attempt, files, exit);
+  const judged = judge(state, attempt, files, exit);
+  const isEmpty = judged.status === "succeeded" && generatesNothing(state, node.job, state.start.state_folder);
+  const { outputs, ...result } = isEmpty ? failure(`generates matches nothing: ${node.job.work.generates}`, 0) : judged;
   const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
   const handoff = result.error ? mailbox.read("handoff") : undefined;
   const leftover = result.error && mailbox.read("uncancelled");

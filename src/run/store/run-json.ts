@@ -5,6 +5,7 @@ import { answerCommand } from "../model/commands.ts";
 import type { RunEvent, RunStatus } from "../model/events.ts";
 import {
   elapsedOf,
+  isUpToDate,
   liveAttempt,
   type NodeState,
   nodeOf,
@@ -38,6 +39,8 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     window: window ?? null,
     log: window ? folder.log(window) : null,
     skip_reason: progress.status === "skipped" ? progress.reason : undefined,
+    up_to_date: outcome?.isUpToDate,
+    run_reason: isUpToDate(node) ? undefined : attempts.at(-1)?.run_reason,
     allowed: outcome?.isAllowed,
     outputs: node.outputs.size > 0 ? Object.fromEntries(node.outputs) : undefined,
     job_id: queued?.id,
@@ -106,10 +109,16 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
       return { ...event, nodes: event.nodes.map(({ shown: _, ...node }) => node) };
     case "node_waiting":
       return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
-    case "node_complete":
-      return { ...event, outputs: event.outputs && Object.fromEntries(event.outputs) };
-    case "node_start":
-      return { ...event, log: folder.log(event.window) };
+    // A short secret could be guessed from its digest, and a stream may end up in a public log.
+    case "node_up_to_date":
+    case "node_complete": {
+      const { fingerprint: _, ...shown } = event;
+      return { ...shown, outputs: event.outputs && Object.fromEntries(event.outputs) };
+    }
+    case "node_start": {
+      const { fingerprint: _, ...shown } = event;
+      return { ...shown, log: folder.log(event.window) };
+    }
     default:
       return event;
   }

@@ -1,11 +1,13 @@
 // A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
 
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
+import type { Outlook } from "../../run/control/freshness-preview.ts";
 import type { RunOptions } from "../../run/model/events.ts";
 import type { TimeEstimate } from "../../run/schedule/forecast.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { formatJson } from "../../text/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
+import { UP_TO_DATE } from "../freshness-lines.ts";
 import type { Paint } from "../style.ts";
 
 const OUTLINE_PHASES = 12;
@@ -36,7 +38,7 @@ export function outlineLines(plan: Plan): string[] {
   return [...lines, ...markerLines(plan, 40)].map((line) => `  ${line}`);
 }
 
-function stepLines(job: Job, skipped: boolean, paint: Paint): string[] {
+function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | undefined): string[] {
   const { command, ...settings } = job.work;
   const notes = Object.entries(settings).flatMap(([name, value]) => {
     if (value === undefined) return [];
@@ -45,9 +47,13 @@ function stepLines(job: Job, skipped: boolean, paint: Paint): string[] {
   const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
   const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
   if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
-  if (command === undefined) return [hasWork(job.work) ? title : `${title}  ${paint("yellow", "[nothing to run]")}`];
+  if (outlook?.up_to_date) return [`${title}  ${paint("green", `[${UP_TO_DATE}]`)}`];
+  const why = outlook?.run_reason ? [paint("dim", `     Runs, because ${oneLine(outlook.run_reason)}`)] : [];
+  if (command === undefined)
+    return hasWork(job.work) ? [title, ...why] : [`${title}  ${paint("yellow", "[nothing to run]")}`];
   return [
     title,
+    ...why,
     ...printable(command)
       .split("\n")
       .map((line, index) => `     ${index === 0 ? "$" : " "} ${line}`),
@@ -59,12 +65,13 @@ export function dryRunLines(
   deselected: ReadonlySet<string>,
   input: Record<string, unknown>,
   paint: Paint,
+  outlooks?: ReadonlyMap<string, Outlook>,
 ): string[] {
   const values = Object.entries(input).map(([key, value]) => printable(`{{ ${key} }} is ${formatJson(value)}`));
   const phases = phasesOf(plan).flatMap((jobs, index) => [
     "",
     paint("cyan", `Phase ${index + 1}`),
-    ...jobs.flatMap((job) => stepLines(job, deselected.has(job.id), paint)),
+    ...jobs.flatMap((job) => stepLines(job, deselected.has(job.id), paint, outlooks?.get(job.id))),
   ]);
   return [`Dry run: ${planSize(plan)}`, ...markerLines(plan, Number.POSITIVE_INFINITY), ...values, ...phases];
 }
@@ -87,7 +94,12 @@ export function timeEstimateLines(
   ];
 }
 
-export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>, { critical, seconds }: TimeEstimate) {
+export function dryRunJson(
+  plan: Plan,
+  deselected: ReadonlySet<string>,
+  { critical, seconds }: TimeEstimate,
+  outlooks?: ReadonlyMap<string, Outlook>,
+) {
   return {
     version: 1,
     phases: phasesOf(plan).map((jobs) => jobs.map(({ id }) => id)),
@@ -102,6 +114,8 @@ export function dryRunJson(plan: Plan, deselected: ReadonlySet<string>, { critic
       phase: node.marker ? null : node.phase,
       needs: node.needs,
       skip_reason: deselected.has(node.id) ? "deselected" : undefined,
+      up_to_date: outlooks?.get(node.id)?.up_to_date,
+      run_reason: outlooks?.get(node.id)?.run_reason,
     })),
   };
 }

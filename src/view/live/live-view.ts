@@ -72,7 +72,7 @@ export class LiveView {
     ringFor(event, this.state);
     this.phases.notice(event);
     if (event.type === "node_retry") this.retrying.add(nodeOf(this.state, event.node));
-    if (event.type === "node_complete" && event.success) {
+    if (event.type === "node_up_to_date" || (event.type === "node_complete" && event.success)) {
       const node = nodeOf(this.state, event.node);
       if (!this.recent.includes(node)) this.recent.push(node);
       if (this.recent.length > RECENT_SUCCESSES) this.recent.shift();

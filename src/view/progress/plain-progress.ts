@@ -7,6 +7,7 @@ import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
 import { permissionLines } from "../agent-lines.ts";
+import { runReasonOf, UP_TO_DATE } from "../freshness-lines.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";
 import { noPaint } from "../style.ts";
 import { answerAdvice, failureReason, jobNote, noteOn, phaseCount, planName, statusSymbol } from "../wording.ts";
@@ -56,8 +57,14 @@ export class PlainProgress {
         if (event.phase === this.shownPhase) return [];
         this.shownPhase = event.phase;
         return [`=== Phase ${event.phase}/${this.phases} ===`];
-      case "node_start":
-        return [`${statusSymbol("running", noPaint)} ${name} started in window ${event.window}`];
+      case "node_start": {
+        const reason = runReasonOf(nodeOf(state, event.node));
+        return [
+          `${statusSymbol("running", noPaint)} ${name} started in window ${event.window}${reason && ` (${reason})`}`,
+        ];
+      }
+      case "node_up_to_date":
+        return [`${statusSymbol("succeeded", noPaint)} ${name} is ${UP_TO_DATE}`];
       case "node_agent":
       case "node_waiting": {
         const question = event.type === "node_waiting" ? event.question : callForPerson(event, state);

@@ -10,6 +10,7 @@ const HEADINGS: Record<Rerun["reason"], string> = {
   cancelled: "Runs, because it was cancelled",
   lost: "Runs again, because its window was lost",
   changed: "Runs again, because its work changed",
+  stale: "Runs again, because it is no longer up to date",
   order: "Runs again, because it has a new dependency",
   from: "Runs again, because of --from",
   dependency: "Runs again, because something before it runs",

@@ -8,6 +8,7 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { streamLine } from "../../run/store/run-json.ts";
 import type { LogMode } from "../../text/log-modes.ts";
 import { disarmedJson, isOnGitHub } from "../../text/workflow-commands.ts";
+import { sourceWarningLines } from "../freshness-lines.ts";
 import { annotations, appendStepSummary, speaksToGitHub } from "../logs/github.ts";
 import { logModeOf } from "../logs/log-mode.ts";
 import { Outlet } from "../logs/outlet.ts";
@@ -78,6 +79,7 @@ export async function openDisplay(
     },
     showEnding() {
       const [paint, withLogs] = [paintFor(process.stderr), mode !== "none"];
+      print(sourceWarningLines(state).map((line) => paint("yellow", line)));
       print(
         quiet ? failureLines(state, folder, paint, withLogs) : ["", ...summaryLines(state, folder, paint, withLogs)],
       );

@@ -1,7 +1,7 @@
 // The summary at the end of a run.
 
 import { commandFor } from "../../run/model/commands.ts";
-import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
+import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
@@ -9,6 +9,7 @@ import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, shorten, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
+import { UP_TO_DATE } from "../freshness-lines.ts";
 import type { Paint } from "../style.ts";
 import { failureReason, shortPath } from "../wording.ts";
 
@@ -55,8 +56,10 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   const { succeeded, failed, skipped, cancelled } = state.byStatus;
   const stopped = [...cancelled].filter(({ attempts }) => attempts.length > 0);
   const notStarted = cancelled.size - stopped.length;
+  const upToDate = [...succeeded].filter(isUpToDate).length;
   const counts = [
     `${succeeded.size}/${succeeded.size + failed.size + stopped.length} succeeded`,
+    ...(upToDate > 0 ? [`${upToDate} ${UP_TO_DATE}`] : []),
     ...(skipped.size > 0 ? [`${skipped.size} skipped`] : []),
     ...(notStarted > 0 ? [`${notStarted} not started`] : []),
   ];
