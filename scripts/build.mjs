@@ -31,6 +31,8 @@ const forNode = {
   supported: { "dynamic-import": false },
   // nunjucks asks for it only to watch template files, which tea has none of.
   external: ["chokidar"],
+  // Its ES module needs import.meta, which CommonJS does not have.
+  alias: { fdir: "./node_modules/fdir/dist/index.cjs" },
   define: { TEA_VERSION: JSON.stringify(version) },
   metafile: true,
   logLevel: "warning",
