@@ -10,14 +10,23 @@ import type { ControlFlags } from "./arguments/run-flags.ts";
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 const LAST_WORDS_MS = 2000;
 
-export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlags): Promise<number> {
+/** Before a run is set up. Else an early Ctrl-C would leave its session and folders behind. */
+export function catchSignals() {
   // The terminal went away. The run does not need it.
   process.on("SIGHUP", () => undefined);
   // A limit on file sizes must show as a failed write. execa's clean-up hook would end the process on it.
   process.on("SIGXFSZ", () => undefined);
   neverWaitForTerminal();
-  // Before the run is set up. Else an early Ctrl-C would leave its session and folders behind.
-  const signals = new StopSignals(STOP_SIGNALS);
+  return new StopSignals(STOP_SIGNALS);
+}
+
+/** `shared` is for a process that goes on after this run. */
+export async function showRun(
+  open: () => Promise<ActiveRun>,
+  flags: ControlFlags,
+  shared?: ReturnType<typeof catchSignals>,
+): Promise<number> {
+  const signals = shared ?? catchSignals();
   const run = await open();
   const { state, folder, opening } = run;
   if (flags.detach && !signals.received) {
@@ -37,12 +46,17 @@ export async function showRun(open: () => Promise<ActiveRun>, flags: ControlFlag
     run.release();
   } finally {
     // Only the logs are left to stop. A reader that takes nothing more must not keep the process either.
-    for (const signal of STOP_SIGNALS)
-      process.on(signal, () => {
-        display.cutShort();
-        setTimeout(() => process.exit(state.end?.exit_code ?? EXIT.failure), LAST_WORDS_MS).unref();
-      });
+    const hurry = () => {
+      display.cutShort();
+      setTimeout(() => process.exit(state.end?.exit_code ?? EXIT.failure), LAST_WORDS_MS).unref();
+    };
+    for (const signal of STOP_SIGNALS) process.on(signal, hurry);
     await display.drained();
+    if (shared) {
+      for (const signal of STOP_SIGNALS) process.off(signal, hurry);
+      signals.killNow.removeEventListener("abort", display.cutShort);
+      signals.onStop(() => undefined);
+    }
   }
   return state.end?.exit_code ?? EXIT.failure;
 }

@@ -43,6 +43,7 @@ export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   skip?: string[];
   timeout: number;
   dryRun?: boolean;
+  watch?: boolean;
   json?: boolean;
   startWave?: number;
   startStep?: number;
@@ -112,7 +113,10 @@ async function printDryRun(request: StartRequest, context: Context, json: boolea
   );
 }
 
-export async function runPlanFile({ file, directory, targets }: RunOperands, flags: PlanFlags): Promise<number> {
+export async function runPlanFile(operands: RunOperands, flags: PlanFlags): Promise<number> {
+  const { file, directory } = operands;
+  if (flags.watch && file === STDIN)
+    throw new TeaError("--watch needs a plan in a file", { hint: "It reads the plan again for each run." });
   if (flags.json && !flags.dryRun) {
     throw new TeaError("--json goes with --dry-run", { hint: "For a real run, use --stream or --output FILE." });
   }
@@ -121,6 +125,24 @@ export async function runPlanFile({ file, directory, targets }: RunOperands, fla
   // A relative TEA_STATE_DIR, like every path on the command line, starts where the user is.
   const context = contextOf({ directory, stateFolder: here.isStateGiven ? here.stateFolder : undefined });
   if (directory && !flags.quiet) printLines(process.stderr, [printable(`Using ${file}, and working in ${directory}`)]);
+  const prepare = () => requestOf(operands, flags, input, context);
+  if (flags.watch) return (await import("../run-on-change.ts")).runOnChange(file, prepare, context, flags);
+  const request = await prepare();
+  if (flags.dryRun) {
+    await printDryRun(request, context, flags.json);
+    return EXIT.success;
+  }
+  const { showRun } = await import("../show-run.ts");
+  const { startRun } = await import("../../run/control/start-run.ts");
+  return showRun(() => startRun(request, context), flags);
+}
+
+async function requestOf(
+  { file, directory, targets }: RunOperands,
+  flags: PlanFlags,
+  input: StartRequest["input"],
+  context: Context,
+): Promise<StartRequest> {
   const workflow = await nodeWorkflow(flags, context);
   const missingWork = flags.dryRun ? "warn" : "error";
   const start = { wave: flags.startWave, step: flags.startStep, from: flags.startFrom };
@@ -134,7 +156,7 @@ export async function runPlanFile({ file, directory, targets }: RunOperands, fla
   });
   printWarnings(warnings, flags);
   const { only, deselected } = select(plan);
-  const request: StartRequest = {
+  return {
     ...runSettingsOf(flags),
     plan,
     input,
@@ -158,11 +180,4 @@ export async function runPlanFile({ file, directory, targets }: RunOperands, fla
     socketName: flags.socket,
     tempRoot: directory && flags.tmpdir ? resolve(flags.tmpdir) : flags.tmpdir,
   };
-  if (flags.dryRun) {
-    await printDryRun(request, context, flags.json);
-    return EXIT.success;
-  }
-  const { showRun } = await import("../show-run.ts");
-  const { startRun } = await import("../../run/control/start-run.ts");
-  return showRun(() => startRun(request, context), flags);
 }

@@ -101,6 +101,10 @@ const planOptions = [
     choice("--executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
     ask(),
     ...agentRunOptions(),
+    option("--watch", "after the run, wait for a change of sources or of the plan, and run what it affects").conflicts([
+      "detach",
+      "dryRun",
+    ]),
     option("--force", "start even though an earlier run of this plan is still live"),
   ]),
 ];

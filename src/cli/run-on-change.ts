@@ -1,0 +1,139 @@
+// tea run --watch: one run after another, each for what has changed since the last.
+
+import { relative, resolve } from "node:path";
+import { jobsOf } from "../plan/plan.ts";
+import { unaffectedBy } from "../run/changes/affected.ts";
+import { nextChange } from "../run/changes/next-change.ts";
+import { type Change, WatchedFiles } from "../run/changes/watched-files.ts";
+import type { ActiveRun } from "../run/control/active-run.ts";
+import { type StartRequest, startRun } from "../run/control/start-run.ts";
+import { isDeselected, isSkippedFor, type RunState } from "../run/model/state.ts";
+import type { Context } from "../run/store/context.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { parseMapping } from "../text/exact-json.ts";
+import { oneLine, someOf } from "../text/printable.ts";
+import { printDiagnostics } from "../view/diagnostics.ts";
+import { printLines } from "../view/style.ts";
+import type { ControlFlags } from "./arguments/run-flags.ts";
+import { printWarnings } from "./arguments/warnings.ts";
+import { catchSignals, showRun } from "./show-run.ts";
+
+const MOST_FILES_NAMED = 3;
+
+const NO_SOURCES = {
+  message: "No node has sources, so only a change of the plan starts another run",
+  hint: 'Name what a node reads, as in sources="src/**".',
+};
+
+class Rounds {
+  private readonly signals = catchSignals();
+  private readonly stop = new AbortController();
+  private readonly files: WatchedFiles;
+  /** The nodes that the next run is for. Undefined is all. */
+  private due: Set<string> | undefined;
+  private last: RunState | undefined;
+
+  /** `prepare` reads the plan anew. */
+  constructor(
+    planFile: string,
+    private readonly prepare: () => Promise<StartRequest>,
+    private readonly context: Context,
+    private readonly flags: ControlFlags,
+  ) {
+    this.files = new WatchedFiles(resolve(planFile), context);
+    // A run outlives its terminal, but nobody is left to watch for.
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => this.stop.abort());
+  }
+
+  async untilStopped(): Promise<number> {
+    for (;;) {
+      const code = await this.round();
+      if (code !== undefined) return code;
+      const onIdle = () => this.say("Watching for changes. Ctrl-C stops.");
+      const change = await nextChange(this.files, this.context, this.stop.signal, onIdle);
+      if (!change) return this.signals.exitCode;
+      this.take(change);
+    }
+  }
+
+  /** An exit code ends the watch. */
+  private async round(): Promise<number | undefined> {
+    this.files.notePlans();
+    try {
+      const request = await this.prepare();
+      const code = await showRun(() => this.start(request), this.flags, this.signals);
+      if (this.last?.cancelledBy) return code;
+      this.due = new Set(this.unfinished());
+    } catch (error) {
+      // A plan is often broken while it is edited.
+      if (!(error instanceof TeaError) || !this.last?.end) throw error;
+      printDiagnostics([error], "error", 1);
+      if (error.place) this.files.addPlan(resolve(error.place.source.name));
+      this.files.noteAgain();
+      this.due = undefined;
+    }
+    return undefined;
+  }
+
+  private async start(request: StartRequest): Promise<ActiveRun> {
+    const { plan, input, deselected = [], options } = request;
+    const { files, due, last } = this;
+    for (const node of plan.nodes)
+      if (node.marker && node.plan) files.addPlan(resolve(this.context.directory, node.plan));
+    const leftOut = new Set(deselected);
+    const jobs = jobsOf(plan).filter(({ id }) => !leftOut.has(id));
+    if (!last && jobs.every(({ work }) => work.sources === undefined)) printWarnings([NO_SOURCES], this.flags);
+    // A list of files may have other items now.
+    const known = (id: string) => files.has(id);
+    const wanted = due && [...due, ...jobs.flatMap(({ id }) => (known(id) ? [] : id))];
+    const out = wanted ? unaffectedBy(plan, wanted, deselected) : deselected;
+    const resting = new Set(out);
+    // A node that does not run now keeps its stamps, so a change that has come since the last look is not lost.
+    files.keepOnly(new Set(due ? jobs.flatMap(({ id }) => (resting.has(id) ? id : [])) : []));
+    const values = { ...plan.defaults?.input, ...input };
+    for (const job of jobs) if (!files.has(job.id)) files.note(job, { input: values });
+    const run = await startRun({ ...request, deselected: out, options: { ...options } }, this.context);
+    this.last = run.state;
+    this.follow(run);
+    return run;
+  }
+
+  /** What changes before a node starts, it sees itself. */
+  private follow(run: ActiveRun): void {
+    const { files } = this;
+    const { nodes, options } = run.state;
+    const scope = { input: parseMapping(options.input), outputsOf: (id: string) => nodes.get(id)?.outputs };
+    const generatedBefore = new Map<string, string[]>();
+    run.subscribe((event) => {
+      const job = "node" in event && event.node !== undefined ? nodes.get(event.node)?.job : undefined;
+      if (!job) return;
+      if (event.type === "node_start" || !files.has(job.id)) files.note(job, scope);
+      const before = generatedBefore.get(job.id);
+      if (event.type === "node_start") generatedBefore.set(job.id, before ?? files.generatedBy(job.id));
+      if (event.type === "node_complete" && before) files.acceptGenerated(job.id, before);
+    });
+  }
+
+  private unfinished(): string[] {
+    return [...(this.last?.nodes.values() ?? [])].flatMap((node) => {
+      const { status } = node.progress;
+      const isDone =
+        status === "succeeded" || isDeselected(node) || (status === "skipped" && !isSkippedFor(node, "upstream"));
+      return isDone ? [] : node.job.id;
+    });
+  }
+
+  private take({ files, nodes }: Change): void {
+    this.due = nodes && this.due && new Set([...this.due, ...nodes]);
+    const names = files.map((path) => oneLine(relative(this.context.directory, path)));
+    this.say(`Changed: ${someOf(names, MOST_FILES_NAMED)}`);
+  }
+
+  private say(line: string): void {
+    if (!this.flags.quiet) printLines(process.stderr, ["", line]);
+  }
+}
+
+export function runOnChange(...parts: ConstructorParameters<typeof Rounds>): Promise<number> {
+  return new Rounds(...parts).untilStopped();
+}

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { test } from "node:test";
+import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
+
+function watching(rig: Rig, plan: string) {
+  rig.write("plan.dot", plan);
+  const tea = rig.start(["run", "--watch"]);
+  const count = () => tea.stderr.split("Watching for changes").length - 1;
+  let seen = 0;
+  /** The nodes that run between `change` and the next rest. */
+  const after = async (change: () => unknown) => {
+    const before = seen === 0 ? 0 : rig.ran().length;
+    await change();
+    await until(() => count() > seen, "the watch to rest");
+    seen++;
+    return rig.ran().slice(before).sort();
+  };
+  return { tea, after };
+}
+
+test("a change runs what it affects, and generated files wake nothing", async (t) => {
+  const rig = new Rig(t);
+  rig.write("src/a.txt", "1");
+  const build = { command: `${NOTED}; cat src/*.txt > src/out.gen`, sources: "src/**", generates: "src/*.gen" };
+  const other = { command: NOTED, sources: "later/deep/*.md" };
+  const { tea, after } = watching(rig, dot({ build, check: NOTED, other, plain: NOTED }, "build -> check"));
+  assert.deepEqual(await after(() => {}), ["build", "check", "other", "plain"]);
+  assert.deepEqual(await after(() => rig.write("src/b.txt", "2")), ["build", "check"]);
+  const both = () => [rig.write("src/out.gen", "by hand"), rig.write("later/deep/new.md", "")];
+  assert.deepEqual(await after(both), ["other"]);
+  assert.deepEqual(await after(() => rmSync(rig.path("src/a.txt"))), ["build", "check"]);
+  assert.deepEqual(tea.stderr.match(/(?<=Changed: ).*/g), ["src/b.txt", "later/deep/new.md", "src/a.txt"]);
+  tea.child.kill("SIGINT");
+  assert.equal((await tea.done).code, 130);
+  await rig.assertNothingLeft();
+});
+
+test("a broken inner plan is shown, and its repair starts a run", async (t) => {
+  const rig = new Rig(t);
+  rig.write("docs/plan.dot", dot({ a: "exit 1" }));
+  const { tea, after } = watching(rig, dot({ docs: { plan: "docs/plan.dot" } }));
+  await after(() => {});
+  assert.deepEqual(await after(() => rig.write("docs/plan.dot", "digraph { a -> }")), []);
+  assert.match(tea.stderr, /No node has sources.*docs\/plan.dot:1:\d+: error/s);
+  assert.deepEqual(await after(() => rig.write("docs/plan.dot", dot({ a: NOTED }))), ["docs/a"]);
+  tea.child.kill("SIGTERM");
+  assert.equal((await tea.done).code, 143);
+});
+
+test("a change during a run is not lost, and Ctrl-C in the next leaves nothing running", async (t) => {
+  const rig = new Rig(t);
+  rig.write("input", "1");
+  const command = `if [ "$(cat input)" = 1 ]; then echo 2 > input; else ${HELD}; fi`;
+  const { tea } = watching(rig, dot({ a: { command, sources: "input" } }));
+  await rig.started("a");
+  assert.match(tea.stderr, /Changed: input/);
+  tea.child.kill("SIGINT");
+  assert.equal((await tea.done).code, 130);
+  await rig.assertNothingLeft();
+});
+
+test("--watch is refused where no second run could follow", async (t) => {
+  const rig = new Rig(t);
+  assert.match((await rig.tea(["run", "--from-dot", "-", "--watch"], { input: "" })).stderr, /needs a plan in a file/);
+  assert.match((await rig.tea(["run", "plan.dot", "--watch", "--detach"])).stderr, /cannot be used with/);
+});
