@@ -6,6 +6,7 @@ import { type Diagnostic, type Place, TeaError } from "../text/diagnostic.ts";
 import { wordsIn } from "./attributes/word-lists.ts";
 import { dotenvPath, readDotenv } from "./dotenv.ts";
 import { quoted } from "./faults.ts";
+import { writtenId } from "./foreach/instances.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
 import { scopeOf } from "./inner/scope.ts";
 import { fillPlaceholders } from "./placeholders/placeholders.ts";
@@ -33,8 +34,9 @@ export function dotenvFaults(plan: Plan, places: ReadonlyMap<string, Place>, opt
   const faults: Diagnostic[] = [];
   const seen = new Set<string>();
   for (const job of jobsOf(plan)) {
-    const place = places.get(job.id);
-    if (!place || leftOut.has(job.id)) continue;
+    const place = places.get(writtenId(job));
+    // A name may depend on values that are not listed yet.
+    if (!place || leftOut.has(job.id) || job.work.foreach !== undefined) continue;
     const folder = resolve(options.directory ?? ".", job.work.cwd ?? ".");
     for (const word of wordsIn(job.work.dotenv ?? "") ?? []) {
       const { script: name, fault: needsOutput } = fillPlaceholders(word, scopeOf(job, scope), job);

@@ -5,7 +5,9 @@ import type { Labelled } from "../text/label-text.ts";
 import { nearName } from "../text/near-name.ts";
 import { nodeName } from "../text/printable.ts";
 import { counted, quoted } from "./faults.ts";
+import { writtenId } from "./foreach/instances.ts";
 import type { Job, PlanNode } from "./plan.ts";
+import { jobsOf } from "./plan.ts";
 
 const MOST_LISTED = 10;
 
@@ -31,16 +33,28 @@ function listed(nodes: readonly { id: string }[]): string {
   return ids.join(", ") + (nodes.length > ids.length ? ` and ${counted(nodes.length - ids.length)} more` : "");
 }
 
-/** The jobs that a node stands for: itself, or all of its plan. A marker has none. */
+/** The same, but a `foreach` node is found even where its instances have taken its place. It is then a marker. */
+export function findNamed(nodes: readonly PlanNode[], name: string): PlanNode {
+  const wholes = new Map<string, PlanNode>();
+  for (const node of nodes) {
+    const id = writtenId(node);
+    const suffix = node.id.slice(id.length);
+    const label = node.label.endsWith(suffix) ? node.label.slice(0, -suffix.length) : id;
+    if (suffix) wholes.set(id, { id, label, needs: [], marker: true });
+  }
+  return findNode([...wholes.values(), ...nodes.filter(({ id }) => !wholes.has(id))], name);
+}
+
+/** The jobs that a node stands for: itself, its instances, or all of its plan. Any other marker has none. */
 export function jobsIn(nodes: readonly PlanNode[], node: PlanNode): Job[] {
   if (!node.marker) return [node];
-  if (node.plan === undefined) return [];
+  if (node.plan === undefined) return jobsOf({ nodes }).filter((job) => writtenId(job) === node.id);
   return nodes.flatMap((each) => (!each.marker && each.origin?.prefix.startsWith(`${node.id}/`) ? each : []));
 }
 
 /** The jobs that a name stands for. There is at least one. */
 export function findJobs(nodes: readonly PlanNode[], name: string): Job[] {
-  const node = findNode(nodes, name);
+  const node = findNamed(nodes, name);
   const jobs = jobsIn(nodes, node);
   if (jobs.length === 0) throw new TeaError(`"${node.id}" is a marker: it is drawn, but never run`);
   return jobs;

@@ -26,7 +26,17 @@ interface Origin {
   readonly defaults: readonly [name: string, value: string][];
 }
 
+/** What makes a job one of those that a `foreach` node stands for. */
+export interface Instance {
+  /** The id of that node. */
+  readonly of: string;
+  readonly values: [name: string, value: string][];
+  /** Its list was made during the run. */
+  readonly listed?: boolean | undefined;
+}
+
 export interface Job extends Drawn {
+  readonly instance?: Instance | undefined;
   readonly marker: false;
   /** From 1. */
   readonly phase: number;

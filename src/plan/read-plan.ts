@@ -13,6 +13,8 @@ import type { DotGraph } from "./dot/graph.ts";
 import { attributeOf } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
 import { FaultList, quoted } from "./faults.ts";
+import { itemNamesIn } from "./foreach/axes.ts";
+import { withFixedLists } from "./foreach/fixed-lists.ts";
 import type { Reading } from "./inner/inner-files.ts";
 import { InnerFiles } from "./inner/inner-files.ts";
 import { InnerPlans } from "./inner/inner-plans.ts";
@@ -31,6 +33,8 @@ export interface ReadOptions {
   readonly directory?: string | undefined;
   /** Every node runs a workflow in place of its command. */
   readonly runsWorkflow?: boolean | undefined;
+  /** It is a part of another plan, which expands each `foreach` once the ids are whole. */
+  readonly isInner?: boolean;
   /** The nodes that will not run, and so need no dotenv file. */
   readonly leftOut?: ((plan: Plan) => readonly string[]) | undefined;
 }
@@ -38,7 +42,7 @@ export interface ReadOptions {
 /** Never throws on bad input. There is a plan only when there are no errors. */
 export function readPlan(source: Source, options: ReadOptions): Reading {
   const files: InnerFiles = new InnerFiles(source.name, (inner, setting) =>
-    readFile(inner, { ...options, ...setting }, files),
+    readFile(inner, { ...options, ...setting, isInner: true }, files),
   );
   return readFile(source, options, files);
 }
@@ -69,7 +73,7 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
 
   const phases = assignPhases(graph.nodes, markers, faults);
   const phaseSizes = new Map<number, number>();
-  const placeholders = new PlaceholderCheck(options.input, graph.nodes, faults, inner.owners);
+  const checks = new Map<string | undefined, PlaceholderCheck>();
   const labels = new Labels(graph.name, faults);
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
@@ -81,6 +85,10 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
     const work = withPromptFile(node, names.label, given, options, faults);
+    const placeholders =
+      checks.get(work.foreach) ??
+      new PlaceholderCheck(options.input, graph.nodes, faults, inner.owners, itemNamesIn(work.foreach));
+    checks.set(work.foreach, placeholders);
     placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
     checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);
     if (work.interactive && work.tty === false && work.prompt !== undefined)
@@ -98,5 +106,6 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
   const all = inner.flattened(nodes);
   const pools = inner.poolsWith(readPools(graph, all, faults));
   warnOfExpansion(graph, faults);
-  return { nodes: all, ...(pools.length > 0 && { pools }) };
+  const plan = { nodes: all, ...(pools.length > 0 && { pools }) };
+  return faults.failed || options.isInner ? plan : withFixedLists(plan, graph, options, faults);
 }

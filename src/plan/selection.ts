@@ -1,7 +1,8 @@
 // Works out which nodes a run leaves out.
 
 import { TeaError } from "../text/diagnostic.ts";
-import { findJobs, findNode, jobsIn } from "./find-node.ts";
+import { findJobs, findNamed, jobsIn } from "./find-node.ts";
+import { withInstances } from "./foreach/instances.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
 import type { Plan } from "./plan.ts";
 import { jobsOf } from "./plan.ts";
@@ -11,7 +12,7 @@ import { skippedByStart } from "./start-point.ts";
 /** No ids select everything. */
 export function leftOutByOnly(plan: Plan, ids: readonly string[]): string[] {
   if (ids.length === 0) return [];
-  const wanted = reachableFrom(ids, needsOf(plan));
+  const wanted = reachableFrom(withInstances(plan, ids), needsOf(plan));
   return jobsOf(plan).flatMap(({ id }) => (wanted.has(id) ? [] : id));
 }
 
@@ -27,7 +28,7 @@ export function selectionOf(
   skip: readonly string[] = [],
 ) {
   const before = skippedByStart(plan, start);
-  const named = names.map((name) => findNode(plan.nodes, name));
+  const named = names.map((name) => findNamed(plan.nodes, name));
   const only = named.map(({ id }) => id);
   const skipped = skippedIds(plan, skip);
   const out = new Set([...before, ...skipped]);

@@ -2,7 +2,7 @@
 
 import { TeaError } from "../text/diagnostic.ts";
 import { quoted } from "./faults.ts";
-import { findNode, jobsIn } from "./find-node.ts";
+import { findNamed, jobsIn } from "./find-node.ts";
 import { jobsOf, type Plan, phasesOf } from "./plan.ts";
 
 /** `wave` and `step` count from 1. */
@@ -32,7 +32,7 @@ export function skippedByStart(plan: Plan, { wave, step, from }: StartPoint): st
 }
 
 function namedPosition(plan: Plan, name: string): Position {
-  const [first] = jobsIn(plan.nodes, findNode(plan.nodes, name)).sort((a, b) => a.phase - b.phase);
+  const [first] = jobsIn(plan.nodes, findNamed(plan.nodes, name)).sort((a, b) => a.phase - b.phase);
   if (first) return first;
   const hint = "Name a node that runs; --dry-run lists them.";
   throw new TeaError(`Cannot start from ${quoted(name)}: it is a marker, which is drawn but not run`, { hint });

@@ -1,14 +1,15 @@
 // Finds the run and the node that a command names.
 
-import { findNode } from "../../plan/find-node.ts";
+import { findJobs } from "../../plan/find-node.ts";
 import { shortId } from "../../run/model/run-id.ts";
-import { type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+import { liveAttempt, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { liveRunsBeside } from "../../run/store/list-runs.ts";
 import { isLive, observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import { oneLine, someOf } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import { planName } from "../../view/wording.ts";
 
@@ -41,8 +42,16 @@ export async function namedRun(flags: RunFlag, choice?: { prefersLive: boolean }
   return loadRun(await namedFolder(flags, choice));
 }
 
-export function namedNode(state: RunState, name: string): NodeState {
-  const { id, marker } = findNode(state.plan.nodes, name);
-  if (marker) throw new TeaError(`"${id}" is a marker: it is drawn, but never run`);
-  return nodeOf(state, id);
+/** Several for a whole `foreach` or `plan` node. */
+export function namedNodes(state: RunState, name: string): NodeState[] {
+  return findJobs(state.plan.nodes, name).map(({ id }) => nodeOf(state, id));
+}
+
+/** Of several, it is the only one that `fits`. */
+export function namedNode(state: RunState, name: string, fits: (node: NodeState) => unknown = liveAttempt): NodeState {
+  const all = namedNodes(state, name);
+  const [node, other] = all.length > 1 ? all.filter(fits) : all;
+  if (node && !other) return node;
+  const ids = all.map(({ job }) => oneLine(job.id));
+  throw new TeaError(`"${name}" stands for ${all.length} nodes`, { hint: `Name one of them: ${someOf(ids, 10)}` });
 }

@@ -101,8 +101,8 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: "Write jobs=N on the graph, or give tea run --max-parallel N." },
   ],
   [
-    "matrix for for_each foreach loop with_items expand",
-    { hint: 'Write one node for each value, under a default such as node [command="make {{ id }}"].' },
+    "matrix for for_each loop with_items expand",
+    { hint: 'Write foreach="os=linux,mac" on the node, and {{ os }} in its command.' },
   ],
   [
     "approval manual confirm gate requires_approval human",

@@ -21,6 +21,7 @@ const NOT_ON_A_GATE: readonly string[] = [
 const ONLY_IN_A_TASK: readonly string[] = ["agent", "max_fixes", "allow_empty"] satisfies AttributeName[];
 
 function reasonOn(work: Work, name: string): Reason | undefined {
+  if (name === "allow_empty" && work.foreach !== undefined) return undefined;
   if (isOnlyAGate(work) && NOT_ON_A_GATE.includes(name))
     return ["only asks a question", "Give it a command or a prompt, or write this on the node that does the work."];
   if (ONLY_IN_A_TASK.includes(name) && work.command !== undefined && !isTask(work))

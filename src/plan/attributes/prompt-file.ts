@@ -1,10 +1,13 @@
 // Reads a node's `prompt_file`. From then on, its text is the node's `prompt`.
+
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readSourceFile } from "../../system/text-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
+import { itemNamesIn } from "../foreach/axes.ts";
+import { usesNames } from "../foreach/instances.ts";
 import { MAX_PROMPT_BYTES } from "../limits.ts";
 import { fillPlaceholders } from "../placeholders/placeholders.ts";
 import type { ReadOptions } from "../read-plan.ts";
@@ -37,6 +40,8 @@ export function withPromptFile(
     // Of two defaults, the later one counts.
     if (ownsPrompt || (!ownsFile && prompt.offset > file.offset)) return { ...work, prompt_file: undefined };
   }
+  // Each instance reads its own.
+  if (usesNames(file.value, itemNamesIn(work.foreach))) return { ...work, prompt: file.value };
   const name = fillPlaceholders(file.value.trim(), { input: options.input }, { id: node.id, label }).script;
   const inFolder = resolve(options.directory ?? ".", work.cwd ?? ".", name);
   const besidePlan = resolve(dirname(faults.source.name), name);

@@ -1,6 +1,7 @@
 // Every attribute of a node, in one row each. Types, the journal's schema, options and hints all derive from it.
 
 import { PERMISSIONS, PRESETS } from "../../text/presets.ts";
+import { axes } from "../foreach/axes.ts";
 import {
   budget,
   count,
@@ -140,7 +141,12 @@ const TABLE = {
     help: "what a preset may spend before a person is asked",
   },
   stall: { type: duration, keepsSuccess: true, taskOption: "duration", help: "fail after this long without output" },
-  allow_empty: { type: yesOrNo, keepsSuccess: true, taskOption: "", help: "an agent may end without a change" },
+  allow_empty: {
+    type: yesOrNo,
+    keepsSuccess: true,
+    taskOption: "",
+    help: "an agent may end without a change, and a glob of foreach may match nothing",
+  },
   executor: { type: oneOf(EXECUTORS), keepsSuccess: true, help: "where its command runs" },
   slurm: {
     type: words("a list of options", 'Close every quote, as in slurm="-c 4 --mem=8G".'),
@@ -157,6 +163,7 @@ const TABLE = {
     help: "files of variables for it",
   },
   tty: { type: yesOrNo, keepsSuccess: true, help: "false gives it pipes for its output, and nothing on stdin" },
+  foreach: { type: axes, text: "plain", help: "names and their values; it runs once for each combination" },
 } as const satisfies Record<string, AttributeRow>;
 
 type Table = typeof TABLE;

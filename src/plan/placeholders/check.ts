@@ -49,9 +49,22 @@ export class PlaceholderCheck {
   #byId: Map<string, DotNode> | undefined;
   #suggestionsLeft = MOST_SUGGESTIONS;
 
-  /** `owners` has, for each job of an inner plan, the node that stands for that plan. */
-  constructor(input: Input, nodes: readonly DotNode[], faults: FaultList, owners: ReadonlyMap<string, DotNode>) {
+  readonly #itemNames: readonly string[];
+
+  /**
+   * `owners` has, for each job of an inner plan, the node that stands for that plan.
+   * `itemNames` are those of a `foreach`. Their values are checked as each instance starts.
+   */
+  constructor(
+    given: Input,
+    nodes: readonly DotNode[],
+    faults: FaultList,
+    owners: ReadonlyMap<string, DotNode>,
+    itemNames: readonly string[],
+  ) {
     this.#owners = owners;
+    const input = { ...given, ...Object.fromEntries(itemNames.map((name) => [name, "0"])) };
+    this.#itemNames = itemNames;
     this.#scope = { input, outputsOf: (id) => this.#node(id) && NOT_YET_WRITTEN };
     this.#nodes = nodes;
     this.#faults = faults;
@@ -142,6 +155,7 @@ export class PlaceholderCheck {
     this.#checkedUnfilled.add(attribute);
     for (const { name, offset } of placesInSource(attribute, this.#faults.source.text).values()) {
       if (!this.#resolve(name) && !PLAIN_NAME.test(name)) continue;
+      if (attribute.name === "cwd" && this.#itemNames.includes(name)) continue;
       const hint = `Placeholders work only in shell text.${attribute.name === "cwd" ? " Use cd in the command." : ""}`;
       this.#faults.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
     }

@@ -59,6 +59,9 @@ export function bindPlaceholders(text: string, scope: Scope & { shell: string | 
     const reference = binding && referenceTo(binding.variable, slot);
     if (!binding || reference === undefined) continue;
     use(binding, slot.arithmetic);
+    // An item of `foreach` is not known when the plan is checked, and the shell would run it as code here.
+    if (slot.arithmetic && binding.value !== undefined && !INTEGER.test(binding.value))
+      fault ??= `{{ ${slot.name} }} is used in arithmetic, but is not an integer`;
     script += text.slice(copied, slot.start) + reference;
     copied = slot.end;
   }

@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import { executorFor } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
+import { itemValuesOf } from "../../plan/foreach/instances.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
@@ -18,6 +19,7 @@ import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
+import { outputsFor } from "../model/lists.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { unfinishedAttempts } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
@@ -46,7 +48,7 @@ export class NodeLaunches {
     const basis = attempts.at(-1)?.basis;
     const earlier = unfinishedAttempts(node).map((each) => ({ window: each.window, goesOn: each.basis === basis }));
     if (earlier.length > 0) mailbox.write("earlier", earlier);
-    const outputsOf = (id: string) => this.state.nodes.get(id)?.outputs;
+    const outputsOf = (id: string) => outputsFor(this.state, job, id);
     const texts = new NodeTexts(job, scopeOf(job, { input: this.input, outputsOf }), mailbox, this.environment);
     const { env, dotenv, fault } = this.addedTo(job, texts);
     const added = Object.keys({ ...dotenv, ...env });
@@ -139,10 +141,10 @@ export class NodeLaunches {
     ];
   }
 
-  private workflowOf({ label }: Job, mailbox: Mailbox): string[] | undefined {
+  private workflowOf(job: Job, mailbox: Mailbox): string[] | undefined {
     const { workflow } = this.state.options;
     if (!workflow) return undefined;
-    const json = workflowInput(label, this.input);
+    const json = workflowInput(job.label, { ...this.input, ...itemValuesOf(job) });
     return workflowCommand(workflow, isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json, thisTea());
   }
 }

@@ -4,6 +4,7 @@ import type { OpenRun } from "../attempt/open-run.ts";
 import type { Supervision } from "../attempt/supervision.ts";
 import { supervisionOf } from "../attempt/supervision.ts";
 import { Supervisor } from "../attempt/supervisor.ts";
+import { Lister } from "../foreach/lister.ts";
 import type { EventOf } from "../model/events.ts";
 import { liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "../model/state.ts";
 import { activeSeconds } from "../model/timeline.ts";
@@ -20,6 +21,7 @@ export class Controller {
   private readonly journal: JournalWriter;
   private readonly state: RunState;
   private scheduler: Scheduler;
+  private readonly lister: Lister;
   private readonly supervision: Supervision;
   private readonly supervisors = new Set<Supervisor>();
   private alarm: NodeJS.Timeout | undefined;
@@ -31,7 +33,11 @@ export class Controller {
     this.state = run.journal.state;
     this.supervision = { ...supervisionOf(run, killNow), step: (change) => this.step(change) };
     this.scheduler = new Scheduler(this.state);
-    this.journal.subscribe((event) => this.scheduler.observe(event));
+    this.lister = new Lister(this.journal);
+    this.journal.subscribe((event) => {
+      if (event.type === "expand") this.scheduler = new Scheduler(this.state);
+      else this.scheduler.observe(event);
+    });
     this.outcome = new Promise((resolve, reject) => {
       this.settle = { resolve, reject };
     });
@@ -102,6 +108,7 @@ export class Controller {
   /** True when there may be more to decide at once. */
   private advance(): boolean {
     const decisions = this.scheduler.decide(Date.now());
+    if (this.lister.expandFor(decisions)) return true;
     const events = decisions.flatMap((decision) => this.supervision.freshness.instead(eventsFor(this.state, decision)));
     this.journal.recordAll(events);
     if (decisions.some(({ kind }) => kind === "cancel")) return true;

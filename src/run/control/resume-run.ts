@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
 import { RunBudget } from "../../mailbox/run-budget.ts";
-import { findNode, jobsIn } from "../../plan/find-node.ts";
+import { findNamed, jobsIn } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
@@ -18,6 +18,7 @@ import { branchesOf } from "../attempt/node-task.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
 import { releaseRun } from "../attempt/open-run.ts";
 import { connect } from "../attempt/resources.ts";
+import { withKeptLists } from "../foreach/kept-lists.ts";
 import type { RunOptions } from "../model/events.ts";
 import { stamped } from "../model/events.ts";
 import type { Move } from "../model/move.ts";
@@ -109,13 +110,18 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
     throw new TeaError(`Run ${folder.runId} worked in ${state.start.cwd}, which has been moved or deleted`, {
       hint: "Put a link to its new place there, or start a new run.",
     });
-  const { plan, input, workflow } = request.revised
+  const {
+    plan: written,
+    input,
+    workflow,
+  } = request.revised
     ? { ...request.revised, workflow: request.options?.workflow }
     : await readAgain(state, request, context);
-  const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
-  const options = { ...optionsOf(request, plan, input, state), workflow, branches };
+  const branches = await branchesOf(written, state.start.cwd, context.environment, state.options.branches);
+  const options = { ...optionsOf(request, written, input, state), workflow, branches };
+  const plan = withKeptLists(state, written, options);
   const from = (request.from ?? []).flatMap((name) => {
-    const node = findNode(plan.nodes, name);
+    const node = findNamed(plan.nodes, name);
     // Of a whole plan, what the run left out stays out.
     const jobs = jobsIn(plan.nodes, node).flatMap(({ id }) => (isDeselected(state.nodes.get(id)) ? [] : id));
     return jobs.length > 0 ? jobs : (jobsIn(plan.nodes, node)[0] ?? node).id;

@@ -5,6 +5,7 @@ import { executorFor } from "../../executor/executors.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
+import { withKeptLists } from "../foreach/kept-lists.ts";
 import type { Context } from "../store/context.ts";
 import { observeRun } from "../store/observe.ts";
 import type { RunFolder } from "../store/run-folder.ts";
@@ -24,7 +25,7 @@ export async function retryNode(
   const { state } = await observeRun(folder);
   const refusal = refusalOf(state, { type: "retry", node: id });
   if (refusal) return refusal;
-  const { plan } = await readAgain(state, options, context);
+  const plan = withKeptLists(state, (await readAgain(state, options, context)).plan, state.options);
   const job = jobsOf(plan).find((each) => each.id === id);
   const hint = "A live run keeps its graph. Cancel the run, and resume it.";
   if (!job) return refused(`The plan no longer has "${id}"`, hint);

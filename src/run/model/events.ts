@@ -29,9 +29,12 @@ const work = z.object(
 
 const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonly(z.array(text)) };
 const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(z.array(z.tuple([text, text]))) }));
+const itemValues = z.array(z.tuple([text, text]));
+const instance = z.optional(z.object({ of: text, values: itemValues, listed: optionalFlag }));
+const job = z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work, origin, instance });
 const planNode = z.discriminatedUnion("marker", [
   z.object({ ...drawn, marker: z.literal(true), plan: optionalText }),
-  z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work, origin }),
+  job,
 ]);
 
 /** A node's attributes, read again for a retry. */
@@ -140,9 +143,13 @@ export const runEvent = z.discriminatedUnion("type", [
     options: runOptions,
     /** The seconds that nodes took in earlier runs, by id. */
     history: z.optional(z.array(z.tuple([text, number]))),
+    /** The `foreach` nodes as they are written, where `nodes` has instances that the run listed earlier. */
+    templates: z.optional(z.array(job)),
     deselected: z.array(text),
     rerun: z.optional(z.array(rerun)),
   }),
+  /** The instances that the `foreach` node `of` has from here on. Those that it had already keep their results. */
+  event("expand", { of: text, items: z.array(z.object({ values: itemValues, prompt: optionalText })) }),
   event("phase_start", { phase: number }),
   event("node_start", {
     node: text,

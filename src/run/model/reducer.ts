@@ -1,7 +1,10 @@
 // The one function that changes a run's state. It touches no file and no process.
 
+import type { Plan } from "../../plan/plan.ts";
+import { jobsOf } from "../../plan/plan.ts";
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, Rerun, RunEvent } from "./events.ts";
+import { basisOf, expandedPlan } from "./lists.ts";
 import { applyMove } from "./move.ts";
 import {
   type Attempt,
@@ -30,14 +33,12 @@ function setProgress(state: RunState, node: NodeState, progress: Progress): void
 }
 
 /** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
-function applyPlan(state: RunState, event: EventOf<"plan">): void {
+function adoptPlan(state: RunState, plan: Plan): void {
   const earlier = state.nodes;
-  state.plan = { nodes: event.nodes, pools: event.pools };
-  state.history = new Map(event.history);
-  state.options = event.options;
+  state.plan = plan;
   state.nodes = new Map();
   for (const nodes of Object.values(state.byStatus)) nodes.clear();
-  for (const job of event.nodes) {
+  for (const job of plan.nodes) {
     if (job.marker) continue;
     const node = earlier.get(job.id) ?? {
       job,
@@ -51,6 +52,20 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
     state.nodes.set(job.id, node);
     state.byStatus[node.progress.status].add(node);
   }
+}
+
+function applyExpansion(state: RunState, event: EventOf<"expand">): void {
+  adoptPlan(state, expandedPlan(state, event));
+  const template = state.templates.get(event.of);
+  if (template) state.listBases.set(event.of, basisOf(state, template));
+}
+
+function applyPlan(state: RunState, event: EventOf<"plan">): void {
+  state.history = new Map(event.history);
+  state.options = event.options;
+  adoptPlan(state, { nodes: event.nodes, pools: event.pools });
+  const templates = event.templates ?? jobsOf(event).filter(({ work }) => work.foreach !== undefined);
+  state.templates = new Map(templates.map((job) => [job.id, job]));
   forgetOldLimits(state);
   for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
   applyReruns(state, event.rerun ?? []);
@@ -60,6 +75,7 @@ function applyRetry(state: RunState, node: NodeState, { job, rerun }: EventOf<"r
   const before = node.job;
   if (job) node.job = { ...before, shown: undefined, ...job };
   state.plan = { ...state.plan, nodes: state.plan.nodes.map((each) => (each === before ? node.job : each)) };
+  if (state.templates.has(before.id)) state.templates = new Map(state.templates).set(before.id, node.job);
   applyReruns(state, rerun);
   node.isDemanded = true;
   for (const { node: id } of rerun) {
@@ -107,8 +123,8 @@ function endPause({ pauses }: Attempt, at: number): void {
 function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
   const { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged } = event;
   const outcome = { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged };
-  // A node that a stop kept from retrying has no attempt left to end.
-  if ("retryAt" in node.progress) return outcome;
+  // A node that a stop kept from retrying has no attempt left to end, and a `foreach` without items never had one.
+  if ("retryAt" in node.progress || node.job.work.foreach !== undefined) return outcome;
   const attempt = requireLiveAttempt(node);
   attempt.ended = outcome;
   attempt.endedAt = event.ended_at
@@ -272,6 +288,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
   if ("request" in event) state.requests.add(event.request);
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
   else if (event.type === "plan") applyPlan(state, event);
+  else if (event.type === "expand") applyExpansion(state, event);
   else if (event.type === "resume") {
     Object.assign(state, { controller: event.controller, cancelledBy: undefined, isPaused: false, end: undefined });
     if (event.moved) applyMove(state, event.moved);

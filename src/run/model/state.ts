@@ -92,6 +92,10 @@ export interface RunState {
   /** The latest one, alive or not. */
   controller: EventOf<"start">["controller"];
   plan: Plan;
+  /** By id, the `foreach` nodes that are listed during the run, as they are written. */
+  templates: ReadonlyMap<string, Job>;
+  /** By the same ids, what each list was made from. */
+  readonly listBases: Map<string, string>;
   options: RunOptions;
   /** The seconds that nodes took in earlier runs, by id. */
   history: ReadonlyMap<string, number>;
@@ -141,6 +145,8 @@ export function initialState(start: EventOf<"start">): RunState {
     limits: new Map(),
     controller: start.controller,
     plan: { nodes: [] },
+    templates: new Map(),
+    listBases: new Map(),
     options: DEFAULT_OPTIONS,
     history: new Map(),
     nodes: new Map(),

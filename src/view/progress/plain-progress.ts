@@ -57,6 +57,8 @@ export class PlainProgress {
         if (event.phase === this.shownPhase) return [];
         this.shownPhase = event.phase;
         return [`=== Phase ${event.phase}/${this.phases} ===`];
+      case "expand":
+        return [`  ${oneLine(event.of)} has ${plural(event.items.length, "instance")}`];
       case "node_start": {
         const reason = runReasonOf(nodeOf(state, event.node));
         return [

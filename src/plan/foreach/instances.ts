@@ -1,0 +1,113 @@
+// Puts the instances of a `foreach` node in its place, and joins their edges. Pure.
+
+import { dirname } from "node:path";
+import { TeaError } from "../../text/diagnostic.ts";
+import { shownLabel } from "../../text/label-text.ts";
+import { PLACEHOLDER } from "../../text/shell/slots.ts";
+import { counted, quoted } from "../faults.ts";
+import { MAX_EDGES } from "../limits.ts";
+import type { Instance, Job, Plan, PlanNode } from "../plan.ts";
+import { itemNamesIn } from "./axes.ts";
+
+export interface Item {
+  readonly values: Instance["values"];
+  /** The content of a `prompt_file` that is the item's own. */
+  readonly prompt?: string | undefined;
+}
+
+export const instanceOf = (node: PlanNode) => (node.marker ? undefined : node.instance);
+
+/** The id of the node as the plan's file has it. */
+export const writtenId = (node: PlanNode) => instanceOf(node)?.of ?? node.id;
+
+export const itemValuesOf = ({ instance }: Job) => Object.fromEntries(instance?.values ?? []);
+
+export function usesNames(text: string, names: readonly string[]): boolean {
+  return [...text.matchAll(PLACEHOLDER)].some(([, name = ""]) => names.includes(name.trim()));
+}
+
+export function withValues(text: string, values: Item["values"]): string {
+  return text.replace(PLACEHOLDER, (written, name: string) => new Map(values).get(name.trim()) ?? written);
+}
+
+/** Equal for two instances that pair up, in whatever order their names are written. */
+export function pairingKey(node: PlanNode): string | undefined {
+  const values = instanceOf(node)?.values;
+  return values && JSON.stringify([...values].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function instanceFor(template: Job, { values, prompt }: Item, isListed: boolean): Job {
+  const { foreach: _, ...work } = template.work;
+  const suffix = `[${values.map(([, value]) => value).join(",")}]`;
+  const names = values.map(([name]) => name);
+  const named = (text: string) => (usesNames(text, names) ? withValues(text, values) : text + suffix);
+  return {
+    ...template,
+    id: template.id + suffix,
+    label: named(template.label),
+    shown: named(shownLabel(template)),
+    instance: { of: template.id, values, ...(isListed && { listed: true }) },
+    work: { ...work, ...(work.cwd && { cwd: withValues(work.cwd, values) }), ...(prompt && { prompt }) },
+  };
+}
+
+/** The nodes that stand for each written one. */
+export function groupsOf<T extends PlanNode>(nodes: readonly T[]): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const node of nodes) if (!groups.get(writtenId(node))?.push(node)) groups.set(writtenId(node), [node]);
+  return groups;
+}
+
+function refuseTwins(nodes: readonly PlanNode[]): void {
+  const ids = new Set<string>();
+  for (const { id } of nodes) {
+    if (ids.has(id)) throw new TeaError(`Two nodes would have the id ${quoted(id)}`);
+    ids.add(id);
+  }
+}
+
+/**
+ * `members` has, by written id, the nodes that take the place of all that stood for it. Their edges may name a written
+ * node or any instance of it. It throws a `TeaError` for a plan that cannot be.
+ */
+export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Job[]>): Plan {
+  if (members.size === 0) return plan;
+  const left = new Map(members);
+  const placed = plan.nodes.flatMap((node): readonly PlanNode[] => {
+    const id = writtenId(node);
+    const replacements = members.has(id) ? (left.get(id) ?? []) : [node];
+    left.delete(id);
+    return replacements;
+  });
+  refuseTwins(placed);
+  const writtenIds = new Map(plan.nodes.map((node) => [node.id, writtenId(node)]));
+  const written = (id: string) => writtenIds.get(id) ?? id;
+  const groups = new Map([...groupsOf(placed)].map(([id, nodes]) => [id, nodes.map((node) => node.id)]));
+  const partners = new Map(placed.filter(instanceOf).map((node) => [writtenId(node) + pairingKey(node), node.id]));
+  const phaseSizes = new Map<number, number>();
+  let edges = 0;
+  const nodes = placed.map((node): PlanNode => {
+    const key = pairingKey(node);
+    const standingFor = (id: string) => (key && partners.get(id + key)) || (groups.get(id) ?? []);
+    const needs = [...new Set(node.needs.map(written))].flatMap(standingFor);
+    edges += needs.length;
+    if (edges > MAX_EDGES)
+      throw new TeaError(`The instances would take the plan past its limit of ${counted(MAX_EDGES)} edges`);
+    if (node.marker) return { ...node, needs };
+    const index = phaseSizes.get(node.phase) ?? 0;
+    phaseSizes.set(node.phase, index + 1);
+    return { ...node, needs, index };
+  });
+  return { ...plan, nodes };
+}
+
+/** For a NODE argument or a stored id: each id of a whole `foreach` node gives way to all that stand for it. */
+export function withInstances({ nodes }: Plan, ids: readonly string[]): string[] {
+  const groups = groupsOf(nodes);
+  return ids.flatMap((id) => groups.get(id)?.map((node) => node.id) ?? id);
+}
+
+/** Where the globs of its `foreach` start: in its `cwd`, unless that depends on the item. */
+export function listingFolder({ work: { cwd = ".", foreach }, origin }: Job): string {
+  return usesNames(cwd, itemNamesIn(foreach)) ? dirname(origin?.file ?? ".") : cwd;
+}

@@ -1,0 +1,108 @@
+// Lists what a `foreach` node runs for: each combination of its values, files and outputs.
+
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { escapePath, globSync } from "tinyglobby";
+import { TeaError } from "../../text/diagnostic.ts";
+import { formatJson, parseMapping } from "../../text/exact-json.ts";
+import { isExclusion } from "../../text/globs.ts";
+import { PLACEHOLDER } from "../../text/shell/slots.ts";
+import { readPromptFile } from "../attributes/prompt-file.ts";
+import { counted, quoted } from "../faults.ts";
+import { scopeOf } from "../inner/scope.ts";
+import { MAX_NODES } from "../limits.ts";
+import { fillPlaceholders, isTooLong, type Scope } from "../placeholders/placeholders.ts";
+import type { Job } from "../plan.ts";
+import { type Axis, axesIn, itemNamesIn } from "./axes.ts";
+import { type Item, listingFolder, usesNames, withValues } from "./instances.ts";
+
+export interface Surroundings extends Scope {
+  /** Where the run works. */
+  readonly directory: string;
+  readonly planFolder: string;
+}
+
+function filled(text: string, job: Job, scope: Scope): string {
+  const { script, fault } = fillPlaceholders(text, scopeOf(job, scope), job);
+  if (fault) throw new TeaError(fault);
+  return script;
+}
+
+function valuesInList(name: string, job: Job, scope: Scope): string[] {
+  const written = `{{ ${name} }}`;
+  const text = filled(written, job, scope).trim();
+  if (text === written)
+    throw new TeaError(`${written} has no value`, { hint: `Give it one with --set ${name}=VALUE.` });
+  if (!/^[[{]/.test(text)) return text.split(/\s+/).filter(Boolean);
+  const list = arrayIn(text);
+  // Taken as words, a torn array would start work on its fragments.
+  if (!list) throw new TeaError(`${written} starts as JSON does, but is not a JSON array`);
+  return list.map((each) => (typeof each === "string" ? each : formatJson(each)));
+}
+
+function arrayIn(text: string): unknown[] | undefined {
+  try {
+    JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  // Read a second time, to keep large integers whole.
+  const { list } = parseMapping(`{"list":${text}}`);
+  return Array.isArray(list) ? list : undefined;
+}
+
+/** A glob that ends in a slash stands for folders. */
+function filesOf(globs: readonly string[], job: Job, around: Surroundings): string[] {
+  const folder = resolve(around.directory, listingFolder(job));
+  const patterns = globs.map((glob) => glob.replace(PLACEHOLDER, (each) => escapePath(filled(each, job, around))));
+  const wanted = patterns.filter((glob) => !isExclusion(glob));
+  const found = wanted.flatMap((glob) =>
+    globSync([glob, ...patterns.filter(isExclusion)], {
+      cwd: folder,
+      absolute: glob.startsWith("/"),
+      expandDirectories: false,
+      onlyDirectories: glob.endsWith("/"),
+    })
+      .map((path) => path.replace(/\/$/, ""))
+      .sort(),
+  );
+  if (found.length === 0 && !job.work.allow_empty)
+    throw new TeaError(`${quoted(patterns.join(" "))} matches no file; allow_empty=true would allow that`);
+  return found;
+}
+
+function valuesOf({ name, parts }: Axis, job: Job, around: Surroundings): string[] {
+  const globs = parts.flatMap((part) => ("globs" in part ? part.globs : []));
+  const values = [
+    ...parts.flatMap((part) =>
+      "list" in part ? valuesInList(part.list, job, around) : "text" in part ? filled(part.text, job, around) : [],
+    ),
+    ...(globs.length > 0 ? filesOf(globs, job, around) : []),
+  ];
+  if (values.some((value) => value.includes("\0") || isTooLong(value)))
+    throw new TeaError(`A value of ${quoted(name)} holds a NUL character, or is too long for a variable`);
+  return [...new Set(values)];
+}
+
+/** With the prompt, where the name of the node's `prompt_file` depends on the values. */
+export function itemOf(values: Item["values"], job: Job, around: Surroundings): Item {
+  const { prompt_file: file, cwd = ".", foreach } = job.work;
+  if (file === undefined || !usesNames(file, itemNamesIn(foreach))) return { values };
+  const name = filled(file.trim(), job, { input: { ...around.input, ...Object.fromEntries(values) } });
+  const inFolder = resolve(around.directory, withValues(cwd, values), name);
+  const planFolder = job.origin ? resolve(around.directory, dirname(job.origin.file)) : around.planFolder;
+  return { values, prompt: readPromptFile([inFolder, resolve(planFolder, name)].find(existsSync) ?? inFolder) };
+}
+
+/** `room` is how many nodes the plan can still take. It throws a `TeaError` that says why there is no list. */
+export function itemsOf(job: Job, around: Surroundings, room: number): Item[] {
+  const lists = (axesIn(job.work.foreach ?? "") ?? []).map((axis) => [axis.name, valuesOf(axis, job, around)] as const);
+  const count = lists.reduce((product, [, values]) => product * values.length, 1);
+  if (count > room)
+    throw new TeaError(`${counted(count)} instances would take the plan past its limit of ${counted(MAX_NODES)} nodes`);
+  if (!count) return [];
+  let combinations: Item["values"][] = [[]];
+  for (const [name, values] of lists)
+    combinations = combinations.flatMap((start) => values.map((value): Item["values"] => [...start, [name, value]]));
+  return combinations.map((values) => itemOf(values, job, around));
+}

@@ -1,0 +1,81 @@
+// The lists that `foreach` nodes get during a run, and what their instances hand on. Pure.
+
+import { instanceFor, listingFolder, pairingKey, withMembers, writtenId } from "../../plan/foreach/instances.ts";
+import { needsOf, reachableFrom } from "../../plan/graph.ts";
+import { scopeOf } from "../../plan/inner/scope.ts";
+import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
+import type { Job, Plan } from "../../plan/plan.ts";
+import { parseMapping } from "../../text/exact-json.ts";
+import type { EventOf, RunOptions } from "./events.ts";
+import { hasBegun, liveAttempt, type NodeState, type RunState } from "./state.ts";
+
+export function membersOf({ nodes }: RunState, id: string): NodeState[] {
+  return [...nodes.values()].filter(({ job }) => writtenId(job) === id);
+}
+
+/** Two such nodes have the same list, unless something else comes between them. */
+export function sharesList(one: Job, other: Job): boolean {
+  const isSameFile = one.origin?.prefix === other.origin?.prefix;
+  return isSameFile && one.work.foreach === other.work.foreach && listingFolder(one) === listingFolder(other);
+}
+
+/** What the list is written as, with the run's values. */
+export function listText(template: Job, { input }: RunOptions): string {
+  const { foreach = "", cwd } = template.work;
+  return JSON.stringify([
+    fillPlaceholders(foreach, scopeOf(template, { input: parseMapping(input) }), template).script,
+    cwd,
+  ]);
+}
+
+/** A list holds while this stays the same: until something before the node runs, or all of it is started anew. */
+export function basisOf(state: RunState, template: Job): string {
+  const members = membersOf(state, template.id);
+  const before = reachableFrom(new Set(members.flatMap(({ job }) => job.needs)), needsOf(state.plan));
+  let attempts = 0;
+  for (const id of before) {
+    const node = state.nodes.get(id);
+    const other = node && state.templates.get(writtenId(node.job));
+    if (node && !(other && sharesList(other, template))) attempts += node.attempts.length;
+  }
+  const restarts = members.reduce((least, node) => Math.min(least, node.restarts), Infinity);
+  return JSON.stringify([listText(template, state.options), attempts, restarts]);
+}
+
+/** Without items the node itself stays, to carry the result. So does an instance that is still running. */
+export function expandedPlan(state: RunState, { of, items }: Pick<EventOf<"expand">, "of" | "items">): Plan {
+  const template = state.templates.get(of);
+  if (!template) throw new Error(`node "${of}" has no foreach`);
+  const jobs = items.length === 0 ? [template] : items.map((item) => instanceFor(template, item, true));
+  const ids = new Set(jobs.map(({ id }) => id));
+  const running = membersOf(state, of).filter((node) => liveAttempt(node) && !ids.has(node.job.id));
+  // An instance that has begun keeps the work that it began with, which a resume compares.
+  const kept = jobs.map((job) => {
+    const node = state.nodes.get(job.id);
+    return node?.job.instance?.of === of && hasBegun(node) ? { ...job, work: node.job.work } : job;
+  });
+  return withMembers(state.plan, new Map([[of, [...kept, ...running.map(({ job }) => job)]]]));
+}
+
+/** Of a whole `foreach` node, `reader` gets those of its partner, or else a JSON array of each. */
+export function outputsFor(state: RunState, reader: Job, id: string): ReadonlyMap<string, string> | undefined {
+  const node = state.nodes.get(id);
+  if (node && node.job.work.foreach === undefined) return node.outputs;
+  const members = membersOf(state, id);
+  if (members.length === 0) return undefined;
+  const key = pairingKey(reader);
+  const partner = key && members.find(({ job }) => pairingKey(job) === key);
+  if (partner) return partner.outputs;
+  const lists = new Map<string, string[]>();
+  for (const { outputs } of members)
+    for (const [name, value] of outputs) if (!lists.get(name)?.push(value)) lists.set(name, [value]);
+  const arrays = [...lists].map(([name, values]) => [name, JSON.stringify(values)] as const);
+  return node ? new EmptyLists() : new Map(arrays);
+}
+
+/** The outputs of a node that had nothing to run for. */
+class EmptyLists extends Map<string, string> {
+  override get(): string {
+    return "[]";
+  }
+}
