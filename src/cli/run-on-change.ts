@@ -92,7 +92,10 @@ class Rounds {
     files.keepOnly(new Set(due ? jobs.flatMap(({ id }) => (resting.has(id) ? id : [])) : []));
     const values = { ...plan.defaults?.input, ...input };
     for (const job of jobs) if (!files.has(job.id)) files.note(job, { input: values });
-    const run = await startRun({ ...request, deselected: out, options: { ...options } }, this.context);
+    const run = await startRun(
+      { ...request, deselected: out, options: { ...options, fresh: last ? undefined : options?.fresh } },
+      this.context,
+    );
     this.last = run.state;
     this.follow(run);
     return run;

@@ -1,5 +1,6 @@
 // Takes a node's fingerprint as things are now.
 
+import { scopeOf as scopeOfJob } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import { isOnlyAGate, type Job, type Plan, type PlanNode, plainTextsOf, shellTextsOf } from "../../plan/plan.ts";
 import type { Environment } from "../../system/environment.ts";
@@ -46,7 +47,7 @@ export class Fingerprints {
   }
 
   of(job: Job): Fingerprint {
-    const { scope } = this.current();
+    const scope = scopeOfJob(job, this.current().scope);
     const { work } = job;
     const { sources, generated } = this.filesOf(job);
     return {
@@ -100,7 +101,7 @@ export class Fingerprints {
   }
 
   private variablesOf(job: Job): string {
-    const fill = (text: string) => fillPlaceholders(text, this.current().scope, job).script;
+    const fill = (text: string) => fillPlaceholders(text, scopeOfJob(job, this.current().scope), job).script;
     const { env, dotenv } = addedVariables(job, this.state.start, fill);
     const seen: Environment = { ...dotenv, ...this.surroundings.environment, ...env };
     const names = [...Object.keys({ ...dotenv, ...env }), ...(splitWords(job.work.sources_env ?? "") ?? [])];

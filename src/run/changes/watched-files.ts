@@ -75,7 +75,7 @@ export class WatchedFiles {
 
   /** From now on, a change of its files counts. */
   note(job: Job, scope: Scope): void {
-    const watched = this.watchedOf(job, scopeOf(job, scope));
+    const watched = this.watchedOf(job, scope);
     this.nodes.set(job.id, { watched, stamps: this.stampsOf(watched) });
   }
 
@@ -113,7 +113,7 @@ export class WatchedFiles {
   private watchedOf(job: Job, scope: Scope): Watched {
     const { directory } = this.context;
     const { sources, generates, prompt_file, dotenv } = job.work;
-    const fill = (text: string) => fillPlaceholders(text, scope, job).script;
+    const fill = (text: string) => fillPlaceholders(text, scopeOf(job, scope), job).script;
     // Such as the item of a list that is made during the run.
     const widened = (text?: string) => text?.replace(PLACEHOLDER, (each) => (fill(each) === each ? "*" : each));
     const work = { ...job.work, sources: widened(sources), generates: widened(generates) };

@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import { escapePath, globSync } from "tinyglobby";
 import { wordsIn } from "../../plan/attributes/word-lists.ts";
+import { scopeOf } from "../../plan/inner/scope.ts";
 import { fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
@@ -21,7 +22,7 @@ const NEVER_MATCHED = ["**/.git", "**/.tea"];
 /** `directory` is where the run works. A placeholder's value is a name, not a glob; one that has no value yet is `*`. */
 export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
   const fill = (placeholder: string) => {
-    const { script, fault } = fillPlaceholders(placeholder, scope, job);
+    const { script, fault } = fillPlaceholders(placeholder, scopeOf(job, scope), job);
     return fault ? "*" : escapePath(script);
   };
   const list = (text = "") => (wordsIn(text) ?? []).map((glob) => glob.replace(PLACEHOLDER, fill));

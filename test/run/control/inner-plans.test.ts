@@ -36,3 +36,25 @@ test("an inner plan runs in its folder with its own names, and a resume follows 
   assert.match((await rig.tea(["graph", "plan.dot", "--format", "dot"])).stdout, /end of docs\/plan.dot/);
   await rig.assertNothingLeft();
 });
+
+test("an inner node is up to date by the outputs and defaults of its own file", async (t) => {
+  const rig = new Rig(t);
+  const use = { command: `${NOTED}; echo {{ pick.value }}`, sources: "{{ name }}.txt" };
+  const pick = { command: 'echo "value=$(cat value)" >> "$TEA_OUTPUT"; touch done', generates: "done" };
+  rig.write("docs/plan.dot", dot({ pick, use }, 'defaults="name=page"; pick -> use'));
+  const runsAfter = async (file: string, text: string) => {
+    rig.write(file, text);
+    assert.equal((await rig.runPlan(dot({ docs: DOCS }))).code, 0);
+    return rig.ran().length;
+  };
+  rig.write("docs/value", "1");
+  assert.deepEqual(
+    [
+      await runsAfter("docs/page.txt", "1"),
+      await runsAfter("page.txt", "not its own"),
+      await runsAfter("docs/value", "2"),
+      await runsAfter("docs/page.txt", "2"),
+    ],
+    [1, 1, 2, 3],
+  );
+});
