@@ -9,6 +9,7 @@ import { idle, nodes, scale } from "./running.ts";
 import { schedulerCost, scheduling } from "./scheduling.ts";
 import { dryRuns, startUp } from "./start-up.ts";
 import { storedRuns } from "./stored-runs.ts";
+import { upToDate } from "./up-to-date.ts";
 import { workflows } from "./workflows.ts";
 
 const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
@@ -17,6 +18,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   nodes,
   scale,
   idle,
+  "up-to-date": upToDate,
   workflows,
   cluster,
   requirements,

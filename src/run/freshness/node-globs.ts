@@ -18,6 +18,10 @@ export interface NodeGlobs {
 
 /** What a run or a commit changes by itself is nobody's source. */
 const NEVER_MATCHED = ["**/.git", "**/.tea"];
+/** The same, for paths that lead upwards, where `**` does not reach. */
+const NEVER_MATCHED_ABOVE = /\/\.(?:git|tea)(?:\/|$)/;
+/** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
+const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
 
 /** `directory` is where the run works. A placeholder's value is a name, not a glob; one that has no value yet is `*`. */
 export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
@@ -25,7 +29,8 @@ export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
     const { script, fault } = fillPlaceholders(placeholder, scopeOf(job, scope), job);
     return fault ? "*" : escapePath(script);
   };
-  const list = (text = "") => (wordsIn(text) ?? []).map((glob) => glob.replace(PLACEHOLDER, fill));
+  const list = (text = "") =>
+    (wordsIn(text) ?? []).map((glob) => glob.replace(PLAIN_PARENTHESES, "\\($1\\)").replace(PLACEHOLDER, fill));
   const { cwd = ".", sources, generates } = job.work;
   return { folder: resolve(directory, cwd), sources: list(sources), generates: list(generates) };
 }
@@ -33,6 +38,6 @@ export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
 /** Sorted, and relative to `folder`. Hidden files count, and links are followed. */
 export function filesMatching(globs: readonly string[], folder: string, stateFolder: string): string[] {
   return globSync(globs, { cwd: folder, dot: true, ignore: NEVER_MATCHED })
-    .filter((file) => !resolve(folder, file).startsWith(`${stateFolder}/`))
+    .filter((file) => !NEVER_MATCHED_ABOVE.test(file) && !resolve(folder, file).startsWith(`${stateFolder}/`))
     .sort();
 }

@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { chmodSync, existsSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { test } from "node:test";
+import { differenceOf, FileDigests } from "../../../src/run/freshness/file-digests.ts";
+import { filesMatching, globsOf } from "../../../src/run/freshness/node-globs.ts";
+import { Rig } from "../../rig.ts";
+
+const scan = (rig) => new FileDigests(rig.path(".tea"), false).of(["src"], rig.cwd);
+
+test("globs take hidden files, links and files above, but never git's or tea's", (t) => {
+  const rig = new Rig(t, { folder: "work (1)" });
+  for (const name of ["src/.a", "src/tmp/b", "src/[id]/c", "src/i/c", "../lib/d", "../lib/.git/e", ".git/f", "state/g"])
+    rig.write(name, "");
+  symlinkSync("../../lib", rig.path("src/link"));
+  symlinkSync(".", rig.path("src/tmp/loop"));
+  const matching = (sources, input = {}) => {
+    const globs = globsOf({ id: "a", label: "a", work: { sources } }, rig.cwd, { input });
+    return filesMatching(globs.sources, globs.folder, rig.path("state"));
+  };
+  assert.deepEqual(matching("!src/tmp **"), ["src/.a", "src/[id]/c", "src/i/c", "src/link/d"]);
+  assert.deepEqual(matching("src/tmp/b ../lib"), ["../lib/d", "src/tmp/b"]);
+  assert.deepEqual(matching("src/.a ../lib src/i"), ["../lib/d", "src/.a", "src/i/c"]);
+  assert.deepEqual(matching(`${rig.root}/lib/*`), ["../lib/d"]);
+  assert.deepEqual(matching("src/{{ page }}/*", { page: "[id]" }), ["src/[id]/c"]);
+  assert.ok(matching("src/[id]/c src/.a").includes("src/[id]/c"));
+  rig.write("app/(shop)/h", "");
+  assert.deepEqual(matching("app/(shop)/** src/@(i|j)/*"), ["app/(shop)/h", "src/i/c"]);
+});
+
+test("metadata is trusted only once it has settled, and an edit that keeps size and mtime is still seen", (t) => {
+  const rig = new Rig(t);
+  const write = (text) => utimesSync(rig.write("src/a", text), 1000, 1000);
+  rig.write(".tea/.keep", "");
+  write("one");
+  t.mock.timers.enable({ apis: ["Date"], now: statSync(rig.path("src/a")).ctimeMs });
+  const before = scan(rig);
+
+  assert.equal(existsSync(rig.path(".tea/cache/files")), false);
+  t.mock.timers.tick(60_000);
+  assert.deepEqual(scan(rig), before);
+  assert.equal(existsSync(rig.path(".tea/cache/files")), true);
+  const { ctimeMs } = statSync(rig.path("src/a"));
+  do write("two");
+  while (statSync(rig.path("src/a")).ctimeMs === ctimeMs);
+  assert.equal(differenceOf(before, scan(rig)), "src/a changed");
+});
+
+test("a file's name and whether it is executable count", (t) => {
+  const rig = new Rig(t);
+  rig.write("src/a", "one");
+  const before = scan(rig);
+  chmodSync(rig.path("src/a"), 0o755);
+  assert.equal(differenceOf(before, scan(rig)), "src/a changed");
+  renameSync(rig.path("src/a"), rig.path("src/b"));
+  assert.equal(differenceOf(before, scan(rig)), "src/b is new (and 1 more)");
+});
