@@ -8,11 +8,14 @@ import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedNode, namedRun } from "../arguments/stored-run.ts";
+import { namedNodes, namedRun } from "../arguments/stored-run.ts";
+import { forEachNode, lastFirst } from "../arguments/whole-node.ts";
 
 export async function cancel(name: string | undefined, flags: RunFlag & { force?: boolean }): Promise<number> {
   const { folder, state: before } = await namedRun(flags);
-  const node = name === undefined ? undefined : namedNode(before, name);
+  const all = name === undefined ? [] : namedNodes(before, name);
+  if (all.length > 1) return forEachNode(lastFirst(all), (id) => cancel(id, { ...flags, run: folder.runId }));
+  const [node] = all;
   const hadEnded = node ? isFinal(node) : before.end !== undefined;
   const subject = node ? nodeName(node.job) : `Run ${folder.runId}`;
   if (!hadEnded) await cancelAndWait(folder, node?.job.id, contextOf(), flags);

@@ -7,9 +7,10 @@ import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { plural } from "../../text/printable.ts";
+import { oneLine, plural } from "../../text/printable.ts";
 import { LogPrinter } from "../../view/log-printer.ts";
-import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+import { printLines } from "../../view/style.ts";
+import { namedNode, namedNodes, namedRun, type RunFlag } from "../arguments/stored-run.ts";
 
 interface LogsFlags extends RunFlag {
   attempt?: number;
@@ -41,8 +42,25 @@ async function follow(folder: RunFolder, { job, attempts, progress }: NodeState,
   }
 }
 
+/** One after another, each under its id. */
+async function logsOfAll(folder: RunFolder, name: string, nodes: NodeState[], flags: LogsFlags): Promise<number> {
+  const hasLog = ({ attempts }: NodeState) => attempts.length >= (flags.attempt ?? 1);
+  const shown = nodes.filter((node) => hasLog(node) || (flags.follow && !isFinal(node)));
+  if (shown.length === 0) throw new TeaError(`No node of "${name}" has such a log in run ${folder.runId}`);
+  for (const { job, attempts } of shown.sort((a, b) => a.job.phase - b.job.phase)) {
+    printLines(process.stdout, [`==> ${oneLine(job.id)} <==`]);
+    const now = flags.follow ? loadRun(folder).state.nodes.get(job.id) : undefined;
+    const attempt = (now?.attempts ?? attempts).at((flags.attempt ?? 0) - 1);
+    if (now && !isFinal(now)) await follow(folder, now, flags);
+    else if (attempt) await new LogPrinter(folder.log(attempt.window), flags.raw === true).printNew();
+  }
+  return EXIT.success;
+}
+
 export async function logs(name: string, flags: LogsFlags): Promise<number> {
   const { folder, state } = await namedRun(flags);
+  const all = namedNodes(state, name);
+  if (all.length > 1) return logsOfAll(folder, name, all, flags);
   const node = namedNode(state, name);
   const { job, attempts, progress } = node;
   if (flags.follow && !isFinal(node)) {

@@ -14,8 +14,9 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedFolder, namedNode, namedRun } from "../arguments/stored-run.ts";
+import { namedFolder, namedNode, namedNodes, namedRun } from "../arguments/stored-run.ts";
 import { printWarnings } from "../arguments/warnings.ts";
+import { forEachNode, toRetry, toSkip } from "../arguments/whole-node.ts";
 
 interface SteerFlags extends RunFlag {
   force?: boolean;
@@ -34,17 +35,28 @@ async function confirm(folder: RunFolder, reply: Reply, line: string): Promise<n
 
 export async function retry(name: string, flags: SteerFlags): Promise<number> {
   const { folder, state } = await namedRun(flags);
+  const all = namedNodes(state, name);
+  if (all.length > 1) {
+    if (state.end) return resumeFrom(folder, name, flags);
+    return forEachNode(toRetry(state, all), (id) => retry(id, { ...flags, run: folder.runId }));
+  }
   const { job } = namedNode(state, name);
   const onWarnings = (warnings: readonly Diagnostic[]) => printWarnings(warnings, {});
   const reply = await retryNode(folder, job.id, contextOf(), { onWarnings, force: flags.force });
   if (reply.isAccepted || !loadRun(folder).state.end) return confirm(folder, reply, `${nodeName(job)} starts anew`);
+  return resumeFrom(folder, job.id, flags);
+}
+
+async function resumeFrom(folder: RunFolder, name: string, flags: SteerFlags): Promise<number> {
   // Its controller may still be clearing up.
   await new RunFollower(folder).until(() => false);
-  return (await import("./resume.ts")).resume({ ...flags, run: folder.runId, from: [job.id] });
+  return (await import("./resume.ts")).resume({ ...flags, run: folder.runId, from: [name] });
 }
 
 export async function skip(name: string, flags: SteerFlags): Promise<number> {
   const { folder, state } = await namedRun(flags);
+  const all = namedNodes(state, name);
+  if (all.length > 1) return forEachNode(toSkip(state, all), (id) => skip(id, { ...flags, run: folder.runId }));
   const { job } = namedNode(state, name);
   const reply = await sendRequest(folder, { type: "skip", node: job.id }, contextOf(), flags);
   return confirm(folder, reply, `${nodeName(job)} is skipped, and its dependents run without it`);

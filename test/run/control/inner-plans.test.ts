@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { dot, NOTED, Rig } from "../../rig.ts";
+import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 const DOCS = { plan: "docs/plan.dot" };
 
@@ -57,4 +57,26 @@ test("an inner node is up to date by the outputs and defaults of its own file", 
     ],
     [1, 1, 2, 3],
   );
+});
+
+test("logs, retry, skip and cancel take a whole plan", async (t) => {
+  const rig = new Rig(t);
+  rig.write("a.dot", dot({ one: `${NOTED}; echo first`, two: HELD, three: NOTED }, "one -> two -> three"));
+  rig.write("b.dot", dot({ one: NOTED, two: NOTED }));
+  const run = rig.startPlan(dot({ a: { plan: "a.dot" }, b: { plan: "b.dot" } }, "a -> b"));
+  await until(() => rig.ran().includes("a/two"));
+  assert.match((await rig.tea(["logs", "a"])).stdout, /^==> a\/one <==\nfirst\n==> a\/two <==\n/);
+  assert.match((await rig.tea(["skip", "a"])).stderr, /"a\/two" is running/);
+  assert.equal((await rig.tea(["skip", "b"])).code, 0);
+  assert.equal((await rig.tea(["retry", "a"])).code, 0);
+  await until(() => rig.ran().length === 4);
+  assert.equal((await rig.tea(["cancel", "a"])).code, 0);
+  await run.done;
+  const { nodes } = await rig.status();
+  assert.deepEqual(
+    ["a/one", "a/two", "a/three", "b/one", "b/two"].map((id) => nodes[id].status),
+    ["succeeded", "cancelled", "cancelled", "skipped", "skipped"],
+  );
+  assert.deepEqual(rig.ran(), ["a/one", "a/two", "a/one", "a/two"]);
+  await rig.assertNothingLeft();
 });
