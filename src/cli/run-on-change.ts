@@ -4,13 +4,13 @@ import { relative, resolve } from "node:path";
 import { jobsOf } from "../plan/plan.ts";
 import { unaffectedBy } from "../run/changes/affected.ts";
 import { nextChange } from "../run/changes/next-change.ts";
-import { type Change, WatchedFiles } from "../run/changes/watched-files.ts";
+import { type Change, plannedId, WatchedFiles } from "../run/changes/watched-files.ts";
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { type StartRequest, startRun } from "../run/control/start-run.ts";
+import { scopeOf } from "../run/freshness/run-globs.ts";
 import { isDeselected, isSkippedFor, type RunState } from "../run/model/state.ts";
 import type { Context } from "../run/store/context.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { parseMapping } from "../text/exact-json.ts";
 import { oneLine, someOf } from "../text/printable.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
 import { printLines } from "../view/style.ts";
@@ -83,10 +83,7 @@ class Rounds {
     const leftOut = new Set(deselected);
     const jobs = jobsOf(plan).filter(({ id }) => !leftOut.has(id));
     if (!last && jobs.every(({ work }) => work.sources === undefined)) printWarnings([NO_SOURCES], this.flags);
-    // A list of files may have other items now.
-    const known = (id: string) => files.has(id);
-    const wanted = due && [...due, ...jobs.flatMap(({ id }) => (known(id) ? [] : id))];
-    const out = wanted ? unaffectedBy(plan, wanted, deselected) : deselected;
+    const out = due ? unaffectedBy(plan, due, deselected) : deselected;
     const resting = new Set(out);
     // A node that does not run now keeps its stamps, so a change that has come since the last look is not lost.
     files.keepOnly(new Set(due ? jobs.flatMap(({ id }) => (resting.has(id) ? id : [])) : []));
@@ -104,13 +101,16 @@ class Rounds {
   /** What changes before a node starts, it sees itself. */
   private follow(run: ActiveRun): void {
     const { files } = this;
-    const { nodes, options } = run.state;
-    const scope = { input: parseMapping(options.input), outputsOf: (id: string) => nodes.get(id)?.outputs };
+    const { nodes, templates } = run.state;
+    const scope = scopeOf(run.state);
     const generatedBefore = new Map<string, string[]>();
     run.subscribe((event) => {
+      const template = event.type === "expand" && templates.get(event.of);
+      if (template) files.note(template, scope);
       const job = "node" in event && event.node !== undefined ? nodes.get(event.node)?.job : undefined;
       if (!job) return;
-      if (event.type === "node_start" || !files.has(job.id)) files.note(job, scope);
+      if (event.type === "node_start") files.note(job, scope);
+      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scope);
       const before = generatedBefore.get(job.id);
       if (event.type === "node_start") generatedBefore.set(job.id, before ?? files.generatedBy(job.id));
       if (event.type === "node_complete" && before) files.acceptGenerated(job.id, before);
@@ -122,7 +122,7 @@ class Rounds {
       const { status } = node.progress;
       const isDone =
         status === "succeeded" || isDeselected(node) || (status === "skipped" && !isSkippedFor(node, "upstream"));
-      return isDone ? [] : node.job.id;
+      return isDone ? [] : plannedId(node.job);
     });
   }
 

@@ -3,11 +3,13 @@
 
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { wordsIn } from "../../plan/attributes/word-lists.ts";
+import { axesIn } from "../../plan/foreach/axes.ts";
+import { listingFolder } from "../../plan/foreach/instances.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
-import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { filesMatching, globsOf, type NodeGlobs } from "../freshness/node-globs.ts";
 import type { Context } from "../store/context.ts";
 
@@ -17,6 +19,8 @@ type Stamps = Map<string, string | undefined>;
 export interface Watched extends NodeGlobs {
   /** Those that it names one by one, by absolute path. */
   readonly files: readonly string[];
+  /** For the list of a `foreach`: only which files there are counts. */
+  readonly isList?: boolean;
 }
 
 export interface Change {
@@ -24,6 +28,11 @@ export interface Change {
   /** Undefined when the plan itself has changed. */
   readonly nodes: readonly string[] | undefined;
 }
+
+const LISTED = "listed";
+
+/** The id under which a plan that has just been read has this job. */
+export const plannedId = ({ id, instance }: Job) => (instance?.listed ? instance.of : id);
 
 function stampOf(path: string): string | undefined {
   try {
@@ -36,7 +45,7 @@ function stampOf(path: string): string | undefined {
 
 export class WatchedFiles {
   private readonly plans: Stamps = new Map();
-  private readonly nodes = new Map<string, { watched: Watched; stamps: Stamps }>();
+  private readonly nodes = new Map<string, { owner: string; watched: Watched; stamps: Stamps }>();
 
   constructor(
     private readonly planFile: string,
@@ -61,7 +70,7 @@ export class WatchedFiles {
   }
 
   keepOnly(ids: ReadonlySet<string>): void {
-    for (const id of this.nodes.keys()) if (!ids.has(id)) this.nodes.delete(id);
+    for (const [id, { owner }] of this.nodes) if (!ids.has(owner)) this.nodes.delete(id);
   }
 
   /** For a run that could not start. Else the same change would start it again and again. */
@@ -76,7 +85,12 @@ export class WatchedFiles {
   /** From now on, a change of its files counts. */
   note(job: Job, scope: Scope): void {
     const watched = this.watchedOf(job, scope);
-    this.nodes.set(job.id, { watched, stamps: this.stampsOf(watched) });
+    this.nodes.set(job.id, { owner: plannedId(job), watched, stamps: this.stampsOf(watched) });
+  }
+
+  /** For a job that is new, or whose globs have gained the outputs that they use. */
+  noteIfOther(job: Job, scope: Scope): void {
+    if (!isDeepStrictEqual(this.nodes.get(job.id)?.watched, this.watchedOf(job, scope))) this.note(job, scope);
   }
 
   /** What a node has generated is no change for the others either, or two nodes could wake each other for ever. */
@@ -86,7 +100,8 @@ export class WatchedFiles {
     const now = paths.map((path) => [path, stampOf(path)] as const);
     for (const { watched, stamps } of this.nodes.values()) {
       const sources = new Set(this.sourcesOf(watched));
-      for (const [path, stamp] of now) if (stamps.has(path) || sources.has(path)) stamps.set(path, stamp);
+      for (const [path, stamp] of now)
+        if (stamps.has(path) || sources.has(path)) stamps.set(path, stamp && watched.isList ? LISTED : stamp);
     }
   }
 
@@ -99,12 +114,12 @@ export class WatchedFiles {
     const plans = [...this.plans].flatMap(([path, stamp]) => (stampOf(path) === stamp ? [] : path));
     if (plans.length > 0) return { files: plans, nodes: undefined };
     const [files, nodes] = [new Set<string>(), new Set<string>()];
-    for (const [id, { watched, stamps }] of this.nodes) {
+    for (const { owner, watched, stamps } of this.nodes.values()) {
       const now = this.stampsOf(watched);
       for (const path of new Set([...stamps.keys(), ...now.keys()])) {
         if (stamps.get(path) === now.get(path)) continue;
         files.add(path);
-        nodes.add(id);
+        nodes.add(owner);
       }
     }
     return nodes.size > 0 ? { files: [...files], nodes: [...nodes] } : undefined;
@@ -112,19 +127,22 @@ export class WatchedFiles {
 
   private watchedOf(job: Job, scope: Scope): Watched {
     const { directory } = this.context;
-    const { sources, generates, prompt_file, dotenv } = job.work;
+    const { sources, foreach, prompt_file, dotenv } = job.work;
     const fill = (text: string) => fillPlaceholders(text, scopeOf(job, scope), job).script;
-    // Such as the item of a list that is made during the run.
-    const widened = (text?: string) => text?.replace(PLACEHOLDER, (each) => (fill(each) === each ? "*" : each));
-    const work = { ...job.work, sources: widened(sources), generates: widened(generates) };
-    const globs = globsOf({ ...job, work }, directory, scope);
+    // Its instances have the sources.
+    if (foreach !== undefined) {
+      const parts = sources === undefined ? [] : (axesIn(foreach) ?? []).flatMap((axis) => axis.parts);
+      const lists = parts.flatMap((part) => ("globs" in part ? part.globs.map(fill) : []));
+      return { folder: resolve(directory, listingFolder(job)), sources: lists, generates: [], files: [], isList: true };
+    }
+    const globs = globsOf(job, directory, scope);
     const folders = [globs.folder, dirname(resolve(directory, job.origin?.file ?? this.planFile))];
     const names = [...(wordsIn(dotenv ?? "") ?? []), ...(prompt_file === undefined ? [] : [prompt_file.trim()])];
     return { ...globs, files: names.flatMap((name) => folders.map((folder) => resolve(folder, fill(name)))) };
   }
 
   private stampsOf(watched: Watched): Stamps {
-    return new Map(this.sourcesOf(watched).map((path) => [path, stampOf(path)]));
+    return new Map(this.sourcesOf(watched).map((path) => [path, watched.isList ? LISTED : stampOf(path)]));
   }
 
   private sourcesOf({ folder, sources, generates, files }: Watched): string[] {

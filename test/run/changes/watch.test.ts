@@ -65,3 +65,17 @@ test("--watch is refused where no second run could follow", async (t) => {
   assert.match((await rig.tea(["run", "--from-dot", "-", "--watch"], { input: "" })).stderr, /needs a plan in a file/);
   assert.match((await rig.tea(["run", "plan.dot", "--watch", "--detach"])).stderr, /cannot be used with/);
 });
+
+test("the instances of a list of files are watched, and so is the list", async (t) => {
+  const rig = new Rig(t);
+  rig.write("pages/a.md", "1");
+  rig.write("note", "1");
+  const page = { command: NOTED, foreach: "file=pages/*.md", sources: "{{ file }}" };
+  const { tea, after } = watching(rig, dot({ page, other: { command: NOTED, sources: "note" } }));
+  assert.deepEqual(await after(() => {}), ["other", "page[pages/a.md]"]);
+  assert.deepEqual(await after(() => rig.write("pages/b.md", "1")), ["page[pages/b.md]"]);
+  assert.deepEqual(await after(() => rig.write("note", "2")), ["other"]);
+  assert.deepEqual(await after(() => rig.write("pages/a.md", "2")), ["page[pages/a.md]"]);
+  tea.child.kill("SIGINT");
+  await tea.done;
+});
