@@ -17,7 +17,7 @@ const ALL_EXECUTORS: readonly Executor[] = Object.values(BY_NAME);
 
 /** A gate has no command to send anywhere. */
 export function executorFor(work: Work, ofRun: ExecutorName): Executor {
-  return isOnlyAGate(work) ? local : BY_NAME[work.executor ?? ofRun];
+  return isOnlyAGate(work) || work.service ? local : BY_NAME[work.executor ?? ofRun];
 }
 
 export function executorOfAttempt(mailbox: Mailbox): Executor {

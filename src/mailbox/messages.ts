@@ -128,6 +128,7 @@ const MESSAGES = {
   launch: { from: ["controller"], to: "script", shape: text },
   command: { from: ["controller"], to: "script", shape: text },
   when: { from: ["controller"], to: "script", shape: text },
+  "ready-test": { from: ["controller"], to: "script", shape: text },
   /** The question of a gate. */
   gate: { from: ["controller"], to: "launched tea", shape: text },
   "task.json": { from: ["controller"], to: "launched tea", shape: text },
@@ -141,6 +142,12 @@ const MESSAGES = {
   /** What `when` said. */
   met: { from: ["script"], to: "controller", shape: flag },
   unmet: { from: ["script"], to: "controller", shape: flag },
+  /** A service has begun, and its `ready` has passed if it has one. */
+  ready: { from: ["script"], to: "controller", shape: flag, isProgress: true },
+  /** What its `ready` printed when it last failed. */
+  unready: { from: ["script"], to: "controller", shape: text },
+  /** Its `ready_log` has matched. */
+  matched: { from: ["controller"], to: "controller", shape: flag },
   exit: { from: ["script"], to: "controller", shape: exitCode },
   /** Why the node failed, where there is more to say than its exit code. */
   error: { from: ["script", "launched tea"], to: "controller", shape: text },

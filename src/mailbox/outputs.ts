@@ -1,6 +1,7 @@
 // Reads the `key=value` lines that a node appended to `$TEA_OUTPUT`.
 
 import { readSourceFile } from "../system/text-file.ts";
+import { TeaError } from "../text/diagnostic.ts";
 import type { Mailbox } from "./mailbox.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 20;
@@ -18,4 +19,14 @@ export function readOutputs(mailbox: Mailbox): [key: string, value: string][] | 
     if (key !== undefined) outputs.set(key, padding ? value.trimStart() : value);
   }
   return [...outputs];
+}
+
+/** Of a node that has not ended by itself, and may be in the middle of writing them. */
+export function outputsSoFar(mailbox: Mailbox): ReturnType<typeof readOutputs> | undefined {
+  try {
+    return readOutputs(mailbox);
+  } catch (error) {
+    if (error instanceof TeaError) return undefined;
+    throw error;
+  }
 }

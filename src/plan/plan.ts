@@ -44,7 +44,13 @@ export interface Job extends Drawn {
   readonly index: number;
   readonly work: Work;
   readonly origin?: Origin | undefined;
+  /** Those of its `needs` whose edge has an `on`. */
+  readonly on?: readonly EdgeCondition[] | undefined;
+  /** The node whose `teardown` this is. Only a run's plan has such jobs. */
+  readonly tearsDown?: string | undefined;
 }
+
+export type EdgeCondition = readonly [need: string, on: "failure" | "always"];
 
 export type PlanNode = Marker | Job;
 

@@ -2,6 +2,7 @@
 
 import type { Source } from "../text/diagnostic.ts";
 import { checkTask } from "./attributes/check-task.ts";
+import { EdgeConditions } from "./attributes/edge-conditions.ts";
 import { readDefaults } from "./attributes/graph-defaults.ts";
 import { Labels } from "./attributes/labels.ts";
 import { warnOfExpansion, warnOfNoEffect } from "./attributes/no-effect.ts";
@@ -75,12 +76,15 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
   const phaseSizes = new Map<number, number>();
   const checks = new Map<string | undefined, PlaceholderCheck>();
   const labels = new Labels(graph.name, faults);
+  const conditions = new EdgeConditions(faults);
+  const ids = new Set(graph.nodes.map(({ id }) => id));
   const nodes = graph.nodes.map((node): PlanNode => {
     const { id } = node;
     const { label: written, plan, ...given } = settings.of(node);
     const names = labels.of(node, written);
     const needs: string[] = [];
     for (const need of node.needs.keys()) needs.push(need.id);
+    const on = conditions.into(node, markers.has(node) || inner.nodes.has(node));
     if (markers.has(node)) return { id, ...names, needs, marker: true };
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
@@ -91,6 +95,7 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     checks.set(work.foreach, placeholders);
     placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
     checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);
+    checkService(node, work, (other) => ids.has(other), faults);
     if (work.interactive && work.tty === false && work.prompt !== undefined)
       faults.error({
         message: `${quoted(id)} is interactive, but has no terminal`,
@@ -100,7 +105,7 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     const phase = phases.get(node) ?? 1;
     const index = phaseSizes.get(phase) ?? 0;
     phaseSizes.set(phase, index + 1);
-    return { id, ...names, needs, marker: false, phase, index, work };
+    return { id, ...names, needs, marker: false, phase, index, work, ...(on.length > 0 && { on }) };
   });
   warnOfNoEffect(graph, nodes, faults);
   const all = inner.flattened(nodes);

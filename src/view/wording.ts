@@ -74,6 +74,7 @@ export function noteOn(node: NodeState): string {
   if ("attempt" in progress) {
     const { stopping, steps, agent } = progress.attempt;
     if (stopping) return `${STOP_CAUSES[stopping] ?? ""}stopping…`;
+    if (job.work.service) return progress.attempt.isReady ? "ready" : "not ready yet";
     if (agent?.needs_person !== undefined) return `needs you: ${oneLine(agent.needs_person)}`;
     return [
       runReasonOf(node),

@@ -10,8 +10,7 @@ export interface Advice {
   readonly isWork?: true;
 }
 
-const FOR_A_BRANCH =
-  'Every edge is followed. Write when="SHELL TEST" on the node that it leads to; to run that after a failure, add always=true.';
+const FOR_A_BRANCH = 'Write on=failure or on=always on the edge, or when="SHELL TEST" on the node that it leads to.';
 
 const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
   [
@@ -67,8 +66,11 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: "Write allow_failure=true on a node." },
   ],
   [
-    "trigger_rule finally defer cleanup teardown after_script always_run on_failure on_fail on_error on_failure_callback outcome",
-    { hint: "A node with always=true also runs after a failure.", onEdge: FOR_A_BRANCH },
+    "trigger_rule finally defer cleanup after_script always_run on_failure on_fail on_error on_failure_callback outcome",
+    {
+      hint: 'A node with always=true also runs after a failure. To clean up after a node, give it teardown="...".',
+      onEdge: FOR_A_BRANCH,
+    },
   ],
   [
     "fail_fast keep_going stop_on_failure",
@@ -112,7 +114,11 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     "runs_on resources cpu cpus cores threads memory mem mem_mb gpu gpus gres partition queue",
     { hint: 'A node runs on this machine, or with executor=slurm and slurm="-c 4 --mem=8G" on a cluster.' },
   ],
-  ["container docker services host", { hint: 'Start it in the command, as in command="docker run IMAGE make".' }],
+  [
+    "services daemon background",
+    { hint: 'Give the server a node of its own, with service=true and ready="SHELL TEST".' },
+  ],
+  ["container docker host", { hint: 'Start it in the command, as in command="docker run IMAGE make".' }],
   [
     "model_name llm llm_model llm_provider provider",
     { hint: "Write model=NAME, with agent=claude or another preset." },
@@ -125,7 +131,10 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
   ],
   [
     "schedule schedule_interval cron start_date on",
-    { hint: "tea runs a plan when you start it. Use cron for a timetable.", onEdge: FOR_A_BRANCH },
+    {
+      hint: "tea runs a plan when you start it. Use cron for a timetable. on=failure goes on an edge.",
+      onEdge: FOR_A_BRANCH,
+    },
   ],
   ["delay sleep wait", { hint: 'Wait in the command, as in command="sleep 10; make".' }],
   ["name title display_name task_id", { hint: 'Write label="..." for the name that is shown.', isHarmless: true }],

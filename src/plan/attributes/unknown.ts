@@ -36,6 +36,7 @@ export function warnOfUnknown(graph: DotGraph, refused: ReadonlySet<Attribute>, 
 
 function isAtHome(owner: Owner, { name, value }: Attribute): boolean {
   if (GRAPHVIZ_ATTRIBUTES.has(name)) return owner !== "node" || !adviceForLookalike(name, value);
+  if (owner === "edge") return name === "on";
   return owner === "node" ? NODE_ATTRIBUTES.has(name) : owner === "graph" && GRAPH_ATTRIBUTES.has(name);
 }
 

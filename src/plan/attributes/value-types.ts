@@ -41,6 +41,26 @@ export const count: ValueType<number> = {
   hint: "Give a number such as 3.",
 };
 
+export const slotCount: ValueType<number> = {
+  ...count,
+  parse: (value) => count.parse(value) || undefined,
+  expected: `a whole number from 1 to ${MOST_REPEATS}`,
+};
+
+/** It is kept as written. */
+export const pattern: ValueType<string> = {
+  kind: "text",
+  parse: (value) => {
+    try {
+      return new RegExp(value) && value;
+    } catch {
+      return undefined;
+    }
+  },
+  expected: "a regular expression",
+  hint: "Put a backslash before a bracket that stands for itself.",
+};
+
 export const yesOrNo: ValueType<boolean> = {
   kind: "flag",
   parse: (value) =>

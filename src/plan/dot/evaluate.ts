@@ -4,7 +4,7 @@ import type { AttributeASTNode, CommentASTNode, EdgeASTNode, LiteralASTNode } fr
 import { counted, Unreadable } from "../faults.ts";
 import { MAX_EDGES, MAX_NODES } from "../limits.ts";
 import type { Attribute, AttributeOwner, DotGraph, DotNode } from "./graph.ts";
-import { Scope } from "./scope.ts";
+import { onIn, Scope } from "./scope.ts";
 import type { Operand, Statement } from "./statements.ts";
 import type { Token } from "./tokens.ts";
 
@@ -28,12 +28,17 @@ class Evaluator {
   #edgeCount = 0;
 
   run(body: readonly Statement[], scope: Scope): void {
-    for (const { ast, operands } of body) {
+    // Only the last piece of a long chain has its attributes.
+    const pieces: [EdgeASTNode, readonly Operand[]][] = [];
+    for (const [index, { ast, operands }] of body.entries()) {
       if (ast.type === "Node") {
         this.#declare(operandAt(ast.id, operands), attributesOf(ast.children, operands), scope);
       } else if (ast.type === "Edge") {
-        this.#chain(ast, operands, scope);
-        this.#setAside("edge", attributesOf(ast.children, operands));
+        pieces.push([ast, operands]);
+        if (body[index + 1]?.operands[0] === operands.at(-1)) continue;
+        const attributes = attributesOf(ast.children, operands);
+        for (const piece of pieces.splice(0)) this.#chain(...piece, scope, onIn(attributes) ?? scope.on);
+        this.#setAside("edge", attributes);
       } else if (ast.type === "Attribute") {
         this.#setAside("graph", attributesOf([ast], operands));
       } else if (ast.type === "AttributeList" && ast.kind === "Node") {
@@ -42,7 +47,9 @@ class Evaluator {
         for (const attribute of attributes) this.defaults.add(attribute);
         scope.setDefaults(attributes);
       } else if (ast.type === "AttributeList") {
-        this.#setAside(ast.kind === "Edge" ? "edge" : "graph", attributesOf(ast.children, operands));
+        const attributes = attributesOf(ast.children, operands);
+        if (ast.kind === "Edge") scope.setEdgeDefaults(attributes);
+        this.#setAside(ast.kind === "Edge" ? "edge" : "graph", attributes);
       }
     }
   }
@@ -67,7 +74,7 @@ class Evaluator {
     for (const attribute of attributes) this.otherAttributes.push({ owner, attribute });
   }
 
-  #chain(edge: EdgeASTNode, operands: readonly Operand[], scope: Scope): void {
+  #chain(edge: EdgeASTNode, operands: readonly Operand[], scope: Scope, on: Attribute | undefined): void {
     // Graphviz reads every end before it draws an edge, which shows when the chain reopens a subgraph.
     const ends = edge.targets.map((target) => {
       if (target.type !== "NodeRef") throw new Error("The token pass let a group reach the parser");
@@ -76,12 +83,12 @@ class Evaluator {
     });
     let tails: Members = [];
     for (const { members, offset } of ends) {
-      this.#connect(tails, members, offset);
+      this.#connect(tails, members, offset, on);
       tails = members;
     }
   }
 
-  #connect(tails: Members, heads: Members, offset: number): void {
+  #connect(tails: Members, heads: Members, offset: number, on: Attribute | undefined): void {
     const count = sizeOf(tails) * sizeOf(heads);
     if (count === 0) return;
     this.#edgeCount += count;
@@ -90,7 +97,15 @@ class Evaluator {
       throw new Unreadable({ message: `The plan has more than ${counted(MAX_EDGES)} edges`, offset, hint });
     }
     for (const head of heads) {
-      for (const tail of tails) if (!head.needs.has(tail)) head.needs.set(tail, offset);
+      for (const tail of tails) {
+        if (on || head.on?.has(tail)) {
+          head.on ??= new Map();
+          const written = head.on.get(tail) ?? (head.needs.has(tail) ? [undefined] : []);
+          written.push(on);
+          head.on.set(tail, written);
+        }
+        if (!head.needs.has(tail)) head.needs.set(tail, offset);
+      }
     }
   }
 

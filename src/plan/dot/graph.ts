@@ -20,6 +20,8 @@ export interface DotNode {
   readonly inherited: ReadonlyMap<string, Attribute>;
   /** The tail of each edge into it, and where that edge is first written. */
   readonly needs: Map<DotNode, number>;
+  /** By tail, for edges that have an `on` anywhere: what it is each time that the edge is written. */
+  on?: Map<DotNode, (Attribute | undefined)[]>;
 }
 
 export type AttributeOwner = "graph" | "edge" | "subgraph";

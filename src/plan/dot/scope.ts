@@ -16,6 +16,7 @@ export class Scope {
   readonly #parent: Scope | undefined;
   #ownDefaults = NONE;
   #named: Map<string, Scope> | undefined;
+  #ownOn: Attribute | undefined;
 
   constructor(parent?: Scope) {
     this.#parent = parent;
@@ -34,12 +35,23 @@ export class Scope {
     this.defaults = overlay(this.defaults, attributes);
   }
 
+  /** The `on` of `edge [...]`, which is the only edge attribute that is tea's. */
+  get on(): Attribute | undefined {
+    return this.#ownOn ?? this.#parent?.on;
+  }
+
+  setEdgeDefaults(attributes: readonly Attribute[]): void {
+    this.#ownOn = onIn(attributes) ?? this.#ownOn;
+  }
+
   add(node: DotNode): void {
     if (!this.#parent || this.members.has(node)) return;
     this.members.add(node);
     this.#parent.add(node);
   }
 }
+
+export const onIn = (attributes: readonly Attribute[]) => attributes.findLast(({ name }) => name === "on");
 
 function overlay(defaults: Defaults, attributes: readonly Attribute[]): Defaults {
   if (attributes.length === 0) return defaults;

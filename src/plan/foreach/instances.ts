@@ -1,5 +1,6 @@
 // Puts the instances of a `foreach` node in its place, and joins their edges. Pure.
 
+import { isTeardown } from "../teardowns.ts";
 import { dirname } from "node:path";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shownLabel } from "../../text/label-text.ts";
@@ -74,6 +75,8 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
   if (members.size === 0) return plan;
   const left = new Map(members);
   const placed = plan.nodes.flatMap((node): readonly PlanNode[] => {
+    // A run derives its teardowns anew from each plan.
+    if (!node.marker && isTeardown(node)) return [];
     const id = writtenId(node);
     const replacements = members.has(id) ? (left.get(id) ?? []) : [node];
     left.delete(id);
@@ -96,7 +99,10 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
     if (node.marker) return { ...node, needs };
     const index = phaseSizes.get(node.phase) ?? 0;
     phaseSizes.set(node.phase, index + 1);
-    return { ...node, needs, index };
+    const on = [...new Map(node.on?.map(([id, kind]) => [written(id), kind]))].flatMap(([id, kind]) =>
+      [standingFor(id)].flat().map((need) => [need, kind] as const),
+    );
+    return { ...node, needs, index, ...(node.on && { on }) };
   });
   return { ...plan, nodes };
 }

@@ -94,5 +94,6 @@ function placedIn(owner: PlanNode, { file, plan }: InnerPlan, node: PlanNode): P
     defaults: Object.entries({ ...Object.fromEntries(node.origin?.defaults ?? []), ...plan.defaults?.input }),
   };
   const cwd = fromOutside(node.work.cwd ?? ".");
-  return { ...node, ...drawn, origin, work: cwd === "." ? node.work : { ...node.work, cwd } };
+  const on = node.on?.map(([id, kind]) => [prefix + id, kind] as const);
+  return { ...node, ...drawn, ...(on && { on }), origin, work: cwd === "." ? node.work : { ...node.work, cwd } };
 }

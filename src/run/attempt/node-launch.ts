@@ -8,6 +8,7 @@ import { scopeOf } from "../../plan/inner/scope.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
 import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
 import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { thisTea } from "../../system/this-tea.ts";
@@ -21,7 +22,7 @@ import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
 import { outputsFor } from "../model/lists.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { unfinishedAttempts } from "../model/state.ts";
+import { requireLiveAttempt, unfinishedAttempts } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
@@ -42,7 +43,10 @@ export class NodeLaunches {
 
   /** Fills the attempt's mailbox with all that its wrapper reads. */
   prepare(node: NodeState, attempt: AttemptFiles): void {
-    const { job, attempts } = node;
+    const { attempts } = node;
+    // A teardown sees the names and values of its node.
+    const job = { ...(targetOf(this.state, node) ?? node).job, work: node.job.work };
+    const { seat } = requireLiveAttempt(node);
     const { mailbox } = attempt;
     mailbox.create();
     const basis = attempts.at(-1)?.basis;
@@ -64,6 +68,8 @@ export class NodeLaunches {
       TEA_NODE: job.id,
       TEA_LABEL: job.label,
       TEA_ATTEMPT: String(attempts.length),
+      TEA_SLOT: String(seat.slot),
+      TEA_POOL_SLOT: String(seat.pool?.slot ?? ""),
       TEA_OUTPUT: mailbox.path("output"),
       TEA_MAILBOX: mailbox.folder,
       TEA_ASK: this.state.options.ask,
@@ -88,7 +94,7 @@ export class NodeLaunches {
 
   private stepsOf(node: NodeState, texts: NodeTexts, attempt: AttemptFiles, added: readonly string[]): Step[] {
     const { mailbox } = attempt;
-    const { when, approve, tty } = node.job.work;
+    const { when, approve, tty, service, ready } = node.job.work;
     const wired = (command: string[]) => (tty === false ? withoutTerminal(command) : command);
     const steps: Step[] = [];
     if (when !== undefined) {
@@ -101,6 +107,8 @@ export class NodeLaunches {
     if (approve !== undefined && !node.isApproved)
       steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
     const command = this.commandOf(node, texts, mailbox);
+    if (service)
+      steps.push({ kind: "serve", test: ready === undefined ? undefined : texts.script("ready-test", ready) });
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
     if (texts.fault)
       return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
@@ -132,7 +140,7 @@ export class NodeLaunches {
   private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {
     const { work } = node.job;
     if (isOnlyAGate(work)) return undefined;
-    const workflow = this.workflowOf(node.job, mailbox);
+    const workflow = isTeardown(node.job) || work.service ? undefined : this.workflowOf(node.job, mailbox);
     if (!runsTask(work)) return workflow ?? texts.script("command", work.command ?? "");
     return [
       ...thisTea(),

@@ -27,7 +27,7 @@ export class NodeTexts {
   }
 
   /** Puts shell text in a file of the mailbox, and returns the words that run it. */
-  script(name: "command" | "when", text: string): string[] {
+  script(name: "command" | "when" | "ready-test", text: string): string[] {
     return [...shellWords(this.job.work.shell, this.environment), this.mailbox.write(name, `${this.shell(text)}\n`)];
   }
 

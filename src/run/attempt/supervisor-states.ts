@@ -24,7 +24,7 @@ export type Happening =
   | "cancel"
   /** Its `timeout` has passed, or it has printed nothing for the time of its `stall`. */
   | "timeout"
-  /** The scheduler took its gate's question back, or a person retried or skipped the node. That is recorded already. */
+  /** The scheduler took its gate's question back or released its service, or a person retried or skipped the node. That is recorded already. */
   | "withdrawal"
   /** There may be a step, a question, an answer or word of its job in its mailbox. */
   | "mail"

@@ -21,6 +21,7 @@ import { attemptFilesOf } from "../store/attempt-files.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
 import { lastOutputAt } from "../store/quiet.ts";
+import { watchReadyLog } from "./ready-log.ts";
 import type { Supervision } from "./supervision.ts";
 import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
 import { REACTIONS } from "./supervisor-states.ts";
@@ -36,6 +37,8 @@ export class Supervisor {
   private readonly run: RunState;
   private readonly files: AttemptFiles;
   private mailWatcher: FSWatcher | undefined;
+  private stopWatchingLog: (() => void) | undefined;
+  private hasWrapper = false;
   private deadlineReason: "timeout" | "stall" = "timeout";
   private knownJobs: Jobs | undefined;
   private settle = { resolve: () => {}, reject: (_error: unknown) => {} };
@@ -54,6 +57,10 @@ export class Supervisor {
 
   get isToStop(): boolean {
     return this.attempt.stopping !== undefined;
+  }
+
+  get isRunning(): boolean {
+    return this.state === "running" && this.hasWrapper && !readExit(this.files);
   }
 
   /** Resolves when the attempt's end is recorded. */
@@ -101,6 +108,7 @@ export class Supervisor {
   private enter(state: "opening" | "stopping" | "closing", work: () => Promise<void>): void {
     this.state = state;
     this.mailWatcher?.close();
+    this.stopWatchingLog?.();
     this.shared.resources.poller.forget(this.files);
     Promise.resolve().then(work).catch(this.settle.reject);
   }
@@ -131,6 +139,7 @@ export class Supervisor {
       return;
     }
     this.state = "running";
+    this.hasWrapper = justOpened || pid !== undefined;
     const onMail = () => this.handle("mail");
     const { work } = this.node.job;
     const onPoll = () => {
@@ -139,7 +148,10 @@ export class Supervisor {
     };
     // The poll is enough for the rare plain command that sends mail.
     const expectsMail =
-      work.approve !== undefined || runsTask(work) || executorFor(work, this.run.options.executor).hasQueue;
+      work.approve !== undefined ||
+      work.service ||
+      runsTask(work) ||
+      executorFor(work, this.run.options.executor).hasQueue;
     if (expectsMail)
       this.mailWatcher = tryWatch(this.files.mailbox.folder, (name) => isProgressFile(name) && onMail())?.unref();
     this.shared.resources.poller
@@ -148,6 +160,22 @@ export class Supervisor {
       .catch(this.settle.reject);
     if (expectsMail || !justOpened) onMail();
     this.followRecord();
+    if (work.service) this.watchService();
+  }
+
+  private watchService(): void {
+    const { ready_log } = this.node.job.work;
+    if (ready_log !== undefined && !this.attempt.isReady && this.state !== "stopping") {
+      this.stopWatchingLog = watchReadyLog(this.files.log, ready_log, () =>
+        this.shared.step(() => {
+          this.files.mailbox.write("matched", true);
+          this.recordMail();
+          this.followRecord();
+        }),
+      );
+    }
+    // The scheduler may have wanted it stopped while its window was being found.
+    this.shared.step(() => undefined);
   }
 
   private recordStop(happening: Happening): void {
@@ -202,6 +230,7 @@ export class Supervisor {
 
   /** The earlier of its timeout and its stall. */
   private deadline(): { at: number; reason: "timeout" | "stall" } | undefined {
+    if (this.attempt.isReady) return undefined;
     const { timeout = this.run.options.timeout, stall } = this.node.job.work;
     const now = Date.now();
     const timesOut = timeout ? now + timeout * 1000 - workedMs(this.attempt, now) : Infinity;

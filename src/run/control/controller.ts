@@ -1,15 +1,17 @@
 // Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
 
+import { isTeardown } from "../../plan/teardowns.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
 import type { Supervision } from "../attempt/supervision.ts";
 import { supervisionOf } from "../attempt/supervision.ts";
 import { Supervisor } from "../attempt/supervisor.ts";
 import { Lister } from "../foreach/lister.ts";
 import type { EventOf } from "../model/events.ts";
+import { isServing } from "../model/set-ups.ts";
 import { liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "../model/state.ts";
 import { activeSeconds } from "../model/timeline.ts";
 import { verdictOf } from "../model/verdict.ts";
-import { Scheduler } from "../schedule/scheduler.ts";
+import { endsANode, Scheduler } from "../schedule/scheduler.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import { eventsFor } from "./decision-event.ts";
 import type { ControllerRequest, Reply, SteeringRequest } from "./requests.ts";
@@ -42,6 +44,7 @@ export class Controller {
       this.settle = { resolve, reject };
     });
     for (const { node } of liveAttempts(this.state)) this.supervise(node, "adopt");
+    killNow?.addEventListener("abort", () => this.state.cancelledBy && this.cancel(this.state.cancelledBy));
   }
 
   /** Rejects when the run cannot be recorded. Nodes are then left as they are. */
@@ -53,7 +56,10 @@ export class Controller {
   cancel(by: EventOf<"cancel">["by"]): void {
     this.step(() => {
       if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
-      for (const supervisor of this.supervisors) supervisor.handle("cancel");
+      this.scheduler.isHurried = this.supervision.killNow?.aborted === true;
+      // The scheduler stops a service once its users have ended, since their teardowns may need it.
+      const isSpared = (node: NodeState) => !this.scheduler.isHurried && (isTeardown(node.job) || isServing(node));
+      for (const supervisor of this.supervisors) if (!isSpared(supervisor.node)) supervisor.handle("cancel");
     });
   }
 
@@ -105,13 +111,15 @@ export class Controller {
     this.settle = undefined;
   }
 
-  /** True when there may be more to decide at once. */
+  /** Returns whether there may be more to decide at once. */
   private advance(): boolean {
-    const decisions = this.scheduler.decide(Date.now());
+    // A service that has ended by itself has failed, and a stop would make a success of that.
+    const decisions = this.scheduler
+      .decide(Date.now())
+      .filter((decision) => decision.kind !== "release" || this.supervisorOf(decision.node)?.isRunning);
     if (this.lister.expandFor(decisions)) return true;
     const events = decisions.flatMap((decision) => this.supervision.freshness.instead(eventsFor(this.state, decision)));
     this.journal.recordAll(events);
-    if (decisions.some(({ kind }) => kind === "cancel")) return true;
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
     const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
     if (isOver)
@@ -124,7 +132,8 @@ export class Controller {
     if (isOver || decisions.some(({ kind }) => kind === "continue")) this.journal.sync();
     for (const decision of decisions) {
       if (decision.kind === "continue") this.supervisorOf(decision.node)?.handle("slot");
-      if (decision.kind === "withdraw") this.supervisorOf(decision.node)?.handle("withdrawal");
+      if (decision.kind === "withdraw" || decision.kind === "release")
+        this.supervisorOf(decision.node)?.handle("withdrawal");
     }
     for (const node of starting) this.supervise(node, "launch");
     clearTimeout(this.alarm);
@@ -135,7 +144,7 @@ export class Controller {
     } else if (wakeAt !== undefined) {
       this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
     }
-    return !isOver && events.some(({ type }) => type === "node_up_to_date");
+    return !isOver && (decisions.some(endsANode) || events.some(({ type }) => type === "node_up_to_date"));
   }
 
   private supervisorOf(node: NodeState): Supervisor | undefined {

@@ -27,6 +27,10 @@ export function eventFor(state: RunState, decision: Decision): NewEvent {
       return { type: "node_continued", node };
     case "withdraw":
       return { type: "node_stopping", node, reason: "withdraw" };
+    case "release":
+      return { type: "node_stopping", node, reason: decision.reason };
+    case "pass":
+      return { type: "node_skipped", node, skip_reason: "condition" };
     case "cancel":
       return { type: "node_cancelled", node };
     case "skip": {

@@ -1,5 +1,6 @@
 // Asks a live run to start a node anew, with its attributes as the plan's file has them now.
 
+import { withTeardowns } from "../../plan/teardowns.ts";
 import { isDeepStrictEqual } from "node:util";
 import { executorFor } from "../../executor/executors.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
@@ -25,7 +26,7 @@ export async function retryNode(
   const { state } = await observeRun(folder);
   const refusal = refusalOf(state, { type: "retry", node: id });
   if (refusal) return refusal;
-  const plan = withKeptLists(state, (await readAgain(state, options, context)).plan, state.options);
+  const plan = withTeardowns(withKeptLists(state, (await readAgain(state, options, context)).plan, state.options));
   const job = jobsOf(plan).find((each) => each.id === id);
   const hint = "A live run keeps its graph. Cancel the run, and resume it.";
   if (!job) return refused(`The plan no longer has "${id}"`, hint);

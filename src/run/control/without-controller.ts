@@ -1,10 +1,12 @@
-// Carries out a request for a run whose controller is dead. It stops what must stop, and starts nothing.
+// Carries out a request for a run whose controller is dead. It stops what must stop, and starts only teardowns.
+import { isTeardown } from "../../plan/teardowns.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
+import { connect } from "../attempt/resources.ts";
 import { supervisionOf } from "../attempt/supervision.ts";
 import { Supervisor } from "../attempt/supervisor.ts";
 import { commandFor } from "../model/commands.ts";
 import type { NodeState } from "../model/state.ts";
-import { liveAttempt, liveAttempts, nodeOf } from "../model/state.ts";
+import { isFinal, liveAttempt, liveAttempts, nodeOf } from "../model/state.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { Controller } from "./controller.ts";
 import type { ControllerRequest, Reply } from "./requests.ts";
@@ -12,6 +14,11 @@ import { ACCEPTED, refusalOf, refused, steeringEvent } from "./requests.ts";
 import { collectEnded } from "./take-over.ts";
 
 async function cancelRun(run: OpenRun): Promise<void> {
+  const { journal, resources } = run;
+  if ([...journal.state.nodes.values()].some((node) => isTeardown(node.job) && !isFinal(node))) {
+    await connect(resources.session);
+    resources.open();
+  }
   const controller = new Controller(run, undefined);
   controller.cancel("request");
   await controller.run();

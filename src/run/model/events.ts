@@ -28,10 +28,11 @@ const work = z.object(
 ) as z.ZodMiniType<Work>;
 
 const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonly(z.array(text)) };
+const edgeConditions = z.optional(z.readonly(z.array(z.readonly(z.tuple([text, z.enum(["failure", "always"])])))));
 const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(z.array(z.tuple([text, text]))) }));
 const itemValues = z.array(z.tuple([text, text]));
 const instance = z.optional(z.object({ of: text, values: itemValues, listed: optionalFlag }));
-const job = z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work, origin, instance });
+const job = z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work, origin, instance, on: edgeConditions, tearsDown: optionalText });
 const planNode = z.discriminatedUnion("marker", [
   z.object({ ...drawn, marker: z.literal(true), plan: optionalText }),
   job,
@@ -80,7 +81,7 @@ const runOptions = z.object({
 
 const rerun = z.object({
   node: text,
-  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "stale", "order", "from", "dependency"]),
+  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "stale", "order", "from", "needed", "dependency"]),
   /** Something before it runs too. */
   upstream: optionalFlag,
 });
@@ -166,7 +167,9 @@ export const runEvent = z.discriminatedUnion("type", [
   /** The attempt's command never started, so the attempt does not count. */
   event("node_unstarted", { node: text }),
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
-  event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw"]) }),
+  event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw", "done"]) }),
+  /** A service can be used. */
+  event("node_ready", { node: text, outputs: z.optional(z.array(z.tuple([text, text]))) }),
   /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
   event("node_last_attempt", { node: text }),
   event("node_waiting", {
@@ -204,7 +207,7 @@ export const runEvent = z.discriminatedUnion("type", [
     allowed: optionalFlag,
     outputs: z.optional(z.array(z.tuple([text, text]))),
   }),
-  event("node_skipped", { node: text, skip_reason: z.enum(["upstream"]) }),
+  event("node_skipped", { node: text, skip_reason: z.enum(["upstream", "condition"]) }),
   /** Cancelled before it started. */
   event("node_cancelled", { node: text }),
   /**

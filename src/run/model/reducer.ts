@@ -1,13 +1,18 @@
 // The one function that changes a run's state. It touches no file and no process.
 
+import { isTeardown, withTeardowns } from "../../plan/teardowns.ts";
+import type { PlanNode } from "../../plan/plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, Rerun, RunEvent } from "./events.ts";
 import { basisOf, expandedPlan } from "./lists.ts";
 import { applyMove } from "./move.ts";
+import { mayHaveSetUp, targetOf, teardownOf } from "./set-ups.ts";
+import { leaveSeat, takeSeat } from "./slot-numbers.ts";
 import {
   type Attempt,
+  isFinal,
   liveAttempt,
   type NodeState,
   nodeOf,
@@ -27,6 +32,8 @@ const AFRESH = { retried: 0, isApproved: false, outputs: NO_OUTPUTS };
 const timeOf = ({ timestamp }: RunEvent) => Date.parse(timestamp);
 
 function setProgress(state: RunState, node: NodeState, progress: Progress): void {
+  const ending = "attempt" in progress ? undefined : liveAttempt(node);
+  if (ending) leaveSeat(state.slotNumbers, ending.seat);
   state.byStatus[node.progress.status].delete(node);
   state.byStatus[progress.status].add(node);
   node.progress = progress;
@@ -35,10 +42,14 @@ function setProgress(state: RunState, node: NodeState, progress: Progress): void
 /** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
 function adoptPlan(state: RunState, plan: Plan): void {
   const earlier = state.nodes;
-  state.plan = plan;
+  const stillOwed = (id: string) => {
+    const teardown = earlier.get(id)?.attempts.length ? teardownOf(state, id) : undefined;
+    return teardown && !isFinal(teardown) ? teardown.job : undefined;
+  };
+  state.plan = withTeardowns(plan, stillOwed);
   state.nodes = new Map();
   for (const nodes of Object.values(state.byStatus)) nodes.clear();
-  for (const job of plan.nodes) {
+  for (const job of state.plan.nodes) {
     if (job.marker) continue;
     const node = earlier.get(job.id) ?? {
       job,
@@ -67,14 +78,26 @@ function applyPlan(state: RunState, event: EventOf<"plan">): void {
   const templates = event.templates ?? jobsOf(event).filter(({ work }) => work.foreach !== undefined);
   state.templates = new Map(templates.map((job) => [job.id, job]));
   forgetOldLimits(state);
-  for (const id of event.deselected) setProgress(state, nodeOf(state, id), { status: "skipped", reason: "deselected" });
+  for (const id of event.deselected) {
+    const node = nodeOf(state, id);
+    for (const each of [node, node.isSetUp ? undefined : teardownOf(state, id)])
+      if (each) setProgress(state, each, { status: "skipped", reason: "deselected" });
+  }
+  for (const node of [...state.byStatus.failed, ...state.byStatus.cancelled])
+    if (isTeardown(node.job)) startAfresh(state, node);
   applyReruns(state, event.rerun ?? []);
 }
 
 function applyRetry(state: RunState, node: NodeState, { job, rerun }: EventOf<"retry">): void {
   const before = node.job;
   if (job) node.job = { ...before, shown: undefined, ...job };
-  state.plan = { ...state.plan, nodes: state.plan.nodes.map((each) => (each === before ? node.job : each)) };
+  // A teardown's job is derived from that of its node.
+  const target = targetOf(state, node)?.job;
+  const revised = (each: PlanNode): PlanNode => {
+    if (each === target) return { ...target, work: { ...target.work, teardown: node.job.work.command } };
+    return each === before ? node.job : each;
+  };
+  adoptPlan(state, { ...state.plan, nodes: state.plan.nodes.map(revised) });
   if (state.templates.has(before.id)) state.templates = new Map(state.templates).set(before.id, node.job);
   applyReruns(state, rerun);
   node.isDemanded = true;
@@ -96,12 +119,19 @@ function applyReruns(state: RunState, reruns: readonly Rerun[]): void {
     const node = nodeOf(state, id);
     if (reason === "from") node.restarts++;
     if (upstream) node.upstreamReruns++;
-    const attempt = liveAttempt(node);
-    if (attempt) attempt.isOutdated = true;
-    else {
-      delete node.attempts.at(-1)?.isLast;
-      startAfresh(state, node);
-    }
+    if (reason === "needed" || node.hasServed) node.hasServed = reason === "needed";
+    runAgain(state, node);
+    const teardown = teardownOf(state, id);
+    if (teardown) runAgain(state, teardown);
+  }
+}
+
+function runAgain(state: RunState, node: NodeState): void {
+  const attempt = liveAttempt(node);
+  if (attempt) attempt.isOutdated = true;
+  else {
+    delete node.attempts.at(-1)?.isLast;
+    startAfresh(state, node);
   }
 }
 
@@ -131,6 +161,7 @@ function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retr
     ? Date.parse(event.ended_at)
     : Math.min(timeOf(event), attempt.startedAt + elapsed * 1000);
   endPause(attempt, attempt.endedAt);
+  if (mayHaveSetUp(attempt)) node.isSetUp = true;
   return outcome;
 }
 
@@ -142,6 +173,8 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   node.fingerprint = event.fingerprint;
+  const target = targetOf(state, node);
+  if (target && status === "succeeded") target.isSetUp = false;
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
   else
@@ -174,6 +207,11 @@ function applyToAttempt(
   switch (event.type) {
     case "node_stopping":
       attempt.stopping = event.reason;
+      return undefined;
+    case "node_ready":
+      attempt.isReady = true;
+      node.hasServed = !attempt.isOutdated;
+      if (event.outputs) setOutputs(state, node, new Map(event.outputs));
       return undefined;
     case "node_last_attempt":
       attempt.isLast = true;
@@ -230,6 +268,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
         fingerprint: event.fingerprint,
         startedAt: timeOf(event),
         basis: node.restarts + node.upstreamReruns,
+        seat: takeSeat(state.slotNumbers, node.job.work.pool),
         questions: [],
         pauses: [],
         steps: [],

@@ -1,5 +1,6 @@
 // A run's state, and what can be read off it. Only the reducer changes it.
 
+import type { Seat, SlotNumbers } from "./slot-numbers.ts";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import type { Usage } from "../../text/usage.ts";
@@ -38,6 +39,9 @@ export interface Attempt extends Pick<EventOf<"node_start">, "run_reason" | "idl
   /** Once it has gone to an executor that has a queue. */
   job?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
   agent?: AgentStatus;
+  readonly seat: Seat;
+  /** Its service has passed its readiness check. */
+  isReady?: boolean;
   stopping?: StopReason;
   /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
   isOutdated?: boolean;
@@ -73,6 +77,10 @@ export interface NodeState {
   upstreamReruns: number;
   /** A person has asked for it, so other nodes' failures do not keep it from starting. */
   isDemanded?: boolean;
+  /** Its command has begun, and no teardown has succeeded since. */
+  isSetUp?: boolean;
+  /** Descendants have used it as it is, so starting it again does not undo them. */
+  hasServed?: boolean;
   /** These three start again when a resume runs the node again. */
   retried: number;
   isApproved: boolean;
@@ -107,6 +115,7 @@ export interface RunState {
   readonly windows: Set<string>;
   /** The ids of the requests that have been recorded. */
   readonly requests: Set<string>;
+  readonly slotNumbers: SlotNumbers;
   isPaused: boolean;
   phase: number;
   cancelledBy: EventOf<"cancel">["by"] | undefined;
@@ -162,6 +171,7 @@ export function initialState(start: EventOf<"start">): RunState {
     },
     windows: new Set(),
     requests: new Set(),
+    slotNumbers: new Map(),
     isPaused: false,
     phase: 0,
     cancelledBy: undefined,
@@ -201,7 +211,8 @@ export function isSkippedFor({ progress }: NodeState, reason: SkipReason): boole
 
 export const isUpToDate = ({ progress }: NodeState) => "isUpToDate" in progress;
 
-export const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
+export const hasBegun = ({ progress, retried, hasServed }: NodeState) =>
+  progress.status !== "pending" || retried > 0 || hasServed === true;
 
 /** What the screen of a node's agent asks of a person. */
 export function screenQuestionOf(node: NodeState): string | undefined {
@@ -211,6 +222,7 @@ export function screenQuestionOf(node: NodeState): string | undefined {
 /** An agent's screen keeps its slot while it asks: it goes on at a keypress, and tea has no say in that. */
 export function holdsSlot(node: NodeState): boolean {
   const { status } = node.progress;
+  if (liveAttempt(node)?.isReady) return false;
   return status === "running" || status === "queued" || screenQuestionOf(node) !== undefined;
 }
 

@@ -20,11 +20,12 @@ export function median(values: readonly number[]): number | undefined {
 
 export function durationsOf({ plan, history, options }: Pick<RunState, "plan" | "history" | "options">): Durations {
   const runsSomething = (job: Job) => options.workflow !== undefined || hasCommand(job.work);
-  const given = (job: Job) => history.get(job.id) ?? job.work.estimate;
+  // How long a service ran says nothing of how long its dependents wait.
+  const given = (job: Job) => (job.work.service ? undefined : history.get(job.id)) ?? job.work.estimate;
   const jobs = jobsOf(plan).filter(runsSomething);
   const known = jobs.flatMap((job) => given(job) ?? []);
   const neutral = median(known) ?? SECONDS_WHEN_NONE_IS_KNOWN;
-  const secondsOf = (job: Job) => given(job) ?? (runsSomething(job) ? neutral : 0);
+  const secondsOf = (job: Job) => given(job) ?? (runsSomething(job) && !job.work.service ? neutral : 0);
   return { secondsOf, known: known.length, guessed: jobs.length - known.length, neutral };
 }
 

@@ -1,10 +1,12 @@
 // How long a plan will take, found by letting the real scheduler run it on expected durations. Pure.
+
 import { criticalPath } from "../../plan/graph.ts";
 import type { Job } from "../../plan/plan.ts";
 import { Heap } from "../../system/heap.ts";
 import type { RunEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { holdsSlot, initialState, isFinal, liveAttempt, type RunState, workedMs } from "../model/state.ts";
+import { isServing } from "../model/set-ups.ts";
+import { holdsSlot, initialState, isFinal, liveAttempt, nodeOf, type RunState, workedMs } from "../model/state.ts";
 import { type Durations, durationsOf } from "./durations.ts";
 import { Scheduler } from "./scheduler.ts";
 
@@ -51,11 +53,21 @@ export function forecast(prospect: Prospect, over: string[], underWay = new Map<
   };
   for (const [job, seconds] of underWay) start(job, seconds);
   for (;;) {
-    for (const next of scheduler.decide(0)) if (next.kind === "start") start(next.node.job, secondsOf(next.node.job));
+    let hasEndedOne = false;
+    for (const next of scheduler.decide(0)) {
+      if (next.kind === "start") start(next.node.job, secondsOf(next.node.job));
+      if (next.kind !== "pass" && next.kind !== "release") continue;
+      const node = next.node.job.id;
+      if (next.kind === "pass") happen({ type: "node_skipped", timestamp, node, skip_reason: "condition" });
+      else happen({ timestamp, node, elapsed: 0, ...SUCCESS });
+      hasEndedOne = true;
+    }
+    if (hasEndedOne) continue;
     now = endings.lowestKey ?? now;
     const node = endings.pop();
     if (node === undefined) return now;
-    happen({ timestamp, node, elapsed: 0, ...SUCCESS });
+    if (nodeOf(state, node).job.work.service) happen({ type: "node_ready", timestamp, node });
+    else happen({ timestamp, node, elapsed: 0, ...SUCCESS });
   }
 }
 
@@ -83,7 +95,7 @@ export function secondsLeft(state: RunState, now: number): number | undefined {
   for (const node of state.nodes.values()) {
     const attempt = holdsSlot(node) && liveAttempt(node);
     if (attempt) underWay.set(node.job, Math.max(0, secondsOf(node.job) - workedMs(attempt, now) / 1000));
-    else if (isFinal(node)) over.push(node.job.id);
+    else if (isFinal(node) || isServing(node)) over.push(node.job.id);
   }
   return forecast(state, over, underWay);
 }

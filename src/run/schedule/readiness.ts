@@ -1,6 +1,9 @@
 // Tracks which nodes have nothing left to wait for: their dependencies and, with phases, the phases before theirs.
 
-import { failsTheRun, isFinal, type NodeState, type RunState } from "../model/state.ts";
+import type { EdgeCondition } from "../../plan/plan.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
+import { isServing } from "../model/set-ups.ts";
+import { failsTheRun, isFinal, isSkippedFor, type NodeState, type RunState } from "../model/state.ts";
 import { startingRanks } from "./durations.ts";
 
 interface Vertex {
@@ -12,6 +15,17 @@ interface Vertex {
   unsettled: number;
   hasEnded: boolean;
   isAfterFailure: boolean;
+  /** The `on` of the edges into it, by their tails. */
+  readonly on: ReadonlyMap<string, EdgeCondition[1]> | undefined;
+  readonly id: string;
+  /** It is the marker that comes after an inner plan. */
+  readonly isPlan: boolean;
+  /** An edge with `on=failure` has fired. For a marker, any edge comes from a failure. */
+  followsFailure?: boolean;
+  /** An edge without `on` comes from a failure, or from a node that one has stopped. */
+  isBlocked?: boolean;
+  /** A failure stops it, which the state may not have taken in yet. */
+  isSkipped?: boolean;
 }
 
 export class Readiness {
@@ -24,11 +38,15 @@ export class Readiness {
 
   constructor(private readonly state: RunState) {
     const ranks = startingRanks(state);
-    for (const [index, { id, needs }] of state.plan.nodes.entries()) {
+    for (const [index, planned] of state.plan.nodes.entries()) {
+      const { id, needs } = planned;
+      const isPlan = planned.marker && planned.plan !== undefined;
       const node = state.nodes.get(id);
-      const hasEnded = !node || isFinal(node);
+      // A teardown has no place in this order: `Winddown` tells when its turn comes.
+      const hasEnded = !node || isFinal(node) || isServing(node) || isTeardown(node.job);
       const rank = ranks[index] ?? 0;
-      const vertex = { node, rank, dependents: [], unsettled: needs.length, hasEnded, isAfterFailure: false };
+      const on = node?.job.on && new Map(node.job.on);
+      const vertex = { id, isPlan, node, rank, on, dependents: [], unsettled: needs.length, hasEnded, isAfterFailure: false };
       this.vertices.set(id, vertex);
       if (needs.length === 0) this.unblocked.push(vertex);
       if (node) this.countInPhase(node, hasEnded ? 0 : 1);
@@ -36,6 +54,11 @@ export class Readiness {
     for (const { id, needs } of state.plan.nodes) {
       for (const need of needs) this.vertex(need).dependents.push(this.vertex(id));
     }
+  }
+
+  /** A change of the plan brings nodes that only the next scheduler has. */
+  knows({ job }: NodeState): boolean {
+    return this.vertices.has(job.id);
   }
 
   rankOf({ job }: NodeState): number {
@@ -46,13 +69,20 @@ export class Readiness {
     return this.vertex(job.id).isAfterFailure;
   }
 
+  /** For a node with `on` edges, once it is ready. */
+  edgesOf({ job }: NodeState): { haveFired: boolean; isBlocked: boolean } {
+    const { followsFailure = false, isBlocked = false } = this.vertex(job.id);
+    return { haveFired: followsFailure || !job.on?.some(([, on]) => on === "failure"), isBlocked };
+  }
+
   hasEnded({ job }: NodeState): boolean {
     return this.vertex(job.id).hasEnded;
   }
 
-  end(node: NodeState): void {
+  end(node: NodeState, isSkipped = false): void {
     const vertex = this.vertex(node.job.id);
     if (vertex.hasEnded) return;
+    vertex.isSkipped = isSkipped;
     vertex.hasEnded = true;
     this.countInPhase(node, -1);
     if (vertex.unsettled === 0) this.settle(vertex);
@@ -81,7 +111,17 @@ export class Readiness {
 
   private settle(vertex: Vertex): void {
     const passesFailure = vertex.isAfterFailure || (vertex.node !== undefined && failsTheRun(vertex.node));
+    const { node } = vertex;
+    if (vertex.isPlan) {
+      const { failed, cancelled } = this.state.byStatus;
+      vertex.followsFailure = [...failed, ...cancelled].some(({ job }) => job.id.startsWith(`${vertex.id}/`));
+    }
+    const hasFailed = node ? node.progress.status === "failed" || failsTheRun(node) : vertex.followsFailure;
+    const blocks = node ? failsTheRun(node) || isSkippedFor(node, "upstream") || vertex.isSkipped : vertex.isBlocked;
     for (const dependent of vertex.dependents.splice(0)) {
+      const on = dependent.on?.get(vertex.id);
+      if (hasFailed && (on === "failure" || !dependent.node)) dependent.followsFailure = true;
+      if (blocks && !on) dependent.isBlocked = true;
       dependent.isAfterFailure ||= passesFailure;
       if (--dependent.unsettled === 0) this.unblocked.push(dependent);
     }

@@ -7,12 +7,15 @@ import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import type { Rerun, RunOptions } from "../model/events.ts";
+import { owedTeardowns } from "../model/set-ups.ts";
 import {
   hasBegun,
   isDeselected,
+  isFinal,
   isSkippedFor,
   liveAttempts,
   NO_WINDOW,
@@ -20,6 +23,7 @@ import {
   type RunState,
   UNKNOWN_EXIT,
 } from "../model/state.ts";
+import { withNeededAgain } from "./needed-again.ts";
 import { gainedDependencies } from "./new-dependencies.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
@@ -34,6 +38,8 @@ export function workOf(job: Job, input: Mapping, { workflow }: RunOptions): unkn
   const scope = scopeOf(job, { input });
   return {
     settings,
+    // Not the ids, which change with the list of a `foreach`. A new dependency is noticed by itself.
+    on: new Set(job.on?.map(([, kind]) => kind)),
     command: workflow ? { workflow, input } : command,
     label: workflow || texts.some((text) => USES_LABEL.test(text)) ? job.label : undefined,
     values: shellTextsOf(work).map((text) => bindPlaceholders(text, { ...scope, shell: work.shell }).variables),
@@ -57,10 +63,16 @@ const isMergedOnlyNow = ({ work: before }: Job, { work: now }: Job) =>
 
 export function checkResumable(state: RunState, plan: Plan, from: readonly string[]): void {
   const ids = new Set(jobsOf(plan).map(({ id }) => id));
-  const gone = liveAttempts(state).find(({ node }) => !ids.has(node.job.id))?.node.job.id;
+  const gone = liveAttempts(state).find(({ node: { job } }) => !ids.has(job.tearsDown ?? job.id))?.node.job.id;
   if (gone !== undefined) {
     throw new TeaError(`"${gone}" is still running, but the plan no longer has it`, {
       hint: "Put it back, or stop it with tea cancel NODE.",
+    });
+  }
+  const owed = owedTeardowns(state).find((node) => !isFinal(node) && !ids.has(node.job.tearsDown ?? ""));
+  if (owed) {
+    throw new TeaError(`"${owed.job.tearsDown}" has not been torn down, but the plan no longer has it`, {
+      hint: "Put it back, or run its teardown with tea cancel.",
     });
   }
   const left = from.find((id) => isDeselected(state.nodes.get(id)));
@@ -83,7 +95,8 @@ export function rerunsOf(
   const staysOut = (node: NodeState | undefined) =>
     isDeselected(node) || (node !== undefined && isSkippedFor(node, "user") && !from.includes(node.job.id));
   const reordered = gainedDependencies(state.plan, plan, (id) => !jobs.has(id) || staysOut(state.nodes.get(id)));
-  for (const job of jobsOf(plan)) {
+  const planned = jobsOf(plan).filter((job) => !isTeardown(job));
+  for (const job of planned) {
     const node = state.nodes.get(job.id);
     if (staysOut(node)) continue;
     if (node && hasBegun(node)) {
@@ -94,6 +107,10 @@ export function rerunsOf(
         ? "from"
         : (reasonInResult(node, job) ?? (isChanged ? "changed" : reordered.has(job.id) ? "order" : undefined));
       if (!reason && !stale?.has(job.id)) continue;
+      if (node.hasServed && !isChanged && reason !== "from" && !reordered.has(job.id)) {
+        reasons.set(job.id, "needed");
+        continue;
+      }
       reasons.set(job.id, reason ?? "stale");
     }
     unfinished.push(job.id);
@@ -104,13 +121,15 @@ export function rerunsOf(
     unfinished.flatMap((id) => dependents.get(id) ?? []),
     dependents,
   );
-  return jobsOf(plan).flatMap(({ id }) => {
+  const reruns = planned.flatMap(({ id }): Rerun | [] => {
     const node = state.nodes.get(id);
     if (!node || !(reasons.has(id) || downstream.has(id)) || staysOut(node) || !hasBegun(node)) return [];
+    const own = reasons.get(id);
     return {
       node: id,
-      reason: reasons.get(id) ?? "dependency",
+      reason: !own || (own === "needed" && downstream.has(id)) ? "dependency" : own,
       upstream: downstream.has(id) || reordered.has(id) || undefined,
     };
   });
+  return withNeededAgain(state, plan, reruns);
 }

@@ -1,121 +1,217 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 
+import { isTeardown } from "../../plan/teardowns.ts";
 import { Heap } from "../../system/heap.ts";
 import { heldUntil } from "../model/agents.ts";
 import type { RunEvent } from "../model/events.ts";
-import { failsTheRun, holdsSlot, isFinal, type NodeState, nodeOf, questionOf, type RunState } from "../model/state.ts";
+import { isServing, targetOf, teardownOf } from "../model/set-ups.ts";
+import {
+  failsTheRun,
+  holdsSlot,
+  isFinal,
+  liveAttempt,
+  type NodeState,
+  questionOf,
+  type RunState,
+} from "../model/state.ts";
 import { Readiness } from "./readiness.ts";
-import { Slots } from "./slots.ts";
+import { Slots, UNDER_WAY_RANK } from "./slots.ts";
+import { Winddown } from "./winddown.ts";
 
 export type Decision =
   | { readonly kind: "enter_phase"; readonly phase: number }
   /** `continue` gives an answered node its slot back, and `withdraw` takes a gate's question back. */
-  | { readonly kind: "start" | "continue" | "skip" | "withdraw" | "cancel"; readonly node: NodeState };
-
-/** Work that is under way goes before work that is not. */
-const ANSWERED_RANK = -1;
+  | { readonly kind: "start" | "continue" | "skip" | "withdraw" | "cancel"; readonly node: NodeState }
+  /** Its edge has not fired, or there is nothing to tear down. */
+  | { readonly kind: "pass"; readonly node: NodeState }
+  /** Stops a service. The caller may put this off, and is then told again. */
+  | { readonly kind: "release"; readonly node: NodeState; readonly reason: "done" | "cancel" | "withdraw" };
 
 export class Scheduler {
-  private readonly readiness: Readiness;
-  private readonly slots: Slots;
+  /** The user will not wait for teardowns. */
+  isHurried = false;
+  private readiness: Readiness;
+  private slots: Slots;
+  private winddown: Winddown;
   /** Nodes that wait to retry, by when. */
-  private readonly sleepers = new Heap<NodeState>();
+  private sleepers = new Heap<NodeState>();
   /** Nodes that were cancelled as an attempt ended, and would now get another. */
   private readonly barred = new Set<NodeState>();
   /** Nodes that would have started, had their agent not been at its limit. */
   private readonly limited = new Set<NodeState>();
+  /** Nodes that would have started, had their last teardown been over. */
+  private readonly beingTornDown = new Set<NodeState>();
+  /** Services that must run anew. Unlike other nodes, they would never end by themselves. */
+  private readonly outdated = new Set<NodeState>();
   private enteredPhase = 0;
   private firstFailedPhase = Infinity;
   private hasNewFailure = false;
+  private hasLostService = false;
 
   constructor(private readonly state: RunState) {
     this.readiness = new Readiness(state);
     this.slots = new Slots(state);
-    for (const node of state.nodes.values())
-      if (node.attempts.at(-1)?.isLast || node.progress.status !== "pending") this.notice(node);
+    this.winddown = new Winddown(state);
+    this.noticeAll();
   }
 
   /** When to decide again, even if nothing happens. */
   get wakeAt(): number | undefined {
     let at = this.sleepers.lowestKey ?? Infinity;
     for (const { job } of this.limited) at = Math.min(at, heldUntil(this.state, job));
-    return at < Infinity ? at : undefined;
+    return at < Infinity && !this.state.cancelledBy ? at : undefined;
   }
 
   /** Call it with each event, once the state has taken it in. */
   observe(event: RunEvent): void {
-    if ("node" in event) this.notice(nodeOf(this.state, event.node));
+    if (!("node" in event)) return;
+    const node = this.state.nodes.get(event.node);
+    if (!node || !this.readiness.knows(node)) return;
+    const isDown = node.progress.status === "pending" || node.progress.status === "failed" || failsTheRun(node);
+    if (node.job.work.service && isDown && this.readiness.hasEnded(node)) this.hasLostService = true;
+    this.notice(node);
   }
 
-  /** The caller must carry these out before it asks again. */
+  /** The caller must carry these out before it asks again. It asks at once, if one of them ended a node. */
   decide(now: number): Decision[] {
+    if (this.hasLostService) this.startOver();
     const { byStatus, cancelledBy, options } = this.state;
-    if (cancelledBy) return [...byStatus.pending].map((node) => ({ kind: "cancel", node }));
+    const isCancelled = (node: NodeState) =>
+      !isTeardown(node.job) || (this.isHurried && targetOf(this.state, node)?.isSetUp);
+    const cancelled = cancelledBy ? [...byStatus.pending].filter(isCancelled) : [...this.barred];
     // Alone, since a cancelled node counts as a failure, and what follows depends on that.
-    if (this.barred.size > 0) return [...this.barred].map((node) => ({ kind: "cancel", node }));
-    const decisions: Decision[] = [];
-    const isPending = (node: NodeState) => node.progress.status === "pending" && !this.readiness.hasEnded(node);
-    const skip = (node: NodeState) => {
-      decisions.push({ kind: "skip", node });
-      this.readiness.end(node);
-    };
-    if (this.hasNewFailure && options.on_failure === "stop") {
-      const isHeld = ({ job }: NodeState) => options.schedule === "phases" && job.phase > this.readiness.phase;
-      for (const node of byStatus.pending) if (!isHeld(node) && this.isStopped(node)) skip(node);
-    }
-    this.hasNewFailure = false;
-    for (const node of this.readiness.takeReady()) {
-      if (!isPending(node)) continue;
-      const retryAt = node.progress.status === "pending" ? node.progress.retryAt : undefined;
-      if (this.isStopped(node)) skip(node);
-      else if (retryAt !== undefined) this.sleepers.push(retryAt, node);
-      else this.slots.join(node, this.readiness.rankOf(node));
-    }
-    while ((this.sleepers.lowestKey ?? Infinity) <= now) {
-      const node = this.sleepers.pop();
-      if (node) this.slots.join(node, this.readiness.rankOf(node));
-    }
-    for (const node of this.limited) {
-      if (isPending(node) && heldUntil(this.state, node.job) > now) continue;
-      this.limited.delete(node);
-      this.slots.join(node, this.readiness.rankOf(node));
-    }
+    if (cancelled.length > 0) return cancelled.map((node) => ({ kind: "cancel", node }));
+    const decisions = [...this.windDown(), ...(cancelledBy ? [] : this.lineUp(now))];
     const mayStart = (node: NodeState) => {
-      if (isPending(node) && heldUntil(this.state, node.job) > now) this.limited.add(node);
-      return isPending(node) && !this.limited.has(node);
+      if (!this.isPending(node)) return false;
+      if (this.isBeingTornDown(node)) this.beingTornDown.add(node);
+      else if (heldUntil(this.state, node.job) > now) this.limited.add(node);
+      else return true;
+      return false;
     };
-    const withdrawn = this.gatesToWithdraw();
+    const withdrawn = cancelledBy ? new Set<NodeState>() : this.gatesToWithdraw();
     for (const node of withdrawn) decisions.push({ kind: "withdraw", node });
     const mayContinue = (node: NodeState) => questionOf(node)?.answer !== undefined && !withdrawn.has(node);
     // A node that is under way goes on in a pause, and the others keep their place.
-    const lowestRank = this.state.isPaused ? ANSWERED_RANK : Infinity;
+    const lowestRank = this.state.isPaused || cancelledBy ? UNDER_WAY_RANK : Infinity;
     for (const node of this.slots.grant((each) => mayStart(each) || mayContinue(each), lowestRank)) {
-      if (options.schedule === "phases" && this.enteredPhase !== this.readiness.phase) {
+      if (options.schedule === "phases" && this.enteredPhase !== this.readiness.phase && !isTeardown(node.job)) {
         this.enteredPhase = this.readiness.phase;
         decisions.push({ kind: "enter_phase", phase: this.enteredPhase });
       }
-      decisions.push({ kind: isPending(node) ? "start" : "continue", node });
+      decisions.push({ kind: this.isPending(node) ? "start" : "continue", node });
     }
     return decisions;
   }
 
+  /** Puts in line for a slot the nodes whose turn has come, and skips those that are not to run. */
+  private lineUp(now: number): Decision[] {
+    const { byStatus, options } = this.state;
+    const decisions: Decision[] = [];
+    const join = (node: NodeState) => this.slots.join(node, this.readiness.rankOf(node));
+    const leaveOut = (kind: "skip" | "pass", node: NodeState) => {
+      decisions.push({ kind, node });
+      this.readiness.end(node, kind === "skip");
+    };
+    if (this.hasNewFailure && options.on_failure === "stop") {
+      const isHeld = ({ job }: NodeState) => options.schedule === "phases" && job.phase > this.readiness.phase;
+      for (const node of byStatus.pending) if (!isHeld(node) && this.isStopped(node)) leaveOut("skip", node);
+    }
+    this.hasNewFailure = false;
+    for (const node of this.readiness.takeReady()) {
+      if (!this.isPending(node)) continue;
+      const retryAt = node.progress.status === "pending" ? node.progress.retryAt : undefined;
+      if (node.job.on && !node.isDemanded && !this.readiness.edgesOf(node).haveFired) leaveOut("pass", node);
+      else if (this.isStopped(node)) leaveOut("skip", node);
+      else if (retryAt !== undefined) this.sleepers.push(retryAt, node);
+      else join(node);
+    }
+    while ((this.sleepers.lowestKey ?? Infinity) <= now) {
+      const node = this.sleepers.pop();
+      if (node) join(node);
+    }
+    const rejoin = (held: Set<NodeState>, isFree: (node: NodeState) => boolean) => {
+      for (const node of held) if (isFree(node) && held.delete(node)) join(node);
+    };
+    rejoin(this.limited, (node) => !this.isPending(node) || heldUntil(this.state, node.job) <= now);
+    rejoin(this.beingTornDown, (node) => !this.isBeingTornDown(node));
+    return decisions;
+  }
+
+  /** Stops the services, and lines up the teardowns, of what nobody needs any more. */
+  private windDown(): Decision[] {
+    const decisions: Decision[] = [];
+    for (const node of new Set([...this.winddown.unused, ...this.outdated])) {
+      const reason = this.reasonToRelease(node);
+      if (reason) decisions.push({ kind: "release", node, reason });
+    }
+    for (const node of this.winddown.due) {
+      if (node.progress.status !== "pending") continue;
+      if (targetOf(this.state, node)?.isSetUp || node.isDemanded) this.slots.join(node, UNDER_WAY_RANK);
+      else decisions.push({ kind: "pass", node });
+    }
+    this.winddown.due.clear();
+    return decisions;
+  }
+
+  private reasonToRelease(node: NodeState): "done" | "cancel" | "withdraw" | undefined {
+    const { cancelledBy, options } = this.state;
+    const attempt = liveAttempt(node);
+    if (!attempt || attempt.stopping || node.progress.status !== "running") return undefined;
+    if (attempt.isOutdated) return "withdraw";
+    if (attempt.isReady && this.winddown.hasDescendants(node)) return "done";
+    if (cancelledBy) return "cancel";
+    const hasRunStopped = options.on_failure === "stop" && this.firstFailedPhase < Infinity;
+    if (!hasRunStopped || node.isDemanded || node.job.work.always || node.job.on) return undefined;
+    return attempt.isReady ? "done" : "withdraw";
+  }
+
+  /** Nodes that had a service to use no longer have, and `Readiness` cannot take that back. */
+  private startOver(): void {
+    this.hasLostService = false;
+    this.readiness = new Readiness(this.state);
+    this.slots = new Slots(this.state);
+    this.sleepers = new Heap();
+    this.limited.clear();
+    this.beingTornDown.clear();
+    this.winddown = new Winddown(this.state);
+    this.noticeAll();
+  }
+
+  private noticeAll(): void {
+    for (const node of this.state.nodes.values())
+      if (node.attempts.at(-1)?.isLast || node.progress.status !== "pending") this.notice(node);
+  }
+
   private notice(node: NodeState): void {
     this.slots.setHolding(node, holdsSlot(node));
-    if (questionOf(node)?.answer !== undefined) this.slots.join(node, ANSWERED_RANK);
+    if (questionOf(node)?.answer !== undefined) this.slots.join(node, UNDER_WAY_RANK);
     if (node.progress.status === "pending") this.readiness.reconsider(node);
     this.barred[node.progress.status === "pending" && node.attempts.at(-1)?.isLast ? "add" : "delete"](node);
-    if (isFinal(node)) this.readiness.end(node);
+    if (node.job.work.service) this.outdated[liveAttempt(node)?.isOutdated ? "add" : "delete"](node);
+    if (isFinal(node) || isServing(node)) this.readiness.end(node);
+    this.winddown.notice(node);
     if (failsTheRun(node) && node.job.phase < this.firstFailedPhase) {
       this.firstFailedPhase = node.job.phase;
       this.hasNewFailure = true;
     }
   }
 
+  private isPending(node: NodeState): boolean {
+    return node.progress.status === "pending" && (isTeardown(node.job) || !this.readiness.hasEnded(node));
+  }
+
+  private isBeingTornDown({ job }: NodeState): boolean {
+    const teardown = teardownOf(this.state, job.id);
+    return teardown !== undefined && liveAttempt(teardown) !== undefined;
+  }
+
   /** Whether a failure keeps this node's command from starting. */
   private isStopped(node: NodeState): boolean {
     const { on_failure, schedule } = this.state.options;
-    const { phase, work } = node.job;
-    if (work.always || node.isDemanded || on_failure === "continue") return false;
+    const { phase, work, on } = node.job;
+    if (work.always || node.isDemanded || on_failure === "continue" || isTeardown(node.job)) return false;
+    if (on) return this.readiness.edgesOf(node).isBlocked;
     if (on_failure === "keep_going") return this.readiness.isAfterFailure(node);
     if (schedule === "eager") return this.firstFailedPhase < Infinity;
     // The phase with the failure finishes, but nobody is asked to approve more of it.
@@ -129,3 +225,6 @@ export class Scheduler {
     return new Set([...this.state.byStatus.waiting].filter((node) => questionOf(node)?.isGate && isMoot(node)));
   }
 }
+
+/** Whether carrying it out ends a node, which may be the last user of a service or a set-up. */
+export const endsANode = ({ kind }: Decision) => kind === "cancel" || kind === "skip" || kind === "pass";

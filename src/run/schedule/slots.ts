@@ -2,8 +2,14 @@
 import { Heap } from "../../system/heap.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 
+/** Work that is under way goes before work that is not, and so does a teardown. */
+export const UNDER_WAY_RANK = -1;
+/** For a node whose turn came while too few slots were free. Else lighter ones could take each slot as it comes free. */
+const RESERVED_RANK = -0.5;
+
 export class Slots {
   private readonly holders = new Set<NodeState>();
+  private used = 0;
   private readonly poolSizes: Map<string, number>;
   private readonly poolUse = new Map<string, number>();
   private readonly ranks = new Map<NodeState, number>();
@@ -18,6 +24,7 @@ export class Slots {
   setHolding(node: NodeState, holds: boolean): void {
     if (holds === this.holders.has(node)) return;
     this.holders[holds ? "add" : "delete"](node);
+    this.used += this.weightOf(node) * (holds ? 1 : -1);
     const { pool } = node.job.work;
     if (pool !== undefined) this.poolUse.set(pool, (this.poolUse.get(pool) ?? 0) + (holds ? 1 : -1));
   }
@@ -30,7 +37,7 @@ export class Slots {
   /** Gives out all that is free. Nodes that no longer want a slot leave the line. Those behind `lastRank` stay in it. */
   grant(wantsSlot: (node: NodeState) => boolean, lastRank: number): NodeState[] {
     const granted: NodeState[] = [];
-    while (this.holders.size < this.state.options.max_parallel) {
+    while (this.used < this.state.options.max_parallel) {
       const line = this.mostUrgentLine();
       const node = (line.lowestKey ?? Infinity) <= lastRank ? line.pop() : undefined;
       if (!node) break;
@@ -39,12 +46,21 @@ export class Slots {
         this.park(node, pool);
         continue;
       }
+      const rank = this.ranks.get(node) ?? 0;
       this.ranks.delete(node);
       if (!wantsSlot(node)) continue;
+      if (this.used + this.weightOf(node) > this.state.options.max_parallel) {
+        this.join(node, Math.min(rank, RESERVED_RANK));
+        break;
+      }
       this.setHolding(node, true);
       granted.push(node);
     }
     return granted;
+  }
+
+  private weightOf({ job }: NodeState): number {
+    return Math.min(job.work.slots ?? 1, this.state.options.max_parallel);
   }
 
   private mostUrgentLine(): Heap<NodeState> {

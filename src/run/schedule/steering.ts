@@ -1,9 +1,11 @@
 // What becomes pending again when a person retries or skips a node of a live run. Pure.
 
 import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../model/events.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { failsTheRun, hasBegun, isDeselected, isSkippedFor, liveAttempt } from "../model/state.ts";
+import { withNeededAgain } from "./needed-again.ts";
 
 /** Whether the failures that are left would skip a node again. Its `always` descendants would then run twice. */
 function stillStopped({ options, plan }: RunState, failures: readonly NodeState[]): (node: NodeState) => boolean {
@@ -28,6 +30,8 @@ export function rerunsAfter(state: RunState, kind: "retry" | "skip", target: Nod
       dependents,
     );
   const others = [...state.nodes.values()].filter((node) => node !== target);
+  // A teardown follows its node.
+  const planned = others.filter(({ job }) => !isTeardown(job));
   const redone = descendantsOf(kind === "retry" ? [target] : []);
   const isStopped = stillStopped(
     state,
@@ -37,7 +41,7 @@ export function rerunsAfter(state: RunState, kind: "retry" | "skip", target: Nod
   const wasStopped = (node: NodeState) => isSkippedFor(node, "upstream") || liveAttempt(node)?.stopping === "withdraw";
   const freed = new Set(others.filter((node) => wasStopped(node) && !isStopped(node)));
   const downstream = descendantsOf([...freed, ...(kind === "retry" ? [target] : [])]);
-  const reruns = others.flatMap((node): Rerun[] => {
+  const reruns = planned.flatMap((node): Rerun[] => {
     const { id } = node.job;
     if (freed.has(node)) return [{ node: id, reason: "skipped", upstream: downstream.has(id) || undefined }];
     const staysOut = wasStopped(node) || isDeselected(node) || isSkippedFor(node, "user");
@@ -45,5 +49,6 @@ export function rerunsAfter(state: RunState, kind: "retry" | "skip", target: Nod
       ? [{ node: id, reason: "dependency", upstream: true }]
       : [];
   });
-  return kind === "retry" ? [{ node: target.job.id, reason: "from" }, ...reruns] : reruns;
+  if (kind === "retry") reruns.unshift({ node: target.job.id, reason: "from" });
+  return withNeededAgain(state, state.plan, reruns);
 }

@@ -4,6 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { AgentStatus } from "../../mailbox/messages.ts";
+import { outputsSoFar } from "../../mailbox/outputs.ts";
+import type { Job } from "../../plan/plan.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState } from "../model/state.ts";
 
@@ -20,6 +22,11 @@ function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEven
   return placed && { type: "node_placed", node, job_id: placed.id, host: placed.host, since: timeAt(placed.at) };
 }
 
+function hasBecomeReady({ work }: Job, { isReady, stopping }: Attempt, mailbox: Mailbox): boolean {
+  if (isReady || stopping || !mailbox.has("ready") || mailbox.exit()) return false;
+  return work.ready_log === undefined || mailbox.has("matched");
+}
+
 export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: Mailbox): NewEvent | undefined {
   const node = job.id;
   // Before a question: a limit must be known by the time that its node gives up its slot.
@@ -30,6 +37,8 @@ export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: 
     const answer = mailbox.read(`answer-${asked}`);
     return answer === undefined ? undefined : { type: "node_answered", node, answer };
   }
+  if (job.work.service && hasBecomeReady(job, attempt, mailbox))
+    return { type: "node_ready", node, outputs: outputsSoFar(mailbox) };
   const ofJob = nextJobEvent(node, attempt, mailbox);
   if (ofJob) return ofJob;
   const step = mailbox.read("steps")?.[attempt.steps.length];

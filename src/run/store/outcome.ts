@@ -2,7 +2,7 @@
 
 import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
-import { readOutputs } from "../../mailbox/outputs.ts";
+import { outputsSoFar, readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { generatesNothing } from "../freshness/run-globs.ts";
@@ -41,6 +41,7 @@ function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExi
   if (attempt.stopping === "cancel" || files.mailbox.has("stopped"))
     return { status: "cancelled", exit_code: null, error: "Cancelled" };
   if (attempt.stopping === "withdraw") return skip("upstream");
+  if (attempt.stopping === "done") return { status: "succeeded", exit_code: null, error: null };
   const { mailbox } = files;
   const ending = executorOfAttempt(mailbox).endingOf(files, windowExit);
   if (ending.kind === "lost") return failure(UNKNOWN_EXIT);
@@ -62,6 +63,20 @@ function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExi
   }
 }
 
+/** A service that ends by itself has failed, whatever its exit code. */
+function judgeService(result: Result, { stopping, isReady }: Attempt): Result {
+  if (stopping || result.status !== "succeeded") return result;
+  return failure(`The service ended ${isReady ? "before it was stopped" : "before it was ready"}, with exit code 0`, 0);
+}
+
+function serviceRemedy({ job }: NodeState, { stopping, isReady }: Attempt, result: Result, mailbox: Mailbox) {
+  if (result.exit_code === 0) return "Keep its command in the foreground, or use teardown in place of service.";
+  if (stopping !== "timeout" || isReady) return undefined;
+  if (mailbox.has("ready")) return `It printed no line that matches ${job.work.ready_log}`;
+  const said = mailbox.read("unready")?.trim().split("\n").at(-1)?.slice(0, 200);
+  return `Its ready test never passed${said ? `: ${said}` : "."}`;
+}
+
 /** Undefined when the node gets no further attempt. */
 function retryDelay({ job, retried }: NodeState, attempt: Attempt, mailbox: Mailbox): number | undefined {
   const { retries = 0, retry_delay = DEFAULT_RETRY_SECONDS } = job.work;
@@ -80,7 +95,11 @@ export function completion(
   const attempt = requireLiveAttempt(node);
   const judged = judge(state, attempt, files, exit);
   const isEmpty = judged.status === "succeeded" && generatesNothing(state, node.job, state.start.state_folder);
-  const { outputs, ...result } = isEmpty ? failure(`generates matches nothing: ${node.job.work.generates}`, 0) : judged;
+  const { service, teardown } = node.job.work;
+  const { outputs: written, ...result } = isEmpty ? failure(`generates matches nothing: ${node.job.work.generates}`, 0) : service ? judgeService(judged, attempt) : judged;
+  // A teardown needs them however the node ended: they may name what was set up.
+  const outputs = written ?? (teardown === undefined ? undefined : outputsSoFar(mailbox));
+  const ofService = service && result.error ? serviceRemedy(node, attempt, result, mailbox) : undefined;
   const elapsed = Math.round(workedMs(attempt, endedAt)) / 1000;
   const handoff = result.error ? mailbox.read("handoff") : undefined;
   const leftover = result.error && mailbox.read("uncancelled");
@@ -91,7 +110,7 @@ export function completion(
     ...result,
     error,
     handoff,
-    remedy: result.error && !attempt.stopping ? mailbox.read("remedy") : undefined,
+    remedy: result.error && !attempt.stopping ? (mailbox.read("remedy") ?? ofService) : ofService,
     unchanged,
     elapsed,
     ended_at: new Date(endedAt).toISOString(),

@@ -47,6 +47,8 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     host: queued?.host,
     queue_reason: queued?.reason,
     step: liveAttempt(node)?.steps.at(-1),
+    ready: job.work.service ? attempts.at(-1)?.isReady === true : undefined,
+    tears_down: job.tearsDown,
     handoff: outcome?.handoff,
     unchanged: outcome?.unchanged,
     remedy: outcome?.remedy,

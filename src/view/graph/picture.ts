@@ -1,7 +1,8 @@
 // What there is to draw of a plan, a run or a workflow, whatever the format.
 
+import type { Work } from "../../plan/attributes/table.ts";
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
-import type { Plan } from "../../plan/plan.ts";
+import type { Plan, PlanNode } from "../../plan/plan.ts";
 import type { NodeStatus, RunState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
 import { criticalNodes } from "../../run/model/timeline.ts";
@@ -58,8 +59,19 @@ export function planPicture(plan: Plan, title: string): Picture {
     isMarker: node.marker,
     ...(node.marker && node.plan !== undefined && { detail: oneLine(`end of ${node.plan}`) }),
     phase: node.marker ? undefined : node.phase,
+    detail: node.marker ? undefined : traitsOf(node.work),
   }));
-  return { title, boxes, arrows: plan.nodes.flatMap(({ id, needs }) => needs.map((from) => ({ from, to: id }))) };
+  return { title, boxes, arrows: plan.nodes.flatMap(arrowsInto) };
+}
+
+function traitsOf({ service, teardown, slots = 1 }: Work): string | undefined {
+  const traits = [service && "service", teardown !== undefined && "teardown", slots > 1 && plural(slots, "slot")];
+  return traits.filter(Boolean).join(", ") || undefined;
+}
+
+function arrowsInto(node: PlanNode): Arrow[] {
+  const on = new Map(node.marker ? [] : node.on);
+  return node.needs.map((from) => ({ from, to: node.id, label: on.has(from) ? `on ${on.get(from)}` : undefined }));
 }
 
 export function runPicture(state: RunState, title: string, now: number): Picture {
@@ -83,7 +95,7 @@ export function runPicture(state: RunState, title: string, now: number): Picture
     return {
       ...box,
       status,
-      detail: seconds === undefined ? status : `${status} ${formatDuration(seconds)}`,
+      detail: `${node.job.work.service ? "service, " : ""}${status}${seconds === undefined ? "" : ` ${formatDuration(seconds)}`}`,
       isCritical: places.has(box.id),
     };
   };

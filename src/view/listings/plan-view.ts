@@ -44,6 +44,7 @@ function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | 
     if (value === undefined) return [];
     return `${name}=${DURATIONS.includes(name) && value ? formatDuration(Number(value)) : oneLine(String(value))}`;
   });
+  for (const [need, on] of job.on ?? []) notes.push(`after ${oneLine(need)} on ${on}`);
   const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
   const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
   if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
@@ -113,6 +114,10 @@ export function dryRunJson(
       plan: node.marker ? node.plan : undefined,
       phase: node.marker ? null : node.phase,
       needs: node.needs,
+      on: node.marker || !node.on ? undefined : Object.fromEntries(node.on),
+      service: node.marker ? undefined : node.work.service,
+      teardown: node.marker ? undefined : node.work.teardown,
+      slots: node.marker ? undefined : node.work.slots,
       skip_reason: deselected.has(node.id) ? "deselected" : undefined,
       up_to_date: outlooks?.get(node.id)?.up_to_date,
       run_reason: outlooks?.get(node.id)?.run_reason,

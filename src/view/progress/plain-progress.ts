@@ -1,5 +1,6 @@
 // A run's progress as plain lines, for a pipe or a log file.
 
+import { isTeardown } from "../../plan/teardowns.ts";
 import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
@@ -81,6 +82,12 @@ export class PlainProgress {
           : [];
       case "node_placed":
         return [`  ${name} runs as ${jobNote(nodeOf(state, event.node))}`];
+      case "node_ready":
+        return [`  ${name} is ready`];
+      case "node_skipped":
+        return event.skip_reason === "condition"
+          ? [`${statusSymbol("skipped", noPaint)} ${name} skipped (condition)`]
+          : [];
       case "node_step":
         return [`  ${name}: ${oneLine(event.step)}`];
       case "node_answered":
@@ -109,7 +116,7 @@ export class PlainProgress {
         return [
           event.by === "request"
             ? "Stopping: the run was cancelled."
-            : `Stopping on ${event.by}. A second signal kills at once.`,
+            : `Stopping on ${event.by}. A second signal kills at once${[...state.nodes.values()].some(({ job }) => isTeardown(job)) ? ", and leaves teardowns undone" : ""}.`,
         ];
       default:
         return [];

@@ -13,6 +13,7 @@ const HEADINGS: Record<Rerun["reason"], string> = {
   stale: "Runs again, because it is no longer up to date",
   order: "Runs again, because it has a new dependency",
   from: "Runs again, because of --from",
+  needed: "Starts again, as a service or a set-up that is gone",
   dependency: "Runs again, because something before it runs",
   skipped: "Runs, because a failure had stopped it",
 };

@@ -1,5 +1,6 @@
 // The summary at the end of a run.
 
+import { owedTeardowns } from "../../run/model/set-ups.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
@@ -52,6 +53,12 @@ export function failureLines(state: RunState, folder: RunFolder, paint: Paint, w
   });
 }
 
+function undoneLines(state: RunState, paint: Paint): string[] {
+  return (state.end ? owedTeardowns(state) : []).map(({ job: { tearsDown = "", work } }) =>
+    paint("yellow", `Not torn down: ${oneLine(tearsDown)} (${shorten(oneLine(work.command ?? ""), MAX_LINE_LENGTH)})`),
+  );
+}
+
 export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, withLogs = true): string[] {
   const { succeeded, failed, skipped, cancelled } = state.byStatus;
   const stopped = [...cancelled].filter(({ attempts }) => attempts.length > 0);
@@ -82,7 +89,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   const idle = [...succeeded].filter(({ progress }) => "unchanged" in progress && progress.unchanged);
   const idleNames = idle.map(({ job }) => nodeName(job));
   if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
-  lines.push(...usageLines(state));
+  lines.push(...undoneLines(state, paint), ...usageLines(state));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
   if (state.end) {

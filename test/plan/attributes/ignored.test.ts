@@ -29,7 +29,7 @@ test("an unknown attribute warns wherever it stands, and once for its name", () 
   assertFaults(
     read(body).warnings,
     ...["one", "two", "three", "four", "five", "six"].map((name) => [name, /Unknown attribute/]),
-    ["condition", /Every edge is followed/],
+    ["condition", /on=failure or on=always/],
     ["seven", /Unknown attribute/],
     ["needs", /written 30 times/],
   );

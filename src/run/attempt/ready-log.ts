@@ -1,0 +1,39 @@
+// Follows a service's log until a line matches its `ready_log`.
+
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters } from "node:util";
+import { SERVICE_MARK } from "../../tmux/window/launch-script.ts";
+
+const INTERVAL_MS = 100;
+const CHUNK_BYTES = 2 ** 20;
+/** Of a line that has no end yet, only this much is kept. */
+const LONGEST_LINE = 8192;
+
+/** Returns the function that ends it. */
+export function watchReadyLog(log: string, pattern: string, onMatch: () => void): () => void {
+  const wanted = new RegExp(pattern);
+  const decoder = new StringDecoder();
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  let [position, rest, hasBegun] = [0, "", false];
+  const timer = setInterval(() => {
+    if (!existsSync(log)) return;
+    const file = openSync(log, "r");
+    const length = readSync(file, buffer, { position });
+    closeSync(file);
+    if (length === 0) return;
+    position += length;
+    rest += decoder.write(buffer.subarray(0, length));
+    if (!hasBegun && rest.includes(SERVICE_MARK)) {
+      hasBegun = true;
+      rest = rest.slice(rest.indexOf(SERVICE_MARK) + SERVICE_MARK.length);
+    }
+    const lines = rest.split(/[\r\n]+/);
+    rest = lines.at(-1)?.slice(-LONGEST_LINE) ?? "";
+    if (!hasBegun || !lines.some((line) => wanted.test(stripVTControlCharacters(line)))) return;
+    clearInterval(timer);
+    onMatch();
+  }, INTERVAL_MS);
+  timer.unref();
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,31 @@
+// What can be read off a run's state about its services and teardowns.
+
+import { teardownId } from "../../plan/teardowns.ts";
+import { type Attempt, liveAttempt, NO_WINDOW, type NodeState, type RunState } from "./state.ts";
+
+/** Its dependents may use it. */
+export function isServing(node: NodeState): boolean {
+  const attempt = liveAttempt(node);
+  return attempt?.isReady === true && !attempt.isOutdated;
+}
+
+export function teardownOf({ nodes }: RunState, id: string): NodeState | undefined {
+  const teardown = nodes.get(teardownId(id));
+  return teardown?.job.tearsDown === id ? teardown : undefined;
+}
+
+/** The node that a teardown is for. */
+export function targetOf({ nodes }: RunState, { job }: NodeState): NodeState | undefined {
+  return job.tearsDown === undefined ? undefined : nodes.get(job.tearsDown);
+}
+
+/** In doubt it did, since a teardown too many does less harm than one too few. */
+export function mayHaveSetUp({ ended, questions }: Attempt): boolean {
+  const wasHeldAtGate = questions.some(({ isGate, answer }) => isGate && answer !== "approve");
+  return !wasHeldAtGate && ended?.skip_reason !== "condition" && !ended?.error?.startsWith(NO_WINDOW);
+}
+
+/** The teardowns of what is still set up. */
+export function owedTeardowns(state: RunState): NodeState[] {
+  return [...state.nodes.values()].filter((node) => targetOf(state, node)?.isSetUp);
+}

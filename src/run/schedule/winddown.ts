@@ -1,0 +1,68 @@
+// Tracks which services and set-ups nobody needs any more. It is `Readiness` backwards: from the last nodes to the first.
+
+import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
+import { teardownOf } from "../model/set-ups.ts";
+import { isDeselected, isFinal, type NodeState, type RunState } from "../model/state.ts";
+
+interface Vertex {
+  readonly id: string;
+  readonly needs: readonly string[];
+  /** Dependents that have not ended, or whose descendants or teardown have not. */
+  users: number;
+  isDown: boolean;
+}
+
+export class Winddown {
+  /** Services that have not ended, though all their descendants have. */
+  readonly unused = new Set<NodeState>();
+  /** Teardowns whose turn has come. The caller takes them out. */
+  readonly due = new Set<NodeState>();
+  private readonly vertices = new Map<string, Vertex>();
+  private readonly withDescendants: ReadonlySet<string> = new Set();
+
+  constructor(private readonly state: RunState) {
+    const jobs = [...state.nodes.values()];
+    if (!jobs.some(({ job }) => job.work.service || isTeardown(job))) return;
+    const plan = { nodes: state.plan.nodes.filter((node) => node.marker || !isTeardown(node)) };
+    const dependents = dependentsOf(plan);
+    for (const { id, needs } of plan.nodes)
+      this.vertices.set(id, { id, needs, users: dependents.get(id)?.length ?? 0, isDown: false });
+    const needed = jobs.flatMap((node) => (isTeardown(node.job) || isDeselected(node) ? [] : node.job.needs));
+    this.withDescendants = reachableFrom(needed, needsOf(plan));
+    for (const vertex of this.vertices.values()) this.check(vertex);
+  }
+
+  /** Those that the run leaves out do not count. */
+  hasDescendants({ job }: NodeState): boolean {
+    return this.withDescendants.has(job.id);
+  }
+
+  notice({ job }: NodeState): void {
+    const vertex = this.vertices.get(job.tearsDown ?? job.id);
+    if (vertex) this.check(vertex);
+  }
+
+  private check(first: Vertex): void {
+    const toCheck = [first];
+    for (const vertex of toCheck) {
+      if (vertex.users > 0 || vertex.isDown || !this.windDown(vertex)) continue;
+      vertex.isDown = true;
+      for (const id of vertex.needs) {
+        const need = this.vertices.get(id);
+        if (need && --need.users === 0) toCheck.push(need);
+      }
+    }
+  }
+
+  /** Returns whether nothing of it is left. */
+  private windDown({ id }: Vertex): boolean {
+    const node = this.state.nodes.get(id);
+    if (!node) return true;
+    if (node.job.work.service) this.unused[isFinal(node) ? "delete" : "add"](node);
+    if (!isFinal(node)) return false;
+    const teardown = teardownOf(this.state, id);
+    if (teardown?.progress.status === "pending") this.due.add(teardown);
+    return !teardown || isFinal(teardown);
+  }
+}
