@@ -1,6 +1,7 @@
 // DOT text to a checked plan with phases, or to everything that is wrong with it.
 
 import type { Source } from "../text/diagnostic.ts";
+import { checkService } from "./attributes/check-service.ts";
 import { checkTask } from "./attributes/check-task.ts";
 import { EdgeConditions } from "./attributes/edge-conditions.ts";
 import { readDefaults } from "./attributes/graph-defaults.ts";

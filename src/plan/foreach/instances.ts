@@ -1,6 +1,5 @@
 // Puts the instances of a `foreach` node in its place, and joins their edges. Pure.
 
-import { isTeardown } from "../teardowns.ts";
 import { dirname } from "node:path";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shownLabel } from "../../text/label-text.ts";
@@ -8,6 +7,7 @@ import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { counted, quoted } from "../faults.ts";
 import { MAX_EDGES } from "../limits.ts";
 import type { Instance, Job, Plan, PlanNode } from "../plan.ts";
+import { isTeardown } from "../teardowns.ts";
 import { itemNamesIn } from "./axes.ts";
 
 export interface Item {

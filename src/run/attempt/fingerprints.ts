@@ -29,7 +29,7 @@ const withSortedKeys = (_key: string, value: unknown) =>
 const digestOfValue = (value: unknown) => digestOf(JSON.stringify(value, withSortedKeys));
 
 /** It changes nothing itself. */
-const onlyPassesOn = (node: PlanNode) => node.marker || isOnlyAGate(node.work);
+const onlyPassesOn = (node: PlanNode) => node.marker || isOnlyAGate(node.work) || node.work.service === true;
 
 /** Methods that look at files throw when one cannot be read. */
 export class Fingerprints {

@@ -21,6 +21,7 @@ import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
 import { outputsFor } from "../model/lists.ts";
+import { targetOf } from "../model/set-ups.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { requireLiveAttempt, unfinishedAttempts } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";

@@ -1,11 +1,11 @@
 // Asks a live run to start a node anew, with its attributes as the plan's file has them now.
 
-import { withTeardowns } from "../../plan/teardowns.ts";
 import { isDeepStrictEqual } from "node:util";
 import { executorFor } from "../../executor/executors.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
+import { withTeardowns } from "../../plan/teardowns.ts";
 import { withKeptLists } from "../foreach/kept-lists.ts";
 import type { Context } from "../store/context.ts";
 import { observeRun } from "../store/observe.ts";

@@ -32,7 +32,17 @@ const edgeConditions = z.optional(z.readonly(z.array(z.readonly(z.tuple([text, z
 const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(z.array(z.tuple([text, text]))) }));
 const itemValues = z.array(z.tuple([text, text]));
 const instance = z.optional(z.object({ of: text, values: itemValues, listed: optionalFlag }));
-const job = z.object({ ...drawn, marker: z.literal(false), phase: number, index: number, work, origin, instance, on: edgeConditions, tearsDown: optionalText });
+const job = z.object({
+  ...drawn,
+  marker: z.literal(false),
+  phase: number,
+  index: number,
+  work,
+  origin,
+  instance,
+  on: edgeConditions,
+  tearsDown: optionalText,
+});
 const planNode = z.discriminatedUnion("marker", [
   z.object({ ...drawn, marker: z.literal(true), plan: optionalText }),
   job,
@@ -81,7 +91,18 @@ const runOptions = z.object({
 
 const rerun = z.object({
   node: text,
-  reason: z.enum(["failed", "cancelled", "lost", "skipped", "changed", "stale", "order", "from", "needed", "dependency"]),
+  reason: z.enum([
+    "failed",
+    "cancelled",
+    "lost",
+    "skipped",
+    "changed",
+    "stale",
+    "order",
+    "from",
+    "needed",
+    "dependency",
+  ]),
   /** Something before it runs too. */
   upstream: optionalFlag,
 });

@@ -1,9 +1,8 @@
 // The one function that changes a run's state. It touches no file and no process.
 
-import { isTeardown, withTeardowns } from "../../plan/teardowns.ts";
-import type { PlanNode } from "../../plan/plan.ts";
-import type { Plan } from "../../plan/plan.ts";
+import type { Plan, PlanNode } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
+import { isTeardown, withTeardowns } from "../../plan/teardowns.ts";
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, Rerun, RunEvent } from "./events.ts";
 import { basisOf, expandedPlan } from "./lists.ts";

@@ -1,11 +1,11 @@
 // A run's state, and what can be read off it. Only the reducer changes it.
 
-import type { Seat, SlotNumbers } from "./slot-numbers.ts";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import type { Usage } from "../../text/usage.ts";
 import type { EventOf, RunEvent, RunOptions } from "./events.ts";
 import type { Fingerprint } from "./fingerprint.ts";
+import type { Seat, SlotNumbers } from "./slot-numbers.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,

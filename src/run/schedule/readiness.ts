@@ -46,7 +46,17 @@ export class Readiness {
       const hasEnded = !node || isFinal(node) || isServing(node) || isTeardown(node.job);
       const rank = ranks[index] ?? 0;
       const on = node?.job.on && new Map(node.job.on);
-      const vertex = { id, isPlan, node, rank, on, dependents: [], unsettled: needs.length, hasEnded, isAfterFailure: false };
+      const vertex = {
+        id,
+        isPlan,
+        node,
+        rank,
+        on,
+        dependents: [],
+        unsettled: needs.length,
+        hasEnded,
+        isAfterFailure: false,
+      };
       this.vertices.set(id, vertex);
       if (needs.length === 0) this.unblocked.push(vertex);
       if (node) this.countInPhase(node, hasEnded ? 0 : 1);

@@ -96,7 +96,11 @@ export function completion(
   const judged = judge(state, attempt, files, exit);
   const isEmpty = judged.status === "succeeded" && generatesNothing(state, node.job, state.start.state_folder);
   const { service, teardown } = node.job.work;
-  const { outputs: written, ...result } = isEmpty ? failure(`generates matches nothing: ${node.job.work.generates}`, 0) : service ? judgeService(judged, attempt) : judged;
+  const { outputs: written, ...result } = isEmpty
+    ? failure(`generates matches nothing: ${node.job.work.generates}`, 0)
+    : service
+      ? judgeService(judged, attempt)
+      : judged;
   // A teardown needs them however the node ended: they may name what was set up.
   const outputs = written ?? (teardown === undefined ? undefined : outputsSoFar(mailbox));
   const ofService = service && result.error ? serviceRemedy(node, attempt, result, mailbox) : undefined;

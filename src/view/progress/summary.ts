@@ -1,7 +1,7 @@
 // The summary at the end of a run.
 
-import { owedTeardowns } from "../../run/model/set-ups.ts";
 import { commandFor } from "../../run/model/commands.ts";
+import { owedTeardowns } from "../../run/model/set-ups.ts";
 import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";

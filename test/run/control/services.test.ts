@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { test } from "node:test";
-import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
+import { dot, fixture, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 const note = (text) => `echo ${text} >> "$RIG/ran"`;
 const SERVES = `${NOTED}; touch "$RIG/up"; trap 'rm "$RIG/up"; ${note("down")}; exit 0' TERM; while :; do sleep 0.05; done`;
@@ -115,4 +116,32 @@ test("an edge with on fires after a stop, or skips its node, and nodes have slot
   assert.deepEqual(rig.ran(), ["slot0", "save", "report"]);
   const result = (await rig.status()).nodes;
   assert.deepEqual([result.unsaved.skip_reason, result.next.skip_reason], ["condition", "upstream"]);
+});
+
+test("a real server, a matrix of tests and a teardown survive kills of the controller", async (t) => {
+  const rig = new Rig(t);
+  cpSync(fixture("plans/service"), rig.path("."), { recursive: true });
+  const trail = () => (rig.exists("trail") ? rig.read("trail").trim().split("\n") : []);
+  // Each controller is killed at the first step that happens under it.
+  for (let life = 0; ; life++) {
+    assert.ok(life < 20, "the plan does not end");
+    const [before, running] = [trail().length, rig.start(life === 0 ? ["run", "-j", "4"] : ["resume"])];
+    let hasEnded = false;
+    running.done.then(() => {
+      hasEnded = true;
+    });
+    await until(() => hasEnded || trail().length > before);
+    if (!hasEnded) running.kill("SIGKILL");
+    const { code, stderr } = await running.done;
+    if (code === 0) break;
+    assert.equal(code, null, stderr);
+  }
+  const tests = [1, 2, 3].flatMap((shard) => [`${shard}-read`, `${shard}-write`]);
+  const steps = trail();
+  assert.deepEqual(
+    [...steps.slice(0, 2), ...steps.slice(2, -1).sort(), steps.at(-1)],
+    ["set-up", "server", ...tests, "teardown"],
+  );
+  assert.equal((await rig.status()).nodes.api.status, "succeeded");
+  await rig.assertNothingLeft();
 });
