@@ -44,7 +44,10 @@ function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | 
     if (value === undefined) return [];
     return `${name}=${DURATIONS.includes(name) && value ? formatDuration(Number(value)) : oneLine(String(value))}`;
   });
-  for (const [need, on] of job.on ?? []) notes.push(`after ${oneLine(need)} on ${on}`);
+  for (const kind of ["failure", "always"]) {
+    const tails = job.on?.flatMap(([need, on]) => (on === kind ? oneLine(need) : [])) ?? [];
+    if (tails.length > 0) notes.push(`on=${kind} after ${someOf(tails, OUTLINE_NAMES)}`);
+  }
   const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
   const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
   if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
