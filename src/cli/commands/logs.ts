@@ -8,6 +8,7 @@ import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { oneLine, plural } from "../../text/printable.ts";
+import { UP_TO_DATE } from "../../view/freshness-lines.ts";
 import { LogPrinter } from "../../view/log-printer.ts";
 import { printLines } from "../../view/style.ts";
 import { namedNode, namedNodes, namedRun, type RunFlag } from "../arguments/stored-run.ts";
@@ -69,7 +70,9 @@ export async function logs(name: string, flags: LogsFlags): Promise<number> {
     return hasRun ? EXIT.success : logs(job.id, { run: folder.runId });
   }
   if (attempts.length === 0)
-    throw new TeaError(`"${job.id}" has no log in run ${folder.runId}: it is ${progress.status}`);
+    throw new TeaError(
+      `"${job.id}" has no log in run ${folder.runId}: it is ${"isUpToDate" in progress ? UP_TO_DATE : progress.status}`,
+    );
   const attempt = attempts[(flags.attempt ?? attempts.length) - 1];
   if (!attempt) throw new TeaError(`"${job.id}" has had only ${plural(attempts.length, "attempt")}`);
   await new LogPrinter(folder.log(attempt.window), flags.raw === true).printNew();

@@ -120,6 +120,8 @@ export class Freshness {
     const [changed] = now.needs.find(([id, stamp]) => seen.get(id) !== stamp) ?? [];
     if (changed !== undefined)
       return nodeOf(this.state, changed).job.work.generates ? `the files of ${changed} changed` : `${changed} has run`;
+    // Such as the instance for a file that has been deleted.
+    if (seen.size !== now.needs.length) return "it has lost a dependency";
     if (before.generated === now.generated) return undefined;
     const difference = inFiles("generated");
     return difference ? `the generated ${difference}` : "what it generated changed";

@@ -10,6 +10,8 @@ import { isDeselected, liveAttempt, type NodeState, nodeOf, type RunState } from
 
 export type Outlook = Omit<WhyItRuns, "fingerprint"> & { readonly up_to_date?: true };
 
+const isUnlisted = ({ work }: Job) => work.foreach !== undefined;
+
 /** `state` has a plan of which nothing has run, and is used up. Nothing is written. */
 export function outlookOf(state: RunState, surroundings: Surroundings): Map<string, Outlook> {
   const freshness = new Freshness(state, surroundings, true);
@@ -19,10 +21,15 @@ export function outlookOf(state: RunState, surroundings: Surroundings): Map<stri
   const mayChangeNothing = (job: Job) => hasGenerates(job) || job.work.when !== undefined || unsure.has(job.id);
   for (const job of phasesOf(state.plan).flat()) {
     if (isDeselected(state.nodes.get(job.id))) continue;
+    if (hasSources(job) && isUnlisted(job)) {
+      unsure.add(job.id);
+      outlooks.set(job.id, { run_reason: "its instances cannot be checked before they are listed" });
+      continue;
+    }
     const verdict = freshness.check(job);
     const before = hasSources(job) ? freshness.fingerprints.dependenciesOf(job).filter(isToRun) : [];
     const certain = before.find((each) => !mayChangeNothing(each));
-    if (!("type" in verdict)) {
+    if (!("type" in verdict) && !before.some(isUnlisted)) {
       // What runs before it may yet make the files.
       const idle_sources = before.length > 0 ? undefined : verdict.idle_sources;
       outlooks.set(job.id, { run_reason: verdict.run_reason, idle_sources });
@@ -30,7 +37,7 @@ export function outlookOf(state: RunState, surroundings: Surroundings): Map<stri
     else if (before[0]) {
       unsure.add(job.id);
       outlooks.set(job.id, { run_reason: `${before[0].id} may change something before it` });
-    } else {
+    } else if ("type" in verdict) {
       applyEvent(state, stamped(verdict));
       outlooks.set(job.id, { up_to_date: true });
     }

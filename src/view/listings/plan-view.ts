@@ -87,6 +87,7 @@ export function timeEstimateLines(
   const { jobs } = critical;
   const more = jobs.length > PATH_NAMES ? [`… ${jobs.length - PATH_NAMES} more`] : [];
   const { guessed, neutral } = durations;
+  if (jobs.length === 0) return ["Nothing would run."];
   return [
     `Critical path (${formatDuration(critical.seconds)}): ${[...jobs.slice(0, PATH_NAMES).map(nodeName), ...more].join(" -> ")}`,
     `Expected time: ${formatDuration(seconds)} at -j ${max_parallel}, ${schedule === "eager" ? "eager" : "in phases"}`,

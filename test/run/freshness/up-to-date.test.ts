@@ -137,3 +137,19 @@ test("a success that no controller saw is remembered, unless its files were edit
   assert.deepEqual(reasons(await rig.runPlan(plan)), { a: true, b: true });
   assert.deepEqual(rig.ran().sort(), ["a", "b", "b"]);
 });
+
+test("each instance is checked by itself, and losing one is a change for its dependents", async (t) => {
+  const rig = project(t);
+  rig.write("src/b", "one\n");
+  const plan = dot(
+    {
+      each: { command: "true", foreach: "file=src/*", sources: "{{ file }}" },
+      all: { command: "true", sources: "test" },
+    },
+    "each -> all",
+  );
+  await rig.runPlan(plan);
+  assert.doesNotMatch((await rig.tea(["run", "-n"])).stderr, /Warning/);
+  rmSync(rig.path("src/b"));
+  assert.deepEqual(reasons(await rig.runPlan(plan)), { "each[src/a]": true, all: "it has lost a dependency" });
+});
