@@ -2,12 +2,14 @@
 
 import { relative, resolve } from "node:path";
 import { jobsOf } from "../plan/plan.ts";
+import { isTeardown } from "../plan/teardowns.ts";
 import { unaffectedBy } from "../run/changes/affected.ts";
 import { nextChange } from "../run/changes/next-change.ts";
 import { type Change, plannedId, WatchedFiles } from "../run/changes/watched-files.ts";
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { type StartRequest, startRun } from "../run/control/start-run.ts";
 import { scopeOf } from "../run/freshness/run-globs.ts";
+import { isServing } from "../run/model/set-ups.ts";
 import { isDeselected, isSkippedFor, type RunState } from "../run/model/state.ts";
 import type { Context } from "../run/store/context.ts";
 import { TeaError } from "../text/diagnostic.ts";
@@ -25,6 +27,14 @@ const NO_SOURCES = {
   hint: 'Name what a node reads, as in sources="src/**".',
 };
 
+function onlyServes({ byStatus }: RunState): boolean {
+  const { running, pending, waiting, queued } = byStatus;
+  if (running.size === 0 || waiting.size + queued.size > 0) return false;
+  for (const node of running) if (!isServing(node)) return false;
+  for (const { job } of pending) if (!isTeardown(job)) return false;
+  return true;
+}
+
 class Rounds {
   private readonly signals = catchSignals();
   private readonly stop = new AbortController();
@@ -32,6 +42,8 @@ class Rounds {
   /** The nodes that the next run is for. Undefined is all. */
   private due: Set<string> | undefined;
   private last: RunState | undefined;
+  /** The wait for a change while only services are left, which would never end by themselves. */
+  private serving: { readonly stop: AbortController; readonly hasStoppedRun: Promise<boolean> } | undefined;
 
   /** `prepare` reads the plan anew. */
   constructor(
@@ -61,12 +73,16 @@ class Rounds {
     this.files.notePlans();
     try {
       const request = await this.prepare();
-      const code = await showRun(() => this.start(request), this.flags, this.signals);
-      if (this.last?.cancelledBy) return code;
+      const code = await showRun(() => this.start(request), this.flags, this.signals).finally(() =>
+        this.serving?.stop.abort(),
+      );
+      const isRestart = await this.serving?.hasStoppedRun;
+      this.serving = undefined;
+      if (this.last?.cancelledBy && !isRestart) return code;
       this.due = new Set(this.unfinished());
     } catch (error) {
       // A plan is often broken while it is edited.
-      if (!(error instanceof TeaError) || !this.last?.end) throw error;
+      if (!(error instanceof TeaError) || !this.last?.end || this.serving) throw error;
       printDiagnostics([error], "error", 1);
       if (error.place) this.files.addPlan(resolve(error.place.source.name));
       this.files.noteAgain();
@@ -101,20 +117,36 @@ class Rounds {
   /** What changes before a node starts, it sees itself. */
   private follow(run: ActiveRun): void {
     const { files } = this;
-    const { nodes, templates } = run.state;
-    const scope = scopeOf(run.state);
+    const { state } = run;
+    const scope = scopeOf(state);
     const generatedBefore = new Map<string, string[]>();
     run.subscribe((event) => {
-      const template = event.type === "expand" && templates.get(event.of);
+      const template = event.type === "expand" && state.templates.get(event.of);
       if (template) files.note(template, scope);
-      const job = "node" in event && event.node !== undefined ? nodes.get(event.node)?.job : undefined;
-      if (!job) return;
+      const job = "node" in event && event.node !== undefined ? state.nodes.get(event.node)?.job : undefined;
+      if (!job || isTeardown(job)) return;
       if (event.type === "node_start") files.note(job, scope);
       else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scope);
       const before = generatedBefore.get(job.id);
       if (event.type === "node_start") generatedBefore.set(job.id, before ?? files.generatedBy(job.id));
       if (event.type === "node_complete" && before) files.acceptGenerated(job.id, before);
     });
+    run.subscribe(() => {
+      if (!this.serving && onlyServes(run.state)) this.stopOnChange(run);
+    });
+  }
+
+  private stopOnChange(run: ActiveRun): void {
+    const stop = new AbortController();
+    const stopRun = (change: Change | undefined) => {
+      if (!change || run.state.cancelledBy) return false;
+      run.cancel("request");
+      return true;
+    };
+    const hasStoppedRun = nextChange(this.files, this.context, stop.signal).then(stopRun);
+    // The fault is thrown once the run has ended.
+    hasStoppedRun.catch(() => run.cancel("request"));
+    this.serving = { stop, hasStoppedRun };
   }
 
   private unfinished(): string[] {
@@ -122,7 +154,7 @@ class Rounds {
       const { status } = node.progress;
       const isDone =
         status === "succeeded" || isDeselected(node) || (status === "skipped" && !isSkippedFor(node, "upstream"));
-      return isDone ? [] : plannedId(node.job);
+      return isDone || isTeardown(node.job) ? [] : plannedId(node.job);
     });
   }
 

@@ -79,3 +79,20 @@ test("the instances of a list of files are watched, and so is the list", async (
   tea.child.kill("SIGINT");
   await tea.done;
 });
+
+test("a run in which only a service is left is stopped for a change", async (t) => {
+  const rig = new Rig(t);
+  rig.write("input", "1");
+  const server = { command: `${NOTED}; echo up; sleep 600`, service: true, ready_log: "up", teardown: NOTED };
+  const { tea } = watching(rig, dot({ build: { command: NOTED, sources: "input" }, server }, "build -> server"));
+  await rig.started("server");
+  rig.write("input", "2");
+  await until(() => rig.ran().length === 5, "the second server");
+  tea.child.kill("SIGINT");
+  assert.equal((await tea.done).code, 130);
+  assert.deepEqual(
+    rig.ran().map((id) => id.replace(":teardown", "")),
+    ["build", "server", "server", "build", "server", "server"],
+  );
+  await rig.assertNothingLeft();
+});

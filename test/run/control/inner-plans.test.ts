@@ -80,3 +80,14 @@ test("logs, retry, skip and cancel take a whole plan", async (t) => {
   assert.deepEqual(rig.ran(), ["a/one", "a/two", "a/one", "a/two"]);
   await rig.assertNothingLeft();
 });
+
+test("on works inside a plan and out of one, and is refused into one", async (t) => {
+  const rig = new Rig(t);
+  rig.write("docs/plan.dot", dot({ a: "exit 1", b: NOTED, mend: NOTED }, "a -> b; a -> mend [on=failure]"));
+  const run = await rig.runPlan(
+    dot({ docs: DOCS, save: NOTED, next: NOTED }, "docs -> save [on=failure]; docs -> next"),
+  );
+  assert.deepEqual([run.code, rig.ran()], [1, ["docs/mend", "save"]]);
+  const refused = await rig.runPlan(dot({ first: NOTED, docs: DOCS }, "first -> docs [on=always]"));
+  assert.match(refused.stderr, /has on, but leads to a marker or a plan/);
+});
