@@ -57,9 +57,8 @@ export function planPicture(plan: Plan, title: string): Picture {
     label: nodeName(node),
     lines: nodeLines(node),
     isMarker: node.marker,
-    ...(node.marker && node.plan !== undefined && { detail: oneLine(`end of ${node.plan}`) }),
     phase: node.marker ? undefined : node.phase,
-    detail: node.marker ? undefined : traitsOf(node.work),
+    detail: node.marker ? node.plan && oneLine(`end of ${node.plan}`) : traitsOf(node.work),
   }));
   return { title, boxes, arrows: plan.nodes.flatMap(arrowsInto) };
 }
