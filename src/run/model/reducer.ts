@@ -140,8 +140,9 @@ function setOutputs(state: RunState, node: NodeState, outputs: ReadonlyMap<strin
 }
 
 function startAfresh(state: RunState, node: NodeState): void {
-  setOutputs(state, node, NO_OUTPUTS);
-  setProgress(state, Object.assign(node, AFRESH), PENDING);
+  if (node.isSetUp && teardownOf(state, node.job.id)) node.owesTeardown = true;
+  else setOutputs(state, node, NO_OUTPUTS);
+  setProgress(state, Object.assign(node, AFRESH, { outputs: node.outputs }), PENDING);
 }
 
 function endPause({ pauses }: Attempt, at: number): void {
@@ -173,7 +174,9 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   node.fingerprint = event.fingerprint;
   const target = targetOf(state, node);
+  if (target) target.owesTeardown = false;
   if (target && status === "succeeded") target.isSetUp = false;
+  if (target?.progress.status === "pending" && !target.isSetUp) setOutputs(state, target, NO_OUTPUTS);
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
   else
@@ -273,6 +276,9 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
         steps: [],
       };
       node.attempts.push(attempt);
+      if (node.isSetUp && teardownOf(state, node.job.id)) setOutputs(state, node, NO_OUTPUTS);
+      // A teardown that only makes room for its node's next set-up must run again after that.
+      if (targetOf(state, node)?.progress.status === "pending") Object.assign(attempt, { isOutdated: true });
       state.windows.add(event.window);
       become({ status: "running", attempt });
       break;

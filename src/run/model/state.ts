@@ -79,6 +79,8 @@ export interface NodeState {
   isDemanded?: boolean;
   /** Its command has begun, and no teardown has succeeded since. */
   isSetUp?: boolean;
+  /** It is to run anew while it is still set up, so its teardown comes first, and its outputs are kept for that. */
+  owesTeardown?: boolean;
   /** Descendants have used it as it is, so starting it again does not undo them. */
   hasServed?: boolean;
   /** These three start again when a resume runs the node again. */

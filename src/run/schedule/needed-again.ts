@@ -7,7 +7,13 @@ import type { Rerun } from "../model/events.ts";
 import { teardownOf } from "../model/set-ups.ts";
 import { isFinal, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 
+/** A service that ended by itself while it was in use. */
+export function hasDied({ progress, attempts }: NodeState): boolean {
+  return progress.status === "failed" && progress.exit_code !== null && attempts.at(-1)?.isReady === true;
+}
+
 function isGone(state: RunState, node: NodeState): boolean {
+  if (hasDied(node)) return true;
   if (liveAttempt(node)?.stopping === "done") return true;
   if (node.progress.status !== "succeeded") return false;
   const teardown = teardownOf(state, node.job.id);

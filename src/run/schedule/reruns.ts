@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Work } from "../../plan/attributes/table.ts";
 import { rowOf } from "../../plan/attributes/table.ts";
-import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
+import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
@@ -23,7 +23,7 @@ import {
   type RunState,
   UNKNOWN_EXIT,
 } from "../model/state.ts";
-import { withNeededAgain } from "./needed-again.ts";
+import { hasDied, withNeededAgain } from "./needed-again.ts";
 import { gainedDependencies } from "./new-dependencies.ts";
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
@@ -96,6 +96,10 @@ export function rerunsOf(
     isDeselected(node) || (node !== undefined && isSkippedFor(node, "user") && !from.includes(node.job.id));
   const reordered = gainedDependencies(state.plan, plan, (id) => !jobs.has(id) || staysOut(state.nodes.get(id)));
   const planned = jobsOf(plan).filter((job) => !isTeardown(job));
+  const used = reachableFrom(
+    planned.flatMap(({ needs }) => needs),
+    needsOf(plan),
+  );
   for (const job of planned) {
     const node = state.nodes.get(job.id);
     if (staysOut(node)) continue;
@@ -108,7 +112,8 @@ export function rerunsOf(
         : (reasonInResult(node, job) ?? (isChanged ? "changed" : reordered.has(job.id) ? "order" : undefined));
       if (!reason && !stale?.has(job.id)) continue;
       if (node.hasServed && !isChanged && reason !== "from" && !reordered.has(job.id)) {
-        reasons.set(job.id, "needed");
+        // Starting it for nobody, and stopping it again, would make a success of its failure.
+        if (!(hasDied(node) && used.has(job.id))) reasons.set(job.id, "needed");
         continue;
       }
       reasons.set(job.id, reason ?? "stale");

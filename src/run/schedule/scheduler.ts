@@ -84,6 +84,8 @@ export class Scheduler {
     const decisions = [...this.windDown(), ...(cancelledBy ? [] : this.lineUp(now))];
     const mayStart = (node: NodeState) => {
       if (!this.isPending(node)) return false;
+      const owed = this.teardownBefore(node);
+      if (owed) this.slots.join(owed, UNDER_WAY_RANK);
       if (this.isBeingTornDown(node)) this.beingTornDown.add(node);
       else if (heldUntil(this.state, node.job) > now) this.limited.add(node);
       else return true;
@@ -134,7 +136,7 @@ export class Scheduler {
       for (const node of held) if (isFree(node) && held.delete(node)) join(node);
     };
     rejoin(this.limited, (node) => !this.isPending(node) || heldUntil(this.state, node.job) <= now);
-    rejoin(this.beingTornDown, (node) => !this.isBeingTornDown(node));
+    rejoin(this.beingTornDown, (node) => !this.isBeingTornDown(node) || this.teardownBefore(node) !== undefined);
     return decisions;
   }
 
@@ -201,9 +203,15 @@ export class Scheduler {
     return node.progress.status === "pending" && (isTeardown(node.job) || !this.readiness.hasEnded(node));
   }
 
-  private isBeingTornDown({ job }: NodeState): boolean {
-    const teardown = teardownOf(this.state, job.id);
-    return teardown !== undefined && liveAttempt(teardown) !== undefined;
+  /** The teardown of its last set-up, while that has still to start. */
+  private teardownBefore({ job, owesTeardown }: NodeState): NodeState | undefined {
+    const teardown = owesTeardown ? teardownOf(this.state, job.id) : undefined;
+    return teardown?.progress.status === "pending" ? teardown : undefined;
+  }
+
+  private isBeingTornDown(node: NodeState): boolean {
+    const teardown = teardownOf(this.state, node.job.id);
+    return teardown !== undefined && (liveAttempt(teardown) ?? this.teardownBefore(node)) !== undefined;
   }
 
   /** Whether a failure keeps this node's command from starting. */

@@ -29,11 +29,21 @@ export class Winddown {
     for (const { id, needs } of plan.nodes)
       this.vertices.set(id, { id, needs, users: dependents.get(id)?.length ?? 0, isDown: false });
     const needed = jobs.flatMap((node) => (isTeardown(node.job) || isDeselected(node) ? [] : node.job.needs));
-    this.withDescendants = reachableFrom(needed, needsOf(plan));
+    // Only a service that was asked for by name stands alone once its descendants are left out.
+    const named = new Set(state.options.only);
+    const unnamed = plan.nodes.flatMap(({ needs }) => needs.filter((id) => !named.has(id)));
+    const withJobs = reachableFrom(
+      jobs.flatMap(({ job }) => (isTeardown(job) ? [] : job.needs)),
+      needsOf(plan),
+    );
+    this.withDescendants = new Set([
+      ...reachableFrom(needed, needsOf(plan)),
+      ...unnamed.filter((id) => withJobs.has(id)),
+    ]);
     for (const vertex of this.vertices.values()) this.check(vertex);
   }
 
-  /** Those that the run leaves out do not count. */
+  /** For a service that the run was asked for, those that it leaves out do not count. */
   hasDescendants({ job }: NodeState): boolean {
     return this.withDescendants.has(job.id);
   }

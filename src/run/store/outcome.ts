@@ -71,6 +71,8 @@ function judgeService(result: Result, { stopping, isReady }: Attempt): Result {
 
 function serviceRemedy({ job }: NodeState, { stopping, isReady }: Attempt, result: Result, mailbox: Mailbox) {
   if (result.exit_code === 0) return "Keep its command in the foreground, or use teardown in place of service.";
+  if (isReady && !stopping)
+    return "A resume starts it again for descendants that are left. If none is, name it with --from, or skip it.";
   if (stopping !== "timeout" || isReady) return undefined;
   if (mailbox.has("ready")) return `It printed no line that matches ${job.work.ready_log}`;
   const said = mailbox.read("unready")?.trim().split("\n").at(-1)?.slice(0, 200);

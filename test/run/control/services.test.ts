@@ -145,3 +145,32 @@ test("a real server, a matrix of tests and a teardown survive kills of the contr
   assert.equal((await rig.status()).nodes.api.status, "succeeded");
   await rig.assertNothingLeft();
 });
+
+test("a retry of a set-up tears the first one down before it", async (t) => {
+  const rig = new Rig(t);
+  const db = {
+    command: `mkdir data && echo "n=$TEA_ATTEMPT" >> "$TEA_OUTPUT"`,
+    teardown: `rmdir data && ${note("undo{{ db.n }}")}`,
+  };
+  rig.write("plan.dot", dot({ db, work: `${NOTED}; [ $TEA_ATTEMPT = 2 ] || sleep 600` }, "db -> work"));
+  const running = rig.start(["run"]);
+  await until(() => rig.ran().includes("work"));
+  assert.equal((await rig.tea(["retry", "db"])).code, 0);
+  assert.equal((await running.done).code, 0);
+  assert.deepEqual(rig.ran(), ["work", "undo1", "work", "undo2"]);
+});
+
+test("a service whose dependent is left out is stopped, and one that died stays failed on a resume", async (t) => {
+  const rig = new Rig(t);
+  const api = { command: "until [ -e stop ]; do sleep 0.05; done; exit 3", service: true };
+  rig.write("plan.dot", dot({ api, work: HELD }, "api -> work"));
+  assert.equal((await rig.tea(["run", "--skip", "work"])).code, 0);
+  const running = rig.start(["run"]);
+  await rig.started("work");
+  rig.write("stop", "");
+  await rig.nodeIs("api", "failed");
+  rig.finish("work");
+  assert.equal((await running.done).code, 1);
+  assert.equal((await rig.tea(["resume"])).code, 1);
+  assert.equal((await rig.status()).nodes.api.attempts, 1);
+});

@@ -44,6 +44,8 @@ function play(random, options) {
   };
   const around = (id, edges) => [...reachableFrom(edges.get(id), edges)].map((each) => state.nodes.get(each));
   const checkStart = ({ job }) => {
+    if (state.nodes.get(job.tearsDown)?.owesTeardown) return;
+    assert.ok(!state.nodes.get(job.id).owesTeardown, "it is set up twice");
     if (job.tearsDown) {
       const users = around(job.tearsDown, dependentsOf(state.plan)).filter((node) => node.job !== job);
       assert.ok([state.nodes.get(job.tearsDown), ...users].every(isFinal), "it is torn down while in use");
