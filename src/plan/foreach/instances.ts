@@ -117,3 +117,9 @@ export function withInstances({ nodes }: Plan, ids: readonly string[]): string[]
 export function listingFolder({ work: { cwd = ".", foreach }, origin }: Job): string {
   return usesNames(cwd, itemNamesIn(foreach)) ? dirname(origin?.file ?? ".") : cwd;
 }
+
+/** As scripts get it. */
+export function instanceJson(node: PlanNode) {
+  const instance = instanceOf(node);
+  return instance && { of: instance.of, values: Object.fromEntries(instance.values) };
+}

@@ -1,9 +1,11 @@
 // Takes a node's fingerprint as things are now.
 
 import { scopeOf as scopeOfJob } from "../../plan/inner/scope.ts";
-import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
+import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { isOnlyAGate, type Job, type Plan, type PlanNode, plainTextsOf, shellTextsOf } from "../../plan/plan.ts";
 import type { Environment } from "../../system/environment.ts";
+import type { Mapping } from "../../text/exact-json.ts";
+import { parseMapping } from "../../text/exact-json.ts";
 import { splitWords } from "../../text/shell-words.ts";
 import { digestOf } from "../freshness/cache-folder.ts";
 import { digestOfFiles, FileDigests, type Files } from "../freshness/file-digests.ts";
@@ -35,7 +37,7 @@ const onlyPassesOn = (node: PlanNode) => node.marker || isOnlyAGate(node.work) |
 export class Fingerprints {
   readonly files: FileDigests;
   readonly successes: Successes;
-  private known: { plan: Plan; byId: Map<string, PlanNode>; scope: Scope } | undefined;
+  private known: { plan: Plan; byId: Map<string, PlanNode>; input: Mapping } | undefined;
 
   constructor(
     private readonly state: RunState,
@@ -47,7 +49,7 @@ export class Fingerprints {
   }
 
   of(job: Job): Fingerprint {
-    const scope = scopeOfJob(job, this.current().scope);
+    const scope = scopeOfJob(job, scopeOf(this.state, job, this.current().input));
     const { work } = job;
     const { sources, generated } = this.filesOf(job);
     return {
@@ -68,7 +70,7 @@ export class Fingerprints {
   }
 
   globsOf(job: Job): NodeGlobs {
-    return globsOf(job, this.state.start.cwd, this.current().scope);
+    return globsOf(job, this.state.start.cwd, scopeOf(this.state, job, this.current().input));
   }
 
   /** What it generates is not its source, unless it has no other: then it rewrites its sources in place. */
@@ -101,7 +103,8 @@ export class Fingerprints {
   }
 
   private variablesOf(job: Job): string {
-    const fill = (text: string) => fillPlaceholders(text, scopeOfJob(job, this.current().scope), job).script;
+    const fill = (text: string) =>
+      fillPlaceholders(text, scopeOfJob(job, scopeOf(this.state, job, this.current().input)), job).script;
     const { env, dotenv } = addedVariables(job, this.state.start, fill);
     const seen: Environment = { ...dotenv, ...this.surroundings.environment, ...env };
     const names = [...Object.keys({ ...dotenv, ...env }), ...(splitWords(job.work.sources_env ?? "") ?? [])];
@@ -111,7 +114,11 @@ export class Fingerprints {
   private current() {
     const { plan } = this.state;
     if (this.known?.plan !== plan)
-      this.known = { plan, byId: new Map(plan.nodes.map((node) => [node.id, node])), scope: scopeOf(this.state) };
+      this.known = {
+        plan,
+        byId: new Map(plan.nodes.map((node) => [node.id, node])),
+        input: parseMapping(this.state.options.input),
+      };
     return this.known;
   }
 }

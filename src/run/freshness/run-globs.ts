@@ -5,6 +5,7 @@ import type { Job } from "../../plan/plan.ts";
 import { isOnlyAGate } from "../../plan/plan.ts";
 import { parseMapping } from "../../text/exact-json.ts";
 import { isExclusion } from "../../text/globs.ts";
+import { outputsFor } from "../model/lists.ts";
 import type { RunState } from "../model/state.ts";
 import { filesMatching, globsOf, type NodeGlobs } from "./node-globs.ts";
 
@@ -12,13 +13,13 @@ import { filesMatching, globsOf, type NodeGlobs } from "./node-globs.ts";
 export const hasSources = ({ work }: Job) => work.sources !== undefined && !isOnlyAGate(work);
 export const hasGenerates = ({ work }: Job) => work.generates !== undefined && !isOnlyAGate(work);
 
-export function scopeOf(state: RunState): Scope {
-  return { input: parseMapping(state.options.input), outputsOf: (id) => state.nodes.get(id)?.outputs };
+export function scopeOf(state: RunState, reader: Job, input = parseMapping(state.options.input)): Scope {
+  return { input, outputsOf: (id) => outputsFor(state, reader, id) };
 }
 
 export function generatesNothing(state: RunState, job: Job, stateFolder = `${state.start.cwd}/.tea`): boolean {
   if (!hasGenerates(job)) return false;
-  const { generates, folder } = globsOf(job, state.start.cwd, scopeOf(state));
+  const { generates, folder } = globsOf(job, state.start.cwd, scopeOf(state, job));
   return filesMatching(generates, folder, stateFolder).length === 0;
 }
 

@@ -1,5 +1,6 @@
 // A run as scripts read it: the result of `--output`, and the lines of `--stream`.
 
+import { instanceJson } from "../../plan/foreach/instances.ts";
 import { sessionOfNode, usageOf } from "../model/agents.ts";
 import { answerCommand } from "../model/commands.ts";
 import type { RunEvent, RunStatus } from "../model/events.ts";
@@ -30,6 +31,7 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     id: job.id,
     label: job.label,
     phase: job.phase,
+    instance: instanceJson(job),
     status: progress.status,
     success: progress.status === "succeeded",
     exit_code: outcome?.exit_code ?? null,

@@ -55,7 +55,10 @@ export function planPicture(plan: Plan, title: string): Picture {
   const boxes = plan.nodes.map((node) => ({
     id: node.id,
     label: nodeName(node),
-    lines: nodeLines(node),
+    lines: [
+      ...nodeLines(node),
+      ...(!node.marker && node.work.foreach ? [`for each ${shorten(oneLine(node.work.foreach), 50)}`] : []),
+    ],
     isMarker: node.marker,
     phase: node.marker ? undefined : node.phase,
     detail: node.marker ? node.plan && oneLine(`end of ${node.plan}`) : traitsOf(node.work),

@@ -1,5 +1,6 @@
 // A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
 
+import { instanceJson } from "../../plan/foreach/instances.ts";
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
 import type { Outlook } from "../../run/control/freshness-preview.ts";
 import type { RunOptions } from "../../run/model/events.ts";
@@ -8,6 +9,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { formatJson } from "../../text/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
+import { foldedNames } from "../instances.ts";
 import type { Paint } from "../style.ts";
 
 const OUTLINE_PHASES = 12;
@@ -33,7 +35,7 @@ export function outlineLines(plan: Plan): string[] {
   const phases = phasesOf(plan);
   const lines = phases
     .slice(0, OUTLINE_PHASES)
-    .map((jobs, index) => `Phase ${index + 1}: ${someOf(jobs.map(nodeName), OUTLINE_NAMES)}`);
+    .map((jobs, index) => `Phase ${index + 1}: ${someOf(foldedNames(jobs), OUTLINE_NAMES)}`);
   if (phases.length > OUTLINE_PHASES) lines.push(`… and ${plural(phases.length - OUTLINE_PHASES, "more phase")}`);
   return [...lines, ...markerLines(plan, 40)].map((line) => `  ${line}`);
 }
@@ -48,6 +50,7 @@ function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | 
     const tails = job.on?.flatMap(([need, on]) => (on === kind ? oneLine(need) : [])) ?? [];
     if (tails.length > 0) notes.push(`on=${kind} after ${someOf(tails, OUTLINE_NAMES)}`);
   }
+  if (job.instance) notes.unshift(...job.instance.values.map((pair) => oneLine(pair.join("="))));
   const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
   const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
   if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
@@ -122,6 +125,8 @@ export function dryRunJson(
       service: node.marker ? undefined : node.work.service,
       teardown: node.marker ? undefined : node.work.teardown,
       slots: node.marker ? undefined : node.work.slots,
+      foreach: node.marker ? undefined : node.work.foreach,
+      instance: instanceJson(node),
       skip_reason: deselected.has(node.id) ? "deselected" : undefined,
       up_to_date: outlooks?.get(node.id)?.up_to_date,
       run_reason: outlooks?.get(node.id)?.run_reason,

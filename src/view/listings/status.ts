@@ -1,5 +1,6 @@
 // One run, and the list of runs, as text.
 
+import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunStatus } from "../../run/model/events.ts";
 import type { NodeState } from "../../run/model/state.ts";
@@ -10,6 +11,8 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, plural } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
+import type { Fold } from "../instances.ts";
+import { foldedName, foldedNodes } from "../instances.ts";
 import { questionLines } from "../progress/plain-progress.ts";
 import { failureLines } from "../progress/summary.ts";
 import type { Colour, Paint } from "../style.ts";
@@ -41,6 +44,19 @@ function nodeRow(node: NodeState, folder: RunFolder, paint: Paint): string[] {
   ];
 }
 
+function foldRow({ node, count }: Fold, folder: RunFolder, paint: Paint): string[] {
+  if (count === 1) return nodeRow(node, folder, paint);
+  const { job, progress } = node;
+  return [
+    statusSymbol(progress.status, paint),
+    foldedName(writtenId(job), count),
+    String(job.phase),
+    progress.status,
+    "",
+    "",
+  ];
+}
+
 function advice({ status, state, controller }: ObservedRun): string[] {
   if (status === "running" && state.isPaused) return [`It is paused. Go on with: ${commandFor(state, "resume")}`];
   if (status === "running")
@@ -54,11 +70,11 @@ function advice({ status, state, controller }: ObservedRun): string[] {
 export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): string[] {
   const { state, status, folder } = run;
   const nodes = [...state.nodes.values()].sort((a, b) => a.job.phase - b.job.phase);
-  const needsAttention = ({ progress }: NodeState) => "attempt" in progress || progress.status === "failed";
+  const rows = showsAll ? nodes.map((node) => ({ node, count: 1 })) : foldedNodes(nodes);
+  const needsAttention = ({ node: { progress } }: Fold) => "attempt" in progress || progress.status === "failed";
   const shown =
-    showsAll || nodes.length <= ROWS_BEFORE_FOLDING
-      ? nodes
-      : nodes.filter(needsAttention).slice(0, ROWS_BEFORE_FOLDING);
+    showsAll || rows.length <= ROWS_BEFORE_FOLDING ? rows : rows.filter(needsAttention).slice(0, ROWS_BEFORE_FOLDING);
+  const hidden = shown.reduce((left, { count }) => left - count, nodes.length);
   const counts = Object.entries(state.byStatus).flatMap(([name, { size }]) => (size > 0 ? `${size} ${name}` : []));
   const blocks = [
     [
@@ -70,13 +86,11 @@ export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): 
       ...(shown.length > 0
         ? tableLines(
             ["", "NODE", "PHASE", "STATUS", "TIME", ""],
-            shown.map((node) => nodeRow(node, folder, paint)),
+            shown.map((fold) => foldRow(fold, folder, paint)),
             paint,
           )
         : []),
-      ...(shown.length < nodes.length
-        ? [`… and ${plural(nodes.length - shown.length, "other node")}; --all shows them`]
-        : []),
+      ...(hidden > 0 ? [`… and ${plural(hidden, "other node")}; --all shows them`] : []),
     ],
     failureLines(state, folder, paint).slice(0, showsAll ? undefined : 2 * ROWS_BEFORE_FOLDING),
     questionLines(state),

@@ -1,5 +1,6 @@
 // One frame of the live view. It never has more rows or columns than it is given, whatever the plan's size.
 
+import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { elapsedOf, type NodeState } from "../../run/model/state.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
@@ -8,6 +9,7 @@ import { lastLines } from "../../system/log-file.ts";
 import { cut, padded, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
+import { foldedName } from "../instances.ts";
 import type { Paint } from "../style.ts";
 import { answerAdvice, gaugesOf, noteOn, progressBar, shortUsage, statusSymbol } from "../wording.ts";
 
@@ -67,6 +69,11 @@ function nodeRow(node: NodeState, indent: string, nameColumns: number, scene: Sc
   const { state, folder, now, paint } = scene;
   const { progress, job } = node;
   const columns = scene.columns - indent.length;
+  const { succeeded, total } = scene.phases.instancesWith(node);
+  if (succeeded > 1 && progress.status === "succeeded" && node !== scene.selected) {
+    const text = cut(`${foldedName(writtenId(job), succeeded)} of ${total}`, columns - 3);
+    return { key: `node ${job.id}`, title: `${indent} ${statusSymbol("succeeded", paint)} ${text}` };
+  }
   const seconds = elapsedOf(node, now);
   const time = seconds === undefined ? "" : "attempt" in progress ? clock(seconds * 1000) : formatDuration(seconds);
   const head = cut(`${padded(nodeName(job), nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);

@@ -1,5 +1,6 @@
 // The view on a terminal. listr2 is given only the rows that fit, so its cost follows the screen and not the plan.
 
+import { writtenId } from "../../plan/foreach/instances.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import { failsTheRun, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
@@ -74,7 +75,10 @@ export class LiveView {
     if (event.type === "node_retry") this.retrying.add(nodeOf(this.state, event.node));
     if (event.type === "node_up_to_date" || (event.type === "node_complete" && event.success)) {
       const node = nodeOf(this.state, event.node);
-      if (!this.recent.includes(node)) this.recent.push(node);
+      // One row stands for all the instances of a node.
+      const earlier = this.recent.findIndex(({ job }) => writtenId(job) === writtenId(node.job));
+      if (earlier === -1) this.recent.push(node);
+      else this.recent[earlier] = node;
       if (this.recent.length > RECENT_SUCCESSES) this.recent.shift();
     }
     this.soon ??= setTimeout(() => {

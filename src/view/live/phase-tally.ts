@@ -10,6 +10,9 @@ export class PhaseTally {
   count = 0;
   private readonly phases = new Map<number, Record<"all" | "done" | "failed", Set<NodeState>>>();
 
+  /** By the id of a `foreach` node. */
+  private readonly instances = new Map<string, Record<"all" | "succeeded", Set<NodeState>>>();
+
   constructor(private readonly state: RunState) {
     this.recount();
   }
@@ -24,7 +27,14 @@ export class PhaseTally {
     return { total: all?.size ?? 0, done: done?.size ?? 0, failed: failed?.size ?? 0 };
   }
 
+  /** How many of the instances beside this one have succeeded, itself included. */
+  instancesWith({ job }: NodeState): { total: number; succeeded: number } {
+    const { all, succeeded } = (job.instance && this.instances.get(job.instance.of)) ?? {};
+    return { total: all?.size ?? 0, succeeded: succeeded?.size ?? 0 };
+  }
+
   private recount(): void {
+    this.instances.clear();
     this.count = 0;
     this.phases.clear();
     for (const node of this.state.nodes.values()) this.place(node);
@@ -38,5 +48,10 @@ export class PhaseTally {
     tally.all.add(node);
     tally.done[isFinal(node) ? "add" : "delete"](node);
     tally.failed[failsTheRun(node) ? "add" : "delete"](node);
+    if (!node.job.instance) return;
+    const group = this.instances.get(node.job.instance.of) ?? { all: new Set(), succeeded: new Set() };
+    this.instances.set(node.job.instance.of, group);
+    group.all.add(node);
+    group.succeeded[node.progress.status === "succeeded" ? "add" : "delete"](node);
   }
 }

@@ -83,6 +83,8 @@ export class Details {
       Conversation: sessionOfNode(node),
       Answer: answerCommand(this.run.state, node),
       Id: job.id !== job.label && job.id,
+      "For each": job.work.foreach,
+      Item: job.instance?.values.map((pair) => pair.join("=")).join("\n"),
       Phase: job.phase,
       After: someOf(job.needs, 12),
       Time: seconds !== undefined && formatDuration(seconds),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { dot, HELD, NOTED, Rig } from "../../rig.ts";
+import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 const statuses = ({ nodes }) => Object.fromEntries(Object.values(nodes).map(({ id, status }) => [id, status]));
 
@@ -89,4 +90,67 @@ test("a live run retries one instance, and lists again after the node that made 
   rig.finish("long");
   assert.deepEqual(statuses(await run.done), { scan: "succeeded", "each[c]": "succeeded", long: "succeeded" });
   assert.deepEqual(rig.ran().slice(4), ["each[c]"]);
+});
+
+test("each story is a prompt and a folder of its own, also in an inner plan, and displays fold them", async (t) => {
+  const rig = new Rig(t);
+  for (const name of ["a", "b"]) rig.write(`sub/stories/${name}/story.md`, `Do ${name} in {{ s }}`);
+  const story = {
+    foreach: "s=stories/*/",
+    cwd: "{{ s }}",
+    prompt_file: "{{ s }}/story.md",
+    agent: "cat > got",
+    test: "test -s got",
+  };
+  rig.write("sub/plan.dot", dot({ story, fixed: { foreach: "n=1,2", command: "echo out {{ n }}" } }));
+  const run = await rig.runPlan(dot({ sub: { plan: "sub/plan.dot" } }));
+  assert.equal(run.code, 0, run.stderr);
+  assert.match(rig.read("sub/stories/b/got"), /Do b in stories\/b/);
+  assert.deepEqual(run.nodes["sub/fixed[2]"].instance, { of: "sub/fixed", values: { n: "2" } });
+  assert.match((await rig.tea(["status"])).stdout, /sub\/story\[…\] × 2 +1 +succeeded/);
+  assert.match((await rig.tea(["status", "--all"])).stdout, /story\[stories\/a\]/);
+  assert.match((await rig.tea(["logs", "sub/fixed"])).stdout, /fixed\[1\] ===.*out 1.*fixed\[2\] ===.*out 2/s);
+  assert.match((await rig.tea(["run", "-n"])).stdout, /foreach=s=stories.*n=2/s);
+  rig.write("sub/stories/a/story.md", "Do more");
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  const { nodes } = JSON.parse((await rig.tea(["status", "--json"])).stdout);
+  assert.deepEqual(
+    nodes.map(({ attempts }) => attempts),
+    [2, 1, 1, 1],
+  );
+});
+
+test("retry, cancel and skip take the whole node", async (t) => {
+  const rig = new Rig(t);
+  const plan = dot({ each: { foreach: "x=a,b", command: HELD }, long: HELD, last: NOTED }, "each -> last");
+  const run = rig.startPlan(plan, ["--schedule", "eager"]);
+  await rig.started("each[a]", "each[b]", "long");
+  assert.equal((await rig.tea(["retry", "each"])).code, 0);
+  await until(() => rig.ran().length === 5);
+  for (const command of ["cancel", "skip"]) assert.equal((await rig.tea([command, "each"])).code, 0);
+  rig.finish("long");
+  const expected = { "each[a]": "skipped", "each[b]": "skipped", long: "succeeded", last: "succeeded" };
+  assert.deepEqual(statuses(await run.done), expected);
+});
+
+test("instances are up to date one by one", async (t) => {
+  const rig = new Rig(t);
+  for (const name of ["a.in", "b.in"]) rig.write(name, name);
+  const build = {
+    foreach: "f=*.in",
+    sources: "{{ f }}",
+    generates: "{{ f }}.out",
+    command: `${NOTED}; cp {{ f }} {{ f }}.out`,
+  };
+  const plan = dot({ build, all: { sources: "plan.dot", command: NOTED } }, "build -> all");
+  const ranAfter = async (change) => {
+    const before = rig.ran().length;
+    change();
+    assert.equal((await rig.runPlan(plan)).code, 0);
+    return rig.ran().slice(before).sort();
+  };
+  assert.equal((await ranAfter(() => {})).length, 3);
+  assert.deepEqual(await ranAfter(() => {}), []);
+  assert.deepEqual(await ranAfter(() => rig.write("b.in", "new")), ["all", "build[b.in]"]);
+  assert.deepEqual(await ranAfter(() => rmSync(rig.path("a.in"))), ["all"]);
 });
