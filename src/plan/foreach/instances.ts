@@ -16,7 +16,7 @@ export interface Item {
   readonly prompt?: string | undefined;
 }
 
-export const instanceOf = (node: PlanNode) => (node.marker ? undefined : node.instance);
+const instanceOf = (node: PlanNode) => (node.marker ? undefined : node.instance);
 
 /** The id of the node as the plan's file has it. */
 export const writtenId = (node: PlanNode) => instanceOf(node)?.of ?? node.id;

@@ -109,7 +109,7 @@ test("each story is a prompt and a folder of its own, also in an inner plan, and
   assert.deepEqual(run.nodes["sub/fixed[2]"].instance, { of: "sub/fixed", values: { n: "2" } });
   assert.match((await rig.tea(["status"])).stdout, /sub\/story\[…\] × 2 +1 +succeeded/);
   assert.match((await rig.tea(["status", "--all"])).stdout, /story\[stories\/a\]/);
-  assert.match((await rig.tea(["logs", "sub/fixed"])).stdout, /fixed\[1\] ===.*out 1.*fixed\[2\] ===.*out 2/s);
+  assert.match((await rig.tea(["logs", "sub/fixed"])).stdout, /fixed\[1\] <==.*out 1.*fixed\[2\] <==.*out 2/s);
   assert.match((await rig.tea(["run", "-n"])).stdout, /foreach=s=stories.*n=2/s);
   rig.write("sub/stories/a/story.md", "Do more");
   assert.equal((await rig.tea(["resume"])).code, 0);
@@ -153,4 +153,12 @@ test("instances are up to date one by one", async (t) => {
   assert.deepEqual(await ranAfter(() => {}), []);
   assert.deepEqual(await ranAfter(() => rig.write("b.in", "new")), ["all", "build[b.in]"]);
   assert.deepEqual(await ranAfter(() => rmSync(rig.path("a.in"))), ["all"]);
+});
+
+test("each instance has its own teardown, and an edge on failure follows any of them", async (t) => {
+  const rig = new Rig(t);
+  for (const name of ["a.md", "b.md"]) rig.write(name, "");
+  const each = { foreach: "f=*.md", command: "test {{ f }} = a.md", teardown: "touch {{ f }}.down" };
+  const run = await rig.runPlan(dot({ each, save: NOTED }, "each -> save [on=failure]"));
+  assert.deepEqual([run.code, rig.ran(), rig.exists("a.md.down"), rig.exists("b.md.down")], [1, ["save"], true, true]);
 });
