@@ -118,15 +118,14 @@ class Rounds {
   private follow(run: ActiveRun): void {
     const { files } = this;
     const { state } = run;
-    const scope = scopeOf(state);
     const generatedBefore = new Map<string, string[]>();
     run.subscribe((event) => {
       const template = event.type === "expand" && state.templates.get(event.of);
-      if (template) files.note(template, scope);
+      if (template) files.note(template, scopeOf(state, template));
       const job = "node" in event && event.node !== undefined ? state.nodes.get(event.node)?.job : undefined;
       if (!job || isTeardown(job)) return;
-      if (event.type === "node_start") files.note(job, scope);
-      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scope);
+      if (event.type === "node_start") files.note(job, scopeOf(state, job));
+      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scopeOf(state, job));
       const before = generatedBefore.get(job.id);
       if (event.type === "node_start") generatedBefore.set(job.id, before ?? files.generatedBy(job.id));
       if (event.type === "node_complete" && before) files.acceptGenerated(job.id, before);
