@@ -1,7 +1,7 @@
 // Runs a command as a Slurm job, through an `srun` in the node's window.
 
 import { appendFileSync } from "node:fs";
-import type { Exit } from "../../mailbox/mailbox.ts";
+import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import type { Environment } from "../../system/environment.ts";
 import { findProgram } from "../../system/find-program.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -10,6 +10,8 @@ import type { CommandEnding, Executor } from "../executor.ts";
 import { local } from "../local.ts";
 import { jobExit, jobTrouble, srunCommand, stopNotice } from "./job.ts";
 import { SlurmQueue } from "./queue.ts";
+
+const FIRST_SIGNAL_CODE = 128;
 
 function requireSlurm(environment: Environment): void {
   const missing = ["srun", "squeue", "scancel"].find((program) => !findProgram(program, environment));
@@ -43,6 +45,12 @@ async function cancelJob(queue: SlurmQueue, { mailbox, window, log }: AttemptFil
   }
 }
 
+/** When srun is killed, Slurm kills the command, whose exit code may still get written. The allocation then stays. */
+function hasEndedInOrder(mailbox: Mailbox): boolean {
+  const code = jobExit(mailbox, undefined)?.code;
+  return code !== undefined && code < FIRST_SIGNAL_CODE && code === mailbox.exit()?.code;
+}
+
 export const slurm: Executor = {
   hasQueue: true,
   require: requireSlurm,
@@ -60,7 +68,7 @@ export const slurm: Executor = {
       reportWait: (window, listener) => queue.watch(window, listener),
       stop: (files, killNow) => cancelJob(queue, files, killNow),
       // A job outlives an srun that was killed, and one may have been submitted while the attempt was being stopped.
-      mayBeLeft: (mailbox, wasStopped) => mailbox.has("submitted") && (wasStopped || !jobExit(mailbox, undefined)),
+      mayBeLeft: (mailbox, wasStopped) => mailbox.has("submitted") && (wasStopped || !hasEndedInOrder(mailbox)),
       adopt: (liveWindows) => queue.cancelOrphans(liveWindows),
     };
   },
