@@ -1,19 +1,8 @@
 // Saves the part of a checkout that a merge will write, and puts it back when git gives up half way.
 // It keeps copies, since writing the old files anew would need the very filter that may have failed.
-import {
-  constants,
-  copyFileSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-} from "node:fs";
+import { mkdirSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import { unlessMissing } from "../../system/system-error.ts";
+import { contentOf, copyFileOrLink, statsOf } from "./files.ts";
 import { type Git, patiently } from "./git.ts";
 
 const LARGEST_COMPARED = 2 ** 28;
@@ -28,19 +17,15 @@ export interface SavedPath {
 }
 
 function fileAt(path: string): Stats | undefined {
-  const stats = unlessMissing(() => lstatSync(path));
+  const stats = statsOf(path);
   return stats?.isDirectory() ? undefined : stats;
 }
 
 const stampOf = (stats: Stats | undefined) => stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}`;
 
-const contentOf = (path: string, stats: Stats) =>
-  stats.isSymbolicLink() ? readlinkSync(path, "buffer") : readFileSync(path);
-
 function copy(from: string, to: string): void {
   mkdirSync(dirname(to), { recursive: true });
-  if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from), to);
-  else copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  copyFileOrLink(from, to);
 }
 
 /** From the lines of `ls-files --stage` or `ls-tree`, each path's mode and object. */
@@ -90,8 +75,7 @@ export class CheckoutBackup {
       removeEmptyFolders(root, each.path);
     }
     for (const [number, { path, stamp }] of saved.entries())
-      if (stamp && !unlessMissing(() => lstatSync(join(root, path))))
-        copy(join(this.copies, String(number)), join(root, path));
+      if (stamp && !statsOf(join(root, path))) copy(join(this.copies, String(number)), join(root, path));
     const now = entries(await this.checkout.list("ls-files", "--stage"));
     const lines = saved
       .filter(({ path, before, after }) => before !== after && now.get(path) === after)

@@ -16,13 +16,15 @@ import { unlessMissing } from "../../system/system-error.ts";
 
 export const statsOf = (path: string): Stats | undefined => unlessMissing(() => lstatSync(path));
 
+export const contentOf = (path: string, stats: Stats) =>
+  stats.isSymbolicLink() ? readlinkSync(path, "buffer") : readFileSync(path);
+
 /** The same for two files that git takes for the same. Undefined for anything but a file or a link. */
 export function signatureOf(path: string): string | undefined {
   const stats = statsOf(path);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
   const kind = stats.isFile() ? (stats.mode & 0o100 ? "program" : "file") : "link";
-  const content = stats.isFile() ? readFileSync(path) : readlinkSync(path, "buffer");
-  return `${kind}-${createHash("sha256").update(content).digest("hex").slice(0, 32)}`;
+  return `${kind}-${createHash("sha256").update(contentOf(path, stats)).digest("hex").slice(0, 32)}`;
 }
 
 /** Leaves nothing at `name`, and only real folders on the way there. Returns its path. */
@@ -38,7 +40,10 @@ export function makeRoom(root: string, name: string): string {
 }
 
 export function copyEntry(from: string, root: string, name: string): void {
-  const to = makeRoom(root, name);
+  copyFileOrLink(from, makeRoom(root, name));
+}
+
+export function copyFileOrLink(from: string, to: string): void {
   if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from), to);
   else copyFileSync(from, to, constants.COPYFILE_FICLONE);
 }
