@@ -1,17 +1,14 @@
 // The one function that changes a run's state. It touches no file and no process.
 
-import type { Plan, PlanNode } from "../../plan/plan.ts";
-import { jobsOf } from "../../plan/plan.ts";
-import { isTeardown, withTeardowns } from "../../plan/teardowns.ts";
-import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
-import type { EventOf, Rerun, RunEvent } from "./events.ts";
-import { basisOf, expandedPlan } from "./lists.ts";
+import { applyAgentStatus } from "./agents.ts";
+import type { EventOf, RunEvent } from "./events.ts";
 import { applyMove } from "./move.ts";
+import { NO_OUTPUTS, PENDING, setOutputs, setProgress, startAfresh } from "./node-changes.ts";
+import { applyExpansion, applyPlan, applyRetry, applySkip } from "./plan-changes.ts";
 import { mayHaveSetUp, targetOf, teardownOf } from "./set-ups.ts";
-import { leaveSeat, takeSeat } from "./slot-numbers.ts";
+import { takeSeat } from "./slot-numbers.ts";
 import {
   type Attempt,
-  isFinal,
   liveAttempt,
   type NodeState,
   nodeOf,
@@ -20,130 +17,9 @@ import {
   type Progress,
   type RunState,
   requireLiveAttempt,
-  sizeOfOutputs,
 } from "./state.ts";
 
-const PENDING: Progress = { status: "pending" };
-const NO_OUTPUTS: ReadonlyMap<string, string> = new Map();
-/** A node as it is before it runs, and when a resume runs it again. */
-const AFRESH = { retried: 0, isApproved: false, outputs: NO_OUTPUTS };
-
 const timeOf = ({ timestamp }: RunEvent) => Date.parse(timestamp);
-
-function setProgress(state: RunState, node: NodeState, progress: Progress): void {
-  const ending = "attempt" in progress ? undefined : liveAttempt(node);
-  if (ending) leaveSeat(state.slotNumbers, ending.seat);
-  state.byStatus[node.progress.status].delete(node);
-  state.byStatus[progress.status].add(node);
-  node.progress = progress;
-}
-
-/** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
-function adoptPlan(state: RunState, plan: Plan): void {
-  const earlier = state.nodes;
-  const stillOwed = (id: string) => {
-    const teardown = earlier.get(id)?.attempts.length ? teardownOf(state, id) : undefined;
-    return teardown && !isFinal(teardown) ? teardown.job : undefined;
-  };
-  state.plan = withTeardowns(plan, stillOwed);
-  state.nodes = new Map();
-  for (const nodes of Object.values(state.byStatus)) nodes.clear();
-  for (const job of state.plan.nodes) {
-    if (job.marker) continue;
-    const node = earlier.get(job.id) ?? {
-      job,
-      attempts: [],
-      progress: PENDING,
-      restarts: 0,
-      upstreamReruns: 0,
-      ...AFRESH,
-    };
-    node.job = job;
-    state.nodes.set(job.id, node);
-    state.byStatus[node.progress.status].add(node);
-  }
-}
-
-function applyExpansion(state: RunState, event: EventOf<"expand">): void {
-  adoptPlan(state, expandedPlan(state, event));
-  const template = state.templates.get(event.of);
-  if (template) state.listBases.set(event.of, basisOf(state, template));
-}
-
-function applyPlan(state: RunState, event: EventOf<"plan">): void {
-  state.history = new Map(event.history);
-  state.options = event.options;
-  adoptPlan(state, { nodes: event.nodes, pools: event.pools });
-  const templates = event.templates ?? jobsOf(event).filter(({ work }) => work.foreach !== undefined);
-  state.templates = new Map(templates.map((job) => [job.id, job]));
-  forgetOldLimits(state);
-  for (const id of event.deselected) {
-    const node = nodeOf(state, id);
-    for (const each of [node, node.isSetUp ? undefined : teardownOf(state, id)])
-      if (each) setProgress(state, each, { status: "skipped", reason: "deselected" });
-  }
-  for (const node of [...state.byStatus.failed, ...state.byStatus.cancelled])
-    if (isTeardown(node.job)) startAfresh(state, node);
-  applyReruns(state, event.rerun ?? []);
-}
-
-function applyRetry(state: RunState, node: NodeState, { job, rerun }: EventOf<"retry">): void {
-  const before = node.job;
-  if (job) node.job = { ...before, shown: undefined, ...job };
-  // A teardown's job is derived from that of its node.
-  const target = targetOf(state, node)?.job;
-  const revised = (each: PlanNode): PlanNode => {
-    if (each === target) return { ...target, work: { ...target.work, teardown: node.job.work.command } };
-    return each === before ? node.job : each;
-  };
-  adoptPlan(state, { ...state.plan, nodes: state.plan.nodes.map(revised) });
-  if (state.templates.has(before.id)) state.templates = new Map(state.templates).set(before.id, node.job);
-  applyReruns(state, rerun);
-  node.isDemanded = true;
-  for (const { node: id } of rerun) {
-    const attempt = liveAttempt(nodeOf(state, id));
-    if (attempt) Object.assign(attempt, { stopping: "retry", isLast: false });
-  }
-}
-
-function applySkip(state: RunState, node: NodeState, { rerun }: EventOf<"skip">): void {
-  const attempt = liveAttempt(node);
-  if (attempt) Object.assign(attempt, { stopping: "skip", isOutdated: false });
-  else setProgress(state, node, { status: "skipped", reason: "user" });
-  applyReruns(state, rerun);
-}
-
-function applyReruns(state: RunState, reruns: readonly Rerun[]): void {
-  for (const { node: id, reason, upstream } of reruns) {
-    const node = nodeOf(state, id);
-    if (reason === "from") node.restarts++;
-    if (upstream) node.upstreamReruns++;
-    if (reason === "needed" || node.hasServed) node.hasServed = reason === "needed";
-    runAgain(state, node);
-    const teardown = teardownOf(state, id);
-    if (teardown) runAgain(state, teardown);
-  }
-}
-
-function runAgain(state: RunState, node: NodeState): void {
-  const attempt = liveAttempt(node);
-  if (attempt) attempt.isOutdated = true;
-  else {
-    delete node.attempts.at(-1)?.isLast;
-    startAfresh(state, node);
-  }
-}
-
-function setOutputs(state: RunState, node: NodeState, outputs: ReadonlyMap<string, string>): void {
-  state.outputSize += sizeOfOutputs(outputs) - sizeOfOutputs(node.outputs);
-  node.outputs = outputs;
-}
-
-function startAfresh(state: RunState, node: NodeState): void {
-  if (node.isSetUp && teardownOf(state, node.job.id)) node.owesTeardown = true;
-  else setOutputs(state, node, NO_OUTPUTS);
-  setProgress(state, Object.assign(node, AFRESH, { outputs: node.outputs }), PENDING);
-}
 
 function endPause({ pauses }: Attempt, at: number): void {
   const last = pauses.at(-1);
