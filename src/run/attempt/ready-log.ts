@@ -1,8 +1,8 @@
 // Follows a service's log until a line matches its `ready_log`.
 
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
+import { readLogPart } from "../../system/log-file.ts";
 import { SERVICE_MARK } from "../../tmux/window/launch-script.ts";
 
 const INTERVAL_MS = 100;
@@ -14,16 +14,12 @@ const LONGEST_LINE = 8192;
 export function watchReadyLog(log: string, pattern: string, onMatch: () => void): () => void {
   const wanted = new RegExp(pattern);
   const decoder = new StringDecoder();
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   let [position, rest, hasBegun] = [0, "", false];
   const timer = setInterval(() => {
-    if (!existsSync(log)) return;
-    const file = openSync(log, "r");
-    const length = readSync(file, buffer, { position });
-    closeSync(file);
-    if (length === 0) return;
-    position += length;
-    rest += decoder.write(buffer.subarray(0, length));
+    const { bytes } = readLogPart(log, position, CHUNK_BYTES);
+    if (bytes.length === 0) return;
+    position += bytes.length;
+    rest += decoder.write(bytes);
     if (!hasBegun && rest.includes(SERVICE_MARK)) {
       hasBegun = true;
       rest = rest.slice(rest.indexOf(SERVICE_MARK) + SERVICE_MARK.length);
