@@ -6,9 +6,13 @@ export const teardownId = (id: string) => `${id}:teardown`;
 
 export const isTeardown = (job: Job) => job.tearsDown !== undefined;
 
+export function withoutTeardowns(plan: Plan): Plan {
+  return { ...plan, nodes: plan.nodes.filter((node) => node.marker || !isTeardown(node)) };
+}
+
 /** They are listed in the last phase, though each runs as soon as it may. `kept` are those that outlast an edit. */
 export function withTeardowns(plan: Plan, kept: (id: string) => Job | undefined = () => undefined): Plan {
-  const nodes = plan.nodes.filter((node) => node.marker || !isTeardown(node));
+  const nodes = [...withoutTeardowns(plan).nodes];
   const jobs = jobsOf({ nodes });
   const phase = jobs.reduce((last, job) => Math.max(last, job.phase), 1);
   let index = jobs.reduce((next, job) => (job.phase === phase ? Math.max(next, job.index + 1) : next), 0);

@@ -7,7 +7,7 @@ import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { counted, quoted } from "../faults.ts";
 import { MAX_EDGES } from "../limits.ts";
 import type { Instance, Job, Plan, PlanNode } from "../plan.ts";
-import { isTeardown } from "../teardowns.ts";
+import { withoutTeardowns } from "../teardowns.ts";
 import { itemNamesIn } from "./axes.ts";
 
 export interface Item {
@@ -74,9 +74,8 @@ function refuseTwins(nodes: readonly PlanNode[]): void {
 export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Job[]>): Plan {
   if (members.size === 0) return plan;
   const left = new Map(members);
-  const placed = plan.nodes.flatMap((node): readonly PlanNode[] => {
-    // A run derives its teardowns anew from each plan.
-    if (!node.marker && isTeardown(node)) return [];
+  // A run derives its teardowns anew from each plan.
+  const placed = withoutTeardowns(plan).nodes.flatMap((node): readonly PlanNode[] => {
     const id = writtenId(node);
     const replacements = members.has(id) ? (left.get(id) ?? []) : [node];
     left.delete(id);

@@ -49,7 +49,7 @@ export class Fingerprints {
   }
 
   of(job: Job): Fingerprint {
-    const scope = scopeOfJob(job, scopeOf(this.state, job, this.current().input));
+    const scope = scopeOfJob(job, this.runScope(job));
     const { work } = job;
     const { sources, generated } = this.filesOf(job);
     return {
@@ -70,7 +70,7 @@ export class Fingerprints {
   }
 
   globsOf(job: Job): NodeGlobs {
-    return globsOf(job, this.state.start.cwd, scopeOf(this.state, job, this.current().input));
+    return globsOf(job, this.state.start.cwd, this.runScope(job));
   }
 
   /** What it generates is not its source, unless it has no other: then it rewrites its sources in place. */
@@ -103,12 +103,15 @@ export class Fingerprints {
   }
 
   private variablesOf(job: Job): string {
-    const fill = (text: string) =>
-      fillPlaceholders(text, scopeOfJob(job, scopeOf(this.state, job, this.current().input)), job).script;
+    const fill = (text: string) => fillPlaceholders(text, scopeOfJob(job, this.runScope(job)), job).script;
     const { env, dotenv } = addedVariables(job, this.state.start, fill);
     const seen: Environment = { ...dotenv, ...this.surroundings.environment, ...env };
     const names = [...Object.keys({ ...dotenv, ...env }), ...(splitWords(job.work.sources_env ?? "") ?? [])];
     return digestOfValue([dotenv, Object.fromEntries(names.map((name) => [name, seen[name] ?? null]))]);
+  }
+
+  private runScope(job: Job) {
+    return scopeOf(this.state, job, this.current().input);
   }
 
   private current() {

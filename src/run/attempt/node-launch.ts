@@ -23,7 +23,7 @@ import { exportable } from "../../tmux/window/wrapper.ts";
 import { outputsFor } from "../model/lists.ts";
 import { targetOf } from "../model/set-ups.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { requireLiveAttempt, unfinishedAttempts } from "../model/state.ts";
+import { requireLiveAttempt, unfinishedAttempts, wasHeldAtGate } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
@@ -126,10 +126,10 @@ export class NodeLaunches {
 
   /** A node that has started is not tested again: what it left half done could turn its failure into a skip. */
   private hasStartedOn(condition: string, node: NodeState, own: Mailbox): boolean {
-    return unfinishedAttempts(node).some(({ window, questions, ended }) => {
+    return unfinishedAttempts(node).some((attempt) => {
+      const { window, ended } = attempt;
       const mailbox = this.folder.mailbox(window);
-      const wasHeldAtGate = questions.some(({ isGate, answer }) => isGate && answer !== "approve");
-      if (!mailbox.has("met") || wasHeldAtGate || ended?.error?.startsWith("Rejected, with nobody to ask;"))
+      if (!mailbox.has("met") || wasHeldAtGate(attempt) || ended?.error?.startsWith("Rejected, with nobody to ask;"))
         return false;
       // The first release wrote no digest.
       return mailbox.has("condition")

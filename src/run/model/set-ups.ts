@@ -1,7 +1,7 @@
 // What can be read off a run's state about its services and teardowns.
 
 import { teardownId } from "../../plan/teardowns.ts";
-import { type Attempt, liveAttempt, NO_WINDOW, type NodeState, type RunState } from "./state.ts";
+import { type Attempt, liveAttempt, NO_WINDOW, type NodeState, type RunState, wasHeldAtGate } from "./state.ts";
 
 /** Its dependents may use it. */
 export function isServing(node: NodeState): boolean {
@@ -20,9 +20,9 @@ export function targetOf({ nodes }: RunState, { job }: NodeState): NodeState | u
 }
 
 /** In doubt it did, since a teardown too many does less harm than one too few. */
-export function mayHaveSetUp({ ended, questions }: Attempt): boolean {
-  const wasHeldAtGate = questions.some(({ isGate, answer }) => isGate && answer !== "approve");
-  return !wasHeldAtGate && ended?.skip_reason !== "condition" && !ended?.error?.startsWith(NO_WINDOW);
+export function mayHaveSetUp(attempt: Attempt): boolean {
+  const { ended } = attempt;
+  return !wasHeldAtGate(attempt) && ended?.skip_reason !== "condition" && !ended?.error?.startsWith(NO_WINDOW);
 }
 
 /** The teardowns of what is still set up. */

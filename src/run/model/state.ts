@@ -239,6 +239,9 @@ export function questionOf(node: NodeState): AskedQuestion | undefined {
   return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
 }
 
+export const wasHeldAtGate = ({ questions }: Attempt) =>
+  questions.some(({ isGate, answer }) => isGate && answer !== "approve");
+
 export function workedMs({ startedAt, pauses }: Attempt, now: number): number {
   const paused = pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(to ?? now, now) - from), 0);
   return Math.max(0, now - startedAt - paused);

@@ -2,7 +2,7 @@
 
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import { jobsOf, type Plan } from "../../plan/plan.ts";
-import { isTeardown } from "../../plan/teardowns.ts";
+import { withoutTeardowns } from "../../plan/teardowns.ts";
 import type { Rerun } from "../model/events.ts";
 import { teardownOf } from "../model/set-ups.ts";
 import { isFinal, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
@@ -26,15 +26,14 @@ const hasRun = ({ progress: { status } }: NodeState) => status !== "pending" && 
 /** Adds them to `reruns`. */
 export function withNeededAgain(state: RunState, plan: Plan, reruns: readonly Rerun[]): Rerun[] {
   const again = new Set(reruns.map(({ node }) => node));
-  const remaining = jobsOf(plan).filter((job) => {
-    const node = state.nodes.get(job.id);
-    return (
-      !isTeardown(job) && (!node || again.has(job.id) || !(isFinal(node) || liveAttempt(node)?.stopping === "done"))
-    );
+  const written = withoutTeardowns(plan);
+  const remaining = jobsOf(written).filter(({ id }) => {
+    const node = state.nodes.get(id);
+    return !node || again.has(id) || !(isFinal(node) || liveAttempt(node)?.stopping === "done");
   });
   // A service without descendants is there for the run as a whole.
-  const dependents = dependentsOf({ nodes: plan.nodes.filter((node) => node.marker || !isTeardown(node)) });
-  const standing = jobsOf(plan).filter(
+  const dependents = dependentsOf(written);
+  const standing = jobsOf(written).filter(
     ({ id, work }) => work.service && !dependents.get(id)?.length && state.nodes.get(id)?.hasServed,
   );
   const ancestors = reachableFrom(

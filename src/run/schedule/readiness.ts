@@ -66,11 +66,6 @@ export class Readiness {
     }
   }
 
-  /** A change of the plan brings nodes that only the next scheduler has. */
-  knows({ job }: NodeState): boolean {
-    return this.vertices.has(job.id);
-  }
-
   rankOf({ job }: NodeState): number {
     return this.vertex(job.id).rank;
   }

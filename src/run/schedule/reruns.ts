@@ -7,7 +7,7 @@ import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
-import { isTeardown } from "../../plan/teardowns.ts";
+import { withoutTeardowns } from "../../plan/teardowns.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/exact-json.ts";
 import type { Rerun, RunOptions } from "../model/events.ts";
@@ -95,7 +95,7 @@ export function rerunsOf(
   const staysOut = (node: NodeState | undefined) =>
     isDeselected(node) || (node !== undefined && isSkippedFor(node, "user") && !from.includes(node.job.id));
   const reordered = gainedDependencies(state.plan, plan, (id) => !jobs.has(id) || staysOut(state.nodes.get(id)));
-  const planned = jobsOf(plan).filter((job) => !isTeardown(job));
+  const planned = jobsOf(withoutTeardowns(plan));
   const used = reachableFrom(
     planned.flatMap(({ needs }) => needs),
     needsOf(plan),

@@ -11,6 +11,7 @@ import {
   isFinal,
   liveAttempt,
   type NodeState,
+  nodeOf,
   questionOf,
   type RunState,
 } from "../model/state.ts";
@@ -65,8 +66,7 @@ export class Scheduler {
   /** Call it with each event, once the state has taken it in. */
   observe(event: RunEvent): void {
     if (!("node" in event)) return;
-    const node = this.state.nodes.get(event.node);
-    if (!node || !this.readiness.knows(node)) return;
+    const node = nodeOf(this.state, event.node);
     const isDown = node.progress.status === "pending" || node.progress.status === "failed" || failsTheRun(node);
     if (node.job.work.service && isDown && this.readiness.hasEnded(node)) this.hasLostService = true;
     this.notice(node);

@@ -1,7 +1,8 @@
 // Tracks which services and set-ups nobody needs any more. It is `Readiness` backwards: from the last nodes to the first.
 
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
-import { isTeardown } from "../../plan/teardowns.ts";
+import { type Job, jobsOf } from "../../plan/plan.ts";
+import { isTeardown, withoutTeardowns } from "../../plan/teardowns.ts";
 import { teardownOf } from "../model/set-ups.ts";
 import { isDeselected, isFinal, type NodeState, type RunState } from "../model/state.ts";
 
@@ -22,23 +23,22 @@ export class Winddown {
   private readonly withDescendants: ReadonlySet<string> = new Set();
 
   constructor(private readonly state: RunState) {
-    const jobs = [...state.nodes.values()];
-    if (!jobs.some(({ job }) => job.work.service || isTeardown(job))) return;
-    const plan = { nodes: state.plan.nodes.filter((node) => node.marker || !isTeardown(node)) };
+    if (!jobsOf(state.plan).some((job) => job.work.service || isTeardown(job))) return;
+    const plan = withoutTeardowns(state.plan);
     const dependents = dependentsOf(plan);
     for (const { id, needs } of plan.nodes)
       this.vertices.set(id, { id, needs, users: dependents.get(id)?.length ?? 0, isDown: false });
-    const needed = jobs.flatMap((node) => (isTeardown(node.job) || isDeselected(node) ? [] : node.job.needs));
+    const [jobs, edges] = [jobsOf(plan), needsOf(plan)];
+    const ancestorsOf = (some: readonly Job[]) =>
+      reachableFrom(
+        some.flatMap(({ needs }) => needs),
+        edges,
+      );
     // Only a service that was asked for by name stands alone once its descendants are left out.
     const named = new Set(state.options.only);
-    const unnamed = plan.nodes.flatMap(({ needs }) => needs.filter((id) => !named.has(id)));
-    const withJobs = reachableFrom(
-      jobs.flatMap(({ job }) => (isTeardown(job) ? [] : job.needs)),
-      needsOf(plan),
-    );
     this.withDescendants = new Set([
-      ...reachableFrom(needed, needsOf(plan)),
-      ...unnamed.filter((id) => withJobs.has(id)),
+      ...ancestorsOf(jobs.filter(({ id }) => !isDeselected(state.nodes.get(id)))),
+      ...[...ancestorsOf(jobs)].filter((id) => !named.has(id)),
     ]);
     for (const vertex of this.vertices.values()) this.check(vertex);
   }
