@@ -13,6 +13,7 @@ import { isServing } from "../run/model/set-ups.ts";
 import { isDeselected, isSkippedFor, type RunState } from "../run/model/state.ts";
 import type { Context } from "../run/store/context.ts";
 import { TeaError } from "../text/diagnostic.ts";
+import { parseMapping } from "../text/exact-json.ts";
 import { oneLine, someOf } from "../text/printable.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
 import { printLines } from "../view/style.ts";
@@ -21,6 +22,8 @@ import { printWarnings } from "./arguments/warnings.ts";
 import { catchSignals, showRun } from "./show-run.ts";
 
 const MOST_FILES_NAMED = 3;
+/** A person rarely saves during so many runs in a row. A node that writes its own sources always does. */
+const MOST_RESTLESS_ROUNDS = 4;
 
 const NO_SOURCES = {
   message: "No node has sources, so only a change of the plan starts another run",
@@ -42,6 +45,8 @@ class Rounds {
   /** The nodes that the next run is for. Undefined is all. */
   private due: Set<string> | undefined;
   private last: RunState | undefined;
+  /** How many runs in a row were followed by another without a rest. */
+  private restless = 0;
   /** The wait for a change while only services are left, which would never end by themselves. */
   private serving: { readonly stop: AbortController; readonly hasStoppedRun: Promise<boolean> } | undefined;
 
@@ -61,11 +66,26 @@ class Rounds {
     for (;;) {
       const code = await this.round();
       if (code !== undefined) return code;
-      const onIdle = () => this.say("Watching for changes. Ctrl-C stops.");
+      this.breakLoop();
+      const onIdle = () => {
+        this.restless = 0;
+        this.say("Watching for changes. Ctrl-C stops.");
+      };
       const change = await nextChange(this.files, this.context, this.stop.signal, onIdle);
       if (!change) return this.signals.exitCode;
       this.take(change);
     }
+  }
+
+  /** Else a node that writes its own sources would run for ever, at whatever it costs. */
+  private breakLoop(): void {
+    const change = ++this.restless > MOST_RESTLESS_ROUNDS ? this.files.change() : undefined;
+    if (!change?.nodes) return;
+    const message = `Each of the last ${this.restless} runs ended with changed sources, now ${this.namesOf(change)}`;
+    const hint = "The next run waits for another change. If a node writes such a file, name it in its generates.";
+    printDiagnostics([{ message, hint }], "warning", 1);
+    this.due = this.due && new Set([...this.due, ...change.nodes]);
+    this.files.noteAgain();
   }
 
   /** An exit code ends the watch. */
@@ -78,6 +98,7 @@ class Rounds {
       );
       const isRestart = await this.serving?.hasStoppedRun;
       this.serving = undefined;
+      if (isRestart) this.restless = 0;
       if (this.last?.cancelledBy && !isRestart) return code;
       this.due = new Set(this.unfinished());
     } catch (error) {
@@ -119,13 +140,14 @@ class Rounds {
     const { files } = this;
     const { state } = run;
     const generatedBefore = new Map<string, string[]>();
+    const input = parseMapping(state.options.input);
     run.subscribe((event) => {
       const template = event.type === "expand" && state.templates.get(event.of);
-      if (template) files.note(template, scopeOf(state, template));
+      if (template) files.note(template, scopeOf(state, template, input));
       const job = "node" in event && event.node !== undefined ? state.nodes.get(event.node)?.job : undefined;
       if (!job || isTeardown(job)) return;
-      if (event.type === "node_start") files.note(job, scopeOf(state, job));
-      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scopeOf(state, job));
+      if (event.type === "node_start") files.note(job, scopeOf(state, job, input));
+      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scopeOf(state, job, input));
       const before = generatedBefore.get(job.id);
       if (event.type === "node_start") generatedBefore.set(job.id, before ?? files.generatedBy(job.id));
       if (event.type === "node_complete" && before) files.acceptGenerated(job.id, before);
@@ -157,10 +179,14 @@ class Rounds {
     });
   }
 
-  private take({ files, nodes }: Change): void {
-    this.due = nodes && this.due && new Set([...this.due, ...nodes]);
+  private take(change: Change): void {
+    this.due = change.nodes && this.due && new Set([...this.due, ...change.nodes]);
+    this.say(`Changed: ${this.namesOf(change)}`);
+  }
+
+  private namesOf({ files }: Change): string {
     const names = files.map((path) => oneLine(relative(this.context.directory, path)));
-    this.say(`Changed: ${someOf(names, MOST_FILES_NAMED)}`);
+    return someOf(names, MOST_FILES_NAMED);
   }
 
   private say(line: string): void {

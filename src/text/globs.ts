@@ -20,3 +20,6 @@ export function pathspecsOf(globs: readonly string[]): string[] {
     return [spec, `${spec.replace(/\/+$/, "")}/**`];
   });
 }
+
+/** The path that a glob without wildcards names. */
+export const unescapedPath = (glob: string) => glob.replace(/\\(.)/g, "$1");

@@ -2,7 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { escapePath, globSync } from "tinyglobby";
+import { escapePath } from "tinyglobby";
+import { globFrom } from "../../system/glob.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { formatJson, parseMapping } from "../../text/exact-json.ts";
 import { isExclusion } from "../../text/globs.ts";
@@ -57,8 +58,7 @@ function filesOf(globs: readonly string[], job: Job, around: Surroundings): stri
   const patterns = globs.map((glob) => glob.replace(PLACEHOLDER, (each) => escapePath(filled(each, job, around))));
   const wanted = patterns.filter((glob) => !isExclusion(glob));
   const found = wanted.flatMap((glob) =>
-    globSync([glob, ...patterns.filter(isExclusion)], {
-      cwd: folder,
+    globFrom(folder, [glob, ...patterns.filter(isExclusion)], {
       absolute: glob.startsWith("/"),
       expandDirectories: false,
       onlyDirectories: glob.endsWith("/"),

@@ -55,7 +55,7 @@ export class Freshness {
       const fingerprint = this.fingerprints.of(job);
       const { success } = this.fingerprints.successes.lastOf(job.id) ?? {};
       const run_reason =
-        this.reasonToInsist(job) ??
+        this.reasonToInsist(job, fingerprint) ??
         (success ? this.differenceOf(job, success.fingerprint, fingerprint) : "no success of it is on record");
       if (run_reason === undefined)
         return { type: "node_up_to_date", node: job.id, fingerprint, outputs: success?.outputs };
@@ -100,10 +100,10 @@ export class Freshness {
     return files.some(([path]) => Math.floor(statSync(resolve(folder, path)).ctimeMs) > Date.parse(time));
   }
 
-  private reasonToInsist(job: Job): string | undefined {
+  private reasonToInsist(job: Job, { sources }: Fingerprint): string | undefined {
     if (this.state.options.fresh) return "--fresh was given";
     if (this.current().demanded.has(job.id)) return "it was asked to run again";
-    return this.fingerprints.filesOf(job).sources.length === 0 ? "its sources match nothing" : undefined;
+    return sources === digestOfFiles([]) ? "its sources match nothing" : undefined;
   }
 
   private differenceOf(job: Job, before: Fingerprint, now: Fingerprint): string | undefined {

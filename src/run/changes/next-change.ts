@@ -7,6 +7,7 @@ import { isDynamicPattern } from "tinyglobby";
 import { foldersUpFrom, isWithin } from "../../system/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { unescapedPath } from "../../text/globs.ts";
 import type { Change, Watched, WatchedFiles } from "./watched-files.ts";
 
 /** A save or a checkout is many events. */
@@ -21,19 +22,18 @@ interface Area {
 }
 
 const depthOf = (path: string) => path.split("/").length;
-const unescaped = (glob: string) => glob.replace(/\\(.)/g, "$1");
 
 function areasOf({ folder, sources, files }: Watched): Area[] {
   // Only whole folders are worth leaving out here, such as node_modules.
   const exclusions = sources.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1).replace(/\/(\*\*)?$/, "") : []));
-  const paths = new Set(exclusions.map((glob) => resolve(folder, unescaped(glob))));
+  const paths = new Set(exclusions.map((glob) => resolve(folder, unescapedPath(glob))));
   const names = new Set(exclusions.flatMap((glob) => /^\*\*\/([^/]+)$/.exec(glob)?.[1] ?? []));
   const isExcluded = (path: string) =>
     foldersUpFrom(path).some((each) => paths.has(each) || (!isWithin(folder, each) && names.has(basename(each))));
   const ofGlob = (glob: string): Area => {
     const parts = glob.split("/");
     const wild = parts.findIndex((part) => part.includes("{") || (part !== "" && isDynamicPattern(part)));
-    const base = resolve(folder, unescaped(wild === -1 ? glob : parts.slice(0, wild).join("/")));
+    const base = resolve(folder, unescapedPath(wild === -1 ? glob : parts.slice(0, wild).join("/")));
     const isFlat = !glob.includes("**") && /\*(\.\w+)?$/.test(glob);
     return { base, depth: isFlat ? depthOf(base) + parts.length - wild : Number.POSITIVE_INFINITY, isExcluded };
   };

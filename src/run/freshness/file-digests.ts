@@ -74,7 +74,8 @@ export class FileDigests {
     const settled: Known[] = [];
     let hasLearnt = false;
     const files = filesMatching(globs, folder, this.stateFolder).map((path) => {
-      const absolute = resolve(folder, path);
+      // `resolve` would take as long as the look at the file. Upwards it is needed, since `folder` may be a link.
+      const absolute = path.startsWith("../") ? resolve(folder, path) : `${folder}/${path}`;
       const stats = statSync(absolute);
       // Reading a pipe would never end.
       if (!stats.isFile()) throw new Error(`${path} is not a regular file`);

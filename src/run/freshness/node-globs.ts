@@ -1,11 +1,14 @@
 // The globs of a node's `sources` and `generates`, and the files that they match.
 
-import { resolve } from "node:path";
-import { escapePath, globSync } from "tinyglobby";
+import { readdirSync, statSync } from "node:fs";
+import { basename, relative, resolve } from "node:path";
+import { escapePath } from "tinyglobby";
 import { wordsIn } from "../../plan/attributes/word-lists.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
+import { globFrom } from "../../system/glob.ts";
+import { isExclusion, unescapedPath } from "../../text/globs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 
 export interface NodeGlobs {
@@ -17,9 +20,10 @@ export interface NodeGlobs {
 }
 
 /** What a run or a commit changes by itself is nobody's source. */
-const NEVER_MATCHED = ["**/.git", "**/.tea"];
-/** The same, for paths that lead upwards, where `**` does not reach. */
-const NEVER_MATCHED_ABOVE = /\/\.(?:git|tea)(?:\/|$)/;
+const NEVER_MATCHED = /(?:^|\/)\.(?:git|tea)(?:\/|$)/;
+const isOwnName = (name: string) => name === ".git" || name === ".tea";
+/** A path with no wildcard, perhaps followed by "and all that is in it". */
+const PLAIN_PATH = /^((?:[^*?[\]{}()!|\\]|\\.)+?)(?:\/|\/\*\*)?$/;
 /** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
 const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
 
@@ -35,9 +39,35 @@ export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
   return { folder: resolve(directory, cwd), sources: list(sources), generates: list(generates) };
 }
 
+/** Leaving folders out here is much cheaper than matching each file against a list to ignore. */
+const readdirWithoutOwn = ((path: string): unknown =>
+  readdirSync(path, { withFileTypes: true }).filter(({ name }) => !isOwnName(name))) as typeof readdirSync;
+
+function kindOf(path: string): "file" | "folder" | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isDirectory() ? "folder" : "file";
+  } catch {
+    return undefined;
+  }
+}
+
 /** Sorted, and relative to `folder`. Hidden files count, and links are followed. */
 export function filesMatching(globs: readonly string[], folder: string, stateFolder: string): string[] {
-  return globSync(globs, { cwd: folder, dot: true, ignore: NEVER_MATCHED })
-    .filter((file) => !NEVER_MATCHED_ABOVE.test(file) && !resolve(folder, file).startsWith(`${stateFolder}/`))
-    .sort();
+  const [named, toSearch]: [string[], string[]] = [[], []];
+  const hasExclusions = globs.some(isExclusion);
+  // tinyglobby finds a plain path by listing its parent. With a path for each node, that takes quadratic time.
+  for (const glob of globs) {
+    const plain = PLAIN_PATH.exec(glob)?.[1];
+    const path = plain && resolve(folder, unescapedPath(plain));
+    const kind = path && kindOf(path);
+    if (kind === "folder") toSearch.push(`${plain}/**/*`);
+    else if (path && kind === "file" && !hasExclusions) named.push(relative(folder, path));
+    else if (!path || kind) toSearch.push(glob);
+  }
+  const found = globFrom(folder, toSearch, { dot: true, fs: { readdirSync: readdirWithoutOwn } });
+  const [stateName, inState] = [basename(stateFolder), `${stateFolder}/`];
+  const isOwn = (file: string) =>
+    NEVER_MATCHED.test(file) || (file.includes(stateName) && resolve(folder, file).startsWith(inState));
+  return [...new Set([...named, ...found])].filter((file) => !isOwn(file)).sort();
 }

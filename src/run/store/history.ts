@@ -7,6 +7,7 @@ import * as z from "zod/mini";
 import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
 import { createIgnoredFolder } from "../../system/ignored-folder.ts";
 import { replaceFile } from "../../system/replace-file.ts";
+import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { RunOptions } from "../model/events.ts";
 import { shortId } from "../model/run-id.ts";
@@ -43,6 +44,8 @@ function readCache(file: string): z.infer<typeof cacheShape> {
 
 function successesIn({ journal }: RunFolder): [key: string, seconds: number][] {
   try {
+    // Only a node that ran has a duration, and checking a journal is most of a run that has nothing to do.
+    if (!unlessMissing(() => readFileSync(journal))?.includes('"node_complete"')) return [];
     const state = readJournal(journal)?.state;
     if (!state) return [];
     return [...state.byStatus.succeeded]

@@ -96,3 +96,13 @@ test("a run in which only a service is left is stopped for a change", async (t) 
   );
   await rig.assertNothingLeft();
 });
+
+test("a node that writes its own sources does not wake the watch for ever", async (t) => {
+  const rig = new Rig(t);
+  rig.write("src/a.txt", "1");
+  const { tea, after } = watching(rig, dot({ a: { command: `${NOTED}; echo more >> src/log`, sources: "src" } }));
+  assert.deepEqual(await after(() => {}), ["a", "a", "a", "a", "a"]);
+  assert.match(tea.stderr, /Each of the last 5 runs ended with changed sources, now src\/log/);
+  tea.child.kill("SIGINT");
+  assert.equal((await tea.done).code, 130);
+});

@@ -54,3 +54,19 @@ test("a file's name and whether it is executable count", (t) => {
   renameSync(rig.path("src/a"), rig.path("src/b"));
   assert.equal(differenceOf(before, scan(rig)), "src/b is new (and 1 more)");
 });
+
+test("plain paths match, and a glob from above also matches in the folder itself", (t) => {
+  const rig = new Rig(t);
+  for (const name of ["a/b/c.txt", "a/.d", "a/e (1).txt", "a/.git/HEAD", "top", "x+y@z/f"]) rig.write(name, "");
+  symlinkSync("a/b", rig.path("link"));
+  const match = (...globs) => filesMatching(globs, rig.path("a/b"), rig.path(".tea"));
+  assert.deepEqual(match("c.txt", "./c.txt", rig.path("a/b/c.txt"), "missing", "c.txt/below"), ["c.txt"]);
+  for (const all of [".", "./", "./**", "../b", "../b/**"]) assert.deepEqual(match(all), ["c.txt"], all);
+  assert.deepEqual(match("..", "../.git/HEAD", "../.git"), ["../.d", "../e (1).txt", "c.txt"]);
+  assert.deepEqual(match("../e \\(1\\).txt", "../../x+y@z"), ["../../x+y@z/f", "../e (1).txt"]);
+  assert.deepEqual(match("../../link", "../../top"), ["../../link/c.txt", "../../top"]);
+  assert.deepEqual(match("c.txt", "../.d", "!*.txt"), ["../.d"]);
+  for (const above of ["../*/*.txt", "../../*/b/**", `${rig.path("a")}/*/c.*`])
+    assert.deepEqual(match(above), ["c.txt"], above);
+  assert.deepEqual(match("../**", "!c.txt", "!../e*"), ["../.d"]);
+});
