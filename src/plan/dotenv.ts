@@ -35,3 +35,14 @@ export function readDotenv(path: string): Record<string, string> {
   if (lost !== -1) throw new TeaError(`Line ${lost + 1} of ${path} is not NAME=value`);
   return variables;
 }
+
+/** A later file wins. */
+export function readDotenvs(files: readonly string[]): Record<string, string> {
+  return Object.fromEntries(files.flatMap((file) => Object.entries(readDotenv(file))));
+}
+
+/** A node's `env` and `dotenv`, without the secrets that are in those files. */
+export interface VariableSources {
+  readonly env: Record<string, string>;
+  readonly dotenvFiles: string[];
+}

@@ -7,6 +7,7 @@ import { startTurn } from "../agent/run-turn.ts";
 import { screenCommand } from "../agent/screen-command.ts";
 import { eventLines } from "../agent/show-event.ts";
 import type { AgentEvent, TurnRequest } from "../agent/turn.ts";
+import { readDotenvs } from "../plan/dotenv.ts";
 import { runChild } from "../system/child.ts";
 import type { Environment } from "../system/environment.ts";
 import { shellWords } from "../system/find-program.ts";
@@ -72,6 +73,9 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
       hint: "A worktree is removed once its task has been merged.",
     });
   const env = {
+    ...readDotenvs(header.added?.dotenvFiles.filter(existsSync) ?? []),
+    ...process.env,
+    ...header.added?.env,
     ...(worktree && (await enter(worktree, file))),
     ...header.variables,
     TEA_HANDOFF: file,

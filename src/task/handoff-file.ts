@@ -33,6 +33,8 @@ const shape = z.object({
   ),
   /** What the placeholders in those commands stand for. */
   variables: z.record(z.string(), z.string()),
+  /** The node's `env`, and the paths of its `dotenv`. */
+  added: z.optional(z.object({ env: z.record(z.string(), z.string()), dotenvFiles: z.array(z.string()) })),
   resume: z.string(),
   /** Why the task failed, when that was not its test. */
   cause: optionalText,

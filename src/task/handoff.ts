@@ -85,7 +85,7 @@ export async function handOff(
     "Mend it there, by hand or with `tea debug`. This then goes on from the step that it had reached:",
     fenced(task.resume, "sh"),
   ];
-  const { test, shell, agent, resume } = task;
+  const { test, shell, agent, added, resume } = task;
   const place = worktree && {
     path: worktree.path,
     checkout: relative(task.home, worktree.repository.directory),
@@ -95,6 +95,6 @@ export async function handOff(
   const cause = failure ? undefined : why.message;
   const { preset = presetNamed(agent), conversations } = progress.record.agent ?? NEW_AGENT;
   const conversation = preset && { ...settingsFor(task, preset), conversation: conversations[preset] };
-  const header = { directory, test, shell, agent, conversation, variables, resume, cause, worktree: place };
+  const header = { directory, test, shell, agent, conversation, variables, added, resume, cause, worktree: place };
   return storeHandoff(task.home, header, `${parts.join("\n\n")}\n`);
 }

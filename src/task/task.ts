@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import type { Receipt } from "../mailbox/messages.ts";
 import type { TaskSettings } from "../plan/attributes/table.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
+import type { VariableSources } from "../plan/dotenv.ts";
 import { oneLine } from "../text/printable.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
@@ -30,6 +31,8 @@ export interface Task extends TaskSettings {
   readonly branches?: readonly (readonly [repository: string, branch: string])[] | undefined;
   /** By preset, until when other nodes have found it at its limit. */
   readonly limits?: Readonly<Record<string, string>> | undefined;
+  /** What its node added to the environment, which `tea debug` adds again. */
+  readonly added?: VariableSources | undefined;
   /** The command that carries the task on. */
   readonly resume: string;
 }

@@ -151,6 +151,16 @@ test("tea debug gives the debugger the context, and the task then tests that fix
   assert.deepEqual([(await rig.tea(words)).code, rig.ran()], [0, ["implement"]]);
 });
 
+test("tea debug runs the test with its node's env and dotenv, whose secrets the handoff does not hold", async (t) => {
+  const rig = new Rig(t);
+  rig.write(".env", "SECRET=hunter2\n");
+  const check = 'test -e mended && test "$PLAIN${#SECRET}" = yes7';
+  await rig.runPlan(dot({ a: { command: "true", fix: "true", test: check, env: "PLAIN=yes", dotenv: ".env" } }));
+  const { code } = await rig.tea(["debug", "--debugger", 'cp "$TEA_HANDOFF" mended']);
+  assert.equal(code, 0);
+  assert.doesNotMatch(rig.read("mended"), /hunter2/);
+});
+
 test("a stored handoff opens", async (t) => {
   const rig = new Rig(t);
   const { code, stdout, stderr } = await rig.tea(["debug", join(ROOT, "test/stored/handoff-1.md")]);

@@ -38,6 +38,8 @@ export function presetFault(task: TaskSettings, named: (setting: keyof TaskSetti
     const hint = `It works with ${INTERACTIVE_PRESETS.join(" and ")}.`;
     return { setting: "interactive", message: `is interactive, but tea cannot follow the screen of ${own}`, hint };
   }
+  if (own && task.fallback === own)
+    return { setting: "fallback", message: `falls back on ${own}, which is its agent`, hint: "Name another preset." };
   const blind = presetWithoutCost(task, task.budget);
   if (!blind) return undefined;
   const hint = `Give ${named("budget")} in tokens, as in "2M tokens".`;

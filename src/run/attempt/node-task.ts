@@ -14,6 +14,7 @@ import { shortId } from "../model/run-id.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
+import { variableSources } from "./node-variables.ts";
 
 /** Throws when a node cannot have its worktree. */
 export async function branchesOf(
@@ -65,6 +66,7 @@ export function taskOf(
     mustChange: start.name !== undefined,
     receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
+    added: variableSources(node.job, start, (text) => texts.plain(text)),
     limits: Object.fromEntries(limits),
     resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,
   };

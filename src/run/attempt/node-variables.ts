@@ -2,7 +2,8 @@
 
 import { dirname, resolve } from "node:path";
 import { assignmentsIn, wordsIn } from "../../plan/attributes/word-lists.ts";
-import { dotenvPath, readDotenv } from "../../plan/dotenv.ts";
+import type { VariableSources } from "../../plan/dotenv.ts";
+import { dotenvPath, readDotenvs } from "../../plan/dotenv.ts";
 import type { Job } from "../../plan/plan.ts";
 import type { RunState } from "../model/state.ts";
 
@@ -14,16 +15,20 @@ export interface AddedVariables {
 }
 
 /** `fill` fills in placeholders. It throws a `TeaError` for a file that cannot be used. */
-export function addedVariables(
+export function variableSources(
   { work, origin }: Job,
   start: RunState["start"],
   fill: (text: string) => string,
-): AddedVariables {
+): VariableSources {
   const planFile = origin ? resolve(start.cwd, origin.file) : start.plan_file;
   const folders = [resolve(start.cwd, work.cwd ?? "."), planFile ? dirname(planFile) : start.cwd];
-  const files = (wordsIn(work.dotenv ?? "") ?? []).map((name) => dotenvPath(fill(name), folders));
   return {
     env: Object.fromEntries((assignmentsIn(work.env ?? "") ?? []).map(([name, value]) => [name, fill(value)])),
-    dotenv: Object.fromEntries(files.flatMap((file) => Object.entries(readDotenv(file)))),
+    dotenvFiles: (wordsIn(work.dotenv ?? "") ?? []).map((name) => dotenvPath(fill(name), folders)),
   };
+}
+
+export function addedVariables(...parts: Parameters<typeof variableSources>): AddedVariables {
+  const { env, dotenvFiles } = variableSources(...parts);
+  return { env, dotenv: readDotenvs(dotenvFiles) };
 }

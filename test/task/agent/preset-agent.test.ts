@@ -146,6 +146,7 @@ test("a bad budget, permission or fallback is exit 2 before anything runs", asyn
     { budget: "5" },
     { permissions: "root" },
     { fallback: "cursor" },
+    { fallback: "claude" },
     { agent: "codex", budget: "$5" },
   ]) {
     const { code, stderr } = await rig.runPlan(dot({ a: task(more) }));
