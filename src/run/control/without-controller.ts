@@ -1,27 +1,27 @@
 // Carries out a request for a run whose controller is dead. It stops what must stop, and starts only teardowns.
-import { isTeardown } from "../../plan/teardowns.ts";
+
 import type { OpenRun } from "../attempt/open-run.ts";
-import { connect } from "../attempt/resources.ts";
 import { supervisionOf } from "../attempt/supervision.ts";
 import { Supervisor } from "../attempt/supervisor.ts";
 import { commandFor } from "../model/commands.ts";
 import type { NodeState } from "../model/state.ts";
-import { isFinal, liveAttempt, liveAttempts, nodeOf } from "../model/state.ts";
+import { liveAttempt, liveAttempts, nodeOf } from "../model/state.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { Controller } from "./controller.ts";
+import { hasTeardownsToRun, reopenForTeardowns } from "./left-teardowns.ts";
+import { listenForRequests } from "./request-files.ts";
 import type { ControllerRequest, Reply } from "./requests.ts";
 import { ACCEPTED, refusalOf, refused, steeringEvent } from "./requests.ts";
 import { collectEnded } from "./take-over.ts";
 
-async function cancelRun(run: OpenRun): Promise<void> {
-  const { journal, resources } = run;
-  if ([...journal.state.nodes.values()].some((node) => isTeardown(node.job) && !isFinal(node))) {
-    await connect(resources.session);
-    resources.open();
-  }
+async function cancelRun(run: OpenRun, id: string): Promise<void> {
+  if (hasTeardownsToRun(run.journal.state)) await reopenForTeardowns(run, id);
   const controller = new Controller(run, undefined);
   controller.cancel("request");
-  await controller.run();
+  const ended = controller.run();
+  // A teardown that hangs can be cancelled by name.
+  const stopListening = listenForRequests(run.resources.folder, (request, id) => controller.handle(request, id));
+  await ended.finally(stopListening);
 }
 
 async function cancelNode(run: OpenRun, node: NodeState): Promise<void> {
@@ -44,9 +44,10 @@ export async function carryOut(run: OpenRun, request: ControllerRequest, id: str
     const next = () => nextMailboxEvent(node, attempt, resources.folder.mailbox(attempt.window));
     for (let event = next(); event; event = next()) journal.record(event);
   }
-  const refusal = refusalOf(state, request);
-  if (request.type === "cancel" && request.node === undefined) {
-    if (!refusal) await cancelRun(run);
+  const isOfRun = request.type === "cancel" && request.node === undefined;
+  const refusal = isOfRun && hasTeardownsToRun(state) ? undefined : refusalOf(state, request);
+  if (isOfRun) {
+    if (!refusal) await cancelRun(run, id);
     await resources.clear();
   }
   if (refusal || request.node === undefined) {

@@ -29,3 +29,8 @@ export function mayHaveSetUp(attempt: Attempt): boolean {
 export function owedTeardowns(state: RunState): NodeState[] {
   return [...state.nodes.values()].filter((node) => targetOf(state, node)?.isSetUp);
 }
+
+/** Those of them that failed or were cancelled, and that nothing will run unasked. */
+export function leftTeardowns(state: RunState): NodeState[] {
+  return owedTeardowns(state).filter(({ progress: { status } }) => status === "cancelled" || status === "failed");
+}

@@ -1,7 +1,7 @@
 // The summary at the end of a run.
 
 import { commandFor } from "../../run/model/commands.ts";
-import { owedTeardowns } from "../../run/model/set-ups.ts";
+import { leftTeardowns, owedTeardowns } from "../../run/model/set-ups.ts";
 import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
@@ -97,6 +97,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
     const { status } = state.end;
     const verdict = paint(status === "succeeded" ? "green" : "red", status === "cancelled" ? "was cancelled" : status);
     lines.push(`Run ${state.start.run_id} ${verdict} after ${formatDuration(seconds)}`);
+    if (leftTeardowns(state).length > 0) lines.push(`Tear down with: ${commandFor(state, "cancel")}`);
     if (status !== "succeeded") lines.push(`Resume with: ${commandFor(state, "resume")}`);
   }
   return lines;

@@ -60,7 +60,7 @@ test("a second Ctrl-C ends a teardown, and says what is left undone", async (t) 
   const rig = new Rig(t);
   const nodes = {
     a: { command: "true", teardown: note("never") },
-    b: { command: HELD, teardown: `${note("undo")}; sleep 600` },
+    b: { command: HELD, teardown: `sleep 0.5; ${note("undo")}; sleep 600` },
   };
   rig.write("plan.dot", dot(nodes, "a -> b"));
   const running = rig.start(["run"]);

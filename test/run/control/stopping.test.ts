@@ -47,7 +47,7 @@ for (const [signal, exitCode] of [
 test("a second Ctrl-C kills what ignores TERM", async (t) => {
   const rig = new Rig(t);
   // It would outlast a part of the grace period, which only the second signal cuts short.
-  const lingering = `trap 'touch warned; sleep 4; touch survived' TERM; ${HELD}`;
+  const lingering = `trap 'sleep 0.5; touch warned; sleep 4; touch survived' TERM; ${HELD}`;
   const run = rig.startPlan(dot({ a: STUBBORN, lingering }));
   await rig.started("lingering");
   await until(async () => (await sleepers(rig)).length === 4);

@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { sendSignal } from "../../../src/system/process-tree.ts";
+import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
+
+// The pause puts a second signal beyond the time in which it would be an echo of the first.
+const PLAN = dot(
+  { a: { command: "true", teardown: NOTED }, b: { command: HELD, teardown: `sleep 0.5; ${HELD}` } },
+  "a -> b",
+);
+
+async function stopOnce(rig) {
+  const running = rig.startPlan(PLAN);
+  await rig.started("b");
+  running.kill("SIGINT");
+  await rig.started("b:teardown");
+  return running;
+}
+
+async function hurry(rig) {
+  const running = await stopOnce(rig);
+  running.kill("SIGINT");
+  const { stdout, stderr } = await running.done;
+  assert.match(stdout + stderr, /Tear down with: tea cancel/);
+}
+
+test("a Ctrl-C that a wrapper passes on counts once", async (t) => {
+  const rig = new Rig(t);
+  rig.write("plan.dot", PLAN);
+  rig.write(
+    "wrapper.cjs",
+    `const tea = require("node:child_process").spawn("tea", ["run"], { stdio: "inherit" });
+     process.on("SIGINT", () => setTimeout(() => tea.kill("SIGINT"), 20));`,
+  );
+  rig.finish("b:teardown");
+  const terminal = rig.terminal();
+  terminal.type(`"${process.execPath}" wrapper.cjs`);
+  await rig.started("b");
+  terminal.keys("C-c");
+  await terminal.shows(/was cancelled/);
+  assert.deepEqual(rig.ran(), ["b", "b:teardown", "a:teardown"]);
+});
+
+test("after a hurried stop, a cancel runs what is left, until all of it has passed", async (t) => {
+  const rig = new Rig(t);
+  await hurry(rig);
+  rig.finish("b:teardown", 3);
+  const failed = await rig.tea(["cancel"]);
+  assert.equal(failed.code, 1);
+  assert.match(failed.stderr, /Not torn down: b /);
+  rig.finish("b:teardown");
+  assert.equal((await rig.tea(["cancel"])).code, 0);
+  assert.match((await rig.tea(["cancel"])).stderr, /had already ended: cancelled/);
+  assert.deepEqual(rig.ran(), ["b", "b:teardown", "b:teardown", "a:teardown", "b:teardown"]);
+  await rig.assertNothingLeft();
+});
+
+test("after a hurried stop, a resume ends with all torn down", async (t) => {
+  const rig = new Rig(t);
+  await hurry(rig);
+  for (const node of ["b", "b:teardown"]) rig.finish(node);
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  assert.deepEqual(rig.ran().slice(-3), ["b", "b:teardown", "a:teardown"]);
+});
+
+test("a cancel runs again a teardown that was lost with its controller, and one that hangs can be ended", async (t) => {
+  const rig = new Rig(t);
+  const running = await stopOnce(rig);
+  running.kill("SIGKILL");
+  await running.done;
+  for (const { pid } of await rig.processes()) sendSignal(pid, "SIGKILL");
+  const cancelling = rig.start(["cancel"]);
+  await until(() => rig.ran().length === 3);
+  assert.equal((await rig.tea(["cancel", "b:teardown"])).code, 0);
+  assert.equal((await cancelling.done).code, 1);
+  assert.deepEqual(rig.ran(), ["b", "b:teardown", "b:teardown", "a:teardown"]);
+  await rig.assertNothingLeft();
+});
