@@ -33,6 +33,8 @@ export interface Instance {
   readonly values: [name: string, value: string][];
   /** Its list was made during the run. */
   readonly listed?: boolean | undefined;
+  /** The latest list lacks it. It stays only to end and to be torn down, and never starts again. */
+  readonly dropped?: boolean | undefined;
 }
 
 export interface Job extends Drawn {

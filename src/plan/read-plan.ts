@@ -85,7 +85,8 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     const names = labels.of(node, written);
     const needs: string[] = [];
     for (const need of node.needs.keys()) needs.push(need.id);
-    const on = conditions.into(node, markers.has(node) || inner.nodes.has(node));
+    const on = conditions.into(node, markers.has(node) && !inner.nodes.has(node));
+    if (inner.nodes.has(node)) inner.handDown(node, on, given);
     if (markers.has(node)) return { id, ...names, needs, marker: true };
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 

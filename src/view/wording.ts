@@ -1,6 +1,7 @@
 // Phrases and symbols that every display of a run shares.
 
 import { basename, isAbsolute, relative } from "node:path";
+import { isDropped } from "../plan/foreach/instances.ts";
 import { callForPerson, usageOf } from "../run/model/agents.ts";
 import { answerCommand, commandFor } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
@@ -90,7 +91,7 @@ export function noteOn(node: NodeState): string {
     const seconds = Math.max(0, Math.ceil((progress.retryAt - Date.now()) / 1000));
     return `${failureReason(failure)}; retry ${retried}/${job.work.retries} in ${formatDuration(seconds)}`;
   }
-  if (progress.status === "skipped") return progress.reason;
+  if (progress.status === "skipped") return isDropped(job) ? "no longer in the list" : progress.reason;
   if (isUpToDate(node)) return UP_TO_DATE;
   return progress.status === "failed"
     ? [failureReason(progress), jobNote(node)].filter(Boolean).join(" · ")

@@ -26,7 +26,7 @@ export class EdgeConditions {
       if (isMarker)
         this.refuse(
           attribute,
-          `The edge ${edge} has on, but leads to a marker or a plan`,
+          `The edge ${edge} has on, but leads to a marker`,
           "Write it on an edge to a node that runs.",
         );
       if (kind === "failure" && yesOrNo.parse(attributeOf(tail, "service")?.value ?? ""))

@@ -21,6 +21,10 @@ const instanceOf = (node: PlanNode) => (node.marker ? undefined : node.instance)
 /** The id of the node as the plan's file has it. */
 export const writtenId = (node: PlanNode) => instanceOf(node)?.of ?? node.id;
 
+export const isDropped = (node: PlanNode) => instanceOf(node)?.dropped === true;
+
+export const asDropped = (job: Job): Job => ({ ...job, instance: job.instance && { ...job.instance, dropped: true } });
+
 export const itemValuesOf = ({ instance }: Job) => Object.fromEntries(instance?.values ?? []);
 
 export function usesNames(text: string, names: readonly string[]): boolean {
@@ -85,12 +89,15 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
   const writtenIds = new Map(plan.nodes.map((node) => [node.id, writtenId(node)]));
   const written = (id: string) => writtenIds.get(id) ?? id;
   const groups = new Map([...groupsOf(placed)].map(([id, nodes]) => [id, nodes.map((node) => node.id)]));
-  const partners = new Map(placed.filter(instanceOf).map((node) => [writtenId(node) + pairingKey(node), node.id]));
+  const partners = new Map(placed.filter(instanceOf).map((node) => [writtenId(node) + pairingKey(node), node]));
   const phaseSizes = new Map<number, number>();
   let edges = 0;
   const nodes = placed.map((node): PlanNode => {
     const key = pairingKey(node);
-    const standingFor = (id: string) => (key && partners.get(id + key)) || (groups.get(id) ?? []);
+    const standingFor = (id: string) => {
+      const partner = key && partners.get(id + key);
+      return partner && (isDropped(node) || !isDropped(partner)) ? partner.id : (groups.get(id) ?? []);
+    };
     const needs = [...new Set(node.needs.map(written))].flatMap(standingFor);
     edges += needs.length;
     if (edges > MAX_EDGES)

@@ -3,12 +3,16 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Place } from "../../text/diagnostic.ts";
 import { shownLabel } from "../../text/label-text.ts";
+import type { Work } from "../attributes/table.ts";
 import { attributeOf, type DotGraph, type DotNode } from "../dot/graph.ts";
 import { counted, type FaultList, quoted } from "../faults.ts";
 import { MAX_EDGES, MAX_NODES } from "../limits.ts";
 import { withPhases } from "../phases.ts";
+import type { EdgeCondition } from "../plan.ts";
 import { jobsOf, type PlanNode, type Pool } from "../plan.ts";
 import type { ReadOptions } from "../read-plan.ts";
+import type { HandedDown } from "./handed-down.ts";
+import { handedDownBy, withHandedDown } from "./handed-down.ts";
 import type { InnerFiles, InnerPlan } from "./inner-files.ts";
 import { checkPlanNode, isPlanNode } from "./plan-nodes.ts";
 
@@ -19,6 +23,7 @@ export class InnerPlans {
   readonly owners = new Map<string, DotNode>();
   readonly dotenvs = new Map<string, Place>();
   readonly #plans = new Map<string, InnerPlan>();
+  readonly #handedDown = new Map<string, HandedDown>();
   readonly #faults: FaultList;
 
   constructor(graph: DotGraph, options: ReadOptions, files: InnerFiles, faults: FaultList) {
@@ -32,7 +37,8 @@ export class InnerPlans {
       const inner = files.planOf(node, options, faults);
       if (!inner) continue;
       nodes += inner.plan.nodes.length;
-      for (const { needs } of inner.plan.nodes) edges += needs.length || node.needs.size;
+      for (const { needs } of inner.plan.nodes)
+        edges += needs.length ? needs.length + (node.on?.size ?? 0) : node.needs.size;
       if (nodes > MAX_NODES || edges > MAX_EDGES) {
         const limit = nodes > MAX_NODES ? `${counted(MAX_NODES)} nodes` : `${counted(MAX_EDGES)} edges`;
         const message = `With the plan of ${quoted(node.id)}, there are more than ${limit}`;
@@ -43,13 +49,19 @@ export class InnerPlans {
     }
   }
 
+  /** Notes what the nodes of its plan get from a node with `plan`. */
+  handDown(node: DotNode, on: readonly EdgeCondition[], work: Work): void {
+    this.#handedDown.set(node.id, handedDownBy(node, on, work));
+  }
+
   /** A node with `plan` stays, as a marker that comes after all of that plan. */
   flattened(own: PlanNode[]): PlanNode[] {
     if (this.#plans.size === 0) return own;
     const nodes = own.flatMap((node): PlanNode[] => {
       const inner = this.#plans.get(node.id);
       if (!inner) return [node];
-      const members = inner.plan.nodes.map((member) => placedIn(node, inner, member));
+      const given = this.#handedDown.get(node.id);
+      const members = inner.plan.nodes.map((member) => withHandedDown(placedIn(node, inner, member), given));
       const needed = new Set(members.flatMap(({ needs }) => needs));
       const last = members.flatMap(({ id }) => (needed.has(id) ? [] : id));
       return [...members, { ...node, marker: true, plan: inner.file, needs: last.length > 0 ? last : node.needs }];

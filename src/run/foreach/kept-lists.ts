@@ -1,7 +1,8 @@
 // Gives a plan that was read again the instances that its run has listed.
 
-import { groupsOf, instanceFor, withMembers } from "../../plan/foreach/instances.ts";
-import { itemOf } from "../../plan/foreach/items.ts";
+import type { Item } from "../../plan/foreach/instances.ts";
+import { asDropped, groupsOf, instanceFor, isDropped, withMembers } from "../../plan/foreach/instances.ts";
+import { itemOf, type Surroundings } from "../../plan/foreach/items.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -15,6 +16,16 @@ export interface ListedPlan extends Plan {
   readonly templates?: Job[];
 }
 
+function itemAgain(values: Item["values"], old: Job, template: Job, around: Surroundings): Item {
+  try {
+    return itemOf(values, template, around);
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    // The work may have moved its own prompt away.
+    return { values, prompt: old.work.prompt };
+  }
+}
+
 export function withKeptLists(state: RunState, plan: Plan, options: RunOptions): ListedPlan {
   const written = groupsOf(jobsOf(plan));
   const earlier = groupsOf(jobsOf(state.plan));
@@ -26,15 +37,10 @@ export function withKeptLists(state: RunState, plan: Plan, options: RunOptions):
     const template = job?.instance?.listed ? state.templates.get(id) : job;
     if (template?.work.foreach === undefined) continue;
     templates.push(template);
-    const instances = (earlier.get(id) ?? []).flatMap(({ instance, work }) => {
-      if (!instance) return [];
-      try {
-        return instanceFor(template, itemOf(instance.values, template, around), true);
-      } catch (error) {
-        if (!(error instanceof TeaError)) throw error;
-        // The work may have moved its own prompt away.
-        return instanceFor(template, { values: instance.values, prompt: work.prompt }, true);
-      }
+    const instances = (earlier.get(id) ?? []).flatMap((old) => {
+      if (!old.instance) return [];
+      const instance = instanceFor(template, itemAgain(old.instance.values, old, template, around), true);
+      return isDropped(old) ? asDropped(instance) : instance;
     });
     if (instances.length === 0) continue;
     const before = state.templates.get(id);

@@ -31,7 +31,7 @@ const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonl
 const edgeConditions = z.optional(z.readonly(z.array(z.readonly(z.tuple([text, z.enum(["failure", "always"])])))));
 const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(z.array(z.tuple([text, text]))) }));
 const itemValues = z.array(z.tuple([text, text]));
-const instance = z.optional(z.object({ of: text, values: itemValues, listed: optionalFlag }));
+const instance = z.optional(z.object({ of: text, values: itemValues, listed: optionalFlag, dropped: optionalFlag }));
 const job = z.object({
   ...drawn,
   marker: z.literal(false),

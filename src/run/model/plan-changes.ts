@@ -1,13 +1,14 @@
 // The reducer's part for events that change the plan, or which of its nodes are to run.
 
+import { isDropped } from "../../plan/foreach/instances.ts";
 import { jobsOf, type Plan, type PlanNode } from "../../plan/plan.ts";
 import { isTeardown, withTeardowns } from "../../plan/teardowns.ts";
 import { forgetOldLimits } from "./agents.ts";
 import type { EventOf, Rerun } from "./events.ts";
-import { basisOf, expandedPlan } from "./lists.ts";
+import { basisOf, expandedPlan, membersOf } from "./lists.ts";
 import { AFRESH, NO_OUTPUTS, PENDING, setProgress, startAfresh } from "./node-changes.ts";
 import { targetOf, teardownOf } from "./set-ups.ts";
-import { isFinal, liveAttempt, type NodeState, nodeOf, type RunState } from "./state.ts";
+import { isFinal, isSkippedFor, liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "./state.ts";
 
 /** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
 function adoptPlan(state: RunState, plan: Plan): void {
@@ -37,7 +38,16 @@ function adoptPlan(state: RunState, plan: Plan): void {
 }
 
 export function applyExpansion(state: RunState, event: EventOf<"expand">): void {
+  const passedOver = membersOf(state, event.of).filter(
+    (node) => isDropped(node.job) && isSkippedFor(node, "condition"),
+  );
   adoptPlan(state, expandedPlan(state, event));
+  const back = passedOver.filter(({ job }) => state.nodes.has(job.id) && !isDropped(job));
+  applyReruns(
+    state,
+    back.map(({ job }) => ({ node: job.id, reason: "changed" })),
+  );
+  for (const { node, attempt } of liveAttempts(state)) if (isDropped(node.job)) attempt.isOutdated = true;
   const template = state.templates.get(event.of);
   if (template) state.listBases.set(event.of, basisOf(state, template));
 }

@@ -160,6 +160,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       break;
     }
     case "node_up_to_date":
+      node.timesUpToDate = (node.timesUpToDate ?? 0) + 1;
       node.fingerprint = event.fingerprint;
       setOutputs(state, node, new Map(event.outputs));
       become({ status: "succeeded", exit_code: 0, error: null, elapsed: 0, isUpToDate: true });

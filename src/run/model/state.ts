@@ -71,6 +71,8 @@ export interface NodeState {
   progress: Progress;
   /** Of its success, if it has sources. */
   fingerprint?: Fingerprint | undefined;
+  /** How often it was found up to date, which leaves no attempt. */
+  timesUpToDate?: number;
   /** How often `--from` has named it. */
   restarts: number;
   /** How often a resume has run something before it. */

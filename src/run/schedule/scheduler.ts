@@ -1,5 +1,6 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 
+import { isDropped } from "../../plan/foreach/instances.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { Heap } from "../../system/heap.ts";
 import { heldUntil } from "../model/agents.ts";
@@ -15,6 +16,8 @@ import {
   questionOf,
   type RunState,
 } from "../model/state.ts";
+import type { Need } from "./handler-needs.ts";
+import { HandlerNeeds } from "./handler-needs.ts";
 import { Readiness } from "./readiness.ts";
 import { Slots, UNDER_WAY_RANK } from "./slots.ts";
 import { Winddown } from "./winddown.ts";
@@ -23,7 +26,7 @@ export type Decision =
   | { readonly kind: "enter_phase"; readonly phase: number }
   /** `continue` gives an answered node its slot back, and `withdraw` takes a gate's question back. */
   | { readonly kind: "start" | "continue" | "skip" | "withdraw" | "cancel"; readonly node: NodeState }
-  /** Its edge has not fired, or there is nothing to tear down. */
+  /** Its edge has not fired, its list has dropped it, or there is nothing to tear down. */
   | { readonly kind: "pass"; readonly node: NodeState }
   /** Stops a service. The caller may put this off, and is then told again. */
   | { readonly kind: "release"; readonly node: NodeState; readonly reason: "done" | "cancel" | "withdraw" };
@@ -44,6 +47,11 @@ export class Scheduler {
   private readonly beingTornDown = new Set<NodeState>();
   /** Services that must run anew. Unlike other nodes, they would never end by themselves. */
   private readonly outdated = new Set<NodeState>();
+  private readonly handlerNeeds: HandlerNeeds;
+  /** What the stop does not keep from starting, as of this decision. */
+  private spared: ReadonlyMap<NodeState, Need> = new Map();
+  /** Nodes that would have started, had it been known that a handler needs them. */
+  private readonly standingBy = new Set<NodeState>();
   private enteredPhase = 0;
   private firstFailedPhase = Infinity;
   private hasNewFailure = false;
@@ -53,6 +61,7 @@ export class Scheduler {
     this.readiness = new Readiness(state);
     this.slots = new Slots(state);
     this.winddown = new Winddown(state);
+    this.handlerNeeds = new HandlerNeeds(state);
     this.noticeAll();
   }
 
@@ -84,6 +93,10 @@ export class Scheduler {
     const decisions = [...this.windDown(), ...(cancelledBy ? [] : this.lineUp(now))];
     const mayStart = (node: NodeState) => {
       if (!this.isPending(node)) return false;
+      if (this.spared.get(node) === "perhaps") {
+        this.standingBy.add(node);
+        return false;
+      }
       const owed = this.teardownBefore(node);
       if (owed) this.slots.join(owed, UNDER_WAY_RANK);
       if (this.isBeingTornDown(node)) this.beingTornDown.add(node);
@@ -115,15 +128,18 @@ export class Scheduler {
       decisions.push({ kind, node });
       this.readiness.end(node, kind === "skip");
     };
-    if (this.hasNewFailure && options.on_failure === "stop") {
+    if (this.firstFailedPhase < Infinity && options.on_failure === "stop") {
+      this.spared = this.handlerNeeds.now((node) => this.isStoppedByRule(node));
       const isHeld = ({ job }: NodeState) => options.schedule === "phases" && job.phase > this.readiness.phase;
-      for (const node of byStatus.pending) if (!isHeld(node) && this.isStopped(node)) leaveOut("skip", node);
+      for (const node of this.hasNewFailure ? byStatus.pending : this.handlerNeeds.candidates)
+        if (this.isPending(node) && !isHeld(node) && this.isStopped(node)) leaveOut("skip", node);
     }
     this.hasNewFailure = false;
     for (const node of this.readiness.takeReady()) {
       if (!this.isPending(node)) continue;
       const retryAt = node.progress.status === "pending" ? node.progress.retryAt : undefined;
-      if (node.job.on && !node.isDemanded && !this.readiness.edgesOf(node).haveFired) leaveOut("pass", node);
+      const isUncalled = node.job.on && !node.isDemanded && !this.readiness.edgesOf(node).haveFired;
+      if (isUncalled || isDropped(node.job)) leaveOut("pass", node);
       else if (this.isStopped(node)) leaveOut("skip", node);
       else if (retryAt !== undefined) this.sleepers.push(retryAt, node);
       else join(node);
@@ -135,6 +151,7 @@ export class Scheduler {
     const rejoin = (held: Set<NodeState>, isFree: (node: NodeState) => boolean) => {
       for (const node of held) if (isFree(node) && held.delete(node)) join(node);
     };
+    rejoin(this.standingBy, (node) => this.spared.get(node) !== "perhaps");
     rejoin(this.limited, (node) => !this.isPending(node) || heldUntil(this.state, node.job) <= now);
     rejoin(this.beingTornDown, (node) => !this.isBeingTornDown(node) || this.teardownBefore(node) !== undefined);
     return decisions;
@@ -175,6 +192,7 @@ export class Scheduler {
     this.slots = new Slots(this.state);
     this.sleepers = new Heap();
     this.limited.clear();
+    this.standingBy.clear();
     this.beingTornDown.clear();
     this.winddown = new Winddown(this.state);
     this.noticeAll();
@@ -216,6 +234,10 @@ export class Scheduler {
 
   /** Whether a failure keeps this node's command from starting. */
   private isStopped(node: NodeState): boolean {
+    return this.spared.has(node) ? this.readiness.edgesOf(node).isBlocked : this.isStoppedByRule(node);
+  }
+
+  private isStoppedByRule(node: NodeState): boolean {
     const { on_failure, schedule } = this.state.options;
     const { phase, work, on } = node.job;
     if (work.always || node.isDemanded || on_failure === "continue" || isTeardown(node.job)) return false;

@@ -13,6 +13,7 @@ import { usageLines } from "../agent-lines.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
 import type { Paint } from "../style.ts";
 import { failureReason, shortPath } from "../wording.ts";
+import { unrunHandlerLines } from "./unrun-handlers.ts";
 
 const FAILURES_WITH_OUTPUT = 10;
 const TAIL_LINES = 10;
@@ -89,6 +90,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   const idle = [...succeeded].filter(({ progress }) => "unchanged" in progress && progress.unchanged);
   const idleNames = idle.map(({ job }) => nodeName(job));
   if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
+  lines.push(...unrunHandlerLines(state).map((line) => paint("yellow", line)));
   lines.push(...undoneLines(state, paint), ...usageLines(state));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);

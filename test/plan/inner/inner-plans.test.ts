@@ -99,13 +99,26 @@ test("the limit on nodes holds for the whole", (t) => {
 test("what makes no sense on a plan is refused, and what it only inherits is passed over", (t) => {
   const { read, planOf } = project(t, DOCS);
   assertFaults(
-    read('docs [plan="docs/plan.dot", command=x, cwd=y, retries=2]').errors,
+    read('docs [plan="docs/plan.dot", command=x, cwd=y, slots=2, env="A={{ id }}"]').errors,
     ["command", /cannot have command: it runs nothing itself/],
     ["cwd", /work in that file's folder/],
-    ["retries", /Write retries in that file/],
+    ["slots", /Write slots in that file/],
+    ["env", /cannot have a placeholder in env/],
   );
   assertFaults(read(`${AROUND}; "docs/build" [command=x]`).errors, ['"docs/build"', /already a node of docs\/plan/]);
   assert.equal(jobsOf(planOf(`node [retries=2]; ${AROUND}`))[1]?.work.retries, undefined);
+});
+
+test("the nodes of a plan get some attributes from it, and their own are stronger", (t) => {
+  const { planOf } = project(t, { "in.dot": 'a [command=x]; b [command=x, retries=0, env="A=own"]' });
+  const jobs = jobsOf(planOf('p [plan="in.dot", retries=2, pool=gpu, env="A=1 B=2"]'));
+  assert.deepEqual(
+    jobs.map(({ work: { retries, pool, env } }) => [retries, pool, env]),
+    [
+      [2, "gpu", "A=1 B=2"],
+      [0, "gpu", "A=1 B=2 A=own"],
+    ],
+  );
 });
 
 test("an output of an inner node reaches only what comes after its plan", (t) => {

@@ -81,13 +81,20 @@ test("logs, retry, skip and cancel take a whole plan", async (t) => {
   await rig.assertNothingLeft();
 });
 
-test("on works inside a plan and out of one, and is refused into one", async (t) => {
+test("on works inside a plan and out of one", async (t) => {
   const rig = new Rig(t);
   rig.write("docs/plan.dot", dot({ a: "exit 1", b: NOTED, mend: NOTED }, "a -> b; a -> mend [on=failure]"));
   const run = await rig.runPlan(
     dot({ docs: DOCS, save: NOTED, next: NOTED }, "docs -> save [on=failure]; docs -> next"),
   );
   assert.deepEqual([run.code, rig.ran()], [1, ["docs/mend", "save"]]);
-  const refused = await rig.runPlan(dot({ first: NOTED, docs: DOCS }, "first -> docs [on=always]"));
-  assert.match(refused.stderr, /has on, but leads to a marker or a plan/);
+});
+
+test("on leads into a plan, which then runs whole or not at all", async (t) => {
+  const rig = new Rig(t);
+  const inner = { begin: { shape: "point" }, a: NOTED, b: NOTED, mend: NOTED };
+  rig.write("docs/plan.dot", dot(inner, "begin -> a -> b; a -> mend [on=failure]"));
+  const after = (first) => rig.runPlan(dot({ first, docs: DOCS }, "first -> docs [on=failure]"));
+  assert.deepEqual([(await after(NOTED)).code, rig.ran()], [0, ["first"]]);
+  assert.deepEqual([(await after("exit 1")).code, rig.ran()], [1, ["first", "docs/a", "docs/b"]]);
 });

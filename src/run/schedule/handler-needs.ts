@@ -1,0 +1,74 @@
+// Finds the services and set-ups that start although a failure has stopped the run, because a handler needs them. Pure.
+
+import { jobsOf, type PlanNode } from "../../plan/plan.ts";
+import { failsTheRun, isSkippedFor, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
+
+/** `perhaps` while a node whose failure the handler waits for still runs. */
+export type Need = "surely" | "perhaps";
+
+/** Other work never starts for a handler's sake: it may be the very deploy that the stop is to prevent. */
+const isSupport = ({ job: { work } }: NodeState) => work.service === true || work.teardown !== undefined;
+
+function plainNeedsOf(node: PlanNode): string[] {
+  const conditional = new Set(node.marker ? [] : node.on?.map(([id]) => id));
+  return node.needs.filter((id) => !conditional.has(id));
+}
+
+export class HandlerNeeds {
+  /** All that a handler could need. */
+  readonly candidates: ReadonlySet<NodeState>;
+  private readonly markers: ReadonlyMap<string, PlanNode>;
+  /** The nodes with an `on` edge that need any. */
+  private readonly handlers: NodeState[];
+
+  constructor(private readonly state: RunState) {
+    this.markers = new Map(state.plan.nodes.filter(({ marker }) => marker).map((node) => [node.id, node]));
+    const supportsOf = (node: NodeState) => this.before(node, isSupport).filter(isSupport);
+    this.handlers = [...state.nodes.values()].filter((node) => node.job.on && supportsOf(node).length > 0);
+    this.candidates = new Set(this.handlers.flatMap(supportsOf));
+  }
+
+  /** `isStopped` tells whether the failure would otherwise keep a node from starting. */
+  now(isStopped: (node: NodeState) => boolean): Map<NodeState, Need> {
+    const needs = new Map<NodeState, Need>();
+    const isKeptBack = (node: NodeState) => node.progress.status === "pending" && isStopped(node);
+    const canBeSpared = (node: NodeState) => isSupport(node) && !node.job.on && isKeptBack(node);
+    const blocks = (node: NodeState) =>
+      failsTheRun(node) || isSkippedFor(node, "upstream") || (isKeptBack(node) && !canBeSpared(node));
+    for (const handler of this.handlers) {
+      const need = handler.progress.status === "pending" && this.callFor(handler);
+      if (!need) continue;
+      const before = this.before(handler, canBeSpared);
+      if (before.some(blocks)) continue;
+      for (const node of before.filter(canBeSpared)) if (needs.get(node) !== "surely") needs.set(node, need);
+    }
+    return needs;
+  }
+
+  /** What it needs by edges without `on`, through markers and through the nodes for which `passes` holds. */
+  private before({ job }: NodeState, passes: (node: NodeState) => boolean): NodeState[] {
+    return this.jobsBehind(plainNeedsOf(job), (id) => {
+      const node = this.state.nodes.get(id);
+      return node ? (passes(node) ? plainNeedsOf(node.job) : []) : (this.markers.get(id)?.needs ?? []);
+    });
+  }
+
+  private callFor({ job }: NodeState): Need | undefined {
+    const ids = job.on?.flatMap(([id, on]) => (on === "failure" ? id : [])) ?? [];
+    if (ids.length === 0) return "surely";
+    const tails = this.jobsBehind(ids, (id) => {
+      const marker = this.markers.get(id);
+      if (!marker?.marker || marker.plan === undefined) return marker?.needs ?? [];
+      return jobsOf(this.state.plan).flatMap((inner) => (inner.id.startsWith(`${id}/`) ? inner.id : []));
+    });
+    if (tails.some((node) => node.progress.status === "failed" || failsTheRun(node))) return "surely";
+    // A ready service would wait for the handler, and the handler for it.
+    return tails.some((node) => liveAttempt(node) && !liveAttempt(node)?.isReady) ? "perhaps" : undefined;
+  }
+
+  private jobsBehind(first: readonly string[], next: (id: string) => readonly string[]): NodeState[] {
+    const ids = new Set(first);
+    for (const id of ids) for (const each of next(id)) ids.add(each);
+    return [...ids].flatMap((id) => this.state.nodes.get(id) ?? []);
+  }
+}

@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { outputsFor } from "../../../src/run/model/lists.ts";
+import { planOf } from "../../plan/reading.ts";
+import { PaperRun } from "./paper-run.ts";
+
+const EAGER = { schedule: "eager" };
+const listing = (items) => ({ scan: { items }, "each[a]": { name: "a" }, "each[b]": { name: "b" } });
+const scanning = (attributes) =>
+  planOf(`node [command=true]; each [foreach="x={{ scan.items }}", ${attributes}]; scan -> each -> last`);
+
+test("an instance that a new list drops is still torn down, and hands nothing on", () => {
+  const plan = scanning("teardown=true");
+  const run = new PaperRun(plan, EAGER);
+  run.carryOn({ outputs: listing("a"), held: ["last"] });
+  run.resume(plan, ["scan"]);
+  run.carryOn({ outputs: listing("b") });
+  assert.deepEqual(
+    run.started.filter((id) => id.startsWith("each[a]")),
+    ["each[a]", "each[a]:teardown"],
+  );
+  assert.equal(outputsFor(run.state, run.state.nodes.get("last").job, "each").get("name"), '["b"]');
+});
+
+test("one that still runs is waited for, and does not run again", () => {
+  const plan = scanning("retries=1");
+  const run = new PaperRun(plan, EAGER);
+  run.carryOn({ outputs: listing("a"), held: ["each[a]"] });
+  run.resume(plan, ["scan"]);
+  run.carryOn({ outputs: listing("b"), held: ["each[a]"] });
+  assert.equal(run.isOver, false);
+  run.carryOn();
+  assert.deepEqual([run.isOver, run.started], [true, ["scan", "each[a]", "scan", "each[b]", "last"]]);
+});
+
+function withFiles(t, edges) {
+  const folder = mkdtempSync(join(tmpdir(), "tea-lists-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "a.md"), "");
+  const plan = planOf(`node [command=true]; { node [foreach="f=*.md", allow_empty=true]; first; second } ${edges}`);
+  return { folder, plan, run: new PaperRun(plan, EAGER, folder) };
+}
+
+test("a dependent with the same foreach lists again after a dependency that was running", (t) => {
+  const { folder, run } = withFiles(t, "quick -> first; {first write} -> second");
+  run.carryOn({ held: ["write"] });
+  writeFileSync(join(folder, "b.md"), "");
+  run.carryOn();
+  assert.deepEqual(run.started.slice(-2).sort(), ["second[a.md]", "second[b.md]"]);
+});
+
+test("it does not keep a list that the first has lost", (t) => {
+  const { folder, plan, run } = withFiles(t, "first -> second");
+  run.carryOn();
+  rmSync(join(folder, "a.md"));
+  run.resume(plan, ["first[a.md]"]);
+  run.carryOn();
+  assert.deepEqual([run.isOver, run.started], [true, ["first[a.md]", "second[a.md]"]]);
+});
