@@ -2,9 +2,13 @@
 
 import { groupsOf } from "../plan/foreach/instances.ts";
 import type { Job } from "../plan/plan.ts";
+import { teardownId } from "../plan/teardowns.ts";
 import type { NodeState } from "../run/model/state.ts";
 import { isFinal } from "../run/model/state.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
+
+/** A display with room for every node lists up to this many instances one by one. */
+const MOST_UNFOLDED = 8;
 
 export const foldedName = (id: string, count: number) => `${oneLine(id)}[…] × ${count}`;
 
@@ -14,6 +18,18 @@ export function foldedNames(jobs: readonly Job[]): string[] {
   );
 }
 
+/** By id, the instances of the nodes that have too many to list, and their teardowns, with the name that they share. */
+export function crowdsOf(jobs: readonly Job[]): Map<string, string> {
+  const crowds = new Map<string, string>();
+  for (const [id, members] of groupsOf(jobs))
+    if (members.length > MOST_UNFOLDED) for (const member of members) crowds.set(member.id, id);
+  for (const { id, tearsDown } of jobs) {
+    const crowd = tearsDown && crowds.get(tearsDown);
+    if (crowd) crowds.set(id, teardownId(crowd));
+  }
+  return crowds;
+}
+
 export interface Fold {
   readonly node: NodeState;
   /** How many instances it stands for, itself included. */
@@ -21,12 +37,13 @@ export interface Fold {
 }
 
 /** The instances of one node that have the same status become one, unless they are under way or have failed. */
-export function foldedNodes(nodes: readonly NodeState[]): Fold[] {
+export function foldedNodes(nodes: readonly NodeState[], crowdOf = (job: Job) => job.instance?.of): Fold[] {
   const folds = new Map<string | NodeState, Fold>();
   for (const node of nodes) {
     const { job, progress, retried } = node;
     const isQuiet = progress.status === "pending" ? retried === 0 : isFinal(node) && progress.status !== "failed";
-    const key = job.instance && isQuiet ? `${progress.status} ${job.instance.of}` : node;
+    const crowd = isQuiet ? crowdOf(job) : undefined;
+    const key = crowd === undefined ? node : `${progress.status} ${crowd}`;
     const fold = folds.get(key) ?? { node, count: 0 };
     fold.count++;
     folds.set(key, fold);

@@ -2,6 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { loadPlan } from "../../plan/load-plan.ts";
+import type { Plan } from "../../plan/plan.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import { readSource } from "../../system/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
@@ -9,6 +10,7 @@ import { firstFault } from "../../text/first-fault.ts";
 import { oneLine } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { dotOf } from "../../view/graph/dot.ts";
+import { withFoldedInstances } from "../../view/graph/fold-instances.ts";
 import { mermaidOf } from "../../view/graph/mermaid.ts";
 import { type Picture, planPicture, runPicture, workflowPicture } from "../../view/graph/picture.ts";
 import { svgOf } from "../../view/graph/svg.ts";
@@ -38,16 +40,17 @@ async function subjectOf(
   file: string | undefined,
   run: string | undefined,
   paint: Paint,
-): Promise<{ picture: Picture; lines?: string[] }> {
+): Promise<{ picture: Picture; plan?: Plan; lines?: string[] }> {
   if (file === undefined) {
     const observed = await observeRun(await namedFolder({ run }));
-    return { picture: runPicture(observed.state, verdictLine(observed, Date.now()), Date.now()) };
+    const { state } = observed;
+    return { picture: runPicture(state, verdictLine(observed, Date.now()), Date.now()), plan: state.plan };
   }
   if (run !== undefined) throw new TeaError("Give a file or --run, not both");
-  if (kindOfFile(file) === "plan")
-    return {
-      picture: planPicture((await loadPlan(file, { input: {}, missingWork: "warn" })).plan, oneLine(basename(file))),
-    };
+  if (kindOfFile(file) === "plan") {
+    const { plan } = await loadPlan(file, { input: {}, missingWork: "warn" });
+    return { picture: planPicture(plan, oneLine(basename(file))), plan };
+  }
   const { readWorkflow } = await import("../../workflow/load/read-workflow.ts");
   const { workflow, ...findings } = readWorkflow(await readSource(file, MAX_WORKFLOW_BYTES));
   if (!workflow) throw firstFault(findings, file);
@@ -60,7 +63,8 @@ export async function graph(file: string | undefined, flags: RunFlag & DocumentF
     throw new TeaError(`-o would overwrite ${file} with its own picture`);
   const format = formatOf(flags, ENDINGS) ?? (!output && process.stdout.isTTY ? "text" : "svg");
   const paint = output ? noPaint : paintFor(process.stdout);
-  const { picture, lines } = await subjectOf(file, flags.run, paint);
+  const { picture: whole, plan, lines } = await subjectOf(file, flags.run, paint);
+  const picture = plan && (format === "svg" || format === "mermaid") ? withFoldedInstances(whole, plan) : whole;
   const drawers: Record<Format, () => Promise<{ text: string; drawn?: Picture }>> = {
     svg: () => svgOf(picture, "layout").then(({ svg, drawn }) => ({ text: svg, drawn })),
     dot: async () => ({ text: dotOf(picture, "reading") }),

@@ -19,6 +19,8 @@ export interface Box {
   /** Undefined for a marker, and in a workflow. */
   readonly phase?: number | undefined;
   readonly isMarker?: boolean;
+  /** How many instances it stands for, if they are folded. */
+  readonly count?: number;
   readonly status?: NodeStatus | undefined;
   readonly isCritical?: boolean;
 }
@@ -126,6 +128,7 @@ export function workflowPicture({ name, nodes, routes }: Workflow): Picture {
 
 /** One box for each phase, or for a range of them where there are too many. A workflow is one box. */
 export function folded({ title, boxes }: Picture): Picture {
+  const nodesIn = (some: readonly Box[]) => some.reduce((sum, { count = 1 }) => sum + count, 0);
   const jobs = boxes.filter(({ isMarker }) => !isMarker);
   const phases = jobs.reduce((highest, { phase = 1 }) => Math.max(highest, phase), 1);
   const width = Math.ceil(phases / MOST_FOLDED_BOXES);
@@ -135,9 +138,10 @@ export function folded({ title, boxes }: Picture): Picture {
     const [first, last] = [index * width + 1, Math.min((index + 1) * width, phases)];
     const counts = BY_URGENCY.map((status) => ({
       status,
-      count: members.filter((box) => box.status === status).length,
+      count: nodesIn(members.filter((box) => box.status === status)),
     })).filter(({ count }) => count > 0);
-    const detail = counts.map(({ status, count }) => `${count} ${status}`).join(", ") || plural(members.length, "node");
+    const detail =
+      counts.map(({ status, count }) => `${count} ${status}`).join(", ") || plural(nodesIn(members), "node");
     return {
       id: `phase ${first}`,
       label: first === last ? `Phase ${first}` : `Phases ${first} to ${last}`,
@@ -145,7 +149,7 @@ export function folded({ title, boxes }: Picture): Picture {
       status: counts[0]?.status,
     };
   });
-  const note = `${plural(jobs.length, "node")} are too many to lay out, so each box is ${width === 1 ? "one phase" : `${width} phases`}.`;
+  const note = `${plural(nodesIn(jobs), "node")} are too many to lay out, so each box is ${width === 1 ? "one phase" : `${width} phases`}.`;
   return {
     title,
     note,

@@ -11,7 +11,7 @@ export function pictureLines(picture: Picture, paint: Paint): string[] {
   const { title, boxes, arrows } = picture;
   const labels = new Map(boxes.map(({ id, label }) => [id, label]));
   const needs = new Map(boxes.map(({ id }): [string, string[]] => [id, []]));
-  for (const { from, to } of arrows) needs.get(to)?.push(labels.get(from) ?? "");
+  for (const { from, to, label } of arrows) needs.get(to)?.push(`${labels.get(from)}${label ? ` (${label})` : ""}`);
   const row = ({ id, label, status, detail, isCritical }: Box) => {
     const before = needs.get(id) ?? [];
     const head = `${isCritical ? "*" : " "} ${status ? `${statusSymbol(status, paint)} ` : ""}${label}`;

@@ -1,6 +1,6 @@
 // A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
 
-import { instanceJson } from "../../plan/foreach/instances.ts";
+import { instanceJson, writtenId } from "../../plan/foreach/instances.ts";
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
 import type { Outlook } from "../../run/control/freshness-preview.ts";
 import type { RunOptions } from "../../run/model/events.ts";
@@ -9,7 +9,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { formatJson } from "../../text/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
-import { foldedNames } from "../instances.ts";
+import { crowdsOf, foldedName, foldedNames } from "../instances.ts";
 import type { Paint } from "../style.ts";
 
 const OUTLINE_PHASES = 12;
@@ -67,6 +67,25 @@ function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | 
   ];
 }
 
+/** Instances that differ only in their values are one step, which still names every one of them. */
+function phaseLines(jobs: readonly Job[], linesOf: (job: Job) => string[], paint: Paint): string[] {
+  const crowds = crowdsOf(jobs);
+  const steps = new Map<string | Job, { first: Job; bare: Job; values: string[] }>();
+  for (const job of jobs) {
+    const crowd = crowds.get(job.id);
+    const bare = { ...job, instance: undefined, label: job.id, shown: "", index: 0 };
+    const key = crowd === undefined ? job : JSON.stringify([crowd, linesOf({ ...bare, shown: crowd })]);
+    const step = steps.get(key) ?? { first: job, bare, values: [] };
+    step.values.push(oneLine(job.instance?.values.map((pair) => pair.join("=")).join(" ") ?? ""));
+    steps.set(key, step);
+  }
+  return [...steps.values()].flatMap(({ first, bare, values }) => {
+    if (values.length === 1) return linesOf(first);
+    const shown = foldedName(writtenId(first), values.length);
+    return [...linesOf({ ...bare, shown, index: first.index }), paint("dim", `     For ${values.join(", ")}`)];
+  });
+}
+
 export function dryRunLines(
   plan: Plan,
   deselected: ReadonlySet<string>,
@@ -78,7 +97,7 @@ export function dryRunLines(
   const phases = phasesOf(plan).flatMap((jobs, index) => [
     "",
     paint("cyan", `Phase ${index + 1}`),
-    ...jobs.flatMap((job) => stepLines(job, deselected.has(job.id), paint, outlooks?.get(job.id))),
+    ...phaseLines(jobs, (job) => stepLines(job, deselected.has(job.id), paint, outlooks?.get(job.id)), paint),
   ]);
   return [`Dry run: ${planSize(plan)}`, ...markerLines(plan, Number.POSITIVE_INFINITY), ...values, ...phases];
 }

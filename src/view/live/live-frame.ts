@@ -91,6 +91,12 @@ function nodeRow(node: NodeState, indent: string, nameColumns: number, scene: Sc
   };
 }
 
+function toComeRow(node: NodeState, indent: string, { phases, columns, paint }: Scene): Row {
+  const id = writtenId(node.job);
+  const text = cut(`${foldedName(id, phases.instancesWith(node).toCome)} to come`, columns - indent.length - 3);
+  return { key: `to come ${id}`, title: `${indent} ${statusSymbol("pending", paint)} ${paint("dim", text)}` };
+}
+
 function phaseRow(phase: number, children: Row[], { state, phases, columns, paint }: Scene): Row {
   const { done, total, failed } = phases.of(phase);
   const isUnderWay = done < total && phase <= state.phase;
@@ -117,14 +123,23 @@ export function frameRows(scene: Scene): Row[] {
   const bottom = { key: "keys", title: [...panel, footer(scene)].slice(-Math.max(1, rows - 1)).join("\n") };
   if (rows < 2) return [top];
   const phaseCount = state.options.schedule === "phases" ? scene.phases.count : 0;
-  const { nodes, phases, hidden } = chooseRows(scene, phaseCount, Math.max(0, rows - 2 - panel.length));
+  const room = Math.max(0, rows - 2 - panel.length);
+  const { nodes, phases, hidden } = chooseRows(scene, phaseCount, room);
+  const asking = nodes.filter(({ progress }) => progress.status === "waiting").length;
+  const spare = hidden ? 0 : Math.max(0, room - phases.length - nodes.length - asking);
+  // Where there is room, the last row of a `foreach` node is followed by one for its instances that have yet to start.
+  const unfinished = nodes.filter((node) => scene.phases.instancesWith(node).toCome > 0);
+  const followed = [...new Map(unfinished.map((node) => [writtenId(node.job), node])).values()].slice(0, spare);
+  const indent = phases.length > 0 ? " " : "";
   const longest = Math.max(12, ...nodes.map(({ job }) => widthOf(nodeName(job))));
-  const rowOf = (node: NodeState) =>
-    nodeRow(node, phases.length > 0 ? " " : "", Math.min(longest, Math.floor(columns * 0.4)), scene);
-  const inPhase = (phase: number) => nodes.filter(({ job }) => job.phase === phase).map(rowOf);
+  const rowsOf = (node: NodeState) => [
+    nodeRow(node, indent, Math.min(longest, Math.floor(columns * 0.4)), scene),
+    ...(followed.includes(node) ? [toComeRow(node, indent, scene)] : []),
+  ];
+  const inPhase = (phase: number) => nodes.filter(({ job }) => job.phase === phase).flatMap(rowsOf);
   return [
     top,
-    ...(phases.length > 0 ? phases.map((phase) => phaseRow(phase, inPhase(phase), scene)) : nodes.map(rowOf)),
+    ...(phases.length > 0 ? phases.map((phase) => phaseRow(phase, inPhase(phase), scene)) : nodes.flatMap(rowsOf)),
     ...(hidden ? [{ key: "hidden", title: paint("dim", cut(`   … ${hidden}`, columns)) }] : []),
     bottom,
   ];

@@ -11,7 +11,7 @@ export class PhaseTally {
   private readonly phases = new Map<number, Record<"all" | "done" | "failed", Set<NodeState>>>();
 
   /** By the id of a `foreach` node. */
-  private readonly instances = new Map<string, Record<"all" | "succeeded", Set<NodeState>>>();
+  private readonly instances = new Map<string, Record<"all" | "succeeded" | "toCome", Set<NodeState>>>();
 
   constructor(private readonly state: RunState) {
     this.recount();
@@ -27,10 +27,10 @@ export class PhaseTally {
     return { total: all?.size ?? 0, done: done?.size ?? 0, failed: failed?.size ?? 0 };
   }
 
-  /** How many of the instances beside this one have succeeded, itself included. */
-  instancesWith({ job }: NodeState): { total: number; succeeded: number } {
-    const { all, succeeded } = (job.instance && this.instances.get(job.instance.of)) ?? {};
-    return { total: all?.size ?? 0, succeeded: succeeded?.size ?? 0 };
+  /** How many of the instances beside this one have succeeded, itself included, and how many have yet to start. */
+  instancesWith({ job }: NodeState): { total: number; succeeded: number; toCome: number } {
+    const { all, succeeded, toCome } = (job.instance && this.instances.get(job.instance.of)) ?? {};
+    return { total: all?.size ?? 0, succeeded: succeeded?.size ?? 0, toCome: toCome?.size ?? 0 };
   }
 
   private recount(): void {
@@ -48,10 +48,15 @@ export class PhaseTally {
     tally.all.add(node);
     tally.done[isFinal(node) ? "add" : "delete"](node);
     tally.failed[failsTheRun(node) ? "add" : "delete"](node);
-    if (!node.job.instance) return;
-    const group = this.instances.get(node.job.instance.of) ?? { all: new Set(), succeeded: new Set() };
+    if (!node.job.instance || node.job.instance.dropped) return;
+    const group = this.instances.get(node.job.instance.of) ?? {
+      all: new Set(),
+      succeeded: new Set(),
+      toCome: new Set(),
+    };
     this.instances.set(node.job.instance.of, group);
     group.all.add(node);
+    group.toCome[node.progress.status === "pending" && node.retried === 0 ? "add" : "delete"](node);
     group.succeeded[node.progress.status === "succeeded" ? "add" : "delete"](node);
   }
 }

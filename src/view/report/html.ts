@@ -10,6 +10,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { escaped } from "../../text/markup.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
+import { withFoldedInstances } from "../graph/fold-instances.ts";
 import { runPicture } from "../graph/picture.ts";
 import { svgOf } from "../graph/svg.ts";
 import { noteOn } from "../wording.ts";
@@ -70,7 +71,7 @@ class Page {
 
   async graph(): Promise<string> {
     const { state } = this.run;
-    const { svg, drawn } = await svgOf(runPicture(state, "", this.now), "page");
+    const { svg, drawn } = await svgOf(withFoldedInstances(runPicture(state, "", this.now), state.plan), "page");
     const targetOf = (id = "") => {
       const node = state.nodes.get(id);
       return drawn.note

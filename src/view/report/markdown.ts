@@ -1,14 +1,16 @@
 // A run as Markdown, short enough for a comment on a pull request.
 
+import { jobsOf } from "../../plan/plan.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
 import { criticalNodes } from "../../run/model/timeline.ts";
-
 import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/markdown.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
+import type { Fold } from "../instances.ts";
+import { crowdsOf, foldedName, foldedNodes } from "../instances.ts";
 import { noPaint } from "../style.ts";
 import { noteOn, shortPath, statusSymbol } from "../wording.ts";
 import { inPhaseOrder, needsAttention, type ReportedRun, statusCounts, verdictLine } from "./facts.ts";
@@ -19,21 +21,20 @@ export function markdownReport(run: ReportedRun, now: number, withLogs = true): 
   const { state, folder } = run;
   const nodes = inPhaseOrder(state);
   const urgent = nodes.filter(needsAttention);
+  const crowds = crowdsOf(jobsOf(state.plan));
+  const folds = foldedNodes(nodes, ({ id }) => crowds.get(id));
+  const isUrgent = ({ node }: Fold) => needsAttention(node);
   const shown =
-    nodes.length <= MOST.rows
-      ? nodes
-      : [...urgent, ...nodes.filter((node) => !needsAttention(node))].slice(0, MOST.rows);
-  const row = (node: NodeState) => {
+    folds.length <= MOST.rows
+      ? folds
+      : [...folds.filter(isUrgent), ...folds.filter((fold) => !isUrgent(fold))].slice(0, MOST.rows);
+  const left = shown.reduce((rest, { count }) => rest - count, nodes.length);
+  const row = ({ node, count }: Fold) => {
     const [{ status }, seconds] = [node.progress, elapsedOf(node, now)];
+    const standing = [String(node.job.phase), `${statusSymbol(status, noPaint)} ${status}`];
+    if (count > 1) return [foldedName(crowds.get(node.job.id) ?? "", count), ...standing, "", "", ""];
     const time = seconds === undefined ? "" : formatDuration(seconds);
-    return [
-      nodeName(node.job),
-      String(node.job.phase),
-      `${statusSymbol(status, noPaint)} ${status}`,
-      time,
-      String(node.attempts.length),
-      shorten(noteOn(node), MOST.columns),
-    ];
+    return [nodeName(node.job), ...standing, time, String(node.attempts.length), shorten(noteOn(node), MOST.columns)];
   };
   const failure = (node: NodeState) => {
     const log = folder.log(node.attempts.at(-1)?.window ?? "");
@@ -58,7 +59,7 @@ export function markdownReport(run: ReportedRun, now: number, withLogs = true): 
         ]
       : []),
     table(["Node", "Phase", "Status", "Time", "Attempts", "Note"], shown.map(row)),
-    ...(nodes.length > shown.length ? [`… and ${plural(nodes.length - shown.length, "other node")}.`] : []),
+    ...(left > 0 ? [`… and ${plural(left, "other node")}.`] : []),
     ...urgent
       .filter(({ progress }) => progress.status === "failed")
       .slice(0, MOST.failures)

@@ -8,16 +8,16 @@ import { planOf } from "../../plan/reading.ts";
 import { PaperRun } from "./paper-run.ts";
 
 const EAGER = { schedule: "eager" };
-const listing = (items) => ({ scan: { items }, "each[a]": { name: "a" }, "each[b]": { name: "b" } });
-const scanning = (attributes) =>
-  planOf(`node [command=true]; each [foreach="x={{ scan.items }}", ${attributes}]; scan -> each -> last`);
+const listing = (items) => ({ scan: { items, others: "b" }, "each[a]": { name: "a" }, "each[b]": { name: "b" } });
+const scanning = (attributes, list = "items") =>
+  planOf(`node [command=true]; each [foreach="x={{ scan.${list} }}", ${attributes}]; scan -> each -> last`);
 
 test("an instance that a new list drops is still torn down, and hands nothing on", () => {
   const plan = scanning("teardown=true");
   const run = new PaperRun(plan, EAGER);
   run.carryOn({ outputs: listing("a"), held: ["last"] });
-  run.resume(plan, ["scan"]);
-  run.carryOn({ outputs: listing("b") });
+  run.resume(scanning("teardown=true", "others"));
+  run.carryOn({ outputs: listing("a") });
   assert.deepEqual(
     run.started.filter((id) => id.startsWith("each[a]")),
     ["each[a]", "each[a]:teardown"],
@@ -28,12 +28,12 @@ test("an instance that a new list drops is still torn down, and hands nothing on
 test("one that still runs is waited for, and does not run again", () => {
   const plan = scanning("retries=1");
   const run = new PaperRun(plan, EAGER);
-  run.carryOn({ outputs: listing("a"), held: ["each[a]"] });
+  run.carryOn({ outputs: listing("a c"), held: ["each[a]"] });
   run.resume(plan, ["scan"]);
   run.carryOn({ outputs: listing("b"), held: ["each[a]"] });
   assert.equal(run.isOver, false);
   run.carryOn();
-  assert.deepEqual([run.isOver, run.started], [true, ["scan", "each[a]", "scan", "each[b]", "last"]]);
+  assert.deepEqual([run.isOver, run.started], [true, ["scan", "each[a]", "each[c]", "scan", "each[b]", "last"]]);
 });
 
 function withFiles(t, edges) {
