@@ -3,9 +3,13 @@ import { test } from "node:test";
 import { sendSignal } from "../../../src/system/process-tree.ts";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
+const asTeardown = (text) => `TEA_NODE=$TEA_NODE:teardown; ${text}`;
 // The pause puts a second signal beyond the time in which it would be an echo of the first.
 const PLAN = dot(
-  { a: { command: "true", teardown: NOTED }, b: { command: HELD, teardown: `sleep 0.5; ${HELD}` } },
+  {
+    a: { command: "true", teardown: asTeardown(NOTED) },
+    b: { command: HELD, teardown: `sleep 0.5; ${asTeardown(HELD)}` },
+  },
   "a -> b",
 );
 
