@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { watch } from "chokidar";
 import { isDynamicPattern } from "tinyglobby";
+import { withChoicesApart } from "../../system/glob.ts";
 import { foldersUpFrom, isWithin } from "../../system/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
@@ -34,12 +35,15 @@ function areasOf({ folder, sources, files }: Watched): Area[] {
     const parts = glob.split("/");
     const wild = parts.findIndex((part) => part.includes("{") || (part !== "" && isDynamicPattern(part)));
     const base = resolve(folder, unescapedPath(wild === -1 ? glob : parts.slice(0, wild).join("/")));
-    const isFlat = !glob.includes("**") && /\*(\.\w+)?$/.test(glob);
+    const isFlat = !glob.includes("**") && /\*\.\w+$/.test(glob);
     return { base, depth: isFlat ? depthOf(base) + parts.length - wild : Number.POSITIVE_INFINITY, isExcluded };
   };
   return [
     ...files.map((base) => ({ base, depth: depthOf(base), isExcluded: () => false })),
-    ...sources.filter((glob) => !glob.startsWith("!")).map(ofGlob),
+    ...sources
+      .filter((glob) => !glob.startsWith("!"))
+      .flatMap(withChoicesApart)
+      .map(ofGlob),
   ];
 }
 

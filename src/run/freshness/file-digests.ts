@@ -59,7 +59,7 @@ export class FileDigests {
     this.scans.clear();
   }
 
-  /** Throws for a file that cannot be read. */
+  /** Throws for a file or folder that cannot be read. */
   of(globs: readonly string[], folder: string): Files {
     if (globs.length === 0) return [];
     const key = JSON.stringify([folder, globs]);
@@ -73,7 +73,10 @@ export class FileDigests {
     const settledBefore = Date.now() - RACY_MS;
     const settled: Known[] = [];
     let hasLearnt = false;
-    const files = filesMatching(globs, folder, this.stateFolder).map((path) => {
+    const doubts: string[] = [];
+    const paths = filesMatching(globs, folder, this.stateFolder, (reason) => doubts.push(reason));
+    if (doubts.length > 0) throw new Error(doubts[0]);
+    const files = paths.map((path) => {
       // `resolve` would take as long as the look at the file. Upwards it is needed, since `folder` may be a link.
       const absolute = path.startsWith("../") ? resolve(folder, path) : `${folder}/${path}`;
       const stats = statSync(absolute);

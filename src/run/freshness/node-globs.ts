@@ -1,6 +1,6 @@
 // The globs of a node's `sources` and `generates`, and the files that they match.
 
-import { readdirSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
 import { escapePath } from "tinyglobby";
 import { wordsIn } from "../../plan/attributes/word-lists.ts";
@@ -10,6 +10,7 @@ import type { Job } from "../../plan/plan.ts";
 import { globFrom } from "../../system/glob.ts";
 import { isExclusion, unescapedPath } from "../../text/globs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
+import { folderReader } from "./folder-reader.ts";
 
 export interface NodeGlobs {
   /** Absolute. The globs start here. */
@@ -21,7 +22,7 @@ export interface NodeGlobs {
 
 /** What a run or a commit changes by itself is nobody's source. */
 const NEVER_MATCHED = /(?:^|\/)\.(?:git|tea)(?:\/|$)/;
-const isOwnName = (name: string) => name === ".git" || name === ".tea";
+const UPWARDS = /(?:^|[/{,!])\.\.(?:[/},]|$)/;
 /** A path with no wildcard, perhaps followed by "and all that is in it". */
 const PLAIN_PATH = /^((?:[^*?[\]{}()!|\\]|\\.)+?)(?:\/|\/\*\*)?$/;
 /** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
@@ -36,12 +37,21 @@ export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
   const list = (text = "") =>
     (wordsIn(text) ?? []).map((glob) => glob.replace(PLAIN_PARENTHESES, "\\($1\\)").replace(PLACEHOLDER, fill));
   const { cwd = ".", sources, generates } = job.work;
-  return { folder: resolve(directory, cwd), sources: list(sources), generates: list(generates) };
+  const globs = { sources: list(sources), generates: list(generates) };
+  return { folder: startOf(resolve(directory, cwd), [...globs.sources, ...globs.generates]), ...globs };
 }
 
-/** Leaving folders out here is much cheaper than matching each file against a list to ignore. */
-const readdirWithoutOwn = ((path: string): unknown =>
-  readdirSync(path, { withFileTypes: true }).filter(({ name }) => !isOwnName(name))) as typeof readdirSync;
+/** For a command that works in a link, `..` is the folder above the link's target. */
+function startOf(folder: string, globs: readonly string[]): string {
+  return globs.some((glob) => UPWARDS.test(glob)) && kindOf(folder) ? realpathSync(folder) : folder;
+}
+
+/** tinyglobby does not look into the folders that a last `*` matches, and drops a last slash. */
+function withContents(glob: string): string[] {
+  if (isExclusion(glob)) return [glob];
+  if (glob.endsWith("/")) return [`${glob}**/*`];
+  return glob.endsWith("*") && !/(?:^|\/)\*\*$/.test(glob) ? [glob, `${glob}/**/*`] : [glob];
+}
 
 function kindOf(path: string): "file" | "folder" | undefined {
   try {
@@ -52,8 +62,13 @@ function kindOf(path: string): "file" | "folder" | undefined {
   }
 }
 
-/** Sorted, and relative to `folder`. Hidden files count, and links are followed. */
-export function filesMatching(globs: readonly string[], folder: string, stateFolder: string): string[] {
+/** Sorted, and relative to `folder`. Hidden files count, and links are followed. `onDoubt` hears why some may be missing. */
+export function filesMatching(
+  globs: readonly string[],
+  folder: string,
+  stateFolder: string,
+  onDoubt: (reason: string) => void = () => {},
+): string[] {
   const [named, toSearch]: [string[], string[]] = [[], []];
   const hasExclusions = globs.some(isExclusion);
   // tinyglobby finds a plain path by listing its parent. With a path for each node, that takes quadratic time.
@@ -63,9 +78,9 @@ export function filesMatching(globs: readonly string[], folder: string, stateFol
     const kind = path && kindOf(path);
     if (kind === "folder") toSearch.push(`${plain}/**/*`);
     else if (path && kind === "file" && !hasExclusions) named.push(relative(folder, path));
-    else if (!path || kind) toSearch.push(glob);
+    else if (!path || kind) toSearch.push(...(path ? [glob] : withContents(glob)));
   }
-  const found = globFrom(folder, toSearch, { dot: true, fs: { readdirSync: readdirWithoutOwn } });
+  const found = globFrom(folder, toSearch, { dot: true, fs: { readdirSync: folderReader(folder, onDoubt) } });
   const [stateName, inState] = [basename(stateFolder), `${stateFolder}/`];
   const isOwn = (file: string) =>
     NEVER_MATCHED.test(file) || (file.includes(stateName) && resolve(folder, file).startsWith(inState));

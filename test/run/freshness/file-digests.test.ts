@@ -70,3 +70,51 @@ test("plain paths match, and a glob from above also matches in the folder itself
     assert.deepEqual(match(above), ["c.txt"], above);
   assert.deepEqual(match("../**", "!c.txt", "!../e*"), ["../.d"]);
 });
+
+function matcherIn(rig, names) {
+  for (const name of names) rig.write(name, "");
+  return (sources, cwd = ".") => {
+    const globs = globsOf({ id: "a", label: "a", work: { sources, cwd } }, rig.cwd, { input: {} });
+    return filesMatching(globs.sources, globs.folder, rig.path(".tea"));
+  };
+}
+
+test("a folder that a wildcard matches stands for all that is in it", (t) => {
+  const match = matcherIn(new Rig(t), ["libs/top", "libs/ui-a/src/a", "libs/db/b"]);
+  assert.deepEqual(match("libs/*"), ["libs/db/b", "libs/top", "libs/ui-a/src/a"]);
+  assert.deepEqual(match("libs/*/"), ["libs/db/b", "libs/ui-a/src/a"]);
+  assert.deepEqual(match("libs/ui-*"), ["libs/ui-a/src/a"]);
+  assert.deepEqual(match("libs/* !libs/ui-*"), ["libs/db/b", "libs/top"]);
+});
+
+test("a choice may lead out of the folder, and a range counts in whole numbers", (t) => {
+  const match = matcherIn(new Rig(t), ["app/src/a.c", "lib/b.c", "n1", "n09", "n10", "n13"]);
+  assert.deepEqual(match("{src,../lib}/*.c", "app"), ["../lib/b.c", "src/a.c"]);
+  assert.deepEqual(match("n{1..12}"), ["n1", "n10"]);
+  assert.deepEqual(match("n{01..10}"), ["n09", "n10"]);
+});
+
+test("links are read as the command reads them", (t) => {
+  const rig = new Rig(t);
+  const match = matcherIn(rig, ["libs/core/a", "libs/core-utils/b", "libs/config", "config", "app/c"]);
+  symlinkSync("../libs/core", rig.path("app/core"));
+  symlinkSync("../core-utils", rig.path("libs/core/utils"));
+  symlinkSync("../core", rig.path("libs/core-utils/circle"));
+  symlinkSync("nowhere", rig.path("app/broken"));
+  assert.deepEqual(match("app"), ["app/c", "app/core/a", "app/core/utils/b"]);
+  assert.deepEqual(match("../config", "app/core"), ["../config"]);
+});
+
+test("a folder whose files cannot be listed is a doubt", (t) => {
+  const rig = new Rig(t);
+  rig.write("src/two\nlines/a", "");
+  assert.throws(() => scan(rig), /src\/two.*lines has a line break in its name/);
+  if (process.getuid?.() === 0) return t.diagnostic("root reads every folder");
+  renameSync(rig.path("src/two\nlines"), rig.path("src/locked"));
+  chmodSync(rig.path("src/locked"), 0);
+  try {
+    assert.throws(() => scan(rig), /src\/locked cannot be read/);
+  } finally {
+    chmodSync(rig.path("src/locked"), 0o700);
+  }
+});
