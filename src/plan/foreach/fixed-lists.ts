@@ -24,15 +24,19 @@ function isFixed(foreach: string, { input }: ReadOptions): boolean {
 export function withFixedLists(plan: Plan, graph: DotGraph, options: ReadOptions, faults: FaultList): Plan {
   const around = { input: options.input, directory: options.directory ?? ".", planFolder: dirname(faults.source.name) };
   const members = new Map<string, Job[]>();
+  const offsetOf = (id: string | undefined) => {
+    const node = graph.nodes.find((each) => each.id === id);
+    return node && attributeOf(node, "foreach")?.valueOffset;
+  };
   const orReported = <T>(id: string | undefined, make: () => T): T | undefined => {
     try {
       return make();
     } catch (error) {
       if (!(error instanceof TeaError)) throw error;
-      const node = graph.nodes.find((each) => each.id === id);
+
       faults[options.missingWork]({
         message: `${id === undefined ? "A foreach" : `The foreach of ${quoted(id)}`} cannot be expanded. ${error.message}`,
-        offset: node && attributeOf(node, "foreach")?.valueOffset,
+        offset: offsetOf(id),
         hint: error.hint ?? "Change its values.",
       });
       return undefined;
@@ -42,6 +46,13 @@ export function withFixedLists(plan: Plan, graph: DotGraph, options: ReadOptions
   for (const job of jobsOf(plan)) {
     if (job.work.foreach === undefined || !isFixed(job.work.foreach, options)) continue;
     const items = orReported(job.id, () => itemsOf(job, around, room + 1)) ?? [];
+    const blank = axesIn(job.work.foreach)?.find(({ parts }) => parts.length === 0);
+    if (blank)
+      faults.warn({
+        message: `The foreach of ${quoted(job.id)} gives ${blank.name} no values, so it runs nothing`,
+        offset: offsetOf(job.id),
+        hint: `Write them after the sign, as in ${blank.name}=one,two.`,
+      });
     if (items.length === 0) continue;
     room -= items.length - 1;
     members.set(

@@ -64,7 +64,7 @@ export class Fingerprints {
       generated: digestOfFiles(generated),
       needs: this.dependenciesOf(job).map((each) => [
         each.id,
-        hasGenerates(each) ? digestOfFiles(this.generatedBy(each)) : this.successes.markOf(each.id),
+        this.isKnownByFiles(each) ? digestOfFiles(this.generatedBy(each)) : this.successes.markOf(each.id),
       ]),
     };
   }
@@ -95,6 +95,11 @@ export class Fingerprints {
         for (const need of node.needs) reached.add(need);
     }
     return found;
+  }
+
+  /** Else whenever it ran, it has changed something. Each failure is a new one for its handler. */
+  isKnownByFiles(job: Job): boolean {
+    return hasGenerates(job) && this.state.nodes.get(job.id)?.progress.status !== "failed";
   }
 
   private generatedBy(job: Job): Files {

@@ -119,7 +119,9 @@ export class Freshness {
     const seen = new Map(before.needs);
     const [changed] = now.needs.find(([id, stamp]) => seen.get(id) !== stamp) ?? [];
     if (changed !== undefined)
-      return nodeOf(this.state, changed).job.work.generates ? `the files of ${changed} changed` : `${changed} has run`;
+      return this.fingerprints.isKnownByFiles(nodeOf(this.state, changed).job)
+        ? `the files of ${changed} changed`
+        : `${changed} has run`;
     // Such as the instance for a file that has been deleted.
     if (seen.size !== now.needs.length) return "it has lost a dependency";
     if (before.generated === now.generated) return undefined;

@@ -51,7 +51,8 @@ function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | 
     if (tails.length > 0) notes.push(`on=${kind} after ${someOf(tails, OUTLINE_NAMES)}`);
   }
   if (job.instance) notes.unshift(...job.instance.values.map((pair) => oneLine(pair.join("="))));
-  const name = paint("bold", nodeName(job)) + (job.label === job.id ? "" : ` (${oneLine(job.id)})`);
+  const name =
+    paint("bold", nodeName(job)) + ([job.label, nodeName(job)].includes(job.id) ? "" : ` (${oneLine(job.id)})`);
   const title = `  ${job.index + 1}. ${name}${notes.length > 0 ? paint("dim", `  ${notes.join(", ")}`) : ""}`;
   if (skipped) return [`${title}  ${paint("yellow", "[skipped]")}`];
   if (outlook?.up_to_date) return [`${title}  ${paint("green", `[${UP_TO_DATE}]`)}`];

@@ -153,3 +153,17 @@ test("each instance is checked by itself, and losing one is a change for its dep
   rmSync(rig.path("src/b"));
   assert.deepEqual(reasons(await rig.runPlan(plan)), { "each[src/a]": true, all: "it has lost a dependency" });
 });
+
+test("a handler with sources runs after each failure, and a list without values is warned of", async (t) => {
+  const rig = project(t);
+  const nodes = {
+    build: { command: "false", generates: "src/a" },
+    save: { command: NOTED, sources: "test" },
+    each: { command: NOTED, foreach: "os=" },
+  };
+  const plan = dot(nodes, "build -> save [on=failure]");
+  await rig.runPlan(plan);
+  const again = await rig.runPlan(plan);
+  assert.deepEqual([rig.ran(), again.nodes.save.run_reason], [["save", "save"], "build has run"]);
+  assert.match(again.stderr, /"each" gives os no values/);
+});
