@@ -1,8 +1,8 @@
 // Bundles src into dist. The output is CommonJS, which Node starts sooner and can run from a code cache.
 // A command's modules are still evaluated only when that command is asked for.
-import { spawnSync } from "node:child_process";
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { fillCodeCaches } from "./build/code-caches.mjs";
 import { writeLibrary } from "./build/library.mjs";
 import { licencesOf } from "./build/licences.mjs";
 
@@ -74,21 +74,4 @@ const bundles = await Promise.all([
 copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
 writeFileSync("dist/LICENSES.txt", licencesOf(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
 writeLibrary();
-
-// These fill the code caches. With no PATH, the two real runs load their code and stop at the missing program.
-const WARM_UP = [
-  ["run", "fixtures/plans/demo.dot", "--dot-dry-run"],
-  ["run", "fixtures/plans/demo.dot"],
-  ["run", "fixtures/workflows/test_multistate.yaml"],
-  ["req", "status", "-p", "test/stored/requirements/version-1"],
-  ["runs"],
-  ["status"],
-];
-for (const words of WARM_UP) {
-  const env = {
-    PATH: "/nonexistent",
-    TEA_BUILD_CACHE: "1",
-    TEA_STATE_DIR: words[0] === "run" ? "dist/none" : "test/stored",
-  };
-  spawnSync(process.execPath, ["dist/tea.cjs", ...words], { env, stdio: "ignore" });
-}
+fillCodeCaches();

@@ -78,7 +78,7 @@ export class Fingerprints {
     const { sources: globs, folder } = this.globsOf(job);
     const [matched, generated] = [this.files.of(globs, folder), this.generatedBy(job)];
     const own = new Set(generated.map(([path]) => path));
-    const others = matched.filter(([path]) => !own.has(path));
+    const others = matched.filter((file) => !own.has(file[0]));
     return { sources: others.length > 0 ? others : matched, generated };
   }
 

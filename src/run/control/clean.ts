@@ -4,12 +4,16 @@ import { existsSync } from "node:fs";
 import { tempRootOf } from "../../system/environment.ts";
 import { readProcesses } from "../../system/process-table.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import { oneLine, someOf } from "../../text/printable.ts";
 import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
 import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
+import { commandFor } from "../model/commands.ts";
 import type { EventOf } from "../model/events.ts";
+import { owedTeardowns } from "../model/set-ups.ts";
+import type { RunState } from "../model/state.ts";
 import { liveAttempts } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
-import { nearestStore } from "../store/find-run.ts";
+import { loadRun, nearestStore } from "../store/find-run.ts";
 import type { ListedRun } from "../store/list-runs.ts";
 import { listRuns } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
@@ -27,25 +31,45 @@ export interface Cleaned {
   readonly tempFolders: string[];
   windows: number;
   live: number;
-  /** Why each damaged run was left alone. */
+  /** Why a run that is damaged, or that owes a teardown, was left alone. */
   readonly problems: string[];
 }
 
-/** Holds the run's lock from here on, so that nobody resumes it meanwhile. False when it must be left alone. */
-async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Promise<boolean> {
+/** Holds the run's lock from here on, so that nobody resumes it meanwhile. Undefined when it must be left alone. */
+async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Promise<RunState | undefined> {
   try {
     const run = await takeOver(folder, context);
     // The temp folder may hold the only copy of an exit code.
     await collectEnded(run);
     run.journal.close();
-    if (liveAttempts(run.journal.state).length === 0) return true;
+    const { state } = run.journal;
+    if (liveAttempts(state).length === 0) return state;
     cleaned.live++;
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;
     if (error instanceof RunIsControlled) cleaned.live++;
     else cleaned.problems.push(error.message);
   }
-  return false;
+  return undefined;
+}
+
+/** Its journal is all that knows what is still set up. */
+function owesTeardown(state: RunState, cleaned: Cleaned): boolean {
+  const owed = owedTeardowns(state).map(({ job }) => oneLine(job.id));
+  if (owed.length > 0)
+    cleaned.problems.push(
+      `Run ${state.start.run_id} has yet to run ${someOf(owed, 5)}, with: ${commandFor(state, "cancel")}`,
+    );
+  return owed.length > 0;
+}
+
+function readableState(folder: RunFolder): RunState | undefined {
+  try {
+    return loadRun(folder).state;
+  } catch (error) {
+    if (!(error instanceof TeaError)) throw error;
+    return undefined;
+  }
 }
 
 /** A run inside a node goes when its parent does, and not before: a resume of the parent would run its nodes again. */
@@ -82,12 +106,14 @@ export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: 
       continue;
     }
     const { folder, start } = run;
-    const isOld = old.has(folder.runId);
+    let isOld = old.has(folder.runId);
     const panes = await panesOf(start);
     const hasTemp = existsSync(start.temp_folder);
     if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
     if (run.isLive) cleaned.live++;
-    if (run.isLive || (!dryRun && !(await secure(folder, cleaned, context)))) continue;
+    const state = run.isLive ? undefined : dryRun ? readableState(folder) : await secure(folder, cleaned, context);
+    if (!state) continue;
+    isOld &&= !owesTeardown(state, cleaned);
     cleaned.windows += panes.length;
     if (hasTemp) cleaned.tempFolders.push(start.temp_folder);
     if (isOld) cleaned.runs.push(folder.runId);

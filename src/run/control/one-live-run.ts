@@ -1,4 +1,5 @@
 // Sees that a plan has one live run. Runs that start in different directories have different state folders, so each
+// live run also has an entry in the user's own.
 
 import {
   accessSync,
@@ -27,8 +28,6 @@ import { isLive, observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
-
-// live run also has an entry in the user's own.
 
 const entryShape = z.object({ plan: z.string(), directory: z.string(), stateFolder: z.string() });
 type Entry = z.infer<typeof entryShape>;

@@ -99,6 +99,10 @@ export async function startRun(request: StartRequest, context: Context): Promise
 
     const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
     const session = sessionOf(runId, { name: request.socketName, environment }, sessionName);
+    const connecting = connect(session);
+    // It is read while tmux starts. A fault waits until the session can be cleared again.
+    const reading = folder.writing(() => historyOf(plan, options, { stateFolder, updatesCache: true }));
+    const [socket] = await Promise.all([connecting, reading.catch(() => undefined)]);
     const start = stamped({
       type: "start",
       version: JOURNAL_VERSION,
@@ -109,14 +113,14 @@ export async function startRun(request: StartRequest, context: Context): Promise
       state_folder: stateFolder,
       parent,
       controller: { ...(await thisProcess()), can_steer: true },
-      tmux: { socket: await connect(session), session: sessionName },
+      tmux: { socket, session: sessionName },
       temp_folder: temp.path,
     });
     const state = initialState(start);
     const resources = new RunResources(folder, state, session, environment);
     undo.push(() => resources.clear());
+    const history = await reading;
     return await folder.writing(() => {
-      const history = historyOf(plan, options, { stateFolder, updatesCache: true });
       const journal = new JournalWriter(folder.journal, state);
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
       inner?.note(runId);

@@ -7,7 +7,7 @@ import { createIgnoredFolder } from "../../system/ignored-folder.ts";
 import { replaceFile } from "../../system/replace-file.ts";
 
 /** Raise it when the shape or the meaning of a value changes. */
-const FORMAT = "1";
+const FORMAT = "2";
 
 export const digestOf = (text: string) => createHash("sha256").update(text).digest("base64url").slice(0, 24);
 

@@ -1,7 +1,7 @@
 // The content of the files that globs match. A file whose metadata is as it was is not read again.
 
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { CacheFolder, digestOf } from "./cache-folder.ts";
 import { filesMatching } from "./node-globs.ts";
@@ -12,7 +12,11 @@ const EXECUTABLE = 0o100;
 
 /** Paths with the digests of their content, sorted. */
 export type Files = readonly (readonly [path: string, digest: string])[];
-type Known = readonly [path: string, metadata: string, digest: string];
+/** No program can put ctime back, as `touch -r` and `cp -p` do with mtime. */
+type Known = readonly [path: string, digest: string, size: number, mtime: number, ctime: number, inode: number];
+
+const isAsKnown = (known: Known | undefined, { size, mtimeMs, ctimeMs, ino }: Stats): known is Known =>
+  known !== undefined && known[2] === size && known[3] === mtimeMs && known[4] === ctimeMs && known[5] === ino;
 
 let chunk: Buffer | undefined;
 
@@ -29,7 +33,7 @@ function digestOfFile(path: string): string {
   return hash.digest("base64url").slice(0, 24);
 }
 
-export const digestOfFiles = (files: Files) => digestOf(files.map(([path, digest]) => `${path}\0${digest}`).join("\0"));
+export const digestOfFiles = (files: Files) => digestOf(files.map((file) => file.join("\0")).join("\0"));
 
 /** In words, with the first file that differs. */
 export function differenceOf(before: Files, now: Files): string | undefined {
@@ -69,7 +73,8 @@ export class FileDigests {
   }
 
   private scan(key: string, globs: readonly string[], folder: string): Files {
-    const known = new Map(this.cache.read(key)?.map((entry) => [entry[0], entry]));
+    const known = new Map<string, Known>();
+    for (const entry of this.cache.read(key) ?? []) known.set(entry[0], entry);
     const settledBefore = Date.now() - RACY_MS;
     const settled: Known[] = [];
     let hasLearnt = false;
@@ -82,14 +87,15 @@ export class FileDigests {
       const stats = statSync(absolute);
       // Reading a pipe would never end.
       if (!stats.isFile()) throw new Error(`${path} is not a regular file`);
-      // No program can put ctime back, as `touch -r` and `cp -p` do with mtime.
-      const metadata = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.ino}`;
-      const [, knownMetadata, knownDigest] = known.get(path) ?? [];
-      const digest =
-        (knownMetadata === metadata && knownDigest) || digestOfFile(absolute) + (stats.mode & EXECUTABLE ? "*" : "");
+      const earlier = known.get(path);
+      if (isAsKnown(earlier, stats)) {
+        settled.push(earlier);
+        return [path, earlier[1]] as const;
+      }
+      const digest = digestOfFile(absolute) + (stats.mode & EXECUTABLE ? "*" : "");
       if (Math.max(stats.mtimeMs, stats.ctimeMs) < settledBefore) {
-        settled.push([path, metadata, digest]);
-        hasLearnt ||= knownMetadata !== metadata;
+        settled.push([path, digest, stats.size, stats.mtimeMs, stats.ctimeMs, stats.ino]);
+        hasLearnt = true;
       }
       return [path, digest] as const;
     });

@@ -20,8 +20,20 @@ function isAbsent(error: unknown, path: string): boolean {
   return ["ENOENT", "ENOTDIR", "ELOOP"].includes(code) && !path.includes(NOT_UTF8);
 }
 
+export type FolderReader = (path: string) => Entry[];
+
+/** All that is in `path`, by their paths from `start`. */
+export function filesBelow(path: string, start: string, read: FolderReader, found: string[] = []): string[] {
+  const from = relative(start, path);
+  for (const entry of read(path)) {
+    if (entry.isDirectory()) filesBelow(`${path}/${entry.name}`, start, read, found);
+    else if (entry.isFile()) found.push(from ? `${from}/${entry.name}` : entry.name);
+  }
+  return found;
+}
+
 /** In place of `readdirSync`. `onDoubt` is told of whatever may hide a file, by its path from `start`. */
-export function folderReader(start: string, onDoubt: (reason: string) => void): typeof readdirSync {
+export function folderReader(start: string, onDoubt: (reason: string) => void): FolderReader {
   const listed = new Set<string>();
   const doubt = (path: string, why: string) => onDoubt(`${oneLine(relative(start, path) || ".")} ${why}`);
   const failed = (path: string, error: unknown): Entry[] => {
@@ -40,21 +52,23 @@ export function folderReader(start: string, onDoubt: (reason: string) => void): 
       return failed(path, error);
     }
   };
-  const read = (path: string): Entry[] => {
+  return (path) => {
     const folder = resolve(path);
     listed.add(folder);
     try {
-      const entries = readdirSync(folder, { withFileTypes: true })
-        .filter(({ name }) => !isOwnName(name))
-        .flatMap((entry): Entry | Entry[] => (entry.isSymbolicLink() ? follow(folder, entry.name) : entry));
+      const entries: Entry[] = [];
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        if (isOwnName(entry.name)) continue;
+        if (entry.isSymbolicLink()) entries.push(...follow(folder, entry.name));
+        else entries.push(entry);
+      }
       // No wildcard matches a line break at the start of a name, and `**` does not cross one.
-      for (const entry of entries)
-        if (LINE_BREAK.test(entry.isDirectory() ? entry.name : entry.name.charAt(0)))
+      for (const entry of entries.filter(({ name }) => LINE_BREAK.test(name)))
+        if (entry.isDirectory() || LINE_BREAK.test(entry.name.charAt(0)))
           doubt(join(folder, entry.name), "has a line break in its name");
       return entries;
     } catch (error) {
       return failed(folder, error);
     }
   };
-  return read as unknown as typeof readdirSync;
 }

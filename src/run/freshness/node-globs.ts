@@ -1,6 +1,6 @@
 // The globs of a node's `sources` and `generates`, and the files that they match.
 
-import { realpathSync, statSync } from "node:fs";
+import { type readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
 import { escapePath } from "tinyglobby";
 import { wordsIn } from "../../plan/attributes/word-lists.ts";
@@ -10,7 +10,7 @@ import type { Job } from "../../plan/plan.ts";
 import { globFrom } from "../../system/glob.ts";
 import { isExclusion, unescapedPath } from "../../text/globs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
-import { folderReader } from "./folder-reader.ts";
+import { filesBelow, folderReader } from "./folder-reader.ts";
 
 export interface NodeGlobs {
   /** Absolute. The globs start here. */
@@ -24,7 +24,7 @@ export interface NodeGlobs {
 const NEVER_MATCHED = /(?:^|\/)\.(?:git|tea)(?:\/|$)/;
 const UPWARDS = /(?:^|[/{,!])\.\.(?:[/},]|$)/;
 /** A path with no wildcard, perhaps followed by "and all that is in it". */
-const PLAIN_PATH = /^((?:[^*?[\]{}()!|\\]|\\.)+?)(?:\/|\/\*\*)?$/;
+const PLAIN_PATH = /^((?:[^*?[\]{}()!|\\]|\\.)+?)(?:\/|\/\*\*|\/\*\*\/\*)?$/;
 /** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
 const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
 
@@ -69,20 +69,22 @@ export function filesMatching(
   stateFolder: string,
   onDoubt: (reason: string) => void = () => {},
 ): string[] {
-  const [named, toSearch]: [string[], string[]] = [[], []];
+  const [named, toSearch]: [string[][], string[]] = [[], []];
   const hasExclusions = globs.some(isExclusion);
+  const read = folderReader(folder, onDoubt);
   // tinyglobby finds a plain path by listing its parent. With a path for each node, that takes quadratic time.
   for (const glob of globs) {
     const plain = PLAIN_PATH.exec(glob)?.[1];
     const path = plain && resolve(folder, unescapedPath(plain));
     const kind = path && kindOf(path);
-    if (kind === "folder") toSearch.push(`${plain}/**/*`);
-    else if (path && kind === "file" && !hasExclusions) named.push(relative(folder, path));
-    else if (!path || kind) toSearch.push(...(path ? [glob] : withContents(glob)));
+    if (!path) toSearch.push(...withContents(glob));
+    else if (kind && hasExclusions) toSearch.push(kind === "folder" ? `${plain}/**/*` : glob);
+    else if (kind) named.push(kind === "folder" ? filesBelow(path, folder, read) : [relative(folder, path)]);
   }
-  const found = globFrom(folder, toSearch, { dot: true, fs: { readdirSync: folderReader(folder, onDoubt) } });
+  const fs = { readdirSync: read as unknown as typeof readdirSync };
+  const found = toSearch.length > 0 ? globFrom(folder, toSearch, { dot: true, fs }) : [];
   const [stateName, inState] = [basename(stateFolder), `${stateFolder}/`];
   const isOwn = (file: string) =>
     NEVER_MATCHED.test(file) || (file.includes(stateName) && resolve(folder, file).startsWith(inState));
-  return [...new Set([...named, ...found])].filter((file) => !isOwn(file)).sort();
+  return [...new Set(found.concat(...named))].filter((file) => !isOwn(file)).sort();
 }

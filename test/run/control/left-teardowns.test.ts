@@ -80,3 +80,15 @@ test("a cancel runs again a teardown that was lost with its controller, and one 
   assert.deepEqual(rig.ran(), ["b", "b:teardown", "b:teardown", "a:teardown"]);
   await rig.assertNothingLeft();
 });
+
+test("tea clean keeps a run until its teardowns have run", async (t) => {
+  const rig = new Rig(t);
+  await rig.runPlan(dot({ a: { command: "true", teardown: "test -e mended" } }));
+  for (const dry of [["--dry-run"], []]) {
+    const { stdout, stderr } = await rig.tea(["clean", "--keep", "0", ...dry]);
+    assert.match(stdout + stderr, / 0 runs.*has yet to run a:teardown, with: tea cancel/s);
+  }
+  rig.write("mended", "");
+  await rig.tea(["cancel"]);
+  assert.match((await rig.tea(["clean", "--keep", "0"])).stdout, /Removed 1 run/);
+});
