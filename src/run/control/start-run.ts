@@ -1,6 +1,7 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
 
-import { join, resolve } from "node:path";
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -54,9 +55,10 @@ function parentRun({ TEA_RUN_ID: run_id, TEA_NODE: node }: Environment): RunStat
   return run_id && node !== undefined ? { run_id, node } : null;
 }
 
-function createTempFolder(temp: TempFolder, runFolder: string, root: string, environment: Environment): void {
+function requireTempRoot(root: string): void {
   try {
-    temp.create(runFolder, environment);
+    mkdirSync(root, { recursive: true, mode: 0o700 });
+    accessSync(root, constants.W_OK | constants.X_OK);
   } catch (error) {
     throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
       hint: "Name another with --tmpdir.",
@@ -86,10 +88,9 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const runId = newRunId();
   const store = new RunStore(stateFolder);
   const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
+  requireTempRoot(dirname(temp.path));
   const undo: (() => unknown)[] = [() => unlessMissing(() => store.remove(runId))];
   try {
-    createTempFolder(temp, join(store.runsFolder, runId), tempRoot, environment);
-    undo.push(() => temp.remove());
     const folder = await writingIn(stateFolder, () => store.create(runId));
     await folder.writing(async () => {
       await folder.lock.take();
@@ -122,8 +123,10 @@ export async function startRun(request: StartRequest, context: Context): Promise
     const history = await reading;
     return await folder.writing(() => {
       const journal = new JournalWriter(folder.journal, state);
+      undo.push(() => journal.close());
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
       inner?.note(runId);
+      // The temp folder is made only now. After a kill without a journal, nothing would lead to the environment in it.
       resources.open();
       return new ActiveRun({ journal, resources }, context, output);
     });

@@ -1,6 +1,5 @@
 // Runs a seeded plan while killing its controller at random moments, and checks that nothing was lost or done twice.
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { seeded } from "../../../seeded.ts";
 import { checkOutcome } from "./checks.ts";
@@ -41,8 +40,7 @@ export async function crashRun(rig, { seed, size, args = [], mostEdits = 2, life
     assert.ok(code === null || neverBegan, `seed ${seed}: ${stderr}`);
     assert.ok(neverBegan || ++kills < MOST_KILLS, `seed ${seed}: the plan does not end`);
     hasBegun = !neverBegan && (hasBegun || ![warmRun, undefined].includes((await rig.status()).run_id));
-    // A start that was killed before it had a journal leaves its temp folder to `tea clean`.
-    if (!hasBegun && readdirSync(rig.temp).length > 0) await rig.tea(["clean"]);
+
     longestLifeMs = rig.ran().length > before ? lifeMs : longestLifeMs * 1.3;
     if (before > 0 && edits.length < mostEdits && random() < EDIT_CHANCE) {
       const [id, { source }] = editable[Math.floor(random() * editable.length)];
