@@ -1,6 +1,7 @@
 // Bundles src into dist. The output is CommonJS, which Node starts sooner and can run from a code cache.
 // A command's modules are still evaluated only when that command is asked for.
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { build } from "esbuild";
 import { fillCodeCaches } from "./build/code-caches.mjs";
 import { writeLibrary } from "./build/library.mjs";
@@ -17,6 +18,18 @@ const asAscii = {
     onLoad({ filter: /\.([cm]?js|ts)$/ }, ({ path }) => ({
       contents: readFileSync(path, "utf8").replace(/[^\0-\x7f]/g, escaped),
       loader: path.endsWith(".ts") ? "ts" : "js",
+    })),
+};
+
+// Large libraries that only the page needs get files of their own, so that no other command has to read them.
+const APART = { ws: "sockets", "@xterm/headless": "terminal" };
+const require = createRequire(import.meta.url);
+const apart = {
+  name: "apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: new RegExp(`^(${Object.keys(APART).join("|")})$`) }, ({ path }) => ({
+      path: `./${APART[path]}.cjs`,
+      external: true,
     })),
 };
 
@@ -46,7 +59,7 @@ const bundles = await Promise.all([
       resolveDir: ".",
     },
     outfile: "dist/main.cjs",
-    plugins: [asAscii],
+    plugins: [asAscii, apart],
     sourcemap: true,
     sourcesContent: false,
     // Their comments are not ASCII. LICENSES.txt has all that they say.
@@ -58,11 +71,13 @@ const bundles = await Promise.all([
       tea: "src/cli/bin.ts",
       worker: "src/workflow/bodies/javascript-worker.ts",
       layout: "src/view/graph/layout-worker.ts",
+      prerender: "src/view/page/parts/prerender.tsx",
+      ...Object.fromEntries(Object.entries(APART).map(([name, file]) => [file, require.resolve(name)])),
     },
     outdir: "dist",
   }),
   build({
-    entryPoints: ["src/view/report/page/report.ts", "src/view/report/page/report.css"],
+    entryPoints: { report: "src/view/page/parts/report-script.tsx", ui: "src/web/page/main.tsx" },
     outdir: "dist",
     bundle: true,
     minify: true,

@@ -17,6 +17,12 @@ export function median(values: readonly number[]): number {
 export const ids = (count: number) => Array.from({ length: count }, (_, index) => `n${index}`);
 export const ms = (seconds: number) => `${(seconds * 1000).toFixed(0)} ms`;
 
+/** User and system time, their ended children's included, in hundredths of a second. It needs /proc. */
+export const cpuTicksOf = (pids: readonly unknown[]) =>
+  pids
+    .flatMap((pid) => readFileSync(`/proc/${pid}/stat`, "utf8").replace(/.*\) /, "").split(" ").slice(11, 15))
+    .reduce((sum, each) => sum + Number(each), 0);
+
 export class Bench {
   readonly folder = mkdtempSync(join(tmpdir(), "tea-bench-"));
   readonly env: NodeJS.ProcessEnv;

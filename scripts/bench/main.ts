@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { Bench } from "./bench.ts";
 import { cluster } from "./cluster.ts";
+import { page } from "./page.ts";
 import { requirements } from "./requirements.ts";
 import { idle, nodes, scale } from "./running.ts";
 import { schedulerCost, scheduling } from "./scheduling.ts";
@@ -19,6 +20,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   scale,
   idle,
   "up-to-date": upToDate,
+  page,
   workflows,
   cluster,
   requirements,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { readProcesses } from "../../src/system/process-table.ts";
 import { shellQuote } from "../../src/text/shell-words.ts";
-import { type Bench, ids, ms, TEA } from "./bench.ts";
+import { type Bench, cpuTicksOf, ids, ms, TEA } from "./bench.ts";
 
 function run(bench: Bench, count: number, between: string, command = "true"): string[] {
   const plan = bench.write(`${count}.dot`, `digraph { node [command="${command}"]; ${ids(count).join(between)} }`);
@@ -79,13 +79,10 @@ export async function idle(bench: Bench): Promise<void> {
     (entry) => entry.commandLine().startsWith(TEA.join("\0")) && entry.environment().includes(bench.folder),
   );
   const pids = [...isTea.map(({ pid }) => pid), tmux(bench, "display-message", "-p", "#{pid}")];
-  // User and system time, in hundredths of a second.
-  const ticks = () =>
-    pids
-      .flatMap((pid) => readFileSync(`/proc/${pid}/stat`, "utf8").replace(/.*\) /, "").split(" ").slice(11, 13))
-      .reduce((sum, each) => sum + Number(each), 0);
-  const before = ticks();
+  const before = cpuTicksOf(pids);
   await pause(watchedSeconds * 1000);
-  bench.report("waiting on 8 nodes with the live view, % of a core", (ticks() - before) / watchedSeconds, { most: 1 });
+  bench.report("waiting on 8 nodes with the live view, % of a core", (cpuTicksOf(pids) - before) / watchedSeconds, {
+    most: 1,
+  });
   ended();
 }

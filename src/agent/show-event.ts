@@ -1,5 +1,6 @@
 // An agent's events as lines for a person to read.
-import { printable, withoutEscapes } from "../text/printable.ts";
+import type { Action } from "../mailbox/messages.ts";
+import { printable, shorten, withoutEscapes } from "../text/printable.ts";
 import { brief } from "./adapters/trouble.ts";
 import type { AgentEvent } from "./turn.ts";
 
@@ -29,4 +30,14 @@ export function eventLines(event: AgentEvent): string[] {
     case "usage":
       return [];
   }
+}
+
+/** For the list of what an agent has done. */
+export function actionOf(event: AgentEvent): Action | undefined {
+  const made = (kind: Action["kind"], text: string | undefined) =>
+    text?.trim() ? { at: Date.now(), kind, text: shorten(text.trim(), LONGEST_UNKNOWN) } : undefined;
+  if (event.kind === "tool") return made("tool", `${event.name} ${event.summary}`);
+  if (event.kind === "denial") return made("denial", event.what);
+  if (event.kind === "retry") return made("retry", event.why);
+  return event.kind === "text" || event.kind === "needs_person" ? made(event.kind, event.text) : undefined;
 }

@@ -78,6 +78,18 @@ const lines: Shape<string[]> = {
 
 const json = <T>(): Shape<T> => ({ encode: (value) => JSON.stringify(value), decode: (value) => JSON.parse(value) });
 
+/** One thing that an agent has said or done. */
+export interface Action {
+  readonly at: number;
+  readonly kind: "text" | "tool" | "denial" | "retry" | "needs_person";
+  readonly text: string;
+}
+
+export const actionsShape: Shape<Action[]> = {
+  encode: (actions) => lines.encode(actions.map((action) => JSON.stringify(action))),
+  decode: (value) => lines.decode(value)?.map((line) => JSON.parse(line)),
+};
+
 export interface InnerRun {
   readonly key: string;
   readonly runId: string;
@@ -181,6 +193,7 @@ const MESSAGES = {
   note: { from: ["person"], to: "guest", shape: json<{ choice: string; text: string }>(), isNumbered: true },
   say: { from: ["person", "guest"], to: "launched tea", shape: json<Said>(), isNumbered: true },
   agent: { from: ["guest"], to: "controller", shape: json<AgentStatus>(), isProgress: true },
+  actions: { from: ["guest"], to: "person", shape: actionsShape },
   /** The agent's, which becomes the output `answer`. */
   "last-message": { from: ["guest"], to: "controller", shape: text },
   /** What to do about `error`. */

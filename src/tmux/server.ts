@@ -56,9 +56,10 @@ export function clientEnvironment({ environment = process.env }: Server): Enviro
 }
 
 /** The lines that the command printed, or undefined when it failed, as it does without a server. */
-export async function askServer(server: Server, command: readonly string[]): Promise<string[] | undefined> {
+export async function askServer(server: Server, command: readonly string[], input = ""): Promise<string[] | undefined> {
   const { isOk, stdout } = await runTool("tmux", [...serverArguments(server), ...command], {
     timeout: 30_000,
+    input,
     environment: server.environment,
   });
   return isOk ? (stdout ? stdout.split("\n") : []) : undefined;

@@ -11,9 +11,9 @@ import { oneLine } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { dotOf } from "../../view/graph/dot.ts";
 import { withFoldedInstances } from "../../view/graph/fold-instances.ts";
+import { svgOf } from "../../view/graph/layout.ts";
 import { mermaidOf } from "../../view/graph/mermaid.ts";
 import { type Picture, planPicture, runPicture, workflowPicture } from "../../view/graph/picture.ts";
-import { svgOf } from "../../view/graph/svg.ts";
 import { pictureLines } from "../../view/graph/text.ts";
 import { workflowGraphLines } from "../../view/graph/workflow-graph.ts";
 import { verdictLine } from "../../view/report/facts.ts";
@@ -66,7 +66,7 @@ export async function graph(file: string | undefined, flags: RunFlag & DocumentF
   const { picture: whole, plan, lines } = await subjectOf(file, flags.run, paint);
   const picture = plan && (format === "svg" || format === "mermaid") ? withFoldedInstances(whole, plan) : whole;
   const drawers: Record<Format, () => Promise<{ text: string; drawn?: Picture }>> = {
-    svg: () => svgOf(picture, "layout").then(({ svg, drawn }) => ({ text: svg, drawn })),
+    svg: () => svgOf(picture),
     dot: async () => ({ text: dotOf(picture, "reading") }),
     mermaid: async () => mermaidOf(picture),
     text: async () => ({ text: `${(lines ?? pictureLines(picture, paint)).join("\n")}\n` }),

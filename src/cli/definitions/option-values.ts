@@ -55,3 +55,8 @@ export function assignments(text: string, earlier: Record<string, string> = {}):
   if (key === undefined) throw new InvalidArgumentError("Give a name and its value, as in target=staging.");
   return { ...earlier, [key]: value };
 }
+
+export function portNumber(text: string): number {
+  if (/^\s*\d+\s*$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a whole number up to 65535.");
+}

@@ -1,6 +1,7 @@
 // The commands that show a run or a plan.
+
 import { choice, type Definition, option } from "./definition.ts";
-import { countFrom, nonEmpty } from "./option-values.ts";
+import { countFrom, nonEmpty, portNumber } from "./option-values.ts";
 import { runId } from "./run-options.ts";
 
 const output = () => option("-o, --output <file>", "write it here; the name's ending picks the format", nonEmpty);
@@ -19,6 +20,16 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     options: [runId()],
     examples: ["tea watch"],
     load: async () => (await import("../commands/watch.ts")).watch,
+  },
+  {
+    usage: "ui",
+    summary: "Serve a web page on which to follow and steer the project's runs",
+    options: [
+      option("--port <n>", "listen on this port of 127.0.0.1 (default: a free one)", portNumber),
+      option("--no-open", "only print the address, and start no browser"),
+    ],
+    examples: ["tea ui", "tea ui --port 7373 --no-open"],
+    load: async () => (await import("../commands/ui.ts")).ui,
   },
   {
     usage: "logs <node>",

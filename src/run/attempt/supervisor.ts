@@ -17,6 +17,7 @@ import type { Ending } from "../../tmux/window/poller.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState, RunState } from "../model/state.ts";
 import { NO_WINDOW, questionOf, workedMs } from "../model/state.ts";
+import { lastSeenBeforeResume } from "../model/timeline.ts";
 import { attemptFilesOf } from "../store/attempt-files.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
@@ -287,7 +288,9 @@ export class Supervisor {
     // Once the project is renamed, its outputs cannot be found from here. A resume in the new place collects them.
     statSync(files.mailbox.folder);
     this.recordMail();
-    const event = completion(this.run, this.node, files, exit, exit?.at ?? Date.now());
+    const seenAt = exit || this.attempt.stopping ? undefined : lastSeenBeforeResume(this.run, this.attempt, Date.now());
+    const lostAt = seenAt ? Math.max(seenAt, lastOutputAt(this.attempt, resources.folder)) : Date.now();
+    const event = completion(this.run, this.node, files, exit, exit?.at ?? lostAt);
     journal.record(this.shared.freshness.ended(this.node, event));
     this.state = "ended";
     rmSync(exitFileOf(files), { force: true });

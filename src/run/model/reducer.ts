@@ -17,7 +17,9 @@ import {
   type Progress,
   type RunState,
   requireLiveAttempt,
+  UNKNOWN_EXIT,
 } from "./state.ts";
+import { lastSeenBeforeResume } from "./timeline.ts";
 
 const timeOf = ({ timestamp }: RunEvent) => Date.parse(timestamp);
 
@@ -26,7 +28,7 @@ function endPause({ pauses }: Attempt, at: number): void {
   if (last) last.to ??= Math.max(at, last.from);
 }
 
-function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
+function endAttempt(state: RunState, node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
   const { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged } = event;
   const outcome = { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged };
   // A node that a stop kept from retrying has no attempt left to end, and a `foreach` without items never had one.
@@ -36,6 +38,10 @@ function endAttempt(node: NodeState, event: EventOf<"node_complete" | "node_retr
   attempt.endedAt = event.ended_at
     ? Date.parse(event.ended_at)
     : Math.min(timeOf(event), attempt.startedAt + elapsed * 1000);
+  // The first release dated it to the moment at which a resume found it.
+  if (error === UNKNOWN_EXIT)
+    attempt.endedAt = lastSeenBeforeResume(state, attempt, attempt.endedAt) ?? attempt.endedAt;
+  if ("outputs" in event) attempt.outputs = event.outputs;
   endPause(attempt, attempt.endedAt);
   if (mayHaveSetUp(attempt)) node.isSetUp = true;
   return outcome;
@@ -45,7 +51,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   const attempt = liveAttempt(node);
   const isOutdated = attempt?.isOutdated && (event.status !== "cancelled" || attempt.stopping === "retry");
   if (!isOutdated) node.isDemanded = false;
-  const outcome = endAttempt(node, event);
+  const outcome = endAttempt(state, node, event);
   const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   node.fingerprint = event.fingerprint;
@@ -141,6 +147,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       const attempt = {
         number: event.attempt,
         window: event.window,
+        work: node.job.work,
         run_reason: event.run_reason,
         idle_sources: event.idle_sources,
         fingerprint: event.fingerprint,
@@ -172,7 +179,7 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       become(PENDING);
       break;
     case "node_retry":
-      endAttempt(node, event);
+      endAttempt(state, node, event);
       node.retried++;
       become({ status: "pending", retryAt: (node.attempts.at(-1)?.endedAt ?? timeOf(event)) + event.delay * 1000 });
       break;
@@ -202,10 +209,10 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
 }
 
 /** Changes the state in place: a copy per event would make a large run quadratic. Throws on an impossible event. */
-export function applyEvent(state: RunState, event: RunEvent): void {
+export function applyEvent(state: RunState, event: RunEvent, { isRecorded = true } = {}): void {
   if (event.type === "resume") state.controlled.push({ from: event.timestamp, to: event.timestamp });
   const span = state.controlled.at(-1);
-  if (span) span.to = event.timestamp;
+  if (span && isRecorded) span.to = event.timestamp;
   if ("request" in event) state.requests.add(event.request);
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
   else if (event.type === "plan") applyPlan(state, event);

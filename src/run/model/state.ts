@@ -30,6 +30,8 @@ export interface Pause {
 export interface Attempt extends Pick<EventOf<"node_start">, "run_reason" | "idle_sources" | "fingerprint"> {
   readonly number: number;
   readonly window: string;
+  /** The node's attributes when it started. A resume or a retry may change them. */
+  readonly work: Job["work"];
   /** Milliseconds since the epoch. */
   readonly startedAt: number;
   readonly questions: AskedQuestion[];
@@ -49,6 +51,7 @@ export interface Attempt extends Pick<EventOf<"node_start">, "run_reason" | "idl
   isLast?: boolean;
   /** It rises with `--from` and when an ancestor runs again. Nothing of an attempt with a lower one is carried on. */
   readonly basis: number;
+  outputs?: readonly (readonly [string, string])[] | undefined;
   ended?: Outcome;
   endedAt?: number;
 }

@@ -2,7 +2,9 @@
 
 import { criticalPath } from "../../plan/graph.ts";
 import { Heap } from "../../system/heap.ts";
-import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, UNKNOWN_EXIT, workedMs } from "./state.ts";
+import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, workedMs } from "./state.ts";
+
+const FIRST_LOOK_MS = 3000;
 
 export interface Stretch {
   readonly node: NodeState;
@@ -62,13 +64,17 @@ export function secondsWorked({ attempts }: NodeState, now: number): number {
   return attempts.reduce((sum, attempt) => sum + workedMs(attempt, attempt.endedAt ?? now), 0) / 1000;
 }
 
-export function secondsWaited({ attempts }: NodeState, now: number): number {
-  return attempts.flatMap(({ pauses }) => pauses).reduce((sum, { from, to }) => sum + (to ?? now) - from, 0) / 1000;
+/** Without the `stops` of its run. */
+export function secondsWaited({ attempts }: NodeState, now: number, stops: readonly Span[]): number {
+  const length = ({ from, to = now }: Pause) =>
+    stops.reduce((rest, stop) => rest - Math.max(0, Math.min(to, stop.to) - Math.max(from, stop.from)), to - from);
+  return attempts.flatMap(({ pauses }) => pauses).reduce((sum, pause) => sum + length(pause), 0) / 1000;
 }
 
 /** The chain of dependencies that took longest, with its attempts and waits. */
 export function criticalNodes(state: RunState, now: number): { nodes: NodeState[]; seconds: number } {
-  const spent = (node: NodeState) => secondsWorked(node, now) + secondsWaited(node, now);
+  const stops = stopsOf(state, now, true);
+  const spent = (node: NodeState) => secondsWorked(node, now) + secondsWaited(node, now, stops);
   const { jobs, seconds } = criticalPath(state.plan, ({ id }) => spent(nodeOf(state, id)));
   return { nodes: jobs.map(({ id }) => nodeOf(state, id)).filter(({ attempts }) => attempts.length > 0), seconds };
 }
@@ -78,16 +84,14 @@ export interface Span {
   to: number;
 }
 
-/** The times in which the run had a controller or a node at work, in order. `now` is for one that has a controller. */
-function activeSpans(state: RunState, now?: number): Span[] {
+/** The times in which the run had a controller or a node at work, in order. */
+function activeSpans(state: RunState, now: number, hasController: boolean): Span[] {
   const all = state.controlled.map(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
   const last = all.at(-1);
-  if (last && now !== undefined) last.to = Math.max(last.to, now);
-  for (const node of all.length > 1 || now === undefined ? state.nodes.values() : []) {
-    // Nobody knows when a lost attempt ended, and one that waits for an answer does no work.
-    const known = node.attempts.filter(({ ended }) => ended && ended.error !== UNKNOWN_EXIT);
-    for (const attempt of known) all.push(...stretchesOf(node, attempt, 0).filter(({ kind }) => kind === "working"));
-  }
+  if (last && hasController && !state.end) last.to = Math.max(last.to, now);
+  for (const node of all.length > 1 || !hasController ? state.nodes.values() : [])
+    for (const attempt of node.attempts)
+      all.push(...stretchesOf(node, attempt, now).filter(({ kind }) => kind === "working"));
   const spans: Span[] = [];
   for (const { from, to } of all.sort((a, b) => a.from - b.from)) {
     const open = spans.at(-1);
@@ -97,8 +101,23 @@ function activeSpans(state: RunState, now?: number): Span[] {
   return spans;
 }
 
-export function activeSeconds(state: RunState, now?: number): number {
-  return (
-    state.end?.elapsed ?? Math.round(activeSpans(state, now).reduce((sum, { from, to }) => sum + to - from, 0)) / 1000
-  );
+/** The times in which it lay stopped. The last one of a run that was interrupted lasts until now. */
+export function stopsOf(state: RunState, now: number, hasController: boolean): Span[] {
+  const spans = activeSpans(state, now, hasController);
+  const lastEnd = state.end || hasController ? 0 : now;
+  return spans
+    .map(({ to }, place) => ({ from: to, to: spans[place + 1]?.from ?? lastEnd }))
+    .filter(({ from, to }) => to > from);
+}
+
+export function activeSeconds(state: RunState, now = Date.now(), hasController = true): number {
+  const length = () => activeSpans(state, now, hasController).reduce((sum, { from, to }) => sum + to - from, 0);
+  return state.end?.elapsed ?? Math.round(length()) / 1000;
+}
+
+/** For an attempt that a resume found gone at `foundAt`: when a controller last knew of it. It did not work since. */
+export function lastSeenBeforeResume({ controlled }: RunState, { startedAt }: Attempt, foundAt: number) {
+  const resumedAt = Date.parse(controlled.at(-1)?.from ?? "");
+  const isFirstLook = startedAt < resumedAt && foundAt >= resumedAt && foundAt - resumedAt < FIRST_LOOK_MS;
+  return isFirstLook ? Math.max(startedAt, Date.parse(controlled.at(-2)?.to ?? "")) : undefined;
 }

@@ -25,7 +25,7 @@ const LAST_LINE_BYTES = 512;
 
 type Wanted = (start: EventOf<"start">) => boolean;
 
-async function listed(folder: RunFolder, isWanted: Wanted): Promise<ListedRun | undefined> {
+export async function listedRun(folder: RunFolder, isWanted: Wanted = () => true): Promise<ListedRun | undefined> {
   try {
     const start = readStart(folder);
     if (!start || !isWanted(start)) return undefined;
@@ -47,7 +47,7 @@ async function listed(folder: RunFolder, isWanted: Wanted): Promise<ListedRun | 
 
 /** Newest first. */
 export async function listRuns(store: RunStore, isWanted: Wanted = () => true): Promise<ListedRun[]> {
-  const runs = await Promise.all(store.folders().map((folder) => listed(folder, isWanted)));
+  const runs = await Promise.all(store.folders().map((folder) => listedRun(folder, isWanted)));
   return runs.filter((run) => run !== undefined).sort((a, b) => b.startedAt - a.startedAt);
 }
 
@@ -56,7 +56,7 @@ export async function liveRunsBeside({ stateFolder, runId }: RunFolder): Promise
   const hasNoEnd = ({ journal }: RunFolder) =>
     !/\n\{"type":"complete".*\n$/.test(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
   const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && hasNoEnd(folder));
-  const runs = await Promise.all(open.map((folder) => listed(folder, ({ parent }) => !parent)));
+  const runs = await Promise.all(open.map((folder) => listedRun(folder, ({ parent }) => !parent)));
   return runs
     .flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : []))
     .sort((a, b) => b.startedAt - a.startedAt);

@@ -10,6 +10,7 @@ import type { Context } from "./context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
 import { nextMailboxEvent } from "./mailbox-events.ts";
 import { completion } from "./outcome.ts";
+import { lastOutputAt } from "./quiet.ts";
 import type { RunFolder } from "./run-folder.ts";
 
 export interface ObservedRun extends StoredRun {
@@ -25,7 +26,7 @@ async function endingOf(folder: RunFolder, state: RunState, node: NodeState, rec
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
   if (!exit && wrapper !== undefined) return [];
-  return [completion(state, node, attempt, exit, exit?.at ?? record.startedAt)];
+  return [completion(state, node, attempt, exit, exit?.at ?? lastOutputAt(record, folder))];
 }
 
 export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
@@ -33,19 +34,21 @@ export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
   const controller = await folder.lock.owner();
   const run = loadRun(folder);
   const { state } = run;
+  // No controller has recorded these, so they do not show that there was one.
+  const observe = (event: NewEvent) => applyEvent(state, stamped(event), { isRecorded: false });
   for (const { node, attempt } of liveAttempts(state)) {
     const read = () => nextMailboxEvent(node, attempt, folder.mailbox(attempt.window));
-    for (let event = read(); event; event = read()) applyEvent(state, stamped(event));
+    for (let event = read(); event; event = read()) observe(event);
   }
   if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };
   const endings = await Promise.all(
     liveAttempts(state).map(({ node, attempt }) => endingOf(folder, state, node, attempt)),
   );
-  for (const event of endings.flat()) applyEvent(state, stamped(event));
+  for (const event of endings.flat()) observe(event);
   return { ...run, status: "interrupted", controller };
 }
 
-export function isLive({ status, state }: ObservedRun): boolean {
+export function isLive({ status, state }: Pick<ObservedRun, "status" | "state">): boolean {
   return status === "running" || liveAttempts(state).length > 0;
 }
 

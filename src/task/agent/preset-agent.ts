@@ -1,6 +1,6 @@
 // Has a preset do one step of a task, in the task's one conversation, through whatever interrupts it.
 
-import { eventLines } from "../../agent/show-event.ts";
+import { actionOf, eventLines } from "../../agent/show-event.ts";
 import type { AgentEvent, TurnEnding, TurnRequest } from "../../agent/turn.ts";
 import { streamFileOf } from "../../mailbox/mailbox.ts";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
@@ -182,6 +182,8 @@ export class PresetAgent {
 
   private take(preset: Preset, event: AgentEvent): void {
     const short = (text: string) => shorten(oneLine(text.slice(0, 10 * LONGEST_ACTIVITY)), LONGEST_ACTIVITY);
+    const action = actionOf(event);
+    if (action) this.host.link?.mailbox.append("actions", [action]);
     if (event.kind === "conversation") {
       this.save({ conversations: { ...this.record.conversations, [preset]: { ...event.conversation } } });
       this.report({ session: short(event.conversation.id) });

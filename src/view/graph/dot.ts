@@ -7,7 +7,7 @@ import { COLOURS, CRITICAL_COLOUR, linesOf } from "./status-style.ts";
 type Attributes = Record<string, string | number | undefined>;
 
 const FONT = { fontname: "Helvetica" };
-const LONGEST_LABEL = 40;
+export const LONGEST_LABEL = 40;
 
 const literal = <Value extends string>(value: Value, quoted = true) => createElement("Literal", { value, quoted }, []);
 
@@ -55,12 +55,7 @@ export function dotOf(picture: Picture, purpose: "reading" | "layout" | "page"):
     boxes.map(({ id }, place) => [id, purpose === "reading" && readable(id) === id ? id : `box-${place}`]),
   );
   const nameOf = (id: string) => literal(names.get(id) ?? "");
-  const node = (box: Box) =>
-    createElement(
-      "Node",
-      { id: nameOf(box.id) },
-      attributes({ ...boxAttributes(box), id: purpose === "page" ? names.get(box.id) : undefined }),
-    );
+  const node = (box: Box) => createElement("Node", { id: nameOf(box.id) }, attributes(boxAttributes(box)));
   const end = (id: string) => createElement("NodeRef", { id: nameOf(id) }, []);
   const defaults = (kind: "Node" | "Edge", values: Attributes) =>
     createElement("AttributeList", { kind }, attributes({ ...FONT, ...values }));

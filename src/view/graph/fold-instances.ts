@@ -10,20 +10,20 @@ const STANDS_OUT: readonly Box["status"][] = ["failed", "waiting", "running", "q
 export function withFoldedInstances(picture: Picture, plan: Plan): Picture {
   const crowds = crowdsOf(jobsOf(plan));
   if (crowds.size === 0) return picture;
-  const folds = new Map<string | Box, { first: Box; count: number }>();
+  const folds = new Map<string | Box, { first: Box; members: string[] }>();
   const standIns = new Map<string, string>();
   for (const box of picture.boxes) {
     const crowd = box.isCritical || STANDS_OUT.includes(box.status) ? undefined : crowds.get(box.id);
     const key = crowd === undefined ? box : `${box.status} ${crowd}`;
-    const fold = folds.get(key) ?? { first: box, count: 0 };
-    fold.count++;
+    const fold = folds.get(key) ?? { first: box, members: [] };
+    fold.members.push(box.id);
     folds.set(key, fold);
     standIns.set(box.id, fold.first.id);
   }
-  const boxes = [...folds.values()].map(({ first, count }): Box => {
-    if (count === 1) return first;
-    const label = foldedName(crowds.get(first.id) ?? "", count);
-    return { ...first, label, lines: [label], detail: first.status ?? first.detail, count };
+  const boxes = [...folds.values()].map(({ first, members }): Box => {
+    if (members.length === 1) return first;
+    const label = foldedName(crowds.get(first.id) ?? "", members.length);
+    return { ...first, label, lines: [label], detail: first.status ?? first.detail, members };
   });
   const arrows = new Map<string, Arrow>();
   for (const arrow of picture.arrows) {

@@ -2,4 +2,4 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { instance } from "@viz-js/viz";
 
-instance().then((viz) => parentPort?.postMessage(viz.renderString(workerData, { format: "svg_inline" })));
+instance().then((viz) => parentPort?.postMessage(viz.renderString(workerData.dot, { format: workerData.format })));

@@ -4,8 +4,7 @@ import type { Work } from "../../plan/attributes/table.ts";
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan, PlanNode } from "../../plan/plan.ts";
 import type { NodeStatus, RunState } from "../../run/model/state.ts";
-import { elapsedOf } from "../../run/model/state.ts";
-import { criticalNodes } from "../../run/model/timeline.ts";
+import { criticalNodes, secondsWorked } from "../../run/model/timeline.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
 import { END, START, type Workflow } from "../../workflow/workflow.ts";
@@ -19,8 +18,10 @@ export interface Box {
   /** Undefined for a marker, and in a workflow. */
   readonly phase?: number | undefined;
   readonly isMarker?: boolean;
-  /** How many instances it stands for, if they are folded. */
-  readonly count?: number;
+  /** The nodes that it stands for, if they are folded. */
+  readonly members?: readonly string[];
+  /** The first and the last, if it stands for whole phases. */
+  readonly phases?: readonly [number, number];
   readonly status?: NodeStatus | undefined;
   readonly isCritical?: boolean;
 }
@@ -95,7 +96,8 @@ export function runPicture(state: RunState, title: string, now: number): Picture
   const withStatus = (box: Box): Box => {
     const node = state.nodes.get(box.id);
     if (!node) return box;
-    const [{ status }, seconds] = [node.progress, elapsedOf(node, now)];
+    const { status } = node.progress;
+    const seconds = node.attempts.length > 0 ? secondsWorked(node, now) : undefined;
     return {
       ...box,
       status,
@@ -128,7 +130,7 @@ export function workflowPicture({ name, nodes, routes }: Workflow): Picture {
 
 /** One box for each phase, or for a range of them where there are too many. A workflow is one box. */
 export function folded({ title, boxes }: Picture): Picture {
-  const nodesIn = (some: readonly Box[]) => some.reduce((sum, { count = 1 }) => sum + count, 0);
+  const nodesIn = (some: readonly Box[]) => some.reduce((sum, { members }) => sum + (members?.length ?? 1), 0);
   const jobs = boxes.filter(({ isMarker }) => !isMarker);
   const phases = jobs.reduce((highest, { phase = 1 }) => Math.max(highest, phase), 1);
   const width = Math.ceil(phases / MOST_FOLDED_BOXES);
@@ -147,6 +149,8 @@ export function folded({ title, boxes }: Picture): Picture {
       label: first === last ? `Phase ${first}` : `Phases ${first} to ${last}`,
       detail,
       status: counts[0]?.status,
+      members: members.flatMap((box) => box.members ?? box.id),
+      phases: [first, last],
     };
   });
   const note = `${plural(nodesIn(jobs), "node")} are too many to lay out, so each box is ${width === 1 ? "one phase" : `${width} phases`}.`;

@@ -4,6 +4,7 @@ import { failsTheRun, type NodeState, type RunState } from "../../run/model/stat
 import { activeSeconds } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
+import { VERBS } from "../page/wording.ts";
 import { planName } from "../wording.ts";
 
 export type ReportedRun = Pick<ObservedRun, "state" | "folder" | "status">;
@@ -17,18 +18,11 @@ export const SKIP_REASONS = {
 
 /** Without the time in which it lay stopped. */
 export function secondsOfRun({ state, status }: ReportedRun, now: number): number {
-  return activeSeconds(state, status === "running" ? now : undefined);
+  return activeSeconds(state, now, status === "running");
 }
 
 export function verdictLine(run: ReportedRun, now: number): string {
-  const verbs = {
-    running: "is still running",
-    succeeded: "succeeded",
-    failed: "failed",
-    cancelled: "was cancelled",
-    interrupted: "was interrupted",
-  };
-  return `${planName(run.state.start)} ${verbs[run.status]} after ${formatDuration(secondsOfRun(run, now))}`;
+  return `${planName(run.state.start)} ${VERBS[run.status]} after ${formatDuration(secondsOfRun(run, now))}`;
 }
 
 export function statusCounts({ byStatus }: RunState): [status: string, count: number][] {

@@ -2,8 +2,7 @@
 
 import { jobsOf } from "../../plan/plan.ts";
 import type { NodeState } from "../../run/model/state.ts";
-import { elapsedOf } from "../../run/model/state.ts";
-import { criticalNodes } from "../../run/model/timeline.ts";
+import { criticalNodes, secondsWorked } from "../../run/model/timeline.ts";
 import { lastLines } from "../../system/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/markdown.ts";
@@ -30,10 +29,10 @@ export function markdownReport(run: ReportedRun, now: number, withLogs = true): 
       : [...folds.filter(isUrgent), ...folds.filter((fold) => !isUrgent(fold))].slice(0, MOST.rows);
   const left = shown.reduce((rest, { count }) => rest - count, nodes.length);
   const row = ({ node, count }: Fold) => {
-    const [{ status }, seconds] = [node.progress, elapsedOf(node, now)];
+    const [{ status }, seconds] = [node.progress, secondsWorked(node, now)];
     const standing = [String(node.job.phase), `${statusSymbol(status, noPaint)} ${status}`];
     if (count > 1) return [foldedName(crowds.get(node.job.id) ?? "", count), ...standing, "", "", ""];
-    const time = seconds === undefined ? "" : formatDuration(seconds);
+    const time = node.attempts.length > 0 ? formatDuration(seconds) : "";
     return [nodeName(node.job), ...standing, time, String(node.attempts.length), shorten(noteOn(node), MOST.columns)];
   };
   const failure = (node: NodeState) => {

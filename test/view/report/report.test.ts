@@ -3,82 +3,12 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { instance } from "@viz-js/viz";
 import { findProgram } from "../../../src/system/find-program.ts";
-import { CHROMIUM, openPage } from "../../browser.ts";
 import { dot, fixture, HELD, Rig } from "../../rig.ts";
-
-// As a label, `&amp;amp;` is the text `&amp;`, which no format may decode a second time.
-const NASTY = `<script>alert(1)</script> "q" 'p' ]]> | #(touch x) &amp;amp; \x01\x1b[31m\\ é`;
-const NASTY_OUTPUT = String.raw`printf '\033[32mgreen\033[0m </template><img src=http://localhost:1/x> ]]> \140\140\140 \001\377\357\277\276\n'`;
-const needsBrowser = { skip: !CHROMIUM && "Chromium is not installed" };
+import { nastyRun } from "./nasty-run.ts";
 
 const needsXml = { skip: !findProgram("xmllint") && "xmllint is not installed" };
 
 const xpath = (xml, path) => execFileSync("xmllint", ["--xpath", path, "-"], { input: xml, encoding: "utf8" }).trim();
-
-async function nastyRun(t) {
-  const rig = new Rig(t);
-  const bad = { label: NASTY, command: `${NASTY_OUTPUT}; exit 3`, retries: 1, retry_delay: 0 };
-  const nodes = {
-    slow: "sleep 0.1",
-    huge: "seq 300000",
-    "b&d<": bad,
-    last: "true",
-    may: { command: "false", allow_failure: true },
-  };
-  await rig.runPlan(dot(nodes, 'huge -> slow -> "b&d<" -> last'));
-  return rig;
-}
-
-test(
-  "the HTML report can be clicked, keyed, sorted and filtered, with no error and no request",
-  needsBrowser,
-  async (t) => {
-    const rig = await nastyRun(t);
-    assert.equal((await rig.tea(["report", "-o", "r.html"])).code, 0);
-    const { browser, page, troubles } = await openPage(rig, "r.html");
-    try {
-      const names = async () =>
-        (await page.locator("tbody tr:visible .link").allTextContents()).map((name) => name.slice(0, 4));
-      const opened = async () => {
-        const text = await page.locator("dialog").innerText();
-        await page.keyboard.press("Escape");
-        return text;
-      };
-      assert.match(await page.locator("h1").innerText(), /plan.dot failed/);
-      await page.locator("#graph .failed", { hasText: "script" }).click();
-      assert.equal(
-        await page
-          .locator("dialog .log span")
-          .first()
-          .evaluate((span) => span.style.color),
-        "rgb(63, 185, 80)",
-      );
-      assert.match(
-        await opened(),
-        /<script>alert\(1\)[\s\S]*Exit code 3[\s\S]*Attempt 2[\s\S]*<\/template><img[\s\S]*Attempt 1/,
-      );
-      await page.locator("#timeline button.critical", { hasText: "slow" }).click();
-      assert.match(await opened(), /sleep 0.1/);
-      await page.locator('#graph [tabindex="0"]').focus();
-      for (const key of ["ArrowRight", "ArrowLeft", "Enter"]) await page.keyboard.press(key);
-      assert.match(await opened(), /Log\n1\n2\n[\s\S]*bytes left out. The whole log: \S+huge\S+log[\s\S]*300000/);
-      await page.locator("th", { hasText: "Node" }).click();
-      assert.deepEqual(await names(), ["<scr", "huge", "last", "may", "slow"]);
-      await page.locator("th", { hasText: "Time" }).click();
-      assert.equal((await names())[0], "last");
-      await page.selectOption("#status", "failed");
-      await page.fill("#search", "ALLOWED");
-      assert.deepEqual(await names(), ["may"]);
-      const ground = () => page.evaluate("getComputedStyle(document.documentElement).backgroundColor");
-      const light = await ground();
-      await page.emulateMedia({ colorScheme: "dark" });
-      assert.notEqual(await ground(), light);
-      assert.deepEqual(troubles, []);
-    } finally {
-      await browser.close();
-    }
-  },
-);
 
 test("users' text stays text in JUnit, Markdown, SVG, DOT and Mermaid", needsXml, async (t) => {
   const rig = await nastyRun(t);
@@ -108,7 +38,7 @@ test("a run that is still going has a report, in which nothing unfinished passes
   await rig.nodeIs("gate", "waiting");
   assert.match(
     (await rig.tea(["report"])).stdout,
-    /is still running[\s\S]*<span>Waiting<\/span>[\s\S]*tea answer gate approve/,
+    /is still running[\s\S]*tea answer gate approve[\s\S]*<span>Waiting<\/span>/,
   );
   assert.equal(xpath((await rig.tea(["report", "--format", "junit"])).stdout, "count(//error)"), "2");
 });

@@ -1,0 +1,108 @@
+// A plan laid out for the page. It leaves room for a status in each box, so it lasts as long as the plan.
+
+import { jobsOf, type Plan } from "../../plan/plan.ts";
+import { teardownId } from "../../plan/teardowns.ts";
+import { shorten } from "../../text/printable.ts";
+import { LONGEST_LABEL } from "../graph/dot.ts";
+import { withFoldedInstances } from "../graph/fold-instances.ts";
+import { laidOut } from "../graph/layout.ts";
+import { type Box, folded, type Picture, planPicture } from "../graph/picture.ts";
+import { crowdsOf } from "../instances.ts";
+import type { GraphArrow, GraphBox, GraphView } from "../page/model.ts";
+import { arrowKey } from "../page/model.ts";
+
+/** What Graphviz's format `json0` has of use here. It counts in points, from the bottom, and sizes in inches. */
+interface Layout {
+  readonly bb: string;
+  readonly objects?: readonly {
+    _gvid: number;
+    name: string;
+    label: string;
+    bb?: string;
+    pos?: string;
+    width?: string;
+    height?: string;
+  }[];
+  readonly edges?: readonly { tail: number; head: number; pos: string; lp?: string }[];
+}
+
+const POINTS_PER_INCH = 72;
+const MARGIN = 12;
+const WIDEST_STATUS = "x succeeded 00m00s";
+const WIDEST_COUNT = "x 000 of 0000 succeeded";
+
+const numbersIn = (text = "") => text.split(",").map(Number);
+
+function withRoom(picture: Picture): Picture {
+  const boxes = picture.boxes.map((box): Box => {
+    if (box.isMarker) return box;
+    return { ...box, detail: box.members ? WIDEST_COUNT : WIDEST_STATUS, lines: linesOf(box) };
+  });
+  return { ...picture, boxes };
+}
+
+/** The traits of a node, such as being a service, come before its status. */
+function linesOf({ lines, label, detail, members }: Box): string[] {
+  const all = [...(lines ?? [label]), ...(detail && !members ? [detail] : [])];
+  return all.map((line) => shorten(line, LONGEST_LABEL));
+}
+
+function filterOf({ id, phases, members }: Box, crowds: ReadonlyMap<string, string>): string | undefined {
+  if (phases) return `phase:${[...new Set(phases)].join("-")}`;
+  const crowd = members && crowds.get(id);
+  const suffix = teardownId("");
+  return crowd && (crowd.endsWith(suffix) ? `${crowd.slice(0, -suffix.length)}[ ${suffix}` : `${crowd}[`);
+}
+
+export async function graphView(plan: Plan): Promise<GraphView> {
+  const picture = withFoldedInstances(planPicture(plan, ""), plan);
+  const { text, drawn } = await laidOut(withRoom(picture), "json0", (whole) => withRoom(folded(whole)));
+  const { bb, objects = [], edges = [] }: Layout = JSON.parse(text);
+  const [, , width = 0, height = 0] = numbersIn(bb);
+  const pointAt = (pair: string | undefined) => {
+    const [x = 0, y = 0] = numbersIn(pair);
+    return { x: Math.round(x + MARGIN), y: Math.round(height - y + MARGIN) };
+  };
+  const placeOf = new Map(objects.map((object) => [object.name, object]));
+  const idOf = new Map(
+    objects.map(({ _gvid, name }) => [_gvid, drawn.boxes[Number(name.replace("box-", ""))]?.id ?? ""]),
+  );
+  const crowds = crowdsOf(jobsOf(plan));
+  const boxes = drawn.boxes.map((box, place): GraphBox => {
+    const { pos, ...inches } = placeOf.get(`box-${place}`) ?? {};
+    const [wide = 0, high = 0] = numbersIn("width" in inches ? `${inches.width},${inches.height}` : "").map((each) =>
+      Math.round(each * POINTS_PER_INCH),
+    );
+    const { x, y } = pointAt(pos);
+    const lines = box.isMarker ? linesOf(box) : (box.lines ?? []);
+    const members = box.members ?? (box.isMarker ? [] : [box.id]);
+    return {
+      id: box.id,
+      x: x - wide / 2,
+      y: y - high / 2,
+      width: wide,
+      height: high,
+      lines,
+      members,
+      filter: filterOf(box, crowds),
+    };
+  });
+  const labels = new Map(drawn.arrows.map(({ from, to, label }) => [arrowKey(from, to), label]));
+  const arrows = edges.map(({ tail, head, pos, lp }): GraphArrow => {
+    // A spline's text opens with its tip, as `e,x,y`.
+    const [tip, first, ...curves] = pos.split(" ").map((pair) => Object.values(pointAt(pair.replace("e,", ""))).join());
+    const key = arrowKey(idOf.get(tail) ?? "", idOf.get(head) ?? "");
+    const label = labels.get(key);
+    return {
+      key,
+      path: `M${first}C${curves.join(" ")}L${tip}`,
+      label: label ? { text: label, ...pointAt(lp) } : undefined,
+    };
+  });
+  const phases = objects.flatMap(({ bb: corners, label }) => {
+    const [left = 0, bottom = 0, right = 0, top = 0] = numbersIn(corners);
+    return corners ? { label, ...pointAt(`${left},${top}`), width: right - left, height: top - bottom } : [];
+  });
+  boxes.sort((a, b) => Math.round(a.x + a.width / 2 - b.x - b.width / 2) || a.y - b.y);
+  return { width: width + 2 * MARGIN, height: height + 2 * MARGIN, note: drawn.note, phases, boxes, arrows };
+}

@@ -1,0 +1,137 @@
+// A node and its attempts as the data of its dialog.
+
+import { basename, dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { actionsShape } from "../../mailbox/messages.ts";
+import type { Work } from "../../plan/attributes/table.ts";
+import { sessionOfNode, usageOf } from "../../run/model/agents.ts";
+import { answerCommand } from "../../run/model/commands.ts";
+import { type Attempt, isUpToDate, type NodeState, workedMs } from "../../run/model/state.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
+import { readLogPart } from "../../system/log-file.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { printable, shorten } from "../../text/printable.ts";
+import { formatUsage, type Usage } from "../../text/usage.ts";
+import type { AgentAction, AttemptView, LogView, NodeView, Pairs } from "../page/model.ts";
+import { type ReportedRun, SKIP_REASONS } from "../report/facts.ts";
+import { failureReason } from "../wording.ts";
+
+const MOST_NEEDS = 24;
+const MOST_OUTPUTS = 200;
+const TEXTS = {
+  when: "When",
+  approve: "Question",
+  setup: "Set-up",
+  command: "Command",
+  prompt: "Prompt",
+  agent: "Agent",
+  write_test: "Write test",
+  test: "Test",
+  fix: "Fix",
+  ready: "Ready test",
+} as const;
+
+export interface Room {
+  /** For each command, fact or output. */
+  readonly characters: number;
+  readonly actionBytes: number;
+  readonly logOf: (attempt: Attempt) => Promise<LogView>;
+}
+
+type Values = Iterable<readonly [string, string | number | false | null | undefined]>;
+
+export const logFolderOf = (folder: RunFolder) => `${dirname(folder.log("any"))}/`;
+
+function pairsOf(values: Values, { characters }: Room): Pairs {
+  return [...values].flatMap(([name, value]) =>
+    value || value === "" ? [[printable(name), shorten(printable(String(value)), characters)] as const] : [],
+  );
+}
+
+const factsIn = (facts: Record<string, string | number | false | null | undefined>, room: Room) =>
+  pairsOf(Object.entries(facts), room).filter(([, value]) => value !== "");
+
+const textsOf = (work: Work, room: Room) =>
+  pairsOf(
+    (Object.keys(TEXTS) as (keyof typeof TEXTS)[]).map((name) => [TEXTS[name], work[name]]),
+    room,
+  );
+
+const outputsOf = (outputs: Iterable<readonly [string, string]>, room: Room) =>
+  pairsOf([...outputs].slice(0, MOST_OUTPUTS), room);
+
+const usageText = (usage: Usage | undefined) =>
+  usage && `${formatUsage(usage)} (${usage.input_tokens} in, ${usage.output_tokens} out)`;
+
+function actionsOf(folder: RunFolder, { window, agent }: Attempt, { actionBytes }: Room): AgentAction[] {
+  if (!agent || actionBytes === 0) return [];
+  const { bytes, size } = readLogPart(folder.mailbox(window).path("actions"), -actionBytes);
+  const whole = size > bytes.length ? bytes.subarray(bytes.indexOf("\n") + 1) : bytes;
+  return (actionsShape.decode(whole.toString()) ?? []).map((action) => ({ ...action, text: printable(action.text) }));
+}
+
+async function attemptView(
+  { folder }: ReportedRun,
+  node: NodeState,
+  attempt: Attempt,
+  room: Room,
+): Promise<AttemptView> {
+  const { number, window, ended, endedAt = 0, job, agent } = attempt;
+  const took = formatDuration(workedMs(attempt, endedAt) / 1000);
+  const facts = {
+    "Why it ran": node.job.work.sources !== undefined && attempt.run_reason,
+    Usage: node.attempts.length > 1 && usageText(agent?.usage),
+    Steps: attempt.steps.join(" → "),
+    Answers: attempt.questions.flatMap(({ text, answer }) => (answer ? `${answer}: ${text}` : [])).join("\n"),
+    "Slurm job": job?.id,
+    Host: job?.host,
+    "Queued for": job?.reason,
+  };
+  return {
+    number,
+    status: ended?.status ?? node.progress.status,
+    ending: ended
+      ? ended.error
+        ? `${shorten(failureReason(ended), room.characters)}, after ${took}`
+        : `in ${took}`
+      : "",
+    facts: factsIn(facts, room),
+    texts: textsOf(attempt.work, room),
+    outputs: outputsOf(attempt.outputs ?? [], room),
+    actions: actionsOf(folder, attempt, room),
+    logFile: basename(folder.log(window)),
+    log: await room.logOf(attempt),
+  };
+}
+
+export async function nodeView(run: ReportedRun, node: NodeState, room: Room): Promise<NodeView> {
+  const { job, progress, attempts } = node;
+  const outcome = "error" in progress ? progress : undefined;
+  const facts = {
+    Error: outcome?.error && `${outcome.error}${outcome.isAllowed ? " (allowed)" : ""}`,
+    Skipped: progress.status === "skipped" && SKIP_REASONS[progress.reason],
+    Result: isUpToDate(node) && "It was up to date, and did not run.",
+    Remedy: outcome?.remedy,
+    Handoff: outcome?.handoff,
+    Usage: usageText(usageOf(node)),
+    Conversation: sessionOfNode(node),
+    Answer: answerCommand(run.state, node),
+    Id: job.id !== job.label && job.id,
+    "For each": job.work.foreach,
+    Item: job.instance?.values.map((pair) => pair.join("=")).join("\n"),
+    Workflow: run.state.options.workflow?.file,
+    Phase: job.phase,
+  };
+  const views: AttemptView[] = [];
+  for (const attempt of attempts.toReversed()) views.push(await attemptView(run, node, attempt, room));
+  const texts = textsOf(job.work, room);
+  const others = job.needs.length - MOST_NEEDS;
+  return {
+    id: job.id,
+    facts: factsIn(facts, room),
+    needs: [...job.needs.slice(0, MOST_NEEDS), ...(others > 0 ? [`and ${others} more`] : [])],
+    texts: isDeepStrictEqual(texts, views[0]?.texts) ? [] : texts,
+    outputs: views[0]?.outputs.length && !isUpToDate(node) ? [] : outputsOf(node.outputs, room),
+    attempts: views,
+  };
+}

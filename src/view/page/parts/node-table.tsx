@@ -1,0 +1,101 @@
+// Every node in a table that can be sorted.
+
+import { Component } from "preact";
+import { useContext, useRef, useState } from "preact/hooks";
+import { COLUMNS, sorted } from "../filter.ts";
+import type { NodeRow } from "../model.ts";
+import { secondsOn, shownTime } from "../wording.ts";
+import { AddressContext, hashOf, openedAt } from "./address.ts";
+import { Badge } from "./basics.tsx";
+import { useArrowKeys } from "./frame.tsx";
+import type { Shown } from "./run-page.tsx";
+
+const ROWS_AT_FIRST = 2000;
+
+interface RowProps {
+  readonly row: NodeRow;
+  readonly href: string;
+  readonly isCritical: boolean;
+  readonly time: string;
+  readonly waited: string;
+}
+
+class Row extends Component<RowProps> {
+  /** Of thousands of rows, few change at a time. */
+  override shouldComponentUpdate(next: RowProps): boolean {
+    return (Object.keys(next) as (keyof RowProps)[]).some((key) => next[key] !== this.props[key]);
+  }
+
+  override render({ row, href, isCritical, time, waited }: RowProps) {
+    return (
+      <tr>
+        <td>
+          <a class="link" data-item tabindex={-1} href={href}>
+            {row.name}
+          </a>
+          {isCritical && <span class="tag"> critical</span>}
+        </td>
+        <td>
+          <Badge status={row.status} />
+        </td>
+        <td>{row.phase}</td>
+        <td>{time}</td>
+        <td>{waited}</td>
+        <td>{row.attempts}</td>
+        <td>{[row.cost, row.note].filter(Boolean).join(" · ")}</td>
+      </tr>
+    );
+  }
+}
+
+export function NodeTable({ shown: { rows, matches, critical, now } }: { shown: Shown }) {
+  const { where, adjust } = useContext(AddressContext);
+  const [most, setMost] = useState(ROWS_AT_FIRST);
+  const body = useRef<HTMLTableSectionElement>(null);
+  useArrowKeys(body);
+  const passing = sorted(matches ? rows.filter(({ id }) => matches.has(id)) : rows, where.sort ?? "", now);
+  const order = (name: string) =>
+    where.sort === name ? "ascending" : where.sort === `-${name}` ? "descending" : undefined;
+  return (
+    <section aria-label="Nodes">
+      <div class="bar">
+        <h2>Nodes</h2>
+      </div>
+      <div class="frame">
+        <table>
+          <thead>
+            <tr>
+              {Object.keys(COLUMNS).map((name) => (
+                <th key={name} scope="col" aria-sort={order(name)}>
+                  <button type="button" onClick={() => adjust({ sort: where.sort === name ? `-${name}` : name })}>
+                    {name}
+                  </button>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody ref={body}>
+            {passing.slice(0, most).map((row) => (
+              <Row
+                key={row.id}
+                row={row}
+                href={hashOf({ ...where, ...openedAt(row.id) })}
+                isCritical={critical.has(row.id)}
+                time={row.attempts > 0 ? shownTime(row.time, now) : ""}
+                waited={secondsOn(row.waited, now) > 0 ? shownTime(row.waited, now) : ""}
+              />
+            ))}
+          </tbody>
+        </table>
+        {passing.length === 0 && <p class="empty">No node matches.</p>}
+        {passing.length > most && (
+          <p class="empty">
+            <button type="button" onClick={() => setMost(2 * most)}>
+              Show more of the {passing.length} nodes
+            </button>
+          </p>
+        )}
+      </div>
+    </section>
+  );
+}

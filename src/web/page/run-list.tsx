@@ -1,0 +1,84 @@
+// The project's runs.
+
+import { useContext, useRef, useState } from "preact/hooks";
+import { formatDuration } from "../../text/duration.ts";
+import { AddressContext, hashOf } from "../../view/page/parts/address.ts";
+import { useArrowKeys } from "../../view/page/parts/frame.tsx";
+import { SearchBox } from "../../view/page/parts/run-page.tsx";
+import { shownDate } from "../../view/page/wording.ts";
+import type { ListEntry } from "../protocol.ts";
+import { connection } from "./connection.ts";
+
+const RUNS_AT_FIRST = 100;
+
+function fits({ id, plan, verdict, note, calls }: ListEntry, search: string): boolean {
+  const asked = calls.flatMap(({ name, text }) => ["needs you", name, text]);
+  const text = [id, plan, verdict, note, ...asked].join(" ").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+function Entry({ run }: { run: ListEntry }) {
+  const { id, plan, verdict, startedAt, seconds, succeeded, failed, total, note, calls } = run;
+  const [call] = calls;
+  const facts = [
+    id,
+    verdict !== "unreadable" && `${succeeded} of ${total} succeeded`,
+    failed > 0 && `${failed} failed`,
+    seconds !== undefined && formatDuration(seconds),
+    note,
+  ];
+  return (
+    <li class={call ? "waiting" : verdict}>
+      <a data-item tabindex={-1} href={hashOf({ run: id })}>
+        <span class="badge">{call ? "needs you" : verdict}</span>
+        <b>{plan || id}</b>
+        <time title={shownDate(startedAt)}>
+          {formatDuration(Math.round((connection.now() - startedAt) / 1000))} ago
+        </time>
+        <small>{facts.filter(Boolean).join(" · ")}</small>
+        {call && (
+          <span class="call">
+            {call.name}: {call.text.split("\n", 1)[0]}
+            {calls.length > 1 && ` (and ${calls.length - 1} more)`}
+          </span>
+        )}
+      </a>
+    </li>
+  );
+}
+
+export function RunList({ runs }: { runs: readonly ListEntry[] }) {
+  const { search = "" } = useContext(AddressContext).where;
+  const [most, setMost] = useState(RUNS_AT_FIRST);
+  const list = useRef<HTMLUListElement>(null);
+  useArrowKeys(list);
+  const found = runs.filter((run) => fits(run, search));
+  return (
+    <main class="narrow">
+      <search class="bar">
+        <h1>Runs</h1>
+        <SearchBox name="search" label="Search by plan, id or status" />
+      </search>
+      <ul class="runs" ref={list}>
+        {found.slice(0, most).map((run) => (
+          <Entry key={run.id} run={run} />
+        ))}
+      </ul>
+      {found.length === 0 && (
+        <p class="empty">
+          {runs.length > 0 ? "No run matches." : "There is no run yet. One that you start with tea run appears here."}
+        </p>
+      )}
+      {found.length > most && (
+        <p class="empty">
+          <button type="button" onClick={() => setMost(3 * most)}>
+            Show more of the {found.length} runs
+          </button>
+        </p>
+      )}
+    </main>
+  );
+}

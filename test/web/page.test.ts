@@ -1,0 +1,211 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { after, test } from "node:test";
+import { needsBrowser, PHONE, serve, sharedBrowser } from "../browser.ts";
+import { dot, HELD, NOTED, Rig, until } from "../rig.ts";
+import { StandIns } from "../task/agent/stand-in.ts";
+import { Project } from "../task/project.ts";
+
+const open = sharedBrowser(after);
+const NASTY = "<img src=x onerror=alert(1)> $(touch x)";
+
+async function openRun(t, rig, options) {
+  const { ui, url } = await serve(rig);
+  const { run_id } = await until(async () => ((await rig.status()).run_id ? rig.status() : undefined));
+  const opened = await open(t, `${url}#run=${run_id}`, options);
+  const { page, button } = opened;
+  const openNode = (name) => page.locator("tbody").getByRole("link", { name, exact: true }).click();
+  const agree = async (action) => {
+    await button(action).click();
+    await page.getByRole("button", { name: /^Yes/ }).click();
+  };
+  const nodeIs = (name, status) => page.locator(`#graph .node.${status}`, { hasText: name }).waitFor();
+  return { ...opened, ui, openNode, agree, nodeIs };
+}
+
+test("runs that need a person are on top, and call by title and notification", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const { page, troubles, shows, button } = await open(t, (await serve(rig)).url, PHONE);
+  await shows("There is no run yet");
+  await page.evaluate(`window.told = [];
+    window.Notification = class { static permission = "granted"; constructor(title, { body }) { told.push(title + ": " + body) } }; 0`);
+  const gated = rig.startPlan(dot({ gate: { approve: `${NASTY}?`, command: NOTED } }), ["--ask", "wait"]);
+  await shows("needs you", ".runs");
+  for (const name of ["first", "second"]) {
+    rig.write(`${name}.dot`, dot({ a: "true" }));
+    await rig.tea(["run", `${name}.dot`]);
+  }
+  await shows("second.dot", ".runs .succeeded");
+  assert.deepEqual(await page.locator(".runs b").allTextContents(), ["plan.dot", "second.dot", "first.dot"]);
+  assert.match(await page.title(), /^\(1\) Needs you/);
+  assert.deepEqual(await page.evaluate("told"), [`gate needs you: ${NASTY}?`]);
+  await page.getByRole("searchbox").fill("FIRST succ");
+  await page.reload();
+  await shows("first.dot");
+  assert.deepEqual(await page.locator(".runs b").allTextContents(), ["first.dot"]);
+  await page.getByRole("link", { name: "1 needs you" }).tap();
+  await shows(NASTY, "dialog");
+  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), PHONE.viewport.width);
+  await button("Approve").tap();
+  assert.deepEqual([(await gated.done).code, rig.ran()], [0, ["gate"]]);
+  await until(async () => (await page.title()) === "plan.dot succeeded · tea");
+  assert.deepEqual(troubles, []);
+});
+
+test("pause, resume, cancel, retry and skip reach a live run, and then an ended one", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(
+    dot({ held: HELD, bad: "test -e mended", worse: "false", last: HELD }, "{bad worse} -> last"),
+    ["--schedule", "eager", "-k"],
+  );
+  const { page, troubles, shows, button, openNode, agree, nodeIs } = await openRun(t, rig);
+  await nodeIs("worse", "failed");
+  await button("Pause run").click();
+  await shows("plan.dot is paused", "h1");
+  await button("Resume run").click();
+  await shows("is still running", "h1");
+  rig.write("mended", "");
+  await openNode("bad");
+  await button("Retry").click();
+  await shows(/Attempt 2.*succeeded.*Attempt 1.*exit code 1/, "dialog");
+  await page.goBack();
+  await openNode("worse");
+  await button("Skip").click();
+  await button("No").click();
+  await agree("Skip");
+  await page.keyboard.press("Escape");
+  await nodeIs("last", "running");
+  await openNode("last");
+  await agree("Cancel");
+  await shows("cancelled", "dialog h2");
+  await button("Close").click();
+  await agree("Cancel run");
+  assert.deepEqual([(await run.done).code, (await rig.status()).nodes.worse.status], [130, "skipped"]);
+  await shows("was cancelled", "h1");
+  for (const node of ["held", "last"]) rig.finish(node);
+  await button("Resume run").click();
+  await shows("plan.dot succeeded", "h1");
+  await openNode("last");
+  await agree("Retry");
+  await shows(/Attempt 3\W+succeeded/, "dialog");
+  assert.deepEqual([rig.ran().sort().join(), troubles], ["held,held,last,last,last", []]);
+});
+
+test("it reconnects, says when the controller is dead, and its own death harms no run", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(dot({ a: HELD, b: HELD, c: HELD }, "a -> b -> c"));
+  await rig.started("a");
+  const { ui, url } = await serve(rig);
+  const links = new Set();
+  let isCut = false;
+  const tunnel = createServer((near) => {
+    if (isCut) return near.destroy();
+    const far = connect(new URL(url).port, "127.0.0.1");
+    for (const end of [near, far]) links.add(end.on("error", () => near.destroy()));
+    return near.pipe(far).pipe(near);
+  }).listen(0, "127.0.0.1");
+  t.after(() => tunnel.close());
+  await once(tunnel, "listening");
+  const { page, shows, button } = await open(
+    t,
+    `${url.replace(/:\d+/, `:${tunnel.address().port}`)}#run=${(await rig.status()).run_id}`,
+  );
+  await shows("is still running", "h1");
+  isCut = true;
+  for (const link of links) link.destroy();
+  await shows("The link to tea ui is lost");
+  rig.finish("a");
+  await rig.started("b");
+  isCut = false;
+  await shows(/Succeeded1 of 3/);
+  assert.equal(await page.getByRole("alert").count(), 0);
+  run.kill("SIGKILL");
+  await shows("Its controller is dead");
+  rig.finish("b");
+  await shows(/Succeeded2 of 3/);
+  await button("Resume run").click();
+  await rig.started("c");
+  ui.child.kill("SIGKILL");
+  await ui.done;
+  await serve(rig, ["--port", new URL(url).port]);
+  await shows("tea ui has been started anew");
+  rig.finish("c");
+  assert.deepEqual([(await rig.tea(["status", "--wait"])).code, rig.ran()], [0, ["a", "b", "c"]]);
+});
+
+test("a node's terminal keeps its size, and takes keys only after a click", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const command = String.raw`stty size > size; printf '\033[38;2;1;200;3mname?\033[0m '; read -r one; read -r two; stty size >> size; printf '%s|%s' "$one" "$two" > got; seq 200000`;
+  const run = rig.startPlan(dot({ ask: command }));
+  const { page, troubles, shows, button } = await openRun(t, rig, { viewport: { width: 700, height: 600 } });
+  await page.locator('#graph [tabindex="0"]').focus();
+  await page.keyboard.press("Enter");
+  await shows("name?", ".xterm-rows");
+  await page.locator(".xterm-screen").click({ position: { x: 9, y: 9 } });
+  await page.keyboard.type("ignored\n");
+  await button("Type in the terminal").click();
+  await page.locator(".takes-keys .xterm.focus").waitFor();
+  await page.keyboard.type("é; $(x) -l\n");
+  await shows("name? é; $(x) -l", ".xterm-rows");
+  await page.keyboard.press("Control+]");
+  await shows("You are only watching");
+  await page.keyboard.press("Enter");
+  await page.locator(".takes-keys .xterm.focus").waitFor();
+  await page.evaluate(`const clipboardData = new DataTransfer(); clipboardData.setData("text", "pasted\\n");
+    document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData }))`);
+  assert.deepEqual([(await run.done).code, rig.read("got")], [0, "é; $(x) -l|pasted"]);
+  assert.equal(new Set(rig.read("size").trim().split("\n")).size, 1);
+
+  await shows(/199999\s200000$/, ".log");
+  const lines = async () => (await page.locator(".log").textContent()).split("\n");
+  await page.getByRole("link", { name: "Start" }).click();
+  await shows(/^name\?/, ".log");
+  const last = Number((await lines()).at(-1));
+  await page.getByRole("link", { name: "Later" }).click();
+  await shows(/^\d/, ".log");
+  assert.deepEqual([Number((await lines())[0]), troubles], [last + 1, []]);
+});
+
+test("a diff is read file by file before the merge, and a note goes with the answer", needsBrowser, async (t) => {
+  const rig = new Project(t);
+  const agent = `cat >> "$RIG/prompts"; echo '${NASTY}' >> shared.txt; echo new > 'é "b".txt'`;
+  const run = rig.startPlan(
+    dot({ task: { agent, prompt: "Do it", write_test: "true", test: "true", sandbox: "worktree", merge: "ask" } }),
+    ["--ask", "wait"],
+  );
+  await rig.nodeIs("task", "waiting");
+  const { page, troubles, shows, button, openNode } = await openRun(t, rig);
+  await openNode("task");
+  await shows(`+${NASTY}`, ".file .added");
+  assert.deepEqual(await page.locator("summary").allTextContents(), ["shared.txt  +1 −0", 'é "b".txt new +1 −0']);
+  await page.locator("dialog").getByLabel("Note for task").fill(`Once more ${NASTY}`);
+  await page.locator("dialog .reply button").nth(1).click();
+  await until(() => rig.read(`${rig.root}/prompts`).includes(`Once more ${NASTY}`));
+  await shows(/Answered task/, "dialog");
+  await page.locator("summary", { hasText: "shared.txt  +2" }).waitFor();
+  await button("Approve").click();
+  assert.deepEqual([(await run.done).code, rig.read("shared.txt"), troubles], [0, `one\n${NASTY}\n${NASTY}\n`, []]);
+});
+
+test("an agent's actions and usage are shown as text, and it can be told something", needsBrowser, async (t) => {
+  const rig = new StandIns(t).agent(
+    "claude",
+    `tool '${NASTY}' 0; touch work; until [ -e go ]; do sleep 0.02; done; done_ ok`,
+  );
+  const run = rig.startPlan(dot({ a: { agent: "claude", prompt: "Write it", test: "true" } }));
+  const { page, troubles, shows, button, openNode } = await openRun(t, rig);
+  await until(() => rig.exists("work"));
+  await openNode("a");
+  await page.getByRole("link", { name: "Log" }).click();
+  await shows(`Bash ${NASTY}`, ".actions");
+  await page.getByLabel("Message for the agent").fill("Use tabs");
+  await button("Say").click();
+  await shows("Told a.");
+  rig.write("go", "");
+  assert.equal((await run.done).code, 0);
+  assert.match(rig.turn("a", 2), /Use tabs/);
+  await shows(/Usage\$\d/, "dialog");
+  await shows(/Cost\$\d/, "header");
+  assert.deepEqual([rig.exists("x"), troubles], [false, []]);
+});
