@@ -15,7 +15,7 @@ const IDLE_SECONDS = 20;
 
 export async function page(bench: Bench): Promise<void> {
   if (needsBrowser.skip) return console.log(`skipped: ${needsBrowser.skip}`);
-  const known = new Set<string>();
+  const known = new Set([".gitignore"]);
   const run = (name: string, plan: string, ...flags: string[]) => {
     bench.time([...TEA, "run", bench.write(name, plan), "-j", "8", "--quiet", ...flags]);
     const id = readdirSync(join(bench.folder, ".tea/runs")).find((each) => !known.has(each)) ?? "";
@@ -34,15 +34,19 @@ export async function page(bench: Bench): Promise<void> {
     const opening = async (hash: string, ...selectors: string[]) => {
       const times: number[] = [];
       for (let round = 0; round < bench.rounds; round++) {
+        const { page } = await openPage(browser, "about:blank", AS_PROBED);
         const startedAt = performance.now();
-        const { page } = await openPage(browser, `${url}#${hash}`, AS_PROBED);
+        await page.goto(`${url}#${hash}`);
         for (const selector of selectors) await page.waitForFunction(selector);
         times.push((performance.now() - startedAt) / 1000);
         await page.close();
       }
       return median(times);
     };
-    const drawn = ['document.querySelectorAll("tbody tr").length === 2000', 'document.querySelector("#graph .node")'];
+    const drawn = [
+      'document.querySelectorAll(".lane a").length === 2000',
+      'document.querySelector("tbody tr") && document.querySelector("#graph .node")',
+    ];
     bench.report("the page of 2,000 nodes opens, s", await opening(`run=${large}`, ...drawn), { most: 2 });
     const end = 'document.querySelector(".log")?.textContent.endsWith("the-end")';
     bench.report("a log of 100 MB opens, s", await opening(`run=${loud}&node=loud`, end), { most: 2 });

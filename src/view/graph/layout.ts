@@ -1,4 +1,4 @@
-// Has Graphviz lay a picture out. One that is too much for that is drawn by phase instead.
+// Has Graphviz lay a picture out. As SVG, one that is too much for that is drawn by phase instead.
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
@@ -19,7 +19,9 @@ function isWithinReach({ boxes, arrows }: Picture): boolean {
   return arrows.reduce((sum, { from, to }) => sum + span(phases.get(from), phases.get(to)), 0) <= MOST_BENDS;
 }
 
-function layOut(picture: Picture, format: Format): Promise<string | undefined> {
+/** Undefined when the picture is too much. */
+export async function layOut(picture: Picture, format: Format): Promise<string | undefined> {
+  if (!isWithinReach(picture)) return undefined;
   const dot = dotOf(picture, format === "json0" ? "page" : "layout");
   const worker = new Worker(join(__dirname, "layout.cjs"), { workerData: { dot, format }, stderr: true });
   const timer = setTimeout(() => worker.terminate(), PATIENCE_MS);
@@ -31,20 +33,11 @@ function layOut(picture: Picture, format: Format): Promise<string | undefined> {
   }).finally(() => clearTimeout(timer));
 }
 
-export async function laidOut(
-  picture: Picture,
-  format: Format,
-  fold = folded,
-): Promise<{ text: string; drawn: Picture }> {
-  const whole = isWithinReach(picture) ? await layOut(picture, format) : undefined;
-  const drawn = whole ? picture : fold(picture);
-  const text = whole ?? (await layOut(drawn, format));
-  if (!text) throw new TeaError("Graphviz could not lay the picture out", { exitCode: EXIT.failure });
-  return { text, drawn };
-}
-
 export async function svgOf(picture: Picture): Promise<{ text: string; drawn: Picture }> {
-  const { text, drawn } = await laidOut(picture, "svg_inline");
+  const whole = await layOut(picture, "svg_inline");
+  const drawn = whole ? picture : folded(picture);
+  const text = whole ?? (await layOut(drawn, "svg_inline"));
+  if (!text) throw new TeaError("Graphviz could not lay the picture out", { exitCode: EXIT.failure });
   // These would show the boxes' made-up names as tooltips.
   const svg = text
     .replace(/<title>[^<]*<\/title>\n?|<!--[^>]*-->\n?/g, "")

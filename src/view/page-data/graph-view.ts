@@ -5,7 +5,7 @@ import { teardownId } from "../../plan/teardowns.ts";
 import { shorten } from "../../text/printable.ts";
 import { LONGEST_LABEL } from "../graph/dot.ts";
 import { withFoldedInstances } from "../graph/fold-instances.ts";
-import { laidOut } from "../graph/layout.ts";
+import { layOut } from "../graph/layout.ts";
 import { type Box, folded, type Picture, planPicture } from "../graph/picture.ts";
 import { crowdsOf } from "../instances.ts";
 import type { GraphArrow, GraphBox, GraphView } from "../page/model.ts";
@@ -28,6 +28,7 @@ interface Layout {
 
 const POINTS_PER_INCH = 72;
 const MARGIN = 12;
+const PHASE_BOX = { width: 150, height: 40, gap: 22, perLine: 7 };
 const WIDEST_STATUS = "x succeeded 00m00s";
 const WIDEST_COUNT = "x 000 of 0000 succeeded";
 
@@ -47,8 +48,24 @@ function linesOf({ lines, label, detail, members }: Box): string[] {
   return all.map((line) => shorten(line, LONGEST_LABEL));
 }
 
-function filterOf({ id, phases, members }: Box, crowds: ReadonlyMap<string, string>): string | undefined {
-  if (phases) return `phase:${[...new Set(phases)].join("-")}`;
+/** Phases only follow each other, so they are set like words in lines. */
+function byPhases({ boxes: phases, note }: Picture): GraphView {
+  const { width, height, gap, perLine } = PHASE_BOX;
+  const boxes = phases.map(({ id, label, members = [], phases: range }, place): GraphBox => {
+    const [x, y] = [
+      MARGIN + (place % perLine) * (width + gap),
+      MARGIN + Math.floor(place / perLine) * (height + MARGIN),
+    ];
+    return { id, x, y, width, height, lines: [label], members, filter: `phase:${[...new Set(range)].join("-")}` };
+  });
+  const arrows = boxes.flatMap(({ id, x, y }, place) =>
+    place % perLine === 0 ? [] : { key: id, path: `M${x - gap},${y + height / 2}h${gap}` },
+  );
+  const [right, bottom] = [Math.max(...boxes.map(({ x }) => x)) + width, (boxes.at(-1)?.y ?? 0) + height];
+  return { width: right + MARGIN, height: bottom + MARGIN, note, phases: [], boxes, arrows };
+}
+
+function filterOf({ id, members }: Box, crowds: ReadonlyMap<string, string>): string | undefined {
   const crowd = members && crowds.get(id);
   const suffix = teardownId("");
   return crowd && (crowd.endsWith(suffix) ? `${crowd.slice(0, -suffix.length)}[ ${suffix}` : `${crowd}[`);
@@ -56,7 +73,9 @@ function filterOf({ id, phases, members }: Box, crowds: ReadonlyMap<string, stri
 
 export async function graphView(plan: Plan): Promise<GraphView> {
   const picture = withFoldedInstances(planPicture(plan, ""), plan);
-  const { text, drawn } = await laidOut(withRoom(picture), "json0", (whole) => withRoom(folded(whole)));
+  const drawn = withRoom(picture);
+  const text = await layOut(drawn, "json0");
+  if (text === undefined) return byPhases(folded(picture));
   const { bb, objects = [], edges = [] }: Layout = JSON.parse(text);
   const [, , width = 0, height = 0] = numbersIn(bb);
   const pointAt = (pair: string | undefined) => {
@@ -104,5 +123,5 @@ export async function graphView(plan: Plan): Promise<GraphView> {
     return corners ? { label, ...pointAt(`${left},${top}`), width: right - left, height: top - bottom } : [];
   });
   boxes.sort((a, b) => Math.round(a.x + a.width / 2 - b.x - b.width / 2) || a.y - b.y);
-  return { width: width + 2 * MARGIN, height: height + 2 * MARGIN, note: drawn.note, phases, boxes, arrows };
+  return { width: width + 2 * MARGIN, height: height + 2 * MARGIN, phases, boxes, arrows };
 }

@@ -18,6 +18,12 @@ export interface Address {
 export const hashOf = (where: Where) =>
   `#${new URLSearchParams(Object.entries(where).flatMap(([key, value]) => (value ? [[key, value]] : [])))}`;
 
+/** For each of thousands of nodes. */
+export function nodeLinksFrom(where: Where): (id: string) => string {
+  const start = hashOf({ ...where, ...openedAt(undefined) });
+  return (id) => `${start}${start === "#" ? "" : "&"}node=${encodeURIComponent(id.replace(/\p{Cs}/gu, "\ufffd"))}`;
+}
+
 export const openedAt = (node: string | undefined, tab?: string): Where => ({ node, tab, at: undefined });
 
 const whereIn = (hash: string): Where => Object.fromEntries(new URLSearchParams(hash.slice(1)));

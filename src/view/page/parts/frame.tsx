@@ -48,7 +48,8 @@ export function Frame({ title, note, zooms: [least, most], growsDown, children }
   const frame = useRef<HTMLDivElement>(null);
   const middle = useRef<{ x: number; y: number } | undefined>(undefined);
   const [zoom, setZoom] = useState(1);
-  const [width, setWidth] = useState(USUAL_WIDTH);
+  // In a browser, nothing is drawn until the frame has been measured, or all would be drawn twice.
+  const [width, setWidth] = useState(typeof document === "undefined" ? USUAL_WIDTH : 0);
   useArrowKeys(frame);
   useLayoutEffect(() => {
     const measure = () => setWidth(frame.current?.clientWidth ?? USUAL_WIDTH);
@@ -95,7 +96,7 @@ export function Frame({ title, note, zooms: [least, most], growsDown, children }
         </div>
       </div>
       <div class="frame" id={id} ref={frame}>
-        {children(zoom, width)}
+        {width > 0 && children(zoom, width)}
       </div>
     </section>
   );

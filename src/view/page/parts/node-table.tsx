@@ -1,16 +1,19 @@
 // Every node in a table that can be sorted.
 
 import { Component } from "preact";
-import { useContext, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { COLUMNS, sorted } from "../filter.ts";
 import type { NodeRow } from "../model.ts";
 import { secondsOn, shownTime } from "../wording.ts";
-import { AddressContext, hashOf, openedAt } from "./address.ts";
+import { AddressContext, nodeLinksFrom } from "./address.ts";
 import { Badge } from "./basics.tsx";
 import { useArrowKeys } from "./frame.tsx";
 import type { Shown } from "./run-page.tsx";
 
-const ROWS_AT_FIRST = 2000;
+const ROWS_UNASKED = 2000;
+/** The page is shown with so many, and the others follow in such steps, so that it answers at once. */
+const ROWS_AT_A_TIME = 200;
+const PAUSE_MS = 60;
 
 interface RowProps {
   readonly row: NodeRow;
@@ -50,9 +53,15 @@ class Row extends Component<RowProps> {
 
 export function NodeTable({ shown: { rows, matches, critical, now } }: { shown: Shown }) {
   const { where, adjust } = useContext(AddressContext);
-  const [most, setMost] = useState(ROWS_AT_FIRST);
+  const [most, setMost] = useState(typeof document === "undefined" ? ROWS_UNASKED : ROWS_AT_A_TIME);
+  const isFilling = most < Math.min(rows.length, ROWS_UNASKED);
+  useEffect(() => {
+    const timer = isFilling ? setTimeout(() => setMost(most + ROWS_AT_A_TIME), PAUSE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [most, isFilling]);
   const body = useRef<HTMLTableSectionElement>(null);
   useArrowKeys(body);
+  const linkTo = nodeLinksFrom(where);
   const passing = sorted(matches ? rows.filter(({ id }) => matches.has(id)) : rows, where.sort ?? "", now);
   const order = (name: string) =>
     where.sort === name ? "ascending" : where.sort === `-${name}` ? "descending" : undefined;
@@ -79,7 +88,7 @@ export function NodeTable({ shown: { rows, matches, critical, now } }: { shown: 
               <Row
                 key={row.id}
                 row={row}
-                href={hashOf({ ...where, ...openedAt(row.id) })}
+                href={linkTo(row.id)}
                 isCritical={critical.has(row.id)}
                 time={row.attempts > 0 ? shownTime(row.time, now) : ""}
                 waited={secondsOn(row.waited, now) > 0 ? shownTime(row.waited, now) : ""}
@@ -88,7 +97,7 @@ export function NodeTable({ shown: { rows, matches, critical, now } }: { shown: 
           </tbody>
         </table>
         {passing.length === 0 && <p class="empty">No node matches.</p>}
-        {passing.length > most && (
+        {passing.length > most && !isFilling && (
           <p class="empty">
             <button type="button" onClick={() => setMost(2 * most)}>
               Show more of the {passing.length} nodes

@@ -1,18 +1,19 @@
 // Who held which slot when, with lanes for nodes that wait for an answer.
 
 import { Fragment } from "preact";
-import { useContext } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
 import { formatDuration } from "../../../text/duration.ts";
 import type { Bar, NodeRow } from "../model.ts";
 import { TimeScale } from "../time-scale.ts";
 import { SYMBOLS } from "../wording.ts";
-import { AddressContext, hashOf, openedAt } from "./address.ts";
+import { AddressContext, nodeLinksFrom } from "./address.ts";
 import { NodeLink } from "./basics.tsx";
 import { Frame } from "./frame.tsx";
 import type { Shown } from "./run-page.tsx";
 
 const MOST_NAMED = 8;
 const PIXELS_PER_TICK = 110;
+const NARROWEST_NAMED = 12;
 const NARROWEST = 280;
 
 interface Lane {
@@ -35,9 +36,16 @@ function lanesOf(rows: readonly NodeRow[]): Lane[] {
   return all;
 }
 
+/** Thousands of bars are not gone through again for a tick of the clock that moves none of them. */
 function Sheet({ shown, width }: { shown: Shown; width: number }) {
+  const { head, rows, matches, now } = shown;
+  return useMemo(() => <Lanes shown={shown} width={width} />, [head, rows, matches, width, head.endedAt ?? now]);
+}
+
+function Lanes({ shown, width }: { shown: Shown; width: number }) {
   const { where } = useContext(AddressContext);
   const { head, rows, now, matches, critical } = shown;
+  const linkTo = nodeLinksFrom(where);
   const lanes = lanesOf(rows);
   if (lanes.length === 0) return <p class="empty">Nothing has started.</p>;
   const ends = lanes.map(({ bars }) => bars.at(-1)?.bar).map((bar) => bar?.to ?? bar?.from ?? 0);
@@ -47,18 +55,19 @@ function Sheet({ shown, width }: { shown: Shown; width: number }) {
   const barOf = ({ row, bar }: Lane["bars"][number]) => {
     const { status, attempt, from, to = end } = bar;
     const left = scale.shareAt(from);
+    const share = scale.shareAt(to) - left;
     const name = `${row.name}${row.attempts > 1 ? ` #${attempt}` : ""}`;
     return (
       <a
         key={`${row.id} ${from} ${attempt}`}
         data-item
         tabindex={-1}
-        href={hashOf({ ...where, ...openedAt(row.id) })}
+        href={linkTo(row.id)}
         class={`${status}${critical.has(row.id) ? " critical" : ""}${matches && !matches.has(row.id) ? " dimmed" : ""}`}
-        style={{ left: percent(left), width: percent(scale.shareAt(to) - left) }}
+        style={{ left: percent(left), width: percent(share) }}
         title={`${name}: ${status}, ${formatDuration((to - from) / 1000)}`}
       >
-        {SYMBOLS[status]} {name}
+        {share * width > NARROWEST_NAMED && `${SYMBOLS[status]} ${name}`}
       </a>
     );
   };
