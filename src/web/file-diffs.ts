@@ -6,6 +6,8 @@ import type { FileDiff } from "./protocol.ts";
 const MOST_LINES = { ofAFile: 3000, inAll: 30_000 };
 const LONGEST_LINE = 2000;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
+/** The lines of these look like those of any file. */
+const KINDS: Record<string, string> = { 100755: "executable", 120000: "symbolic link", 160000: "submodule" };
 /** What would hide or reorder a part of a line that a person is about to approve. */
 const UNSEEN = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
@@ -26,9 +28,11 @@ function unquoted(name: string): string {
 function headingOf([names = "", ...header]: readonly string[]): Pick<FileDiff, "path" | "change"> {
   const after = (start: string) => header.find((line) => line.startsWith(start))?.slice(start.length);
   const [from, to, mode] = [after("rename from "), after("rename to "), after("new mode ")];
+  const keptMode = after("index ")?.match(/ (120000|160000)$/)?.[1];
   const changes = [
     after("new file mode ") && "new",
     after("deleted file mode ") && "deleted",
+    KINDS[after("new file mode ") ?? keptMode ?? ""],
     from && `renamed from ${unquoted(from)}`,
     mode && `mode ${mode}`,
     after("Binary files ") && "binary",

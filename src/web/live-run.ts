@@ -1,6 +1,6 @@
 // Follows one run for all the pages that show it. It only reads.
 
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { liveAttempts } from "../run/model/state.ts";
 import { RunFollower } from "../run/store/follow.ts";
@@ -26,6 +26,7 @@ export class LiveRun {
   readonly refresher = new Refresher(() => this.look(), PACE);
   private follower: RunFollower | undefined;
   private timeLeft: TimeLeft | undefined;
+  private journal = { ino: 0, size: 0 };
   private events = 0;
   private seen = { events: -1, traits: "" };
   private shown: RunView | undefined;
@@ -65,6 +66,7 @@ export class LiveRun {
 
   private async read(): Promise<ReportedRun> {
     const { folder, run: before } = this;
+    this.forgetIfRewritten();
     this.refresher.watch([folder.journal]);
     // The lock first. Else a run that ends in between would have no verdict and no controller, and look interrupted.
     const controller = await folder.lock.owner();
@@ -77,6 +79,17 @@ export class LiveRun {
     if (controller || state.end) return { folder, state, status: state.end?.status ?? "running" };
     const isSettled = before?.status === "interrupted" && !isLive(before) && this.seen.events === this.events;
     return isSettled ? before : observeRun(folder);
+  }
+
+  /** As when a person has mended it. The place up to which it was read means nothing then. */
+  private forgetIfRewritten(): void {
+    const { ino, size } = statSync(this.folder.journal);
+    if (ino !== this.journal.ino || size < this.journal.size) {
+      this.follower = undefined;
+      this.events++;
+      this.refresher.watch([]);
+    }
+    this.journal = { ino, size };
   }
 
   /** What can change without an event. */

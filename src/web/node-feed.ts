@@ -7,7 +7,7 @@ import { diffOfNode } from "../run/store/node-diff.ts";
 import { readLogPart } from "../system/log-file.ts";
 import { RemoteTerminal } from "../tmux/remote-terminal.ts";
 import type { LogView } from "../view/page/model.ts";
-import { shownLog } from "../view/page-data/log-view.ts";
+import { logView } from "../view/page-data/log-view.ts";
 import { logFolderOf, nodeView } from "../view/page-data/node-view.ts";
 import type { ReportedRun } from "../view/report/facts.ts";
 import { offersFor } from "./actions.ts";
@@ -36,8 +36,8 @@ async function logPart(path: string, start: number, length: number): Promise<Log
       : at + Math.max(0, readLogPart(path, at - 1, LONGEST_WHOLE_LINE).bytes.indexOf("\n"));
   const wanted = start < 0 ? size + start : start;
   const [from, to] = [lineStartFrom(wanted), lineStartFrom(wanted + length)];
-  const pieces = await shownLog(readLogPart(path, from, to - from).bytes.toString());
-  return { pieces, part: to - from < size ? { from: Math.max(0, wanted), to, size } : undefined };
+  const view = await logView(readLogPart(path, from, to - from).bytes.toString());
+  return { ...view, part: to - from < size ? { from: Math.max(0, wanted), to, size } : undefined };
 }
 
 export class NodeFeed {

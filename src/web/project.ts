@@ -4,9 +4,10 @@ import { statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { RUN_ID } from "../run/model/run-id.ts";
+import { activeSeconds } from "../run/model/timeline.ts";
 import { countsOf } from "../run/model/verdict.ts";
 import type { Context } from "../run/store/context.ts";
-import { nearestStore } from "../run/store/find-run.ts";
+import { loadRun, nearestStore } from "../run/store/find-run.ts";
 import { type ListedRun, listedRun } from "../run/store/list-runs.ts";
 import { isLive } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
@@ -40,11 +41,21 @@ function callsOf({ state }: ReportedRun): Call[] {
   });
 }
 
+/** The first release did not record a run's time, and its start and end would count the stops too. */
+function unrecordedSeconds(folder: RunFolder): number | undefined {
+  try {
+    return activeSeconds(loadRun(folder).state);
+  } catch {
+    // The run's own page tells what is wrong with it.
+    return undefined;
+  }
+}
+
 function entryOf(run: ListedRun): ListEntry {
   const known = { id: run.folder.runId, verdict: run.status, startedAt: run.startedAt, calls: [] };
   if (run.status === "unreadable") return { ...known, plan: "", succeeded: 0, failed: 0, total: 0, note: run.problem };
   const { start, end, counts } = run;
-  const seconds = end && (end.elapsed ?? (Date.parse(end.timestamp) - run.startedAt) / 1000);
+  const seconds = end && (end.elapsed ?? unrecordedSeconds(run.folder));
   const note = start.parent ? `inside ${start.parent.run_id}` : "";
   return { ...known, ...counts, plan: planName(start), seconds, note };
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { cpSync, renameSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { after, test } from "node:test";
 import { needsBrowser, PHONE, serve, sharedBrowser } from "../browser.ts";
@@ -61,6 +62,8 @@ test("pause, resume, cancel, retry and skip reach a live run, and then an ended 
   );
   const { page, troubles, shows, button, openNode, agree, nodeIs } = await openRun(t, rig);
   await nodeIs("worse", "failed");
+  // The reply to the pause never comes, and must not hold up the next action.
+  await page.route("**/act?*", (route) => route.fetch(), { times: 1 });
   await button("Pause run").click();
   await shows("plan.dot is paused", "h1");
   await button("Resume run").click();
@@ -146,7 +149,9 @@ test("a node's terminal keeps its size, and takes keys only after a click", need
   await page.keyboard.type("ignored\n");
   await button("Type in the terminal").click();
   await page.locator(".takes-keys .xterm.focus").waitFor();
-  await page.keyboard.type("é; $(x) -l\n");
+  await page.keyboard.type("é; $(x) -l");
+  await button("Enter").click();
+  assert.equal(await page.locator(".xterm.focus").count(), 1, "a spare key leaves the keyboard in the terminal");
   await shows("name? é; $(x) -l", ".xterm-rows");
   await page.keyboard.press("Control+]");
   await shows("You are only watching");
@@ -185,6 +190,8 @@ test("a diff is read file by file before the merge, and a note goes with the ans
   await shows(/Answered task/, "dialog");
   await page.locator("summary", { hasText: "shared.txt  +2" }).waitFor();
   await button("Approve").click();
+  await page.getByRole("link", { name: "Log" }).click();
+  await shows(`Note: Once more ${NASTY}`, ".attempt .facts");
   assert.deepEqual([(await run.done).code, rig.read("shared.txt"), troubles], [0, `one\n${NASTY}\n${NASTY}\n`, []]);
 });
 
@@ -208,4 +215,67 @@ test("an agent's actions and usage are shown as text, and it can be told somethi
   await shows(/Usage\$\d/, "dialog");
   await shows(/Cost\$\d/, "header");
   assert.deepEqual([rig.exists("x"), troubles], [false, []]);
+});
+
+test("a double click or a held key acts once, though another button takes the place", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const gate = { approve: "Sure?", command: NOTED };
+  const run = rig.startPlan(dot({ one: gate, two: gate }), ["--ask", "wait"]);
+  for (const node of ["one", "two"]) await rig.nodeIs(node, "waiting");
+  const { page, shows, button, nodeIs } = await openRun(t, rig);
+  const sent: string[] = [];
+  page.on("request", (request) => request.method() === "POST" && sent.push(request.postDataJSON().type));
+  await page.getByRole("button", { name: "Approve" }).first().click();
+  await nodeIs("one", "succeeded");
+  assert.equal(await page.getByLabel("Note for two").count(), 0, "nobody would get a note");
+  await button("Approve").hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await button("Pause run").focus();
+  await page.keyboard.down("Enter");
+  await shows("Resume run", '.offers[aria-busy="false"]');
+  await page.keyboard.down("Enter");
+  await page.keyboard.up("Enter");
+  await shows("is paused", "h1");
+  assert.deepEqual(sent, ["answer", "pause"]);
+  await button("Resume run").click();
+  await button("Reject").click();
+  assert.deepEqual([(await run.done).code, rig.ran()], [1, ["one"]]);
+});
+
+test("a service holds no slot, a retry is announced, and a tall graph is fitted", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const others = Object.fromEntries([..."abcdefghijk"].map((name) => [name, "true"]));
+  const flaky = { command: String.raw`printf '\033[?1049hmenu\033[?1049l'; false`, retries: 1, retry_delay: "1h" };
+  const plan = dot({ api: { command: HELD, service: true }, flaky, ...others }, "api -> {flaky a b c d e f g h i j k}");
+  rig.startPlan(plan, ["-j", "1"]);
+  const { page, shows, openNode } = await openRun(t, rig);
+  await shows("Succeeded11 of 13");
+  await shows("retry 1/1", "tbody");
+  assert.deepEqual(await page.locator(".lane:not(.axis) > span").allTextContents(), ["Slot 1", "Service"]);
+  await page.locator("#graph svg").waitFor();
+  assert.equal(await page.locator("#graph").evaluate((frame) => frame.scrollHeight - frame.clientHeight), 0);
+  await openNode("flaky");
+  await shows(/retry 1\/1 in \d/, "dialog");
+  await shows(/Nothing that it printed stayed on its screen.*Download/, "dialog");
+});
+
+test("an older run has one time, and a journal that is damaged or mended is read anew", needsBrowser, async (t) => {
+  const rig = new Rig(t);
+  const [id, folder] = ["hdite3burbg9", "state/runs/hdite3burbg9"];
+  cpSync(new URL(`../stored/runs/${id}`, import.meta.url), rig.path(folder), { recursive: true });
+  const { url } = await serve(rig, [], { env: { TEA_STATE_DIR: rig.path("state") } });
+  const { page, shows } = await open(t, url);
+  assert.match(await page.locator(".runs small").textContent(), / 1\.2s$/);
+  await page.locator(".runs a").click();
+  await shows("Run time1.2s");
+  const journal = rig.read(`${folder}/journal.ndjson`);
+  const save = (text) => {
+    rig.write("edited", text);
+    renameSync(rig.path("edited"), rig.path(`${folder}/journal.ndjson`));
+  };
+  save(journal.replace(/\n.*/, "\nnonsense"));
+  await shows("is damaged at line 2");
+  save(journal);
+  await shows("plan.dot failed", "h1");
 });

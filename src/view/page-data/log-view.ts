@@ -1,7 +1,7 @@
 // A log as its terminal showed it, in colours that can be read on the page's dark ground.
 
 import { colouredLines, type Ink, type Span, type Style } from "../../text/coloured.ts";
-import type { LogPiece } from "../page/model.ts";
+import type { LogPiece, LogView } from "../page/model.ts";
 
 type Colour = readonly [number, number, number];
 
@@ -76,4 +76,9 @@ function piecesOf(lines: readonly (readonly Span[])[]): LogPiece[] {
 export async function shownLog(output: string): Promise<LogPiece[]> {
   if (!REDRAWS.test(output)) return piecesOf(colouredLines(output));
   return piecesOf(await (await import("./replay.ts")).replayed(output));
+}
+
+export async function logView(output: string): Promise<LogView> {
+  const pieces = await shownLog(output);
+  return { pieces, isWiped: (pieces.length === 0 && output.trim() !== "") || undefined };
 }

@@ -3,6 +3,7 @@
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { actionsShape } from "../../mailbox/messages.ts";
+import { noteOf } from "../../mailbox/questions.ts";
 import type { Work } from "../../plan/attributes/table.ts";
 import { sessionOfNode, usageOf } from "../../run/model/agents.ts";
 import { answerCommand } from "../../run/model/commands.ts";
@@ -70,6 +71,15 @@ function actionsOf(folder: RunFolder, { window, agent }: Attempt, { actionBytes 
   return (actionsShape.decode(whole.toString()) ?? []).map((action) => ({ ...action, text: printable(action.text) }));
 }
 
+function answersOf(folder: RunFolder, { window, questions }: Attempt): string {
+  const lines = questions.flatMap(({ text, answer }, place) => {
+    if (!answer) return [];
+    const note = noteOf(folder.mailbox(window), place + 1);
+    return [`${answer}: ${text}`, ...(note ? [`Note: ${note}`] : [])];
+  });
+  return lines.join("\n");
+}
+
 async function attemptView(
   { folder }: ReportedRun,
   node: NodeState,
@@ -82,7 +92,7 @@ async function attemptView(
     "Why it ran": node.job.work.sources !== undefined && attempt.run_reason,
     Usage: node.attempts.length > 1 && usageText(agent?.usage),
     Steps: attempt.steps.join(" → "),
-    Answers: attempt.questions.flatMap(({ text, answer }) => (answer ? `${answer}: ${text}` : [])).join("\n"),
+    Answers: answersOf(folder, attempt),
     "Slurm job": job?.id,
     Host: job?.host,
     "Queued for": job?.reason,

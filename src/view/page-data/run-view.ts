@@ -1,5 +1,6 @@
 // A run's state as the data of its page. It says which clocks are running, so it stays true until the next event.
 
+import { hasAgent } from "../../plan/attributes/task-settings.ts";
 import { usageOf } from "../../run/model/agents.ts";
 import { answerCommand, commandFor } from "../../run/model/commands.ts";
 import {
@@ -15,6 +16,7 @@ import {
   criticalNodes,
   lanesOf,
   type Span,
+  type Stretch,
   secondsWaited,
   secondsWorked,
   stopsOf,
@@ -41,17 +43,38 @@ export function openQuestion(state: RunState, node: NodeState): Question | undef
   if (onScreen !== undefined) return { text: shown(onScreen), choices: [] };
   if (!asked || asked.answer) return undefined;
   const { text, choices, until } = asked;
-  return { text: shown(text), choices, command: answerCommand(state, node), isOptional: until !== undefined };
+  const takesNote = hasAgent(node.job.work) || node.job.work.fix !== undefined;
+  return {
+    text: shown(text),
+    choices,
+    takesNote,
+    command: answerCommand(state, node),
+    isOptional: until !== undefined,
+  };
+}
+
+/** A service that is ready holds no slot, so services are set apart. */
+function lanesByKind(state: RunState, now: number): [Bar["kind"], Stretch[][]][] {
+  const among = (areServices: boolean) => {
+    const nodes = new Map([...state.nodes].filter(([, { job }]) => Boolean(job.work.service) === areServices));
+    return lanesOf({ ...state, nodes }, now);
+  };
+  const [jobs, services] = [among(false), among(true)];
+  return [
+    ["slot", jobs.slots],
+    ["service", services.slots],
+    ["wait", [...jobs.waiting, ...services.waiting]],
+  ];
 }
 
 function barsByNode(state: RunState, now: number): Map<NodeState, Bar[]> {
   const bars = new Map<NodeState, Bar[]>();
-  for (const lanes of Object.values(lanesOf(state, now)))
+  for (const [laneKind, lanes] of lanesByKind(state, now))
     for (const [lane, stretches] of lanes.entries())
       for (const { node, attempt, kind, from, to } of stretches) {
         const status = kind === "working" ? (attempt.ended?.status ?? "running") : kind;
         const goesOn = !attempt.ended && to >= now;
-        const bar: Bar = { lane, status, attempt: attempt.number, from, to: goesOn ? undefined : to };
+        const bar: Bar = { kind: laneKind, lane, status, attempt: attempt.number, from, to: goesOn ? undefined : to };
         if (!bars.get(node)?.push(bar)) bars.set(node, [bar]);
       }
   return bars;

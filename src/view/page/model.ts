@@ -46,7 +46,8 @@ export interface RunHead {
 export const arrowKey = (from: string, to: string) => `${from}\n${to}`;
 
 export interface Bar {
-  /** Lanes of waits are counted apart from those of slots. */
+  readonly kind: "slot" | "service" | "wait";
+  /** Each kind has lanes of its own. */
   readonly lane: number;
   readonly status: Status;
   readonly attempt: number;
@@ -60,6 +61,8 @@ export interface Question {
   /** None when its agent asks on its own screen. */
   readonly choices: readonly string[];
   readonly command?: string | undefined;
+  /** There is an agent or a `fix` to read it. */
+  readonly takesNote?: boolean | undefined;
   /** It waits for an agent's limit, and needs nobody. */
   readonly isOptional?: boolean | undefined;
 }
@@ -124,6 +127,8 @@ export type LogPiece = string | readonly [text: string, style: Readonly<Record<s
 export interface LogView {
   readonly pieces: readonly LogPiece[];
   readonly isMissing?: true | undefined;
+  /** It has output, of which nothing stayed on the screen. */
+  readonly isWiped?: true | undefined;
   /** For a part of a long log: its bytes, of how many. */
   readonly part?: { readonly from: number; readonly to: number; readonly size: number } | undefined;
 }

@@ -8,7 +8,7 @@ import { startAndEnd } from "../../system/log-file.ts";
 import { escaped } from "../../text/markup.ts";
 import type { LogView, NodeView, Prerender, Report } from "../page/model.ts";
 import { graphView } from "../page-data/graph-view.ts";
-import { shownLog } from "../page-data/log-view.ts";
+import { logView } from "../page-data/log-view.ts";
 import { logFolderOf, nodeView } from "../page-data/node-view.ts";
 import { runView } from "../page-data/run-view.ts";
 import { logBudget, verdictLine } from "./facts.ts";
@@ -24,8 +24,8 @@ async function logWithin(path: string, budget: number): Promise<LogView> {
   if (!existsSync(path)) return { pieces: [], isMissing: true };
   // Colours can make it many times longer.
   for (let bytes = budget; ; bytes = 4 * Math.floor(bytes / 8)) {
-    const pieces = await shownLog(startAndEnd(path, bytes));
-    if (bytes <= SMALLEST_LOG || JSON.stringify(pieces).length <= 1.3 * budget + path.length + 60) return { pieces };
+    const view = await logView(startAndEnd(path, bytes));
+    if (bytes <= SMALLEST_LOG || JSON.stringify(view.pieces).length <= 1.3 * budget + path.length + 60) return view;
   }
 }
 

@@ -21,6 +21,26 @@ const SteeringContext = createContext<Steering>({ result: undefined, dismiss() {
 
 const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
+interface ActionButtonProps {
+  readonly isPrimary: boolean;
+  readonly onPress: () => void;
+  readonly children: ComponentChildren;
+}
+
+/** After a first click or key, another button may stand in the same place. So the rest of a double click or of a held key is dropped. */
+function ActionButton({ isPrimary, onPress, children }: ActionButtonProps) {
+  return (
+    <button
+      type="button"
+      class={isPrimary ? "primary" : undefined}
+      onClick={({ detail }) => detail <= 1 && onPress()}
+      onKeyDown={(event) => event.repeat && event.key !== "Tab" && event.preventDefault()}
+    >
+      {children}
+    </button>
+  );
+}
+
 /** A dialog covers the page, so it has one of its own. */
 export function Result() {
   const { result, dismiss } = useContext(SteeringContext);
@@ -64,12 +84,12 @@ export function Actions({ children }: { children: ComponentChildren }) {
         <Modal kind="confirm" label="Confirm" onClose={() => asking.reply(false)}>
           <h2>{asking.text}</h2>
           <div class="joined">
-            <button type="button" onClick={() => asking.reply(false)}>
+            <ActionButton isPrimary={false} onPress={() => asking.reply(false)}>
               No
-            </button>
-            <button type="button" class="primary" onClick={() => asking.reply(true)}>
+            </ActionButton>
+            <ActionButton isPrimary onPress={() => asking.reply(true)}>
               Yes, {asking.type}
-            </button>
+            </ActionButton>
           </div>
         </Modal>
       )}
@@ -77,16 +97,20 @@ export function Actions({ children }: { children: ComponentChildren }) {
   );
 }
 
-/** While one is under way, a second click does nothing. A disabled button would lose the keyboard's focus. */
+/**
+ * While one is under way, it is not sent again. Another is, since the page may show an effect before the reply has come.
+ * A disabled button would lose the keyboard's focus.
+ */
 function useAct() {
   const { act } = useContext(SteeringContext);
-  const [isBusy, setBusy] = useState(false);
-  const send = async (...parts: Parameters<typeof act>) => {
-    if (isBusy) return false;
-    setBusy(true);
-    return act(...parts).finally(() => setBusy(false));
+  const [underWay, setUnderWay] = useState<readonly string[]>([]);
+  const send = async (action: Action, warning?: string) => {
+    const key = `${action.type} ${action.standing}`;
+    if (underWay.includes(key)) return false;
+    setUnderWay((keys) => [...keys, key]);
+    return act(action, warning).finally(() => setUnderWay((keys) => keys.filter((other) => other !== key)));
   };
-  return { isBusy, send };
+  return { isBusy: underWay.length > 0, send };
 }
 
 export function Offers({ run, row, offers }: { run: string; row?: NodeRow; offers: readonly Offer[] }) {
@@ -95,15 +119,14 @@ export function Offers({ run, row, offers }: { run: string; row?: NodeRow; offer
   return (
     <div class="offers" aria-busy={isBusy}>
       {buttons.map(({ type, warning }) => (
-        <button
+        <ActionButton
           key={type === "resume" ? "pause" : type}
-          type="button"
-          class={type === "resume" ? "primary" : undefined}
-          onClick={() => send({ run, type, node: row?.id, standing: row?.standing }, warning)}
+          isPrimary={type === "resume"}
+          onPress={() => send({ run, type, node: row?.id, standing: row?.standing }, warning)}
         >
           {capitalised(type)}
           {row ? "" : " run"}
-        </button>
+        </ActionButton>
       ))}
     </div>
   );
@@ -125,16 +148,18 @@ export function Answer({ run, row }: { run: string; row: NodeRow }) {
     (await send({ run, type: "answer", node, standing, choice, text })) && setText("");
   return (
     <div class="reply" aria-busy={isBusy}>
-      <input
-        aria-label={`Note for ${name}`}
-        placeholder="A note, if you like"
-        value={text}
-        onInput={({ currentTarget }) => setText(currentTarget.value)}
-      />
+      {question.takesNote && (
+        <input
+          aria-label={`Note for ${name}`}
+          placeholder="A note, if you like"
+          value={text}
+          onInput={({ currentTarget }) => setText(currentTarget.value)}
+        />
+      )}
       {question.choices.map((choice, place) => (
-        <button key={choice} type="button" class={place === 0 ? "primary" : undefined} onClick={() => answer(choice)}>
+        <ActionButton key={choice} isPrimary={place === 0} onPress={() => answer(choice)}>
           {capitalised(choice)}
-        </button>
+        </ActionButton>
       ))}
     </div>
   );

@@ -32,7 +32,12 @@ function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }) {
   return (
     <details class="file" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <code>{file.path}</code> <small>{file.change}</small> <ins>+{file.added}</ins> <del>−{file.removed}</del>
+        <code>{file.path}</code> <small>{file.change}</small>{" "}
+        {file.added + file.removed > 0 && (
+          <>
+            <ins>+{file.added}</ins> <del>−{file.removed}</del>
+          </>
+        )}
       </summary>
       {lines}
       {file.leftOut > 0 && (

@@ -30,7 +30,7 @@ function firstTab({ question, status }: NodeRow, { isTask }: LiveNode): Tab {
 
 function LogTools({ run, node, attempt: { number, log } }: { run: string; node: string; attempt: AttemptView }) {
   const { hrefTo } = useContext(AddressContext);
-  if (log.isMissing || (log.pieces.length === 0 && !log.part)) return null;
+  if (log.isMissing || (log.pieces.length === 0 && !log.part && !log.isWiped)) return null;
   const { from = 0, to = 0, size = 0 } = log.part ?? {};
   const linkTo = (name: string, start?: number) => (
     <a href={hrefTo({ at: start === undefined ? undefined : `${number}:${Math.max(0, start)}` })}>{name}</a>

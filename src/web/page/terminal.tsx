@@ -61,6 +61,11 @@ export function NodeTerminal({ window }: { window: string }) {
     if (takesKeys) terminal.focus();
   }, [takesKeys]);
   const arrowStart = terminal.modes.applicationCursorKeysMode ? "\x1bO" : "\x1b[";
+  const pressSpare = (data: string) => {
+    type(/^[AB]$/.test(data) ? arrowStart + data : data);
+    // Else the next Space or Enter would press the button again.
+    terminal.focus();
+  };
   return (
     <>
       <div class="bar terminal-bar">
@@ -74,7 +79,7 @@ export function NodeTerminal({ window }: { window: string }) {
         </button>
         {takesKeys &&
           Object.entries(SPARE_KEYS).map(([name, data]) => (
-            <button key={name} type="button" onClick={() => type(/^[AB]$/.test(data) ? arrowStart + data : data)}>
+            <button key={name} type="button" onClick={() => pressSpare(data)}>
               {name}
             </button>
           ))}

@@ -107,7 +107,9 @@ export function Attempts({ node, logFolder, logTools }: AttemptsProps) {
             {actions.length > 0 && <Actions actions={actions} />}
             <h4>Log</h4>
             {log.isMissing && <p class="notice">The log's file is missing. It has been deleted or moved.</p>}
-            {!log.isMissing && log.pieces.length === 0 && <p>It has printed nothing.</p>}
+            {!log.isMissing && log.pieces.length === 0 && (
+              <p>{log.isWiped ? "Nothing that it printed stayed on its screen." : "It has printed nothing."}</p>
+            )}
             {log.pieces.length > 0 && <Log key={isCut ? log.part?.from : "end"} log={log} />}
             {logTools?.(attempt)}
             <p class="path">{logFolder + logFile}</p>

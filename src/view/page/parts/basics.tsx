@@ -71,6 +71,10 @@ export function Modal({ label, kind, onClose, children }: ModalProps) {
       onPointerDown={(event) => {
         wasPressedOutside.current = isOutside(event);
       }}
+      onMouseDown={({ detail }) => {
+        // The rest of the double click that has opened it.
+        if (detail > 1) wasPressedOutside.current = false;
+      }}
       onPointerUp={(event) => wasPressedOutside.current && isOutside(event) && onClose()}
     >
       <div>{children}</div>

@@ -10,6 +10,8 @@ import type { Shown } from "./run-page.tsx";
 /** Smaller text cannot be read, so a larger graph scrolls. */
 const SMALLEST_FIT = 0.7;
 const LARGEST_FIT = 1.15;
+/** The `max-height` of a frame, as a share of the window. */
+const FRAME_SHARE = 0.7;
 const LINE_HEIGHT = 14;
 
 function detailOf(rows: readonly NodeRow[], { matches, now }: Shown): string {
@@ -112,13 +114,19 @@ function Drawing({ graph, shown, scale }: { graph: GraphView; shown: Shown; scal
   );
 }
 
+function fittingScale(graph: GraphView, width: number): number {
+  const height = typeof document === "undefined" ? Infinity : FRAME_SHARE * document.documentElement.clientHeight - 4;
+  // One that is too tall at any size scrolls down anyway, and may as well be easy to read.
+  const byHeight = height / graph.height >= SMALLEST_FIT ? height / graph.height : LARGEST_FIT;
+  return Math.max(SMALLEST_FIT, Math.min(LARGEST_FIT, width / graph.width, byHeight));
+}
+
 export function Graph({ graph, shown }: { graph: GraphView | undefined; shown: Shown }) {
-  const fit = (width: number) => Math.max(SMALLEST_FIT, Math.min(LARGEST_FIT, width / (graph?.width ?? 1)));
   return (
     <Frame title="Graph" note={graph?.note ?? "The thick line is the critical path."} zooms={[0.1, 5]} growsDown>
       {(zoom, width) =>
         graph ? (
-          <Drawing graph={graph} shown={shown} scale={zoom * fit(width - 2)} />
+          <Drawing graph={graph} shown={shown} scale={zoom * fittingScale(graph, width - 2)} />
         ) : (
           <p class="empty">The graph is being laid out.</p>
         )

@@ -21,7 +21,10 @@ export function NodeDialog({ shown: { byId, now }, id, node, controls, children 
   const { go } = useContext(AddressContext);
   const row = byId.get(id);
   const close = () => go(openedAt(undefined));
-  const times: Pairs = [
+  // The other statuses have their reason among the facts.
+  const isUnderWay = row?.status === "pending" || row?.status === "queued" || row?.status === "running";
+  const changing: Pairs = [
+    ...(isUnderWay && row.note && !row.question ? ([["Now", row.note]] as const) : []),
     ...(row?.attempts ? ([["Time", shownTime(row.time, now)]] as const) : []),
     ...(row && secondsOn(row.waited, now) > 0 ? ([["Waited", shownTime(row.waited, now)]] as const) : []),
   ];
@@ -39,7 +42,7 @@ export function NodeDialog({ shown: { byId, now }, id, node, controls, children 
         <article>
           {row.question && <p class="notice waiting text">{row.question.text}</p>}
           {controls}
-          <Facts pairs={[...(node?.facts ?? []), ...times]}>
+          <Facts pairs={[...(node?.facts ?? []), ...changing]}>
             {node && node.needs.length > 0 && (
               <>
                 <dt>After</dt>

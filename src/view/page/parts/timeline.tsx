@@ -1,4 +1,4 @@
-// Who held which slot when, with lanes for nodes that wait for an answer.
+// Who held which slot when, with lanes for services and for nodes that wait for an answer.
 
 import { Fragment } from "preact";
 import { useContext, useMemo } from "preact/hooks";
@@ -24,14 +24,17 @@ interface Lane {
 const percent = (share: number) => `${Number((100 * share).toFixed(4))}%`;
 
 function lanesOf(rows: readonly NodeRow[]): Lane[] {
-  const [slots, waits]: [Lane[], Lane[]] = [[], []];
+  const byKind: Record<Bar["kind"], Lane[]> = { slot: [], service: [], wait: [] };
   for (const row of rows)
     for (const bar of row.bars) {
-      const lanes = bar.status === "waiting" ? waits : slots;
-      lanes[bar.lane] ??= { name: lanes === waits ? "Waiting" : `Slot ${bar.lane + 1}`, bars: [] };
+      const lanes = byKind[bar.kind];
+      lanes[bar.lane] ??= {
+        name: { slot: `Slot ${bar.lane + 1}`, service: "Service", wait: "Waiting" }[bar.kind],
+        bars: [],
+      };
       lanes[bar.lane]?.bars.push({ row, bar });
     }
-  const all = [...slots, ...waits].filter(Boolean);
+  const all = Object.values(byKind).flat();
   for (const { bars } of all) bars.sort((a, b) => a.bar.from - b.bar.from);
   return all;
 }
