@@ -7,6 +7,7 @@ export class Float {
 
   toString(): string {
     if (!Number.isFinite(this.value)) return Number.isNaN(this.value) ? "nan" : this.value > 0 ? "inf" : "-inf";
+    if (Object.is(this.value, -0)) return "-0.0";
     return Math.abs(this.value) < 1e21 ? this.value.toFixed(1) : String(this.value);
   }
 }
@@ -21,9 +22,59 @@ export function isMapping(value: unknown): value is Mapping {
   return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
-export function parseJson(text: string, reviver?: (key: string, value: unknown) => unknown): unknown {
+const keysAsWritten = new WeakMap<Mapping, ReadonlyMap<string, unknown>>();
+
+/**
+ * Keeps the order of the keys, where a plain object would put those that look like numbers first. A key that is not
+ * text goes by its text, and `entriesOf` gives it back as it was.
+ */
+export function mappingOf(entries: readonly (readonly [unknown, unknown])[]): Mapping {
+  const textOf = (key: unknown) => (typeof key === "string" ? key : formatJson(key, { spaced: true }));
+  const keys = new Map(entries.map(([key]) => [textOf(key), key]));
+  const order = [...keys.keys()];
+  let mapping: Mapping = Object.fromEntries(entries.map(([key, value]) => [textOf(key), value]));
+  if (Object.keys(mapping).some((key, at) => key !== order[at])) {
+    const ownKeys = (target: Mapping) => [
+      ...new Set([...order.filter((key) => Object.hasOwn(target, key)), ...Reflect.ownKeys(target)]),
+    ];
+    mapping = new Proxy(mapping, { ownKeys });
+  }
+  if (entries.some(([key]) => typeof key !== "string")) keysAsWritten.set(mapping, keys);
+  return mapping;
+}
+
+export const hasOnlyTextKeys = (mapping: Mapping) => !keysAsWritten.has(mapping);
+
+export function entriesOf(mapping: Mapping): [unknown, unknown][] {
+  const keys = keysAsWritten.get(mapping);
+  return Object.entries(mapping).map(([key, value]) => [keys?.has(key) ? keys.get(key) : key, value]);
+}
+
+/** As `{ ...first, ...second }`, but with the keys as they were. */
+export const mergeMappings = (...mappings: Mapping[]) => mappingOf(mappings.flatMap(entriesOf));
+
+// The parser would lose the place of these keys, so they pass through it with a mark. Within a string a quote
+// follows a backslash, and so this matches nothing there.
+const FRAGILE_KEY = /([{,]\s*")(\d+|__proto__)(?="\s*:)/g;
+const MARK = "\uffff";
+
+type Reviver = (key: string, value: unknown) => unknown;
+
+export function parseJson(text: string, reviver?: Reviver): unknown {
   const parseNumber = (digits: string) => (/[.eE]/.test(digits) ? floatOf(Number(digits)) : integerOf(BigInt(digits)));
-  return parse(text, reviver, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+  const read = (json: string, revive?: Reviver) =>
+    parse(json, revive, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+  const marked = text.replace(FRAGILE_KEY, `$1${MARK}$2`);
+  if (marked.length === text.length) return read(text, reviver);
+  // A fault is reported at its place in the text as it was written.
+  read(text);
+  const unmarked = (key: string) => key.replace(/^\uffff(?=(\d+|__proto__)$)/, "");
+  return read(marked, (key, value) => {
+    const whole = isMapping(value)
+      ? mappingOf(Object.entries(value).map(([name, item]) => [unmarked(name), item]))
+      : value;
+    return reviver ? reviver(unmarked(key), whole) : whole;
+  });
 }
 
 /** For JSON that tea wrote from a mapping. */

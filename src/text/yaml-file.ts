@@ -2,7 +2,7 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, type Tags, visit } from "yaml";
 import type * as z from "zod/mini";
 import { type Diagnostic, type Findings, messageOf, type Place, type Source } from "./diagnostic.ts";
-import { floatOf, integerOf, isMapping } from "./exact-json.ts";
+import { floatOf, integerOf, isMapping, mappingOf } from "./exact-json.ts";
 import { nearName } from "./near-name.ts";
 
 type Path = readonly PropertyKey[];
@@ -34,6 +34,13 @@ function yamlFault(
   };
 }
 
+function withMappings(value: unknown, around: readonly unknown[] = []): unknown {
+  if (!(value instanceof Map || Array.isArray(value))) return value;
+  if (around.includes(value)) throw new Error("an alias refers to what it stands in");
+  const inner = (item: unknown) => withMappings(item, [...around, value]);
+  return Array.isArray(value) ? value.map(inner) : mappingOf([...value].map(([key, item]) => [key, inner(item)]));
+}
+
 /** Undefined, with errors in the findings, when the text is not YAML. */
 export function readYaml(source: Source, findings: Findings): Field | undefined {
   const document = parseDocument(source.text, {
@@ -56,7 +63,8 @@ export function readYaml(source: Source, findings: Findings): Field | undefined 
     },
   });
   try {
-    if (!fault) return new Field({ source, document, findings }, [], document.toJS({ maxAliasCount: 1000 }));
+    const value = () => withMappings(document.toJS({ maxAliasCount: 1000, mapAsMap: true }));
+    if (!fault) return new Field({ source, document, findings }, [], value());
     findings.errors.push(yamlFault(source, fault));
   } catch (error) {
     findings.errors.push({ message: `Bad YAML: ${messageOf(error)}`, place: { source, offset: 0 } });

@@ -1,4 +1,5 @@
 // Runs what a node does: code, an action, or steps, loops and fan-outs of those.
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../text/diagnostic.ts";
 import type { Mapping } from "../text/exact-json.ts";
 import { runAction } from "./actions/run-action.ts";
@@ -6,7 +7,7 @@ import { type Effect, runCode } from "./bodies/run-code.ts";
 import { ExitRequest, WorkflowFailure } from "./failure.ts";
 import type { Processes } from "./processes.ts";
 import type { Scope } from "./template/template.ts";
-import { areEqual, bare, kindOf, type State, settled } from "./values.ts";
+import { bare, kindOf, type State } from "./values.ts";
 import type { ActionBody, Body, FanOutBody, Workflow } from "./workflow.ts";
 
 export interface BodyContext {
@@ -18,7 +19,7 @@ export interface BodyContext {
 /** A branch's results would otherwise hold those of the fan-out before it, doubling the state on each round of a loop. */
 export function withoutInheritedResults(final: State, initial: State): State {
   const { parallel_results, ...rest } = final;
-  return areEqual(parallel_results, initial.parallel_results) ? rest : final;
+  return isDeepStrictEqual(parallel_results, initial.parallel_results) ? rest : final;
 }
 
 async function useAction(body: ActionBody, scope: Scope, { settings, processes }: BodyContext): Promise<Effect> {
@@ -37,7 +38,7 @@ async function useAction(body: ActionBody, scope: Scope, { settings, processes }
 }
 
 async function fanOut(body: FanOutBody, scope: Scope, context: BodyContext): Promise<Effect> {
-  const items = bare(settled(body.items(scope)));
+  const items = bare(body.items(scope));
   if (!Array.isArray(items))
     throw new WorkflowFailure(`"items" must be a list, but it is ${kindOf(items)}`, body.place);
   const limit = Number(bare(body.maxConcurrency(scope)));

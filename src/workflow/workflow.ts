@@ -1,7 +1,7 @@
 // A checked workflow, ready to run.
 import type { Place } from "../text/diagnostic.ts";
 import type { Mapping } from "../text/exact-json.ts";
-import type { Piece } from "./template/jinja.ts";
+import type { Piece } from "./template/render.ts";
 import type { Rendered } from "./template/template.ts";
 
 export const MAX_WORKFLOW_BYTES = 4 * 2 ** 20;

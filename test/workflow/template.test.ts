@@ -32,7 +32,10 @@ test("templates give what Jinja on Python gives", () => {
     ["{{ state.n }}", 7],
     ["{{ state.d }}", { x: 1 }],
     ["{{ state.missing }}", null],
-    ["= {{ state.missing }} {{ state.items[0] }} {{ 4 / 2 }} [{{ env.NONE }}]", "= None {'k': 'a', 'ok': True} 2.0 []"],
+    [
+      "= {{ state.missing }} {{ state.items[0] }} {{ 4 / 2 }} [{{ env.NONE }}]",
+      "= None {'k': 'a', 'ok': True} 2.0 [None]",
+    ],
     ["{{ state.missing.deep | default('x') }}", "x"],
     ["{{ state.empty | default('x', true) }}", "x"],
     ["{{ state.empty or 'none' }}", "none"],

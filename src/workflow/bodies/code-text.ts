@@ -3,36 +3,42 @@ import { Script } from "node:vm";
 import { formatJson } from "../../text/exact-json.ts";
 import { findSlots } from "../../text/shell/find-slots.ts";
 import { referenceTo } from "../../text/shell/slots.ts";
-import type { Piece } from "../template/jinja.ts";
-import { bare, isNumber, settled, textOf, Verbatim } from "../values.ts";
-import { SLOT_PREFIX } from "./worker.ts";
+import { toStored } from "../python/stored.ts";
+import { Marked } from "../python/value.ts";
+import type { Piece } from "../template/render.ts";
+import { type Inserted, SLOT_PREFIX } from "./worker.ts";
 
 export interface CodeText {
   readonly source: string;
   /** What the source refers to and does not hold. */
-  readonly values: readonly unknown[];
+  readonly values: readonly Inserted[];
   /** For each line of the source, the line of the template that it came from. */
   readonly lines: readonly number[];
 }
 
+function codeOf({ text, value }: Piece): string | undefined {
+  if (value instanceof Marked) return value.code;
+  return value === undefined || typeof value === "number" || typeof value === "bigint" ? text : undefined;
+}
+
 /** The code around the values: there is one more part than there are values. */
-function separate(pieces: readonly Piece[]): { parts: string[]; values: unknown[]; lines: number[] } {
+function separate(pieces: readonly Piece[]): { parts: string[]; values: Inserted[]; lines: number[] } {
   const parts = [""];
-  const values: unknown[] = [];
+  const values: Inserted[] = [];
   const lines: number[] = [];
   let row = 0;
   for (const piece of pieces) {
     lines[row] = piece.line;
-    if ("value" in piece && !(piece.value instanceof Verbatim) && !isNumber(bare(piece.value))) {
-      values.push(settled(piece.value));
+    const code = codeOf(piece);
+    if (code === undefined) {
+      const value = toStored(piece.value ?? null);
+      values.push(typeof value === "string" ? { text: value } : { text: piece.text, value });
       parts.push("");
       continue;
     }
-    const code =
-      "text" in piece ? piece.text : piece.value instanceof Verbatim ? piece.value.code : textOf(piece.value);
     parts[values.length] += code;
     for (let ends = code.split("\n").length - 1, nth = 1; nth <= ends; nth++)
-      lines[++row] = piece.line + ("text" in piece ? nth : 0);
+      lines[++row] = piece.line + (piece.value === undefined ? nth : 0);
   }
   return { parts, values, lines };
 }
@@ -63,7 +69,8 @@ export function javascriptText(pieces: readonly Piece[]): CodeText {
   const source = joined(parts, (index) => {
     // `@@` compiles only inside a literal or a comment, which tells where the value stands.
     const isInLiteral = compiles(joined(parts, (other) => (other === index ? "@@" : "_")));
-    return isInLiteral ? escaped(textOf(values[index])) : `(${formatJson(values[index])})`;
+    const { text = "", value = text } = values[index] ?? {};
+    return isInLiteral ? escaped(text) : `(${formatJson(value)})`;
   });
   return { source, values: [], lines };
 }
@@ -84,7 +91,7 @@ function checkHeredocs(before: string, after: string): void {
 export function shellText(pieces: readonly Piece[]): CodeText {
   const { parts, values, lines } = separate(pieces);
   const marked = joined(parts, (index) => `{{${shellVariable(index)}}}`);
-  const texts = new Map(values.map((value, index) => [shellVariable(index), textOf(value)]));
+  const texts = new Map(values.map(({ text }, index) => [shellVariable(index), text]));
   if ([...texts.values()].some((text) => text.includes("\0")))
     throw new Error("A value holds a NUL character, which a shell cannot take");
   const slots = findSlots(marked, true, (name) => texts.has(name));
@@ -100,5 +107,5 @@ export function shellText(pieces: readonly Piece[]): CodeText {
   }
   source += marked.slice(copied);
   checkHeredocs(marked, source);
-  return { source, values: [...texts.values()], lines };
+  return { source, values, lines };
 }

@@ -31,7 +31,7 @@ async function runShell(body: CodeBody, code: CodeText, processes: Processes): P
   const lineFile = processes.tempFile("");
   // In a file of their own: values may be too large for the environment, and would shift the body's line numbers.
   const values = processes.tempFile(
-    code.values.map((value, index) => `${shellVariable(index)}=${shellQuote(String(value))}\n`).join(""),
+    code.values.map(({ text }, index) => `${shellVariable(index)}=${shellQuote(text)}\n`).join(""),
   );
   const noteLine = shell.endsWith("bash")
     ? `trap ${shellQuote(`echo "$? $LINENO" >${shellQuote(lineFile)}`)} ERR; `

@@ -43,8 +43,15 @@ def is_json(value):
     return value is None or isinstance(value, (str, int, float))
 
 
+def truth_of(value):
+    try:
+        return bool(value)
+    except Exception:
+        return True
+
+
 def pack(value):
-    """As JSON. Anything else travels as a pickle, beside what other languages see of it."""
+    """As JSON. Anything else travels as a pickle, beside what other languages and templates see of it."""
     kind = type(value)
     if value is None or kind in (str, int, bool) or (kind is float and value - value == 0):
         return value
@@ -52,18 +59,22 @@ def pack(value):
         return [pack(item) for item in value]
     if kind in (dict, BranchResult) and all(type(key) is str for key in value):
         return {key: pack(item) for key, item in value.items()}
+    facts = {"type": kind.__name__}
     if isinstance(value, dict):
         view = {str(key): pack(item) for key, item in value.items()}
+        facts["keys"] = [pack(key) for key in value]
     elif isinstance(value, (list, tuple, set, frozenset)):
         view = [pack(item) for item in value]
     elif isinstance(value, (int, float)) and value - value == 0:
         view = int(value) if isinstance(value, int) else float(value)
     else:
         view = str(value)
+    if kind is not tuple and not isinstance(value, dict):
+        facts.update(text=str(value), repr=repr(value), truth=truth_of(value))
     import pickle
 
     try:
-        return {PICKLE_KEY: pickle.dumps(value).hex(), "view": view}
+        return {PICKLE_KEY: pickle.dumps(value).hex(), "view": view, **facts}
     except Exception:
         if isinstance(view, str):
             raise TypeError("%s cannot be kept in the state" % kind.__name__) from None
@@ -73,6 +84,10 @@ def pack(value):
 def unpack(mapping):
     if PICKLE_KEY not in mapping:
         return mapping
+    # A tuple or a mapping with keys that are not text, from a template or a YAML file.
+    if mapping[PICKLE_KEY] is None:
+        view = mapping["view"]
+        return dict(zip(mapping["keys"], view.values())) if "keys" in mapping else tuple(view)
     import pickle
 
     return pickle.loads(bytes.fromhex(mapping[PICKLE_KEY]))
@@ -88,7 +103,7 @@ class Filler(ast.NodeTransformer):
         if isinstance(node.value, (str, bytes)):
             is_bytes = isinstance(node.value, bytes)
             text = node.value.decode("utf-8", "surrogateescape") if is_bytes else node.value
-            text = SLOT.sub(lambda slot: str(self.values[int(slot.group(1))]), text)
+            text = SLOT.sub(lambda slot: self.values[int(slot.group(1))]["text"], text)
             node.value = text.encode("utf-8", "surrogateescape") if is_bytes else text
         return node
 
@@ -133,7 +148,7 @@ def run(request):
     if isinstance(results, list):
         results[:] = [BranchResult(r) if isinstance(r, dict) and {"branch", "success", "state"} <= set(r) else r for r in results]
     given = dict(state=state, variables=variables, json=json, datetime=Datetime("datetime"), parallel_results=results)
-    given.update({"%s%d_" % (SLOT_PREFIX, index): value for index, value in enumerate(values)})
+    given.update({"%s%d_" % (SLOT_PREFIX, index): value.get("value", value["text"]) for index, value in enumerate(values)})
     # tojson writes these three.
     given.update(true=True, false=False, null=None)
     names = dict(given, __name__="__main__")

@@ -9,16 +9,30 @@ import { exitCodeOf } from "../../system/child.ts";
 import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { spawn } from "../../system/spawn.ts";
-import { formatJson, isMapping, type Mapping, parseJson } from "../../text/exact-json.ts";
-import { PythonObject } from "../values.ts";
+import {
+  entriesOf,
+  formatJson,
+  hasOnlyTextKeys,
+  isMapping,
+  type Mapping,
+  mappingOf,
+  parseJson,
+} from "../../text/exact-json.ts";
+import { PythonObject } from "../python/stored.ts";
 
 export type WorkerLanguage = "python" | "javascript";
+
+/** What a template put into a body: its text, for a string literal, and its value, unless that is the text. */
+export interface Inserted {
+  readonly text: string;
+  readonly value?: unknown;
+}
 
 export interface Request {
   readonly source: string;
   readonly isExpression: boolean;
   /** What each slot in Python source stands for. */
-  readonly values: readonly unknown[];
+  readonly values: readonly Inserted[];
   /** Absent when the body is only to be compiled. */
   readonly scope?: { readonly state: Mapping; readonly variables: Mapping };
 }
@@ -44,10 +58,26 @@ export const SLOT_PREFIX = `_tea_${Math.random().toString(36).slice(2)}_`;
 
 export const pythonProgram = ({ TEA_PYTHON }: Environment = process.env) => TEA_PYTHON || "python3";
 
-const pack = (value: unknown) =>
-  value instanceof PythonObject ? { [PICKLE_KEY]: value.pickle, view: value.view } : value;
-const unpack = (_: string, value: unknown) =>
-  isMapping(value) && typeof value[PICKLE_KEY] === "string" ? new PythonObject(value[PICKLE_KEY], value.view) : value;
+const objectShape = z.object({
+  [PICKLE_KEY]: z.string(),
+  view: z.unknown(),
+  type: z.string(),
+  keys: z.optional(z.array(z.unknown())),
+  text: z.optional(z.string()),
+  repr: z.optional(z.string()),
+  truth: z.optional(z.boolean()),
+});
+
+function pack(value: unknown): unknown {
+  if (value instanceof PythonObject) return { [PICKLE_KEY]: value.pickle, view: value.view };
+  if (!isMapping(value) || hasOnlyTextKeys(value)) return value;
+  return { [PICKLE_KEY]: null, view: mappingOf(Object.entries(value)), keys: entriesOf(value).map(([key]) => key) };
+}
+
+function unpack(_: string, value: unknown): unknown {
+  const object = isMapping(value) && PICKLE_KEY in value ? objectShape.safeParse(value).data : undefined;
+  return object ? new PythonObject(object[PICKLE_KEY], object.view, object) : value;
+}
 
 export class Worker {
   private readonly channel: Duplex | undefined;

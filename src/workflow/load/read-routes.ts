@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { isMapping } from "../../text/exact-json.ts";
 import { nearName } from "../../text/near-name.ts";
 import type { Field } from "../../text/yaml-file.ts";
-import { readCondition } from "../template/template.ts";
+import { readCondition, readGotoCondition } from "../template/template.ts";
 import { END, type Route, START } from "../workflow.ts";
 
 type Nodes = ReadonlyMap<string, Field>;
@@ -19,9 +19,9 @@ function nodeName(field: Field, nodes: Nodes, special?: string): string | undefi
   return field.error(`There is no node named "${name}"`, near && `Did you mean "${near}"?`);
 }
 
-function guardOf(field: Field, expected = true): Guard {
+function guardOf(field: Field, expected = true, read = readCondition): Guard {
   if (!field.isSet) return ALWAYS;
-  const holds = readCondition(field);
+  const holds = read(field);
   return {
     condition: (scope) => holds(scope) === expected,
     label: expected ? String(field.value) : `not (${field.value})`,
@@ -52,7 +52,7 @@ function readGoto(goto: Field, nodes: Nodes): Route[] {
   return goto.items.flatMap((rule) => {
     if (!rule.as(mapping)) return [];
     rule.allowOnly(["if", "to"], "in a goto");
-    return route(rule.get("to"), nodes, guardOf(rule.get("if")));
+    return route(rule.get("to"), nodes, guardOf(rule.get("if"), true, readGotoCondition));
   });
 }
 

@@ -1,11 +1,14 @@
 // Templates, conditions and templated settings of a workflow: checked when it loads, and rendered when it runs.
-import { isMapping, type Mapping } from "../../text/exact-json.ts";
+import { messageOf } from "../../text/diagnostic.ts";
+import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/exact-json.ts";
 import type { Field } from "../../text/yaml-file.ts";
 import { below, WorkflowFailure } from "../failure.ts";
-import { bare, isTrue, settled, textOf } from "../values.ts";
-import { compileJinja, type Piece } from "./jinja.ts";
-import { lookUp } from "./operators.ts";
-import { TemplateFault } from "./rewrite.ts";
+import { str } from "../python/repr.ts";
+import { fromStored, toStored } from "../python/stored.ts";
+import { isTrue, type Value } from "../python/value.ts";
+import { parseTemplate } from "./parse-template.ts";
+import { joinPieces, type Piece, render } from "./render.ts";
+import { type Body, TemplateFault } from "./syntax.ts";
 
 /** The names that a template sees. */
 export interface Scope extends Mapping {
@@ -15,53 +18,45 @@ export interface Scope extends Mapping {
 
 export type Rendered<T> = (scope: Scope) => T;
 
-export const hasJinja = (text: string) => /\{[{%#]/.test(text);
+/** Alone, `{#` is text unless a `#}` closes it. */
+export const hasJinja = (text: string) => /\{[{%]/.test(text) || (text.includes("{#") && text.includes("#}"));
 
-function withVariables(piece: Piece, variables: Mapping): Piece[] {
-  if (!("text" in piece) || !piece.text.includes("${")) return [piece];
-  let { line } = piece;
-  return piece.text.split(/\$\{([^{}\s]+)\}/).map((part, index) => {
-    if (index % 2 === 1)
-      return Object.hasOwn(variables, part) ? { value: variables[part], line } : { text: `\${${part}}`, line };
-    const text = { text: part, line };
-    line += part.split("\n").length - 1;
-    return text;
-  });
-}
-
-export function readPieces(field: Field, source: string, kind = "template"): Rendered<Piece[]> {
-  let render: Rendered<Piece[]> = () => [{ text: source, line: 0 }];
+function parse(field: Field, source: string, kind: string): Body {
   try {
-    if (hasJinja(source)) render = compileJinja(source);
+    if (hasJinja(source)) return parseTemplate(source);
   } catch (error) {
     if (!(error instanceof TemplateFault)) throw error;
-    const hint =
-      kind === "template" ? "Text that holds {{, {% or {# goes between {% raw %} and {% endraw %}." : undefined;
-    field.error(
-      `Bad ${kind}: ${error.message}`,
-      error.message.startsWith("unknown") ? undefined : hint,
-      below(field.place, error.line),
-    );
+    const mayBeText = kind === "template" && !/^unknown|not supported/.test(error.message);
+    const hint = mayBeText ? "Text that holds {{, {% or {# goes between {% raw %} and {% endraw %}." : undefined;
+    field.error(`Bad ${kind}: ${error.message}`, hint, below(field.place, error.line));
   }
+  return [{ kind: "text", text: source, line: 0 }];
+}
+
+function rendering<T>(field: Field, body: Body, kind: string, finish: (pieces: Piece[]) => T): Rendered<T> {
   return (scope) => {
     try {
-      return render(scope).flatMap((piece) => withVariables(piece, scope.variables));
+      return finish(render(body, scope));
     } catch (error) {
-      if (!(error instanceof TemplateFault)) throw error;
-      throw new WorkflowFailure(`The ${kind} failed: ${error.message}`, below(field.place, error.line));
+      const line = error instanceof TemplateFault ? error.line : 0;
+      throw new WorkflowFailure(`The ${kind} failed: ${messageOf(error)}`, below(field.place, line));
     }
   };
 }
 
+export function readPieces(field: Field, source: string): Rendered<Piece[]> {
+  return rendering(field, parse(field, source, "template"), "template", (pieces) => pieces);
+}
+
+const onlyValue = ([piece]: readonly Piece[]) => piece?.value ?? null;
+
 function readString(field: Field, source: string): Rendered<unknown> {
-  const render = readPieces(field, source);
-  const isOneExpression = /^\s*\{\{(?:(?!\{\{)[\s\S])*\}\}\s*$/.test(source);
-  return (scope) => {
-    const pieces = render(scope);
-    const only = isOneExpression ? pieces.find((piece) => "value" in piece) : undefined;
-    if (only && "value" in only && typeof bare(only.value) !== "string") return settled(only.value);
-    return pieces.map((piece) => ("text" in piece ? piece.text : textOf(piece.value))).join("");
-  };
+  const body = parse(field, source, "template");
+  const parts = body.filter((part) => part.kind !== "text" || part.text.trim() !== "");
+  const isOneExpression = parts.length === 1 && parts[0]?.kind === "output";
+  return isOneExpression
+    ? rendering(field, parts, "template", (pieces) => toStored(onlyValue(pieces)))
+    : rendering(field, body, "template", joinPieces);
 }
 
 /** Any YAML value, templated at every depth. A string that is exactly one `{{ expr }}` keeps its type. */
@@ -76,36 +71,54 @@ export function readValue(field: Field): Rendered<unknown> {
 }
 
 export function readMapping(field: Field): Rendered<Mapping> {
-  const entries = field.keys.map((key) => [key, readValue(field.get(key))] as const);
-  return (scope) => Object.fromEntries(entries.map(([key, item]) => [key, item(scope)]));
+  const keys = isMapping(field.value) ? entriesOf(field.value).map(([key]) => key) : [];
+  const items = field.keys.map((key) => readValue(field.get(key)));
+  return (scope) => mappingOf(items.map((item, at) => [keys[at], item(scope)]));
 }
 
 const QUOTED_BRACES = /(['"])\{\{((?:(?!\{\{).)*?)\}\}\1/g;
 const STRING_OR_BRACES = /'[^']*'|"[^"]*"|\{\{-?([\s\S]*?)-?\}\}/g;
 
 /** A Jinja expression, with or without braces around it or around its parts. */
-export function readExpression(field: Field, written: string, kind: string): Rendered<unknown> {
+function readBare<T>(field: Field, written: string, kind: string, finish: (value: Value) => T): Rendered<T> {
+  const isWhole = /^\s*\{\{(?!.*\{\{).*\}\}\s*$/s.test(written);
   const source = written
     .replace(QUOTED_BRACES, "(($2) | string)")
     .replace(STRING_OR_BRACES, (whole, inner?: string) => (inner === undefined ? whole : `(${inner})`));
-  if (source.includes("{{") || source.trim() === "") field.error(`Bad ${kind}: it is not one expression`);
-  const render = readPieces(field, `{{ (${source}) }}`, kind);
-  return (scope) => {
-    const [piece] = render(scope);
-    return piece && "value" in piece ? piece.value : undefined;
-  };
+  if (!isWhole && (source.includes("{{") || source.trim() === "")) field.error(`Bad ${kind}: it is not one expression`);
+  const body = parse(field, isWhole ? written.trim() : `{{ (${source}) }}`, kind);
+  return rendering(field, body, kind, (pieces) => finish(onlyValue(pieces)));
 }
 
-const BARE_KEY = /^\s*(!|not\s)?\s*(?!(?:[Tt]rue|[Ff]alse|[Nn]one)\s*$)([A-Za-z_]\w*)\s*$/;
+export const readExpression = (field: Field, written: string, kind: string): Rendered<unknown> =>
+  readBare(field, written, kind, toStored);
 
-export function readCondition(field: Field): Rendered<boolean> {
+const BARE_KEY = /^\s*(!|not\s)?\s*(?!(?:[Tt]rue|[Ff]alse|[Nn]one)\s*$)([A-Za-z_]\w*)\s*$/;
+const SAYS_NO = /^\s*(false|no|none|0)?\s*$/i;
+
+function readJudged(field: Field, judge: (value: Value) => boolean, judgeText = judge): Rendered<boolean> {
   const { value } = field;
   if (typeof value !== "string") {
     if (typeof value !== "boolean") field.error(`"${field.name}" must be an expression, such as state.count < 3`);
     return () => value === true;
   }
   const [, negated, key] = BARE_KEY.exec(value) ?? [];
-  if (key) return ({ state }) => isTrue(lookUp(state, key)) !== Boolean(negated);
-  const evaluate = readExpression(field, value, "condition");
-  return (scope) => isTrue(evaluate(scope));
+  if (key) return ({ state }) => judge(fromStored(Object.hasOwn(state, key) && state[key])) !== Boolean(negated);
+  if (!value.includes("{%")) return readBare(field, value, "condition", judge);
+  return rendering(field, parse(field, value.trim(), "condition"), "condition", (pieces) =>
+    judgeText(joinPieces(pieces)),
+  );
 }
+
+/** Of an edge or a loop, which goes by Python's truth. */
+export function readCondition(field: Field): Rendered<boolean> {
+  return readJudged(field, isTrue, (text) => {
+    if (text !== "" && SAYS_NO.test(str(text)))
+      throw new Error(`it gives the text "${text}", which would count as true; write it as one expression`);
+    return isTrue(text);
+  });
+}
+
+/** Of a `goto`, for which text such as "false" or "no" is false too, as an agent may answer. */
+export const readGotoCondition = (field: Field) =>
+  readJudged(field, (value) => isTrue(value) && !SAYS_NO.test(str(value)));
