@@ -47,7 +47,7 @@ test(
       (await rig.tea(["status"])).stdout,
       /a .*running .*job \d+ on node\d[\s\S]*late .*queued .*job \d+: \w+/,
     );
-    assert.match((await rig.tea(["report"])).stdout, /Slurm job<\/dt><dd>\d+<.*?<dt>Queued for<\/dt><dd>\w+/);
+    assert.match((await rig.tea(["report"])).stdout, /"Slurm job","\d+"\],\["Queued for","\w+"/);
     for (const id of "ab") rig.finish(id);
     const { code, nodes } = await running.done;
     assert.deepEqual(
