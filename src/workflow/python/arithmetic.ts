@@ -1,9 +1,10 @@
 // Python's operators on numbers, text and lists.
-import { isNegative, magnitudeOf, nearestFloat, ratioOf } from "./floats.ts";
+import { isNegative, magnitudeOf, nearestFloat } from "./floats.ts";
 import { asHtml, isMarkup, madeFrom, markupOf } from "./markup.ts";
 import { toFloat } from "./numbers.ts";
 import { asInteger, withinLimit } from "./parameters.ts";
 import { percentFormat } from "./percent-format.ts";
+import { nearestPower } from "./power.ts";
 import { isTuple, kindOf, numberOf, plain, refuse, Sequence, type Value } from "./value.ts";
 
 type Binary = (left: Value, right: Value) => Value;
@@ -45,14 +46,9 @@ function floatPower(base: number, exponent: number): number {
   if (base === 1 || (base === -1 && Math.abs(exponent) === Number.POSITIVE_INFINITY)) return 1;
   if (base === 0 || !Number.isFinite(base) || !Number.isFinite(exponent)) return base ** exponent;
   if (base < 0 && !Number.isInteger(exponent)) refuse("a complex number");
-  let power = exponent === 0.5 ? Math.sqrt(base) : base ** exponent;
-  // JavaScript's power is often off in the last digit.
-  if (Number.isInteger(exponent) && Math.abs(exponent) <= 2000) {
-    const [top = 0n, bottom = 1n] = ratioOf(base).map((part) => part ** BigInt(Math.abs(exponent)));
-    power = exponent < 0 ? nearestFloat(bottom, top) : nearestFloat(top, bottom);
-  }
-  if (!Number.isFinite(power)) throw new Error("the number is too large");
-  return power;
+  const rough = base ** exponent;
+  if (!Number.isFinite(rough)) throw new Error("the number is too large");
+  return rough === 0 ? rough : Math.sign(rough) * nearestPower(Math.abs(base), exponent);
 }
 
 function integerPower(base: bigint, exponent: bigint): Value {

@@ -12,6 +12,8 @@ function withSortedKeys(value: Value): Value {
   if (Array.isArray(value)) return value.map(withSortedKeys);
   if (isTuple(value) && !value.details.fields) return new Sequence("tuple", value.items.map(withSortedKeys));
   if (!(value instanceof Dict)) return value;
+  const kinds = new Set(value.entries().map(([key]) => kindOf(key)));
+  if (kinds.size > 1) refuse("sorting keys of several types");
   return Dict.of(sorted(value.entries(), ([key]) => key).map(([key, item]) => [key, withSortedKeys(item)]));
 }
 
