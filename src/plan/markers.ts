@@ -14,9 +14,25 @@ const MARKER_ID = /^(?:start|end)$/i;
 /** How many ids may be compared in all, so that a plan in which every node is faulty is still read quickly. */
 const NEAR_ID_BUDGET = 500_000;
 
-export function isMarker(node: DotNode): boolean {
-  if (!hasMarkerShape(node) && !MARKER_ID.test(node.id)) return false;
+export function isMarker(node: DotNode, runsWorkflow = false): boolean {
+  if (!hasMarkerShape(node) && (!MARKER_ID.test(node.id) || (runsWorkflow && isStory(node)))) return false;
   return !WORK.some((name) => node.own.has(name) && attributeOf(node, name));
+}
+
+const isBox = (node: DotNode) => /^(?:box|rect|rectangle)$/.test(attributeOf(node, "shape")?.value ?? "");
+
+/** Under a workflow no node needs work, so a `start` or an `end` is told from a story by what is written on it. */
+function isStory(node: DotNode): boolean {
+  const label = node.own.get("label")?.value.trim() ?? "";
+  return (node.own.has("shape") && isBox(node)) || !/^(?:start|end|\\N|)$/i.test(label);
+}
+
+/** Of markers that are drawn just as the stories are. */
+export function warnOfBoxes(markers: Iterable<DotNode>, faults: FaultList): void {
+  for (const { id, offset } of [...markers].filter(isBox)) {
+    const hint = "To run it, write shape=box on the node. To keep it a marker, give it shape=ellipse.";
+    faults.warn({ message: `${quoted(id)} is a marker, so the workflow does not run for it`, offset, hint });
+  }
 }
 
 function hasMarkerShape(node: DotNode): boolean {

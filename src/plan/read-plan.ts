@@ -20,7 +20,7 @@ import { withFixedLists } from "./foreach/fixed-lists.ts";
 import type { Reading } from "./inner/inner-files.ts";
 import { InnerFiles } from "./inner/inner-files.ts";
 import { InnerPlans } from "./inner/inner-plans.ts";
-import { checkMarkers, isMarker, missingWork } from "./markers.ts";
+import { checkMarkers, isMarker, missingWork, warnOfBoxes } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
 import type { Input } from "./placeholders/placeholders.ts";
@@ -66,7 +66,8 @@ function readFile(source: Source, asked: ReadOptions, files: InnerFiles): Readin
 
 function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults: FaultList): Plan {
   const settings = new SettingsReader(graph, faults);
-  const markers = new Set(graph.nodes.filter(isMarker));
+  const markers = new Set(graph.nodes.filter((node) => isMarker(node, options.runsWorkflow)));
+  if (options.runsWorkflow) warnOfBoxes(markers, faults);
   const jobs = graph.nodes.filter((node) => !markers.has(node));
   warnOfUnknown(graph, checkMarkers(markers, settings.nearMisses, faults), faults);
   const hasAllWork = options.runsWorkflow && jobs.length > 0;

@@ -43,3 +43,17 @@ test("a dry run only warns of both", () => {
   assert.deepEqual(jobsOf(plan ?? assert.fail())[0]?.work, {});
   assert.deepEqual(read("", { missingWork: "warn" }).plan, { nodes: [] });
 });
+
+test("under a workflow, a start or an end with a box or a label of its own is a story", () => {
+  const body = `START [label="story-1"] End [shape=box] start [label="Start"] end [label="Done", shape=ellipse]
+    node [shape=box] Start`;
+  const { plan, warnings } = read(body, { runsWorkflow: true });
+  assert.deepEqual(
+    jobsOf(plan).map(({ id }) => id),
+    ["START", "End"],
+  );
+  assert.deepEqual(
+    warnings.map(({ message }) => message),
+    ['"Start" is a marker, so the workflow does not run for it'],
+  );
+});

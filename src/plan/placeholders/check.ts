@@ -83,7 +83,7 @@ export class PlaceholderCheck {
       const read = posix ? this.#read.posix : this.#read.foreign;
       const perNode = read.get(attribute) ?? this.#checkText(attribute, kind === "shell", shell);
       if (!node.own.has(name)) read.set(attribute, perNode);
-      this.#checkFor(node, label, perNode, name === "teardown");
+      this.#checkFor(node, label, perNode, name === "teardown", runsWorkflow);
     }
   }
 
@@ -92,7 +92,13 @@ export class PlaceholderCheck {
     return this.#byId.get(id) ?? this.#owners.get(id);
   }
 
-  #checkFor(node: DotNode, label: string, { inArithmetic, sources }: PerNode, seesOwnOutputs: boolean): void {
+  #checkFor(
+    node: DotNode,
+    label: string,
+    { inArithmetic, sources }: PerNode,
+    seesOwnOutputs: boolean,
+    runsWorkflow: boolean,
+  ): void {
     for (const [name, offset] of inArithmetic) {
       if (INTEGER.test(name === "id" ? node.id : label)) continue;
       this.#faults.error(notAnInteger(name, this.#resolve(name)?.variable ?? name, offset));
@@ -101,7 +107,7 @@ export class PlaceholderCheck {
     for (const [id, offset] of sources) {
       const source = this.#node(id);
       if (!source || (seesOwnOutputs && source === node && source.id === id)) continue;
-      const kind = isMarker(source) ? "marker" : source.id === id && isPlanNode(source) && "plan";
+      const kind = isMarker(source, runsWorkflow) ? "marker" : source.id === id && isPlanNode(source) && "plan";
       if (!kind && this.#ancestry.isBefore(source, node)) continue;
       const [problem, hint] = kind
         ? [`which is a ${kind}`, `Name the node that writes it${kind === "plan" ? `, as ${id}/NODE` : ""}.`]
