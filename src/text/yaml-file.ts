@@ -117,6 +117,11 @@ export class Field {
     return new Field(this.file, [...this.path, key], isThere ? Reflect.get(value, key) : undefined);
   }
 
+  /** The same place, with what its value has become. */
+  holding(value: unknown): Field {
+    return new Field(this.file, this.path, value);
+  }
+
   get items(): Field[] {
     return Array.isArray(this.value) ? this.value.map((_, index) => this.get(index)) : [];
   }

@@ -1,11 +1,13 @@
 // Walks a workflow from node to node. It knows no plan, no tmux and no display.
 import { setImmediate as yieldToSignals } from "node:timers/promises";
-import type { Mapping } from "../text/exact-json.ts";
+import { type Mapping, mergeMappings } from "../text/exact-json.ts";
 import { WorkflowFailure } from "./failure.ts";
+import { withoutInheritedResults } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";
-import { type BodyContext, runBody, withoutInheritedResults } from "./run-body.ts";
+import { type BodyContext, runBody } from "./run-body.ts";
 import type { Scope } from "./template/template.ts";
 import type { State } from "./values.ts";
+import { Variables } from "./variables.ts";
 import { END, type Route, START, type Workflow } from "./workflow.ts";
 
 export interface EngineOptions {
@@ -22,7 +24,7 @@ interface Branch {
 }
 
 class Walk {
-  private readonly names: Omit<Scope, "state"> & Pick<Scope, "variables">;
+  private readonly names: Mapping;
   private readonly context: BodyContext;
   private steps = 0;
 
@@ -30,14 +32,18 @@ class Walk {
     private readonly workflow: Workflow,
     input: State,
     private readonly options: EngineOptions,
+    variablesOf: Map<Workflow, Variables>,
   ) {
-    const { variables, settings, data } = workflow;
+    const { settings, data } = workflow;
     const { processes, maxSteps } = options;
-    this.names = { variables, settings, data, input, env: { ...process.env } };
+    const variables = variablesOf.get(workflow) ?? new Variables(workflow.variables);
+    variablesOf.set(workflow, variables);
+    this.names = { settings, data, input, env: { ...process.env } };
     this.context = {
       processes,
       settings,
-      runSubgraph: (inner, state) => runWorkflow(inner, state, { processes, maxSteps }),
+      variables,
+      runSubgraph: (inner, state) => runWorkflow(inner, state, { processes, maxSteps }, variablesOf),
     };
   }
 
@@ -49,7 +55,8 @@ class Walk {
         if (node !== START) ({ state, result } = await this.runNode(node, state));
         const routes = this.routesFrom(node, { ...this.scope(state), result });
         const [{ to, fanIn, isImplicit }] = routes;
-        if (fanIn !== undefined) state = { ...state, parallel_results: await this.inParallel(routes, fanIn, state) };
+        if (fanIn !== undefined)
+          state = mergeMappings(state, { parallel_results: await this.inParallel(routes, fanIn, state) });
         // The next node in the list may be another branch, which is running already.
         node = fanIn ?? (isImplicit && branch?.siblings.has(to) ? END : to);
       } catch (error) {
@@ -61,7 +68,12 @@ class Walk {
   }
 
   private scope(state: State): Scope {
-    return { ...this.names, state, parallel_results: state.parallel_results };
+    return {
+      ...this.names,
+      variables: this.context.variables.current,
+      state,
+      parallel_results: state.parallel_results,
+    };
   }
 
   private async runNode(node: string, state: State) {
@@ -112,8 +124,13 @@ class Walk {
   }
 }
 
-/** Resolves with the final state. Rejects with a `WorkflowFailure`. */
-export function runWorkflow(workflow: Workflow, input: State, options: EngineOptions): Promise<State> {
-  const state = { ...workflow.initialState, ...input };
-  return new Walk(workflow, state, options).from(START, state);
+/** Resolves with the final state. Rejects with a `WorkflowFailure`. Every run of one subgraph has the same variables. */
+export function runWorkflow(
+  workflow: Workflow,
+  input: State,
+  options: EngineOptions,
+  variablesOf = new Map<Workflow, Variables>(),
+): Promise<State> {
+  const state = mergeMappings(workflow.initialState, input);
+  return new Walk(workflow, state, options, variablesOf).from(START, state);
 }

@@ -4,6 +4,8 @@ import { type Diagnostic, lineAndColumn, type Place } from "../text/diagnostic.t
 export class WorkflowFailure extends Error implements Diagnostic {
   /** Filled in by the innermost node that the failure passes through. */
   node: string | undefined;
+  /** A Python exception's own text, which is what a fan-out's entry holds. */
+  reason: string | undefined;
 
   constructor(
     message: string,

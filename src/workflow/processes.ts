@@ -20,7 +20,7 @@ export class Processes {
   /** With `--stream`, what nodes print must stay out of stdout. Workers that print nowhere only check code. */
   constructor(
     private readonly printsTo: Stream | "nowhere",
-    private readonly environment: Environment = process.env,
+    readonly environment: Environment = process.env,
   ) {}
 
   async use<T>(work: (processes: Processes) => Promise<T>): Promise<T> {

@@ -1,102 +1,62 @@
 // Runs what a node does: code, an action, or steps, loops and fan-outs of those.
-import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../text/diagnostic.ts";
-import type { Mapping } from "../text/exact-json.ts";
+import { type Mapping, mergeMappings } from "../text/exact-json.ts";
 import { runAction } from "./actions/run-action.ts";
 import { type Effect, runCode } from "./bodies/run-code.ts";
-import { ExitRequest, WorkflowFailure } from "./failure.ts";
+import { WorkflowFailure } from "./failure.ts";
+import { fanOut } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";
 import type { Scope } from "./template/template.ts";
-import { bare, kindOf, type State } from "./values.ts";
-import type { ActionBody, Body, FanOutBody, Workflow } from "./workflow.ts";
+import { OTHER_PROGRAM, Unsupported } from "./unsupported.ts";
+import type { State } from "./values.ts";
+import type { Variables } from "./variables.ts";
+import type { ActionBody, Body, Workflow } from "./workflow.ts";
 
 export interface BodyContext {
   readonly processes: Processes;
   readonly settings: Mapping;
+  readonly variables: Variables;
   runSubgraph(workflow: Workflow, input: State): Promise<State>;
 }
 
-/** A branch's results would otherwise hold those of the fan-out before it, doubling the state on each round of a loop. */
-export function withoutInheritedResults(final: State, initial: State): State {
-  const { parallel_results, ...rest } = final;
-  return isDeepStrictEqual(parallel_results, initial.parallel_results) ? rest : final;
-}
-
-async function useAction(body: ActionBody, scope: Scope, { settings, processes }: BodyContext): Promise<Effect> {
-  const parameters = body.parameters(scope);
-  const returned = await runAction(body.uses, parameters, settings, processes).catch((error) => {
-    throw new WorkflowFailure(messageOf(error), body.place);
+async function useAction(body: ActionBody, scope: Scope, { settings, processes }: BodyContext) {
+  const returned = await runAction(body, body.parameters(scope), settings, processes).catch((error) => {
+    throw new WorkflowFailure(messageOf(error), body.place, error instanceof Unsupported ? OTHER_PROGRAM : undefined);
   });
   const { output } = body;
-  const stored =
-    output === undefined
-      ? returned
-      : typeof output === "string"
-        ? { [output]: returned }
-        : output({ ...scope, result: returned });
-  return { state: { ...scope.state, ...stored }, result: { ...returned, ...stored } };
+  if (output === undefined) return { returned, stored: returned };
+  const stored = typeof output === "string" ? { [output]: returned } : output({ ...scope, result: returned });
+  return { returned, stored };
 }
 
-async function fanOut(body: FanOutBody, scope: Scope, context: BodyContext): Promise<Effect> {
-  const items = bare(body.items(scope));
-  if (!Array.isArray(items))
-    throw new WorkflowFailure(`"items" must be a list, but it is ${kindOf(items)}`, body.place);
-  const limit = Number(bare(body.maxConcurrency(scope)));
-  if (!Number.isInteger(limit) || limit < 1)
-    throw new WorkflowFailure('"max_concurrency" must be 1 or more', body.place);
-  const results: Mapping[] = [];
-  let exit: ExitRequest | undefined;
-  let isStopped = false;
+function upToDate(scope: Scope, state: State, { variables }: BodyContext): Scope {
+  return { ...scope, state, parallel_results: state.parallel_results, variables: variables.current };
+}
 
-  const runBranch = async (item: unknown, index: number): Promise<Mapping> => {
-    const startedAt = performance.now();
-    const names = { [body.itemKey]: item, [body.indexKey]: index };
-    let state = { ...scope.state, ...names };
-    let error = isStopped ? "Not started, because an earlier branch failed" : null;
-    try {
-      if (!isStopped) state = (await runBody(body.branch, { ...scope, ...names, state }, context)).state;
-    } catch (failure) {
-      if (failure instanceof ExitRequest) exit ??= failure;
-      else if (!(failure instanceof WorkflowFailure)) throw failure;
-      error = failure.message;
-      isStopped ||= body.failFast || exit !== undefined;
-    }
-    const timing_ms = Math.round(performance.now() - startedAt);
-    return {
-      branch: `${body.name}[${index}]`,
-      success: error === null,
-      state: withoutInheritedResults(state, scope.state),
-      error,
-      timing_ms,
-    };
-  };
-
-  const queue = items.entries();
-  const lane = async () => {
-    for (const [index, item] of queue) results[index] = await runBranch(item, index);
-  };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, lane));
-  if (exit) throw exit;
-  const result = { parallel_results: results, ...(body.outputKey && { [body.outputKey]: results }) };
-  return { state: { ...scope.state, ...result }, result };
+/** The entry of an action holds only what that stored, so a key that it lacks is not answered by the state before it. */
+async function runBranch(body: Body, scope: Scope, context: BodyContext): Promise<State> {
+  if (body.kind !== "action") return (await runBody(body, scope, context)).state;
+  return (await useAction(body, upToDate(scope, scope.state, context), context)).stored;
 }
 
 export async function runBody(body: Body, scope: Scope, context: BodyContext): Promise<Effect> {
   let effect: Effect = { state: scope.state, result: {} };
-  const current = (): Scope => ({ ...scope, state: effect.state, parallel_results: effect.state.parallel_results });
+  const current = () => upToDate(scope, effect.state, context);
   const then = async (next: Body) => {
     const { state, result } = await runBody(next, current(), context);
-    effect = { state, result: { ...effect.result, ...result } };
+    effect = { state, result: mergeMappings(effect.result, result) };
   };
   switch (body.kind) {
     case "code":
-      return runCode(body, current(), context.processes);
-    case "action":
-      return useAction(body, current(), context);
+      return context.variables.inTurn(body, () => runCode(body, current(), context));
+    case "action": {
+      const { returned, stored } = await useAction(body, current(), context);
+      return { state: mergeMappings(scope.state, stored), result: mergeMappings(returned, stored) };
+    }
     case "fan_out":
-      return fanOut(body, current(), context);
+      return fanOut(body, current(), (branch) => runBranch(body.branch, branch, context));
     case "subgraph": {
-      const state = await context.runSubgraph(body.workflow, { ...scope.state, ...body.input(current()) });
+      const state = await context.runSubgraph(body.workflow, body.input(current()));
       return { state, result: state };
     }
     case "steps":

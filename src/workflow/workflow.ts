@@ -5,6 +5,7 @@ import type { Piece } from "./template/render.ts";
 import type { Rendered } from "./template/template.ts";
 
 export const MAX_WORKFLOW_BYTES = 4 * 2 ** 20;
+export const DEFAULT_CONCURRENCY = 32;
 export const START = "__start__";
 export const END = "__end__";
 
@@ -27,6 +28,8 @@ export interface ActionBody {
   readonly uses: "file.read" | "file.write" | "llm.call";
   readonly parameters: Rendered<Mapping>;
   readonly output: string | Rendered<Mapping> | undefined;
+  /** The workflow stores or reads the outcome, so a failed write need not fail the node. */
+  readonly isChecked: boolean;
   readonly place: Place;
 }
 
@@ -79,8 +82,6 @@ export interface Workflow {
   readonly data: unknown;
   readonly settings: Mapping;
   readonly initialState: Mapping;
-  /** The text of its file, and of its subgraphs. */
-  readonly sources: readonly string[];
   /** Every code body, those of subgraphs too. */
   readonly code: readonly CodeBody[];
 }

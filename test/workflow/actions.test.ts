@@ -90,3 +90,70 @@ test("a failure, a timeout and a missing program are results, and leave no proce
   }
   assert.deepEqual(await rig.processes(), []);
 });
+
+test("a path may start in a home folder, and a failure tells its type", async (t) => {
+  const rig = new Rig(t);
+  const read = (name, path, output = name) => ({ name, uses: "file.read", with: { path }, output });
+  const write = (name, path) => ({ name, uses: "file.write", with: { path, content: "text" }, output: name });
+  const nodes = [
+    write("home", "~/notes/a"),
+    write("plain", "~no-such-user/~/b"),
+    write("refused", "flow.yaml/c"),
+    read("back", "file://~/notes/a"),
+    read("gone", "~/gone"),
+    read("folder", "~"),
+    read("mapped", "gone", { text: "{{ result.content }}", found: "{{ result.success }}", none: null }),
+  ];
+  const { result } = await runWorkflow(rig, { nodes });
+  assert.deepEqual([result.home.path, rig.read("../home/notes/a"), result.back.content], ["~/notes/a", "text", "text"]);
+  assert.equal(rig.read("~no-such-user/~/b"), "text");
+  assert.deepEqual(result.gone, { success: false, error: "File not found: ~/gone", error_type: "not_found" });
+  assert.deepEqual([result.folder.error_type, result.refused.error_type], ["read_error", "write_error"]);
+  assert.deepEqual([result.text, result.found, result.none], ["", false, null]);
+});
+
+test("a failed write fails its node, unless the workflow looks at the outcome", async (t) => {
+  const rig = new Rig(t);
+  const write = { name: "write", uses: "file.write", with: { path: "flow.yaml/a", content: "text" } };
+  assert.equal((await runWorkflow(rig, { nodes: [write] })).code, 1);
+  const goto = [{ if: "not state.success", to: "__end__" }];
+  const { code, result, stderr } = await runWorkflow(rig, { nodes: [{ ...write, goto }] });
+  assert.deepEqual([code, result.error_type, /^Cannot write/.test(stderr)], [0, "write_error", true]);
+});
+
+test("providers are templates, the one under llm replaces the other, and llm gives a call's defaults", async (t) => {
+  const rig = new Rig(t);
+  for (const name of ["claude", "other"]) rig.write(`../bin/${name}`, AGENT, 0o755);
+  rig.write("../home/agent", AGENT, 0o755);
+  const settings = {
+    shell_providers: {
+      mine: { command: "false", env: { KEY: "bare" } },
+      other: { env: { KEY: "{{ env.WANTED }}" }, timeout: 0.001 },
+      claude: { command: "other" },
+      unused: { command: "{{ env.UNSET }}" },
+    },
+    llm: {
+      shell_provider: "{{ variables.who }}",
+      system: "Be {{ variables.size }}.",
+      timeout: "{{ 60 * 10 }}",
+      shell_providers: { mine: { command: "~/agent", args: ["--model={{ variables.size }}", "${size}"] } },
+    },
+  };
+  const ask = (name, more) => ({ name, uses: "llm.call", with: { prompt: "Hi", ...more }, output: name });
+  const nodes = [
+    { name: "late", run: "variables['size'] = 'small'" },
+    ask("mine"),
+    ask("other", { shell_provider: "other", system: "" }),
+    ask("claude", { shell_provider: "claude", system: "Own." }),
+  ];
+  const workflow = { variables: { who: "mine", size: "large" }, settings, nodes };
+  const { result, stderr } = await runWorkflow(rig, workflow, [], { env: { WANTED: "high" } });
+  assert.deepEqual(
+    ["mine", "other", "claude"].map((name) => JSON.parse(result?.[name].content ?? stderr)),
+    [
+      { args: ["--model=large", "large"], stdin: "System: Be large.\n\nHi" },
+      { args: [], stdin: "Hi", key: "high" },
+      { args: [], stdin: "System: Own.\n\nHi" },
+    ],
+  );
+});

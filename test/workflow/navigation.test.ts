@@ -121,7 +121,7 @@ test("dynamic_parallel runs steps, actions and subgraphs, and reports a failed b
       [true, 2, 3, null],
     ],
   );
-  assert.match(result.seen[0][3], /^ZeroDivisionError/);
+  assert.match(result.seen[0][3], /by zero$/);
   assert.equal(rig.read("out/1"), "item 3");
   assert.deepEqual(
     result.doubled.map(({ state }) => state.out),

@@ -63,13 +63,14 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
       throw new TeaError(`${stray} needs --workflow`, { hint: "It applies to the workflow that each node runs." });
     return undefined;
   }
-  const file = resolve(workflow);
-  if (!existsSync(file)) throw new TeaError(`Cannot read ${workflow}: no such file`);
-  const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
-  const { digest, warnings } = await checkedDigest(workflow, environment);
-  printWarnings(warnings, flags);
+  const { isRemote } = await import("../../workflow/paths.ts");
+  const file = isRemote(workflow) ? workflow : resolve(workflow);
+  if (!isRemote(file) && !existsSync(file)) throw new TeaError(`Cannot read ${workflow}: no such file`);
   const [program = "", ...words] = given ?? [];
   const exec = given ? [program.includes("/") ? resolve(program) : program, ...words] : null;
+  const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
+  const { digest, warnings } = await checkedDigest({ file: workflow, exec }, environment);
+  printWarnings(warnings, flags);
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 

@@ -3,12 +3,13 @@
 import { StopSignals } from "../../system/stop-signals.ts";
 import { checkOutputPath, writeOutput } from "../../system/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { formatJson } from "../../text/exact-json.ts";
+import { mergeMappings } from "../../text/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { openWorkflowDisplay, type WorkflowDisplay } from "../../view/progress/workflow-display.ts";
 import { printLines } from "../../view/style.ts";
 import { type ExitCondition, matchedCondition } from "../../workflow/exit-conditions.ts";
 import { ExitRequest, WorkflowFailure } from "../../workflow/failure.ts";
+import { jsonPieces } from "../../workflow/json-pieces.ts";
 import { loadWorkflow } from "../../workflow/load/load-workflow.ts";
 import { Processes } from "../../workflow/processes.ts";
 import type { State } from "../../workflow/values.ts";
@@ -37,7 +38,7 @@ async function finalState(
   signals.onStop(() => {
     stopping = processes.stop(signals.killNow);
   });
-  let latest = { ...workflow.initialState, ...input };
+  let latest = mergeMappings(workflow.initialState, input);
   const onNodeComplete = (node: string, state: State) => {
     latest = state;
     display.nodeComplete(node, state);
@@ -54,13 +55,13 @@ async function finalState(
   if (await signals.settled()) {
     await stopping;
     const stopped = new TeaError(`Stopped by ${signals.received}`, { exitCode: signals.exitCode });
-    display.fail({ node: undefined, message: stopped.message });
+    await display.fail({ node: undefined, message: stopped.message });
     throw stopped;
   }
   const { state, error } = outcome;
   if (state) return state;
   if (!(error instanceof WorkflowFailure)) throw error;
-  display.fail(error);
+  await display.fail(error);
   const exitCode = (error instanceof ExitRequest && error.code & 0xff) || EXIT.failure;
   throw new TeaError(`Node "${error.node}" failed: ${error.message}`, {
     place: error.place,
@@ -77,8 +78,9 @@ export async function runWorkflowFile(file: string, flags: WorkflowFlags): Promi
     printWarnings(warnings, flags);
     const display = openWorkflowDisplay(workflow, flags);
     const final = await finalState(workflow, input, processes, display, flags.maxSteps);
-    if (flags.output) await writeOutput(flags.output, `${formatJson(final, { indent: 2 })}\n`);
-    display.complete(final);
+    await display.caughtUp();
+    if (flags.output) await writeOutput(flags.output, jsonPieces(final, { indent: 2 }));
+    await display.complete(final);
     return final;
   });
   const matched = matchedCondition(state, flags.failOnState ?? []);

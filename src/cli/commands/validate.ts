@@ -2,7 +2,7 @@
 
 import { checkPlan } from "../../plan/load-plan.ts";
 import { STDIN } from "../../system/text-file.ts";
-import { EXIT, type Findings } from "../../text/diagnostic.ts";
+import { EXIT, type Findings, TeaError } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { planSize } from "../../view/listings/plan-view.ts";
@@ -16,6 +16,7 @@ const MOST_SHOWN = 200;
 
 interface ValidateFlags extends InputFlags {
   workflow?: string;
+  exec?: string[];
 }
 
 function printFindings(file: string, { errors, warnings }: Findings, size: string | undefined): number {
@@ -37,13 +38,19 @@ async function validateWorkflow(file: string): Promise<number> {
 
 export async function validate(named: string | undefined, flags: ValidateFlags): Promise<number> {
   const { file, directory } = namedOrDefault(named);
-  const { workflow } = flags;
+  const { workflow, exec } = flags;
+  if (exec && !workflow)
+    throw new TeaError("--exec needs --workflow", { hint: "It applies to the workflow that each node runs." });
   if (kindOfFile(file) === "workflow" && !flags.input && !flags.set && !workflow) return validateWorkflow(file);
   const input = (await inputOf(flags)) ?? {};
   const options = { input, directory, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
   const { plan, ...findings } = await checkPlan(file, options);
+  if (workflow && exec) {
+    // As a run does, this only makes sure that the file is there.
+    await (await import("../../workflow/load/load-workflow.ts")).checkedDigest({ file: workflow, exec }, process.env);
+  }
   return Math.max(
     printFindings(file, findings, plan && planSize(plan)),
-    workflow ? await validateWorkflow(workflow) : EXIT.success,
+    workflow && !exec ? await validateWorkflow(workflow) : EXIT.success,
   );
 }

@@ -1,7 +1,7 @@
 // Every command and its options.
 
 import { type Definition, option } from "./definition.ts";
-import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
+import { commandWords, countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { REQ_COMMAND } from "./req-commands.ts";
 import {
   agentRunOptions,
@@ -58,6 +58,7 @@ export const COMMANDS: readonly Definition[] = [
     options: [
       ...inputOptions(),
       option("--workflow <file>", "check the plan as it would run with this workflow", nonEmpty),
+      option("--exec <command>", "another program will run --workflow, so leave that unchecked", commandWords),
     ],
     examples: ["tea validate plan.dot"],
     load: async () => (await import("../commands/validate.ts")).validate,

@@ -76,7 +76,7 @@ export async function readAgain(
   let { workflow } = options;
   if (workflow) {
     const { checkedDigest } = await import("../../workflow/load/load-workflow.ts");
-    const { digest, warnings } = await checkedDigest(workflow.file, environment);
+    const { digest, warnings } = await checkedDigest(workflow, environment);
     request.onWarnings?.(warnings);
     workflow = { ...workflow, digest };
   }

@@ -1,7 +1,9 @@
 // Shows a workflow as it runs: as lines, as NDJSON, or as its graph.
-import { formatJson, type Mapping } from "../../text/exact-json.ts";
+import { writePieces } from "../../system/write-output.ts";
+import type { Mapping } from "../../text/exact-json.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { WorkflowFailure } from "../../workflow/failure.ts";
+import { jsonPieces } from "../../workflow/json-pieces.ts";
 import type { State } from "../../workflow/values.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { type NodeProgress, workflowGraphLines } from "../graph/workflow-graph.ts";
@@ -11,17 +13,24 @@ import { statusSymbol } from "../wording.ts";
 export interface WorkflowDisplay {
   nodeStart(node: string): void;
   nodeComplete(node: string, state: State): void;
-  complete(state: State): void;
-  fail(failure: Pick<WorkflowFailure, "node" | "message">): void;
+  /** Resolves once all that was shown so far is written. */
+  caughtUp(): Promise<void>;
+  complete(state: State): Promise<void>;
+  fail(failure: Pick<WorkflowFailure, "node" | "message">): Promise<void>;
 }
 
 function streamDisplay(workflow: Workflow): WorkflowDisplay {
-  const emit = (type: string, fields: Mapping) =>
-    printLines(process.stdout, [formatJson({ type, timestamp: new Date().toISOString(), ...fields })]);
-  emit("start", { workflow: workflow.name });
+  let written = Promise.resolve();
+  const emit = (type: string, fields: Mapping) => {
+    const pieces = jsonPieces({ type, timestamp: new Date().toISOString(), ...fields }, {});
+    written = written.then(() => writePieces(process.stdout, pieces));
+    return written;
+  };
+  void emit("start", { workflow: workflow.name });
   return {
     nodeStart: () => undefined,
-    nodeComplete: (node, state) => emit("node_complete", { node, state }),
+    nodeComplete: (node, state) => void emit("node_complete", { node, state }),
+    caughtUp: () => written,
     complete: (state) => emit("complete", { state }),
     fail: ({ node, message }) => emit("error", { node: node ?? null, error: message }),
   };
@@ -44,13 +53,14 @@ function textDisplay(
   return {
     nodeStart: (node) => note(node, "running"),
     nodeComplete: (node) => note(node, "succeeded"),
-    complete(state) {
+    caughtUp: () => Promise.resolve(),
+    async complete(state) {
       if (showGraph) print("");
       printGraph();
-      if (!quiet)
-        print(`Final state: ${formatJson(state, { spaced: true, indent: process.stdout.isTTY ? 2 : undefined })}`);
+      const style = { spaced: true, indent: process.stdout.isTTY ? 2 : undefined };
+      if (!quiet) await writePieces(process.stdout, jsonPieces(state, style, "Final state: "));
     },
-    fail({ node }) {
+    async fail({ node }) {
       if (node !== undefined) note(node, "failed");
       if (showGraph) print("");
       printGraph();

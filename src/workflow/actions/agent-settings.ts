@@ -1,11 +1,14 @@
 // Which program an `llm.call` runs, from the call, the file's settings and the agents that tea knows.
 
+import { basename } from "node:path";
 import * as z from "zod/mini";
 import type { TurnRequest } from "../../agent/turn.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import { PERMISSIONS, PRESETS, presetNamed } from "../../text/presets.ts";
 import type { Field } from "../../text/yaml-file.ts";
+import { withHome } from "../paths.ts";
+import { allowOnly, Unsupported } from "../unsupported.ts";
 import { isTrue, textOf } from "../values.ts";
 
 export interface Agent {
@@ -30,18 +33,18 @@ const KNOWN_AGENTS: Mapping = {
 const DEFAULT_TIMEOUT_SECONDS = 300;
 
 const providerShape = z.object({
-  command: z.optional(z.string()),
-  agent: z.optional(z.string()),
+  command: z.nullish(z.string()),
+  agent: z.nullish(z.string()),
   permissions: z.optional(z.enum(PERMISSIONS)),
-  model: z.optional(z.string()),
+  model: z.nullish(z.string()),
   args: z.optional(z.array(z.unknown())),
   env: z.optional(z.record(z.string(), z.unknown())),
-  timeout: z.optional(
+  timeout: z.nullish(
     z
       .unknown()
       .check(z.refine((value) => parseDuration(textOf(value)) !== undefined, "a duration, such as 600 or 10m")),
   ),
-  verbose: z.optional(z.boolean()),
+  verbose: z.optional(z.unknown()),
   stdin_mode: z.optional(z.enum(["pipe", "file"])),
 });
 
@@ -49,11 +52,11 @@ export function checkAgentSettings(settings: Field): void {
   for (const providers of [settings, settings.get("llm")].map((parent) => parent.get("shell_providers"))) {
     providers.as(z.nullish(z.record(z.string(), providerShape)));
     for (const name of providers.keys)
-      providers.get(name).allowOnly([...Object.keys(providerShape.shape), "description"], "in a shell provider");
+      allowOnly(providers.get(name), [...Object.keys(providerShape.shape), "description"], "in a shell provider");
   }
 }
 
-function within(parent: unknown, key: string): Mapping {
+export function within(parent: unknown, key: string): Mapping {
   const child = isMapping(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined;
   return isMapping(child) ? child : {};
 }
@@ -67,13 +70,18 @@ function expanded(value: unknown): string {
 
 type Program = Pick<Agent, "command" | "args" | "turn">;
 
-/** `own` is what the file says of the provider. */
-function programOf(name: string, own: Mapping, call: Mapping): Program {
-  const wordsIn = ({ args }: Mapping) => (Array.isArray(args) ? args.map(expanded) : []);
-  const merged = { ...within(KNOWN_AGENTS, name), ...own };
-  const command = expanded(own.command ?? own.agent ?? merged.command ?? "");
+/** `own` is what the file says of the provider, if it describes it. */
+function programOf(name: string, described: Mapping | undefined, call: Mapping, defaults: Mapping): Program {
+  const [own, known] = [described ?? {}, within(KNOWN_AGENTS, name)];
+  const wordsIn = ({ args }: Mapping) => {
+    if (!Array.isArray(args)) return [];
+    if (args.includes(null)) throw new Error(`One of the args of the shell_provider "${name}" is none`);
+    return args.map(expanded);
+  };
+  const isUnnamed = own.command === undefined && own.agent === undefined;
+  const command = expanded(own.command ?? own.agent ?? (isUnnamed && (described || known.command) ? name : ""));
   if (!command) throw new Error(`Unknown shell_provider "${name}": give it a command under settings.shell_providers`);
-  const [preset, level] = [presetNamed(command), call.permissions ?? own.permissions];
+  const [preset, level] = [presetNamed(command), call.permissions ?? own.permissions ?? defaults.permissions];
   const isAgent = own.command === undefined && own.agent !== undefined;
   if (preset && (isAgent || level !== undefined)) {
     const permissions = PERMISSIONS.find((known) => known === (level ?? "edit"));
@@ -87,9 +95,11 @@ function programOf(name: string, own: Mapping, call: Mapping): Program {
   // Passed over, it would leave an agent that was meant only to read free to write.
   if (level !== undefined)
     throw new Error(`permissions needs a preset (${PRESETS.join(", ")}), and "${command}" is none`);
+  // The usual words are for that program, and not for another under its provider's name.
+  const usual = basename(command) === name ? known : {};
   return isAgent
     ? { command: "sh", args: ["-c", command], turn: undefined }
-    : { command, args: wordsIn(merged), turn: undefined };
+    : { command: withHome(command), args: wordsIn({ ...usual, ...own }), turn: undefined };
 }
 
 /** Throws when the call names no agent that can be run. */
@@ -98,20 +108,21 @@ export function agentFor(call: Mapping, settings: Mapping): Agent {
   const chosen = call.shell_provider ?? defaults.shell_provider;
   const provider = call.provider ?? defaults.provider ?? (chosen ? "shell" : "openai");
   if (textOf(provider).toLowerCase() !== "shell") {
-    throw new Error(`The provider "${textOf(provider)}" is not supported: llm.call needs provider: shell`);
+    throw new Unsupported(`The provider "${textOf(provider)}" is not supported: llm.call needs provider: shell`);
   }
   if (!chosen) throw new Error("llm.call needs a shell_provider, such as claude");
   const name = textOf(chosen);
   const tables = [within(defaults, "shell_providers"), within(settings, "shell_providers")];
-  const agent: Mapping = Object.assign({}, ...tables.map((table) => within(table, name)));
-  const program = programOf(name, agent, call);
-  const timeout = textOf(call.timeout ?? agent.timeout ?? defaults.timeout ?? DEFAULT_TIMEOUT_SECONDS);
+  const described = tables.map((table) => (Object.hasOwn(table, name) ? table[name] : undefined)).find(isMapping);
+  const agent = described ?? {};
+  const program = programOf(name, described, call, defaults);
+  const timeout = textOf(call.timeout ?? defaults.timeout ?? agent.timeout ?? DEFAULT_TIMEOUT_SECONDS);
   const timeoutSeconds = parseDuration(timeout);
   if (timeoutSeconds === undefined) throw new Error(`The timeout "${timeout}" is not a duration`);
   return {
     name,
     ...program,
-    env: Object.fromEntries(Object.entries(within(agent, "env")).map(([key, value]) => [key, expanded(value)])),
+    env: Object.fromEntries(Object.entries(within(agent, "env")).map(([key, value]) => [key, expanded(value ?? "")])),
     timeoutSeconds,
     verbose:
       isTrue(call.verbose ?? agent.verbose ?? defaults.verbose) ||

@@ -3,7 +3,7 @@
 import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import type { Processes } from "../processes.ts";
 import { textOf } from "../values.ts";
-import { type Agent, agentFor } from "./agent-settings.ts";
+import { type Agent, agentFor, within } from "./agent-settings.ts";
 import { callPreset } from "./call-preset.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 100_000;
@@ -11,6 +11,13 @@ const MAX_ARGUMENT_CHARACTERS = 100_000;
 const MAX_ARGUMENT_BYTES = 128_000;
 const ERROR_TAIL = 2000;
 const SPEAKERS: Mapping = { system: "System: ", assistant: "Assistant: " };
+
+function messagesOf(call: Mapping, defaults: Mapping): unknown {
+  const { messages, prompt, system } = { ...defaults, ...call };
+  if ("messages" in call || (messages !== undefined && !("prompt" in call))) return messages;
+  if (prompt === null) throw new Error('There is nothing to ask: "prompt" is none');
+  return [...(system ? [{ role: "system", content: system }] : []), { role: "user", content: prompt }];
+}
 
 function promptOf(messages: unknown): string {
   if (!Array.isArray(messages) || !messages.every(isMapping))
@@ -41,8 +48,9 @@ function invocation(
 
 export async function callAgent(call: Mapping, settings: Mapping, processes: Processes): Promise<Mapping> {
   const agent = agentFor(call, settings);
-  if (agent.turn) return callPreset(agent, { ...agent.turn, prompt: promptOf(call.messages) }, processes);
-  const { args, input } = invocation(agent, promptOf(call.messages), processes);
+  const prompt = promptOf(messagesOf(call, within(settings, "llm")));
+  if (agent.turn) return callPreset(agent, { ...agent.turn, prompt }, processes);
+  const { args, input } = invocation(agent, prompt, processes);
   const { env, timeoutSeconds, verbose } = agent;
   const echo = verbose ? (["stdout", "stderr"] as const) : [];
   const { ending, stdout, stderr } = await processes.capture(

@@ -1,11 +1,13 @@
 // The actions that a node can use.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { reasonOf } from "../../system/system-error.ts";
+import { errorCode, reasonOf } from "../../system/system-error.ts";
 import { readSourceFile } from "../../system/text-file.ts";
-import { messageOf } from "../../text/diagnostic.ts";
 import { formatJson, type Mapping } from "../../text/exact-json.ts";
+import { printable } from "../../text/printable.ts";
+import { isRemote, remoteRefusal, withHome, withoutScheme } from "../paths.ts";
 import type { Processes } from "../processes.ts";
+import { Unsupported } from "../unsupported.ts";
 import { kindOf } from "../values.ts";
 import type { ActionBody } from "../workflow.ts";
 import { callAgent } from "./call-agent.ts";
@@ -14,39 +16,57 @@ const MAX_FILE_BYTES = 256 * 2 ** 20;
 
 function pathIn({ path }: Mapping): string {
   if (typeof path !== "string") throw new Error(`"path" must be text, but it is ${kindOf(path)}`);
-  if (/^(?!file:)\w+:\/\//.test(path)) throw new Error(`${path} is not a local file`);
-  return path.replace(/^file:\/\//, "");
+  if (isRemote(path)) throw new Unsupported(remoteRefusal(path));
+  return withoutScheme(path);
+}
+
+function failureOf(error: unknown, path: string, otherType: string): Mapping {
+  const code = errorCode(error);
+  const [error_type, words] =
+    code === "ENOENT"
+      ? ["not_found", `File not found: ${path}`]
+      : code === "EACCES" || code === "EPERM"
+        ? ["permission_denied", `Permission denied: ${path}`]
+        : [otherType, code ? `${path}: ${reasonOf(error)}` : reasonOf(error)];
+  return { success: false, error: words, error_type };
 }
 
 function readFile(parameters: Mapping): Mapping {
   const path = pathIn(parameters);
+  const file = withHome(path);
   try {
-    return { content: readSourceFile(path, MAX_FILE_BYTES).text, success: true };
+    // The reader's own errors have no code.
+    accessSync(file, constants.R_OK);
+    return { content: readSourceFile(file, MAX_FILE_BYTES).text, success: true };
   } catch (error) {
-    return { success: false, error: messageOf(error) };
+    return failureOf(error, path, "read_error");
   }
 }
 
-function writeFile(parameters: Mapping): Mapping {
+function writeFile(parameters: Mapping, isChecked: boolean): Mapping {
   const path = pathIn(parameters);
+  const file = withHome(path);
   const { content } = parameters;
   // It is most often a missing key, and would replace the file's text with nothing of use.
   if (content === null) throw new Error(`There is nothing to write to ${path}: "content" is none`);
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, typeof content === "string" ? content : formatJson(content, { spaced: true }));
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, typeof content === "string" ? content : formatJson(content, { spaced: true }));
   } catch (error) {
-    throw new Error(`Cannot write ${path}: ${reasonOf(error)}`);
+    const message = `Cannot write ${path}: ${reasonOf(error)}`;
+    if (!isChecked) throw new Error(message);
+    process.stderr.write(`${printable(message)}\n`);
+    return failureOf(error, path, "write_error");
   }
   return { path, success: true };
 }
 
 export async function runAction(
-  uses: ActionBody["uses"],
+  { uses, isChecked }: ActionBody,
   parameters: Mapping,
   settings: Mapping,
   processes: Processes,
 ): Promise<Mapping> {
   if (uses === "llm.call") return callAgent(parameters, settings, processes);
-  return uses === "file.read" ? readFile(parameters) : writeFile(parameters);
+  return uses === "file.read" ? readFile(parameters) : writeFile(parameters, isChecked);
 }

@@ -4,8 +4,9 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { constants, Script } from "node:vm";
-import { Float, formatJson, isMapping, parseJson } from "../../text/exact-json.ts";
-import type { Reply, Request } from "./worker.ts";
+import { formatJson, isMapping } from "../../text/exact-json.ts";
+import { type Pairs, Values } from "./javascript-values.ts";
+import type { SentReply } from "./messages.ts";
 
 const BODY = "<body>";
 
@@ -13,16 +14,14 @@ class Exit {
   constructor(readonly code: number) {}
 }
 
-/** Bodies calculate with plain numbers, and see the view of a Python object. */
-function plain(_: string, value: unknown): unknown {
-  if (value instanceof Float) return value.value;
-  return isMapping(value) && "__tea_pickle__" in value ? value.view : value;
+interface SentRequest {
+  readonly source: string;
+  readonly state?: Pairs;
+  readonly variables?: Pairs;
 }
 
-const storable = (value: unknown) =>
-  value instanceof Set ? [...value] : value instanceof Map ? Object.fromEntries(value) : value;
-
-async function run({ source, scope }: Request): Promise<Reply> {
+async function run(values: Values, line: string): Promise<SentReply> {
+  const { source, ...scope } = values.parse(line) as SentRequest;
   // The inner block lets a body declare these names again.
   const script = new Script(
     `(async (state, variables, json, parallel_results, datetime, require) => {{${source}\n}})`,
@@ -31,24 +30,21 @@ async function run({ source, scope }: Request): Promise<Reply> {
       importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
     },
   );
-  if (!scope) return {};
-  const { state, variables } = scope;
-  const before = new Map(Object.entries(state).map(([key, value]) => [key, formatJson(value)]));
+  if (!scope.state) return {};
+  const [state, againstState] = values.watch(scope.state);
+  const [variables, againstVariables] = values.watch(scope.variables ?? []);
   const json = { loads: JSON.parse, dumps: formatJson, parse: JSON.parse, stringify: JSON.stringify };
   const fromHere = createRequire(join(process.cwd(), "body.js"));
-  const result: unknown = await script.runInThisContext()(
-    state,
-    variables,
-    json,
-    state.parallel_results,
-    Date,
-    fromHere,
-  );
-  const untouched = Object.keys(state).filter((key) => before.get(key) === formatJson(state[key]));
-  return { state: { ...state, ...Object.fromEntries(untouched.map((key) => [key, null])) }, untouched, result };
+  const outcome = await script
+    .runInThisContext()(state, variables, json, state.parallel_results, Date, fromHere)
+    .then((returned: unknown) => {
+      const result = returned instanceof Map ? Object.fromEntries(returned) : returned;
+      return { state: againstState(state), ...(isMapping(result) ? { update: againstState(result) } : { result }) };
+    }, failure);
+  return { ...outcome, variables: againstVariables(variables) };
 }
 
-function failure(error: unknown): Reply {
+function failure(error: unknown): SentReply {
   if (error instanceof Exit) return { exit: error.code };
   const line = error instanceof Error ? /<body>:(\d+)/.exec(error.stack ?? "")?.[1] : undefined;
   return { error: String(error), line: line === undefined ? null : Number(line) };
@@ -61,10 +57,14 @@ process.exit = (code) => {
 };
 // Loading a module from a body is no experiment to its author.
 process.removeAllListeners("warning");
+let pending: Values | undefined;
 createInterface({ input: channel })
   .on("line", async (line) => {
-    const reply = await run(parseJson(line, plain) as Request)
-      .then((done) => formatJson(done, { replace: storable }))
+    const values = pending;
+    pending = values ? undefined : new Values(line);
+    if (!values) return;
+    const reply = await run(values, line)
+      .then((done) => values.format(done))
       .catch((error) => formatJson(failure(error)));
     channel.write(`${reply}\n`);
   })

@@ -3,12 +3,13 @@
 import { readFileSync } from "node:fs";
 import { shellWords } from "../../system/find-program.ts";
 import { type Diagnostic, messageOf, type Place } from "../../text/diagnostic.ts";
-import { isMapping, type Mapping } from "../../text/exact-json.ts";
+import { isMapping, type Mapping, mergeMappings } from "../../text/exact-json.ts";
 import { shellQuote } from "../../text/shell-words.ts";
 import { below, ExitRequest, WorkflowFailure } from "../failure.ts";
 import type { Processes } from "../processes.ts";
 import type { Scope } from "../template/template.ts";
 import type { State } from "../values.ts";
+import type { Variables } from "../variables.ts";
 import type { CodeBody } from "../workflow.ts";
 import { type CodeText, javascriptText, pythonText, shellText, shellVariable } from "./code-text.ts";
 import { pythonProgram } from "./worker.ts";
@@ -56,18 +57,29 @@ function codeOf(body: CodeBody, scope: Scope): CodeText {
   }
 }
 
-export async function runCode(body: CodeBody, scope: Scope, processes: Processes): Promise<Effect> {
+export async function runCode(
+  body: CodeBody,
+  scope: Scope,
+  context: { processes: Processes; variables: Variables },
+): Promise<Effect> {
   const code = codeOf(body, scope);
   const { state, variables } = scope;
-  const merged = (base: State, result: Mapping) => ({ state: { ...base, ...result }, result });
+  const { processes } = context;
+  const merged = (base: State, result: Mapping) => ({ state: mergeMappings(base, result), result });
   if (body.language === "shell") return merged(state, { [body.outputKey]: await runShell(body, code, processes) });
   const { source, values } = code;
   const reply = await processes
     .worker(body.language)
     .send({ source, values, isExpression: body.isExpression, scope: { state, variables } });
+  const contested = context.variables.adopt(variables, reply.variables ?? variables);
   if (reply.exit !== undefined) throw new ExitRequest(reply.exit, placeOf(body, code, reply.line));
-  if (reply.error !== undefined) throw new WorkflowFailure(reply.error, placeOf(body, code, reply.line));
-  const changed = { ...reply.state, ...Object.fromEntries((reply.untouched ?? []).map((key) => [key, state[key]])) };
+  if (reply.error !== undefined)
+    throw Object.assign(new WorkflowFailure(reply.error, placeOf(body, code, reply.line)), { reason: reply.reason });
+  if (contested !== undefined) {
+    const hint = `Change it directly, as in variables["${contested}"] = ..., and the branches take turns.`;
+    throw new WorkflowFailure(`Two branches changed the variable "${contested}" at the same time`, body.place, hint);
+  }
+  const changed = reply.state ?? state;
   const result = reply.result ?? null;
   if (body.isExpression) return merged(changed, { [body.outputKey]: result });
   return merged(changed, isMapping(result) ? result : result === null ? {} : { result });

@@ -1,6 +1,7 @@
-"""Runs a workflow's Python bodies for tea. Requests and replies are lines of JSON on descriptor 3."""
+"""Runs a workflow's Python bodies for tea. Requests and replies are lines of JSON on descriptor 3; see messages.ts."""
 import ast
 import datetime
+import functools
 import json
 import os
 import re
@@ -20,24 +21,96 @@ class Datetime(type(datetime)):
         return getattr(datetime if hasattr(datetime, name) else datetime.datetime, name)
 
 
+class Shared:
+    """A value that the states of many branches hold. It arrives once, as JSON text."""
+
+    key, all = None, []
+
+    def __init__(self, index, text):
+        self.index, self.text = index, text
+
+    def copy(self):
+        return self.value if isinstance(self.value, str) else json.loads(self.text, object_hook=unpack)
+
+    @functools.cached_property
+    def value(self):
+        return json.loads(self.text, object_hook=unpack)
+
+
+def owning(method, every_key):
+    def call(self, *arguments):
+        for key in list(self.borrowed) if every_key else arguments[:1]:
+            shared = self.borrowed.pop(key, None)
+            if shared and dict.get(self, key, self) is shared.value:
+                dict.__setitem__(self, key, shared.copy())
+        return method(self, *arguments)
+
+    return call
+
+
+class BranchState(dict):
+    """Takes its own copy of a shared value only when a body reaches for it, so memory grows in step with the branches."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.borrowed = {key: item for key, item in dict.items(self) if isinstance(item, Shared)}
+        self.update({key: shared.value for key, shared in self.borrowed.items()})
+
+    __getitem__, get, pop, setdefault = (owning(m, False) for m in (dict.__getitem__, dict.get, dict.pop, dict.setdefault))
+    items, values, popitem, copy = (owning(m, True) for m in (dict.items, dict.values, dict.popitem, dict.copy))
+
+    # With an __iter__ of its own, dict(x) and {**x} go through __getitem__.
+    def __iter__(self):
+        return super().__iter__()
+
+    def __reduce__(self):
+        return dict, (dict(self),)
+
+    def to_send(self):
+        """With a reference in place of each value that no body has had in hand."""
+        sent = dict(dict.items(self))
+        for key, shared in self.borrowed.items():
+            if sent.get(key, self) is shared.value and shared in Shared.all[shared.index : shared.index + 1]:
+                sent[key] = {Shared.key: shared.index}
+        return sent
+
+
 class BranchResult(dict):
-    """Reads as r.state, r["state"], or r.get(key), which falls through to the branch's state."""
+    """An entry of a fan-out. r.state is r["state"], and r[key], r.get(key) and `in` fall through to the branch's state."""
+
+    KEYS = {"branch", "success", "state", "error", "timing_ms"}
+    # The Edge Agent's entries have these too, and a fan-out never sets them.
+    UNSET = dict(error_type=None, traceback=None, timeout=False, retry_count=0, circuit_state=None, attempt_errors=())
 
     def __getattr__(self, name):
-        if name in self:
+        if dict.__contains__(self, name):
             return self[name]
+        if name in self.UNSET:
+            return self.UNSET[name]
         raise AttributeError(name)
 
     def __missing__(self, key):
-        return self["state"][key]
+        return self.UNSET[key] if key in self.UNSET and key not in self else dict.get(self, "state", {})[key]
+
+    def __contains__(self, key):
+        return dict.__contains__(self, key) or key in dict.get(self, "state", ())
+
+    def __iter__(self):
+        return iter(self.keys())
+
+    def keys(self):
+        return list(dict.fromkeys([*dict.keys(self), *dict.get(self, "state", ())]))
 
     def get(self, key, default=None):
-        return self[key] if key in self else self["state"].get(key, default)
+        return self[key] if key in self else default
+
+    def to_dict(self):
+        return dict(self.items())
 
 
 def is_json(value):
     if isinstance(value, dict):
-        return all(isinstance(key, str) and is_json(item) for key, item in value.items())
+        return all(isinstance(key, str) and is_json(item) for key, item in dict.items(value))
     if isinstance(value, (list, tuple)):
         return all(map(is_json, value))
     return value is None or isinstance(value, (str, int, float))
@@ -57,7 +130,11 @@ def pack(value):
         return value
     if kind is list:
         return [pack(item) for item in value]
-    if kind in (dict, BranchResult) and all(type(key) is str for key in value):
+    if kind is BranchResult:
+        return pack(value.to_dict())
+    if kind is BranchState:
+        return pack(value.to_send() if all(type(key) is str for key in value) else dict(value))
+    if kind is dict and all(type(key) is str for key in value):
         return {key: pack(item) for key, item in value.items()}
     facts = {"type": kind.__name__}
     if isinstance(value, dict):
@@ -82,6 +159,10 @@ def pack(value):
 
 
 def unpack(mapping):
+    if Shared.key in mapping:
+        return Shared.all[mapping[Shared.key]]
+    if "timing_ms" in mapping and BranchResult.KEYS <= mapping.keys() and isinstance(mapping["state"], dict):
+        return BranchResult(mapping, state=BranchState(mapping["state"]))
     if PICKLE_KEY not in mapping:
         return mapping
     # A tuple or a mapping with keys that are not text, from a template or a YAML file.
@@ -133,6 +214,20 @@ def compile_body(source, is_expression, values):
     return compile(module, BODY, "exec"), "function"
 
 
+def difference_from(mapping):
+    """A way to tell a later mapping as pairs, with the place of the old pair for each that is the same."""
+
+    def mark(value):
+        return (value,) if type(value) is str else json.dumps(pack(value))
+
+    before = {key: (at, mark(value)) for at, (key, value) in enumerate(mapping.items())}
+
+    def pair(key, value):
+        return before[key][0] if key in before and before[key][1] == mark(value) else [pack(key), pack(value)]
+
+    return lambda later: [pair(key, value) for key, value in later.items()]
+
+
 compiled = {}
 
 
@@ -141,23 +236,28 @@ def run(request):
     code, style = compiled.get(key) or compile_body(*key, values)
     if not values and len(compiled) < 1000:
         compiled[key] = code, style
-    if "scope" not in request:
+    if "state" not in request:
         return {}
-    state, variables = request["scope"]["state"], request["scope"]["variables"]
+    state, variables = dict(request["state"]), dict(request["variables"])
+    against_state, against_variables = difference_from(state), difference_from(variables)
     results = state.get("parallel_results")
-    if isinstance(results, list):
-        results[:] = [BranchResult(r) if isinstance(r, dict) and {"branch", "success", "state"} <= set(r) else r for r in results]
     given = dict(state=state, variables=variables, json=json, datetime=Datetime("datetime"), parallel_results=results)
     given.update({"%s%d_" % (SLOT_PREFIX, index): value.get("value", value["text"]) for index, value in enumerate(values)})
     # tojson writes these three.
     given.update(true=True, false=False, null=None)
     names = dict(given, __name__="__main__")
-    result = eval(code, names)
-    if style == "function":
-        result = names["__tea_body"](state, variables, json, given["datetime"], results)
-    elif style == "script":
-        result = {k: v for k, v in names.items() if not k.startswith("_") and k not in given and is_json(v)}
-    return {"state": pack(dict(state)), "result": pack(dict(result) if isinstance(result, dict) else result)}
+    try:
+        result = eval(code, names)
+        if style == "function":
+            result = names["__tea_body"](state, variables, json, given["datetime"], results)
+        elif style == "script":
+            result = {k: v for k, v in names.items() if not k.startswith("_") and k not in given and is_json(v)}
+        is_update = isinstance(result, dict) and style != "expression"
+        reply = {"update": against_state(result)} if is_update else {"result": pack(result)}
+        reply["state"] = against_state(state)
+    except BaseException as error:
+        reply = failure(error)
+    return dict(reply, variables=against_variables(variables))
 
 
 def line_of(error):
@@ -171,16 +271,22 @@ def line_of(error):
     return line
 
 
-def answer(line):
+def failure(error):
+    if not isinstance(error, SystemExit):
+        reason = error.msg if isinstance(error, SyntaxError) else str(error)
+        return {"error": type(error).__name__ + (reason and ": " + reason), "reason": reason, "line": line_of(error)}
+    if error.code is None or isinstance(error.code, int):
+        return {"exit": int(error.code or 0), "line": line_of(error)}
+    return {"error": str(error.code), "line": line_of(error)}
+
+
+def answer(first_line, second_line):
     try:
-        return json.dumps(run(json.loads(line, object_hook=unpack)))
-    except SystemExit as error:
-        if error.code is None or isinstance(error.code, int):
-            return json.dumps({"exit": int(error.code or 0), "line": line_of(error)})
-        return json.dumps({"error": str(error.code), "line": line_of(error)})
+        Shared.key, *texts = json.loads(first_line)
+        Shared.all = [Shared(index, text) for index, text in enumerate(texts)]
+        return json.dumps(run(json.loads(second_line, object_hook=unpack)))
     except BaseException as error:
-        message = error.msg if isinstance(error, SyntaxError) else str(error)
-        return json.dumps({"error": type(error).__name__ + (message and ": " + message), "line": line_of(error)})
+        return json.dumps(failure(error))
 
 
 def serve():
@@ -192,8 +298,8 @@ def serve():
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     with open(channel, "rb") as requests, open(channel, "wb", closefd=False) as replies:
-        for line in requests:
-            reply = answer(line)
+        for lines in zip(requests, requests):
+            reply = answer(*lines)
             if os.getpid() != pid:
                 os._exit(0)
             replies.write(reply.encode() + b"\n")

@@ -4,85 +4,26 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
-import * as z from "zod/mini";
 import { exitCodeOf } from "../../system/child.ts";
 import type { Environment } from "../../system/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { spawn } from "../../system/spawn.ts";
-import {
-  entriesOf,
-  formatJson,
-  hasOnlyTextKeys,
-  isMapping,
-  type Mapping,
-  mappingOf,
-  parseJson,
-} from "../../text/exact-json.ts";
-import { PythonObject } from "../python/stored.ts";
+import { Exchange, type Reply, type Request } from "./messages.ts";
+
+export type { Inserted } from "./messages.ts";
 
 export type WorkerLanguage = "python" | "javascript";
-
-/** What a template put into a body: its text, for a string literal, and its value, unless that is the text. */
-export interface Inserted {
-  readonly text: string;
-  readonly value?: unknown;
-}
-
-export interface Request {
-  readonly source: string;
-  readonly isExpression: boolean;
-  /** What each slot in Python source stands for. */
-  readonly values: readonly Inserted[];
-  /** Absent when the body is only to be compiled. */
-  readonly scope?: { readonly state: Mapping; readonly variables: Mapping };
-}
-
-const replyShape = z.object({
-  state: z.optional(z.record(z.string(), z.unknown())),
-  /** Keys that a JavaScript body left alone. They keep what JavaScript cannot hold, such as a Python object. */
-  untouched: z.optional(z.array(z.string())),
-  result: z.optional(z.unknown()),
-  error: z.optional(z.string()),
-  exit: z.optional(z.number()),
-  /** From 1, within the body. */
-  line: z.optional(z.nullable(z.number())),
-  /** The process is gone, and so no reply came. */
-  died: z.optional(z.literal(true)),
-});
-export type Reply = z.infer<typeof replyShape>;
-
-const PICKLE_KEY = "__tea_pickle__";
 
 /** With a number and `_` after it, it stands for a template value in Python source. No user's text can guess it. */
 export const SLOT_PREFIX = `_tea_${Math.random().toString(36).slice(2)}_`;
 
 export const pythonProgram = ({ TEA_PYTHON }: Environment = process.env) => TEA_PYTHON || "python3";
 
-const objectShape = z.object({
-  [PICKLE_KEY]: z.string(),
-  view: z.unknown(),
-  type: z.string(),
-  keys: z.optional(z.array(z.unknown())),
-  text: z.optional(z.string()),
-  repr: z.optional(z.string()),
-  truth: z.optional(z.boolean()),
-});
-
-function pack(value: unknown): unknown {
-  if (value instanceof PythonObject) return { [PICKLE_KEY]: value.pickle, view: value.view };
-  if (!isMapping(value) || hasOnlyTextKeys(value)) return value;
-  return { [PICKLE_KEY]: null, view: mappingOf(Object.entries(value)), keys: entriesOf(value).map(([key]) => key) };
-}
-
-function unpack(_: string, value: unknown): unknown {
-  const object = isMapping(value) && PICKLE_KEY in value ? objectShape.safeParse(value).data : undefined;
-  return object ? new PythonObject(object[PICKLE_KEY], object.view, object) : value;
-}
-
 export class Worker {
   private readonly channel: Duplex | undefined;
   private readonly ended: Promise<Reply>;
   private answer: ((reply: Reply | Promise<Reply>) => void) | undefined;
+  private exchange: Exchange | undefined;
   private hasEnded = false;
 
   constructor(
@@ -135,7 +76,12 @@ export class Worker {
 
   send(request: Request): Promise<Reply> {
     if (this.hasEnded) return this.ended;
-    this.channel?.write(`${formatJson(request, { replace: pack })}\n`);
+    const exchange = new Exchange(request);
+    const pieces = exchange.encode();
+    this.exchange = exchange;
+    this.channel?.cork();
+    for (const piece of pieces) this.channel?.write(piece);
+    this.channel?.uncork();
     return new Promise((resolve) => {
       this.answer = resolve;
     });
@@ -147,8 +93,8 @@ export class Worker {
   }
 
   private receive(line: string): void {
-    const { answer } = this;
+    const { answer, exchange } = this;
     this.answer = undefined;
-    answer?.((async () => replyShape.parse(parseJson(line, line.includes(PICKLE_KEY) ? unpack : undefined)))());
+    if (exchange) answer?.((async () => exchange.decode(line))());
   }
 }

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import type { Field } from "../../text/yaml-file.ts";
 import { hasJinja, readCondition, readExpression, readMapping, readPieces, readValue } from "../template/template.ts";
+import { allowOnly, orOtherProgram } from "../unsupported.ts";
 import type { Body, CodeBody, Language, Workflow } from "../workflow.ts";
 import { readAction } from "./read-action.ts";
 
@@ -36,7 +37,6 @@ const FAN_OUT_KEYS = [
   "fail_fast",
   "output",
 ];
-const DEFAULT_CONCURRENCY = 32;
 
 const optionalText = z.optional(z.string());
 const list = z.array(z.unknown()).check(z.minLength(1));
@@ -48,7 +48,7 @@ export class BodyReader {
   read(field: Field, alsoAllowed: readonly string[] = []): Body | undefined {
     if (!field.as(z.record(z.string(), z.unknown()))) return undefined;
     const allow = (where: string, ...keys: string[]) =>
-      field.allowOnly(["name", "description", ...alsoAllowed, ...keys], where);
+      allowOnly(field, ["name", "description", ...alsoAllowed, ...keys], where);
     const type = field.get("type");
     if (type.value === "while_loop") {
       allow("on a while_loop", "type", "condition", "body", "max_iterations");
@@ -59,13 +59,16 @@ export class BodyReader {
       return this.fanOut(field);
     }
     if (type.isSet)
-      return type.error(`The node type "${type.value}" is not supported`, "tea knows while_loop and dynamic_parallel.");
+      return type.error(
+        `The node type "${type.value}" is not supported`,
+        orOtherProgram("tea knows while_loop and dynamic_parallel."),
+      );
     const kind = ["run", "script", "uses", "steps"].find((key) => field.get(key).isSet);
     switch (kind) {
       case undefined:
         return field.error(
           `"${field.get("name").value ?? "A step"}" has no body that tea knows`,
-          "Give it run, uses or steps.",
+          orOtherProgram("Give it run, uses or steps."),
         );
       case "steps":
         allow('beside "steps"', "steps");
@@ -100,7 +103,7 @@ export class BodyReader {
     if (!language)
       return (declared.isSet ? declared : run).error(
         `The language "${written}" is not supported`,
-        "tea runs python, javascript and shell.",
+        orOtherProgram("tea runs python, javascript and shell."),
       );
     const outputKey = (language === "shell" && node.get("output").as(optionalText)) || "result";
     return this.code(run, source, { language, isExpression: false, outputKey });
@@ -111,7 +114,7 @@ export class BodyReader {
     if (type.value !== "expression")
       return type.error(
         `A run of type "${type.value}" is not supported`,
-        "Give run the code itself, or type: expression.",
+        orOtherProgram("Give run the code itself, or type: expression."),
       );
     run.allowOnly(["type", "value", "output_key"], "in an expression");
     const { value, output_key = "result" } = run.as(z.object({ value: z.string(), output_key: optionalText })) ?? {};
@@ -152,7 +155,7 @@ export class BodyReader {
       items: typeof items.value === "string" ? readExpression(items, items.value, "list of items") : readValue(items),
       itemKey: options.item_var ?? "item",
       indexKey: options.index_var ?? "index",
-      maxConcurrency: limit.isSet ? readValue(limit) : () => DEFAULT_CONCURRENCY,
+      maxConcurrency: readValue(limit),
       failFast: options.fail_fast ?? false,
       outputKey: options.output,
       branch,

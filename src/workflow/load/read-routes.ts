@@ -4,6 +4,7 @@ import { isMapping } from "../../text/exact-json.ts";
 import { nearName } from "../../text/near-name.ts";
 import type { Field } from "../../text/yaml-file.ts";
 import { readCondition, readGotoCondition } from "../template/template.ts";
+import { allowOnly } from "../unsupported.ts";
 import { END, type Route, START } from "../workflow.ts";
 
 type Nodes = ReadonlyMap<string, Field>;
@@ -57,7 +58,7 @@ function readGoto(goto: Field, nodes: Nodes): Route[] {
 }
 
 function readEdge(edge: Field, nodes: Nodes): Route[] {
-  edge.allowOnly(["from", "to", "when", "condition", "type", "fan_in", "description"], "on an edge");
+  allowOnly(edge, ["from", "to", "when", "condition", "type", "fan_in", "description"], "on an edge");
   const isParallel = edge.get("type").as(z.optional(z.enum(["parallel", "normal"]))) === "parallel";
   const to = edge.get("to");
   if (!isParallel && edge.get("fan_in").isSet)

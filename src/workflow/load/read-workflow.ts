@@ -3,15 +3,18 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod/mini";
+import type { Environment } from "../../system/environment.ts";
 import { readSourceFile } from "../../system/text-file.ts";
 import { type Findings, type Source, TeaError } from "../../text/diagnostic.ts";
-import { isMapping } from "../../text/exact-json.ts";
+import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import { nearName } from "../../text/near-name.ts";
 import { type Field, readYaml } from "../../text/yaml-file.ts";
-import { checkAgentSettings } from "../actions/agent-settings.ts";
+import { isRemote, remoteRefusal, withHome, withoutScheme } from "../paths.ts";
+import { OTHER_PROGRAM } from "../unsupported.ts";
 import { type Body, type CodeBody, END, MAX_WORKFLOW_BYTES, START, type Workflow } from "../workflow.ts";
 import { BodyReader } from "./read-body.ts";
 import { readRoutes } from "./read-routes.ts";
+import { readSettings } from "./read-settings.ts";
 
 const MAX_SUBGRAPH_DEPTH = 8;
 
@@ -19,7 +22,8 @@ const KEYS = ["nodes", "edges", "variables", "data", "settings", "config", "init
 const INFORMING = ["name", "description", "version", "state_schema", "input_schema", "output_schema"];
 const UNSUPPORTED = /^(imports|secrets|language|checkpoint\w*|interrupt\w*|entry\w*|finish\w*|extends|includes?)$/;
 
-const mapping = z.nullish(z.record(z.string(), z.unknown()));
+// z.record would make a copy, and lose the order and the types of the keys.
+const mapping = z.nullish(z.custom<Mapping>(isMapping, "a mapping"));
 const shape = z.object({
   nodes: z.array(z.unknown()).check(z.minLength(1)),
   edges: z.nullish(z.array(z.unknown())),
@@ -33,7 +37,8 @@ function checkKeys(root: Field): void {
   const known = [...KEYS, ...INFORMING];
   for (const key of root.keys.filter((each) => !known.includes(each) && !/^(x-|[_.])/.test(each))) {
     const near = nearName(key, known);
-    if (UNSUPPORTED.test(key)) root.get(key).keyFault("errors", `"${key}" is not supported`);
+    const named = key === "language" ? `A "language" for the whole file (${root.get(key).value})` : `"${key}"`;
+    if (UNSUPPORTED.test(key)) root.get(key).keyFault("errors", `${named} is not supported`, OTHER_PROGRAM);
     else if (near) root.get(key).keyFault("errors", `Unknown key "${key}"`, `Did you mean "${near}"?`);
     else root.get(key).keyFault("warnings", `"${key}" has no effect`);
   }
@@ -41,7 +46,7 @@ function checkKeys(root: Field): void {
   for (const field of config.keys.map((key) => config.get(key))) {
     const isEmpty = !field.isSet || (Array.isArray(field.value) && field.value.length === 0);
     if (field.name !== "raise_exceptions" && !isEmpty)
-      field.keyFault("errors", `config.${field.name} is not supported`);
+      field.keyFault("errors", `config.${field.name} is not supported`, OTHER_PROGRAM);
   }
 }
 
@@ -63,8 +68,10 @@ function readNodes(list: Field, bodies: BodyReader): { nodes: Map<string, Body>;
 class WorkflowReader {
   readonly findings: Findings = { errors: [], warnings: [] };
   private readonly code: CodeBody[] = [];
-  private readonly sources: string[] = [];
+  readonly sources: string[] = [];
   private readonly subgraphs = new Map<string, Workflow | undefined>();
+
+  constructor(private readonly environment: Environment) {}
 
   read(source: Source, parents: readonly string[]): Workflow | undefined {
     this.sources.push(source.text);
@@ -78,8 +85,8 @@ class WorkflowReader {
     checkKeys(root);
     const file = root.as(shape);
     if (!file) return undefined;
-    const settings = file.settings ?? {};
-    checkAgentSettings(root.get("settings"));
+    const [variables, data] = [file.variables ?? {}, root.get("data").value ?? {}];
+    const settings = readSettings(root.get("settings"), { variables, data, env: { ...this.environment } });
     const within = [...parents, resolve(source.name)];
     const bodies = new BodyReader({ settings, code: this.code, subgraph: (field) => this.subgraph(field, within) });
     const { nodes, fields } = readNodes(root.get("nodes"), bodies);
@@ -87,11 +94,10 @@ class WorkflowReader {
       name: String(root.get("name").value ?? basename(source.name)),
       nodes,
       routes: readRoutes(fields, root.get("edges")),
-      variables: file.variables ?? {},
-      data: root.get("data").value ?? {},
+      variables,
+      data,
       settings,
       initialState: file.initial_state ?? {},
-      sources: this.sources,
       code: this.code,
     };
   }
@@ -99,9 +105,11 @@ class WorkflowReader {
   private subgraph(field: Field, parents: readonly string[]): Workflow | undefined {
     const written = field.as(z.string());
     if (written === undefined) return undefined;
-    if (/\{\{|\$\{|:\/\//.test(written)) return field.error('"subgraph" must be the plain path of a file');
-    const beside = isAbsolute(written) ? written : join(dirname(field.place.source.name), written);
-    const path = existsSync(beside) || !existsSync(written) ? beside : written;
+    if (isRemote(written)) return field.error(remoteRefusal(written), OTHER_PROGRAM);
+    if (/\{\{|\$\{/.test(written)) return field.error('"subgraph" must be the plain path of a file');
+    const local = withHome(withoutScheme(written));
+    const beside = isAbsolute(local) ? local : join(dirname(field.place.source.name), local);
+    const path = existsSync(beside) || !existsSync(local) ? beside : local;
     const key = resolve(path);
     if (parents.includes(key)) return field.error(`The subgraph ${written} would run itself`);
     if (parents.length > MAX_SUBGRAPH_DEPTH)
@@ -117,11 +125,14 @@ class WorkflowReader {
   }
 }
 
-/** There is a workflow only when there are no errors. */
-export function readWorkflow(source: Source): { workflow: Workflow | undefined } & Findings {
-  const reader = new WorkflowReader();
+/** There is a workflow only when there are no errors. `sources` are the texts of the file and of its subgraphs. */
+export function readWorkflow(
+  source: Source,
+  environment: Environment = process.env,
+): { workflow: Workflow | undefined; sources: readonly string[] } & Findings {
+  const reader = new WorkflowReader(environment);
   const workflow = reader.read(source, []);
   const { errors, warnings } = reader.findings;
   errors.sort((a, b) => (a.place?.source === b.place?.source ? (a.place?.offset ?? 0) - (b.place?.offset ?? 0) : 0));
-  return { workflow: errors.length === 0 ? workflow : undefined, errors, warnings };
+  return { workflow: errors.length === 0 ? workflow : undefined, sources: reader.sources, errors, warnings };
 }
