@@ -1,7 +1,7 @@
 // What a command inherits from its caller besides variables. A tmux window would get the server's instead.
 
 import { getPriority } from "node:os";
-import { spawnSync } from "./spawn.ts";
+import { askShell } from "./tool.ts";
 
 // Shells differ in their letters and units, so the one that will set the limits is asked. To bash, -p is no limit.
 const REPORT = `umask
@@ -13,7 +13,7 @@ const LIMIT = /^limit (-\w)\n(\d+|unlimited)\n(\d+|unlimited)$/gm;
 
 /** Lines that give a /bin/sh this process's umask, limits and niceness, as far as its own hard limits allow. */
 export function limitsScript(): string {
-  const { stdout } = spawnSync("/bin/sh", ["-c", REPORT], { env: {}, extendEnv: false });
+  const stdout = askShell(REPORT);
   const limits = [...stdout.matchAll(LIMIT)].map(
     ([, flag, soft, hard]) =>
       `ulimit -S ${flag} ${soft} || ulimit -S ${flag} "$(ulimit -H ${flag})"; ulimit -H ${flag} ${hard}`,

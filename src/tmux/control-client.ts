@@ -3,7 +3,7 @@
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
 import { sendSignal } from "../system/process-tree.ts";
-import { spawn } from "../system/spawn.ts";
+import { startTool } from "../system/tool.ts";
 import { commandLine } from "./quoting.ts";
 import { clientEnvironment, type Server, serverArguments, versionMismatch } from "./server.ts";
 
@@ -15,7 +15,7 @@ interface Request {
 }
 
 // A client whose reader has died hangs, and then hangs the server's shutdown. The second cat reads on after tea is killed.
-const RELAY = 'tmux "$@" 2>&1 | { PATH=/usr/bin:/bin:$PATH; cat; cat >/dev/null; }';
+const RELAY = 'exec 2>/dev/null; tmux "$@" 2>&1 | { PATH=/usr/bin:/bin:$PATH; cat; cat >/dev/null; }';
 const GREETING = "tea-connected ";
 const CONNECT_TIMEOUT_MS = 30_000;
 const SILENCE_MS = 3000;
@@ -42,15 +42,9 @@ export class ControlClient {
     openingCommands: readonly string[],
     private readonly onNotification: (line: string) => void,
   ) {
-    const child = spawn("/bin/sh", ["-c", RELAY, "tea-tmux", ...serverArguments(server), "-C", ...openingCommands], {
-      env: clientEnvironment(server),
-      extendEnv: false,
-      // Out of reach of Ctrl-C: it is needed for the clean-up that follows.
-      detached: true,
-      buffer: false,
-      stderr: "ignore",
-    });
-    this.input = child.stdin.on("error", () => undefined);
+    const words = ["-c", RELAY, "tea-tmux", ...serverArguments(server), "-C", ...openingCommands];
+    const { child } = startTool("/bin/sh", words, { environment: clientEnvironment(server) });
+    this.input = child.stdin;
     this.connected = new Promise((resolve, reject) => {
       this.opening = { resolve: ([line = ""]) => resolve(line.slice(GREETING.length)), reject };
     });

@@ -19,8 +19,12 @@ export interface Server {
 const OLDEST = [3, 2] as const;
 const INSTALL_HINT = `Install tmux ${OLDEST.join(".")} or later: "apt install tmux" or "brew install tmux".`;
 
-export async function requireTmux(environment: Environment = process.env): Promise<void> {
+export function requireTmuxOnPath(environment: Environment): void {
   if (!findProgram("tmux", environment)) throw new TeaError("tmux was not found on PATH", { hint: INSTALL_HINT });
+}
+
+export async function requireTmux(environment: Environment = process.env): Promise<void> {
+  requireTmuxOnPath(environment);
   const { stdout, complaint, isOk } = await runTool("tmux", ["-V"], { environment });
   if (!isOk) throw new TeaError(`tmux does not run: ${complaint}`, { hint: INSTALL_HINT });
   // Development and OpenBSD builds carry no release number.

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import type { Environment } from "../../system/environment.ts";
 import { shellWords } from "../../system/find-program.ts";
 import { sendSignal } from "../../system/process-tree.ts";
-import { spawn } from "../../system/spawn.ts";
 import { nodeName, oneLine, shorten } from "../../text/printable.ts";
 import { callForPerson } from "../model/agents.ts";
 import type { RunEvent } from "../model/events.ts";
@@ -82,6 +81,19 @@ export class Notifier {
   }
 
   private start(notice: Notice): void {
+    const stop = new AbortController();
+    const timer = setTimeout(() => stop.abort(), TIMEOUT_MS);
+    const ended = this.deliver(notice, stop.signal).then(() => {
+      clearTimeout(timer);
+      this.running.delete(ended);
+      this.startWaiting();
+    });
+    this.running.set(ended, () => stop.abort());
+  }
+
+  private async deliver(notice: Notice, stop: AbortSignal): Promise<void> {
+    // A run without notices does not wait for execa to load.
+    const { spawn } = await import("../../system/spawn.ts");
     const { environment, folder } = this;
     const words = [join(folder.path, "notify.log"), ...shellWords(undefined, environment), "-c", this.command ?? ""];
     const child = spawn("/bin/sh", ["-c", 'true >>"$0" && exec >>"$0" 2>&1; exec "$@"', ...words], {
@@ -92,13 +104,7 @@ export class Notifier {
       // A group of its own, so that all of it can be ended, and Ctrl-C does not end it.
       detached: true,
     });
-    const kill = () => child.pid !== undefined && sendSignal(-child.pid, "SIGKILL");
-    const timer = setTimeout(kill, TIMEOUT_MS);
-    const ended = child.then(() => {
-      clearTimeout(timer);
-      this.running.delete(ended);
-      this.startWaiting();
-    });
-    this.running.set(ended, kill);
+    stop.addEventListener("abort", () => child.pid !== undefined && sendSignal(-child.pid, "SIGKILL"));
+    await child;
   }
 }

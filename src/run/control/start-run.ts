@@ -16,7 +16,7 @@ import { TeaError } from "../../text/diagnostic.ts";
 import type { Mapping } from "../../text/exact-json.ts";
 import { formatJson } from "../../text/exact-json.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
-import { requireTmux } from "../../tmux/server.ts";
+import { requireTmux, requireTmuxOnPath } from "../../tmux/server.ts";
 import { TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
 import { branchesOf } from "../attempt/node-task.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
@@ -84,7 +84,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);
   const options = { ...chosen, branches: await branchesOf(plan, directory, environment) };
   requireExecutors(plan, options.executor, deselected, environment);
-  await requireTmux(environment);
+  requireTmuxOnPath(environment);
   const runId = newRunId();
   const store = new RunStore(stateFolder);
   const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
@@ -101,9 +101,12 @@ export async function startRun(request: StartRequest, context: Context): Promise
     const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
     const session = sessionOf(runId, { name: request.socketName, environment }, sessionName);
     const connecting = connect(session);
-    // It is read while tmux starts. A fault waits until the session can be cleared again.
+    // These two are done while tmux starts. A fault waits until the session can be cleared again.
+    const checking = requireTmux(environment);
     const reading = folder.writing(() => historyOf(plan, options, { stateFolder, updatesCache: true }));
-    const [socket] = await Promise.all([connecting, reading.catch(() => undefined)]);
+    await Promise.allSettled([connecting, checking, reading]);
+    // A tmux that is too old is the better explanation of a failure to connect.
+    const socket = await connecting.catch((error) => checking.then(() => Promise.reject(error)));
     const start = stamped({
       type: "start",
       version: JOURNAL_VERSION,
@@ -120,7 +123,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
     const state = initialState(start);
     const resources = new RunResources(folder, state, session, environment);
     undo.push(() => resources.clear());
-    const history = await reading;
+    const [history] = await Promise.all([reading, checking]);
     return await folder.writing(() => {
       const journal = new JournalWriter(folder.journal, state);
       undo.push(() => journal.close());
