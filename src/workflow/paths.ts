@@ -1,6 +1,6 @@
 // The paths that a workflow names.
 import { homedir } from "node:os";
-import { spawnSync } from "../system/spawn.ts";
+import { askShell } from "../system/tool.ts";
 
 export const isRemote = (path: string) => /^(?!file:)(?:\w+::)*[a-z][\w+.-]*:\/\//i.test(path);
 
@@ -11,6 +11,6 @@ export const withoutScheme = (path: string) => path.replace(/^file:\/\//, "");
 /** Expands `~` and `~user`. Only a shell can look up another user, and it leaves an unknown one as it is. */
 export function withHome(path: string): string {
   return path.replace(/^~([a-z_][\w.-]*)?(?=\/|$)/i, (tilde, user?: string) =>
-    user ? spawnSync("/bin/sh", ["-c", `echo ${tilde}`]).stdout : homedir(),
+    user ? askShell(`printf %s ${tilde}`) : homedir(),
   );
 }

@@ -3,7 +3,7 @@
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunStatus } from "../../run/model/events.ts";
-import type { NodeState } from "../../run/model/state.ts";
+import type { NodeState, RunState } from "../../run/model/state.ts";
 import { elapsedOf } from "../../run/model/state.ts";
 import type { ListedRun } from "../../run/store/list-runs.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
@@ -19,7 +19,10 @@ import type { Colour, Paint } from "../style.ts";
 import { tableLines } from "../table.ts";
 import { gaugesOf, noteOn, planName, statusSymbol } from "../wording.ts";
 
+type ShownRun = Pick<ObservedRun, "state" | "folder" | "status" | "controller">;
+
 const ROWS_BEFORE_FOLDING = 60;
+const NODES_WORTH_CACHING = 100;
 const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {
   running: "cyan",
   succeeded: "green",
@@ -57,7 +60,7 @@ function foldRow({ node, count }: Fold, folder: RunFolder, paint: Paint): string
   ];
 }
 
-function advice({ status, state, controller }: ObservedRun): string[] {
+function advice({ status, state, controller }: ShownRun): string[] {
   if (status === "running" && state.isPaused) return [`It is paused. Go on with: ${commandFor(state, "resume")}`];
   if (status === "running")
     return [`Its controller is pid ${controller?.pid}. Watch it with: ${commandFor(state, "attach")}`];
@@ -67,7 +70,19 @@ function advice({ status, state, controller }: ObservedRun): string[] {
   return status === "succeeded" ? [] : [resume];
 }
 
-export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): string[] {
+export function headLine(start: RunState["start"], status: RunStatus, paint: Paint): string {
+  return `Run ${start.run_id} of ${planName(start)}: ${paint(RUN_COLOURS[status], status)}, started ${ago(Date.parse(start.timestamp))}`;
+}
+
+/** What follows the head line, if the run is large and that shows no node, and so reads the same for everybody. */
+export function lastingLines(state: RunState, folder: RunFolder): string[] | undefined {
+  if (state.end?.status !== "succeeded" || state.byStatus.failed.size > 0) return undefined;
+  if (state.nodes.size < NODES_WORTH_CACHING || foldedNodes([...state.nodes.values()]).length <= ROWS_BEFORE_FOLDING)
+    return undefined;
+  return statusLines({ state, folder, status: "succeeded", controller: undefined }, false, (_, text) => text).slice(1);
+}
+
+export function statusLines(run: ShownRun, showsAll: boolean, paint: Paint): string[] {
   const { state, status, folder } = run;
   const nodes = [...state.nodes.values()].sort((a, b) => a.job.phase - b.job.phase);
   const rows = showsAll ? nodes.map((node) => ({ node, count: 1 })) : foldedNodes(nodes);
@@ -77,11 +92,7 @@ export function statusLines(run: ObservedRun, showsAll: boolean, paint: Paint): 
   const hidden = shown.reduce((left, { count }) => left - count, nodes.length);
   const counts = Object.entries(state.byStatus).flatMap(([name, { size }]) => (size > 0 ? `${size} ${name}` : []));
   const blocks = [
-    [
-      `Run ${state.start.run_id} of ${planName(state.start)}: ${paint(RUN_COLOURS[status], status)}, started ${ago(Date.parse(state.start.timestamp))}`,
-      `Nodes: ${counts.join(", ") || "none"}`,
-      ...usageLines(state),
-    ],
+    [headLine(state.start, status, paint), `Nodes: ${counts.join(", ") || "none"}`, ...usageLines(state)],
     [
       ...(shown.length > 0
         ? tableLines(
