@@ -93,8 +93,13 @@ export class Bench {
     console.log(`${work.padEnd(62)} ${value.toFixed(2).padStart(8)}  ${goal.padEnd(14)} ${detail}`);
   }
 
-  ratio(work: string, seconds: number, peerSeconds: number, most: number): void {
-    this.report(work, seconds / peerSeconds, { most }, `${ms(seconds)} / ${ms(peerSeconds)}`);
+  ratio(work: string, seconds: number, peerSeconds: number, most?: number): void {
+    this.report(
+      work,
+      seconds / peerSeconds,
+      most === undefined ? undefined : { most },
+      `${ms(seconds)} / ${ms(peerSeconds)}`,
+    );
   }
 
   close(): void {

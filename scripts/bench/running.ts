@@ -7,6 +7,8 @@ import { readProcesses } from "../../src/system/process-table.ts";
 import { shellQuote } from "../../src/text/shell-words.ts";
 import { type Bench, cpuTicksOf, ids, ms, TEA } from "./bench.ts";
 
+const BARE_WINDOWS = [process.execPath, join(import.meta.dirname, "bare-windows.mjs")];
+
 function run(bench: Bench, count: number, between: string, command = "true"): string[] {
   const plan = bench.write(`${count}.dot`, `digraph { node [command="${command}"]; ${ids(count).join(between)} }`);
   return ["run", "--from-dot", plan, "-j", "8"];
@@ -15,23 +17,27 @@ function run(bench: Bench, count: number, between: string, command = "true"): st
 export async function nodes(bench: Bench): Promise<void> {
   if (bench.has("make")) {
     const rules = ids(200).map((id, index) => `${id}: ${index > 0 ? `n${index - 1}` : ""}\n\t@true\n`);
-    const [make, tea] = await bench.compare([
+    const [make, tea, bare, logged] = await bench.compare([
       ["make", "-f", bench.write("chain.mk", rules.join("")), "n199"],
       [...TEA, ...run(bench, 200, " -> ")],
+      [...BARE_WINDOWS, "200", "1"],
+      [...BARE_WINDOWS, "200", "1", "logged"],
     ]);
-    bench.ratio("chain of 200 nodes / make", tea, make, 12);
+    bench.ratio("chain of 200 nodes / make", tea, make, 8);
+    bench.ratio("  tmux alone, a window each / make", bare, make);
+    bench.ratio("  tmux alone, with a shell and a log / make", logged, make);
   }
   if (bench.has("parallel")) {
-    const [parallel, tea] = await bench.compare([
+    const [parallel, tea, bare, logged] = await bench.compare([
       ["parallel", "--will-cite", "--tmux", "-j8", "true", ":::", ...ids(1000)],
       [...TEA, ...run(bench, 1000, "; ")],
+      [...BARE_WINDOWS, "1000", "8"],
+      [...BARE_WINDOWS, "1000", "8", "logged"],
     ]);
-    bench.report(
-      "parallel --tmux / 1,000 nodes on 8 slots",
-      parallel / tea,
-      { least: 3 },
-      `${ms(parallel)} / ${ms(tea)}`,
-    );
+    const times = `${ms(parallel)} / ${ms(tea)}`;
+    bench.report("parallel --tmux / 1,000 nodes on 8 slots", parallel / tea, { least: 4 }, times);
+    bench.ratio("  parallel --tmux / tmux alone, a window each", parallel, bare);
+    bench.ratio("  parallel --tmux / tmux alone, with a shell and a log", parallel, logged);
   }
 }
 

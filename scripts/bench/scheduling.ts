@@ -52,13 +52,13 @@ export async function scheduling(bench: Bench): Promise<void> {
   const mean = (ratio: (times: (typeof races)[number]) => number) =>
     Math.exp(races.reduce((sum, times) => sum + Math.log(ratio(times)), 0) / GRAPHS);
   const overPeers = (name: "first" | "learned") => mean((times) => times[name] / Math.min(times.make, times.ninja));
-  bench.report("eager with history / the faster of make and ninja", overPeers("learned"), { most: 0.95 });
+  bench.report("eager with history / the faster of make and ninja", overPeers("learned"), { most: 0.92 });
   bench.report(
     "eager with history / lower bound",
     mean(({ learned, bound }) => learned / bound),
     { most: 1.08 },
   );
-  bench.report("eager without history / the faster of make and ninja", overPeers("first"), undefined);
+  bench.report("eager without history / the faster of make and ninja", overPeers("first"), { most: 1 });
   for (const name of ["first", "make", "ninja"] as const)
     bench.report(
       `${name === "first" ? "eager without history" : name} / lower bound`,

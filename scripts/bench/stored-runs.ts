@@ -6,8 +6,12 @@ import { layeredPlan } from "./start-up.ts";
 
 export async function storedRuns(bench: Bench): Promise<void> {
   bench.time([...TEA, "run", bench.write("large.dot", layeredPlan(10_000)), "-j", "8", "--quiet"]);
-  const [node, status] = await bench.compare([NODE, [...TEA, "status"]], bench.rounds * 2);
-  bench.ratio("status of 10,000 nodes / node -e 0", status, node, 8);
+  const [node, status, json] = await bench.compare(
+    [NODE, [...TEA, "status"], [...TEA, "status", "--json"]],
+    bench.rounds * 2,
+  );
+  bench.ratio("status of 10,000 nodes / node -e 0", status, node, 5);
+  bench.ratio("  the same as JSON, from the whole journal", json, node);
 
   const [base, report] = await bench.compare([NODE, [...TEA, "report", "-o", "report.html"]]);
   bench.ratio("report of 10,000 nodes / node -e 0", report, base, 60);
