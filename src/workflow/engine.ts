@@ -1,7 +1,7 @@
 // Walks a workflow from node to node. It knows no plan, no tmux and no display.
 import { setImmediate as yieldToSignals } from "node:timers/promises";
 import { type Mapping, mergeMappings } from "../text/exact-json.ts";
-import { WorkflowFailure } from "./failure.ts";
+import { type Warn, WorkflowFailure } from "./failure.ts";
 import { withoutInheritedResults } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";
 import { type BodyContext, runBody } from "./run-body.ts";
@@ -13,6 +13,7 @@ import { END, type Route, START, type Workflow } from "./workflow.ts";
 export interface EngineOptions {
   readonly processes: Processes;
   readonly maxSteps: number;
+  readonly warn: Warn;
   readonly onNodeStart?: (node: string) => void;
   readonly onNodeComplete?: (node: string, state: State) => void;
 }
@@ -35,7 +36,7 @@ class Walk {
     variablesOf: Map<Workflow, Variables>,
   ) {
     const { settings, data } = workflow;
-    const { processes, maxSteps } = options;
+    const { processes, maxSteps, warn } = options;
     const variables = variablesOf.get(workflow) ?? new Variables(workflow.variables);
     variablesOf.set(workflow, variables);
     this.names = { settings, data, input, env: { ...process.env } };
@@ -43,7 +44,8 @@ class Walk {
       processes,
       settings,
       variables,
-      runSubgraph: (inner, state) => runWorkflow(inner, state, { processes, maxSteps }, variablesOf),
+      warn,
+      runSubgraph: (inner, state) => runWorkflow(inner, state, { processes, maxSteps, warn }, variablesOf),
     };
   }
 

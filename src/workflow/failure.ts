@@ -1,5 +1,8 @@
 // The ways in which a workflow ends early.
-import { type Diagnostic, lineAndColumn, type Place } from "../text/diagnostic.ts";
+import type { Diagnostic, Place } from "../text/diagnostic.ts";
+
+/** Tells of something that is probably a mistake, and lets the run go on. */
+export type Warn = (warning: Diagnostic) => void;
 
 export class WorkflowFailure extends Error implements Diagnostic {
   /** Filled in by the innermost node that the failure passes through. */
@@ -24,17 +27,4 @@ export class ExitRequest extends WorkflowFailure {
   ) {
     super(`It exited with code ${code}`, place);
   }
-}
-
-/** The start of the line that is `lines` below a place. */
-export function below(place: Place, lines: number): Place {
-  if (lines <= 0) return place;
-  const { text } = place.source;
-  let offset = place.offset - lineAndColumn(place).column + 1;
-  for (let left = lines; left > 0; left--) {
-    const next = text.indexOf("\n", offset) + 1;
-    if (next === 0 || next === text.length) break;
-    offset = next;
-  }
-  return { source: place.source, offset: offset + (/^[ \t]*/.exec(text.slice(offset, offset + 200))?.[0].length ?? 0) };
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { entriesOf, isMapping, type Mapping, mappingOf, mergeMappings } from "../text/exact-json.ts";
 import type { Effect } from "./bodies/run-code.ts";
-import { ExitRequest, WorkflowFailure } from "./failure.ts";
+import { ExitRequest, type Warn, WorkflowFailure } from "./failure.ts";
 import { PythonObject } from "./python/stored.ts";
 import type { Scope } from "./template/template.ts";
 import { bare, kindOf, type State } from "./values.ts";
@@ -15,17 +15,27 @@ export function withoutInheritedResults(final: State, initial: State): State {
 }
 
 /** As Python goes through it: a mapping gives its keys. None gives no items. */
-function itemsOf(body: FanOutBody, scope: Scope): readonly unknown[] {
+function itemsOf(body: FanOutBody, scope: Scope, warn: Warn): readonly unknown[] {
   const given = body.items(scope);
   if (given instanceof PythonObject && given.facts.keys) return given.facts.keys;
-  const items = bare(given) ?? [];
+  const items = bare(given);
+  if (items === null) {
+    const hint = "Is the key misspelt, or not set yet? Where that is meant, add | default([], true).";
+    warn({ message: `"${body.name}" runs no branch, because its "items" is none`, place: body.place, hint });
+    return [];
+  }
   if (Array.isArray(items)) return items;
   if (isMapping(items)) return entriesOf(items).map(([key]) => key);
   throw new WorkflowFailure(`"items" must be a list, but it is ${kindOf(items)}`, body.place);
 }
 
-export async function fanOut(body: FanOutBody, scope: Scope, run: (branch: Scope) => Promise<State>): Promise<Effect> {
-  const items = itemsOf(body, scope);
+export async function fanOut(
+  body: FanOutBody,
+  scope: Scope,
+  warn: Warn,
+  run: (branch: Scope) => Promise<State>,
+): Promise<Effect> {
+  const items = itemsOf(body, scope, warn);
   const limit = Number(bare(body.maxConcurrency(scope)) ?? DEFAULT_CONCURRENCY);
   if (!Number.isInteger(limit) || limit < 1)
     throw new WorkflowFailure('"max_concurrency" must be 1 or more', body.place);

@@ -3,7 +3,7 @@ import { messageOf } from "../text/diagnostic.ts";
 import { type Mapping, mergeMappings } from "../text/exact-json.ts";
 import { runAction } from "./actions/run-action.ts";
 import { type Effect, runCode } from "./bodies/run-code.ts";
-import { WorkflowFailure } from "./failure.ts";
+import { type Warn, WorkflowFailure } from "./failure.ts";
 import { fanOut } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";
 import type { Scope } from "./template/template.ts";
@@ -16,6 +16,7 @@ export interface BodyContext {
   readonly processes: Processes;
   readonly settings: Mapping;
   readonly variables: Variables;
+  readonly warn: Warn;
   runSubgraph(workflow: Workflow, input: State): Promise<State>;
 }
 
@@ -54,7 +55,7 @@ export async function runBody(body: Body, scope: Scope, context: BodyContext): P
       return { state: mergeMappings(scope.state, stored), result: mergeMappings(returned, stored) };
     }
     case "fan_out":
-      return fanOut(body, current(), (branch) => runBranch(body.branch, branch, context));
+      return fanOut(body, current(), context.warn, (branch) => runBranch(body.branch, branch, context));
     case "subgraph": {
       const state = await context.runSubgraph(body.workflow, body.input(current()));
       return { state, result: state };

@@ -52,6 +52,18 @@ test("a failed branch, an action and a subgraph leave nothing of the state befor
   assert.deepEqual(sub[0].state, { kept: 1, amount: 5, seen: ["amount", "kept"], item: 5, index: 0 });
 });
 
+test("items that are none get a warning, also in a subgraph and when quiet, and an empty list gets none", async (t) => {
+  const rig = new Rig(t);
+  rig.write("sub.yaml", "nodes: [{name: inner, type: dynamic_parallel, items: state.typo, steps: [{run: pass}]}]");
+  const nodes = [
+    fan("meant", "{{ state.absent | default([], true) }}", { steps: [{ run: "pass" }] }),
+    fan("outer", [1], { subgraph: "sub.yaml" }),
+  ];
+  const { code, stderr } = await runWorkflow(rig, { nodes }, ["--quiet"]);
+  assert.deepEqual(stderr.match(/warning: .*/g), ['warning: "inner" runs no branch, because its "items" is none']);
+  assert.equal(code, 0);
+});
+
 test("the items of a mapping are its keys, and none has no items", async (t) => {
   const steps = [{ run: "pass" }];
   const nodes = [

@@ -9,6 +9,9 @@ const CASES = [
   ["  - name: a\n    run: x\n", 5, /already a node named "a"/],
   ["    goto: bb\n  - name: b\n    run: x\n", 5, /no node named "bb"/],
   ["  - name: b\n    run: |\n      x = 1\n      y = {{ state.x | lenght }}\n", 8, /unknown filter "lenght"/],
+  ["  - name: b\n    run: >\n      x =\n      1\n\n      y = {{ 1 | bad }}\n", 10, /unknown filter/],
+  ['  - name: b\n    run: "x = \\"a\\"\\n\\n\\nif x"\n  - name: c\n    run: x\n', 6, /SyntaxError/],
+  ["  - name: b\n    run: 'x = ''a''\n\n      if x'\n", 8, /SyntaxError/],
   ["  - name: b\n    run: x = {{ state.\n", 6, /Bad template/],
   ["  - name: b\n    run: |\n      x = 1\n      if x\n", 8, /SyntaxError/],
   ["edges:\n  - from: a\n    to: __end__\n    when: state.x ==\n", 8, /Bad condition/],
@@ -59,6 +62,16 @@ test("validate reports every fault, and runs nothing", async (t) => {
   rig.write("good.yaml", FIRST);
   assert.equal((await rig.tea(["validate", "good.yaml"])).stdout, "good.yaml is valid: 1 node\n");
   assert.ok(!rig.exists("ran"));
+});
+
+test("--input keeps the order of its keys, and its file may be under ~", async (t) => {
+  const rig = new Rig(t);
+  rig.write("../home/in.json", '{"b": 1, "10": 2, "2": 3}');
+  const { result, stderr } = await runWorkflow(rig, "nodes: [{name: a, run: keys = list(state)}]", [
+    "-i",
+    "@~/in.json",
+  ]);
+  assert.deepEqual(result?.keys, ["b", "10", "2"], stderr);
 });
 
 test("files are YAML 1.1 as Python reads it, with a BOM and CRLF or without", async (t) => {

@@ -1,7 +1,8 @@
 // Reads an option that holds an object: JSON in place, `@file.json`, `@file.yaml`, or `-` for stdin.
 import { readSource, STDIN } from "../../system/text-file.ts";
 import { type Findings, messageOf, type Source, TeaError } from "../../text/diagnostic.ts";
-import { isMapping, type Mapping, parseJson } from "../../text/exact-json.ts";
+import { isMapping, type Mapping, mergeMappings, parseJson } from "../../text/exact-json.ts";
+import { withHome } from "../../workflow/paths.ts";
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
 
@@ -32,12 +33,15 @@ export interface InputFlags {
 
 /** `--set` is the stronger. Undefined when neither is given. */
 export async function inputOf({ input, set }: InputFlags): Promise<Mapping | undefined> {
-  return input === undefined ? set : { ...(await readInputObject("--input", input)), ...set };
+  return input === undefined ? set : mergeMappings(await readInputObject("--input", input), set ?? {});
 }
 
 async function readInputObject(flag: string, value: string): Promise<Mapping> {
   const isFile = value === STDIN || value.startsWith("@");
-  const source = isFile ? await readSource(value.replace(/^@/, ""), MAX_INPUT_BYTES) : { name: flag, text: value };
+  // A shell leaves the ~ after an @ as it is.
+  const source = isFile
+    ? await readSource(withHome(value.replace(/^@/, "")), MAX_INPUT_BYTES)
+    : { name: flag, text: value };
   const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source) : fromJson(source, flag);
   if (isMapping(parsed)) return parsed;
   throw new TeaError(`${flag} must be a JSON object`, {

@@ -46,6 +46,7 @@ async function finalState(
   const outcome = await runWorkflow(workflow, input, {
     processes,
     maxSteps,
+    warn: (warning) => printWarnings([warning], {}),
     onNodeStart: display.nodeStart,
     onNodeComplete,
   }).then(

@@ -6,7 +6,8 @@ import { referenceTo } from "../../text/shell/slots.ts";
 import { toStored } from "../python/stored.ts";
 import { Marked } from "../python/value.ts";
 import type { Piece } from "../template/render.ts";
-import { type Inserted, SLOT_PREFIX } from "./worker.ts";
+import type { Inserted } from "./messages.ts";
+import { SLOT_PREFIX } from "./worker.ts";
 
 export interface CodeText {
   readonly source: string;

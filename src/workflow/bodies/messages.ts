@@ -41,6 +41,8 @@ const replyShape = z.object({
   error: z.optional(z.string()),
   /** An exception's own text, without its type. */
   reason: z.optional(z.string()),
+  /** The error is a refusal of something that The Edge Agent has. */
+  isUnsupported: z.optional(z.boolean()),
   exit: z.optional(z.number()),
   /** From 1, within the body. */
   line: z.optional(z.nullable(z.number())),

@@ -5,9 +5,11 @@ import { shellWords } from "../../system/find-program.ts";
 import { type Diagnostic, messageOf, type Place } from "../../text/diagnostic.ts";
 import { isMapping, type Mapping, mergeMappings } from "../../text/exact-json.ts";
 import { shellQuote } from "../../text/shell-words.ts";
-import { below, ExitRequest, WorkflowFailure } from "../failure.ts";
+import { ExitRequest, WorkflowFailure } from "../failure.ts";
+import { placeOfLine } from "../place-of-line.ts";
 import type { Processes } from "../processes.ts";
 import type { Scope } from "../template/template.ts";
+import { OTHER_PROGRAM } from "../unsupported.ts";
 import type { State } from "../values.ts";
 import type { Variables } from "../variables.ts";
 import type { CodeBody } from "../workflow.ts";
@@ -24,7 +26,7 @@ export interface Effect {
 const TEXT_OF = { python: pythonText, javascript: javascriptText, shell: shellText };
 
 function placeOf(body: CodeBody, { lines }: CodeText, line: number | null | undefined): Place {
-  return below(body.place, line ? (lines[line - 1] ?? lines.at(-1) ?? 0) : 0);
+  return placeOfLine(body.place, body.source, line ? (lines[line - 1] ?? lines.at(-1) ?? 0) : 0);
 }
 
 async function runShell(body: CodeBody, code: CodeText, processes: Processes): Promise<string> {
@@ -73,8 +75,12 @@ export async function runCode(
     .send({ source, values, isExpression: body.isExpression, scope: { state, variables } });
   const contested = context.variables.adopt(variables, reply.variables ?? variables);
   if (reply.exit !== undefined) throw new ExitRequest(reply.exit, placeOf(body, code, reply.line));
-  if (reply.error !== undefined)
-    throw Object.assign(new WorkflowFailure(reply.error, placeOf(body, code, reply.line)), { reason: reply.reason });
+  if (reply.error !== undefined) {
+    const hint = reply.isUnsupported ? OTHER_PROGRAM : undefined;
+    throw Object.assign(new WorkflowFailure(reply.error, placeOf(body, code, reply.line), hint), {
+      reason: reply.reason,
+    });
+  }
   if (contested !== undefined) {
     const hint = `Change it directly, as in variables["${contested}"] = ..., and the branches take turns.`;
     throw new WorkflowFailure(`Two branches changed the variable "${contested}" at the same time`, body.place, hint);
@@ -109,7 +115,8 @@ export async function checkCode(bodies: readonly CodeBody[], processes: Processe
     }
     // Where the fault is on a templated line, the real value may mend it.
     const isSure = !body.source.split("\n")[(line ?? 1) - 1]?.includes("{{");
-    if (error !== undefined && isSure) faults.push({ message: error, place: below(body.place, (line ?? 1) - 1) });
+    if (error !== undefined && isSure)
+      faults.push({ message: error, place: placeOfLine(body.place, body.source, (line ?? 1) - 1) });
   }
   return faults;
 }

@@ -21,6 +21,32 @@ class Datetime(type(datetime)):
         return getattr(datetime if hasattr(datetime, name) else datetime.datetime, name)
 
 
+class Requests:
+    """The Edge Agent imports this module for a body that names it."""
+
+    def __getattr__(self, name):
+        import requests
+
+        return getattr(requests, name)
+
+
+class Unsupported(BaseException):
+    """Not an Exception, so that a body's own handler does not take it for an action that failed."""
+
+
+class Lacking:
+    """A name that The Edge Agent gives to bodies, and tea does not. Any use fails the node, even if the body catches that."""
+
+    def __init__(self, what, refusals):
+        self._what, self._refusals = what, refusals
+
+    def _refuse(self, *arguments, **named):
+        self._refusals.append(Unsupported("%s is not supported" % self._what))
+        raise self._refusals[-1]
+
+    __getattr__ = __getitem__ = __call__ = __contains__ = __iter__ = __bool__ = _refuse
+
+
 class Shared:
     """A value that the states of many branches hold. It arrives once, as JSON text."""
 
@@ -245,7 +271,11 @@ def run(request):
     given.update({"%s%d_" % (SLOT_PREFIX, index): value.get("value", value["text"]) for index, value in enumerate(values)})
     # tojson writes these three.
     given.update(true=True, false=False, null=None)
-    names = dict(given, __name__="__main__")
+    refusals = []
+    lacking = {"actions": 'Using "actions" in a body', "OpenAI": 'Using "OpenAI" without an import'}
+    names = {name: Lacking(what, refusals) for name, what in lacking.items()}
+    # These are not among the given, because a body may well have a result of such a name.
+    names.update(given, requests=Requests(), __name__="__main__")
     try:
         result = eval(code, names)
         if style == "function":
@@ -257,6 +287,8 @@ def run(request):
         reply["state"] = against_state(state)
     except BaseException as error:
         reply = failure(error)
+    if refusals:
+        reply = {"error": str(refusals[0]), "line": line_of(refusals[0]), "isUnsupported": True}
     return dict(reply, variables=against_variables(variables))
 
 

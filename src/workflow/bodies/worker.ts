@@ -10,8 +10,6 @@ import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
 import { spawn } from "../../system/spawn.ts";
 import { Exchange, type Reply, type Request } from "./messages.ts";
 
-export type { Inserted } from "./messages.ts";
-
 export type WorkerLanguage = "python" | "javascript";
 
 /** With a number and `_` after it, it stands for a template value in Python source. No user's text can guess it. */

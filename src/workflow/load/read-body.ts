@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { isMapping, type Mapping } from "../../text/exact-json.ts";
 import type { Field } from "../../text/yaml-file.ts";
 import { hasJinja, readCondition, readExpression, readMapping, readPieces, readValue } from "../template/template.ts";
-import { allowOnly, orOtherProgram } from "../unsupported.ts";
+import { allowOnly, OTHER_PROGRAM, orOtherProgram } from "../unsupported.ts";
 import type { Body, CodeBody, Language, Workflow } from "../workflow.ts";
 import { readAction } from "./read-action.ts";
 
@@ -23,6 +23,7 @@ const LANGUAGES: Record<string, Language> = {
   sh: "shell",
 };
 const FOREIGN_MARK = /^\s*(?:--\s*(lua)|%\s*(prolog))\b/i;
+const ACTION_CALL = /(?<![\w.])actions\[["'](\w+\.[\w.]+)["']\]\(/;
 const FAN_OUT_KEYS = [
   "type",
   "items",
@@ -104,6 +105,14 @@ export class BodyReader {
       return (declared.isSet ? declared : run).error(
         `The language "${written}" is not supported`,
         orOtherProgram("tea runs python, javascript and shell."),
+      );
+    // Only a warning, since the body may never get that far.
+    const called = language === "python" && ACTION_CALL.exec(source)?.[1];
+    if (called)
+      run.keyFault(
+        "warnings",
+        `Calling ${called} through "actions" is not supported, and fails the node`,
+        OTHER_PROGRAM,
       );
     const outputKey = (language === "shell" && node.get("output").as(optionalText)) || "result";
     return this.code(run, source, { language, isExpression: false, outputKey });

@@ -4,7 +4,7 @@ import { isMapping } from "../../text/exact-json.ts";
 import { nearName } from "../../text/near-name.ts";
 import type { Field } from "../../text/yaml-file.ts";
 import { readCondition, readGotoCondition } from "../template/template.ts";
-import { allowOnly } from "../unsupported.ts";
+import { allowOnly, orOtherProgram } from "../unsupported.ts";
 import { END, type Route, START } from "../workflow.ts";
 
 type Nodes = ReadonlyMap<string, Field>;
@@ -36,10 +36,13 @@ function edgeGuard(edge: Field): Guard {
     ? /^true$/i.test(String(when.value))
     : when.as(z.nullish(z.boolean()));
   if (!isMapping(condition.value)) return guardOf(condition, expected ?? true);
+  const type = condition.get("type");
+  if (type.isSet && type.value !== "expression") {
+    type.error(`A condition of type "${type.value}" is not supported`, orOtherProgram("tea knows expression."));
+    return ALWAYS;
+  }
   condition.allowOnly(["type", "value"], "in a condition");
-  condition.as(
-    z.object({ type: z.optional(z.literal("expression")), value: z.union([z.string(), z.boolean()], "an expression") }),
-  );
+  condition.as(z.object({ value: z.union([z.string(), z.boolean()], "an expression") }));
   return guardOf(condition.get("value"), expected ?? true);
 }
 

@@ -1,5 +1,6 @@
 // Between the values that a workflow stores, which are close to JSON, and those that a template calculates with.
 import { entriesOf, Float, floatOf, integerOf, isMapping, type Mapping, mappingOf } from "../../text/exact-json.ts";
+import { isBranchEntry } from "../branch-entry.ts";
 import { Dict, Instance, isTuple, kindOf, Opaque, plain, refuse, Sequence, Undefined, type Value } from "./value.ts";
 
 /** What `worker.py` tells of an object, for templates. */
@@ -34,8 +35,6 @@ const origins = new WeakMap<object, unknown>();
 const identityOf = (value: object) => (value instanceof Dict ? value.pairs : value);
 
 export const isStored = (value: object) => origins.has(identityOf(value));
-
-const isBranchEntry = (mapping: Mapping) => "branch" in mapping && "success" in mapping && isMapping(mapping.state);
 
 function dictFrom(mapping: Mapping): Dict {
   const { pairs } = Dict.of(entriesOf(mapping).map(([key, item]) => [fromStored(key), fromStored(item)]));

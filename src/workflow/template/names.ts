@@ -79,6 +79,9 @@ const GLOBALS = new Map<string, Value>(
     int: fromFilter(NUMBER_FILTERS.int),
     float: fromFilter(NUMBER_FILTERS.float),
     null: null,
+    // The Edge Agent has these, and tea has nothing to fill them from.
+    secrets: new Undefined('"secrets" is not supported; env has the environment'),
+    checkpoint: new Undefined('"checkpoint" is not supported'),
   }),
 );
 

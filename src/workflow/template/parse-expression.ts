@@ -17,6 +17,9 @@ const NONE: Expression = { kind: "literal", value: null };
 const isConstant = (expression: Expression): boolean =>
   expression.kind === "literal" || (expression.kind === "minus" && isConstant(expression.of));
 
+/** Jinja2 has these, so they are no slip of the pen. */
+const LEFT_OUT = ["filter urlize", "method encode"];
+
 export class ExpressionParser {
   constructor(private readonly tokens: Tokens) {}
 
@@ -190,6 +193,7 @@ export class ExpressionParser {
   }
 
   private unknown(kind: string, name: string, names: readonly string[]): never {
+    if (LEFT_OUT.includes(`${kind} ${name}`)) this.tokens.fail(`the ${kind} "${name}" is not supported`);
     const near = nearName(name, names);
     return this.tokens.fail(`unknown ${kind} "${name}"${near ? `; did you mean "${near}"?` : ""}`);
   }

@@ -69,6 +69,7 @@ class TemplateParser {
       default:
         if (OF_OTHER_FILES.includes(name))
           return tokens.fail(`{% ${name} %} is not supported: a template cannot refer to other files`);
+        if (name === "autoescape") return tokens.fail("{% autoescape %} is not supported");
         return tokens.fail(/^(end|el)/.test(name) ? `{% ${name} %} is out of place` : `unknown tag "${name}"`);
     }
   }

@@ -2,10 +2,12 @@
 import { messageOf } from "../../text/diagnostic.ts";
 import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/exact-json.ts";
 import type { Field } from "../../text/yaml-file.ts";
-import { below, WorkflowFailure } from "../failure.ts";
+import { WorkflowFailure } from "../failure.ts";
+import { placeOfLine } from "../place-of-line.ts";
 import { str } from "../python/repr.ts";
 import { fromStored, toStored } from "../python/stored.ts";
 import { isTrue, type Value } from "../python/value.ts";
+import { OTHER_PROGRAM } from "../unsupported.ts";
 import { parseTemplate } from "./parse-template.ts";
 import { joinPieces, type Piece, render } from "./render.ts";
 import { type Body, TemplateFault } from "./syntax.ts";
@@ -21,14 +23,21 @@ export type Rendered<T> = (scope: Scope) => T;
 /** Alone, `{#` is text unless a `#}` closes it. */
 export const hasJinja = (text: string) => /\{[{%]/.test(text) || (text.includes("{#") && text.includes("#}"));
 
+const placeIn = (field: Field, line: number) => placeOfLine(field.place, String(field.value), line);
+
+/** For a fault that the original program would not find. */
+const wayAround = (message: string) => (/is not supported|cannot change/.test(message) ? OTHER_PROGRAM : undefined);
+
 function parse(field: Field, source: string, kind: string): Body {
   try {
     if (hasJinja(source)) return parseTemplate(source);
   } catch (error) {
     if (!(error instanceof TemplateFault)) throw error;
     const mayBeText = kind === "template" && !/^unknown|not supported/.test(error.message);
-    const hint = mayBeText ? "Text that holds {{, {% or {# goes between {% raw %} and {% endraw %}." : undefined;
-    field.error(`Bad ${kind}: ${error.message}`, hint, below(field.place, error.line));
+    const hint = mayBeText
+      ? "Text that holds {{, {% or {# goes between {% raw %} and {% endraw %}."
+      : wayAround(error.message);
+    field.error(`Bad ${kind}: ${error.message}`, hint, placeIn(field, error.line));
   }
   return [{ kind: "text", text: source, line: 0 }];
 }
@@ -39,7 +48,8 @@ function rendering<T>(field: Field, body: Body, kind: string, finish: (pieces: P
       return finish(render(body, scope));
     } catch (error) {
       const line = error instanceof TemplateFault ? error.line : 0;
-      throw new WorkflowFailure(`The ${kind} failed: ${messageOf(error)}`, below(field.place, line));
+      const message = messageOf(error);
+      throw new WorkflowFailure(`The ${kind} failed: ${message}`, placeIn(field, line), wayAround(message));
     }
   };
 }

@@ -110,9 +110,9 @@ test("a goto is false for text that says no, where an edge goes by Python's trut
 
 test("what cannot be done as in Jinja2 is refused by name, at its line", () => {
   for (const [template, message] of [
-    ["{{ 'a' | urlize }}", /unknown filter "urlize"/],
+    ["{{ 'a' | urlize }}", /filter "urlize" is not supported/],
     ["{{ 'a' | trunkate }}", /did you mean "truncate"/],
-    ["{{ 'a'.encode() }}", /unknown method "encode"/],
+    ["{{ 'a'.encode() }}", /method "encode" is not supported/],
     ["{% include 'a' %}", /include %} is not supported/],
     ["{% for x in y %}{% break %}{% endfor %}", /unknown tag "break"/],
     ["{% if x %}", /endif %} is missing/],
