@@ -1,20 +1,79 @@
-// The long form of the crash test: npm run crash-test [-- KILLS [FIRST_SEED]]
+// The soak: the long form of the crash test. See npm run crash-test -- --help
 
+import { Command, InvalidArgumentError } from "commander";
 import { Rig } from "../test/rig.ts";
 import { crashRun } from "../test/run/control/crash/crash-run.ts";
 
-const SIZE = 12;
-const MOST_PLANS = 1000;
-const wanted = Number(process.argv[2] ?? 500);
-const firstSeed = Number(process.argv[3] ?? 101);
-let [kills, plans] = [0, 0];
-while (kills < wanted && plans < MOST_PLANS) {
+const SIZE = 13;
+const ROUNDS = 100;
+const MOST_FAILURES = 20;
+const PROGRESS_MS = 15_000;
+
+function wholeNumber(text) {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1.");
+  return Number(text);
+}
+
+const command = new Command("npm run crash-test --")
+  .argument("[faults]", "start plans until so many faults are delivered", wholeNumber, 500)
+  .argument("[first-seed]", "the seed of the first plan", wholeNumber, 101)
+  .option("--seed <n>", "run only this seed's plan, once for each job", wholeNumber)
+  .option("--jobs <n>", "plans at once", wholeNumber, 1)
+  .option("--keep-going", "go on after a plan that fails")
+  .parse();
+const [wanted, firstSeed] = command.processedArgs;
+const { seed: onlySeed, jobs, keepGoing } = command.opts();
+
+const startedAt = Date.now();
+const byKind = new Map();
+const failures = [];
+let [faults, started, passed, isInterrupted] = [0, 0, 0, false];
+
+function count(kind) {
+  faults++;
+  byKind.set(kind, (byKind.get(kind) ?? 0) + 1);
+}
+
+function printTotals() {
+  const seconds = (Date.now() - startedAt) / 1000;
+  const pace = `${Math.round(seconds)} s, ${(faults / seconds).toFixed(1)} a second`;
+  console.log(`${faults} faults in ${pace}; ${passed} plans passed, ${failures.length} failed`);
+}
+
+async function runPlan(seed) {
   const rig = new Rig({ after: () => undefined });
-  const seed = firstSeed + plans++;
   try {
-    kills += await crashRun(rig, { seed, size: SIZE, args: ["--dot-schedule", seed % 2 ? "phases" : "eager"] });
-  } finally {
+    await crashRun(rig, { seed, size: SIZE, rounds: ROUNDS, count });
+    passed++;
     await rig.close();
+  } catch (error) {
+    await rig.endProcesses();
+    failures.push(`${error.message}\n  Its folder, with story.txt: ${rig.root}`);
+    console.log(failures.at(-1));
   }
 }
-console.log(`${kills} kills over ${plans} plans: each job ran in order and no more than it had to, with a whole log`);
+
+function wantsMore() {
+  if (isInterrupted || failures.length >= (keepGoing ? MOST_FAILURES : 1)) return false;
+  return onlySeed ? started < jobs : faults < wanted && started < wanted;
+}
+
+async function work() {
+  while (wantsMore()) {
+    started++;
+    await runPlan(onlySeed ?? firstSeed + started - 1);
+  }
+}
+
+process.once("SIGINT", () => {
+  isInterrupted = true;
+  console.log("Stopping once the plans that have begun are over.");
+});
+setInterval(printTotals, PROGRESS_MS).unref();
+await Promise.all(Array.from({ length: jobs }, work));
+
+for (const [kind, times] of [...byKind].sort()) console.log(`${String(times).padStart(7)}  ${kind}`);
+printTotals();
+for (const failure of failures) console.log(failure);
+if (failures.length > 0) console.log("Replay a plan with: npm run crash-test -- --seed N");
+process.exitCode = failures.length > 0 || isInterrupted ? 1 : 0;

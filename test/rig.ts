@@ -121,9 +121,9 @@ export class Rig {
   }
 
   /** Starts a program. `stdout` and `stderr` grow as it prints, and `done` resolves when it has ended. */
-  spawn(program, args, { env = {}, input, cwd = this.cwd } = {}) {
+  spawn(program, args, { env = {}, input, cwd = this.cwd, detached = false } = {}) {
     const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"];
-    const child = spawn(program, args, { cwd, env: { ...this.env, ...env }, stdio });
+    const child = spawn(program, args, { cwd, env: { ...this.env, ...env }, stdio, detached });
     child.stdin?.on("error", () => {}).end(input);
     const running = { child, stdout: "", stderr: "", kill: (signal) => child.kill(signal) };
     for (const name of ["stdout", "stderr"]) {
@@ -251,12 +251,16 @@ export class Rig {
     await until(async () => (await this.processes()).length === 0, "every process to end");
   }
 
-  async close() {
+  async endProcesses() {
     await until(async () => {
       const left = await this.processes();
       for (const { pid } of left) sendSignal(pid, "SIGKILL");
       return left.length === 0;
     });
+  }
+
+  async close() {
+    await this.endProcesses();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -3,11 +3,14 @@ import { test } from "node:test";
 import { Rig } from "../../rig.ts";
 import { crashRun } from "./crash/crash-run.ts";
 
-for (const [seed, args] of [
-  [1, []],
-  [2, ["--dot-schedule", "eager"]],
+for (const [seed, faults] of [
+  [1, "faults of every kind, in phases"],
+  [2, "faults of every kind, eagerly"],
+  [5, "kills of its controller"],
 ]) {
-  test(`killed at random moments, a plan of every kind of node loses and repeats nothing (seed ${seed})`, async (t) => {
-    assert.ok((await crashRun(new Rig(t), { seed, size: 8, args, mostEdits: 1, lifeMs: 600 })) > 0);
+  test(`a plan with every kind of node keeps the promises under ${faults} (seed ${seed})`, async (t) => {
+    let delivered = 0;
+    await crashRun(new Rig(t), { seed, size: 13, rounds: 20, count: () => delivered++ });
+    assert.ok(delivered > 0);
   });
 }

@@ -1,52 +1,89 @@
-// Runs a seeded plan while killing its controller at random moments, and checks that nothing was lost or done twice.
+// Runs a seeded plan under faults at random moments, brings it to its end as a user would, and checks what happened.
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { seeded } from "../../../seeded.ts";
 import { checkOutcome } from "./checks.ts";
-import { seededPlan } from "./seeded-plan.ts";
+import { FAULTS } from "./faults.ts";
+import { Killer } from "./kills.ts";
+import { oneOf, seededPlan } from "./seeded-plan.ts";
+import { User } from "./user.ts";
 
-const MOST_KILLS = 300;
 const SLOTS = 4;
-const EDIT_CHANCE = 0.15;
+const MOST_EDITS = 2;
+/** What the last faults did may take one resume to come out, a service one to stay failed, and each one to be named. */
+const MOST_CALM_RESUMES = 6;
 
-/** Returns the id of the run. */
-async function warmUp(rig, nodes) {
-  const { code, stderr } = await rig.tea(["run", "plan.dot", ...nodes]);
-  assert.equal(code, 0, stderr);
-  rig.write(join(rig.root, "ran"), "");
-  return (await rig.status()).run_id;
+/** Every pairing of these comes within 30 seeds. */
+const settingsOf = (seed) => ({
+  args: [
+    ...["-j", String(SLOTS), "--schedule", seed % 2 ? "phases" : "eager"],
+    ...(seed % 3 === 0 ? [] : ["--keep-going"]),
+  ],
+  isGentle: seed % 5 === 0,
+});
+
+function hasSucceeded({ controller, run }) {
+  if (!controller?.ended) return false;
+  const { code, stderr } = controller.ended;
+  assert.notEqual(code, 2, stderr);
+  if (code === 0) assert.equal(run.end?.status, "succeeded", `tea exited with 0: ${stderr}`);
+  return code === 0;
 }
 
-/** Returns the number of kills. */
-export async function crashRun(rig, { seed, size, args = [], mostEdits = 2, lifeMs = 300 }) {
-  const random = seeded(seed);
-  const plan = seededPlan(random, size);
-  for (const [name, text] of Object.entries(plan.files)) rig.write(name, text);
-  const warmRun = await warmUp(rig, plan.warm);
-  const editable = [...plan.jobs].filter(([, { source }]) => source);
-  const edits = [];
-  let kills = 0;
-  let hasBegun = false;
-  // It grows while nothing happens, so that a slow machine gets on too.
-  let longestLifeMs = lifeMs;
-  for (;;) {
-    const before = rig.ran().length;
-    const running = rig.start(hasBegun ? ["resume"] : ["run", "plan.dot", "-j", String(SLOTS), ...args]);
-    const timer = setTimeout(() => running.kill("SIGKILL"), random() * longestLifeMs);
-    const { code, stderr } = await running.done;
-    clearTimeout(timer);
-    if (code === 0) break;
-    const neverBegan = code === 2 && /before it began/.test(stderr);
-    assert.ok(code === null || neverBegan, `seed ${seed}: ${stderr}`);
-    assert.ok(neverBegan || ++kills < MOST_KILLS, `seed ${seed}: the plan does not end`);
-    hasBegun = !neverBegan && (hasBegun || ![warmRun, undefined].includes((await rig.status()).run_id));
+function perhapsEditSource(user) {
+  const edits = user.deeds.filter(({ kind }) => kind === "edit").length;
+  if (!user.run || edits >= MOST_EDITS || user.random() > 0.1) return;
+  const editable = [...user.plan.jobs].filter(([, { source }]) => source);
+  const [node, { source }] = oneOf(user.random, editable);
+  user.rig.write(source, `${node}, edit ${edits}\n`);
+  user.note("edit", { node }).to = Date.now();
+}
 
-    longestLifeMs = rig.ran().length > before ? lifeMs : longestLifeMs * 1.3;
-    if (before > 0 && edits.length < mostEdits && random() < EDIT_CHANCE) {
-      const [id, { source }] = editable[Math.floor(random() * editable.length)];
-      rig.write(source, `${id}, edit ${edits.push(id)}\n`);
-    }
+async function dealFaults(user, { isGentle, rounds, count }) {
+  const { random } = user;
+  const deck = FAULTS.filter((fault) => fault.isGentle || !isGentle).flatMap((fault) =>
+    Array(fault.weight).fill(fault),
+  );
+  for (let round = 0; round < rounds; round++) {
+    user.look();
+    if (hasSucceeded(user)) return;
+    // Some faults come while the run has no controller.
+    if (!user.isControlled && (!user.run || user.run.end || random() < 0.7)) {
+      perhapsEditSource(user);
+      await user.goOn();
+      if (random() < 0.1) await pause(random() * 300);
+      else await user.until(() => user.isInControl || !user.isControlled, "a controller");
+    } else if (user.isInControl && user.run.isPaused && random() < 0.6) await user.steer("resume");
+    await user.dawdle(8, 800);
+    await oneOf(random, deck).deal(user, count);
   }
-  await checkOutcome(seed, { rig, plan, edits, slots: SLOTS, status: await rig.status() });
-  return kills;
+}
+
+async function bringToEnd(user) {
+  for (let resumes = 0; ; resumes++) {
+    await user.until(() => !user.isControlled || (user.isInControl && user.run.isPaused), "the run to end");
+    if (hasSucceeded(user)) return;
+    assert.ok(resumes < MOST_CALM_RESUMES, `left in peace, the run still fails: ${user.controller.stderr}`);
+    await (user.isControlled ? user.steer("resume") : user.goOn());
+  }
+}
+
+/** `count` is called with the kind of each fault that is delivered. After a failure, the rig's root has the story. */
+export async function crashRun(rig, { seed, size, rounds, count }) {
+  const random = seeded(seed);
+  const { args, isGentle } = settingsOf(seed);
+  const user = new User(rig, seededPlan(random, size), random, args);
+  try {
+    await user.setUp();
+    const killer = new Killer(user, seeded(Math.floor(random() * 2 ** 32)), count);
+    const dealing = dealFaults(user, { isGentle, rounds, count }).finally(() => killer.stop());
+    await Promise.all([dealing, isGentle || killer.run()]);
+    await bringToEnd(user);
+    await Promise.all(user.answering.values());
+    user.look();
+    await checkOutcome(user, SLOTS);
+  } catch (cause) {
+    rig.write("../story.txt", user.story());
+    throw new Error(`seed ${seed}: ${cause.message}`, { cause });
+  }
 }
