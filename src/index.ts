@@ -23,7 +23,7 @@ import { readRun as readObservedRun } from "./run/store/observe.ts";
 import { resultJson } from "./run/store/run-json.ts";
 import type { Diagnostic } from "./text/diagnostic.ts";
 import { lineAndColumn, TeaError } from "./text/diagnostic.ts";
-import { formatJson, parseMapping } from "./text/exact-json.ts";
+import { formatJson, parseMapping } from "./text/formats/exact-json.ts";
 
 export type * from "./library/types.ts";
 

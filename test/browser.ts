@@ -1,6 +1,6 @@
 // The system's Chromium, with every request that leaves a page's own server and every console error noted.
 import { chromium } from "playwright-core";
-import { findProgram } from "../src/system/find-program.ts";
+import { findProgram } from "../src/system/processes/find-program.ts";
 import { until } from "./rig.ts";
 
 const CHROMIUM = findProgram("chromium") ?? findProgram("chromium-browser");

@@ -14,8 +14,8 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { readProcesses } from "../src/system/process-table.ts";
-import { sendSignal } from "../src/system/process-tree.ts";
+import { readProcesses } from "../src/system/processes/process-table.ts";
+import { sendSignal } from "../src/system/processes/process-tree.ts";
 
 import { isLinux, playMac } from "./mac/play.ts";
 

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { findProgram } from "../../src/system/find-program.ts";
+import { findProgram } from "../../src/system/processes/find-program.ts";
 
 export const TEA = [process.execPath, resolve(import.meta.dirname, "../../dist/tea.cjs")];
 export const NODE = [process.execPath, "-e", "0"];

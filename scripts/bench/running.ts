@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { readProcesses } from "../../src/system/process-table.ts";
-import { shellQuote } from "../../src/text/shell-words.ts";
+import { readProcesses } from "../../src/system/processes/process-table.ts";
+import { shellQuote } from "../../src/text/shell/words.ts";
 import { type Bench, cpuTicksOf, ids, ms, TEA } from "./bench.ts";
 
 const BARE_WINDOWS = [process.execPath, join(import.meta.dirname, "bare-windows.mjs")];

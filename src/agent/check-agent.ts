@@ -1,8 +1,8 @@
 // Whether an agent's CLI is fit to run. It asks no model, so it costs nothing.
 
-import type { Environment } from "../system/environment.ts";
-import { findProgram } from "../system/find-program.ts";
-import { runTool } from "../system/tool.ts";
+import type { Environment } from "../system/processes/environment.ts";
+import { findProgram } from "../system/processes/find-program.ts";
+import { runTool } from "../system/processes/tool.ts";
 import type { Permissions, Preset } from "../text/presets.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import { brief } from "./adapters/trouble.ts";

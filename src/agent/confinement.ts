@@ -1,7 +1,7 @@
 // What an agent may do unasked, and whether a sandbox holds it to that on this machine. No process is started.
 import { existsSync, readFileSync } from "node:fs";
-import type { Environment } from "../system/environment.ts";
-import { findProgram } from "../system/find-program.ts";
+import type { Environment } from "../system/processes/environment.ts";
+import { findProgram } from "../system/processes/find-program.ts";
 import type { Permissions, Preset } from "../text/presets.ts";
 
 export interface SandboxFault {

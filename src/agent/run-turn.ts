@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
-import { runChild } from "../system/child.ts";
+import { runChild } from "../system/processes/child.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import { LineSplitter } from "./line-splitter.ts";
 import type { AgentEvent, Turn, TurnEnding, TurnRequest } from "./turn.ts";

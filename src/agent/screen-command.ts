@@ -1,6 +1,6 @@
 // The command that opens a conversation in the CLI's own screen.
 
-import type { Environment } from "../system/environment.ts";
+import type { Environment } from "../system/processes/environment.ts";
 import type { Preset } from "../text/presets.ts";
 import type { Choices } from "./adapters/adapter.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";

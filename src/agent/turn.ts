@@ -1,6 +1,6 @@
 // One turn of a conversation with a coding agent: what it is given, what it does meanwhile, and how it ends.
 
-import type { ChildOptions } from "../system/child.ts";
+import type { ChildOptions } from "../system/processes/child.ts";
 import type { Permissions, Preset } from "../text/presets.ts";
 import type { Usage } from "../text/usage.ts";
 

@@ -13,7 +13,7 @@ import { isServing } from "../run/model/set-ups.ts";
 import { isDeselected, isSkippedFor, type RunState } from "../run/model/state.ts";
 import type { Context } from "../run/store/context.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { parseMapping } from "../text/exact-json.ts";
+import { parseMapping } from "../text/formats/exact-json.ts";
 import { oneLine, someOf } from "../text/printable.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
 import { printLines } from "../view/style.ts";

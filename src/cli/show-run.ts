@@ -2,8 +2,8 @@
 
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { cacheStatus } from "../run/store/status-cache.ts";
-import { StopSignals } from "../system/stop-signals.ts";
-import { neverWaitForTerminal } from "../system/terminal.ts";
+import { StopSignals } from "../system/processes/stop-signals.ts";
+import { neverWaitForTerminal } from "../system/processes/terminal.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { lastingLines } from "../view/listings/status.ts";
 import { openDisplay, printDetached } from "../view/progress/run-display.ts";

@@ -2,7 +2,7 @@
 
 import type { Exit, Mailbox } from "../mailbox/mailbox.ts";
 import type { Work } from "../plan/attributes/table.ts";
-import type { Environment } from "../system/environment.ts";
+import type { Environment } from "../system/processes/environment.ts";
 import type { AttemptFiles } from "../tmux/window/attempt-files.ts";
 
 export interface Placement {

@@ -3,9 +3,9 @@
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { ReadStream } from "node:tty";
-import { untilFolderShows } from "../system/folder-watch.ts";
+import { untilFolderShows } from "../system/files/folder-watch.ts";
 import { printable } from "../text/printable.ts";
-import { shellQuote } from "../text/shell-words.ts";
+import { shellQuote } from "../text/shell/words.ts";
 import type { Question } from "./messages.ts";
 import type { NodeLink } from "./node-link.ts";
 import { giveAnswer, noteOf, safeAnswer } from "./questions.ts";

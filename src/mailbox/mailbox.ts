@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { replaceFile } from "../system/replace-file.ts";
+import { replaceFile } from "../system/files/replace-file.ts";
 import { createdFirst, unlessMissing } from "../system/system-error.ts";
 import { exitCode, type MessageName, type Party, shapeOf, type ValueOf, type WrittenBy } from "./messages.ts";
 

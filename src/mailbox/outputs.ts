@@ -1,6 +1,6 @@
 // Reads the `key=value` lines that a node appended to `$TEA_OUTPUT`.
 
-import { readSourceFile } from "../system/text-file.ts";
+import { readSourceFile } from "../system/files/text-file.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import type { Mailbox } from "./mailbox.ts";
 

@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { replaceFile } from "../system/replace-file.ts";
+import { replaceFile } from "../system/files/replace-file.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import type { Budget } from "../text/usage.ts";
 import { amountOf, parseBudget } from "../text/usage.ts";

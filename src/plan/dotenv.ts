@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "dotenv";
-import { readSourceFile } from "../system/text-file.ts";
+import { readSourceFile } from "../system/files/text-file.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { isTeasVariable } from "./attributes/word-lists.ts";
 import { counted } from "./faults.ts";

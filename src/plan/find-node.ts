@@ -1,7 +1,7 @@
 // Finds the node that a user named on the command line.
 
 import { TeaError } from "../text/diagnostic.ts";
-import type { Labelled } from "../text/label-text.ts";
+import type { Labelled } from "../text/formats/label-text.ts";
 import { nearName } from "../text/near-name.ts";
 import { nodeName } from "../text/printable.ts";
 import { counted, quoted } from "./faults.ts";

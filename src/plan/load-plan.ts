@@ -1,6 +1,6 @@
 // Reads a plan's file, for a caller that needs a sound plan.
 
-import { readSource } from "../system/text-file.ts";
+import { readSource } from "../system/files/text-file.ts";
 import type { Diagnostic, Findings } from "../text/diagnostic.ts";
 import { firstFault } from "../text/first-fault.ts";
 import { MAX_PLAN_BYTES } from "./limits.ts";

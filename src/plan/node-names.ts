@@ -1,6 +1,6 @@
 // The ids and labels in a plan's file, whatever is wrong with its attributes.
 
-import { readSourceFile } from "../system/text-file.ts";
+import { readSourceFile } from "../system/files/text-file.ts";
 import { attributeOf } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
 import { FaultList } from "./faults.ts";

@@ -1,6 +1,6 @@
 // The command that every node runs under `--workflow`.
-import { formatJson, type Mapping } from "../text/exact-json.ts";
-import { shellQuote } from "../text/shell-words.ts";
+import { formatJson, type Mapping } from "../text/formats/exact-json.ts";
+import { shellQuote } from "../text/shell/words.ts";
 import { isOnlyAGate, type Plan } from "./plan.ts";
 
 export interface NodeWorkflow {

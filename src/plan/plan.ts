@@ -1,5 +1,5 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
-import type { Labelled } from "../text/label-text.ts";
+import type { Labelled } from "../text/formats/label-text.ts";
 import type { Work } from "./attributes/table.ts";
 import { PLAIN_TEXT, SHELL_TEXT } from "./attributes/table.ts";
 import { isTask } from "./attributes/task-settings.ts";

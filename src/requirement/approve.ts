@@ -1,9 +1,10 @@
 // Records that the design, as it reads now, is approved.
-import { designDigest } from "./documents.ts";
+
 import { unwritten } from "./guards.ts";
 import { isFinished, pathOf } from "./machine.ts";
-import { positionOf, timestamp } from "./record.ts";
-import { type Location, type Requirement, saveRequirement, withLock } from "./store.ts";
+import { designDigest } from "./store/documents.ts";
+import { positionOf, timestamp } from "./store/record.ts";
+import { type Location, type Requirement, saveRequirement, withLock } from "./store/store.ts";
 import { refusal } from "./transition.ts";
 
 export function approveDesign(

@@ -3,13 +3,13 @@
 import { readdirSync } from "node:fs";
 import type { Diagnostic } from "../text/diagnostic.ts";
 import { plural, shorten } from "../text/printable.ts";
-import { foreignTicks, namesOf } from "./boxes.ts";
-import { readChecklist } from "./checklist.ts";
-import { noTestCommand, testCommandOf } from "./config.ts";
-import { approvalOf, hasContent, readDocument } from "./documents.ts";
 import type { Guard } from "./machine.ts";
+import { foreignTicks, namesOf } from "./run/boxes.ts";
 import { runShell, type Variables } from "./shell.ts";
-import type { Requirement } from "./store.ts";
+import { readChecklist } from "./store/checklist.ts";
+import { noTestCommand, testCommandOf } from "./store/config.ts";
+import { approvalOf, hasContent, readDocument } from "./store/documents.ts";
+import type { Requirement } from "./store/store.ts";
 
 /** What is missing, if anything. */
 type Check = (

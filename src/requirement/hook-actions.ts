@@ -3,13 +3,13 @@ import { appendFileSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Diagnostic } from "../text/diagnostic.ts";
 import { oneLine } from "../text/printable.ts";
-import { readConfig } from "./config.ts";
 import { GUARDS, untickedAnywhere } from "./guards.ts";
 import type { Action } from "./hooks.ts";
 import type { State } from "./machine.ts";
-import { timestamp } from "./record.ts";
 import { runShell, type Variables } from "./shell.ts";
-import type { Requirement } from "./store.ts";
+import { readConfig } from "./store/config.ts";
+import { timestamp } from "./store/record.ts";
+import type { Requirement } from "./store/store.ts";
 
 /** Whoever is driving. */
 export interface Messages {

@@ -1,13 +1,13 @@
 // Reads the hooks of a requirement: the project's first, then its own.
 import * as z from "zod/mini";
 import type { Source } from "../text/diagnostic.ts";
+import type { Field } from "../text/formats/yaml-file.ts";
 import { nearName } from "../text/near-name.ts";
-import type { Field } from "../text/yaml-file.ts";
-import { readDocument } from "./documents.ts";
-import { workflowFolder } from "./find.ts";
 import { STATES, type State, TRANSITIONS } from "./machine.ts";
-import { maybe, oneOf, text } from "./shapes.ts";
-import { readChecked } from "./store.ts";
+import { readDocument } from "./store/documents.ts";
+import { workflowFolder } from "./store/find.ts";
+import { maybe, oneOf, text } from "./store/shapes.ts";
+import { readChecked } from "./store/store.ts";
 
 const action = <Name extends string, Fields extends z.core.$ZodShape>(name: Name, fields: Fields) =>
   z.object({

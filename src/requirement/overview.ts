@@ -1,10 +1,11 @@
 // A requirement as it stands now, for its status and its report.
-import type { Item } from "./checklist.ts";
-import { approvalOf } from "./documents.ts";
-import { taskProgress, tasksOf } from "./history.ts";
+
 import { isWorking, type Position, type State, type Transition, transitionsFrom } from "./machine.ts";
-import { positionOf, type RequirementRecord } from "./record.ts";
-import type { Requirement } from "./store.ts";
+import type { Item } from "./store/checklist.ts";
+import { approvalOf } from "./store/documents.ts";
+import { taskProgress, tasksOf } from "./store/history.ts";
+import { positionOf, type RequirementRecord } from "./store/record.ts";
+import type { Requirement } from "./store/store.ts";
 
 export interface Overview extends Requirement, Position {
   readonly tasks: readonly Item[];

@@ -1,7 +1,7 @@
 // Runs a requirement's test or one of its hooks, in the project's root.
-import { shellWords } from "../system/find-program.ts";
+import { shellWords } from "../system/processes/find-program.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
-import type { Requirement } from "./store.ts";
+import type { Requirement } from "./store/store.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -12,7 +12,7 @@ export async function runShell(
   variables: Variables,
   input?: string,
 ): Promise<number> {
-  const { runChild } = await import("../system/child.ts");
+  const { runChild } = await import("../system/processes/child.ts");
   const stop = new AbortController();
   const signals = ["SIGINT", "SIGTERM"] as const;
   const onSignal = (signal: NodeJS.Signals) =>

@@ -1,12 +1,12 @@
 // Moves a requirement: the table, then the guard, then the hooks around one locked write.
 import { type Diagnostic, EXIT, TeaError } from "../text/diagnostic.ts";
-import { readConfig } from "./config.ts";
 import { GUARDS } from "./guards.ts";
-import { type Move, recordMove } from "./history.ts";
 import { type Messages, type Occasion, perform } from "./hook-actions.ts";
 import { type Hook, hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
 import { isFinished, isHold, type State, type Transition, transitionsFrom } from "./machine.ts";
-import { positionOf, type RequirementRecord } from "./record.ts";
+import { readConfig } from "./store/config.ts";
+import { type Move, recordMove } from "./store/history.ts";
+import { positionOf, type RequirementRecord } from "./store/record.ts";
 import {
   LOCKED_VARIABLE,
   type Location,
@@ -14,7 +14,7 @@ import {
   type Requirement,
   saveRequirement,
   withLock,
-} from "./store.ts";
+} from "./store/store.ts";
 
 /** A state, the next one forward, or the one that a hold returns to. */
 export type Goal = State | "forward" | "back";

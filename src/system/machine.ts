@@ -2,8 +2,8 @@
 
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { runTool } from "./processes/tool.ts";
 import { unlessMissing } from "./system-error.ts";
-import { runTool } from "./tool.ts";
 
 export interface Whereabouts {
   readonly host: string;

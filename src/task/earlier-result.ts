@@ -1,8 +1,8 @@
 // Finds out whether an earlier try finished the task, although nobody heard of it.
 
 import type { Receipt } from "../mailbox/messages.ts";
+import { say } from "./announce.ts";
 import type { TaskContext } from "./healing.ts";
-import { say } from "./say.ts";
 import { workOf } from "./task.ts";
 import { holdsMerge } from "./worktree/merge.ts";
 import type { Worktree } from "./worktree/worktree.ts";

@@ -3,9 +3,9 @@
 
 import { presetNamed } from "../text/presets.ts";
 import { someOf } from "../text/printable.ts";
+import { say } from "./announce.ts";
 import { isBookkeeping, snapshot } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
-import { say } from "./say.ts";
 import { performerOf, type Task, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 

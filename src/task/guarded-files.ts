@@ -3,15 +3,15 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { isWithin, realPath } from "../system/paths.ts";
+import { isWithin, realPath } from "../system/files/paths.ts";
 import { unlessMissing } from "../system/system-error.ts";
-import { globsIn, isExclusion, pathspecsOf } from "../text/globs.ts";
+import { globsIn, isExclusion, pathspecsOf } from "../text/pathspecs.ts";
 import { shorten } from "../text/printable.ts";
-import { shellQuote } from "../text/shell-words.ts";
+import { shellQuote } from "../text/shell/words.ts";
+import { say } from "./announce.ts";
 import { gitOfTask, isBookkeeping, NOT_CODE } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
 import type { Progress } from "./progress.ts";
-import { say } from "./say.ts";
 import { TaskFailure } from "./task.ts";
 import { copyEntry, makeRoom, signatureOf, statsOf } from "./worktree/files.ts";
 

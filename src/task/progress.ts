@@ -4,7 +4,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
-import { OwnerLock } from "../system/owner-lock.ts";
+import { OwnerLock } from "../system/files/owner-lock.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { agentRecord } from "./agent/record.ts";

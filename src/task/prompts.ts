@@ -1,6 +1,6 @@
 // What an agent is told for each step.
-import { startAndEnd } from "../system/log-file.ts";
-import { fenced } from "../text/markdown.ts";
+import { startAndEnd } from "../system/files/log-file.ts";
+import { fenced } from "../text/formats/markdown.ts";
 import type { ProgressRecord } from "./progress.ts";
 import type { Task, WritingStep } from "./task.ts";
 

@@ -3,12 +3,12 @@
 import { copyFileSync, lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
-import { shellQuote } from "../text/shell-words.ts";
+import { shellQuote } from "../text/shell/words.ts";
+import { say } from "./announce.ts";
 import { type Snapshot, snapshot } from "./changes.ts";
 import { GuardedFiles } from "./guarded-files.ts";
 import type { TaskContext } from "./healing.ts";
 import type { ProgressRecord } from "./progress.ts";
-import { say } from "./say.ts";
 import { digest, TaskFailure } from "./task.ts";
 
 type Protected = NonNullable<ProgressRecord["protected"]>[number];

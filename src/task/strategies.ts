@@ -4,9 +4,9 @@ import { ask } from "../mailbox/ask.ts";
 import { APPROVAL } from "../mailbox/questions.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { oneLine, shorten } from "../text/printable.ts";
+import { say } from "./announce.ts";
 import { heal, type TaskContext } from "./healing.ts";
 import { Protection } from "./protection.ts";
-import { say } from "./say.ts";
 import { canBeTold, digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
 
 /** A step whose command or prompt has changed since is done again. */

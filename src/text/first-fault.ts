@@ -1,7 +1,7 @@
 // What a command that needs a sound file says about a faulty one.
 import { type Findings, TeaError } from "./diagnostic.ts";
 import { plural } from "./printable.ts";
-import { shellQuote } from "./shell-words.ts";
+import { shellQuote } from "./shell/words.ts";
 
 export const SHOWN_WARNINGS = 10;
 

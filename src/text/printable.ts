@@ -1,6 +1,6 @@
 // Makes text from users and their programs safe to show: nothing in it can drive the terminal.
 
-import { type Labelled, shownLabel } from "./label-text.ts";
+import { type Labelled, shownLabel } from "./formats/label-text.ts";
 
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_k][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?/g;
 const COLOUR_SEQUENCE = /^\x1b\[[\d;:]*m$/;

@@ -1,7 +1,7 @@
 // Takes the user's terminal to a pane, from outside tmux or from inside it.
 
 import { setTimeout as pause } from "node:timers/promises";
-import { spawn } from "../system/spawn.ts";
+import { spawn } from "../system/processes/spawn.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { listPanes, MADE_BY_TEA } from "./panes.ts";
 import { askServer, type Server, serverArguments, surroundingSocket, versionMismatch } from "./server.ts";

@@ -2,8 +2,8 @@
 
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
-import { sendSignal } from "../system/process-tree.ts";
-import { startTool } from "../system/tool.ts";
+import { sendSignal } from "../system/processes/process-tree.ts";
+import { startTool } from "../system/processes/tool.ts";
 import { commandLine } from "./quoting.ts";
 import { clientEnvironment, type Server, serverArguments, versionMismatch } from "./server.ts";
 

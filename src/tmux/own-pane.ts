@@ -1,7 +1,7 @@
 // The pane that this process runs in, for reading what it shows and typing into it.
 
 import { fstatSync, statSync } from "node:fs";
-import { runTool } from "../system/tool.ts";
+import { runTool } from "../system/processes/tool.ts";
 import { askServer, type Server, serverArguments, surroundingSocket } from "./server.ts";
 
 export class OwnPane {

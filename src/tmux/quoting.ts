@@ -1,5 +1,5 @@
 // Keeps text as text on its way through tmux's command parser and its format expansion.
-import { shellQuote } from "../text/shell-words.ts";
+import { shellQuote } from "../text/shell/words.ts";
 
 /** One line for a control client. */
 export function commandLine(words: readonly string[]): string {

@@ -1,10 +1,10 @@
 // Finds tmux and runs single commands on one of its servers.
 
-import type { Environment } from "../system/environment.ts";
-import { without } from "../system/environment.ts";
-import { findProgram } from "../system/find-program.ts";
-import { TAGS_VARIABLE } from "../system/process-tree.ts";
-import { runTool } from "../system/tool.ts";
+import type { Environment } from "../system/processes/environment.ts";
+import { without } from "../system/processes/environment.ts";
+import { findProgram } from "../system/processes/find-program.ts";
+import { TAGS_VARIABLE } from "../system/processes/process-tree.ts";
+import { runTool } from "../system/processes/tool.ts";
 import { TeaError } from "../text/diagnostic.ts";
 
 /** With neither a name nor a path, it is the server that a plain `tmux` would use. */

@@ -1,6 +1,6 @@
 // Colour, where the stream is a terminal and the user has not turned it off.
 
-import { disarmed, isOnGitHub } from "../text/workflow-commands.ts";
+import { disarmed, isOnGitHub } from "../text/formats/workflow-commands.ts";
 
 const CODES = {
   bold: [1, 22],

@@ -1,13 +1,13 @@
 // What the page may ask of a run, and how that is sent.
 
 import * as z from "zod/mini";
-import { refusalOf } from "../run/control/requests.ts";
-import { sendRequest } from "../run/control/send-request.ts";
+import { refusalOf } from "../run/control/requests/requests.ts";
+import { sendRequest } from "../run/control/requests/send-request.ts";
 import { leftTeardowns } from "../run/model/set-ups.ts";
 import type { NodeState } from "../run/model/state.ts";
 import { observeRun } from "../run/store/observe.ts";
-import { thisTea } from "../system/this-tea.ts";
-import { runTool } from "../system/tool.ts";
+import { thisTea } from "../system/processes/this-tea.ts";
+import { runTool } from "../system/processes/tool.ts";
 import { nodeName, printable } from "../text/printable.ts";
 import { warningFor } from "../view/keys/actions.ts";
 import type { Offer } from "../view/page/model.ts";

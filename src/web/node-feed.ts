@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { runsTask } from "../plan/plan.ts";
 import { type Attempt, liveAttempt, type NodeState } from "../run/model/state.ts";
 import { diffOfNode } from "../run/store/node-diff.ts";
-import { readLogPart } from "../system/log-file.ts";
+import { readLogPart } from "../system/files/log-file.ts";
 import { RemoteTerminal } from "../tmux/remote-terminal.ts";
 import type { LogView } from "../view/page/model.ts";
 import { logView } from "../view/page-data/log-view.ts";

@@ -1,7 +1,7 @@
 // Repeats a look at something: soon after it may have changed, and now and then anyway. Never two at once.
 
 import type { FSWatcher } from "node:fs";
-import { tryWatch } from "../system/folder-watch.ts";
+import { tryWatch } from "../system/files/folder-watch.ts";
 
 /** A look that is prompted takes at most a third of a core, and those that are not a four-hundredth. */
 const REST_PER_MS = { prompted: 2, unprompted: 400 };

@@ -1,5 +1,5 @@
 // The entries that a fan-out leaves. They are known by their keys, so a copy is one too, wherever it is stored.
-import { isMapping, type Mapping } from "../text/exact-json.ts";
+import { isMapping, type Mapping } from "../text/formats/exact-json.ts";
 
 const KEYS = ["branch", "success", "state", "error", "timing_ms"];
 

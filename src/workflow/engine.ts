@@ -1,6 +1,6 @@
 // Walks a workflow from node to node. It knows no plan, no tmux and no display.
 import { setImmediate as yieldToSignals } from "node:timers/promises";
-import { type Mapping, mergeMappings } from "../text/exact-json.ts";
+import { type Mapping, mergeMappings } from "../text/formats/exact-json.ts";
 import { type Warn, WorkflowFailure } from "./failure.ts";
 import { withoutInheritedResults } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";

@@ -1,5 +1,5 @@
 // `--fail-on-state`: values of the final state that make a finished workflow a failure.
-import { isMapping } from "../text/exact-json.ts";
+import { isMapping } from "../text/formats/exact-json.ts";
 import { bare, type State, textOf } from "./values.ts";
 
 export interface ExitCondition {

@@ -1,6 +1,6 @@
 // A `dynamic_parallel`: one branch for each item, and an entry for each branch.
 import { isDeepStrictEqual } from "node:util";
-import { entriesOf, isMapping, type Mapping, mappingOf, mergeMappings } from "../text/exact-json.ts";
+import { entriesOf, isMapping, type Mapping, mappingOf, mergeMappings } from "../text/formats/exact-json.ts";
 import type { Effect } from "./bodies/run-code.ts";
 import { ExitRequest, type Warn, WorkflowFailure } from "./failure.ts";
 import { PythonObject } from "./python/stored.ts";

@@ -1,5 +1,5 @@
 // A state as JSON, piece by piece. Each entry of a fan-out repeats the state, so the whole text may not fit in memory.
-import { formatJson, isMapping, type JsonStyle } from "../text/exact-json.ts";
+import { formatJson, isMapping, type JsonStyle } from "../text/formats/exact-json.ts";
 import { PythonObject } from "./python/stored.ts";
 
 const PIECE_LENGTH = 1 << 15;

@@ -1,6 +1,6 @@
 // The paths that a workflow names.
 import { homedir } from "node:os";
-import { askShell } from "../system/tool.ts";
+import { askShell } from "../system/processes/tool.ts";
 
 export const isRemote = (path: string) => /^(?!file:)(?:\w+::)*[a-z][\w+.-]*:\/\//i.test(path);
 

@@ -3,9 +3,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/child.ts";
-import type { Environment } from "../system/environment.ts";
-import { stopTree } from "../system/process-tree.ts";
+import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/processes/child.ts";
+import type { Environment } from "../system/processes/environment.ts";
+import { stopTree } from "../system/processes/process-tree.ts";
 import { Worker, type WorkerLanguage } from "./bodies/worker.ts";
 
 type Stream = "stdout" | "stderr";

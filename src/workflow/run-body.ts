@@ -1,6 +1,6 @@
 // Runs what a node does: code, an action, or steps, loops and fan-outs of those.
 import { messageOf } from "../text/diagnostic.ts";
-import { type Mapping, mergeMappings } from "../text/exact-json.ts";
+import { type Mapping, mergeMappings } from "../text/formats/exact-json.ts";
 import { runAction } from "./actions/run-action.ts";
 import { type Effect, runCode } from "./bodies/run-code.ts";
 import { type Warn, WorkflowFailure } from "./failure.ts";

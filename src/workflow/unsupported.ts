@@ -1,6 +1,7 @@
 // Refuses what The Edge Agent has and tea has not, and tells the way around it.
+
+import type { Field } from "../text/formats/yaml-file.ts";
 import { nearName } from "../text/near-name.ts";
-import type { Field } from "../text/yaml-file.ts";
 
 export const OTHER_PROGRAM =
   "In a plan, --dot-exec can run the original program in each node: --dot-workflow FILE --dot-exec tea-python";

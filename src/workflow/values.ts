@@ -1,6 +1,6 @@
 // A workflow's values, seen as Python sees them: that is what users' files were written for.
-import { Float, type Mapping } from "../text/exact-json.ts";
-import { str } from "./python/repr.ts";
+import { Float, type Mapping } from "../text/formats/exact-json.ts";
+import { str } from "./python/formatting/repr.ts";
 import { fromStored, PythonObject } from "./python/stored.ts";
 import * as python from "./python/value.ts";
 

@@ -1,5 +1,5 @@
 // A workflow's `variables`: one mapping for the whole run, which bodies may change, in any branch.
-import { entriesOf, type Mapping, mappingOf, mergeMappings } from "../text/exact-json.ts";
+import { entriesOf, type Mapping, mappingOf, mergeMappings } from "../text/formats/exact-json.ts";
 import type { CodeBody } from "./workflow.ts";
 
 const CHANGES = [

@@ -1,6 +1,6 @@
 // A checked workflow, ready to run.
 import type { Place } from "../text/diagnostic.ts";
-import type { Mapping } from "../text/exact-json.ts";
+import type { Mapping } from "../text/formats/exact-json.ts";
 import type { Piece } from "./template/render.ts";
 import type { Rendered } from "./template/template.ts";
 

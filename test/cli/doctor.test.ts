@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { findProgram } from "../../src/system/find-program.ts";
+import { findProgram } from "../../src/system/processes/find-program.ts";
 import { Rig } from "../rig.ts";
 
 /** Only these are on PATH, so that no agent of the machine's is run. */

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { approveDesign } from "../../src/requirement/approve.ts";
 import { diagramLines, STATES } from "../../src/requirement/machine.ts";
-import { loadRequirement } from "../../src/requirement/store.ts";
+import { loadRequirement } from "../../src/requirement/store/store.ts";
 import { transition } from "../../src/requirement/transition.ts";
 import { ROOT } from "../rig.ts";
 import { Project, SILENCE } from "./project.ts";

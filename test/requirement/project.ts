@@ -1,7 +1,7 @@
 // A project with requirements, driven through the built tea or, where there are many steps, in this process.
 import { join } from "node:path";
 import { parse } from "yaml";
-import { createRequirement } from "../../src/requirement/create.ts";
+import { createRequirement } from "../../src/requirement/store/create.ts";
 import { transition } from "../../src/requirement/transition.ts";
 import { Rig } from "../rig.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync, readFileSync, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
-import { loadRequirement } from "../../src/requirement/store.ts";
+import { loadRequirement } from "../../src/requirement/store/store.ts";
 import { ROOT } from "../rig.ts";
 import { Project } from "./project.ts";
 

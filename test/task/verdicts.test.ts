@@ -1,7 +1,7 @@
 // A task is not done because nothing was done, because its test was weakened, or because it was stopped.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { sendSignal } from "../../src/system/process-tree.ts";
+import { sendSignal } from "../../src/system/processes/process-tree.ts";
 import { looksLikeTest } from "../../src/task/protection.ts";
 import { dot, Rig, until } from "../rig.ts";
 import { Project, step, taskWords } from "./project.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { findProgram } from "../../src/system/find-program.ts";
+import { findProgram } from "../../src/system/processes/find-program.ts";
 import { dot, Rig } from "../rig.ts";
 
 const FLOW =

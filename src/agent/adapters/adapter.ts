@@ -1,6 +1,6 @@
 // What tea needs to know of one CLI: how it is started, and what its lines mean.
 
-import type { Environment } from "../../system/environment.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import type { TurnRequest } from "../turn.ts";
 import type { Account } from "./account.ts";
 import type { Json } from "./json.ts";

@@ -1,8 +1,8 @@
 // Claude Code.
 
 import { readFileSync, statSync } from "node:fs";
-import type { Environment } from "../../system/environment.ts";
-import { findProgram } from "../../system/find-program.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { findProgram } from "../../system/processes/find-program.ts";
 import type { Permissions } from "../../text/presets.ts";
 import type { Usage } from "../../text/usage.ts";
 import { addUsage, NO_USAGE } from "../../text/usage.ts";

@@ -1,6 +1,6 @@
 // Codex.
 import type { Permissions } from "../../text/presets.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import type { Account } from "./account.ts";
 import type { Adapter, Reader } from "./adapter.ts";
 import { flag } from "./adapter.ts";

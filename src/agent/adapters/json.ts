@@ -1,5 +1,5 @@
 // A CLI's event, read without trust: a field that is missing, or of another type, is empty.
-import { isMapping } from "../../text/exact-json.ts";
+import { isMapping } from "../../text/formats/exact-json.ts";
 
 const SUBJECTS = ["command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query", "description"];
 

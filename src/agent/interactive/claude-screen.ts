@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { reasonOf } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { isMapping } from "../../text/exact-json.ts";
+import { isMapping } from "../../text/formats/exact-json.ts";
 import type { Usage } from "../../text/usage.ts";
 import { addUsage, NO_USAGE } from "../../text/usage.ts";
 import { beyond, tokensOf } from "../adapters/claude.ts";

@@ -1,6 +1,6 @@
 // Follows a file of JSON lines that another program appends to.
 
-import { chunksOf, forEachLine } from "../../system/lines.ts";
+import { chunksOf, forEachLine } from "../../system/files/lines.ts";
 import { Json } from "../adapters/json.ts";
 
 export class GrowingFile {

@@ -1,6 +1,6 @@
 // Lends this process's terminal to a full-screen program, which may be ended before it has tidied up.
 
-import { spawn } from "../../system/spawn.ts";
+import { spawn } from "../../system/processes/spawn.ts";
 
 const RESET = [
   // The keyboard protocol is kept for each of the two screens.

@@ -1,7 +1,7 @@
 // Where `tea graph` and `tea report` write, and in which format.
 
 import { extname } from "node:path";
-import { checkOutputPath, writeOutput } from "../../system/write-output.ts";
+import { checkOutputPath, writeOutput } from "../../system/files/write-output.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 
 export interface DocumentFlags<Format> {

@@ -1,7 +1,7 @@
 // Reads an option that holds an object: JSON in place, `@file.json`, `@file.yaml`, or `-` for stdin.
-import { readSource, STDIN } from "../../system/text-file.ts";
+import { readSource, STDIN } from "../../system/files/text-file.ts";
 import { type Findings, messageOf, type Source, TeaError } from "../../text/diagnostic.ts";
-import { isMapping, type Mapping, mergeMappings, parseJson } from "../../text/exact-json.ts";
+import { isMapping, type Mapping, mergeMappings, parseJson } from "../../text/formats/exact-json.ts";
 import { withHome } from "../../workflow/paths.ts";
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
@@ -20,7 +20,7 @@ function fromJson(source: Source, flag: string): unknown {
 
 async function fromYaml(source: Source): Promise<unknown> {
   const findings: Findings = { errors: [], warnings: [] };
-  const root = (await import("../../text/yaml-file.ts")).readYaml(source, findings);
+  const root = (await import("../../text/formats/yaml-file.ts")).readYaml(source, findings);
   const [fault] = findings.errors;
   if (fault) throw new TeaError(fault.message, fault);
   return root?.value;

@@ -1,7 +1,7 @@
 // Carries a command out for each job of a whole `plan` or `foreach` node.
 
 import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
-import { refusalOf } from "../../run/control/requests.ts";
+import { refusalOf } from "../../run/control/requests/requests.ts";
 import { hasBegun, type NodeState, type RunState } from "../../run/model/state.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 

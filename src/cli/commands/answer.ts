@@ -19,7 +19,7 @@ export async function answer(name: string, typed: string, flags: RunFlag & { not
   const { folder, state, status } = await observeRun(await namedFolder(flags));
   const node = namedNode(state, name);
   const choice = typed.trim().toLowerCase();
-  const { sendRequest } = await import("../../run/control/send-request.ts");
+  const { sendRequest } = await import("../../run/control/requests/send-request.ts");
   const reply = await sendRequest(folder, { type: "answer", node: node.job.id, choice, note: flags.note }, context);
   if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
   const needsResume = status === "interrupted" && choice !== questionOf(node)?.choices.at(-1);
@@ -38,7 +38,7 @@ export async function sayToAgent(name: string, words: string[], flags: RunFlag):
   const { job } = namedNode(state, name);
   const text = words.join(" ");
   if (text.trim() === "") throw new TeaError("The message is empty");
-  const { sendRequest } = await import("../../run/control/send-request.ts");
+  const { sendRequest } = await import("../../run/control/requests/send-request.ts");
   const reply = await sendRequest(folder, { type: "say", node: job.id, text }, contextOf());
   if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
   printLines(process.stderr, [

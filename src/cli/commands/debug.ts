@@ -1,7 +1,7 @@
 // tea debug
 import { resolve } from "node:path";
-import { debugHandoff } from "../../task/debug.ts";
-import { newestHandoff } from "../../task/handoff-file.ts";
+import { debugHandoff } from "../../task/handoff/debug.ts";
+import { newestHandoff } from "../../task/handoff/handoff-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 
 export function debug(named: string | undefined, flags: { debugger?: string }): Promise<number> {

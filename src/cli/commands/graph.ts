@@ -4,7 +4,7 @@ import { basename, resolve } from "node:path";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { observeRun } from "../../run/store/observe.ts";
-import { readSource } from "../../system/text-file.ts";
+import { readSource } from "../../system/files/text-file.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { firstFault } from "../../text/first-fault.ts";
 import { oneLine } from "../../text/printable.ts";

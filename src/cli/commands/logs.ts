@@ -9,7 +9,7 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { oneLine, plural } from "../../text/printable.ts";
 import { UP_TO_DATE } from "../../view/freshness-lines.ts";
-import { LogPrinter } from "../../view/log-printer.ts";
+import { LogPrinter } from "../../view/logs/log-printer.ts";
 import { printLines } from "../../view/style.ts";
 import { namedNode, namedNodes, namedRun, type RunFlag } from "../arguments/stored-run.ts";
 

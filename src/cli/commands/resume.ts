@@ -15,9 +15,9 @@ import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
-import { unpause } from "../arguments/unpause.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 import { showRun } from "../show-run.ts";
+import { unpause } from "./unpause.ts";
 
 interface ResumeFlags extends InputFlags, RunFlag, ControlFlags, FailureFlags {
   schedule?: RunOptions["schedule"];

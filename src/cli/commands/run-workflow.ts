@@ -1,9 +1,9 @@
 // tea run WORKFLOW.yaml
 
-import { StopSignals } from "../../system/stop-signals.ts";
-import { checkOutputPath, writeOutput } from "../../system/write-output.ts";
+import { checkOutputPath, writeOutput } from "../../system/files/write-output.ts";
+import { StopSignals } from "../../system/processes/stop-signals.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { mergeMappings } from "../../text/exact-json.ts";
+import { mergeMappings } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { openWorkflowDisplay, type WorkflowDisplay } from "../../view/progress/workflow-display.ts";
 import { printLines } from "../../view/style.ts";

@@ -1,8 +1,8 @@
 // tea retry, tea skip and tea pause
 
-import type { Reply } from "../../run/control/requests.ts";
-import { retryNode } from "../../run/control/retry-node.ts";
-import { sendRequest } from "../../run/control/send-request.ts";
+import type { Reply } from "../../run/control/requests/requests.ts";
+import { retryNode } from "../../run/control/requests/retry-node.ts";
+import { sendRequest } from "../../run/control/requests/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";

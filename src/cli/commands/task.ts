@@ -10,7 +10,7 @@ import type { Task } from "../../task/task.ts";
 import { Delivery } from "../../task/worktree/delivery.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { PRESETS, presetNamed } from "../../text/presets.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import { optionNameOf, requireWorktreeFor, settingsIn } from "../definitions/attribute-options.ts";
 
 interface TaskFlags {

@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { contextOf } from "../../run/store/context.ts";
-import { runTool } from "../../system/tool.ts";
+import { runTool } from "../../system/processes/tool.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { printLines } from "../../view/style.ts";
 import { startUi } from "../../web/server.ts";

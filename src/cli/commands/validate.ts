@@ -1,7 +1,7 @@
 // tea validate
 
 import { checkPlan } from "../../plan/load-plan.ts";
-import { STDIN } from "../../system/text-file.ts";
+import { STDIN } from "../../system/files/text-file.ts";
 import { EXIT, type Findings, TeaError } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";

@@ -4,9 +4,9 @@ import { liveAttempt, type NodeState, type RunState } from "../../run/model/stat
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { readLogPart } from "../../system/log-file.ts";
-import { StopSignals } from "../../system/stop-signals.ts";
-import { Keyboard } from "../../system/terminal.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
+import { StopSignals } from "../../system/processes/stop-signals.ts";
+import { Keyboard } from "../../system/processes/terminal.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { Screens } from "../../tmux/screens.ts";
 import { requireTmux } from "../../tmux/server.ts";

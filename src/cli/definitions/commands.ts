@@ -179,6 +179,6 @@ export const COMMANDS: readonly Definition[] = [
     summary: "",
     hidden: true,
     examples: [],
-    load: async () => (await import("../commands/complete.ts")).complete,
+    load: async () => (await import("../commands/completion-candidates.ts")).complete,
   },
 ];

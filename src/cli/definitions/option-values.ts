@@ -1,7 +1,7 @@
 // Reads the values of options. Commander names the option in the error.
 import { InvalidArgumentError } from "commander";
 import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { type ExitCondition, parseExitCondition } from "../../workflow/exit-conditions.ts";
 
 export function countFrom(least: number): (text: string) => number {

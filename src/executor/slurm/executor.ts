@@ -2,8 +2,8 @@
 
 import { appendFileSync } from "node:fs";
 import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
-import type { Environment } from "../../system/environment.ts";
-import { findProgram } from "../../system/find-program.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { findProgram } from "../../system/processes/find-program.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { CommandEnding, Executor } from "../executor.ts";

@@ -2,9 +2,9 @@
 
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
 import { inScript } from "../../mailbox/messages.ts";
-import { readLogPart } from "../../system/log-file.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { shorten } from "../../text/printable.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { TAKE_VARIABLES } from "../../tmux/window/launch-script.ts";
 import type { Placement } from "../executor.ts";
 

@@ -1,6 +1,6 @@
 // The name shown for a node. It and the id reach the node as environment variables, so both must fit in one.
 
-import { htmlLabel, recordLabel, stringLabel } from "../../text/label-text.ts";
+import { htmlLabel, recordLabel, stringLabel } from "../../text/formats/label-text.ts";
 import { shorten } from "../../text/printable.ts";
 import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { counted, type FaultList, quoted } from "../faults.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { readSourceFile } from "../../system/text-file.ts";
+import { readSourceFile } from "../../system/files/text-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";

@@ -1,8 +1,8 @@
 // The kinds of value that an attribute can have, and how each is read.
 
 import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
-import { globsIn, isExclusion } from "../../text/globs.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import { globsIn, isExclusion } from "../../text/pathspecs.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { BUDGET_HINT, parseBudget } from "../../text/usage.ts";
 
 export interface ValueType<T> {

@@ -1,7 +1,7 @@
 // Values that are split as a shell splits words, and may hold placeholders.
 
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import type { ValueType } from "./value-types.ts";
 
 /** A placeholder stays in its word, spaces and all. It is filled in afterwards, so its value is never split. */

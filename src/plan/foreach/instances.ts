@@ -2,7 +2,7 @@
 
 import { dirname } from "node:path";
 import { TeaError } from "../../text/diagnostic.ts";
-import { shownLabel } from "../../text/label-text.ts";
+import { shownLabel } from "../../text/formats/label-text.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { counted, quoted } from "../faults.ts";
 import { MAX_EDGES } from "../limits.ts";

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { escapePath } from "tinyglobby";
-import { globFrom } from "../../system/glob.ts";
+import { globFrom } from "../../system/files/glob.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { formatJson, parseMapping } from "../../text/exact-json.ts";
-import { isExclusion } from "../../text/globs.ts";
+import { formatJson, parseMapping } from "../../text/formats/exact-json.ts";
+import { isExclusion } from "../../text/pathspecs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { readPromptFile } from "../attributes/prompt-file.ts";
 import { counted, quoted } from "../faults.ts";

@@ -2,10 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { realPath } from "../../system/paths.ts";
-import { readSourceFile } from "../../system/text-file.ts";
+import { realPath } from "../../system/files/paths.ts";
+import { readSourceFile } from "../../system/files/text-file.ts";
 import { type Findings, type Place, type Source, TeaError } from "../../text/diagnostic.ts";
-import { formatJson } from "../../text/exact-json.ts";
+import { formatJson } from "../../text/formats/exact-json.ts";
 import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { MAX_PLAN_BYTES } from "../limits.ts";

@@ -2,7 +2,7 @@
 
 import { dirname, isAbsolute, join } from "node:path";
 import type { Place } from "../../text/diagnostic.ts";
-import { shownLabel } from "../../text/label-text.ts";
+import { shownLabel } from "../../text/formats/label-text.ts";
 import type { Work } from "../attributes/table.ts";
 import { attributeOf, type DotGraph, type DotNode } from "../dot/graph.ts";
 import { counted, type FaultList, quoted } from "../faults.ts";

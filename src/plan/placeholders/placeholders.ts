@@ -1,6 +1,6 @@
 // Turns `{{ name }}` in shell text into a reference to an environment variable, so that no value is read as code.
 
-import { formatJson } from "../../text/exact-json.ts";
+import { formatJson } from "../../text/formats/exact-json.ts";
 import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
 import { PLACEHOLDER, referenceTo } from "../../text/shell/slots.ts";
 import { counted, quoted } from "../faults.ts";

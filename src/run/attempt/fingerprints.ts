@@ -3,10 +3,10 @@
 import { scopeOf as scopeOfJob } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { isOnlyAGate, type Job, type Plan, type PlanNode, plainTextsOf, shellTextsOf } from "../../plan/plan.ts";
-import type { Environment } from "../../system/environment.ts";
-import type { Mapping } from "../../text/exact-json.ts";
-import { parseMapping } from "../../text/exact-json.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
+import { parseMapping } from "../../text/formats/exact-json.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { digestOf } from "../freshness/cache-folder.ts";
 import { digestOfFiles, FileDigests, type Files } from "../freshness/file-digests.ts";
 import { globsOf, type NodeGlobs } from "../freshness/node-globs.ts";

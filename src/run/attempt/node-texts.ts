@@ -3,8 +3,8 @@
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { type Bound, bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
-import type { Environment } from "../../system/environment.ts";
-import { shellWords } from "../../system/find-program.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { shellWords } from "../../system/processes/find-program.ts";
 
 export class NodeTexts {
   readonly variables: Record<string, string> = {};

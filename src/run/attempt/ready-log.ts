@@ -2,7 +2,7 @@
 
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
-import { readLogPart } from "../../system/log-file.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { SERVICE_MARK } from "../../tmux/window/launch-script.ts";
 
 const INTERVAL_MS = 100;

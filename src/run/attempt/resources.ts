@@ -3,9 +3,9 @@
 import type { Executor, Jobs } from "../../executor/executor.ts";
 import { executorOfAttempt } from "../../executor/executors.ts";
 import { RunBudget } from "../../mailbox/run-budget.ts";
-import type { Environment } from "../../system/environment.ts";
-import { limitsScript } from "../../system/inherited.ts";
-import { replaceFile } from "../../system/replace-file.ts";
+import { replaceFile } from "../../system/files/replace-file.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { limitsScript } from "../../system/processes/inherited.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
 import type { Pane } from "../../tmux/panes.ts";

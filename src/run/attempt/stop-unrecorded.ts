@@ -1,8 +1,8 @@
 // Stops attempts when the journal cannot grow. A full disk must not keep a costly job running.
 
 import { executorOfAttempt } from "../../executor/executors.ts";
-import type { Environment } from "../../system/environment.ts";
-import { sendSignal } from "../../system/process-tree.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { sendSignal } from "../../system/processes/process-tree.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import type { Attempt, RunState } from "../model/state.ts";

@@ -8,7 +8,7 @@ import type { Exit } from "../../mailbox/mailbox.ts";
 import { isProgressFile } from "../../mailbox/messages.ts";
 import { giveAnswer, safeAnswer } from "../../mailbox/questions.ts";
 import { runsTask } from "../../plan/plan.ts";
-import { tryWatch } from "../../system/folder-watch.ts";
+import { tryWatch } from "../../system/files/folder-watch.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";

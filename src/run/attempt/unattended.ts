@@ -1,5 +1,5 @@
 // A node's terminal makes programs think that someone is there. When nobody is, these variables tell them so.
-import type { Environment } from "../../system/environment.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 
 /** They replace the caller's, since without a terminal no pager would start, whichever was chosen. */
 const NO_PAGER = {

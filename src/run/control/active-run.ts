@@ -1,8 +1,8 @@
 // A run that this process has started or resumed. No further node starts until `runToEnd`, so a display can come first.
 
 import { resolve } from "node:path";
+import { writeOutput } from "../../system/files/write-output.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { writeOutput } from "../../system/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { plural } from "../../text/printable.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
@@ -21,7 +21,7 @@ import { Controller } from "./controller.ts";
 import { detach } from "./detach.ts";
 import { Notifier } from "./notifier.ts";
 import { forgetLiveRun } from "./one-live-run.ts";
-import { listenForRequests } from "./request-files.ts";
+import { listenForRequests } from "./requests/request-files.ts";
 
 type CancelledBy = EventOf<"cancel">["by"];
 

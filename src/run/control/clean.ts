@@ -1,8 +1,8 @@
 // Removes old runs, and what runs left behind. A run with a controller or a live node is never touched.
 
 import { existsSync } from "node:fs";
-import { tempRootOf } from "../../system/environment.ts";
-import { readProcesses } from "../../system/process-table.ts";
+import { tempRootOf } from "../../system/processes/environment.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { oneLine, someOf } from "../../text/printable.ts";
 import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";

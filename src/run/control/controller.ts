@@ -14,8 +14,8 @@ import { verdictOf } from "../model/verdict.ts";
 import { endsANode, Scheduler } from "../schedule/scheduler.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import { eventsFor } from "./decision-event.ts";
-import type { ControllerRequest, Reply, SteeringRequest } from "./requests.ts";
-import { ACCEPTED, refusalOf, steeringEvent } from "./requests.ts";
+import type { ControllerRequest, Reply, SteeringRequest } from "./requests/requests.ts";
+import { ACCEPTED, refusalOf, steeringEvent } from "./requests/requests.ts";
 
 const LONGEST_SLEEP_MS = 60_000;
 

@@ -1,8 +1,8 @@
 // Hands a run to a controller in a tmux window of its own, and returns once that one has it.
 
 import { setTimeout as pause } from "node:timers/promises";
-import { readProcesses } from "../../system/process-table.ts";
-import { thisTea } from "../../system/this-tea.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
+import { thisTea } from "../../system/processes/this-tea.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
 import { shortId } from "../model/run-id.ts";

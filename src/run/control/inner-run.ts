@@ -9,7 +9,7 @@ import type { Context } from "../store/context.ts";
 import { storedRunFolder } from "../store/find-run.ts";
 import { isLive, observeRun } from "../store/observe.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { cancelAndWait } from "./send-request.ts";
+import { cancelAndWait } from "./requests/send-request.ts";
 
 function* innerRunsOf(mailbox: Mailbox<"guest">): Generator<InnerRun> {
   for (let number = 1; ; number++) {

@@ -1,9 +1,9 @@
 // Runs the user's `--notify` command when a node needs a person or fails, and when the run ends. The run never waits for it.
 
 import { join } from "node:path";
-import type { Environment } from "../../system/environment.ts";
-import { shellWords } from "../../system/find-program.ts";
-import { sendSignal } from "../../system/process-tree.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { shellWords } from "../../system/processes/find-program.ts";
+import { sendSignal } from "../../system/processes/process-tree.ts";
 import { nodeName, oneLine, shorten } from "../../text/printable.ts";
 import { callForPerson } from "../model/agents.ts";
 import type { RunEvent } from "../model/events.ts";
@@ -93,7 +93,7 @@ export class Notifier {
 
   private async deliver(notice: Notice, stop: AbortSignal): Promise<void> {
     // A run without notices does not wait for execa to load.
-    const { spawn } = await import("../../system/spawn.ts");
+    const { spawn } = await import("../../system/processes/spawn.ts");
     const { environment, folder } = this;
     const words = [join(folder.path, "notify.log"), ...shellWords(undefined, environment), "-c", this.command ?? ""];
     const child = spawn("/bin/sh", ["-c", 'true >>"$0" && exec >>"$0" 2>&1; exec "$@"', ...words], {

@@ -13,11 +13,11 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { createIgnoredFolder } from "../../system/ignored-folder.ts";
-import { OwnerLock } from "../../system/owner-lock.ts";
-import { isWithin, realPath } from "../../system/paths.ts";
+import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
+import { OwnerLock } from "../../system/files/owner-lock.ts";
+import { isWithin, realPath } from "../../system/files/paths.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import type { RunStatus } from "../model/events.ts";
 import { movedPath } from "../model/move.ts";
 import { RUN_ID, shortId } from "../model/run-id.ts";

@@ -1,8 +1,8 @@
 // Becomes the controller of a run that already exists: to resume it, to cancel it, or to carry it on in the background.
 
 import { truncateSync } from "node:fs";
+import type { Owner } from "../../system/files/owner-lock.ts";
 import { isThisMachine } from "../../system/machine.ts";
-import type { Owner } from "../../system/owner-lock.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
 import type { OpenRun } from "../attempt/open-run.ts";
@@ -16,7 +16,7 @@ import type { Context } from "../store/context.ts";
 import { loadRun } from "../store/find-run.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { dropRequests } from "./request-files.ts";
+import { dropRequests } from "./requests/request-files.ts";
 
 export class RunIsControlled extends TeaError {
   constructor({ runId }: RunFolder, { pid, host, isHere }: Owner) {

@@ -8,7 +8,7 @@ import { itemOf, itemsOf } from "../../plan/foreach/items.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import type { Job } from "../../plan/plan.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { parseMapping } from "../../text/exact-json.ts";
+import { parseMapping } from "../../text/formats/exact-json.ts";
 import type { NewEvent, RunOptions } from "../model/events.ts";
 import { basisOf, expandedPlan, membersOf, outputsFor, sharesList } from "../model/lists.ts";
 import type { NodeState, RunState } from "../model/state.ts";

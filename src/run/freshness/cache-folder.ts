@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import { accessSync, constants, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { createIgnoredFolder } from "../../system/ignored-folder.ts";
-import { replaceFile } from "../../system/replace-file.ts";
+import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
+import { replaceFile } from "../../system/files/replace-file.ts";
 
 /** Raise it when the shape or the meaning of a value changes. */
 const FORMAT = "2";

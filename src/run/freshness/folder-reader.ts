@@ -2,7 +2,7 @@
 
 import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { foldersUpFrom } from "../../system/paths.ts";
+import { foldersUpFrom } from "../../system/files/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { oneLine } from "../../text/printable.ts";
 

@@ -7,8 +7,8 @@ import { wordsIn } from "../../plan/attributes/word-lists.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
-import { globFrom } from "../../system/glob.ts";
-import { isExclusion, unescapedPath } from "../../text/globs.ts";
+import { globFrom } from "../../system/files/glob.ts";
+import { isExclusion, unescapedPath } from "../../text/pathspecs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { filesBelow, folderReader } from "./folder-reader.ts";
 

@@ -3,8 +3,8 @@
 import type { Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import { isOnlyAGate } from "../../plan/plan.ts";
-import { parseMapping } from "../../text/exact-json.ts";
-import { isExclusion } from "../../text/globs.ts";
+import { parseMapping } from "../../text/formats/exact-json.ts";
+import { isExclusion } from "../../text/pathspecs.ts";
 import { outputsFor } from "../model/lists.ts";
 import type { RunState } from "../model/state.ts";
 import { filesMatching, globsOf, type NodeGlobs } from "./node-globs.ts";

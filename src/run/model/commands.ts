@@ -1,7 +1,7 @@
 // Commands about a run that a user can paste.
 
 import { printable } from "../../text/printable.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "./run-id.ts";
 import type { NodeState, RunState } from "./state.ts";
 import { questionOf } from "./state.ts";

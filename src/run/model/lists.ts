@@ -13,7 +13,7 @@ import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
-import { parseMapping } from "../../text/exact-json.ts";
+import { parseMapping } from "../../text/formats/exact-json.ts";
 import type { EventOf, RunOptions } from "./events.ts";
 import { teardownOf } from "./set-ups.ts";
 import { hasBegun, liveAttempt, type NodeState, type RunState } from "./state.ts";

@@ -1,6 +1,6 @@
 // Follows a project's folder to its new place. Pure.
 
-import { isWithin } from "../../system/paths.ts";
+import { isWithin } from "../../system/files/paths.ts";
 import type { EventOf } from "./events.ts";
 import type { RunState } from "./state.ts";
 

@@ -9,7 +9,7 @@ import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/plac
 import { type Job, jobsOf, type Plan, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
 import { withoutTeardowns } from "../../plan/teardowns.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { type Mapping, parseMapping } from "../../text/exact-json.ts";
+import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import type { Rerun, RunOptions } from "../model/events.ts";
 import { owedTeardowns } from "../model/set-ups.ts";
 import {

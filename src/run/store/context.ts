@@ -1,7 +1,7 @@
 // Where and with what a run works. Nothing below the command line asks the process for these.
 
 import { resolve } from "node:path";
-import type { Environment } from "../../system/environment.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 
 export interface Context {
   /** Absolute. A new run works here. */

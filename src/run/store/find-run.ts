@@ -2,8 +2,8 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { readLogPart } from "../../system/log-file.ts";
-import { foldersUpFrom } from "../../system/paths.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
+import { foldersUpFrom } from "../../system/files/paths.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";

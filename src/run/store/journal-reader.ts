@@ -1,7 +1,7 @@
 // Folds a journal back into a run's state. A torn last line is dropped; any other damage is reported.
 
 import * as z from "zod/mini";
-import { chunksOf, forEachLine } from "../../system/lines.ts";
+import { chunksOf, forEachLine } from "../../system/files/lines.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";

@@ -1,6 +1,6 @@
 // All stored runs. A finished run is known from its journal's first and last line, so the list needs no cache.
 
-import { readLogPart } from "../../system/log-file.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
 import { countsOf } from "../model/verdict.ts";

@@ -1,6 +1,6 @@
 // A run as it is now, also when no controller is there to record it. It reads mailboxes and writes nothing.
 
-import type { Owner } from "../../system/owner-lock.ts";
+import type { Owner } from "../../system/files/owner-lock.ts";
 import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
 import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { Mailbox } from "../../mailbox/mailbox.ts";
-import { OwnerLock } from "../../system/owner-lock.ts";
+import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 

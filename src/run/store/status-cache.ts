@@ -1,7 +1,7 @@
 // What `tea status` says of a large run that went well, kept so that it need not fold the whole journal to say it again.
 import { readFileSync, statSync } from "node:fs";
 import * as z from "zod/mini";
-import { replaceFile } from "../../system/replace-file.ts";
+import { replaceFile } from "../../system/files/replace-file.ts";
 import type { RunFolder } from "./run-folder.ts";
 
 const cacheShape = z.object({ journal: z.string(), lines: z.array(z.string()) });

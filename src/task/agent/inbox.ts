@@ -2,9 +2,9 @@
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
 import { noteOf } from "../../mailbox/questions.ts";
-import { watchFolder } from "../../system/folder-watch.ts";
+import { watchFolder } from "../../system/files/folder-watch.ts";
+import { say } from "../announce.ts";
 import type { Progress } from "../progress.ts";
-import { say } from "../say.ts";
 
 const POLL_MS = 500;
 

@@ -3,7 +3,7 @@
 import { RETRY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import { formatClockTime } from "../../text/duration.ts";
 import type { Preset } from "../../text/presets.ts";
-import { say } from "../say.ts";
+import { say } from "../announce.ts";
 import { TaskFailure } from "../task.ts";
 import type { AgentHost } from "./preset-agent.ts";
 

@@ -5,7 +5,7 @@ import type { Turn, TurnRequest } from "../../agent/turn.ts";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import type { Preset } from "../../text/presets.ts";
 import { INTERACTIVE_PRESETS, presetNamed } from "../../text/presets.ts";
-import { splitWords } from "../../text/shell-words.ts";
+import { splitWords } from "../../text/shell/words.ts";
 
 /** A model and further words are for the task's own preset. Its fallback would not know them. */
 export function settingsFor(task: TaskSettings, preset: Preset) {

@@ -2,10 +2,10 @@
 
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { shellQuote } from "../../text/shell-words.ts";
+import { shellQuote } from "../../text/shell/words.ts";
+import { say } from "../announce.ts";
 import { forgetGuarded } from "../guarded-files.ts";
 import type { Progress } from "../progress.ts";
-import { say } from "../say.ts";
 import { TaskFailure } from "../task.ts";
 import { signatureOf, statsOf } from "./files.ts";
 import { type Git, partingFrom, patiently } from "./git.ts";

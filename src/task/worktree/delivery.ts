@@ -4,13 +4,13 @@
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { CHILD_GRACE_SECONDS } from "../../system/child.ts";
-import { OwnerLock } from "../../system/owner-lock.ts";
-import { readProcesses } from "../../system/process-table.ts";
-import { stopTree, TAGS_VARIABLE } from "../../system/process-tree.ts";
+import { OwnerLock } from "../../system/files/owner-lock.ts";
+import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
+import { stopTree, TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
+import { thisTea } from "../../system/processes/this-tea.ts";
+import { runTool } from "../../system/processes/tool.ts";
 import { unlessMissing } from "../../system/system-error.ts";
-import { thisTea } from "../../system/this-tea.ts";
-import { runTool } from "../../system/tool.ts";
 import { CheckoutBackup, type SavedPath } from "./checkout-backup.ts";
 import { Git } from "./git.ts";
 

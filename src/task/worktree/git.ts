@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { type Environment, without } from "../../system/environment.ts";
-import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
-import { runTool } from "../../system/tool.ts";
+import { type Environment, without } from "../../system/processes/environment.ts";
+import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
+import { runTool } from "../../system/processes/tool.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { TaskFailure } from "../task.ts";
 

@@ -1,8 +1,8 @@
 // Brings a finished task's work back, one task at a time, and only as a tree that has passed its test.
 
 import { oneLine, shorten } from "../../text/printable.ts";
+import { say } from "../announce.ts";
 import { heal, type TaskContext } from "../healing.ts";
-import { say } from "../say.ts";
 import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
 import { resolveConflict } from "./conflict.ts";
 import { patiently } from "./git.ts";

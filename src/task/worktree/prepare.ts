@@ -2,12 +2,12 @@
 
 import { cpSync, readlinkSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin } from "../../system/files/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { globsIn, isExclusion, pathspecsOf } from "../../text/globs.ts";
+import { globsIn, isExclusion, pathspecsOf } from "../../text/pathspecs.ts";
 import { shorten } from "../../text/printable.ts";
+import { say } from "../announce.ts";
 import type { TaskContext } from "../healing.ts";
-import { say } from "../say.ts";
 import { digest, TaskFailure } from "../task.ts";
 import { copyEntry, makeRoom, statsOf } from "./files.ts";
 import { Git } from "./git.ts";

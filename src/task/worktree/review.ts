@@ -2,9 +2,9 @@
 import { ask } from "../../mailbox/ask.ts";
 import { APPROVAL } from "../../mailbox/questions.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import { shellQuote } from "../../text/shell/words.ts";
+import { say } from "../announce.ts";
 import type { TaskContext } from "../healing.ts";
-import { say } from "../say.ts";
 import { anotherRound, verify } from "../strategies.ts";
 import { canBeTold, headlineOf, TaskFailure } from "../task.ts";
 import type { Worktree } from "./worktree.ts";

@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
-import type { Environment } from "../../system/environment.ts";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin } from "../../system/files/paths.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { REDIRECTS_GIT } from "./git.ts";
 
 const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "RUBYLIB", "PERL5LIB"];

@@ -2,9 +2,9 @@
 
 import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { Environment } from "../../system/environment.ts";
-import { OwnerLock } from "../../system/owner-lock.ts";
-import { isWithin } from "../../system/paths.ts";
+import { OwnerLock } from "../../system/files/owner-lock.ts";
+import { isWithin } from "../../system/files/paths.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { forgetGuarded } from "../guarded-files.ts";
 import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
 import type { Progress } from "../progress.ts";

@@ -1,6 +1,6 @@
 // Finds where a heredoc, a pair of backticks or an arithmetic expression ends, without reading what is in it.
 
-import { splitWords } from "../shell-words.ts";
+import { splitWords } from "./words.ts";
 
 export interface Heredoc {
   readonly delimiter: string;

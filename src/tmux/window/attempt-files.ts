@@ -2,8 +2,8 @@
 
 import { join } from "node:path";
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
-import { isShownIn, type ProcessEntry, scanProcesses } from "../../system/process-table.ts";
-import { type Grace, stopTree } from "../../system/process-tree.ts";
+import { isShownIn, type ProcessEntry, scanProcesses } from "../../system/processes/process-table.ts";
+import { type Grace, stopTree } from "../../system/processes/process-tree.ts";
 import { nodeMarker } from "../panes.ts";
 
 export interface AttemptFiles {

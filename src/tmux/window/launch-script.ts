@@ -1,6 +1,6 @@
 // The script that the wrapper reads to do one attempt's work. Users' text is in it only in quotes.
 import { inScript } from "../../mailbox/messages.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 
 export type Step =
   /** A `run` that fails ends the script. So does a `condition` that exits 1, but then the node is skipped. */

@@ -1,7 +1,7 @@
 // The exit file usually arrives before the last output has passed through tmux. This waits for the rest.
 import { truncateSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
-import { readLogPart } from "../../system/log-file.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { type AttemptFiles, markerOf } from "./attempt-files.ts";
 import { endMark } from "./wrapper.ts";
 

@@ -2,8 +2,8 @@
 
 import type { FSWatcher } from "node:fs";
 import type { Exit } from "../../mailbox/mailbox.ts";
-import { tryWatch } from "../../system/folder-watch.ts";
-import { readProcesses } from "../../system/process-table.ts";
+import { tryWatch } from "../../system/files/folder-watch.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
 import { LONGEST_TIMER_MS } from "../../text/duration.ts";
 import { type AttemptFiles, exitFileName, isWrapperOf, readExit } from "./attempt-files.ts";
 

@@ -2,8 +2,8 @@
 
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../../system/environment.ts";
-import { replaceFile } from "../../system/replace-file.ts";
+import { replaceFile } from "../../system/files/replace-file.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { environmentScript } from "./wrapper.ts";
 

@@ -1,8 +1,8 @@
 // The fixed script that every node's window runs, and the environment file that it reads. No user's text is pasted into it.
 
 import { inScript } from "../../mailbox/messages.ts";
-import type { Environment } from "../../system/environment.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import { exportLines, type Launch, launchScript } from "./launch-script.ts";
 
 /** An escape sequence that terminals ignore. Once it is in the log, the log is whole. */

@@ -8,6 +8,7 @@ import { criticalNodes, secondsWorked } from "../../run/model/timeline.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
 import { END, START, type Workflow } from "../../workflow/workflow.ts";
+import { BY_URGENCY } from "../page/wording.ts";
 
 export interface Box {
   readonly id: string;
@@ -42,18 +43,6 @@ export interface Picture {
 }
 
 const MOST_FOLDED_BOXES = 60;
-/** A box of several nodes shows the first of these that it has. */
-const BY_URGENCY: readonly NodeStatus[] = [
-  "failed",
-  "waiting",
-  "running",
-  "queued",
-  "cancelled",
-  "pending",
-  "succeeded",
-  "skipped",
-];
-
 export function planPicture(plan: Plan, title: string): Picture {
   const boxes = plan.nodes.map((node) => ({
     id: node.id,

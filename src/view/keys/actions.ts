@@ -1,7 +1,7 @@
 // What the keys can ask of a run: when it is asked about first, and how it is sent.
 
 import { hasAgent } from "../../plan/attributes/task-settings.ts";
-import type { Reply, RunRequest } from "../../run/control/requests.ts";
+import type { Reply, RunRequest } from "../../run/control/requests/requests.ts";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { rerunsAfter } from "../../run/schedule/steering.ts";
 import { contextOf } from "../../run/store/context.ts";
@@ -37,6 +37,6 @@ export function acceptanceOf(action: Action, node: NodeState | undefined): strin
 
 export async function sendAction(folder: RunFolder, action: Action): Promise<Reply> {
   if (action.type === "retry")
-    return (await import("../../run/control/retry-node.ts")).retryNode(folder, action.node, contextOf());
-  return (await import("../../run/control/send-request.ts")).sendRequest(folder, action, contextOf());
+    return (await import("../../run/control/requests/retry-node.ts")).retryNode(folder, action.node, contextOf());
+  return (await import("../../run/control/requests/send-request.ts")).sendRequest(folder, action, contextOf());
 }

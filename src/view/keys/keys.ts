@@ -1,6 +1,6 @@
 // The keys of every view of a live run: what is selected, what is open, and what each key does.
 
-import { type Reply, refusalOf } from "../../run/control/requests.ts";
+import { type Reply, refusalOf } from "../../run/control/requests/requests.ts";
 import { liveAttempt, type NodeState, questionOf, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";

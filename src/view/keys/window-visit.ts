@@ -1,7 +1,7 @@
 // Takes the terminal from a view to a node's window, and back.
 
 import type { NodeState, RunState } from "../../run/model/state.ts";
-import type { Keyboard } from "../../system/terminal.ts";
+import type { Keyboard } from "../../system/processes/terminal.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { attachTo } from "../../tmux/attach.ts";

@@ -6,7 +6,7 @@ import type { Outlook } from "../../run/control/freshness-preview.ts";
 import type { RunOptions } from "../../run/model/events.ts";
 import type { TimeEstimate } from "../../run/schedule/forecast.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { formatJson } from "../../text/exact-json.ts";
+import { formatJson } from "../../text/formats/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
 import { crowdsOf, foldedName, foldedNames } from "../instances.ts";

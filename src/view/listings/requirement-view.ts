@@ -2,8 +2,8 @@
 import { basename } from "node:path";
 import { isHold, pathOf, type State } from "../../requirement/machine.ts";
 import type { Overview } from "../../requirement/overview.ts";
-import { type HistoryEntry, reasonForStatus, secondsBetween } from "../../requirement/record.ts";
-import type { Requirement } from "../../requirement/store.ts";
+import { type HistoryEntry, reasonForStatus, secondsBetween } from "../../requirement/store/record.ts";
+import type { Requirement } from "../../requirement/store/store.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";

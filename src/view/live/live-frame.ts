@@ -5,7 +5,7 @@ import { commandFor } from "../../run/model/commands.ts";
 import { elapsedOf, type NodeState } from "../../run/model/state.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { lastLines } from "../../system/log-file.ts";
+import { lastLines } from "../../system/files/log-file.ts";
 import { cut, padded, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";

@@ -1,7 +1,7 @@
 // Reads a growing log as whole lines of plain text, a bounded part at a time.
 
 import { StringDecoder } from "node:string_decoder";
-import { readLogPart } from "../../system/log-file.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { printable, shownLines } from "../../text/printable.ts";
 
 const CHUNK_BYTES = 1 << 16;

@@ -9,7 +9,7 @@ import { sessionOfNode, usageOf } from "../../run/model/agents.ts";
 import { answerCommand } from "../../run/model/commands.ts";
 import { type Attempt, isUpToDate, type NodeState, workedMs } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { readLogPart } from "../../system/log-file.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable, shorten } from "../../text/printable.ts";
 import { formatUsage, type Usage } from "../../text/usage.ts";

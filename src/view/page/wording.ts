@@ -22,7 +22,8 @@ export const VERBS = {
   interrupted: "was interrupted",
 };
 
-const BY_URGENCY: readonly Status[] = [
+/** Counts are listed in this order, and a box of several nodes shows the first status that it has. */
+export const BY_URGENCY: readonly Status[] = [
   "failed",
   "waiting",
   "running",

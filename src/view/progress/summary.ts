@@ -6,7 +6,7 @@ import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../ru
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { lastLines } from "../../system/log-file.ts";
+import { lastLines } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, shorten, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";

@@ -1,6 +1,6 @@
 // Shows a workflow as it runs: as lines, as NDJSON, or as its graph.
-import { writePieces } from "../../system/write-output.ts";
-import type { Mapping } from "../../text/exact-json.ts";
+import { writePieces } from "../../system/files/write-output.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { WorkflowFailure } from "../../workflow/failure.ts";
 import { jsonPieces } from "../../workflow/json-pieces.ts";

@@ -3,9 +3,9 @@
 import { jobsOf } from "../../plan/plan.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import { criticalNodes, secondsWorked } from "../../run/model/timeline.ts";
-import { lastLines } from "../../system/log-file.ts";
+import { lastLines } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { fenced, inline, table } from "../../text/markdown.ts";
+import { fenced, inline, table } from "../../text/formats/markdown.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";

@@ -1,6 +1,6 @@
 // `llm.call`: runs a coding agent's CLI on a prompt. A failure of the agent is a result, not an error.
 
-import { isMapping, type Mapping } from "../../text/exact-json.ts";
+import { isMapping, type Mapping } from "../../text/formats/exact-json.ts";
 import type { Processes } from "../processes.ts";
 import { textOf } from "../values.ts";
 import { type Agent, agentFor, within } from "./agent-settings.ts";

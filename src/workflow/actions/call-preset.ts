@@ -5,7 +5,7 @@ import { startTurn } from "../../agent/run-turn.ts";
 import { eventLines } from "../../agent/show-event.ts";
 import type { TurnEnding, TurnRequest } from "../../agent/turn.ts";
 import { LONGEST_TIMER_MS } from "../../text/duration.ts";
-import type { Mapping } from "../../text/exact-json.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
 import { addUsage, NO_USAGE } from "../../text/usage.ts";
 import type { Processes } from "../processes.ts";
 import type { Agent } from "./agent-settings.ts";

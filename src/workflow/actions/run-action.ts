@@ -1,9 +1,9 @@
 // The actions that a node can use.
 import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { readSourceFile } from "../../system/files/text-file.ts";
 import { errorCode, reasonOf } from "../../system/system-error.ts";
-import { readSourceFile } from "../../system/text-file.ts";
-import { formatJson, type Mapping } from "../../text/exact-json.ts";
+import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { isRemote, remoteRefusal, withHome, withoutScheme } from "../paths.ts";
 import type { Processes } from "../processes.ts";

@@ -1,6 +1,6 @@
 // Joins a rendered body into source code in which inserted values cannot become code.
 import { Script } from "node:vm";
-import { formatJson } from "../../text/exact-json.ts";
+import { formatJson } from "../../text/formats/exact-json.ts";
 import { findSlots } from "../../text/shell/find-slots.ts";
 import { referenceTo } from "../../text/shell/slots.ts";
 import { toStored } from "../python/stored.ts";

@@ -1,5 +1,5 @@
 // The values of one request, as a JavaScript body sees them. `messages.ts` describes how they travel.
-import { Float, formatJson, isMapping, type Mapping, mappingOf, parseJson } from "../../text/exact-json.ts";
+import { Float, formatJson, isMapping, type Mapping, mappingOf, parseJson } from "../../text/formats/exact-json.ts";
 import { isBranchEntry } from "../branch-entry.ts";
 import type { SentReply } from "./messages.ts";
 

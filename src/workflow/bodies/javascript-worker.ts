@@ -4,7 +4,7 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { constants, Script } from "node:vm";
-import { formatJson, isMapping } from "../../text/exact-json.ts";
+import { formatJson, isMapping } from "../../text/formats/exact-json.ts";
 import { type Pairs, Values } from "./javascript-values.ts";
 import type { SentReply } from "./messages.ts";
 

@@ -10,7 +10,7 @@ import {
   mappingOf,
   mergeMappings,
   parseJson,
-} from "../../text/exact-json.ts";
+} from "../../text/formats/exact-json.ts";
 import { isBranchEntry } from "../branch-entry.ts";
 import { PythonObject } from "../python/stored.ts";
 

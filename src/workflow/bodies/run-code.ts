@@ -1,10 +1,10 @@
 // Runs a Python, JavaScript or shell body, and points a failure at its line in the file.
 
 import { readFileSync } from "node:fs";
-import { shellWords } from "../../system/find-program.ts";
+import { shellWords } from "../../system/processes/find-program.ts";
 import { type Diagnostic, messageOf, type Place } from "../../text/diagnostic.ts";
-import { isMapping, type Mapping, mergeMappings } from "../../text/exact-json.ts";
-import { shellQuote } from "../../text/shell-words.ts";
+import { isMapping, type Mapping, mergeMappings } from "../../text/formats/exact-json.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import { ExitRequest, WorkflowFailure } from "../failure.ts";
 import { placeOfLine } from "../place-of-line.ts";
 import type { Processes } from "../processes.ts";

@@ -4,10 +4,10 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
-import { exitCodeOf } from "../../system/child.ts";
-import type { Environment } from "../../system/environment.ts";
-import { TAGS_VARIABLE, tagsWith } from "../../system/process-tree.ts";
-import { spawn } from "../../system/spawn.ts";
+import { exitCodeOf } from "../../system/processes/child.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
+import { spawn } from "../../system/processes/spawn.ts";
 import { Exchange, type Reply, type Request } from "./messages.ts";
 
 export type WorkerLanguage = "python" | "javascript";

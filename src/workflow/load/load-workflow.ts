@@ -1,9 +1,9 @@
 // Reads a workflow's file, and checks the code in it too.
 
 import { readFileSync } from "node:fs";
-import type { Environment } from "../../system/environment.ts";
+import { readSource } from "../../system/files/text-file.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { readSource } from "../../system/text-file.ts";
 import { type Findings, TeaError } from "../../text/diagnostic.ts";
 import { firstFault } from "../../text/first-fault.ts";
 import { isRemote, remoteRefusal } from "../paths.ts";

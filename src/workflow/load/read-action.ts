@@ -1,8 +1,8 @@
 // Reads a `uses` body, and checks as much of its parameters as is not a template.
 import * as z from "zod/mini";
 import { messageOf } from "../../text/diagnostic.ts";
-import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/exact-json.ts";
-import type { Field } from "../../text/yaml-file.ts";
+import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/formats/exact-json.ts";
+import type { Field } from "../../text/formats/yaml-file.ts";
 import { agentFor, within } from "../actions/agent-settings.ts";
 import { isRemote, remoteRefusal } from "../paths.ts";
 import { hasJinja, type Rendered, readMapping } from "../template/template.ts";

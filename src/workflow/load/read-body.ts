@@ -1,7 +1,7 @@
 // Reads what a node or a step does.
 import * as z from "zod/mini";
-import { isMapping, type Mapping } from "../../text/exact-json.ts";
-import type { Field } from "../../text/yaml-file.ts";
+import { isMapping, type Mapping } from "../../text/formats/exact-json.ts";
+import type { Field } from "../../text/formats/yaml-file.ts";
 import { hasJinja, readCondition, readExpression, readMapping, readPieces, readValue } from "../template/template.ts";
 import { allowOnly, OTHER_PROGRAM, orOtherProgram } from "../unsupported.ts";
 import type { Body, CodeBody, Language, Workflow } from "../workflow.ts";

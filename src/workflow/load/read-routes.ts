@@ -1,8 +1,8 @@
 // Reads the ways on from each node: its `goto`, else its edges, else the next node in the list.
 import * as z from "zod/mini";
-import { isMapping } from "../../text/exact-json.ts";
+import { isMapping } from "../../text/formats/exact-json.ts";
+import type { Field } from "../../text/formats/yaml-file.ts";
 import { nearName } from "../../text/near-name.ts";
-import type { Field } from "../../text/yaml-file.ts";
 import { readCondition, readGotoCondition } from "../template/template.ts";
 import { allowOnly, orOtherProgram } from "../unsupported.ts";
 import { END, type Route, START } from "../workflow.ts";

@@ -1,6 +1,6 @@
 // Reads `settings`. What they say of agents is a template, which is rendered once, here.
-import { isMapping, type Mapping, mergeMappings } from "../../text/exact-json.ts";
-import type { Field } from "../../text/yaml-file.ts";
+import { isMapping, type Mapping, mergeMappings } from "../../text/formats/exact-json.ts";
+import type { Field } from "../../text/formats/yaml-file.ts";
 import { checkAgentSettings } from "../actions/agent-settings.ts";
 import { WorkflowFailure } from "../failure.ts";
 import { readValue } from "../template/template.ts";

@@ -3,12 +3,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod/mini";
-import type { Environment } from "../../system/environment.ts";
-import { readSourceFile } from "../../system/text-file.ts";
+import { readSourceFile } from "../../system/files/text-file.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { type Findings, type Source, TeaError } from "../../text/diagnostic.ts";
-import { isMapping, type Mapping } from "../../text/exact-json.ts";
+import { isMapping, type Mapping } from "../../text/formats/exact-json.ts";
+import { type Field, readYaml } from "../../text/formats/yaml-file.ts";
 import { nearName } from "../../text/near-name.ts";
-import { type Field, readYaml } from "../../text/yaml-file.ts";
 import { isRemote, remoteRefusal, withHome, withoutScheme } from "../paths.ts";
 import { OTHER_PROGRAM } from "../unsupported.ts";
 import { type Body, type CodeBody, END, MAX_WORKFLOW_BYTES, START, type Workflow } from "../workflow.ts";

@@ -1,9 +1,9 @@
 // Python's operators on numbers, text and lists.
-import { isNegative, magnitudeOf, nearestFloat } from "./floats.ts";
+import { isNegative, magnitudeOf, nearestFloat } from "./formatting/floats.ts";
+import { percentFormat } from "./formatting/percent-format.ts";
 import { asHtml, isMarkup, madeFrom, markupOf } from "./markup.ts";
+import { asInteger, withinLimit } from "./methods/parameters.ts";
 import { toFloat } from "./numbers.ts";
-import { asInteger, withinLimit } from "./parameters.ts";
-import { percentFormat } from "./percent-format.ts";
 import { nearestPower } from "./power.ts";
 import { isTuple, kindOf, numberOf, plain, refuse, Sequence, type Value } from "./value.ts";
 

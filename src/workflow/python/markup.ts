@@ -1,5 +1,5 @@
 // Jinja's `Markup`: text that counts as HTML already, and escapes what is put into it.
-import { str } from "./repr.ts";
+import { str } from "./formatting/repr.ts";
 import { isTuple, Marked, refuse, Sequence, type Value } from "./value.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&#39;", '"': "&#34;" };

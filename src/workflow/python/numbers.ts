@@ -1,6 +1,6 @@
 // Python's `int`, `float` and `round`.
-import { roundedQuotient, roundFloat } from "./floats.ts";
-import { asInteger, withinLimit } from "./parameters.ts";
+import { roundedQuotient, roundFloat } from "./formatting/floats.ts";
+import { asInteger, withinLimit } from "./methods/parameters.ts";
 import { strip } from "./strings.ts";
 import { kindOf, numberOf, Opaque, plain, refuse, type Value } from "./value.ts";
 

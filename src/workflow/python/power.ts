@@ -1,5 +1,5 @@
 // The float that is nearest to a power. JavaScript's own is often one step away from it, and so from Python's.
-import { nearestFloat, ratioOf } from "./floats.ts";
+import { nearestFloat, ratioOf } from "./formatting/floats.ts";
 
 /** Numbers here are whole multiples of 1 / ONE. */
 const ONE = 1n << 192n;

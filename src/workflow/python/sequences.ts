@@ -1,6 +1,6 @@
 // Going through, counting, indexing and slicing Python's collections.
 import { madeFrom } from "./markup.ts";
-import { asInteger } from "./parameters.ts";
+import { asInteger } from "./methods/parameters.ts";
 import { pointsOf, substring, widthOf } from "./strings.ts";
 import { Dict, kindOf, plain, Sequence, Stream, Undefined, type Value } from "./value.ts";
 

@@ -1,5 +1,13 @@
 // Between the values that a workflow stores, which are close to JSON, and those that a template calculates with.
-import { entriesOf, Float, floatOf, integerOf, isMapping, type Mapping, mappingOf } from "../../text/exact-json.ts";
+import {
+  entriesOf,
+  Float,
+  floatOf,
+  integerOf,
+  isMapping,
+  type Mapping,
+  mappingOf,
+} from "../../text/formats/exact-json.ts";
 import { isBranchEntry } from "../branch-entry.ts";
 import { Dict, Instance, isTuple, kindOf, Opaque, plain, refuse, Sequence, Undefined, type Value } from "./value.ts";
 

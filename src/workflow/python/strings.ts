@@ -1,5 +1,5 @@
 // Python's text, which counts code points and has its own idea of white space, lines and letter case.
-import { withinLimit } from "./parameters.ts";
+import { withinLimit } from "./methods/parameters.ts";
 import { refuse } from "./value.ts";
 
 /** For a character class. */

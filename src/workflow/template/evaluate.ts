@@ -2,10 +2,10 @@
 import { messageOf } from "../../text/diagnostic.ts";
 import { OPERATORS } from "../python/arithmetic.ts";
 import { COMPARISONS } from "../python/compare.ts";
-import { callMethod } from "../python/methods.ts";
+import { str } from "../python/formatting/repr.ts";
+import { callMethod } from "../python/methods/methods.ts";
+import { asText } from "../python/methods/parameters.ts";
 import { asNumber } from "../python/numbers.ts";
-import { asText } from "../python/parameters.ts";
-import { str } from "../python/repr.ts";
 import { iterate, pairsOf, slice } from "../python/sequences.ts";
 import { type Arguments, Dict, Instance, isTrue, kindOf, Sequence, type Value } from "../python/value.ts";
 import { attributeOf, itemOf } from "./look-up.ts";

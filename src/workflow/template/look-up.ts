@@ -1,5 +1,5 @@
 // `value.name` and `value[key]`, each of which falls back on the other in Jinja.
-import { methodOf } from "../python/methods.ts";
+import { methodOf } from "../python/methods/methods.ts";
 import { itemAt } from "../python/sequences.ts";
 import {
   Dict,

@@ -1,6 +1,6 @@
 // The `loop` of a `for`.
 import { areEqual } from "../python/compare.ts";
-import { taking } from "../python/parameters.ts";
+import { taking } from "../python/methods/parameters.ts";
 import { functionOf, Instance, Stream, type Value } from "../python/value.ts";
 
 /** It looks ahead only when asked to, since the loop's `if` may depend on what the body has set. */

@@ -1,8 +1,8 @@
 // The names that a template sees: its own, those that it is given, and Jinja's functions.
-import type { Mapping } from "../../text/exact-json.ts";
-import { updated } from "../python/collection-methods.ts";
-import { asInteger, type Operation, taking, withinLimit } from "../python/parameters.ts";
-import { str } from "../python/repr.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
+import { str } from "../python/formatting/repr.ts";
+import { updated } from "../python/methods/collection-methods.ts";
+import { asInteger, type Operation, taking, withinLimit } from "../python/methods/parameters.ts";
 import { lengthOf, unpack } from "../python/sequences.ts";
 import { givenValue } from "../python/stored.ts";
 import {

@@ -1,7 +1,7 @@
 // Jinja's expressions, from the operator that binds least to the one that binds most.
 import { nearName } from "../../text/near-name.ts";
-import { METHOD_NAMES } from "../python/methods.ts";
-import { type Operations, operationNamed } from "../python/parameters.ts";
+import { METHOD_NAMES } from "../python/methods/methods.ts";
+import { type Operations, operationNamed } from "../python/methods/parameters.ts";
 import { Undefined, type Value } from "../python/value.ts";
 import { FILTERS, TESTS } from "./filters/filters.ts";
 import type { Application, Argument, Comparison, Expression } from "./syntax.ts";

@@ -1,8 +1,8 @@
 // Runs a template's statements. It gives pieces, so that the author's text and inserted values stay apart.
 import { messageOf } from "../../text/diagnostic.ts";
-import type { Mapping } from "../../text/exact-json.ts";
-import { MOST_ITEMS } from "../python/parameters.ts";
-import { str } from "../python/repr.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
+import { str } from "../python/formatting/repr.ts";
+import { MOST_ITEMS } from "../python/methods/parameters.ts";
 import { iterate } from "../python/sequences.ts";
 import { fromStored } from "../python/stored.ts";
 import { type Arguments, Dict, Instance, isTrue, refuse, Sequence, Undefined, type Value } from "../python/value.ts";

@@ -1,7 +1,7 @@
 // What a template is parsed into. A `line` counts from 0 within the template.
 import type { OPERATORS } from "../python/arithmetic.ts";
 import type { COMPARISONS } from "../python/compare.ts";
-import type { Operation } from "../python/parameters.ts";
+import type { Operation } from "../python/methods/parameters.ts";
 import type { Value } from "../python/value.ts";
 
 export class TemplateFault extends Error {

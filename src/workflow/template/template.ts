@@ -1,10 +1,10 @@
 // Templates, conditions and templated settings of a workflow: checked when it loads, and rendered when it runs.
 import { messageOf } from "../../text/diagnostic.ts";
-import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/exact-json.ts";
-import type { Field } from "../../text/yaml-file.ts";
+import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/formats/exact-json.ts";
+import type { Field } from "../../text/formats/yaml-file.ts";
 import { WorkflowFailure } from "../failure.ts";
 import { placeOfLine } from "../place-of-line.ts";
-import { str } from "../python/repr.ts";
+import { str } from "../python/formatting/repr.ts";
 import { fromStored, toStored } from "../python/stored.ts";
 import { isTrue, type Value } from "../python/value.ts";
 import { OTHER_PROGRAM } from "../unsupported.ts";

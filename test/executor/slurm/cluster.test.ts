@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { findProgram } from "../../../src/system/find-program.ts";
+import { findProgram } from "../../../src/system/processes/find-program.ts";
 import { dot, HELD, NOTED, Rig, ROOT, until } from "../../rig.ts";
 
 const { TEA_SLURM_SANDBOX: SANDBOX, SLURM_CONF } = process.env;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { instance } from "@viz-js/viz";
 import { findNode } from "../../../src/plan/find-node.ts";
-import { decodeEntities } from "../../../src/text/entities.ts";
+import { decodeEntities } from "../../../src/text/formats/entities.ts";
 import { nodeLines } from "../../../src/text/printable.ts";
 import { Rig } from "../../rig.ts";
 import { planOf, readText } from "../reading.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { sendSignal } from "../../../src/system/process-tree.ts";
+import { sendSignal } from "../../../src/system/processes/process-tree.ts";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 const asTeardown = (text) => `TEA_NODE=$TEA_NODE:teardown; ${text}`;

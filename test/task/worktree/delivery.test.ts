@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { sendSignal } from "../../../src/system/process-tree.ts";
+import { sendSignal } from "../../../src/system/processes/process-tree.ts";
 import { dot, until } from "../../rig.ts";
 import { Project, step, taskWords } from "../project.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { instance } from "@viz-js/viz";
-import { findProgram } from "../../../src/system/find-program.ts";
+import { findProgram } from "../../../src/system/processes/find-program.ts";
 import { dot, fixture, HELD, Rig } from "../../rig.ts";
 import { nastyRun } from "./nasty-run.ts";
 

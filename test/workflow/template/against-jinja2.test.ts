@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { parseJson } from "../../../src/text/exact-json.ts";
+import { parseJson } from "../../../src/text/formats/exact-json.ts";
 import { parseTemplate } from "../../../src/workflow/template/parse-template.ts";
 import { joinPieces, render } from "../../../src/workflow/template/render.ts";
 import { randomTemplates, STATE } from "./random-templates.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { readYaml } from "../../../src/text/yaml-file.ts";
+import { readYaml } from "../../../src/text/formats/yaml-file.ts";
 import { readCondition, readGotoCondition, readValue } from "../../../src/workflow/template/template.ts";
 
 const scope = {

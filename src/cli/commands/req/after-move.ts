@@ -1,9 +1,9 @@
 // What goes with a transition that a person made: its run, gates that no longer hold, and the report.
 
-import { readDocument } from "../../../requirement/documents.ts";
 import { isHold } from "../../../requirement/machine.ts";
 import { type Overview, overviewOf } from "../../../requirement/overview.ts";
-import type { Requirement } from "../../../requirement/store.ts";
+import { readDocument } from "../../../requirement/store/documents.ts";
+import type { Requirement } from "../../../requirement/store/store.ts";
 import { shortId } from "../../../run/model/run-id.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import { plural } from "../../../text/printable.ts";
@@ -21,7 +21,7 @@ async function seeToRun({ root, record: { run, status } }: Requirement): Promise
     messages.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
     return;
   }
-  await (await import("../../../run/control/send-request.ts")).cancelAndWait(folder, undefined, context);
+  await (await import("../../../run/control/requests/send-request.ts")).cancelAndWait(folder, undefined, context);
   messages.tell(`Its run ${run.id} was cancelled`);
 }
 

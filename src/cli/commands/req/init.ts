@@ -1,6 +1,6 @@
 // tea req init
-import { createRequirement, type Wish } from "../../../requirement/create.ts";
-import { type Choice, findRequirement, rootOf } from "../../../requirement/find.ts";
+import { createRequirement, type Wish } from "../../../requirement/store/create.ts";
+import { type Choice, findRequirement, rootOf } from "../../../requirement/store/find.ts";
 import { fireAfter } from "../../../requirement/transition.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { printLines } from "../../../view/style.ts";

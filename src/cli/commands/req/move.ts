@@ -1,9 +1,9 @@
 // tea req advance, approve, block, wait, pause, resume and fail
 
 import { approveDesign } from "../../../requirement/approve.ts";
-import { type Choice, findRequirement } from "../../../requirement/find.ts";
-import type { Move } from "../../../requirement/history.ts";
 import type { State } from "../../../requirement/machine.ts";
+import { type Choice, findRequirement } from "../../../requirement/store/find.ts";
+import type { Move } from "../../../requirement/store/history.ts";
 import { checkTransition, type Goal, transition } from "../../../requirement/transition.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import { EXIT } from "../../../text/diagnostic.ts";
@@ -26,7 +26,7 @@ export async function advance(flags: Flags & { to?: State; validate?: boolean; f
   if (!flags.validate) {
     const requirement = findRequirement(flags);
     if (requirement.record.run && requirement.record.status === "IMPLEMENTING") {
-      const { settleTicks } = await import("../../../requirement/earlier-run.ts");
+      const { settleTicks } = await import("../../../requirement/run/earlier-run.ts");
       await settleTicks(requirement, messages, contextOf({ directory: requirement.root }));
     }
     return move(flags, goal, { force: flags.force });

@@ -1,13 +1,13 @@
 // tea req status, list and report
 
 import { join } from "node:path";
-import { testCommandOf } from "../../../requirement/config.ts";
-import { readDocument } from "../../../requirement/documents.ts";
-import { allLocations, type Choice, findRequirement, rootOf } from "../../../requirement/find.ts";
 import { overviewOf } from "../../../requirement/overview.ts";
-import { readQuickly } from "../../../requirement/quick-read.ts";
-import type { Requirement } from "../../../requirement/store.ts";
-import { writeOutput } from "../../../system/write-output.ts";
+import { testCommandOf } from "../../../requirement/store/config.ts";
+import { readDocument } from "../../../requirement/store/documents.ts";
+import { allLocations, type Choice, findRequirement, rootOf } from "../../../requirement/store/find.ts";
+import { readQuickly } from "../../../requirement/store/quick-read.ts";
+import type { Requirement } from "../../../requirement/store/store.ts";
+import { writeOutput } from "../../../system/files/write-output.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { SHOWN_WARNINGS } from "../../../text/first-fault.ts";
 import { printDiagnostics } from "../../../view/diagnostics.ts";

@@ -1,10 +1,10 @@
 // The filters that write or read JSON, HTML and URLs.
 import { decodeHTML } from "entities/decode";
-import { parseJson } from "../../../text/exact-json.ts";
-import { dumps, unicodeEscape } from "../../python/json.ts";
+import { parseJson } from "../../../text/formats/exact-json.ts";
+import { dumps, unicodeEscape } from "../../python/formatting/json.ts";
+import { str } from "../../python/formatting/repr.ts";
 import { asHtml, escapeHtml, markupOf } from "../../python/markup.ts";
-import { asText, type Operations, taking } from "../../python/parameters.ts";
-import { str } from "../../python/repr.ts";
+import { asText, type Operations, taking } from "../../python/methods/parameters.ts";
 import { isCollection, pairsOf } from "../../python/sequences.ts";
 import { fromStored } from "../../python/stored.ts";
 import { split } from "../../python/strings.ts";

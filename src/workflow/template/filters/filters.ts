@@ -1,6 +1,7 @@
 // All filters and tests by name, with those that take the name of another.
-import { asText, type Operation, type Operations, operationNamed, taking } from "../../python/parameters.ts";
-import { str } from "../../python/repr.ts";
+
+import { str } from "../../python/formatting/repr.ts";
+import { asText, type Operation, type Operations, operationNamed, taking } from "../../python/methods/parameters.ts";
 import { iterate } from "../../python/sequences.ts";
 import { type Arguments, isTrue, Stream, Undefined, type Value } from "../../python/value.ts";
 import { strictAttributeOf } from "../look-up.ts";

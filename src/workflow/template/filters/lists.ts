@@ -1,8 +1,8 @@
 // The filters that count, order, group and join items.
 import { OPERATORS } from "../../python/arithmetic.ts";
 import { areEqual, compare, sorted } from "../../python/compare.ts";
-import { asInteger, type Operations, taking, withinLimit } from "../../python/parameters.ts";
-import { str } from "../../python/repr.ts";
+import { str } from "../../python/formatting/repr.ts";
+import { asInteger, type Operations, taking, withinLimit } from "../../python/methods/parameters.ts";
 import { itemAt, itemsOf, iterate, lengthOf, slice } from "../../python/sequences.ts";
 import {
   Dict,

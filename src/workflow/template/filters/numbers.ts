@@ -1,9 +1,9 @@
 // The filters that give or show a number.
 import { OPERATORS } from "../../python/arithmetic.ts";
-import { floatDigits, magnitudeOf } from "../../python/floats.ts";
+import { floatDigits, magnitudeOf } from "../../python/formatting/floats.ts";
+import { str } from "../../python/formatting/repr.ts";
+import { type Operations, taking } from "../../python/methods/parameters.ts";
 import { asNumber, round, toFloat, toInteger } from "../../python/numbers.ts";
-import { type Operations, taking } from "../../python/parameters.ts";
-import { str } from "../../python/repr.ts";
 import { isTrue, numberOf, type Value } from "../../python/value.ts";
 
 const SIZE_PREFIXES = "kMGTPEZY";

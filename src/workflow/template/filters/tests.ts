@@ -1,10 +1,10 @@
 // What can follow `is`, but for `filter` and `test`, which need the whole lists.
 import { OPERATORS } from "../../python/arithmetic.ts";
 import { areEqual, COMPARISONS } from "../../python/compare.ts";
+import { str } from "../../python/formatting/repr.ts";
 import { isMarkup } from "../../python/markup.ts";
-import { callMethod } from "../../python/methods.ts";
-import { type Operations, positional, taking } from "../../python/parameters.ts";
-import { str } from "../../python/repr.ts";
+import { callMethod } from "../../python/methods/methods.ts";
+import { type Operations, positional, taking } from "../../python/methods/parameters.ts";
 import { isCollection } from "../../python/sequences.ts";
 import {
   Dict,

@@ -1,15 +1,15 @@
 // The filters that reshape text.
 import { OPERATORS } from "../../python/arithmetic.ts";
+import { percentFormat } from "../../python/formatting/percent-format.ts";
+import { pretty } from "../../python/formatting/pretty.ts";
+import { str } from "../../python/formatting/repr.ts";
+import { wrap } from "../../python/formatting/wrap.ts";
 import { isMarkup, madeFrom } from "../../python/markup.ts";
-import { callMethod } from "../../python/methods.ts";
-import { asInteger, asText, type Operations, positional, taking } from "../../python/parameters.ts";
-import { percentFormat } from "../../python/percent-format.ts";
-import { pretty } from "../../python/pretty.ts";
-import { str } from "../../python/repr.ts";
+import { callMethod } from "../../python/methods/methods.ts";
+import { asInteger, asText, type Operations, positional, taking } from "../../python/methods/parameters.ts";
 import { isCollection, lengthOf } from "../../python/sequences.ts";
 import { replace, SPACE, splitFromRight, splitLines, substring, WORD, widthOf } from "../../python/strings.ts";
 import { Dict, isTrue, refuse, Sequence, type Value } from "../../python/value.ts";
-import { wrap } from "../../python/wrap.ts";
 
 const TITLE_WORD = new RegExp(`([^-${SPACE}({[<])([^-${SPACE}({[<]*)`, "gu");
 const COUNTED_WORD = new RegExp(`[${WORD}]+`, "gu");

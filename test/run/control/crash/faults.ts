@@ -1,7 +1,7 @@
 // The faults that go to the controller, one after the other. Each calls `count` only for what it has delivered to a live target.
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
-import { sendSignal } from "../../../../src/system/process-tree.ts";
+import { sendSignal } from "../../../../src/system/processes/process-tree.ts";
 import { isInMerge } from "./kills.ts";
 import { checkNoneLeft } from "./leftovers.ts";
 import { oneOf } from "./seeded-plan.ts";

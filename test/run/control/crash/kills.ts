@@ -1,7 +1,7 @@
 // Kills commands and windows, whatever else is going on. It calls `count` only for a target that was alive.
 import { setTimeout as pause } from "node:timers/promises";
-import { readProcesses } from "../../../../src/system/process-table.ts";
-import { sendSignal } from "../../../../src/system/process-tree.ts";
+import { readProcesses } from "../../../../src/system/processes/process-table.ts";
+import { sendSignal } from "../../../../src/system/processes/process-tree.ts";
 
 export const isInMerge = ({ step }) => step === "merge" || step === "test the merged tree";
 const jobOf = (user, { node }) => user.plan.jobs.get(node);

@@ -1,6 +1,6 @@
 // Looks for processes of jobs that are over.
 import assert from "node:assert/strict";
-import { sendSignal } from "../../../../src/system/process-tree.ts";
+import { sendSignal } from "../../../../src/system/processes/process-tree.ts";
 import { HELPER } from "./seeded-plan.ts";
 
 /** A job's own processes. Its window's wrapper may linger for a moment. */

@@ -32,7 +32,8 @@ class Draft {
   }
 
   work(middle = "true") {
-    const body = `seq ${LINES} && ${middle} && ${this.nap()}; code=$?; { kill -9 $helper; wait; } 2>/dev/null`;
+    // Only waiting for it by its id keeps bash from reporting the helper's death in the log later.
+    const body = `seq ${LINES} && ${middle} && ${this.nap()}; code=$?; { kill -9 $helper; wait $helper; } 2>/dev/null`;
     return `${oneOf(this.random, MANNERS)}${mark("+")}; ${START_HELPER}; ${body}; [ $code = 0 ] && ${mark("-")}`;
   }
 
