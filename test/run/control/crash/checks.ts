@@ -163,11 +163,11 @@ const CHECKS = {
     }
   },
 
-  "nothing starts during a pause"({ user }) {
+  "only a teardown starts during a pause"({ user, jobs }) {
     let isPaused = false;
-    for (const { type, window } of user.run.events) {
+    for (const { type, node, window } of user.run.events) {
       if (["pause", "unpause", "resume", "cancel"].includes(type)) isPaused = type === "pause";
-      assert.ok(!(isPaused && type === "node_start"), window);
+      assert.ok(!(isPaused && type === "node_start") || jobs.get(node).tearsDown, window);
     }
   },
 
