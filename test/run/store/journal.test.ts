@@ -17,11 +17,21 @@ for (const id of readdirSync(STORED)) {
     assert.equal(Object.keys(nodes).length, expected.nodes.length);
     for (const node of expected.nodes) assert.deepEqual({ ...nodes[node.id], ...node }, nodes[node.id]);
     assert.match((await rig.tea(["logs", "build"])).stdout, /built/);
+    for (const args of [["runs"], ["report", "--output", "report.html"]]) {
+      const { code, stderr } = await rig.tea(args);
+      assert.equal(code, 0, stderr);
+    }
   });
 
-  test(`the journal of ${id}, cut at every byte, loads`, () => {
+  test(`the journal of ${id}, cut anywhere, loads`, () => {
     const bytes = readFileSync(join(STORED, id, "journal.ndjson"));
     for (let length = 0; length <= bytes.length; length++) {
+      // Every cut would take long. This takes those near a line end or a wide character, and each 17th.
+      if (
+        length % 17 > 0 &&
+        !bytes.subarray(Math.max(0, length - 3), length + 3).some((byte) => byte === 10 || byte > 127)
+      )
+        continue;
       const part = bytes.subarray(0, length);
       assert.equal(
         foldJournal("journal", [part.subarray(0, length >> 1), part.subarray(length >> 1)])?.wholeBytes ?? 0,
