@@ -13,7 +13,8 @@ import type { Worktree } from "./worktree/worktree.ts";
 
 /** It only reads the task's files and index, so the task may be running. */
 async function writePresentDiff({ directory, folder, since }: Workplace, file: string): Promise<void> {
-  const scratch = mkdtempSync(join(tmpdir(), "tea-diff-"));
+  // Beside the patch, so that a task which is killed leaves nothing outside its run's folder.
+  const scratch = mkdtempSync(`${file}-`);
   try {
     const git = await scratchGit(directory, join(folder, "git"), join(scratch, "index"));
     if ("tree" in since) return await writeDiff(git, since.tree, (await snapshotWith(git)).tree, file);

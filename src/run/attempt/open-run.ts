@@ -10,5 +10,6 @@ export interface OpenRun {
 /** Lets another controller have it. A process that ends does so anyway. */
 export function releaseRun({ journal, resources }: OpenRun): void {
   journal.close();
+  resources.poller.close();
   resources.folder.lock.release();
 }

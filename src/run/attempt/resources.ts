@@ -66,6 +66,12 @@ export class RunResources {
     this.poller.start(this.state.options.poll_interval);
   }
 
+  /** In place of `open`, for a controller that starts nothing. */
+  watchExits(): void {
+    this.poller.watchFolder(this.temp.path);
+    this.poller.start(this.state.options.poll_interval);
+  }
+
   jobsAt(executor: Executor): Jobs {
     const jobs = this.jobsByExecutor.get(executor) ?? executor.jobsOfRun(this.folder.runId, this.environment);
     this.jobsByExecutor.set(executor, jobs);

@@ -6,8 +6,7 @@ import { Mailbox } from "../../mailbox/mailbox.ts";
 import type { InnerRun } from "../../mailbox/messages.ts";
 import { digest } from "../../task/task.ts";
 import type { Context } from "../store/context.ts";
-import { storedRunFolder } from "../store/find-run.ts";
-import { isLive, observeRun } from "../store/observe.ts";
+import { loadRun, storedRunFolder } from "../store/find-run.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { cancelAndWait } from "./requests/send-request.ts";
 
@@ -63,6 +62,7 @@ export class InnerRuns {
 
   private async stop(runId: string): Promise<void> {
     const folder = storedRunFolder(this.context, runId);
-    if (folder && isLive(await observeRun(folder))) await cancelAndWait(folder, undefined, this.context);
+    // Even without a live node, one that lost its controller has teardowns to run and a temp folder.
+    if (folder && !loadRun(folder).state.end) await cancelAndWait(folder, undefined, this.context);
   }
 }

@@ -24,6 +24,7 @@ import { stamped } from "../model/events.ts";
 import type { Move } from "../model/move.ts";
 import { applyMove, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
+import { targetOf } from "../model/set-ups.ts";
 import type { RunState } from "../model/state.ts";
 import { isDeselected, liveAttempts } from "../model/state.ts";
 import { checkResumable, rerunsOf } from "../schedule/reruns.ts";
@@ -100,6 +101,17 @@ export async function readAgain(
   return { plan: read.plan, input, workflow };
 }
 
+/** Every resume runs a teardown that is owed, so naming one adds nothing. */
+function isOwedTeardown(state: RunState, name: string): boolean {
+  const node = state.nodes.get(name);
+  const target = node && targetOf(state, node);
+  if (target && !target.isSetUp)
+    throw new TeaError(`"${target.job.id}" is not set up, so there is nothing to tear down`, {
+      hint: `To run it and then its teardown, name "${target.job.id}".`,
+    });
+  return target !== undefined;
+}
+
 /** Changes nothing. */
 async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: Context) {
   const { state, controller } = await observeRun(folder);
@@ -121,6 +133,7 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
   const options = { ...optionsOf(request, written, input, state), workflow, branches };
   const plan = withKeptLists(state, written, options);
   const from = (request.from ?? []).flatMap((name) => {
+    if (isOwedTeardown(state, name)) return [];
     const node = findNamed(plan.nodes, name);
     // Of a whole plan, what the run left out stays out.
     const jobs = jobsIn(plan.nodes, node).flatMap(({ id }) => (isDeselected(state.nodes.get(id)) ? [] : id));

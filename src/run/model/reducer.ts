@@ -57,7 +57,8 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   node.fingerprint = event.fingerprint;
   const target = targetOf(state, node);
   if (target) target.owesTeardown = false;
-  if (target && status === "succeeded") target.isSetUp = false;
+  // Also after an earlier success: one that a person asked for again is owed until it passes.
+  if (target) target.isSetUp = status !== "succeeded";
   if (target?.progress.status === "pending" && !target.isSetUp) setOutputs(state, target, NO_OUTPUTS);
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });

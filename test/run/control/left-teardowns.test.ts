@@ -92,3 +92,55 @@ test("tea clean keeps a run until its teardowns have run", async (t) => {
   await rig.tea(["cancel"]);
   assert.match((await rig.tea(["clean", "--keep", "0"])).stdout, /Removed 1 run/);
 });
+
+test("a cancel without a controller ends although a service dies during it", async (t) => {
+  const rig = new Rig(t);
+  const api = { command: HELD, service: true };
+  const takeServiceDown = `echo 1 > "$RIG/finish-api"; until [ -e "$TEA_MAILBOX"/../api*/exit ]; do sleep 0.02; done; exit`;
+  await rig.crashOnce(dot({ api, use: `trap '${takeServiceDown}' TERM; ${HELD}` }, "api -> use"), ["api", "use"]);
+  const cancel = rig.start(["cancel"]);
+  await until(() => cancel.child.exitCode !== null, "the cancel to end");
+  const { status, nodes } = await rig.status();
+  assert.deepEqual([status, nodes.api.status, nodes.use.status], ["cancelled", "failed", "cancelled"]);
+  await rig.assertNothingLeft();
+});
+
+test("a teardown that was asked for again, and failed, is run by a resume", async (t) => {
+  const rig = new Rig(t);
+  const running = rig.startPlan(
+    dot({ a: { command: "true", teardown: `${asTeardown(NOTED)}; test ! -e broken` }, b: HELD }),
+  );
+  await rig.nodeIs("a:teardown", "succeeded");
+  rig.write("broken", "");
+  assert.equal((await rig.tea(["retry", "a:teardown"])).code, 0);
+  await rig.nodeIs("a:teardown", "failed");
+  rig.finish("b");
+  await running.done;
+  assert.equal((await rig.tea(["resume"])).code, 1);
+  assert.equal(rig.ran().filter((id) => id === "a:teardown").length, 3);
+});
+
+test("on a run that has ended, a retry names a teardown as it does any node", async (t) => {
+  const rig = new Rig(t);
+  await rig.runPlan(dot({ a: { command: NOTED, teardown: `${asTeardown(NOTED)}; test -e mended` } }));
+  rig.write("mended", "");
+  assert.equal((await rig.tea(["retry", "a:teardown"])).code, 0);
+  assert.deepEqual(rig.ran(), ["a", "a:teardown", "a:teardown"]);
+  const { code, stderr } = await rig.tea(["retry", "a:teardown"]);
+  assert.equal(code, 2);
+  assert.match(stderr, /"a" is not set up, so there is nothing to tear down/);
+});
+
+test("a run inside a node that starts anew tears down the one that lost its controller", async (t) => {
+  const rig = new Rig(t);
+  rig.write("inner.dot", dot({ a: { command: HELD, teardown: asTeardown(NOTED) } }));
+  const running = rig.startPlan(dot({ outer: "echo $$ > inner.pid; exec tea run inner.dot" }));
+  await rig.started("a");
+  sendSignal(Number(rig.read("inner.pid")), "SIGKILL");
+  await running.done;
+  rig.finish("a");
+  await until(async () => (await rig.processes()).every((entry) => !entry.commandLine().includes("tea-node:")));
+  assert.equal((await rig.tea(["resume", "--from", "outer"])).code, 0);
+  assert.deepEqual(rig.ran(), ["a", "a:teardown", "a", "a:teardown"]);
+  await rig.assertNothingLeft();
+});

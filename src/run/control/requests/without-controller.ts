@@ -16,6 +16,8 @@ import { ACCEPTED, refusalOf, refused, steeringEvent } from "./requests.ts";
 
 async function cancelRun(run: OpenRun, id: string): Promise<void> {
   if (hasTeardownsToRun(run.journal.state)) await reopenForTeardowns(run, id);
+  // A service stays up until its users have ended, and may end by itself meanwhile.
+  else run.resources.watchExits();
   const controller = new Controller(run, undefined);
   controller.cancel("request");
   const ended = controller.run();
