@@ -1,6 +1,7 @@
 // The reducer's part for events that change the plan, or which of its nodes are to run.
 
 import { isDropped } from "../../plan/foreach/instances.ts";
+import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { jobsOf, type Plan, type PlanNode } from "../../plan/plan.ts";
 import { isTeardown, withTeardowns } from "../../plan/teardowns.ts";
 import { forgetOldLimits } from "./agents.ts";
@@ -82,6 +83,9 @@ export function applyRetry(state: RunState, node: NodeState, { job, rerun }: Eve
   if (state.templates.has(before.id)) state.templates = new Map(state.templates).set(before.id, node.job);
   applyReruns(state, rerun);
   node.isDemanded = true;
+  const ancestors = reachableFrom(node.job.needs, needsOf(state.plan));
+  for (const { node: id, reason } of rerun)
+    if (reason === "needed" && ancestors.has(id)) nodeOf(state, id).isDemanded = true;
   for (const { node: id } of rerun) {
     const attempt = liveAttempt(nodeOf(state, id));
     if (attempt) Object.assign(attempt, { stopping: "retry", isLast: false });

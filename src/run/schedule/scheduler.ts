@@ -240,8 +240,10 @@ export class Scheduler {
   private isStoppedByRule(node: NodeState): boolean {
     const { on_failure, schedule } = this.state.options;
     const { phase, work, on } = node.job;
-    if (work.always || node.isDemanded || on_failure === "continue" || isTeardown(node.job)) return false;
+    if (work.always || on_failure === "continue" || isTeardown(node.job)) return false;
     if (on) return this.readiness.edgesOf(node).isBlocked;
+    // A person's retry overrides the failures of others, but not a lack of what the node needs.
+    if (node.isDemanded) return this.readiness.edgesOf(node).isBlocked || this.readiness.isAfterFailure(node);
     if (on_failure === "keep_going") return this.readiness.isAfterFailure(node);
     if (schedule === "eager") return this.firstFailedPhase < Infinity;
     // The phase with the failure finishes, but nobody is asked to approve more of it.

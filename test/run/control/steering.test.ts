@@ -74,3 +74,40 @@ test("a retry whose controller dies before or after it is recorded happens once"
     await until(() => !readdirSync(requests).some((name) => name.startsWith("steer")));
   }
 });
+
+test("a retry overrides the failures of others, but not one of what the node needs", async (t) => {
+  const rig = new Rig(t);
+  const plan = (a) => dot({ a, b: NOTED, long: HELD }, "a -> b");
+  const run = rig.startPlan(plan(NOTED), ["--schedule", "eager"]);
+  await rig.nodeIs("b", "succeeded");
+  rig.write("plan.dot", plan("exit 1"));
+  for (const args of [["pause"], ["retry", "b"], ["retry", "a"], ["resume"]])
+    assert.equal((await rig.tea(args)).code, 0);
+  await rig.nodeIs("a", "failed");
+  assert.equal((await rig.status()).nodes.b.status, "skipped");
+  const { code, stderr } = await rig.tea(["retry", "b"]);
+  assert.deepEqual([code, /Retry or skip what failed: a/.test(stderr)], [2, true], stderr);
+  rig.finish("long");
+  await run.done;
+  assert.deepEqual(rig.ran().sort(), ["a", "b", "long"]);
+});
+
+test("a node that is retried after another's failure gets its service and its set-up back", async (t) => {
+  const rig = new Rig(t);
+  const nodes = {
+    data: { command: "mkdir data", teardown: "rm -r data" },
+    api: { command: "touch data/up; exec sleep 600", service: true, ready: "test -e data/up" },
+    use: `test -e data/up && ${NOTED}`,
+    other: HELD,
+    long: HELD,
+  };
+  const run = rig.startPlan(dot(nodes, "data -> api -> use"), ["--schedule", "eager", "-j", "4"]);
+  await rig.nodeIs("data:teardown", "succeeded");
+  rig.finish("other", 1);
+  await rig.nodeIs("other", "failed");
+  assert.equal((await rig.tea(["retry", "use"])).code, 0);
+  rig.finish("long");
+  assert.equal((await run.done).nodes.use.status, "succeeded");
+  assert.equal(rig.ran().filter((id) => id === "use").length, 2);
+  assert.equal(rig.exists("data"), false);
+});

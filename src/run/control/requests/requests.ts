@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import { hasAgent } from "../../../plan/attributes/task-settings.ts";
+import { needsOf, reachableFrom } from "../../../plan/graph.ts";
 import { nodeName, someOf } from "../../../text/printable.ts";
 import { commandFor } from "../../model/commands.ts";
 import type { NewEvent } from "../../model/events.ts";
@@ -94,14 +95,12 @@ function retryRefusal(state: RunState, node: NodeState): Reply | undefined {
   if (isDeselected(node)) return refused(`"${job.id}" was left out of this run`, "To run it, start a new run.");
   if (liveAttempt(node)?.stopping === "retry") return refused(`"${job.id}" is being retried already`);
   if (!hasBegun(node)) return refused(`"${job.id}" has not started`, "It runs when its turn comes.");
-  if (attempts.length === 0 && isSkippedFor(node, "upstream")) {
-    const failed = [...state.nodes.values()].filter(failsTheRun).map((each) => each.job.id);
-    return refused(
-      `"${job.id}" has not started: it is ${progress.status}`,
-      `Retry or skip what failed: ${someOf(failed, 10)}`,
-    );
-  }
-  return undefined;
+  if (!isSkippedFor(node, "upstream")) return undefined;
+  const failed = [...state.nodes.values()].filter(failsTheRun).map((each) => each.job.id);
+  const hint = `Retry or skip what failed: ${someOf(failed, 10)}`;
+  if (attempts.length === 0) return refused(`"${job.id}" has not started: it is ${progress.status}`, hint);
+  const ancestors = reachableFrom(job.needs, needsOf(state.plan));
+  return failed.some((id) => ancestors.has(id)) ? refused(`"${job.id}" comes after a failure`, hint) : undefined;
 }
 
 function skipRefusal(state: RunState, node: NodeState): Reply | undefined {
