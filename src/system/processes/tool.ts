@@ -56,6 +56,14 @@ export async function runTool(
   return { isOk: failure === undefined, stdout, complaint: printed.stderr.trim() || (failure ?? "") };
 }
 
-/** For a question that is answered at once. It throws on a failure. */
-export const askShell = (script: string) =>
-  execFileSync("/bin/sh", ["-c", script], { env: {}, encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
+/** For a question that is answered at once. It throws on a failure, and is out of reach of Ctrl-C too. */
+export function askShell(script: string): string {
+  // Node's types leave `detached` out of the synchronous calls, which do honour it.
+  const apart = { detached: true };
+  return execFileSync("/bin/sh", ["-c", script], {
+    ...apart,
+    env: {},
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+}
