@@ -7,7 +7,7 @@ import { liveAttempt, type NodeState, type Progress, type RunState, sizeOfOutput
 export const PENDING: Progress = { status: "pending" };
 export const NO_OUTPUTS: ReadonlyMap<string, string> = new Map();
 /** A node as it is before it runs, and when a resume runs it again. */
-export const AFRESH = { retried: 0, isApproved: false };
+export const AFRESH = { isUndone: false, retried: 0, isApproved: false };
 
 export function setProgress(state: RunState, node: NodeState, progress: Progress): void {
   const ending = "attempt" in progress ? undefined : liveAttempt(node);

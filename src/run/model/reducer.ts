@@ -56,7 +56,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   node.fingerprint = event.fingerprint;
   const target = targetOf(state, node);
-  if (target) target.owesTeardown = false;
+  if (target) Object.assign(target, { owesTeardown: false, isUndone: target.progress.status === "succeeded" });
   // Also after an earlier success: one that a person asked for again is owed until it passes.
   if (target) target.isSetUp = status !== "succeeded";
   if (target?.progress.status === "pending" && !target.isSetUp) setOutputs(state, target, NO_OUTPUTS);

@@ -88,7 +88,8 @@ export interface NodeState {
   owesTeardown?: boolean;
   /** Descendants have used it as it is, so starting it again does not undo them. */
   hasServed?: boolean;
-  /** These three start again when a resume runs the node again. */
+  /** These four start again when a resume runs the node again. The first: its teardown has run since its success. */
+  isUndone: boolean;
   retried: number;
   isApproved: boolean;
   outputs: ReadonlyMap<string, string>;

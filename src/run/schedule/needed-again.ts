@@ -18,7 +18,7 @@ function isGone(state: RunState, node: NodeState): boolean {
   if (node.progress.status !== "succeeded") return false;
   const teardown = teardownOf(state, node.job.id);
   // One that failed or was cut short has still undone a part.
-  return node.job.work.service === true || (teardown !== undefined && hasRun(teardown));
+  return node.job.work.service === true || node.isUndone || (teardown !== undefined && hasRun(teardown));
 }
 
 const hasRun = ({ progress: { status } }: NodeState) => status !== "pending" && status !== "skipped";

@@ -111,3 +111,18 @@ test("a node that is retried after another's failure gets its service and its se
   assert.equal(rig.ran().filter((id) => id === "use").length, 2);
   assert.equal(rig.exists("data"), false);
 });
+
+test("a set-up is gone once its teardown has run, even if that is to run again", async (t) => {
+  const rig = new Rig(t);
+  const data = { command: "touch data", teardown: "rm -f data" };
+  const run = rig.startPlan(dot({ data, use: "test -e data", long: HELD }, "data -> use"), ["--schedule", "eager"]);
+  await rig.nodeIs("data:teardown", "succeeded");
+  run.kill("SIGKILL");
+  await run.done;
+  rig.finish("long");
+  for (const args of [["retry", "data:teardown"], ["retry", "use"], ["resume"]]) {
+    const { code, stderr } = await rig.tea(args);
+    assert.equal(code, 0, stderr);
+  }
+  assert.equal(rig.exists("data"), false);
+});
