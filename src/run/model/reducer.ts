@@ -50,7 +50,8 @@ function endAttempt(state: RunState, node: NodeState, event: EventOf<"node_compl
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
   const attempt = liveAttempt(node);
   const isOutdated = attempt?.isOutdated && (event.status !== "cancelled" || attempt.stopping === "retry");
-  if (!isOutdated) node.isDemanded = false;
+  const hasMadeRoom = node.job.tearsDown !== undefined && attempt?.stopping !== "retry";
+  if (!isOutdated || hasMadeRoom) node.isDemanded = false;
   const outcome = endAttempt(state, node, event);
   const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));

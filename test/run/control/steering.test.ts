@@ -126,3 +126,25 @@ test("a set-up is gone once its teardown has run, even if that is to run again",
   }
   assert.equal(rig.exists("data"), false);
 });
+
+test("a teardown that makes room for a new set-up is also the one that a person asked for", async (t) => {
+  const rig = new Rig(t);
+  const data = { command: "true", teardown: `TEA_NODE=down; ${HELD}` };
+  const steer = async (...args) => assert.equal((await rig.tea(args)).code, 0, args.join(" "));
+  const times = (id) => rig.ran().filter((each) => each === id).length;
+  for (const id of ["use", "down"]) rig.finish(id);
+  const run = rig.startPlan(dot({ data, use: HELD, long: HELD }, "data -> use"), ["--schedule", "eager"]);
+  await rig.nodeIs("data:teardown", "succeeded");
+  run.kill("SIGKILL");
+  await run.done;
+  for (const id of ["use", "down"]) rig.write(`../finish-${id}`, "");
+  for (const id of ["data:teardown", "data"]) await steer("retry", id);
+  const resumed = rig.start(["resume"]);
+  await until(() => times("use") === 2);
+  await steer("retry", "data");
+  await until(() => times("down") === 2);
+  await steer("cancel", "data");
+  for (const id of ["down", "long"]) rig.finish(id);
+  await resumed.done;
+  assert.equal(times("down"), 2);
+});
