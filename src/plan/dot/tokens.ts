@@ -20,6 +20,7 @@ const KEYWORD_KINDS = new Map<string, Kind>(KEYWORDS.map((keyword) => [keyword, 
 const SIGN_KINDS = new Map<string, Kind>(SIGNS.map((sign) => [sign, sign]));
 const VALID_BARE = /^(?:[A-Za-z_\x80-\uffff][\w\x80-\uffff]*|-?(?:\.\d+|\d+(?:\.\d*)?))$/;
 const NUMBER_WITH_UNIT = /^\.?\d[\w.]*$/;
+const ODD_SPACE_AT_EDGE = /^\p{Zs}|\p{Zs}$/u;
 const STRING_ESCAPE = /\\[\s\S]/g;
 
 export function isKeyword(token: Token): boolean {
@@ -99,6 +100,14 @@ export class Tokens {
     let end = offset;
     while (isBareAt(this.text, end)) end++;
     const text = this.text.slice(offset, end);
+    // Graphviz takes it for a letter, so an indented `a` from a web page would be another node than `a`.
+    const space = text.search(ODD_SPACE_AT_EDGE);
+    if (space !== -1) {
+      const code = text.charCodeAt(space).toString(16).toUpperCase().padStart(4, "0");
+      const message = `Syntax error: this is a no-break or other special space (U+${code})`;
+      const hint = "Text from a web page often has them. Replace each one in the file with a plain space.";
+      throw new Unreadable({ message, offset: offset + space, hint });
+    }
     if (VALID_BARE.test(text)) return this.#token(KEYWORD_KINDS.get(text.toLowerCase()) ?? "word", text, end);
     if (!/[\w\x80-\uffff.]/.test(text)) return this.#token("stray", this.text.charAt(offset), offset + 1);
     // Graphviz refuses `timeout=30s`, but people type it.

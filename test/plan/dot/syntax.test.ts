@@ -24,6 +24,8 @@ const BODIES: [string, ...Expected][] = [
   ["{a} = b", "= b", /unexpected "="/],
   ["subgraph my group { a }", "group", /spaces needs quotes/],
   ["a } b", "b\n}", /after the end of the graph/],
+  ["node [command=x] a -> b\n\u00a0\u00a0b -> c", "\u00a0\u00a0b", /no-break.*U\+00A0.*plain space/],
+  ["a\u3000 [command=x]", "\u3000", /special space \(U\+3000\)/],
   ["a \0", "\0", /NUL/],
 ];
 
