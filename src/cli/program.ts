@@ -2,7 +2,7 @@
 
 import { Command, Help } from "commander";
 import { COMMANDS } from "./definitions/commands.ts";
-import type { Definition } from "./definitions/definition.ts";
+import { type Definition, TOPICS } from "./definitions/definition.ts";
 import { DotSpelling, dotSpellingsOf } from "./definitions/dot-spellings.ts";
 
 /** Shows each option once. Hiding the other spellings for good would also take them from the hints for typos. */
@@ -15,6 +15,7 @@ function define(parent: Command, definition: Definition, onExit: (code: number) 
   const command = parent
     .command(definition.usage, { hidden: definition.hidden ?? false })
     .description(definition.summary);
+  if (definition.topic) command.helpGroup(TOPICS[definition.topic]);
   const { options = [] } = definition;
   const spellings = dotSpellingsOf(options);
   for (const option of [...options, ...spellings]) command.addOption(option);
@@ -34,9 +35,11 @@ export function createProgram(version: string, onExit: (code: number) => void): 
   const program = new Command("tea")
     .description("Run a Graphviz plan in tmux: one live window per node, with real exit codes")
     .version(version)
+    .commandsGroup("Other commands:")
+    .helpCommand(true)
     .exitOverride()
     .configureHelp({ formatHelp })
-    .addHelpText("after", "\nExamples:\n  tea init\n  tea run\n  tea run --from-dot plan.dot\n  tea help run");
+    .addHelpText("after", "\nExamples:\n  tea init\n  tea run\n  tea resume\n  tea help run");
   for (const definition of COMMANDS) define(program, definition, onExit);
   return program;
 }

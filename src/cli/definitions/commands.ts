@@ -28,12 +28,13 @@ const elsewhere = () => option("--force", "go on although nodes may still run on
 export const COMMANDS: readonly Definition[] = [
   {
     usage: "run [file] [node...]",
+    topic: "plans",
     summary: "Run a DOT plan (by default plan.dot), each node in its own tmux window, or a YAML workflow",
     options: RUN_OPTIONS,
     examples: [
       "tea run",
       "tea run test --skip lint --set target=staging",
-      "tea run --from-dot plan.dot -j 4",
+      "tea run release.dot -j 4",
       "tea run plan.dot --dry-run",
       `tea run review.yaml --input '{"arg": "1.2"}' --fail-on-state status=rejected`,
     ],
@@ -41,6 +42,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "list [plan]",
+    topic: "plans",
     summary: "List a plan's nodes, with their labels and needs",
     options: [json(), ...inputOptions()],
     examples: ["tea list", "tea list release.dot --json"],
@@ -48,12 +50,14 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "init",
+    topic: "plans",
     summary: "Write a starter plan.dot",
     examples: ["tea init && tea run"],
     load: async () => (await import("../commands/init.ts")).init,
   },
   {
     usage: "validate [file]",
+    topic: "plans",
     summary: "Report every fault of a plan or workflow, and run nothing",
     options: [
       ...inputOptions(),
@@ -65,6 +69,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "doctor [plan]",
+    topic: "plans",
     summary: "Check tmux, git and the coding agents, with a remedy for each fault",
     options: [...inputOptions()],
     examples: ["tea doctor", "tea doctor plan.dot"],
@@ -72,6 +77,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "resume",
+    topic: "steering",
     summary: "Carry on a run that failed, was cancelled or lost its controller",
     options: [
       runId(),
@@ -100,6 +106,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "take-over <run> <pid>",
+    topic: "steering",
     summary: "",
     hidden: true,
     options: outputOptions(),
@@ -108,6 +115,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "status",
+    topic: "seeing",
     summary: "Show a run and the state of its nodes",
     options: [
       runId(),
@@ -120,6 +128,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "runs",
+    topic: "seeing",
     summary: "List the stored runs, newest first",
     options: [json()],
     examples: ["tea runs"],
@@ -127,6 +136,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "answer <node> <choice>",
+    topic: "steering",
     summary: "Answer a waiting node: approve, reject, retry or handoff",
     options: [runId(), option("--note <text>", "words for the node's agent", nonEmpty)],
     examples: ["tea answer deploy approve", "tea answer login reject --note 'Keep the old API'"],
@@ -134,6 +144,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "say <node> <text...>",
+    topic: "steering",
     summary: "Give a running agent a message",
     options: [runId()],
     examples: ["tea say login 'Use the rate limiter in lib/'"],
@@ -141,6 +152,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "ask <file>",
+    topic: "steering",
     summary: "",
     hidden: true,
     examples: [],
@@ -148,6 +160,7 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "cancel [node]",
+    topic: "steering",
     summary: "Stop a run or one node, with all that it started",
     options: [runId(), elsewhere()],
     examples: ["tea cancel", "tea cancel build"],
@@ -155,10 +168,11 @@ export const COMMANDS: readonly Definition[] = [
   },
   {
     usage: "clean",
+    topic: "steering",
     summary: "Remove leftover temp folders and windows, and old runs; never a live run's",
     options: [
       option("--older-than <duration>", "remove runs that ended this long ago", duration),
-      option("--keep <n>", "remove all but the newest runs", countFrom(0)),
+      option("--keep <n>", "remove all but the newest n runs", countFrom(0)),
       option("-n, --dry-run", "say what would be removed"),
     ],
     examples: ["tea clean --older-than 30d", "tea clean --keep 10"],

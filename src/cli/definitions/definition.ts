@@ -4,9 +4,18 @@ import { InvalidArgumentError, Option } from "commander";
 /** A command's code: its arguments, then its options, then commander's command. It returns the exit code. */
 export type Action = (...parameters: never[]) => Promise<number>;
 
+export const TOPICS = {
+  plans: "Write and run a plan:",
+  steering: "Steer a run:",
+  seeing: "See a run:",
+  tasks: "Tasks and requirements:",
+};
+
 export interface Definition {
   /** The name and its arguments, such as `logs <node>`. */
   readonly usage: string;
+  /** The heading under which `tea --help` lists it. */
+  readonly topic?: keyof typeof TOPICS;
   readonly summary: string;
   readonly options?: readonly Option[];
   readonly examples: readonly string[];

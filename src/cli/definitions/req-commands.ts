@@ -117,7 +117,7 @@ const COMMANDS: readonly Definition[] = [
       option("--fresh", "start a new run, and keep nothing of the last one"),
       option("-j, --max-parallel <n>", "how many nodes run at once", countFrom(1)),
       choice("--schedule <mode>", "as for tea run", ["phases", "eager"]),
-      option("--timeout <duration>", "for each node without its own", duration),
+      option("--timeout <duration>", "the time limit of each node without its own", duration),
       ...inputOptions(),
       ask(),
       logs(),
@@ -137,6 +137,7 @@ const COMMANDS: readonly Definition[] = [
 
 export const REQ_COMMAND: Definition = {
   usage: "req",
+  topic: "tasks",
   summary: "Take a requirement through its states, from INIT to DONE",
   examples: ["tea req init user-auth", "tea req advance"],
   commands: COMMANDS.map((command) => ({

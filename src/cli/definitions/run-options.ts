@@ -31,7 +31,7 @@ export const detach = () => option("--detach", "run in the background, and print
 export const ask = () =>
   choice(
     "--ask <mode>",
-    "wait for answers, or never and take the safe one (default: wait on a terminal or with --detach)",
+    "whether a question waits for a person, or gets its safe answer at once (default: wait on a terminal or with --detach)",
     ["wait", "never"],
   );
 
@@ -57,7 +57,7 @@ export const stopOptions = () => [
 
 export const skip = () => option("--skip <node>", "leave this node out; its dependents run; repeatable", repeated);
 
-export const fresh = () => option("--fresh", "count nothing as up to date");
+export const fresh = () => option("--fresh", "also run the nodes whose sources have not changed");
 
 export const schedule = () =>
   choice("--schedule <mode>", "phase by phase (the default), or each node as soon as its dependencies are done", [
@@ -95,10 +95,14 @@ const planOptions = [
   ]),
   ...group("How it runs", [
     ...stopOptions(),
-    option("--timeout <duration>", "for each node without its own; 0 is none", duration).default(
-      DEFAULT_OPTIONS.timeout,
+    option(
+      "--timeout <duration>",
+      "the time limit of each node without its own, in seconds or as 10m; 0 is none",
+      duration,
+    ).default(DEFAULT_OPTIONS.timeout),
+    choice("--executor <where>", "where each node without its own executor runs", EXECUTORS).default(
+      DEFAULT_OPTIONS.executor,
     ),
-    choice("--executor <where>", "for each node without its own", EXECUTORS).default(DEFAULT_OPTIONS.executor),
     ask(),
     ...agentRunOptions(),
     option("--watch", "after the run, wait for a change of sources or of the plan, and run what it affects").conflicts([
@@ -119,7 +123,11 @@ export const serverOptions = () => [
 const tmuxOptions = group("tmux", [
   ...serverOptions(),
   choice("--keep-windows <which>", "leave finished windows open", ["none", "failed", "all"]).default("none"),
-  option("--poll-interval <duration>", "the backstop poll", interval).default(DEFAULT_OPTIONS.poll_interval),
+  option(
+    "--poll-interval <duration>",
+    "how often to look for an ended node, in case its signal was missed",
+    interval,
+  ).default(DEFAULT_OPTIONS.poll_interval),
   option("--tmpdir <dir>", "where the private temp folder goes (default: the system's)", nonEmpty),
 ]);
 

@@ -10,6 +10,7 @@ const elsewhere = () => option("--force", "go on although nodes may still run on
 export const STEER_COMMANDS: readonly Definition[] = [
   {
     usage: "retry <node>",
+    topic: "steering",
     summary: "Start a node anew, with its attributes read again",
     options: [runId(), elsewhere()],
     examples: ["tea retry build"],
@@ -17,6 +18,7 @@ export const STEER_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "skip <node>",
+    topic: "steering",
     summary: "Leave out a pending, waiting or failed node, and let its dependents run",
     options: [runId(), elsewhere()],
     examples: ["tea skip lint"],
@@ -24,6 +26,7 @@ export const STEER_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "pause",
+    topic: "steering",
     summary: "Start nothing more until tea resume",
     options: [runId()],
     examples: ["tea pause"],

@@ -28,10 +28,15 @@ export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
 export const TASK_COMMANDS: readonly Definition[] = [
   {
     usage: "task",
+    topic: "tasks",
     summary: "Do one piece of work, test it, and fix it until the test passes",
     options: [
       ...[...new Set([...AGENT_SETTINGS, ...TASK_SETTINGS])].map(attributeOption),
-      choice("--ask <mode>", "never takes the safe answer at once, as does having no terminal", ["wait", "never"]),
+      choice(
+        "--ask <mode>",
+        "whether a question waits for a person, or gets its safe answer at once (default: wait on a terminal)",
+        ["wait", "never"],
+      ),
       option("--restart", "also do the steps that an earlier try finished"),
     ],
     examples: [
@@ -56,6 +61,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "debug [file]",
+    topic: "tasks",
     summary: "Open a handoff in a debugger, then run its test",
     options: [
       option("--debugger <shell>", "it gets the handoff on stdin (default: the task's agent, else a shell)", nonEmpty),

@@ -9,6 +9,7 @@ const output = () => option("-o, --output <file>", "write it here; the name's en
 export const VIEW_COMMANDS: readonly Definition[] = [
   {
     usage: "attach [node]",
+    topic: "seeing",
     summary: "Go to a node's live window, also from inside tmux",
     options: [runId()],
     examples: ["tea attach", "tea attach build"],
@@ -16,6 +17,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "watch",
+    topic: "seeing",
     summary: "See every running node side by side",
     options: [runId()],
     examples: ["tea watch"],
@@ -23,6 +25,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "ui",
+    topic: "seeing",
     summary: "Serve a web page on which to follow and steer the project's runs",
     options: [
       option("--port <n>", "listen on this port of 127.0.0.1 (default: a free one)", portNumber),
@@ -33,6 +36,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "logs <node>",
+    topic: "seeing",
     summary: "Print a node's output",
     options: [
       runId(),
@@ -45,6 +49,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "diff <node>",
+    topic: "seeing",
     summary: "Print what a task has changed, during the run or after it",
     options: [runId(), option("--stat", "only the files, with how many lines changed in each")],
     examples: ["tea diff login", "tea diff login --stat"],
@@ -52,10 +57,16 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "graph [file]",
+    topic: "seeing",
     summary: "Draw a plan or a workflow, or else a run by status",
     options: [
       runId(),
-      choice("--format <format>", "default: text on a terminal, else svg", ["svg", "dot", "mermaid", "text"]),
+      choice("--format <format>", "what to draw; without it or -o, text on a terminal and else svg", [
+        "svg",
+        "dot",
+        "mermaid",
+        "text",
+      ]),
       output(),
     ],
     examples: ["tea graph plan.dot", "tea graph -o run.svg"],
@@ -63,8 +74,13 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   },
   {
     usage: "report",
+    topic: "seeing",
     summary: "Write a run's report: one HTML page, JUnit XML or Markdown",
-    options: [runId(), choice("--format <format>", "default: html", ["html", "junit", "markdown"]), output()],
+    options: [
+      runId(),
+      choice("--format <format>", "what to write; without it or -o, html", ["html", "junit", "markdown"]),
+      output(),
+    ],
     examples: ["tea report -o report.html", "tea report --format junit > results.xml"],
     load: async () => (await import("../commands/report.ts")).report,
   },

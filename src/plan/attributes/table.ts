@@ -35,7 +35,7 @@ export interface AttributeRow {
 
 /** The order of the texts is a part of the keys under which durations are cached. */
 const TABLE = {
-  command: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the step that implements it" },
+  command: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the shell text that does the work" },
   timeout: { type: duration, keepsSuccess: true, help: "how long an attempt may run; 0 is no limit" },
   cwd: { type: text, help: "where it runs, relative to where the run started" },
   plan: { type: text, isWork: true, help: "another plan's file, whose nodes run in its place" },
@@ -55,9 +55,15 @@ const TABLE = {
     type: oneOf(["tdd", "classic", "manual"]),
     isWork: true,
     taskOption: "name",
-    help: "the order of the steps (default: classic, with --test)",
+    help: "the order of a task's steps (default: classic, if there is a test)",
   },
-  test: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the test that decides" },
+  test: {
+    type: text,
+    text: "shell",
+    isWork: true,
+    taskOption: "shell",
+    help: "the test that must pass before the task is done",
+  },
   write_test: { type: text, text: "shell", isWork: true, taskOption: "shell", help: "the step that writes the test" },
   fix: {
     type: text,
@@ -78,7 +84,7 @@ const TABLE = {
     text: "shell",
     isWork: true,
     taskOption: "shell",
-    help: "does each step that was not given, from a prompt on its stdin",
+    help: "claude, codex, gemini, opencode, or a shell command that reads a prompt on stdin; it does each step that was not given",
   },
   prompt: { type: text, text: "plain", isWork: true, taskOption: "text", help: "the task, in words for the agent" },
   sandbox: {
@@ -147,7 +153,7 @@ const TABLE = {
     type: yesOrNo,
     keepsSuccess: true,
     taskOption: "",
-    help: "an agent may end without a change, and a glob of foreach may match nothing",
+    help: "an agent may end without a change; in a plan, a glob of foreach may also match nothing",
   },
   executor: { type: oneOf(EXECUTORS), keepsSuccess: true, help: "where its command runs" },
   slurm: {
