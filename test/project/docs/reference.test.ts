@@ -1,39 +1,14 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { createProgram } from "../../src/cli/program.ts";
-import { ATTRIBUTES } from "../../src/plan/attributes/table.ts";
-import { Rig, ROOT } from "../rig.ts";
+import { createProgram } from "../../../src/cli/program.ts";
+import { ATTRIBUTES } from "../../../src/plan/attributes/table.ts";
+import { ROOT } from "../../rig.ts";
+import { PAGES, read } from "./pages.ts";
 
-const read = (page) => readFileSync(join(ROOT, page), "utf8");
-const PAGES = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
 const allCommands = (command) => command.commands.flatMap((each) => [each, ...allCommands(each)]);
 const COMMANDS = allCommands(createProgram("0", () => {})).filter((command) => command.description());
-
-for (const page of PAGES) {
-  const examples = [...read(page).matchAll(/^```(dot|yaml)\n([\s\S]*?)^```/gm)].filter(
-    ([, kind, text]) => kind === "dot" || /^nodes:/m.test(text),
-  );
-  for (const [index, [, kind, text]] of examples.entries()) {
-    test(`example ${index + 1} of ${page} runs`, async (t) => {
-      const rig = new Rig(t);
-      rig.write(`example.${kind}`, text);
-      // An example that needs options opens with its command line.
-      const command =
-        /^(?:\/\/|#) (tea (?:run|validate) .*)/.exec(text)?.[1].replace(/\S+\.(dot|yaml)/, `example.${kind}`) ??
-        `tea run example.${kind}`;
-      const { code, stderr } = await rig.spawn("sh", ["-c", command]).done;
-      assert.equal(code, 0, stderr);
-      assert.doesNotMatch(stderr, /warning/);
-    });
-  }
-}
 
 test("the reference names every command and option, and the agents' guide every option of run", () => {
   const assertNames = (page, words) => {
@@ -46,20 +21,34 @@ test("the reference names every command and option, and the agents' guide every 
   }
 });
 
-test("every link between pages leads somewhere", () => {
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every link between pages leads to a file, and to a heading in it", () => {
   for (const page of PAGES) {
-    for (const [, target] of read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g))
-      assert.ok(existsSync(join(ROOT, dirname(page), target)), `${page}: ${target}`);
+    for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const target = file ? join(dirname(page), file) : page;
+      assert.ok(existsSync(join(ROOT, target)), `${page}: ${link}`);
+      if (anchor) assert.ok(anchorsOf(target).includes(anchor), `${page}: ${link}`);
+    }
   }
 });
 
 test("the table of attributes has each one, with its help, and says which keep a success", () => {
-  const rows = [...read("docs/attributes.md").matchAll(/^\| `(\w+)` +\|(.*)\|(.*)\|$/gm)];
-  const documented = rows.map(([, name, meaning, undoes]) => [name, meaning.trim().replaceAll("`", ""), undoes.trim()]);
-  const capital = (text) => text[0].toUpperCase() + text.slice(1);
+  const rows = [...read("docs/attributes.md").matchAll(/^\| \[`(\w+)`\]\S+ +\| Node +\|(.*)\|(.*)\|$/gm)];
+  const documented = rows.map(([, name, meaning, undoes]) => [
+    name,
+    meaning.trim().replaceAll("`", "").toLowerCase(),
+    undoes.trim(),
+  ]);
   const known = Object.entries(ATTRIBUTES).map(([name, row]) => [
     name,
-    capital(row.help),
+    row.help.toLowerCase(),
     row.keepsSuccess ? "No" : "Yes",
   ]);
   assert.deepEqual(documented.sort(), known.sort());
