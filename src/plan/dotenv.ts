@@ -12,6 +12,13 @@ import { MAX_DOTENV_BYTES, MAX_VALUE_BYTES } from "./limits.ts";
 import { isTooLong } from "./placeholders/placeholders.ts";
 
 const BLANK_OR_ASSIGNMENT = /^\s*(#|$|(export\s+)?[\w.-]+(\s*=|:\s))/;
+const QUOTED_ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:\s)\s*(["'`])/;
+
+/** The parser keeps a quote that does not enclose the whole value, as if it were a part of it. */
+function keptItsQuote(line: string, variables: Record<string, string>): boolean {
+  const [, name = "", quote] = QUOTED_ASSIGNMENT.exec(line) ?? [];
+  return quote !== undefined && variables[name]?.[0] === quote;
+}
 
 /** In the first of the folders that has it. */
 export function dotenvPath(name: string, folders: readonly string[]): string {
@@ -33,6 +40,13 @@ export function readDotenv(path: string): Record<string, string> {
       isDeepStrictEqual(variables, parse(lines.filter((_, other) => other !== index).join("\n"))),
   );
   if (lost !== -1) throw new TeaError(`Line ${lost + 1} of ${path} is not NAME=value`);
+  const open = lines.findIndex((line) => keptItsQuote(line, variables));
+  if (open !== -1) {
+    const hint = "Put the whole value in quotes, of a kind that it does not hold itself.";
+    throw new TeaError(`The value on line ${open + 1} of ${path} opens a quote that does not close at its end`, {
+      hint,
+    });
+  }
   return variables;
 }
 

@@ -32,6 +32,21 @@ test("a bad dotenv file stops the run early, unless its node is left out or an a
   assert.doesNotMatch(stderr, /hush/);
 });
 
+test("a dotenv value whose quote does not close at its end is refused, and quotes within quotes stay", async (t) => {
+  const rig = new Rig(t);
+  rig.write("plan.dot", 'digraph { a [command="echo $X > x", dotenv="x.env"] }');
+  for (const value of ['"hush', "'hush' now"]) {
+    rig.write("x.env", `A=1\nX=${value}\nB="2"\n`);
+    const { code, stderr } = await rig.tea(["run"]);
+    assert.equal(code, 2);
+    assert.match(stderr, /line 2 of \S+x\.env opens a quote/);
+    assert.doesNotMatch(stderr, /hush/);
+  }
+  rig.write("x.env", `X='"one"\ntwo' # note\n`);
+  assert.equal((await rig.tea(["run"])).code, 0);
+  assert.equal(rig.read("x"), '"one" two\n');
+});
+
 test("tty=false gives pipes, and keeps the log, the exit code and the timeout, also beside a daemon", async (t) => {
   const rig = new Rig(t);
   const { result } = await rig.runPlan(`digraph { node [tty=false]
