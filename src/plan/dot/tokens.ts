@@ -20,7 +20,8 @@ const KEYWORD_KINDS = new Map<string, Kind>(KEYWORDS.map((keyword) => [keyword, 
 const SIGN_KINDS = new Map<string, Kind>(SIGNS.map((sign) => [sign, sign]));
 const VALID_BARE = /^(?:[A-Za-z_\x80-\uffff][\w\x80-\uffff]*|-?(?:\.\d+|\d+(?:\.\d*)?))$/;
 const NUMBER_WITH_UNIT = /^\.?\d[\w.]*$/;
-const ODD_SPACE_AT_EDGE = /^\p{Zs}|\p{Zs}$/u;
+/** Graphviz takes a no-break space for a letter, so an indented `a` from a web page would be another node than `a`. */
+const isOddSpace = (char = "") => char > "\x7f" && /\p{Zs}/u.test(char);
 const STRING_ESCAPE = /\\[\s\S]/g;
 
 export function isKeyword(token: Token): boolean {
@@ -79,7 +80,7 @@ export class Tokens {
     const { text } = this;
     for (;;) {
       const char = text[this.#at];
-      if (char === " " || char === "\n" || char === "\t" || char === "\r") {
+      if (char === " " || char === "\n" || char === "\t" || char === "\r" || isOddSpace(char)) {
         this.#at++;
       } else if (char === "#" || (char === "/" && text[this.#at + 1] === "/")) {
         this.#at = text.indexOf("\n", this.#at) + 1 || text.length;
@@ -99,15 +100,8 @@ export class Tokens {
     const offset = this.#at;
     let end = offset;
     while (isBareAt(this.text, end)) end++;
+    while (isOddSpace(this.text[end - 1])) end--;
     const text = this.text.slice(offset, end);
-    // Graphviz takes it for a letter, so an indented `a` from a web page would be another node than `a`.
-    const space = text.search(ODD_SPACE_AT_EDGE);
-    if (space !== -1) {
-      const code = text.charCodeAt(space).toString(16).toUpperCase().padStart(4, "0");
-      const message = `Syntax error: this is a no-break or other special space (U+${code})`;
-      const hint = "Text from a web page often has them. Replace each one in the file with a plain space.";
-      throw new Unreadable({ message, offset: offset + space, hint });
-    }
     if (VALID_BARE.test(text)) return this.#token(KEYWORD_KINDS.get(text.toLowerCase()) ?? "word", text, end);
     if (!/[\w\x80-\uffff.]/.test(text)) return this.#token("stray", this.text.charAt(offset), offset + 1);
     // Graphviz refuses `timeout=30s`, but people type it.

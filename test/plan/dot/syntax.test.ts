@@ -24,8 +24,6 @@ const BODIES: [string, ...Expected][] = [
   ["{a} = b", "= b", /unexpected "="/],
   ["subgraph my group { a }", "group", /spaces needs quotes/],
   ["a } b", "b\n}", /after the end of the graph/],
-  ["node [command=x] a -> b\n\u00a0\u00a0b -> c", "\u00a0\u00a0b", /no-break.*U\+00A0.*plain space/],
-  ["a\u3000 [command=x]", "\u3000", /special space \(U\+3000\)/],
   ["a \0", "\0", /NUL/],
 ];
 
@@ -65,4 +63,10 @@ test("a duration needs no quotes", () => {
 test("no escape code from the plan reaches a message", () => {
   const [error] = read('"\x1b[31m\x9b"').errors;
   assert.doesNotMatch(error?.message ?? assert.fail(), /[\x1b\x9b]/);
+});
+
+test("the no-break spaces of a plan from a web page are spaces", () => {
+  const clean = "node [command=x]\n  a -> b\n  b -> c [on=always]";
+  const edgesOf = (body) => jobsOf(planOf(body)).map(({ id, needs }) => [id, needs]);
+  for (const space of ["\u00a0", "\u3000"]) assert.deepEqual(edgesOf(clean.replaceAll(" ", space)), edgesOf(clean));
 });

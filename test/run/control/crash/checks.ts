@@ -145,9 +145,9 @@ const CHECKS = {
     for (const [id, { isService, hasTeardown }] of jobs) {
       if (!isService && !hasTeardown) continue;
       for (const use of descendantsOf(id).flatMap((each) => runsOf(each).at(-1) ?? [])) {
-        const { isSpare, output, parent } = jobs.get(use.node);
-        // These may keep a result from before a failure, and a nested run outlives a node that was killed.
-        if (isSpare || output || parent) continue;
+        const { on, output, parent } = jobs.get(use.node);
+        // An edge with `on` fires without them, an output may be from before a failure, and a nested run outlives its node.
+        if (on || output || parent) continue;
         const up = runsOf(id).findLast(({ began }) => began < use.began);
         const down = isService ? up?.ended : runsOf(`${id}:teardown`).find(({ began }) => began > up?.began)?.began;
         assert.ok(up && (down > use.marks.at(-1).place || (isService && wasHit(up))), `${id} for ${use.tag}`);
