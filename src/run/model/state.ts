@@ -222,6 +222,9 @@ export const isUpToDate = ({ progress }: NodeState) => "isUpToDate" in progress;
 export const hasBegun = ({ progress, retried, hasServed }: NodeState) =>
   progress.status !== "pending" || retried > 0 || hasServed === true;
 
+/** Also a pending node, whose next attempt may go on with the task or the inner run of its last. */
+export const hasWorkToUndo = (node: NodeState) => hasBegun(node) || node.attempts.length > 0;
+
 /** What the screen of a node's agent asks of a person. */
 export function screenQuestionOf(node: NodeState): string | undefined {
   return liveAttempt(node)?.agent?.needs_person;

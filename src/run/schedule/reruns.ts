@@ -14,6 +14,7 @@ import type { Rerun, RunOptions } from "../model/events.ts";
 import { owedTeardowns } from "../model/set-ups.ts";
 import {
   hasBegun,
+  hasWorkToUndo,
   isDeselected,
   isFinal,
   isSkippedFor,
@@ -128,7 +129,7 @@ export function rerunsOf(
   );
   const reruns = planned.flatMap(({ id }): Rerun | [] => {
     const node = state.nodes.get(id);
-    if (!node || !(reasons.has(id) || downstream.has(id)) || staysOut(node) || !hasBegun(node)) return [];
+    if (!node || !(reasons.has(id) || downstream.has(id)) || staysOut(node) || !hasWorkToUndo(node)) return [];
     const own = reasons.get(id);
     return {
       node: id,

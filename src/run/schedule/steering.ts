@@ -4,7 +4,7 @@ import { dependentsOf, reachableFrom } from "../../plan/graph.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../model/events.ts";
 import type { NodeState, RunState } from "../model/state.ts";
-import { failsTheRun, hasBegun, isDeselected, isSkippedFor, liveAttempt } from "../model/state.ts";
+import { failsTheRun, hasWorkToUndo, isDeselected, isSkippedFor, liveAttempt } from "../model/state.ts";
 import { withNeededAgain } from "./needed-again.ts";
 
 /** Whether the failures that are left would skip a node again. Its `always` descendants would then run twice. */
@@ -40,12 +40,15 @@ export function rerunsAfter(state: RunState, kind: "retry" | "skip", target: Nod
   // A gate whose question is being withdrawn is as good as skipped.
   const wasStopped = (node: NodeState) => isSkippedFor(node, "upstream") || liveAttempt(node)?.stopping === "withdraw";
   const freed = new Set(others.filter((node) => wasStopped(node) && !isStopped(node)));
-  const downstream = descendantsOf([...freed, ...(kind === "retry" ? [target] : [])]);
+  // A service or a set-up that only comes back undoes nothing.
+  const anew = [...freed].filter(({ hasServed }) => !hasServed);
+  const downstream = descendantsOf([...anew, ...(kind === "retry" ? [target] : [])]);
   const reruns = planned.flatMap((node): Rerun[] => {
     const { id } = node.job;
+    if (freed.has(node) && node.hasServed && !downstream.has(id)) return [{ node: id, reason: "needed" }];
     if (freed.has(node)) return [{ node: id, reason: "skipped", upstream: downstream.has(id) || undefined }];
     const staysOut = wasStopped(node) || isDeselected(node) || isSkippedFor(node, "user");
-    return downstream.has(id) && hasBegun(node) && !staysOut
+    return downstream.has(id) && hasWorkToUndo(node) && !staysOut
       ? [{ node: id, reason: "dependency", upstream: true }]
       : [];
   });

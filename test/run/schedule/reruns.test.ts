@@ -5,6 +5,7 @@ import { applyEvent } from "../../../src/run/model/reducer.ts";
 import { DEFAULT_OPTIONS, initialState } from "../../../src/run/model/state.ts";
 import { activeSeconds } from "../../../src/run/model/timeline.ts";
 import { rerunsOf } from "../../../src/run/schedule/reruns.ts";
+import { rerunsAfter } from "../../../src/run/schedule/steering.ts";
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();
 const planOf = (body) =>
@@ -64,4 +65,37 @@ test("a run's time leaves out when it lay stopped, but not when a node worked wi
   ])
     applyEvent(state, event);
   assert.equal(activeSeconds(state, 503_000), 2 + 10 + 3);
+});
+
+test("a node that waits for another attempt does not build on its last one once something before it runs again", () => {
+  const state = endedRun("a -> b", { errors: { b: "Exit code 1" } });
+  const again = { type: "plan", timestamp: at(3), ...planOf("a -> b"), options: DEFAULT_OPTIONS, deselected: [] };
+  applyEvent(state, { ...again, rerun: [{ node: "b", reason: "failed" }] });
+  const b = { node: "b", reason: "dependency", upstream: true };
+  assert.deepEqual(rerunsOf(state, planOf("a -> b"), DEFAULT_OPTIONS, []), []);
+  assert.deepEqual(rerunsOf(state, planOf("a -> b"), DEFAULT_OPTIONS, ["a"]).at(-1), b);
+  assert.deepEqual(rerunsAfter(state, "retry", state.nodes.get("a")).at(-1), b);
+});
+
+test("a set-up that a failure kept from coming back undoes none of its descendants when that is retried", () => {
+  const body = "a [teardown=true]; a -> {b c}";
+  const state = endedRun(body);
+  const rerun = [
+    { node: "a", reason: "needed" },
+    { node: "c", reason: "from" },
+  ];
+  applyEvent(state, {
+    type: "plan",
+    timestamp: at(3),
+    ...planOf(body),
+    options: DEFAULT_OPTIONS,
+    deselected: [],
+    rerun,
+  });
+  for (const node of ["a", "c"])
+    applyEvent(state, { type: "node_skipped", timestamp: at(4), node, skip_reason: "upstream" });
+  assert.deepEqual(
+    rerunsAfter(state, "retry", state.nodes.get("d")).map(({ node, reason }) => `${node} ${reason}`),
+    ["d from", "a needed", "c skipped"],
+  );
 });
