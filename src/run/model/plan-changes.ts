@@ -66,7 +66,7 @@ export function applyPlan(state: RunState, event: EventOf<"plan">): void {
       if (each) setProgress(state, each, { status: "skipped", reason: "deselected" });
   }
   for (const node of [...state.byStatus.failed, ...state.byStatus.cancelled])
-    if (isTeardown(node.job)) startAfresh(state, node);
+    if (isTeardown(node.job)) runAgain(state, node);
   applyReruns(state, event.rerun ?? []);
 }
 

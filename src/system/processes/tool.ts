@@ -6,6 +6,8 @@ import type { Environment } from "./environment.ts";
 
 export interface ToolResult {
   readonly isOk: boolean;
+  /** A signal ended it. */
+  readonly wasKilled: boolean;
   readonly stdout: string;
   /** Its stderr, or else why it did not run. */
   readonly complaint: string;
@@ -41,6 +43,7 @@ export async function runTool(
 ): Promise<ToolResult> {
   const printed = { stdout: "", stderr: "" };
   let failure: string | undefined;
+  let wasKilled = false;
   try {
     const { child, ended } = startTool(program, words, options);
     for (const name of ["stdout", "stderr"] as const)
@@ -49,11 +52,12 @@ export async function runTool(
       });
     child.stdin.end(input || undefined);
     failure = await ended;
+    wasKilled = child.signalCode !== null;
   } catch (error) {
     failure = messageOf(error);
   }
   const stdout = printed.stdout.replace(/\r?\n$/, "");
-  return { isOk: failure === undefined, stdout, complaint: printed.stderr.trim() || (failure ?? "") };
+  return { isOk: failure === undefined, wasKilled, stdout, complaint: printed.stderr.trim() || (failure ?? "") };
 }
 
 /** For a question that is answered at once. It throws on a failure, and is out of reach of Ctrl-C too. */

@@ -12,10 +12,8 @@ import { thisTea } from "../../system/processes/this-tea.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { CheckoutBackup, type SavedPath } from "./checkout-backup.ts";
-import { Git } from "./git.ts";
-
-/** How soon after it was begun a merge has locked the index. */
-const LOCKED_WITHIN_MS = 5000;
+import { Git, GitKilled } from "./git.ts";
+import { removeLeftLocks } from "./left-locks.ts";
 
 /** Arguments: the note, tea's pid, and the command to run if tea dies while the note is there. */
 const WATCHER = `note=$1 pid=$2; shift 2
@@ -71,6 +69,7 @@ export class Delivery {
       const options = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
       await checkout.stoppedWith(move.tag).run(["merge", ...options, move.to]);
     } catch (error) {
+      if (error instanceof GitKilled) await this.removeLeftLocks(note);
       // A stop in the post-merge hook comes when all is done.
       if (!(await this.hasMoved(note))) {
         await this.undo(note);
@@ -101,16 +100,15 @@ export class Delivery {
       new RegExp(`--no-overwrite-ignore.${note.to}`).test(entry.commandLine()),
     );
     await stopTree({ tag: note.tag, root: git?.pid }, { seconds: CHILD_GRACE_SECONDS });
-    const checkout = this.checkoutOf(note);
-    const [head, lockName] = (await checkout.ask("rev-parse", "HEAD", "--git-path", "index.lock"))?.split("\n") ?? [];
+    const head = await this.checkoutOf(note).ask("rev-parse", "HEAD");
+    if (head === note.from || head === note.to) await this.removeLeftLocks(note);
     // Either the merge is whole, or somebody has gone on from what it left.
-    if (head !== note.from || !lockName) return this.forget();
-    const lock = resolve(checkout.directory, lockName);
-    const stats = statSync(lock, { throwIfNoEntry: false });
-    const age = stats?.size === 0 ? stats.mtimeMs - statSync(this.noteFile).mtimeMs : -1;
-    // Only the lock that the killed git left: it was made as the merge began, and nothing was written to it.
-    if (age >= 0 && age < LOCKED_WITHIN_MS) rmSync(lock, { force: true });
+    if (head !== note.from) return this.forget();
     await this.undo(note);
+  }
+
+  private removeLeftLocks(note: Note): Promise<void> {
+    return removeLeftLocks(this.checkoutOf(note), note, statSync(this.noteFile).mtimeMs);
   }
 
   private async undo(note: Note): Promise<void> {

@@ -46,6 +46,9 @@ export async function patiently<T>(action: () => Promise<T>, signal?: AbortSigna
   }
 }
 
+/** It had no chance to clear up. */
+export class GitKilled extends TaskFailure {}
+
 export class Git {
   constructor(
     readonly directory: string,
@@ -64,14 +67,19 @@ export class Git {
   /** Its output. Throws with git's own words. */
   async run(words: readonly string[], input = ""): Promise<string> {
     const { env, environment = process.env, timeout, settings = [], tag = "git" } = this.options;
-    const { isOk, stdout, complaint } = await runTool("git", [...settings.flatMap((each) => ["-c", each]), ...words], {
-      timeout,
-      cwd: this.directory,
-      // With a tag of its own, it is stopped only after the task has heard of the stop.
-      environment: { ...without(environment, REDIRECTS_GIT), ...env, [TAGS_VARIABLE]: tagsWith(tag, environment) },
-      input,
-    });
-    if (!isOk) throw new TaskFailure(`git ${words[0]} failed`, { more: `${stdout}\n${complaint}`.trim() });
+    const { isOk, wasKilled, stdout, complaint } = await runTool(
+      "git",
+      [...settings.flatMap((each) => ["-c", each]), ...words],
+      {
+        timeout,
+        cwd: this.directory,
+        // With a tag of its own, it is stopped only after the task has heard of the stop.
+        environment: { ...without(environment, REDIRECTS_GIT), ...env, [TAGS_VARIABLE]: tagsWith(tag, environment) },
+        input,
+      },
+    );
+    const Failure = wasKilled ? GitKilled : TaskFailure;
+    if (!isOk) throw new Failure(`git ${words[0]} failed`, { more: `${stdout}\n${complaint}`.trim() });
     return stdout;
   }
 

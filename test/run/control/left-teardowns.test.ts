@@ -144,3 +144,15 @@ test("a run inside a node that starts anew tears down the one that lost its cont
   assert.deepEqual(rig.ran(), ["a", "a:teardown", "a", "a:teardown"]);
   await rig.assertNothingLeft();
 });
+
+test("a resume runs a teardown whose cancel came just as it failed", async (t) => {
+  const rig = new Rig(t);
+  const { result } = await rig.runPlan(dot({ a: { command: "true", teardown: "test -e mended" } }));
+  // That moment is too short to hit, so its event is put in.
+  const journal = `.tea/runs/${result.run_id}/journal.ndjson`;
+  const lateCancel = (start) =>
+    `${start}{"type":"node_last_attempt","timestamp":"${JSON.parse(start).timestamp}","node":"a:teardown"}\n`;
+  rig.write(journal, rig.read(journal).replace(/^.*"node_start".*"a:teardown".*\n/m, lateCancel));
+  rig.write("mended", "");
+  assert.equal((await rig.tea(["resume"])).code, 0);
+});

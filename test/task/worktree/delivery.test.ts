@@ -53,6 +53,19 @@ for (const signal of ["SIGINT", "SIGKILL"]) {
   });
 }
 
+for (const ref of ["ORIG_HEAD", "refs/heads/main"]) {
+  test(`a git that is killed while it holds the lock of ${ref} does not block the next merge`, async (t) => {
+    const rig = new Project(t);
+    if (/ 2\.27/.test(rig.git("version"))) return t.skip("git has no reference-transaction hook");
+    const isInMerge = `[ "$1" = prepared ] && [ -d .git ] && [ -e .git/tea/delivery ] && grep -q ${ref}`;
+    rig.hook("reference-transaction", `if ${isInMerge}; then kill -9 $PPID; fi`);
+    const work = { command: "echo two > shared.txt" };
+    assert.equal((await rig.sandboxed(work)).code, 1);
+    rig.hook("reference-transaction", "true");
+    assert.deepEqual([(await rig.sandboxed(work)).code, rig.read("shared.txt"), status(rig)], [0, "two\n", ""]);
+  });
+}
+
 test("a merge waits for another git's lock", async (t) => {
   const rig = new Project(t);
   rig.write(".git/index.lock", "");
