@@ -1,6 +1,16 @@
 // A worktree's folder, and the two links between it and its repository. `git worktree repair` is not used for them:
 // in a copy of a project, it takes every worktree away from the original.
-import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { unlessMissing } from "../../system/system-error.ts";
 
@@ -40,7 +50,11 @@ export function removeWorktree(worktree: string, gitFolder: string): void {
   const isOurs = !isAnothers(worktree, gitFolder);
   for (const name of unlessMissing(() => readdirSync(all)) ?? []) {
     const link = unlessMissing(() => readFileSync(join(all, name, "gitdir"), "utf8"))?.trimEnd();
-    if (link && resolve(all, name, link) === join(worktree, ".git")) rmSync(join(all, name), { recursive: true });
+    if (!link || resolve(all, name, link) !== join(worktree, ".git")) continue;
+    // In one step: after a kill, half of the records would pass for a worktree that no git can use.
+    const removed = join(gitFolder, `tea-removed-${randomUUID()}`);
+    renameSync(join(all, name), removed);
+    rmSync(removed, { recursive: true });
   }
   if (!isOurs) return;
   try {
