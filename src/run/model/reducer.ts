@@ -47,6 +47,14 @@ function endAttempt(state: RunState, node: NodeState, event: EventOf<"node_compl
   return outcome;
 }
 
+function endTeardownOf(state: RunState, target: NodeState, hasSucceeded: boolean): void {
+  target.owesTeardown = false;
+  target.isUndone = target.progress.status === "succeeded";
+  // Also after an earlier success: one that a person asked for again is owed until it passes.
+  target.isSetUp = !hasSucceeded;
+  if (hasSucceeded && target.progress.status === "pending") setOutputs(state, target, NO_OUTPUTS);
+}
+
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
   const attempt = liveAttempt(node);
   const isOutdated = attempt?.isOutdated && (event.status !== "cancelled" || attempt.stopping === "retry");
@@ -57,10 +65,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   node.fingerprint = event.fingerprint;
   const target = targetOf(state, node);
-  if (target) Object.assign(target, { owesTeardown: false, isUndone: target.progress.status === "succeeded" });
-  // Also after an earlier success: one that a person asked for again is owed until it passes.
-  if (target) target.isSetUp = status !== "succeeded";
-  if (target?.progress.status === "pending" && !target.isSetUp) setOutputs(state, target, NO_OUTPUTS);
+  if (target) endTeardownOf(state, target, status === "succeeded");
   if (isOutdated) startAfresh(state, node);
   else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
   else

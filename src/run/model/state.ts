@@ -88,8 +88,9 @@ export interface NodeState {
   owesTeardown?: boolean;
   /** Descendants have used it as it is, so starting it again does not undo them. */
   hasServed?: boolean;
-  /** These four start again when a resume runs the node again. The first: its teardown has run since its success. */
+  /** Its teardown has run since its success, even if that teardown is pending again. */
   isUndone: boolean;
+  /** These three start again when a resume runs the node again. */
   retried: number;
   isApproved: boolean;
   outputs: ReadonlyMap<string, string>;
