@@ -74,6 +74,8 @@ export const ndjson = (text) =>
     .slice(0, -1)
     .map((line) => JSON.parse(line));
 
+const withNodesById = (run) => ({ ...run, nodes: Object.fromEntries(run.nodes.map((node) => [node.id, node])) });
+
 export class Rig {
   /** `options.folder` names the working directory; `options.tmuxConf` is the user's tmux.conf. */
   constructor(t, { folder = "work", tmuxConf = "" } = {}) {
@@ -177,14 +179,15 @@ export class Rig {
 
   /** `tea status --json`, with the nodes by id. Before there is a run, it has no nodes. */
   async status() {
-    const result = JSON.parse((await this.tea(["status", "--json"])).stdout || '{"nodes": []}');
-    return { ...result, nodes: Object.fromEntries(result.nodes.map((node) => [node.id, node])) };
+    return withNodesById(JSON.parse((await this.tea(["status", "--json"])).stdout || '{"nodes": []}'));
   }
 
-  /** Resolves with the run's status, once the node has this one. */
-  nodeIs(id, status) {
+  /** Resolves with the run's status, once the node has this one. It polls the library, which takes no new process. */
+  async nodeIs(id, status) {
+    const { readRun } = await import(join(ROOT, "dist/index.js"));
     return until(async () => {
-      const run = await this.status();
+      const context = { directory: this.cwd, environment: this.env };
+      const run = withNodesById(await readRun(undefined, context).catch(() => ({ nodes: [] })));
       return run.nodes[id]?.status === status && run;
     }, `${id} to be ${status}`);
   }

@@ -49,7 +49,7 @@ async function implementing(reader) {
   await reader.type(steps.slice(0, steps.indexOf("tea req run")));
 }
 
-/** Checked, but not run: these install, or run the whole suite or the benchmarks. install.test.ts runs `npm start`. */
+/** Checked, but not run: these install, or run the whole suite or the benchmarks. install.slow.test.ts runs `npm start`. */
 export function namesRealScripts(_reader, text) {
   const { scripts } = JSON.parse(read("package.json"));
   const names = [...text.matchAll(/^npm (?:run )?([\w:-]+)/gm)].map(([, name]) => name);
@@ -77,7 +77,13 @@ export const SCENES = {
       });
     },
   },
-  "docs/agent-presets.md": { "tea doctor": besidePlanOf("docs/agent-presets.md") },
+  "docs/agent-presets.md": {
+    "tea doctor": (reader, text) => {
+      // The machine may lack what the agents' sandboxes need, and tea doctor then rightly warns.
+      for (const program of ["bwrap", "socat"]) reader.script(`../bin/${program}`, "true");
+      return besidePlanOf("docs/agent-presets.md")(reader, text);
+    },
+  },
   "docs/agents.md": {
     digraph: (reader, text) => approvingMergeOf("search", reader, text),
     "tea say": async (reader, text) => {
@@ -145,7 +151,7 @@ export const SCENES = {
     },
   },
   "docs/interactive-agents.md": { "interactive=true": onlyValidated("the screen of the real Claude Code") },
-  "docs/library.md": { loadPlan: testedIn("test/project/install.test.ts") },
+  "docs/library.md": { loadPlan: testedIn("test/project/install.slow.test.ts") },
   "docs/llm-guide.md": {
     "tea validate": (reader, text) => besidePlanOf("docs/llm-guide.md")(reader, text.replace("NODE", "unit")),
   },
