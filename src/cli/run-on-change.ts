@@ -1,19 +1,19 @@
 // tea run --watch: one run after another, each for what has changed since the last.
 
 import { relative, resolve } from "node:path";
+import { dependentsOf, reachableFrom } from "../plan/graph.ts";
 import { jobsOf } from "../plan/plan.ts";
+import { leftOutByOnly } from "../plan/selection.ts";
 import { isTeardown } from "../plan/teardowns.ts";
-import { unaffectedBy } from "../run/changes/affected.ts";
 import { nextChange } from "../run/changes/next-change.ts";
 import { type Change, plannedId, WatchedFiles } from "../run/changes/watched-files.ts";
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { type StartRequest, startRun } from "../run/control/start-run.ts";
-import { scopeOf } from "../run/freshness/run-globs.ts";
-import { isServing } from "../run/model/set-ups.ts";
+import { isServing } from "../run/model/leases.ts";
+import { runScope } from "../run/model/lists.ts";
 import { isDeselected, isSkippedFor, type RunState } from "../run/model/state.ts";
 import type { Context } from "../run/store/context.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { parseMapping } from "../text/formats/exact-json.ts";
 import { oneLine, someOf } from "../text/printable.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
 import { printLines } from "../view/style.ts";
@@ -120,7 +120,10 @@ class Rounds {
     const leftOut = new Set(deselected);
     const jobs = jobsOf(plan).filter(({ id }) => !leftOut.has(id));
     if (!last && jobs.every(({ work }) => work.sources === undefined)) printWarnings([NO_SOURCES], this.flags);
-    const out = due ? unaffectedBy(plan, due, deselected) : deselected;
+    // The watch only selects: what may be affected, and all that it needs. Whether each of those runs is decided in its turn.
+    const affected = [...reachableFrom(due ?? [], dependentsOf(plan))].filter((id) => !leftOut.has(id));
+    const unaffected = affected.length > 0 ? leftOutByOnly(plan, affected) : due ? jobs.map(({ id }) => id) : [];
+    const out = [...new Set([...deselected, ...unaffected])];
     const resting = new Set(out);
     // A node that does not run now keeps its stamps, so a change that has come since the last look is not lost.
     files.keepOnly(new Set(due ? jobs.flatMap(({ id }) => (resting.has(id) ? id : [])) : []));
@@ -140,14 +143,13 @@ class Rounds {
     const { files } = this;
     const { state } = run;
     const generatedBefore = new Map<string, string[]>();
-    const input = parseMapping(state.options.input);
     run.subscribe((event) => {
-      const template = event.type === "expand" && state.templates.get(event.of);
-      if (template) files.note(template, scopeOf(state, template, input));
+      const template = event.type === "expand" && state.lists.get(event.of)?.template;
+      if (template) files.note(template, runScope(state, template));
       const job = "node" in event && event.node !== undefined ? state.nodes.get(event.node)?.job : undefined;
       if (!job || isTeardown(job)) return;
-      if (event.type === "node_start") files.note(job, scopeOf(state, job, input));
-      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, scopeOf(state, job, input));
+      if (event.type === "node_start") files.note(job, runScope(state, job));
+      else if (!generatedBefore.has(job.id)) files.noteIfOther(job, runScope(state, job));
       const before = generatedBefore.get(job.id);
       if (event.type === "node_start") generatedBefore.set(job.id, before ?? files.generatedBy(job.id));
       if (event.type === "node_complete" && before) files.acceptGenerated(job.id, before);

@@ -1,11 +1,9 @@
 // Gives a run this process's signals and a display, and ends with the run's exit code.
 
 import type { ActiveRun } from "../run/control/active-run.ts";
-import { cacheStatus } from "../run/store/status-cache.ts";
 import { StopSignals } from "../system/processes/stop-signals.ts";
 import { neverWaitForTerminal } from "../system/processes/terminal.ts";
 import { EXIT } from "../text/diagnostic.ts";
-import { lastingLines } from "../view/listings/status.ts";
 import { openDisplay, printDetached } from "../view/progress/run-display.ts";
 import type { ControlFlags } from "./arguments/run-flags.ts";
 
@@ -44,8 +42,6 @@ export async function showRun(
     await run.runToEnd(signals.killNow).finally(display.close);
     display.showEnding();
     await run.writeResult();
-    const lasting = lastingLines(state, folder);
-    if (lasting) cacheStatus(folder, lasting);
     // A frozen terminal may keep this process for long, and `tea status --wait` would wait with it.
     run.release();
   } finally {

@@ -59,6 +59,16 @@ export interface Receipt {
   readonly outputs: string;
 }
 
+/** Whether a task may go on from what its earlier tries have left. */
+export interface TaskKeys {
+  /** When it differs, finished steps do not count. */
+  readonly version: string;
+  /** It differs once an ancestor has run again, after which nothing of an earlier try counts. */
+  readonly basis: number;
+}
+
+export const FIRST_KEYS: TaskKeys = { version: "", basis: 0 };
+
 /** Where a task works, for whoever wants to see its changes. */
 export interface Workplace {
   readonly directory: string;
@@ -93,6 +103,8 @@ export const actionsShape: Shape<Action[]> = {
 export interface InnerRun {
   readonly key: string;
   readonly runId: string;
+  /** Without it, that of the run around it. */
+  readonly stateFolder?: string;
 }
 
 export const exitCode: Shape<number> = {
@@ -163,13 +175,15 @@ const MESSAGES = {
   exit: { from: ["script"], to: "controller", shape: exitCode },
   /** Why the node failed, where there is more to say than its exit code. */
   error: { from: ["script", "launched tea"], to: "controller", shape: text },
+  /** Its gate was not approved, so its command never began. */
+  rejected: { from: ["launched tea"], to: "controller", shape: flag },
   /** A retry would not help, or must not start. */
   final: { from: ["script", "launched tea", "controller"], to: "controller", shape: flag },
 
   /** It was cancelled when the journal could not grow. An empty file needs no room on the disk. */
   stopped: { from: ["controller"], to: "controller", shape: flag },
-  /** A digest of `when` with its values. */
-  condition: { from: ["controller"], to: "controller", shape: text },
+  /** For a task, where the node has had an attempt before. */
+  keys: { from: ["controller"], to: "guest", shape: json<TaskKeys>() },
   /** The windows of the node's unfinished attempts, each with whether its work is to be carried on. */
   earlier: { from: ["controller"], to: "guest", shape: json<{ window: string; goesOn: boolean }[]>() },
   /** A run that was started inside the attempt. Runs with the same key do the same work. */

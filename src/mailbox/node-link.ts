@@ -34,6 +34,11 @@ export class NodeLink {
     return this.verdict?.publish("receipt", receipt) !== undefined;
   }
 
+  reject(reason: string): void {
+    this.verdict?.write("rejected", true);
+    this.fail(reason, { isFinal: true });
+  }
+
   /** Says why the node is about to fail. A guest cannot: the command around it may go on, and decides for itself. */
   fail(reason: string, { isFinal, remedy }: { isFinal?: boolean | undefined; remedy?: string | undefined }): void {
     if (remedy) this.verdict?.write("remedy", remedy);

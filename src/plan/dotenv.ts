@@ -1,15 +1,17 @@
-// Reads a node's dotenv files. Their values are secrets, so no message quotes one, and no plan holds one.
+// The variables that a node's `env` and `dotenv` give it. The values of a dotenv file are secrets, so no message
+// quotes one, and no plan holds one.
 
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "dotenv";
 import { readSourceFile } from "../system/files/text-file.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { isTeasVariable } from "./attributes/word-lists.ts";
+import { assignmentsIn, isTeasVariable, wordsIn } from "./attributes/word-lists.ts";
 import { counted } from "./faults.ts";
 import { MAX_DOTENV_BYTES, MAX_VALUE_BYTES } from "./limits.ts";
 import { isTooLong } from "./placeholders/placeholders.ts";
+import type { Job } from "./plan.ts";
 
 const BLANK_OR_ASSIGNMENT = /^\s*(#|$|(export\s+)?[\w.-]+(\s*=|:\s))/;
 const QUOTED_ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:\s)\s*(["'`])/;
@@ -59,4 +61,30 @@ export function readDotenvs(files: readonly string[]): Record<string, string> {
 export interface VariableSources {
   readonly env: Record<string, string>;
   readonly dotenvFiles: string[];
+}
+
+export interface AddedVariables {
+  /** Stronger than the caller's environment. */
+  readonly env: Record<string, string>;
+  /** Weaker than it. These are secrets, which nothing that lasts may hold. */
+  readonly dotenv: Record<string, string>;
+}
+
+/** `fill` fills in placeholders. It throws a `TeaError` for a file that cannot be used. */
+export function variableSources(
+  { work, origin }: Job,
+  start: { readonly cwd: string; readonly plan_file: string | null },
+  fill: (text: string) => string,
+): VariableSources {
+  const planFile = origin ? resolve(start.cwd, origin.file) : start.plan_file;
+  const folders = [resolve(start.cwd, work.cwd ?? "."), planFile ? dirname(planFile) : start.cwd];
+  return {
+    env: Object.fromEntries((assignmentsIn(work.env ?? "") ?? []).map(([name, value]) => [name, fill(value)])),
+    dotenvFiles: (wordsIn(work.dotenv ?? "") ?? []).map((name) => dotenvPath(fill(name), folders)),
+  };
+}
+
+export function addedVariables(...parts: Parameters<typeof variableSources>): AddedVariables {
+  const { env, dotenvFiles } = variableSources(...parts);
+  return { env, dotenv: readDotenvs(dotenvFiles) };
 }

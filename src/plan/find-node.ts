@@ -59,3 +59,10 @@ export function findJobs(nodes: readonly PlanNode[], name: string): Job[] {
   if (jobs.length === 0) throw new TeaError(`"${node.id}" is a marker: it is drawn, but never run`);
   return jobs;
 }
+
+/** Their ids. Where the name is that of a whole `foreach` or `plan` node, those of its `foreach` nodes follow. */
+export function idsNamed(nodes: readonly PlanNode[], name: string): string[] {
+  const jobs = findJobs(nodes, name);
+  const wholes = findNamed(nodes, name).marker ? jobs.map(writtenId) : [];
+  return [...new Set([...jobs.map(({ id }) => id), ...wholes])];
+}

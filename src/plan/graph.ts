@@ -3,14 +3,42 @@ import type { Job, Plan, PlanNode } from "./plan.ts";
 
 export type Edges = ReadonlyMap<string, readonly string[]>;
 
-export function needsOf({ nodes }: Plan): Edges {
-  return new Map(nodes.map(({ id, needs }) => [id, needs]));
+/** Works something out once for each plan. A plan never changes: an edit or a list gives a run another. */
+export function oncePerPlan<T>(make: (nodes: Plan["nodes"]) => T): (plan: Plan) => T {
+  const made = new WeakMap<Plan["nodes"], T>();
+  return ({ nodes }) => {
+    const value = made.get(nodes) ?? make(nodes);
+    made.set(nodes, value);
+    return value;
+  };
 }
 
-export function dependentsOf({ nodes }: Plan): Edges {
+export const nodesById = oncePerPlan((nodes): ReadonlyMap<string, PlanNode> => new Map(nodes.map((n) => [n.id, n])));
+
+export const needsOf = oncePerPlan((nodes): Edges => new Map(nodes.map(({ id, needs }) => [id, needs])));
+
+export const dependentsOf = oncePerPlan((nodes): Edges => {
   const dependents = new Map(nodes.map(({ id }): [string, string[]] => [id, []]));
   for (const { id, needs } of nodes) for (const need of needs) dependents.get(need)?.push(id);
   return dependents;
+});
+
+/** These nodes and their ancestors, each after all that it needs. The walk goes no further than the nodes in `known`. */
+export function inOrder(plan: Plan, ids: Iterable<string>, known?: { has(id: string): boolean }): PlanNode[] {
+  const byId = nodesById(plan);
+  const [order, entered] = [new Set<PlanNode>(), new Set<PlanNode>()];
+  // A stack of its own, since a chain may be 100,000 long.
+  const stack = [...ids].reverse();
+  for (let id = stack.pop(); id !== undefined; id = stack.pop()) {
+    const node = known?.has(id) ? undefined : byId.get(id);
+    if (node && entered.has(node)) order.add(node);
+    else if (node) {
+      entered.add(node);
+      stack.push(id);
+      for (const need of node.needs) stack.push(need);
+    }
+  }
+  return [...order];
 }
 
 /** The starting points included. */

@@ -119,3 +119,14 @@ export function runsTask(work: Work): boolean {
 export function hasWork(work: Work): boolean {
   return hasCommand(work) || work.approve !== undefined;
 }
+
+/** What it provides is there only for a time: while the service runs, or until the teardown. */
+export function isSetUp(work: Work): boolean {
+  return work.service === true || work.teardown !== undefined;
+}
+
+export const hasSources = (work: Work) => work.sources !== undefined && !isOnlyAGate(work);
+export const hasGenerates = (work: Work) => work.generates !== undefined && !isOnlyAGate(work);
+
+/** Only such a node can be up to date by a success in another run. */
+export const canBeUpToDate = (work: Work) => hasSources(work) && !work.service;

@@ -1,10 +1,17 @@
 // Gives each `teardown` a job of its own, so that it has a window, a log and a result as any node has.
 
+import { dependentsOf } from "./graph.ts";
 import { type Job, jobsOf, type Plan } from "./plan.ts";
 
 export const teardownId = (id: string) => `${id}:teardown`;
 
 export const isTeardown = (job: Job) => job.tearsDown !== undefined;
+
+/** Other than its own teardown. */
+export const hasDependents = (plan: Plan, { id }: Job) =>
+  dependentsOf(plan)
+    .get(id)
+    ?.some((each) => each !== teardownId(id)) === true;
 
 export function withoutTeardowns(plan: Plan): Plan {
   return { ...plan, nodes: plan.nodes.filter((node) => node.marker || !isTeardown(node)) };

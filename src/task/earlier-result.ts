@@ -4,7 +4,6 @@ import type { Receipt } from "../mailbox/messages.ts";
 import { say } from "./announce.ts";
 import type { TaskContext } from "./healing.ts";
 import { workOf } from "./task.ts";
-import { holdsMerge } from "./worktree/merge.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 /** The first release noted only that it had merged. It removed the branch last. */
@@ -31,7 +30,12 @@ export async function earlierResult(
   const claimed = kept ? undefined : (receipt ?? (merge?.work === work || isUnnoted ? noted : undefined));
   // Somebody may have merged it by hand after a failure, and gone on working there.
   if (!receipt && !isMerged && merge && (await worktree.hasMoreThan(merge.to))) return undefined;
-  if (claimed && (await (claimed.merge ? holdsMerge(worktree, claimed.merge) : holdsUnnotedMerge(worktree))))
+  if (
+    claimed &&
+    (await (claimed.merge
+      ? worktree.repository.holdsMerge(worktree.target, claimed.merge)
+      : holdsUnnotedMerge(worktree)))
+  )
     return claimed;
   if (claimed && (receipt || isMerged))
     say(`An earlier try was merged, but ${worktree.target} no longer has its work.`);

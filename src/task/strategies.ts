@@ -20,7 +20,9 @@ async function writeOnce(context: TaskContext, step: "implement" | "write test")
     return;
   }
   steps.enter(step);
-  if (step === "implement") progress.save({ hasImplemented: true });
+  // What the step had made is being overwritten, so going back to its old text must not find it done.
+  const { [step]: _, ...done } = progress.record.done;
+  progress.save({ done, hasImplemented: progress.record.hasImplemented || step === "implement" });
   const write = async () => {
     const code = await steps.write(step);
     // A node that is only sandboxed keeps its command's exit code.

@@ -1,7 +1,7 @@
 // One verified task: its settings, and the steps that follow from them.
 
 import { createHash } from "node:crypto";
-import type { Receipt } from "../mailbox/messages.ts";
+import type { Receipt, TaskKeys } from "../mailbox/messages.ts";
 import type { TaskSettings } from "../plan/attributes/table.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import type { VariableSources } from "../plan/dotenv.ts";
@@ -9,7 +9,7 @@ import { oneLine } from "../text/printable.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
 
-export interface Task extends TaskSettings {
+export interface Task extends TaskSettings, TaskKeys {
   readonly name: string;
   /** The program that gets each step's file. The agent always gets the default one. */
   readonly shell?: string | undefined;
@@ -23,10 +23,6 @@ export interface Task extends TaskSettings {
   readonly mustChange?: boolean | undefined;
   /** Left by an earlier try that finished, but whose node was recorded as stopped or lost. */
   readonly receipt?: Receipt | undefined;
-  /** When it differs, finished steps do not count. */
-  readonly version: string;
-  /** It differs once an ancestor has run again, after which nothing of an earlier try counts. */
-  readonly basis: number;
   /** By repository, the branch on which the run started. */
   readonly branches?: readonly (readonly [repository: string, branch: string])[] | undefined;
   /** By preset, until when other nodes have found it at its limit. */

@@ -1,15 +1,15 @@
 // What displays say about nodes that are up to date, and about those that are not.
 
 import type { Job } from "../plan/plan.ts";
-import type { Outlook } from "../run/control/freshness-preview.ts";
+import type { Outlook } from "../run/control/revise.ts";
 import type { NodeState, RunState } from "../run/model/state.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
 
 export const UP_TO_DATE = "up to date";
 
-/** Empty for a node without sources, which always runs. */
+/** Empty for the first attempt of a node without sources, which always runs. */
 export function runReasonOf({ job, attempts }: NodeState): string {
-  return job.work.sources === undefined ? "" : oneLine(attempts.at(-1)?.run_reason ?? "");
+  return job.work.sources === undefined && attempts.length < 2 ? "" : oneLine(attempts.at(-1)?.run_reason ?? "");
 }
 
 export function idleSourcesLines(job: Job, { idle_sources = [] }: Outlook = {}): string[] {

@@ -3,7 +3,7 @@
 import { basename, isAbsolute, relative } from "node:path";
 import { isDropped } from "../plan/foreach/instances.ts";
 import { callForPerson, usageOf } from "../run/model/agents.ts";
-import { answerCommand, commandFor } from "../run/model/commands.ts";
+import { answerCommand, commandFor, shortId } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
 import type { StopReason } from "../run/model/state.ts";
 import {
@@ -15,8 +15,8 @@ import {
   type RunState,
   screenQuestionOf,
 } from "../run/model/state.ts";
-import { quietSeconds } from "../run/store/quiet.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
+import { quietSeconds } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, printable, shorten } from "../text/printable.ts";
 import type { Usage } from "../text/usage.ts";
@@ -86,6 +86,8 @@ export function noteOn(node: NodeState): string {
       .filter(Boolean)
       .join(" · ");
   }
+  if (progress.status === "pending" && progress.heldBy)
+    return `waits for run ${shortId(progress.heldBy)}, which is at work on it`;
   const failure = attempts.at(-1)?.ended;
   if (progress.status === "pending" && progress.retryAt !== undefined && failure) {
     const seconds = Math.max(0, Math.ceil((progress.retryAt - Date.now()) / 1000));

@@ -3,7 +3,7 @@
 import * as z from "zod/mini";
 import { refusalOf } from "../run/control/requests/requests.ts";
 import { sendRequest } from "../run/control/requests/send-request.ts";
-import { leftTeardowns } from "../run/model/set-ups.ts";
+import { leftTeardowns } from "../run/model/leases.ts";
 import type { NodeState } from "../run/model/state.ts";
 import { observeRun } from "../run/store/observe.ts";
 import { thisTea } from "../system/processes/this-tea.ts";

@@ -3,7 +3,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { RUN_ID } from "../run/model/run-id.ts";
+import { RUN_ID } from "../run/model/events.ts";
 import { activeSeconds } from "../run/model/timeline.ts";
 import { countsOf } from "../run/model/verdict.ts";
 import type { Context } from "../run/store/context.ts";

@@ -9,30 +9,30 @@ import { PhaseTally } from "../../src/view/live/phase-tally.ts";
 import { markdownReport } from "../../src/view/report/markdown.ts";
 import { noPaint } from "../../src/view/style.ts";
 import { planOf } from "../plan/reading.ts";
-import { PaperRun } from "../run/schedule/paper-run.ts";
+import { PaperRun } from "../run/paper-run.ts";
 
 const plan = planOf(`node [command=true]; few [foreach="os=mac,bsd"]; many [foreach="n=0,1,2,3,4,5,6,7,8,9"]
   few -> many; many -> last [on=always]`);
 const folder = { log: () => "/nonexistent/log", attempt: () => "/nonexistent" };
 
 /** Of `many`, three have succeeded, one has failed, one runs, one is queued, and four are to come. */
-function halfWay() {
+async function halfWay() {
   const run = new PaperRun(plan, { schedule: "eager", on_failure: "continue", max_parallel: 2 });
   Object.assign(run.state.start, { plan_file: null, timestamp: new Date(0).toISOString() });
-  run.carryOn({ fail: ["many[3]"], held: ["many[4]", "many[5]"] });
-  run.happen({ type: "node_queued", node: "many[5]" });
+  await run.carryOn({ fail: ["many[3]"], held: ["many[4]", "many[5]"] });
+  run.record({ type: "node_queued", node: "many[5]" });
   return run;
 }
 
-test("only instances that need no attention are folded", () => {
+test("only instances that need no attention are folded", async () => {
   assert.deepEqual(
-    foldedNodes(halfWay().nodes).map(({ node, count }) => `${node.job.id} ${count}`),
+    foldedNodes((await halfWay()).nodes).map(({ node, count }) => `${node.job.id} ${count}`),
     ["few[mac] 2", "many[0] 3", "many[3] 1", "many[4] 1", "many[5] 1", "many[6] 4", "last 1"],
   );
 });
 
-test("the live view counts the instances that are done and to come, and keeps to its rows", () => {
-  const { state } = halfWay();
+test("the live view counts the instances that are done and to come, and keeps to its rows", async () => {
+  const { state } = await halfWay();
   const scene = {
     ...{ state, folder, phases: new PhaseTally(state), recent: [state.nodes.get("many[2]")], retrying: new Set() },
     ...{ clockStart: 0, now: 0, columns: 80, paint: noPaint, panel: [], keyHint: "" },
@@ -48,7 +48,7 @@ test("the live view counts the instances that are done and to come, and keeps to
   for (let rows = 1; rows < 9; rows++) assert.ok(titles(rows).length <= rows);
 });
 
-test("a graph folds a node with many instances, and their edges", () => {
+test("a graph folds a node with many instances, and their edges", async () => {
   const { boxes, arrows } = withFoldedInstances(planPicture(plan, ""), plan);
   assert.deepEqual(
     boxes.map(({ label }) => label),
@@ -58,7 +58,7 @@ test("a graph folds a node with many instances, and their edges", () => {
     arrows.map(({ label }) => label),
     [undefined, undefined, "on always"],
   );
-  const drawn = withFoldedInstances(runPicture(halfWay().state, "", 0), plan).boxes.map(
+  const drawn = withFoldedInstances(runPicture((await halfWay()).state, "", 0), plan).boxes.map(
     ({ label, status }) => `${label} ${status}`,
   );
   for (const box of ["many[3] failed", "many[4] running", "many[5] queued", "many[…] × 4 pending"])
@@ -71,8 +71,8 @@ test("the dry run folds the instances that are alike, and names their values", (
   assert.match(text, /1\. many\[…\] × 9\n +\$ true\n +For n=0, n=1, .*n=8\n +10\. many\[9\] {2}n=9 {2}\[skipped\]/);
 });
 
-test("the Markdown report folds them too", () => {
-  const rows = markdownReport({ state: halfWay().state, folder }, 0, false).replaceAll("\\", "");
+test("the Markdown report folds them too", async () => {
+  const rows = markdownReport({ state: (await halfWay()).state, folder }, 0, false).replaceAll("\\", "");
   assert.match(rows, /many\[…\] × 3 .*succeeded.*\n\| many\[3\] .*failed.*\n.*\n.*\n\| many\[…\] × 4 .*pending/);
   assert.doesNotMatch(rows, /other node/);
 });

@@ -1,7 +1,8 @@
 // Finds the run and the node that a command names.
 
-import { findJobs } from "../../plan/find-node.ts";
-import { shortId } from "../../run/model/run-id.ts";
+import { findJobs, findNamed } from "../../plan/find-node.ts";
+import type { PlanNode } from "../../plan/plan.ts";
+import { shortId } from "../../run/model/commands.ts";
 import { liveAttempt, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "../../run/store/find-run.ts";
@@ -45,6 +46,12 @@ export async function namedRun(flags: RunFlag, choice?: { prefersLive: boolean }
 /** Several for a whole `foreach` or `plan` node. */
 export function namedNodes(state: RunState, name: string): NodeState[] {
   return findJobs(state.plan.nodes, name).map(({ id }) => nodeOf(state, id));
+}
+
+/** The node itself, also where it stands for several. */
+export function namedWhole({ plan }: RunState, name: string): PlanNode {
+  findJobs(plan.nodes, name);
+  return findNamed(plan.nodes, name);
 }
 
 /** Of several, it is the only one that `fits`. */

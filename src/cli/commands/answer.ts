@@ -52,6 +52,6 @@ export async function askAtGate(file: string): Promise<number> {
   const question = { text: readFileSync(file, "utf8"), choices: APPROVAL, isGate: true };
   const { choice, wasAsked } = await ask(question, { link });
   if (choice === "approve") return EXIT.success;
-  link.fail(wasAsked ? "Rejected" : "Rejected, with nobody to ask; use --ask wait", { isFinal: true });
+  link.reject(wasAsked ? "Rejected" : "Rejected, with nobody to ask; use --ask wait");
   return EXIT.failure;
 }

@@ -2,43 +2,50 @@
 
 import { cancelAndWait } from "../../run/control/requests/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
-import { leftTeardowns, owedTeardowns } from "../../run/model/set-ups.ts";
-import type { NodeState, RunState } from "../../run/model/state.ts";
-import { isFinal, nodeOf } from "../../run/model/state.ts";
+import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
+import { isFinal, type NodeState, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
-import { loadRun } from "../../run/store/find-run.ts";
+import { loadRun, type StoredRun } from "../../run/store/find-run.ts";
+import { cancelRuns, runsLeftInside } from "../../run/store/inner-runs.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
-import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedNodes, namedRun } from "../arguments/stored-run.ts";
-import { forEachNode, lastFirst } from "../arguments/whole-node.ts";
+import { namedNodes, namedRun, namedWhole, type RunFlag } from "../arguments/stored-run.ts";
 
-export async function cancel(name: string | undefined, flags: RunFlag & { force?: boolean }): Promise<number> {
-  const { folder, state: before } = await namedRun(flags);
-  const all = name === undefined ? [] : namedNodes(before, name);
-  if (all.length > 1) return forEachNode(lastFirst(all), (id) => cancel(id, { ...flags, run: folder.runId }));
-  const [node] = all;
-  const hadEnded = node ? isFinal(node) : before.end !== undefined;
-  const subject = node ? nodeName(node.job) : `Run ${folder.runId}`;
-  const owed = node ? [] : hadEnded ? leftTeardowns(before) : owedTeardowns(before);
+type CancelFlags = RunFlag & { force?: boolean };
+
+const verdictOn = (status: string | undefined, hadEnded: boolean) =>
+  hadEnded ? `had already ended: ${status}` : status === "cancelled" ? "was cancelled" : `has ended: ${status}`;
+
+async function cancelNode({ folder, state }: StoredRun, name: string, flags: CancelFlags): Promise<number> {
+  const node = namedWhole(state, name);
+  const hadEnded = namedNodes(state, name).every(isFinal);
+  if (!hadEnded) await cancelAndWait(folder, node.id, contextOf(), flags);
+  const statuses = namedNodes(loadRun(folder).state, node.id).map(({ progress }) => progress.status);
+  const status = statuses.includes("cancelled") ? "cancelled" : [...new Set(statuses)].join(", ");
+  printLines(process.stderr, [`${nodeName(node)} ${verdictOn(status, hadEnded)}`]);
+  return EXIT.success;
+}
+
+export async function cancel(name: string | undefined, flags: CancelFlags): Promise<number> {
+  const run = await namedRun(flags);
+  if (name !== undefined) return cancelNode(run, name, flags);
+  const { folder, state: before } = run;
+  // While the run is live, its controller sees to those inside its nodes.
+  const inside = before.end ? runsLeftInside(folder, before) : [];
+  const owed = [run, ...inside].flatMap(({ state }) => owedTeardowns(state));
   const names = owed.flatMap(({ job }) => job.tearsDown ?? []);
   if (owed.length > 0) printLines(process.stderr, [`Tearing down: ${oneLine(someOf(names, 20))}`]);
-  if (!hadEnded || owed.length > 0) await cancelAndWait(folder, node?.job.id, contextOf(), flags);
-  const { state } = loadRun(folder);
-  const status = node ? nodeOf(state, node.job.id).progress.status : state.end?.status;
-  const verdict =
-    hadEnded && owed.length === 0
-      ? `had already ended: ${status}`
-      : status === "cancelled"
-        ? "was cancelled"
-        : `has ended: ${status}`;
-  printLines(process.stderr, [`${subject} ${verdict}`]);
-  const left = node ? [] : leftTeardowns(state);
-  printLines(
-    process.stderr,
-    left.map((teardown) => leftLine(state, teardown)),
+  await cancelRuns(
+    inside.map((inner) => inner.folder),
+    process.env,
   );
+  const hadEnded = before.end !== undefined && leftTeardowns(before).length === 0;
+  if (!hadEnded) await cancelAndWait(folder, undefined, contextOf(), flags);
+  const { state } = loadRun(folder);
+  const states = [state, ...runsLeftInside(folder, state).map((inner) => inner.state)];
+  const left = states.flatMap((each) => owedTeardowns(each).map((teardown) => leftLine(each, teardown)));
+  printLines(process.stderr, [`Run ${folder.runId} ${verdictOn(state.end?.status, hadEnded)}`, ...left]);
   return left.length > 0 ? EXIT.failure : EXIT.success;
 }
 

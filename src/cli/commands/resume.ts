@@ -50,8 +50,8 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
     onWarnings: (warnings) => printWarnings(warnings, flags),
   };
   if (!flags.dryRun) return showRun(() => resumeRun(folder, request, context), flags);
-  const { state, rerun } = await previewResume(folder, request, context);
-  printLines(process.stdout, [`Dry run: resuming ${folder.runId}`, ...resumeLines(state, rerun, Infinity)]);
+  const state = await previewResume(folder, request, context);
+  printLines(process.stdout, [`Dry run: resuming ${folder.runId}`, ...resumeLines(state, Infinity)]);
   return EXIT.success;
 }
 

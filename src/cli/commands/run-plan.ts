@@ -77,9 +77,9 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
 async function outlooksOf(prospect: Prospect, { deselected = [], planFile }: StartRequest, context: Context) {
   const jobs = jobsOf(prospect.plan);
   if (jobs.every(({ work }) => work.sources === undefined)) return undefined;
-  const { outlookOf } = await import("../../run/control/freshness-preview.ts");
+  const revise = await import("../../run/control/revise.ts");
   const place = { cwd: context.directory, plan_file: planFile ?? null };
-  const outlooks = outlookOf(imaginedRun(prospect, deselected, place), context);
+  const outlooks = await revise.outlooksOf(imaginedRun(prospect, deselected, place), context);
   printLines(
     process.stderr,
     jobs.flatMap((job) => idleSourcesLines(job, outlooks.get(job.id))),

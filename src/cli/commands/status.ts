@@ -1,13 +1,11 @@
 // tea status
 
-import { readStart } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { resultJson, resultText } from "../../run/store/run-json.ts";
-import { cachedStatus } from "../../run/store/status-cache.ts";
 import { EXIT } from "../../text/diagnostic.ts";
-import { headLine, statusLines } from "../../view/listings/status.ts";
+import { statusLines } from "../../view/listings/status.ts";
 import type { LiveView } from "../../view/live/live-view.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
@@ -29,20 +27,9 @@ async function waitForController(folder: RunFolder): Promise<void> {
   await follower.until(() => false).finally(() => view?.close());
 }
 
-function cachedLines(folder: RunFolder): string[] | undefined {
-  const lines = cachedStatus(folder);
-  const start = lines && readStart(folder);
-  return start && lines && [headLine(start, "succeeded", paintFor(process.stdout)), ...lines];
-}
-
 export async function status(flags: StatusFlags): Promise<number> {
   const folder = await namedFolder(flags);
   if (flags.wait) await waitForController(folder);
-  const cached = flags.json || flags.all ? undefined : cachedLines(folder);
-  if (cached) {
-    printLines(process.stdout, cached);
-    return EXIT.success;
-  }
   const run = await observeRun(folder);
   if (flags.json)
     for (const piece of resultText(resultJson(run.state, folder, run.status))) process.stdout.write(piece);

@@ -1,8 +1,8 @@
 // tea retry, tea skip and tea pause
 
 import type { Reply } from "../../run/control/requests/requests.ts";
-import { retryNode } from "../../run/control/requests/retry-node.ts";
 import { sendRequest } from "../../run/control/requests/send-request.ts";
+import { retryNode } from "../../run/control/resume-run.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";
@@ -14,9 +14,8 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedFolder, namedNode, namedNodes, namedRun } from "../arguments/stored-run.ts";
+import { namedFolder, namedRun, namedWhole } from "../arguments/stored-run.ts";
 import { printWarnings } from "../arguments/warnings.ts";
-import { forEachNode, toRetry, toSkip } from "../arguments/whole-node.ts";
 
 interface SteerFlags extends RunFlag {
   force?: boolean;
@@ -35,16 +34,11 @@ async function confirm(folder: RunFolder, reply: Reply, line: string): Promise<n
 
 export async function retry(name: string, flags: SteerFlags): Promise<number> {
   const { folder, state } = await namedRun(flags);
-  const all = namedNodes(state, name);
-  if (all.length > 1) {
-    if (state.end) return resumeFrom(folder, name, flags);
-    return forEachNode(toRetry(state, all), (id) => retry(id, { ...flags, run: folder.runId }));
-  }
-  const { job } = namedNode(state, name);
+  const node = namedWhole(state, name);
   const onWarnings = (warnings: readonly Diagnostic[]) => printWarnings(warnings, {});
-  const reply = await retryNode(folder, job.id, contextOf(), { onWarnings, force: flags.force });
-  if (reply.isAccepted || !loadRun(folder).state.end) return confirm(folder, reply, `${nodeName(job)} starts anew`);
-  return resumeFrom(folder, job.id, flags);
+  const reply = await retryNode(folder, node.id, contextOf(), { onWarnings, force: flags.force });
+  if (reply.isAccepted || !loadRun(folder).state.end) return confirm(folder, reply, `${nodeName(node)} starts anew`);
+  return resumeFrom(folder, node.id, flags);
 }
 
 async function resumeFrom(folder: RunFolder, name: string, flags: SteerFlags): Promise<number> {
@@ -55,11 +49,9 @@ async function resumeFrom(folder: RunFolder, name: string, flags: SteerFlags): P
 
 export async function skip(name: string, flags: SteerFlags): Promise<number> {
   const { folder, state } = await namedRun(flags);
-  const all = namedNodes(state, name);
-  if (all.length > 1) return forEachNode(toSkip(state, all), (id) => skip(id, { ...flags, run: folder.runId }));
-  const { job } = namedNode(state, name);
-  const reply = await sendRequest(folder, { type: "skip", node: job.id }, contextOf(), flags);
-  return confirm(folder, reply, `${nodeName(job)} is skipped, and its dependents run without it`);
+  const node = namedWhole(state, name);
+  const reply = await sendRequest(folder, { type: "skip", node: node.id }, contextOf(), flags);
+  return confirm(folder, reply, `${nodeName(node)} is skipped, and its dependents run without it`);
 }
 
 export async function pauseRun(flags: RunFlag): Promise<number> {

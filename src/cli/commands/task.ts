@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
+import { FIRST_KEYS } from "../../mailbox/messages.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
 import { readPromptFile } from "../../plan/attributes/prompt-file.ts";
 import { FOR_PRESETS, presetFault, taskFault } from "../../plan/attributes/task-settings.ts";
@@ -46,9 +47,11 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
     file ?? settings.prompt,
     settings.sandbox,
   ]);
+  const link = NodeLink.asGuest();
+  const keys = link?.mailbox.read("keys") ?? FIRST_KEYS;
   return runTask(
-    { ...settings, name: node ?? "task", home, identity, isBoundToHome: true, version: "", basis: 0, resume },
-    { link: NodeLink.asGuest(), askMode: ask, restart },
+    { ...settings, ...keys, name: node ?? "task", home, identity, isBoundToHome: true, resume },
+    { link, askMode: ask, restart },
   );
 }
 

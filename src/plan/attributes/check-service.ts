@@ -15,7 +15,8 @@ export function checkService(node: DotNode, work: Work, isTaken: (id: string) =>
   const files = OF_FILES.find((name) => attributeOf(node, name));
   if (work.service) {
     const split = "Do that work in a node before it.";
-    if (files) refuse(files, `is a service, which is never up to date, so it cannot have ${files}`, split);
+    if (attributeOf(node, "generates"))
+      refuse("generates", "is a service, which is never up to date, so it cannot have generates", split);
     if (work.sandbox === "worktree")
       refuse("sandbox", "is a service, which has no work to merge, so it cannot have a worktree", split);
     else if (isTask(work)) refuse("service", "is a task, which must end, so it cannot be a service", split);

@@ -3,7 +3,7 @@
 import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { type Attribute, attributeOf, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
-import { isOnlyAGate, type PlanNode } from "../plan.ts";
+import { isOnlyAGate, isSetUp, type PlanNode } from "../plan.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
 import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
 import { FOR_PRESETS, isTask, WORKTREE_SETTINGS } from "./task-settings.ts";
@@ -32,6 +32,8 @@ function reasonOn(work: Work, name: string): Reason | undefined {
     return ["has no worktree", "Give it sandbox=worktree."];
   if (name === "protect" && !isTask(work)) return ["is not a task", "Give it a test, or sandbox=worktree."];
   if (name === "sources_env" && work.sources === undefined) return ["has no sources", "Give it sources too."];
+  if (name === "refill" && !isSetUp(work))
+    return ["is no set-up", "Write it on a service, or on a node with a teardown."];
   if (name === "retry_delay" && !work.retries) return ["has no retries", "Give retries=N too."];
   if (name === "slurm" && work.executor === "local") return ["has executor=local", "Write executor=slurm."];
   return undefined;

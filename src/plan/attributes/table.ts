@@ -174,6 +174,11 @@ const TABLE = {
   ready: { type: text, text: "shell", keepsSuccess: true, help: "a test that passes once the service can be used" },
   ready_log: { type: pattern, keepsSuccess: true, help: "matches a line that the service prints once it can be used" },
   teardown: { type: text, text: "shell", keepsSuccess: true, help: "cleans up once its descendants have ended" },
+  refill: {
+    type: yesOrNo,
+    keepsSuccess: true,
+    help: "false says that a service or a set-up keeps its content when it is started anew",
+  },
   slots: { type: slotCount, keepsSuccess: true, help: "how many of the run's slots it takes" },
   tty: { type: yesOrNo, keepsSuccess: true, help: "false gives it pipes for its output, and nothing on stdin" },
   foreach: { type: axes, text: "plain", help: "names and their values; it runs once for each combination" },

@@ -5,6 +5,7 @@ import { TeaError } from "../../text/diagnostic.ts";
 import { shownLabel } from "../../text/formats/label-text.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { counted, quoted } from "../faults.ts";
+import { oncePerPlan } from "../graph.ts";
 import { MAX_EDGES } from "../limits.ts";
 import type { Instance, Job, Plan, PlanNode } from "../plan.ts";
 import { withoutTeardowns } from "../teardowns.ts";
@@ -36,7 +37,7 @@ export function withValues(text: string, values: Item["values"]): string {
 }
 
 /** Equal for two instances that pair up, in whatever order their names are written. */
-export function pairingKey(node: PlanNode): string | undefined {
+function pairingKey(node: PlanNode): string | undefined {
   const values = instanceOf(node)?.values;
   return values && JSON.stringify([...values].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
@@ -61,6 +62,20 @@ export function groupsOf<T extends PlanNode>(nodes: readonly T[]): Map<string, T
   const groups = new Map<string, T[]>();
   for (const node of nodes) if (!groups.get(writtenId(node))?.push(node)) groups.set(writtenId(node), [node]);
   return groups;
+}
+
+/** The same for a whole plan. */
+export const groupsIn = oncePerPlan((nodes): ReadonlyMap<string, readonly PlanNode[]> => groupsOf(nodes));
+
+const pairsIn = oncePerPlan(
+  (nodes) => new Map(nodes.filter(instanceOf).map((node) => [writtenId(node) + pairingKey(node), node])),
+);
+
+/** The instance of the written node `of` that pairs up with this one. */
+export function partnerOf(plan: Plan, node: PlanNode, of: string): PlanNode | undefined {
+  const key = pairingKey(node);
+  const partner = key === undefined ? undefined : pairsIn(plan).get(of + key);
+  return partner && (isDropped(node) || !isDropped(partner)) ? partner : undefined;
 }
 
 function refuseTwins(nodes: readonly PlanNode[]): void {
@@ -89,15 +104,10 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
   const writtenIds = new Map(plan.nodes.map((node) => [node.id, writtenId(node)]));
   const written = (id: string) => writtenIds.get(id) ?? id;
   const groups = new Map([...groupsOf(placed)].map(([id, nodes]) => [id, nodes.map((node) => node.id)]));
-  const partners = new Map(placed.filter(instanceOf).map((node) => [writtenId(node) + pairingKey(node), node]));
   const phaseSizes = new Map<number, number>();
   let edges = 0;
   const nodes = placed.map((node): PlanNode => {
-    const key = pairingKey(node);
-    const standingFor = (id: string) => {
-      const partner = key && partners.get(id + key);
-      return partner && (isDropped(node) || !isDropped(partner)) ? partner.id : (groups.get(id) ?? []);
-    };
+    const standingFor = (id: string) => partnerOf({ nodes: placed }, node, id)?.id ?? groups.get(id) ?? [];
     const needs = [...new Set(node.needs.map(written))].flatMap(standingFor);
     edges += needs.length;
     if (edges > MAX_EDGES)
@@ -114,8 +124,8 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
 }
 
 /** For a NODE argument or a stored id: each id of a whole `foreach` node gives way to all that stand for it. */
-export function withInstances({ nodes }: Plan, ids: readonly string[]): string[] {
-  const groups = groupsOf(nodes);
+export function withInstances(plan: Plan, ids: readonly string[]): string[] {
+  const groups = groupsIn(plan);
   return ids.flatMap((id) => groups.get(id)?.map((node) => node.id) ?? id);
 }
 

@@ -116,6 +116,21 @@ function bindingOf(name: string, { input, outputsOf }: Scope): Binding | undefin
   return undefined;
 }
 
+/** The placeholders that a text uses, by name. Without `shell` it is plain text. */
+export function bindingsIn(text: string, scope: Scope, shell?: { readonly program: string | undefined }) {
+  const bindings = shell ? readDirectly(text, scope) : new Map<string, Binding>();
+  if (!text.includes("{{")) return bindings;
+  const resolve = resolver(scope);
+  const names = shell
+    ? findSlots(text, isPosixShell(shell.program), (name) => resolve(name) !== undefined)?.map(({ name }) => name)
+    : [...text.matchAll(PLACEHOLDER)].map(([, name = ""]) => name.trim());
+  for (const name of names ?? []) {
+    const binding = resolve(name);
+    if (binding) bindings.set(name, binding);
+  }
+  return bindings;
+}
+
 export function placeholderNames(input: Input): string[] {
   return [...NODE_VARIABLES.keys(), ...Object.keys(input)];
 }

@@ -1,7 +1,8 @@
 // Whether a requirement may be run, and which of its runs is to go on.
 
 import { RunIsControlled } from "../../run/control/take-over.ts";
-import { RUN_ID, shortId } from "../../run/model/run-id.ts";
+import { shortId } from "../../run/model/commands.ts";
+import { RUN_ID } from "../../run/model/events.ts";
 import type { Context } from "../../run/store/context.ts";
 import { storedRunFolder } from "../../run/store/find-run.ts";
 import { isLive, type ObservedRun, observeRun } from "../../run/store/observe.ts";

@@ -1,6 +1,6 @@
 // Makes a requirement follow its run: ticks and progress, WAITING for a question, and BLOCKED for a failure.
 
-import { shortId } from "../../run/model/run-id.ts";
+import { shortId } from "../../run/model/commands.ts";
 import {
   failsTheRun,
   isFinal,

@@ -3,86 +3,131 @@
 import { resolve } from "node:path";
 import { executorFor } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
+import { FIRST_KEYS, type TaskKeys } from "../../mailbox/messages.ts";
+import { type AddedVariables, addedVariables } from "../../plan/dotenv.ts";
 import { itemValuesOf } from "../../plan/foreach/instances.ts";
-import { scopeOf } from "../../plan/inner/scope.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
-import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
+import { hasGenerates, isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
 import { thisTea } from "../../system/processes/this-tea.ts";
-import { digest } from "../../task/task.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
-import { outputsFor } from "../model/lists.ts";
-import { targetOf } from "../model/set-ups.ts";
-import type { NodeState, RunState } from "../model/state.ts";
-import { requireLiveAttempt, unfinishedAttempts, wasHeldAtGate } from "../model/state.ts";
+import { targetOf, undoScope } from "../model/leases.ts";
+import { inputOf, nodeScope } from "../model/lists.ts";
+import {
+  type Lease,
+  type NodeState,
+  type RunState,
+  requireLiveAttempt,
+  unfinishedAttempts,
+  wasHeldAtGate,
+} from "../model/state.ts";
+import { differing, variablesBasis } from "../results/basis.ts";
+import { goesOnFrom, hasLostItsGround, hasSameCondition } from "../results/carry-over.ts";
+import type { Checker } from "../results/checker.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
-import type { AddedVariables } from "./node-variables.ts";
-import { addedVariables } from "./node-variables.ts";
 import { unattendedVariables } from "./unattended.ts";
 
 export class NodeLaunches {
-  private readonly input: Mapping;
-
   constructor(
     private readonly state: RunState,
     private readonly folder: RunFolder,
     private readonly environment: Environment,
-  ) {
-    this.input = parseMapping(state.options.input);
-  }
+    private readonly checker: Checker,
+  ) {}
 
   /** Fills the attempt's mailbox with all that its wrapper reads. */
   prepare(node: NodeState, attempt: AttemptFiles): void {
-    const { attempts } = node;
-    // A teardown sees the names and values of its node.
-    const job = { ...(targetOf(this.state, node) ?? node).job, work: node.job.work };
+    const { state } = this;
     const { seat } = requireLiveAttempt(node);
-    const { mailbox } = attempt;
+    const [{ mailbox, window }, temp] = [attempt, new TempFolder(attempt.tempFolder)];
+    // A teardown has the name, the values and the variables that its set-up had. Only its text is the plan's.
+    const undone = targetOf(state, node)?.lease;
+    const { cwd, shell, env: envText, dotenv: files } = (undone ?? node).job.work;
+    const job = { ...(undone ?? node).job, work: { ...node.job.work, cwd, shell, env: envText, dotenv: files } };
+    const kept = undone && temp.keptEnvironmentOf(undone.attempt.window);
     mailbox.create();
-    const basis = attempts.at(-1)?.basis;
-    const earlier = unfinishedAttempts(node).map((each) => ({ window: each.window, goesOn: each.basis === basis }));
-    if (earlier.length > 0) mailbox.write("earlier", earlier);
-    const outputsOf = (id: string) => outputsFor(this.state, job, id);
-    const texts = new NodeTexts(job, scopeOf(job, { input: this.input, outputsOf }), mailbox, this.environment);
-    const { env, dotenv, fault } = this.addedTo(job, texts);
+    const keys = this.carryOver(node, mailbox);
+    const texts = new NodeTexts(
+      job,
+      undone ? undoScope(state, undone) : nodeScope(state, job),
+      mailbox,
+      this.environment,
+    );
+    const { env, dotenv, fault } = kept ? { env: {}, dotenv: {}, fault: undefined } : this.addedTo(job, texts, undone);
     const added = Object.keys({ ...dotenv, ...env });
-    const environment = { ...dotenv, ...this.environment, ...env };
-    const steps: Step[] = fault ? [{ kind: "fail", message: fault }] : this.stepsOf(node, texts, attempt, added);
-    const secretsFile =
-      added.length > 0 ? new TempFolder(attempt.tempFolder).writeEnvironmentOf(attempt.window, environment) : undefined;
+    const environment = { ...dotenv, ...this.environment, ...env, ...kept };
+    if (job.work.teardown !== undefined && node.lease) temp.keepEnvironmentOf(node.lease.attempt.window, environment);
+    const steps: Step[] = fault ? [{ kind: "fail", message: fault }] : this.stepsOf(node, texts, attempt, added, keys);
+    const secretsFile = added.length > 0 || kept ? temp.writeEnvironmentOf(window, environment) : undefined;
     const variables = {
-      ...(this.state.options.ask === "never" && unattendedVariables(environment)),
+      ...(state.options.ask === "never" && unattendedVariables(environment)),
       ...exportable(env),
       ...texts.variables,
       TEA_RUN_ID: attempt.runId,
       TEA_NODE: job.id,
       TEA_LABEL: job.label,
-      TEA_ATTEMPT: String(attempts.length),
+      TEA_ATTEMPT: String(node.attempts.length),
       TEA_SLOT: String(seat.slot),
       TEA_POOL_SLOT: String(seat.pool?.slot ?? ""),
       TEA_OUTPUT: mailbox.path("output"),
       TEA_MAILBOX: mailbox.folder,
-      TEA_ASK: this.state.options.ask,
+      TEA_ASK: state.options.ask,
       TEA_STATE_DIR: this.folder.stateFolder,
       [TAGS_VARIABLE]: tagsWith(tagOf(attempt), this.environment),
     };
     mailbox.write("launch", launchScript({ cwd: this.cwdOf(job), steps, variables, secretsFile }));
   }
 
-  private addedTo(job: Job, texts: NodeTexts): AddedVariables & { fault?: string | undefined } {
+  /** Tells the tasks and the runs inside the attempt what they may go on from. */
+  private carryOver(node: NodeState, mailbox: Mailbox): TaskKeys {
+    const [{ window }, before] = [requireLiveAttempt(node), node.attempts.at(-2)];
+    // Steps may be left of a node of the same name, which the plan has lost and gained again.
+    if (!before) return { ...FIRST_KEYS, version: window };
+    const hasProducts = (job: Job) => hasGenerates(job.work) && !this.checker.missingProduct(job);
+    const goesOn = (earlier: typeof before) => goesOnFrom(this.state, node, earlier, hasProducts);
+    const unfinished = unfinishedAttempts(node);
+    const lastBreak = unfinished.findLastIndex((earlier) => !goesOn(earlier));
+    mailbox.write(
+      "earlier",
+      unfinished.map((earlier, index) => ({ window: earlier.window, goesOn: index > lastBreak })),
+    );
+    const last = this.folder.mailbox(before.window);
+    const { version, basis }: TaskKeys = last.read("keys") ?? {
+      ...FIRST_KEYS,
+      ...JSON.parse(last.read("task.json") ?? "{}"),
+    };
+    const keys = {
+      version: goesOn(before) ? version : window,
+      basis: basis + Number(hasLostItsGround(this.state, node, before)),
+    };
+    mailbox.write("keys", keys);
+    return keys;
+  }
+
+  private addedTo(
+    job: Job,
+    texts: NodeTexts,
+    undone: Lease | undefined,
+  ): AddedVariables & { fault?: string | undefined } {
     try {
-      return { ...addedVariables(job, this.state.start, (text) => texts.plain(text)), fault: texts.fault };
+      const added = addedVariables(job, this.state.start, (text) => texts.plain(text));
+      // Nothing that lasts may hold the values of a dotenv file, so once the run has ended they can only be compared.
+      const had = undone?.attempt.basis.variable_names;
+      const now = undone && variablesBasis(undone.job, added, this.environment).variable_names;
+      const changed = had && differing(had, now).find((name) => !(name in added.env) && new Map(had).has(name));
+      const fault =
+        changed && `${changed} is not what it was when ${job.id} was set up. Put it back, or skip this teardown`;
+      return { ...added, fault: texts.fault ?? fault };
     } catch (error) {
       if (!(error instanceof TeaError)) throw error;
       return { env: {}, dotenv: {}, fault: texts.fault ?? error.message };
@@ -93,7 +138,13 @@ export class NodeLaunches {
     return resolve(this.state.start.cwd, work.cwd ?? ".");
   }
 
-  private stepsOf(node: NodeState, texts: NodeTexts, attempt: AttemptFiles, added: readonly string[]): Step[] {
+  private stepsOf(
+    node: NodeState,
+    texts: NodeTexts,
+    attempt: AttemptFiles,
+    added: readonly string[],
+    keys: TaskKeys,
+  ): Step[] {
     const { mailbox } = attempt;
     const { when, approve, tty, service, ready } = node.job.work;
     const wired = (command: string[]) => (tty === false ? withoutTerminal(command) : command);
@@ -101,13 +152,11 @@ export class NodeLaunches {
     if (when !== undefined) {
       const command = wired(texts.script("when", when));
       if (texts.fault) return [{ kind: "fail", message: texts.fault }];
-      const condition = digest(when, texts.variables);
-      mailbox.write("condition", condition);
-      if (!this.hasStartedOn(condition, node, mailbox)) steps.push({ kind: "condition", command });
+      if (!this.hasMetCondition(node)) steps.push({ kind: "condition", command });
     }
     if (approve !== undefined && !node.isApproved)
       steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
-    const command = this.commandOf(node, texts, mailbox);
+    const command = this.commandOf(node, texts, mailbox, keys);
     if (service)
       steps.push({ kind: "serve", test: ready === undefined ? undefined : texts.script("ready-test", ready) });
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
@@ -125,20 +174,14 @@ export class NodeLaunches {
   }
 
   /** A node that has started is not tested again: what it left half done could turn its failure into a skip. */
-  private hasStartedOn(condition: string, node: NodeState, own: Mailbox): boolean {
-    return unfinishedAttempts(node).some((attempt) => {
-      const { window, ended } = attempt;
-      const mailbox = this.folder.mailbox(window);
-      if (!mailbox.has("met") || wasHeldAtGate(attempt) || ended?.error?.startsWith("Rejected, with nobody to ask;"))
-        return false;
-      // The first release wrote no digest.
-      return mailbox.has("condition")
-        ? mailbox.read("condition") === condition
-        : mailbox.read("when") === own.read("when");
-    });
+  private hasMetCondition(node: NodeState): boolean {
+    return unfinishedAttempts(node).some(
+      (each) =>
+        this.folder.mailbox(each.window).has("met") && !wasHeldAtGate(each) && hasSameCondition(this.state, node, each),
+    );
   }
 
-  private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox): string[] | undefined {
+  private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox, keys: TaskKeys): string[] | undefined {
     const { work } = node.job;
     if (isOnlyAGate(work)) return undefined;
     const workflow = isTeardown(node.job) || work.service ? undefined : this.workflowOf(node.job, mailbox);
@@ -146,14 +189,17 @@ export class NodeLaunches {
     return [
       ...thisTea(),
       "node-task",
-      mailbox.write("task.json", JSON.stringify(taskOf(this.state, node, texts, workflow, this.folder))),
+      mailbox.write(
+        "task.json",
+        JSON.stringify({ ...taskOf(this.state, node, texts, workflow, this.folder), ...keys }),
+      ),
     ];
   }
 
   private workflowOf(job: Job, mailbox: Mailbox): string[] | undefined {
     const { workflow } = this.state.options;
     if (!workflow) return undefined;
-    const json = workflowInput(job.label, { ...this.input, ...itemValuesOf(job) });
+    const json = workflowInput(job.label, { ...inputOf(this.state.options), ...itemValuesOf(job) });
     return workflowCommand(workflow, isTooLong(json) ? `@${mailbox.write("input.json", json)}` : json, thisTea());
   }
 }

@@ -1,20 +1,20 @@
 // What `tea task` is told in a node's window, and the branches that worktrees merge into.
 
 import { resolve } from "node:path";
-import type { Receipt } from "../../mailbox/messages.ts";
+import type { Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { variableSources } from "../../plan/dotenv.ts";
 import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import type { Task } from "../../task/task.ts";
 import { branchAt } from "../../task/worktree/git.ts";
 import { shellQuote } from "../../text/shell/words.ts";
+import { shortId } from "../model/commands.ts";
 import type { RunOptions } from "../model/events.ts";
-import { shortId } from "../model/run-id.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
-import { variableSources } from "./node-variables.ts";
 
 /** Throws when a node cannot have its worktree. */
 export async function branchesOf(
@@ -43,22 +43,16 @@ export function taskOf(
   texts: NodeTexts,
   workflow: readonly string[] | undefined,
   folder: RunFolder,
-): Task {
+): Omit<Task, keyof TaskKeys> {
   const { id, work } = node.job;
   const filled = (name: keyof TaskSettings) => {
     const [value, kind] = [work[name], ATTRIBUTES[name].text];
     if (name === "command" && workflow) return workflow.map(shellQuote).join(" ");
     return kind && typeof value === "string" ? texts[kind](value) : value;
   };
-  filled("command");
-  filled("write_test");
-  // Taken here, so that it holds the values of those two steps alone.
-  const version = JSON.stringify([node.restarts, texts.variables, options.workflow]);
   return {
     ...Object.fromEntries(TASK_SETTINGS.map((name) => [name, filled(name)])),
     shell: work.shell,
-    version,
-    basis: node.upstreamReruns,
     name: id,
     home: start.cwd,
     identity: JSON.stringify([start.run_id, id]),

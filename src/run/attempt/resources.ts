@@ -15,8 +15,9 @@ import { Launcher } from "../../tmux/window/launcher.ts";
 import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { WRAPPER } from "../../tmux/window/wrapper.ts";
-import { shortId } from "../model/run-id.ts";
+import { shortId } from "../model/commands.ts";
 import { type Attempt, liveAttempts, type RunState } from "../model/state.ts";
+import type { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 
 export function sessionOf(runId: string, server: Server, name: string): Session {
@@ -133,4 +134,17 @@ export class RunResources {
     this.temp.create(this.folder.path, this.environment, limitsScript());
     this.poller.watchFolder(this.temp.path);
   }
+}
+
+/** A run of which this process is the controller: it has the lock, and the journal is open for writing. */
+export interface OpenRun {
+  readonly journal: JournalWriter;
+  readonly resources: RunResources;
+}
+
+/** Lets another controller have it. A process that ends does so anyway. */
+export function releaseRun({ journal, resources }: OpenRun): void {
+  journal.close();
+  resources.poller.close();
+  resources.folder.lock.release();
 }

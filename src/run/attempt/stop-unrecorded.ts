@@ -6,8 +6,8 @@ import { sendSignal } from "../../system/processes/process-tree.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import type { Attempt, RunState } from "../model/state.ts";
-import { attemptFilesOf } from "../store/attempt-files.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { attemptFilesOf } from "../store/run-folder.ts";
 
 const GRACE_SECONDS = 5;
 

@@ -16,14 +16,18 @@ import { awaitWholeLog } from "../../tmux/window/log-end.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState, RunState } from "../model/state.ts";
-import { NO_WINDOW, questionOf, workedMs } from "../model/state.ts";
+import { questionOf, workedMs } from "../model/state.ts";
 import { lastSeenBeforeResume } from "../model/timeline.ts";
-import { attemptFilesOf } from "../store/attempt-files.ts";
+import { Checker } from "../results/checker.ts";
+import { loadRun } from "../store/find-run.ts";
+import { RunFollower } from "../store/follow.ts";
+import { cancelRuns, innerFoldersOf, runsLeftInside } from "../store/inner-runs.ts";
 import { nextMailboxEvent } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
-import { lastOutputAt } from "../store/quiet.ts";
+import { attemptFilesOf, lastOutputAt } from "../store/run-folder.ts";
+import { NodeLaunches } from "./node-launch.ts";
 import { watchReadyLog } from "./ready-log.ts";
-import type { Supervision } from "./supervision.ts";
+import type { OpenRun } from "./resources.ts";
 import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
 import { REACTIONS } from "./supervisor-states.ts";
 
@@ -33,13 +37,62 @@ const EXIT_FILE_PATIENCE_MS = 1000;
 
 const AS_HAPPENING: Record<Ending["kind"], Happening> = { exited: "exit", lost: "loss", timeout: "timeout" };
 
+const MAX_RELAUNCHES = 2;
+
+/** What the supervisors of one run share. It is the controller's `Runner`. */
+export class Supervision {
+  readonly checker: Checker;
+  readonly launches: NodeLaunches;
+  private readonly relaunches = new Map<NodeState, number>();
+
+  /** `killNow` aborts when the user will not wait for a grace period. */
+  constructor(
+    readonly run: OpenRun,
+    readonly killNow?: AbortSignal,
+  ) {
+    const { folder, environment } = run.resources;
+    this.checker = new Checker(run.journal.state, { stateFolder: folder.stateFolder, environment });
+    this.launches = new NodeLaunches(run.journal.state, folder, environment, this.checker);
+  }
+
+  /** `step` makes a change that the scheduler must follow up. */
+  supervisorOf(node: NodeState, attempt: Attempt, step: Step = (change) => change()): Supervisor {
+    return new Supervisor(this, node, attempt, step);
+  }
+
+  /** Whether a node whose window failed to open should get another. */
+  mayRelaunch(node: NodeState): boolean {
+    const count = (this.relaunches.get(node) ?? 0) + 1;
+    this.relaunches.set(node, count);
+    return count <= MAX_RELAUNCHES;
+  }
+
+  /** Returns whether nothing is left. A teardown that a cancel has just seen fail is not tried once more. */
+  async closeInnerRuns(): Promise<boolean> {
+    const [{ state }, { folder, environment }] = [this.run.journal, this.run.resources];
+    const open = runsLeftInside(folder, state).filter((inner) => !inner.state.end || !state.cancelledBy);
+    await cancelRuns(
+      open.map((inner) => inner.folder),
+      environment,
+      this.killNow,
+    );
+    return open.length === 0 || runsLeftInside(folder, state).length === 0;
+  }
+}
+
+type Step = (change: () => void) => void;
+
 export class Supervisor {
+  /** Aborts when there is no more time to read the files that the attempt has left. */
+  readonly hurry = new AbortController();
   private state: SupervisorState = "opening";
   private readonly run: RunState;
   private readonly files: AttemptFiles;
   private mailWatcher: FSWatcher | undefined;
   private stopWatchingLog: (() => void) | undefined;
   private hasWrapper = false;
+  /** This controller has seen it from its start. */
+  private isWatched = false;
   private deadlineReason: "timeout" | "stall" = "timeout";
   private knownJobs: Jobs | undefined;
   private settle = { resolve: () => {}, reject: (_error: unknown) => {} };
@@ -51,9 +104,10 @@ export class Supervisor {
     private readonly shared: Supervision,
     readonly node: NodeState,
     private readonly attempt: Attempt,
+    private readonly step: Step,
   ) {
-    this.run = shared.journal.state;
-    this.files = attemptFilesOf(shared.resources.folder, this.run, attempt.window);
+    this.run = shared.run.journal.state;
+    this.files = attemptFilesOf(shared.run.resources.folder, this.run, attempt.window);
   }
 
   get isToStop(): boolean {
@@ -79,6 +133,7 @@ export class Supervisor {
   handle(happening: Happening, exit?: Exit): void {
     // A command that ended before the cancel came keeps its result. Else a finished job would run again on a resume.
     const hasExited = happening === "cancel" && this.state !== "ended" && readExit(this.files);
+    if (happening === "cancel") this.hurry.abort();
     const reaction = REACTIONS[hasExited ? "closing" : this.state][happening];
     if (reaction) this.reactions[reaction](happening, exit);
   }
@@ -101,7 +156,7 @@ export class Supervisor {
 
   /** Not before the launch is prepared: the mailbox tells which executor has the attempt. */
   private get jobs(): Jobs {
-    this.knownJobs ??= this.shared.resources.jobsAt(executorOfAttempt(this.files.mailbox));
+    this.knownJobs ??= this.shared.run.resources.jobsAt(executorOfAttempt(this.files.mailbox));
     return this.knownJobs;
   }
 
@@ -110,14 +165,14 @@ export class Supervisor {
     this.state = state;
     this.mailWatcher?.close();
     this.stopWatchingLog?.();
-    this.shared.resources.poller.forget(this.files);
+    this.shared.run.resources.poller.forget(this.files);
     Promise.resolve().then(work).catch(this.settle.reject);
   }
 
   private async open(): Promise<void> {
-    const { resources, journal, launches } = this.shared;
+    const { resources, journal } = this.shared.run;
     resources.mendTempFolder();
-    launches.prepare(this.node, this.files);
+    this.shared.launches.prepare(this.node, this.files);
     // Without the sync, a power cut could lose a result after its dependents had begun, and it would run again.
     const beforeGate = () => this.node.job.needs.length > 0 && journal.syncResults();
     try {
@@ -141,8 +196,9 @@ export class Supervisor {
     }
     this.state = "running";
     this.hasWrapper = justOpened || pid !== undefined;
+    this.isWatched = justOpened;
     const onMail = () => this.handle("mail");
-    const { work } = this.node.job;
+    const work = { ...this.node.job.work, service: this.attempt.work.service };
     const onPoll = () => {
       onMail();
       if (work.stall) this.followRecord();
@@ -155,7 +211,7 @@ export class Supervisor {
       executorFor(work, this.run.options.executor).hasQueue;
     if (expectsMail)
       this.mailWatcher = tryWatch(this.files.mailbox.folder, (name) => isProgressFile(name) && onMail())?.unref();
-    this.shared.resources.poller
+    this.shared.run.resources.poller
       .wait(this.files, { pid, justOpened, onPoll })
       .then((ending) => this.handle(AS_HAPPENING[ending.kind], ending.kind === "exited" ? ending.exit : undefined))
       .catch(this.settle.reject);
@@ -165,10 +221,10 @@ export class Supervisor {
   }
 
   private watchService(): void {
-    const { ready_log } = this.node.job.work;
+    const { ready_log } = this.attempt.work;
     if (ready_log !== undefined && !this.attempt.isReady && this.state !== "stopping") {
       this.stopWatchingLog = watchReadyLog(this.files.log, ready_log, () =>
-        this.shared.step(() => {
+        this.step(() => {
           this.files.mailbox.write("matched", true);
           this.recordMail();
           this.followRecord();
@@ -176,24 +232,24 @@ export class Supervisor {
       );
     }
     // The scheduler may have wanted it stopped while its window was being found.
-    this.shared.step(() => undefined);
+    this.step(() => undefined);
   }
 
   private recordStop(happening: Happening): void {
     const reason = happening === "timeout" ? this.deadlineReason : happening === "cancel" ? happening : undefined;
     if (reason && this.attempt.stopping) this.barRetry();
-    else if (reason) this.shared.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
+    else if (reason) this.shared.run.journal.record({ type: "node_stopping", node: this.node.job.id, reason });
   }
 
   private barRetry(): void {
     const { stopping, isLast } = this.attempt;
     if (stopping !== "cancel" && !isLast && !this.run.cancelledBy)
-      this.shared.journal.record({ type: "node_last_attempt", node: this.node.job.id });
+      this.shared.run.journal.record({ type: "node_last_attempt", node: this.node.job.id });
   }
 
   private readMail(): void {
     if (!this.nextMail()) return;
-    this.shared.step(() => {
+    this.step(() => {
       this.recordMail();
       this.followRecord();
     });
@@ -204,7 +260,7 @@ export class Supervisor {
   }
 
   private recordMail(): void {
-    for (let event = this.nextMail(); event; event = this.nextMail()) this.shared.journal.record(event);
+    for (let event = this.nextMail(); event; event = this.nextMail()) this.shared.run.journal.record(event);
   }
 
   /** Goes between running and waiting, as the journal now has the attempt. */
@@ -218,7 +274,7 @@ export class Supervisor {
     if (open && !open.until && this.run.options.ask === "never") giveAnswer(mailbox, asked, safeAnswer(open));
     const deadline = this.state === "running" ? this.deadline() : undefined;
     this.deadlineReason = deadline?.reason ?? "timeout";
-    this.shared.resources.poller.setDeadline(this.files, deadline?.at);
+    this.shared.run.resources.poller.setDeadline(this.files, deadline?.at);
     this.jobs.reportWait(window, status === "queued" ? (job) => this.recordWait(job) : undefined);
   }
 
@@ -226,7 +282,7 @@ export class Supervisor {
     const { job } = this.attempt;
     if (this.state !== "waiting" || (job?.id === id && (reason ?? job.reason) === job.reason)) return;
     const event = { type: "node_queued", node: this.node.job.id, job_id: id, reason } as const;
-    this.shared.step(() => this.shared.journal.record(event));
+    this.step(() => this.shared.run.journal.record(event));
   }
 
   /** The earlier of its timeout and its stall. */
@@ -235,20 +291,23 @@ export class Supervisor {
     const { timeout = this.run.options.timeout, stall } = this.node.job.work;
     const now = Date.now();
     const timesOut = timeout ? now + timeout * 1000 - workedMs(this.attempt, now) : Infinity;
-    const stalls = stall ? lastOutputAt(this.attempt, this.shared.resources.folder) + stall * 1000 : Infinity;
+    const stalls = stall ? lastOutputAt(this.attempt, this.shared.run.resources.folder) + stall * 1000 : Infinity;
     if (stalls < timesOut) return { at: stalls, reason: "stall" };
     return timeout ? { at: timesOut, reason: "timeout" } : undefined;
   }
 
   private async stop(): Promise<void> {
-    const { journal, resources, killNow } = this.shared;
+    const [{ journal, resources }, { killNow }] = [this.shared.run, this.shared];
     // The reason is on disk before any signal. Else, after a crash, a command that answered TERM with 0 would pass.
     journal.sync();
     if (!this.files.mailbox.revoke()) {
       const seconds = this.run.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
       // The job first: a signal to what submitted it would kill it with no grace, or leave it running.
       await this.jobs.stop(this.files, killNow);
-      await stopAttempt(this.files, { seconds, killNow });
+      await stopAttempt(this.files, { seconds, killNow, isPutOff: this.innerStop() });
+      // One whose tea was killed, or never heard of the stop, has yet to undo what it has set up.
+      const open = innerFoldersOf(resources.folder, [this.attempt]).filter((inner) => !loadRun(inner).state.end);
+      await cancelRuns(open, resources.environment, killNow);
       // With its command gone, the wrapper writes an exit file at once, and then the end of the log.
       const waiting = resources.poller.wait(this.files, { pid: await findWrapper(this.files), justOpened: false });
       resources.poller.setDeadline(this.files, Date.now() + EXIT_FILE_PATIENCE_MS);
@@ -259,24 +318,36 @@ export class Supervisor {
     await this.close(undefined);
   }
 
+  /** Tells whether a run inside the attempt is being stopped by its own tea, whose teardowns may take any time. */
+  private innerStop(): () => Promise<boolean> {
+    const runs = innerFoldersOf(this.shared.run.resources.folder, [this.attempt]).map((each) => new RunFollower(each));
+    return async () => {
+      for (const inner of runs) {
+        inner.catchUp();
+        if (inner.state.cancelledBy && (await inner.folder.lock.owner())) return true;
+      }
+      return false;
+    };
+  }
+
   private closeWindow(): Promise<void> {
-    return this.shared.resources.launcher.close(({ window }) => window === this.files.window);
+    return this.shared.run.resources.launcher.close(({ window }) => window === this.files.window);
   }
 
   private async closeUnstarted(trouble: string): Promise<void> {
-    const { journal, resources } = this.shared;
+    const { journal, resources } = this.shared.run;
     await this.closeWindow();
     await resources.launcher.release(this.files, false);
     const event = completion(this.run, this.node, this.files, undefined, Date.now());
     if (this.attempt.stopping) journal.record(event);
     else if (this.shared.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node: event.node });
-    else journal.record({ ...event, error: `${NO_WINDOW}: ${trouble}` });
+    else journal.record({ ...event, cause: "no_window", error: `Could not open its window: ${trouble}` });
     this.state = "ended";
     this.settle.resolve();
   }
 
   private async close(exit: Exit | undefined): Promise<void> {
-    const { journal, resources } = this.shared;
+    const { journal, resources } = this.shared.run;
     const { files, jobs } = this;
     this.state = "closing";
     if (exit) await awaitWholeLog(files, exit.at);
@@ -291,7 +362,7 @@ export class Supervisor {
     const seenAt = exit || this.attempt.stopping ? undefined : lastSeenBeforeResume(this.run, this.attempt, Date.now());
     const lostAt = seenAt ? Math.max(seenAt, lastOutputAt(this.attempt, resources.folder)) : Date.now();
     const event = completion(this.run, this.node, files, exit, exit?.at ?? lostAt);
-    journal.record(this.shared.freshness.ended(this.node, event));
+    journal.record(await this.shared.checker.end(this.node, event, this.hurry.signal, !this.isWatched));
     this.state = "ended";
     rmSync(exitFileOf(files), { force: true });
     await resources.launcher.release(files, resources.keepsWindow(this.attempt));

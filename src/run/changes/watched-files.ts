@@ -10,7 +10,7 @@ import { listingFolder } from "../../plan/foreach/instances.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
-import { filesMatching, globsOf, type NodeGlobs } from "../freshness/node-globs.ts";
+import { filesMatching, globsOf, type NodeGlobs } from "../files/globs.ts";
 import type { Context } from "../store/context.ts";
 
 /** By absolute path. A file that is missing has none. */

@@ -5,9 +5,9 @@ import { writeOutput } from "../../system/files/write-output.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { plural } from "../../text/printable.ts";
-import type { OpenRun } from "../attempt/open-run.ts";
-import { releaseRun } from "../attempt/open-run.ts";
+import { type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stopUnrecorded } from "../attempt/stop-unrecorded.ts";
+import { Supervision } from "../attempt/supervisor.ts";
 import { commandFor } from "../model/commands.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
 import type { RunState } from "../model/state.ts";
@@ -67,7 +67,7 @@ export class ActiveRun {
       const store = new RunStore(this.folder.stateFolder);
       // The node may have run `git clean`.
       journal.subscribe(({ type }) => type === "node_complete" && store.restoreLink(this.folder.runId));
-      const controller = new Controller(this.run, killNow);
+      const controller = new Controller(journal, new Supervision(this.run, killNow));
       this.controller = controller;
       if (this.cancelledBy) controller.cancel(this.cancelledBy);
       const ended = controller.run();

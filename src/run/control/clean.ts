@@ -9,7 +9,7 @@ import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
 import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
 import { commandFor } from "../model/commands.ts";
 import type { EventOf } from "../model/events.ts";
-import { owedTeardowns } from "../model/set-ups.ts";
+import { owedTeardowns } from "../model/leases.ts";
 import type { RunState } from "../model/state.ts";
 import { liveAttempts } from "../model/state.ts";
 import type { Context } from "../store/context.ts";

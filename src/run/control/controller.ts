@@ -1,104 +1,116 @@
 // Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
 
 import { isTeardown } from "../../plan/teardowns.ts";
-import type { OpenRun } from "../attempt/open-run.ts";
-import type { Supervision } from "../attempt/supervision.ts";
-import { supervisionOf } from "../attempt/supervision.ts";
-import { Supervisor } from "../attempt/supervisor.ts";
-import { Lister } from "../foreach/lister.ts";
-import type { EventOf } from "../model/events.ts";
-import { isServing } from "../model/set-ups.ts";
-import { liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "../model/state.ts";
+import { EXIT } from "../../text/diagnostic.ts";
+import type { Supervisor } from "../attempt/supervisor.ts";
+import type { EventOf, RunEvent } from "../model/events.ts";
+import { isServing } from "../model/leases.ts";
+import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 import { activeSeconds } from "../model/timeline.ts";
 import { verdictOf } from "../model/verdict.ts";
-import { endsANode, Scheduler } from "../schedule/scheduler.ts";
+import type { Checker } from "../results/checker.ts";
+import { listBefore, makeList } from "../results/lister.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
-import { eventsFor } from "./decision-event.ts";
-import type { ControllerRequest, Reply, SteeringRequest } from "./requests/requests.ts";
-import { ACCEPTED, refusalOf, steeringEvent } from "./requests/requests.ts";
+import { Decisions } from "./decisions.ts";
+import { ACCEPTED, type ControllerRequest, idsToActOn, type Reply, refusalOf } from "./requests/requests.ts";
+import { steeringEventOf } from "./revise.ts";
 
 const LONGEST_SLEEP_MS = 60_000;
 
+/** A scheduler cannot take back that a node has ended, so it is replaced after these. */
+const UPHEAVALS: readonly RunEvent["type"][] = ["expand", "retry", "skip", "refill"];
+/** After these, no file can have changed. */
+const WITHOUT_WORK: readonly RunEvent["type"][] = ["node_up_to_date", "node_kept", "phase_start"];
+
+type Supervised = Pick<Supervisor, "node" | "launch" | "adopt" | "handle" | "isToStop" | "isRunning">;
+
+/** All that a controller knows about running, so that most of its tests start no process. */
+export interface Runner {
+  readonly checker: Checker;
+  readonly killNow?: AbortSignal | undefined;
+  supervisorOf(node: NodeState, attempt: Attempt, step: (change: () => void) => void): Supervised;
+  /** Ends the runs that nodes have left inside them, and tells whether nothing is left of those. */
+  closeInnerRuns(): Promise<boolean>;
+}
+
 export class Controller {
-  private readonly journal: JournalWriter;
   private readonly state: RunState;
-  private scheduler: Scheduler;
-  private readonly lister: Lister;
-  private readonly supervision: Supervision;
-  private readonly supervisors = new Set<Supervisor>();
+  private decisions: Decisions;
+  private stopReading = new AbortController();
+  private readonly supervisors = new Set<Supervised>();
   private alarm: NodeJS.Timeout | undefined;
+  private isEnding = false;
   private readonly outcome: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
 
-  constructor(run: OpenRun, killNow: AbortSignal | undefined) {
-    this.journal = run.journal;
-    this.state = run.journal.state;
-    this.supervision = { ...supervisionOf(run, killNow), step: (change) => this.step(change) };
-    this.scheduler = new Scheduler(this.state);
-    this.lister = new Lister(this.journal);
-    this.journal.subscribe((event) => {
-      if (event.type === "expand") this.scheduler = new Scheduler(this.state);
-      else this.scheduler.observe(event);
+  constructor(
+    private readonly journal: Pick<JournalWriter, "state" | "subscribe" | "record" | "recordAll" | "sync">,
+    private readonly runner: Runner,
+  ) {
+    this.state = journal.state;
+    this.decisions = this.decideAnew();
+    journal.subscribe((event) => {
+      if (!WITHOUT_WORK.includes(event.type)) runner.checker.lookAgain();
+      if (UPHEAVALS.includes(event.type)) this.decisions = this.decideAnew();
+      else this.decisions.scheduler.observe(event);
     });
     this.outcome = new Promise((resolve, reject) => {
       this.settle = { resolve, reject };
     });
     for (const { node } of liveAttempts(this.state)) this.supervise(node, "adopt");
-    killNow?.addEventListener("abort", () => this.state.cancelledBy && this.cancel(this.state.cancelledBy));
+    runner.killNow?.addEventListener("abort", () => this.state.cancelledBy && this.cancel(this.state.cancelledBy));
   }
 
   /** Rejects when the run cannot be recorded. Nodes are then left as they are. */
   run(): Promise<void> {
     this.step(() => undefined);
-    return this.outcome;
+    return this.outcome.finally(() => this.stopReading.abort());
   }
 
   cancel(by: EventOf<"cancel">["by"]): void {
     this.step(() => {
       if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
-      this.scheduler.isHurried = this.supervision.killNow?.aborted === true;
+      this.stopReading.abort();
+      const isHurried = this.runner.killNow?.aborted === true;
+      this.decisions.scheduler.isHurried = isHurried;
       // The scheduler stops a service once its users have ended, since their teardowns may need it.
-      const isSpared = (node: NodeState) => !this.scheduler.isHurried && (isTeardown(node.job) || isServing(node));
+      const isSpared = (node: NodeState) => !isHurried && (isTeardown(node.job) || isServing(node));
       for (const supervisor of this.supervisors) if (!isSpared(supervisor.node)) supervisor.handle("cancel");
     });
   }
 
   /** What it accepts is on disk by the time that it replies. Undefined when it cannot record any more. */
-  handle(request: ControllerRequest, id: string): Reply | undefined {
+  async handle(request: ControllerRequest, id: string): Promise<Reply | undefined> {
     // An earlier controller recorded it, and died before it could reply.
     if (this.state.requests.has(id)) return ACCEPTED;
-    const refusal = refusalOf(this.state, request);
-    if (refusal) return refusal;
-    if (request.type !== "cancel") this.steer(request, id);
+    const eventNow =
+      request.type === "cancel" ? undefined : await steeringEventOf(this.state, request, id, this.runner.checker);
+    const event = eventNow?.() ?? refusalOf(this.state, request);
+    if (event && "isAccepted" in event) return event;
+    if (event) this.step(() => this.journal.record(event));
     else if (request.node === undefined) this.cancel("request");
-    else this.cancelNode(nodeOf(this.state, request.node));
-    this.step(() => this.journal.sync());
+    else this.step(() => cancelNodes(this.journal, request, (node) => this.supervisorOf(node)?.handle("cancel")));
+    this.step(() => {
+      for (const supervisor of this.supervisors) if (supervisor.isToStop && event) supervisor.handle("withdrawal");
+      this.journal.sync();
+    });
     return this.settle || this.state.end ? ACCEPTED : undefined;
   }
 
-  private steer(request: SteeringRequest, id: string): void {
-    this.step(() => {
-      this.journal.record(steeringEvent(this.state, request, id));
-      if (request.node === undefined) return;
-      // Nodes that had ended are pending again, which a scheduler cannot take back.
-      this.scheduler = new Scheduler(this.state);
-      for (const supervisor of this.supervisors) if (supervisor.isToStop) supervisor.handle("withdrawal");
-    });
-  }
-
-  private cancelNode(node: NodeState): void {
-    this.step(() => {
-      if (node.progress.status === "pending") this.journal.record({ type: "node_cancelled", node: node.job.id });
-      else this.supervisorOf(node)?.handle("cancel");
-    });
+  private decideAnew(): Decisions {
+    this.stopReading.abort();
+    this.stopReading = new AbortController();
+    const step = (change: () => void) => this.decisions === decisions && this.step(change, false);
+    const decisions: Decisions = new Decisions(this.state, this.runner.checker, step, this.stopReading.signal);
+    return decisions;
   }
 
   /** Every change goes through here, and is followed by whatever it makes possible. */
-  private step(change: () => void): void {
+  private step(change: () => void, hasTimePassed = true): void {
     if (!this.settle) return;
     try {
+      if (hasTimePassed) this.runner.checker.lookAgain();
       change();
-      this.supervision.freshness.lookAgain();
       while (this.advance());
     } catch (error) {
       this.fail(error);
@@ -113,23 +125,23 @@ export class Controller {
 
   /** Returns whether there may be more to decide at once. */
   private advance(): boolean {
+    const { state, journal } = this;
     // A service that has ended by itself has failed, and a stop would make a success of that.
-    const decisions = this.scheduler
+    const decisions = this.decisions.scheduler
       .decide(Date.now())
       .filter((decision) => decision.kind !== "release" || this.supervisorOf(decision.node)?.isRunning);
-    if (this.lister.expandFor(decisions)) return true;
-    const events = decisions.flatMap((decision) => this.supervision.freshness.instead(eventsFor(this.state, decision)));
-    this.journal.recordAll(events);
     const starting = decisions.flatMap((decision) => (decision.kind === "start" ? decision.node : []));
-    const isOver = this.supervisors.size === 0 && starting.length === 0 && this.state.byStatus.pending.size === 0;
-    if (isOver)
-      this.journal.record({
-        type: "complete",
-        ...verdictOf(this.state),
-        elapsed: activeSeconds(this.state, Date.now()),
-      });
+    const [toList] = starting.flatMap((node) => listBefore(state, node) ?? []);
+    if (toList) {
+      makeList(state, toList, (event) => journal.record(event));
+      // An instance must not outlast the record of it in a power cut.
+      journal.sync();
+      return true;
+    }
+    const events = this.decisions.eventsFor(decisions);
+    journal.recordAll(events);
     // An answer is on disk before its node goes on. Else a power cut could bring its question back.
-    if (isOver || decisions.some(({ kind }) => kind === "continue")) this.journal.sync();
+    if (decisions.some(({ kind }) => kind === "continue")) journal.sync();
     for (const decision of decisions) {
       if (decision.kind === "continue") this.supervisorOf(decision.node)?.handle("slot");
       if (decision.kind === "withdraw" || decision.kind === "release")
@@ -137,28 +149,58 @@ export class Controller {
     }
     for (const node of starting) this.supervise(node, "launch");
     clearTimeout(this.alarm);
-    const { wakeAt } = this.scheduler;
-    if (isOver) {
-      this.settle?.resolve();
-      this.settle = undefined;
-    } else if (wakeAt !== undefined) {
+    const { wakeAt } = this.decisions.scheduler;
+    if (this.isOver) this.end().catch((error) => this.fail(error));
+    else if (wakeAt !== undefined)
       this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
-    }
-    return !isOver && (decisions.some(endsANode) || events.some(({ type }) => type === "node_up_to_date"));
+    // A node that has ended without an attempt may be the last user of a set-up, or the last that another waits for.
+    return !this.isOver && events.some(({ type }) => !["node_start", "node_queued", "phase_start"].includes(type));
   }
 
-  private supervisorOf(node: NodeState): Supervisor | undefined {
+  private get isOver(): boolean {
+    return this.supervisors.size === 0 && this.state.byStatus.pending.size === 0;
+  }
+
+  private async end(): Promise<void> {
+    if (this.isEnding) return;
+    this.isEnding = true;
+    // After a failure, a resume goes on with the runs inside its nodes.
+    const isClear = verdictOf(this.state).status === "failed" || (await this.runner.closeInnerRuns());
+    this.isEnding = false;
+    if (!this.isOver || !this.settle) return;
+    const verdict = verdictOf(this.state);
+    const spoilt =
+      verdict.status === "succeeded" && !isClear && ({ status: "failed", exit_code: EXIT.failure } as const);
+    this.journal.record({ type: "complete", ...verdict, ...spoilt, elapsed: activeSeconds(this.state, Date.now()) });
+    this.journal.sync();
+    this.settle.resolve();
+    this.settle = undefined;
+  }
+
+  private supervisorOf(node: NodeState): Supervised | undefined {
     return [...this.supervisors].findLast((supervisor) => supervisor.node === node);
   }
 
   private supervise(node: NodeState, how: "launch" | "adopt"): void {
     const attempt = liveAttempt(node);
     if (!attempt) return;
-    const supervisor = new Supervisor(this.supervision, node, attempt);
+    const supervisor = this.runner.supervisorOf(node, attempt, (change) => this.step(change));
     this.supervisors.add(supervisor);
     supervisor[how]().then(
       () => this.step(() => this.supervisors.delete(supervisor)),
       (error) => this.fail(error),
     );
   }
+}
+
+/** Those that have not started are cancelled first and in one write, or the end of one would let the next start. */
+export function cancelNodes(
+  journal: Pick<JournalWriter, "state" | "recordAll">,
+  request: ControllerRequest,
+  stop: (node: NodeState) => void,
+): void {
+  const nodes = idsToActOn(journal.state, request).flatMap((id) => journal.state.nodes.get(id) ?? []);
+  const live = nodes.filter(liveAttempt);
+  journal.recordAll(nodes.flatMap((node) => (liveAttempt(node) ? [] : { type: "node_cancelled", node: node.job.id })));
+  live.forEach(stop);
 }

@@ -4,8 +4,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { readProcesses } from "../../system/processes/process-table.ts";
 import { thisTea } from "../../system/processes/this-tea.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import type { OpenRun } from "../attempt/open-run.ts";
-import { shortId } from "../model/run-id.ts";
+import type { OpenRun } from "../attempt/resources.ts";
+import { shortId } from "../model/commands.ts";
 
 const POLL_MS = 10;
 

@@ -3,20 +3,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Mailbox } from "../../mailbox/mailbox.ts";
-import type { InnerRun } from "../../mailbox/messages.ts";
 import { digest } from "../../task/task.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun, storedRunFolder } from "../store/find-run.ts";
+import { innerRunsIn } from "../store/inner-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { cancelAndWait } from "./requests/send-request.ts";
-
-function* innerRunsOf(mailbox: Mailbox<"guest">): Generator<InnerRun> {
-  for (let number = 1; ; number++) {
-    const run = mailbox.read(`inner-${number}`);
-    if (!run) return;
-    yield run;
-  }
-}
 
 export class InnerRuns {
   private constructor(
@@ -33,8 +25,8 @@ export class InnerRuns {
   }
 
   /** Call it before any node of a new run starts. */
-  note(runId: string): void {
-    this.mailbox.post("inner", { key: this.key, runId });
+  note(runId: string): number {
+    return this.mailbox.post("inner", { key: this.key, runId, stateFolder: this.context.stateFolder });
   }
 
   /** The run of an earlier attempt that is to go on. Those that are not, it stops. */
@@ -42,7 +34,7 @@ export class InnerRuns {
     // A task's test judges the code as it is now, so none of its earlier results may stand.
     const isAnew = startsAnew || this.context.environment.TEA_STEP === "test";
     const earlier = (this.mailbox.read("earlier") ?? []).flatMap(({ window, goesOn }) => {
-      const runs = [...innerRunsOf(new Mailbox(join(dirname(this.mailbox.folder), window)))];
+      const runs = [...innerRunsIn(new Mailbox(join(dirname(this.mailbox.folder), window)))];
       return runs.flatMap(({ key, runId }) => (key === this.key ? { runId, goesOn: goesOn && !isAnew } : []));
     });
     const toCarryOn = new Set(earlier.filter(({ goesOn }) => goesOn).map(({ runId }) => runId));
@@ -56,8 +48,8 @@ export class InnerRuns {
 
   /** A command may start the same plan several times, also side by side. Each start gets a run of its own. */
   private claim(runId: string): boolean {
-    const firstClaim = () => [...innerRunsOf(this.mailbox)].findIndex((run) => run.runId === runId) + 1;
-    return firstClaim() === 0 && this.mailbox.post("inner", { key: this.key, runId }) === firstClaim();
+    const firstClaim = () => [...innerRunsIn(this.mailbox)].findIndex((run) => run.runId === runId) + 1;
+    return firstClaim() === 0 && this.note(runId) === firstClaim();
   }
 
   private async stop(runId: string): Promise<void> {

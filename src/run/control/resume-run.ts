@@ -1,43 +1,33 @@
-// Carries a stored run on, with its plan as it is now.
+// Carries a stored run on with its plan as it is now: by a resume or, while it has a controller, by a retry.
 
 import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
 import { RunBudget } from "../../mailbox/run-budget.ts";
-import { findNamed, jobsIn } from "../../plan/find-node.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
+import { skippedIds } from "../../plan/selection.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
-import type { Diagnostic } from "../../text/diagnostic.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import type { Mapping } from "../../text/formats/exact-json.ts";
-import { parseMapping } from "../../text/formats/exact-json.ts";
+import { type Diagnostic, TeaError } from "../../text/diagnostic.ts";
+import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { branchesOf } from "../attempt/node-task.ts";
-import type { OpenRun } from "../attempt/open-run.ts";
-import { releaseRun } from "../attempt/open-run.ts";
-import { connect } from "../attempt/resources.ts";
-import { withKeptLists } from "../foreach/kept-lists.ts";
-import type { RunOptions } from "../model/events.ts";
+import { connect, type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stamped } from "../model/events.ts";
-import type { Move } from "../model/move.ts";
-import { applyMove, movedPath } from "../model/move.ts";
+import { applyMove, type Move, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { targetOf } from "../model/set-ups.ts";
-import type { RunState } from "../model/state.ts";
-import { isDeselected, liveAttempts } from "../model/state.ts";
-import { checkResumable, rerunsOf } from "../schedule/reruns.ts";
+import { isDeselected, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
 import { observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { ActiveRun } from "./active-run.ts";
-import { staleNodes } from "./freshness-preview.ts";
 import { enterLiveRun } from "./one-live-run.ts";
-import type { RunSettings } from "./run-settings.ts";
-import { givenInput, optionsOf } from "./run-settings.ts";
+import { type Reply, refusalOf } from "./requests/requests.ts";
+import { sendRequest } from "./requests/send-request.ts";
+import { draftOf, PATIENCE_MS, planEventOf, type Resumption } from "./revise.ts";
+import { givenInput, optionsOf, type RunSettings } from "./run-settings.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
 
 export interface ResumeRequest extends RunSettings {
@@ -54,21 +44,12 @@ export interface ResumeRequest extends RunSettings {
   readonly onWarnings?: (warnings: readonly Diagnostic[]) => void;
 }
 
-interface Resumption {
-  readonly plan: Plan;
-  readonly options: RunOptions;
-  readonly from: readonly string[];
-  readonly skip: readonly string[];
+interface Reopening extends Resumption {
   readonly moved: Move | undefined;
   readonly force: boolean | undefined;
-  readonly staleIn: (state: RunState) => ReadonlySet<string>;
 }
 
-export async function readAgain(
-  { start, plan, options, nodes }: RunState,
-  request: ResumeRequest,
-  { environment }: Context,
-) {
+async function readAgain({ start, plan, options, nodes }: RunState, request: ResumeRequest, { environment }: Context) {
   if (plan.nodes.length === 0)
     throw new TeaError(`Run ${start.run_id} was stopped before it began`, { hint: "Start it again." });
   if (request.input && start.plan_file === null)
@@ -94,22 +75,31 @@ export async function readAgain(
     // A clean-up may have removed the file of a node that has succeeded.
     leftOut: (revised) => [
       ...skippedIds(revised, request.skip ?? []),
-      ...[...nodes].flatMap(([id, node]) => (isDeselected(node) || node.progress.status === "succeeded" ? id : [])),
+      ...[...nodes].flatMap(([id, node]) => (isDeselected(node) || node.result ? id : [])),
     ],
   });
   request.onWarnings?.(read.warnings);
   return { plan: read.plan, input, workflow };
 }
 
-/** Every resume runs a teardown that is owed, so naming one adds nothing. */
-function isOwedTeardown(state: RunState, name: string): boolean {
-  const node = state.nodes.get(name);
-  const target = node && targetOf(state, node);
-  if (target && !target.isSetUp)
-    throw new TeaError(`"${target.job.id}" is not set up, so there is nothing to tear down`, {
-      hint: `To run it and then its teardown, name "${target.job.id}".`,
-    });
-  return target !== undefined;
+const leftOutOf = ({ nodes }: RunState) => [...nodes].flatMap(([id, node]) => (isDeselected(node) ? id : []));
+
+/** Asks a live run to start a node anew. Throws the plan's first fault, and then nothing has changed. */
+export async function retryNode(
+  folder: RunFolder,
+  node: string,
+  context: Context,
+  request: Pick<ResumeRequest, "onWarnings" | "force"> = {},
+): Promise<Reply> {
+  const { state } = await observeRun(folder);
+  const refusal = refusalOf(state, { type: "retry", node });
+  if (refusal) return refusal;
+  const { plan, input, workflow } = await readAgain(state, request, context);
+  const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
+  const { ask, ask_given } = state.options;
+  const options = { ...optionsOf({}, plan, input, state), ask, ask_given, workflow, branches };
+  requireExecutors(plan, options.executor, leftOutOf(state), context.environment);
+  return sendRequest(folder, { type: "retry", node, plan: { ...plan, options } }, context, request);
 }
 
 /** Changes nothing. */
@@ -122,47 +112,19 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
     throw new TeaError(`Run ${folder.runId} worked in ${state.start.cwd}, which has been moved or deleted`, {
       hint: "Put a link to its new place there, or start a new run.",
     });
-  const {
-    plan: written,
-    input,
-    workflow,
-  } = request.revised
+  const { plan, input, workflow } = request.revised
     ? { ...request.revised, workflow: request.options?.workflow }
     : await readAgain(state, request, context);
-  const branches = await branchesOf(written, state.start.cwd, context.environment, state.options.branches);
-  const options = { ...optionsOf(request, written, input, state), workflow, branches };
-  const plan = withKeptLists(state, written, options);
-  const from = (request.from ?? []).flatMap((name) => {
-    if (isOwedTeardown(state, name)) return [];
-    const node = findNamed(plan.nodes, name);
-    // Of a whole plan, what the run left out stays out.
-    const jobs = jobsIn(plan.nodes, node).flatMap(({ id }) => (isDeselected(state.nodes.get(id)) ? [] : id));
-    return jobs.length > 0 ? jobs : (jobsIn(plan.nodes, node)[0] ?? node).id;
-  });
-  checkResumable(state, plan, from);
-  const skip = skippedIds(plan, request.skip ?? []);
-  const running = liveAttempts(state).find(({ node }) => skip.includes(node.job.id))?.node.job.id;
-  if (running !== undefined)
-    throw new TeaError(`"${running}" is still running`, { hint: "To leave it out, stop it with tea cancel NODE." });
-  const surroundings = { stateFolder: folder.stateFolder, environment: context.environment };
-  const staleIn = (now: RunState) => staleNodes(now, surroundings, request.options?.fresh === true);
-  return { state, resumption: { plan, options, from, skip, moved, force: request.force, staleIn } };
-}
-
-function planEvent(state: RunState, { plan, options, from, skip, staleIn }: Resumption) {
-  const reruns = rerunsOf(state, plan, options, from, staleIn(state));
-  const isKept = (id: string) =>
-    state.nodes.get(id)?.progress.status === "succeeded" && !reruns.some(({ node }) => node === id);
-  const deselected = [
-    ...leftOutByOnly(plan, options.only ?? []).filter((id) => !state.nodes.has(id)),
-    ...skip.filter((id) => !isKept(id)),
-  ];
-  const rerun = reruns.filter(({ node }) => !skip.includes(node));
-  return { type: "plan", ...plan, options, deselected, rerun } as const;
+  const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
+  const options = { ...optionsOf(request, plan, input, state), workflow, branches };
+  const { from, skip, force } = request;
+  const resumption = { plan, options, from, skip, isFresh: request.options?.fresh, moved, force };
+  draftOf(state, resumption);
+  return { state, resumption };
 }
 
 /** Makes a run that was taken over ready to go on. Without a resumption, its plan stays as it is. */
-async function reopen(run: OpenRun, resumption: Resumption | undefined, context: Context): Promise<void> {
+async function reopen(run: OpenRun, resumption: Reopening | undefined, context: Context): Promise<void> {
   const { journal, resources } = run;
   const { folder, environment } = resources;
   const moved = resumption?.moved;
@@ -171,22 +133,26 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined, context:
     const here = (path: string) => (moved ? movedPath(path, moved) : path);
     const place = { cwd: here(cwd), plan_file: plan_file && here(plan_file), parent };
     await folder.writing(() => enterLiveRun(folder, place, context, resumption.force));
-    const leftOut = [...journal.state.nodes.values()].filter(isDeselected).map(({ job }) => job.id);
-    requireExecutors(resumption.plan, resumption.options.executor, leftOut, environment);
+    requireExecutors(resumption.plan, resumption.options.executor, leftOutOf(journal.state), environment);
     await resources.adoptJobs();
   }
   await requireTmux(environment);
   await connect(resources.session);
   try {
     await folder.writing(async () => {
-      journal.record({ type: "resume", controller: { ...(await thisProcess()), can_steer: true }, moved });
+      journal.record({ type: "resume", controller: await thisProcess(), moved });
       resources.open();
       if (!resumption) return;
       await collectEnded(run);
-      const { plan, options } = resumption;
-      const history = historyOf(plan, options, { stateFolder: folder.stateFolder, updatesCache: true });
-      journal.record({ ...planEvent(journal.state, resumption), history });
-      new RunBudget(folder.path).set(options.budget);
+      const { stateFolder } = folder;
+      const event = await planEventOf(
+        journal.state,
+        resumption,
+        { stateFolder, environment },
+        AbortSignal.timeout(PATIENCE_MS),
+      );
+      journal.record({ ...event, history: historyOf(event, event.options, { stateFolder, updatesCache: true }) });
+      new RunBudget(folder.path).set(event.options.budget);
     });
   } catch (error) {
     await resources.leave();
@@ -194,7 +160,7 @@ async function reopen(run: OpenRun, resumption: Resumption | undefined, context:
   }
 }
 
-async function activate(run: OpenRun, resumption: Resumption | undefined, context: Context, output?: string) {
+async function activate(run: OpenRun, resumption: Reopening | undefined, context: Context, output?: string) {
   try {
     await reopen(run, resumption, context);
   } catch (error) {
@@ -211,12 +177,12 @@ export async function resumeRun(folder: RunFolder, request: ResumeRequest, conte
   return activate(await takeOver(folder, context, { force: request.force }), resumption, context, output);
 }
 
-/** The state in which `resumeRun` would leave the run, and what it would run again. */
+/** The state in which `resumeRun` would leave the run. */
 export async function previewResume(folder: RunFolder, request: ResumeRequest, context: Context) {
   const { state, resumption } = await resumptionOf(folder, request, context);
-  const event = planEvent(state, resumption);
+  const event = await planEventOf(state, resumption, { ...context, stateFolder: folder.stateFolder });
   applyEvent(state, stamped(event));
-  return { state, rerun: event.rerun };
+  return state;
 }
 
 /** For the controller in the background. `from` is the pid of the one that detaches. */

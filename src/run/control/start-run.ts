@@ -23,6 +23,7 @@ import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, stamped } from "../model/events.ts";
 import { DEFAULT_SESSION, initialState, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
+import { nextSequence } from "../store/find-run.ts";
 import { historyOf } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import { writingIn } from "../store/run-folder.ts";
@@ -111,12 +112,13 @@ export async function startRun(request: StartRequest, context: Context): Promise
       type: "start",
       version: JOURNAL_VERSION,
       run_id: runId,
+      sequence: nextSequence(store),
       name: request.name,
       plan_file: planFile,
       cwd: directory,
       state_folder: stateFolder,
       parent,
-      controller: { ...(await thisProcess()), can_steer: true },
+      controller: await thisProcess(),
       tmux: { socket, session: sessionName },
       temp_folder: temp.path,
     });

@@ -5,18 +5,17 @@ import type { Owner } from "../../system/files/owner-lock.ts";
 import { isThisMachine } from "../../system/machine.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
-import type { OpenRun } from "../attempt/open-run.ts";
-import { RunResources, sessionOf } from "../attempt/resources.ts";
-import { supervisionOf } from "../attempt/supervision.ts";
-import { Supervisor } from "../attempt/supervisor.ts";
-import { shortId } from "../model/run-id.ts";
+import { type OpenRun, RunResources, sessionOf } from "../attempt/resources.ts";
+import { Supervision } from "../attempt/supervisor.ts";
+import { shortId } from "../model/commands.ts";
 import { liveAttempts, type RunState } from "../model/state.ts";
-import { attemptFilesOf } from "../store/attempt-files.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun } from "../store/find-run.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { attemptFilesOf } from "../store/run-folder.ts";
 import { dropRequests } from "./requests/request-files.ts";
+import { PATIENCE_MS } from "./revise.ts";
 
 export class RunIsControlled extends TeaError {
   constructor({ runId }: RunFolder, { pid, host, isHere }: Owner) {
@@ -68,11 +67,15 @@ export async function takeOver(
 /** Records the end of each attempt that is not running any more, and ends whatever such an attempt left behind. */
 export async function collectEnded(run: OpenRun): Promise<void> {
   const { journal, resources } = run;
-  const supervision = { ...supervisionOf(run, undefined), mayRelaunch: () => true };
+  const supervision = new Supervision(run);
   const collect = liveAttempts(journal.state).map(async ({ node, attempt: record }) => {
     const attempt = attemptFilesOf(resources.folder, journal.state, record.window);
     const isRunning = !readExit(attempt) && !attempt.mailbox.revoke() && (await findWrapper(attempt)) !== undefined;
-    if (!isRunning || record.stopping) await new Supervisor(supervision, node, record).adopt();
+    if (isRunning && !record.stopping) return;
+    const supervisor = supervision.supervisorOf(node, record);
+    // No request is heard meanwhile.
+    setTimeout(() => supervisor.hurry.abort(), PATIENCE_MS).unref();
+    await supervisor.adopt();
   });
   await Promise.all(collect);
 }

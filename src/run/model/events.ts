@@ -5,15 +5,15 @@ import type { Work } from "../../plan/attributes/table.ts";
 import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS } from "../../plan/attributes/table.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
 import { PRESETS } from "../../text/presets.ts";
-import { fingerprint } from "./fingerprint.ts";
-import { RUN_ID } from "./run-id.ts";
 
 export const JOURNAL_VERSION = 1;
+export const RUN_ID = /^[a-z0-9]+$/;
 
 const text = z.string();
 const number = z.number();
 const optionalText = z.optional(text);
 
+const pairs = z.array(z.tuple([text, text]));
 const optionalFlag = z.optional(z.boolean());
 /** It names a folder and a file, so it cannot hold a path. */
 const windowName = text.check(z.regex(/^[^/.\0]+$/));
@@ -29,9 +29,8 @@ const work = z.object(
 
 const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonly(z.array(text)) };
 const edgeConditions = z.optional(z.readonly(z.array(z.readonly(z.tuple([text, z.enum(["failure", "always"])])))));
-const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(z.array(z.tuple([text, text]))) }));
-const itemValues = z.array(z.tuple([text, text]));
-const instance = z.optional(z.object({ of: text, values: itemValues, listed: optionalFlag, dropped: optionalFlag }));
+const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(pairs) }));
+const instance = z.optional(z.object({ of: text, values: pairs, listed: optionalFlag, dropped: optionalFlag }));
 const job = z.object({
   ...drawn,
   marker: z.literal(false),
@@ -48,9 +47,6 @@ const planNode = z.discriminatedUnion("marker", [
   job,
 ]);
 
-/** A node's attributes, read again for a retry. */
-export const rereadJob = z.object({ label: text, shown: optionalText, work, origin });
-
 const runOptions = z.object({
   on_failure: z.enum(["stop", "continue", "keep_going"]),
   schedule: z._default(z.enum(["phases", "eager"]), "phases"),
@@ -60,7 +56,7 @@ const runOptions = z.object({
   /** The ids of `--only`. */
   only: z.optional(z.array(text)),
   /** By repository, the branch on which the run started. Worktrees merge into it. */
-  branches: z.optional(z.array(z.tuple([text, text]))),
+  branches: z.optional(pairs),
   executor: z._default(z.enum(EXECUTORS), "local"),
   max_parallel: number,
   /** Seconds; 0 is none. */
@@ -89,24 +85,63 @@ const runOptions = z.object({
   ),
 });
 
+/** A plan as its file has it, with the options that go with it. */
+export const revision = z.object({
+  nodes: z.readonly(z.array(planNode)),
+  pools: z.optional(z.readonly(z.array(z.object({ name: text, size: number })))),
+  options: runOptions,
+  /** The `foreach` nodes as they are written, where `nodes` has instances that the run listed earlier. */
+  templates: z.optional(z.array(job)),
+});
+
+/**
+ * All that a result rests on, taken at each start. It holds digests, so it gives no value away. They go by name, so that
+ * "why does this run again?" is a comparison of two of these.
+ */
+export const basis = z.object({
+  /** The attributes that decide what the node does. */
+  work: pairs,
+  /** The placeholders in those, whether they stand for a value of the run, an item or an output. */
+  values: z.optional(pairs),
+  /** What `env`, `dotenv` and `sources_env` come to. The names serve only to say which one changed. */
+  variables: optionalText,
+  variable_names: z.optional(pairs),
+  sources: optionalText,
+  /** What each dependency gave a node that can be up to date. Within a run, the order of events tells that of any node. */
+  needs: z.optional(pairs),
+  /** An ancestor had failed, so the node went without what that gives. */
+  after_failure: optionalFlag,
+});
+
+/** What the success of a node with sources has left. */
+export const evidence = z.object({
+  generated: optionalText,
+  /** The commits between which a task moved its branch, or those of the branch that it has kept. */
+  merge: z.optional(z.object({ from: text, to: text, branch: optionalText })),
+  /** Why the success counts only until it is next looked at. */
+  doubt: optionalText,
+});
+
+/** A node that is pending again. */
 const rerun = z.object({
   node: text,
   reason: z.enum([
-    "failed",
-    "cancelled",
-    "lost",
-    "skipped",
-    "changed",
-    "stale",
-    "order",
-    "from",
-    "needed",
-    "dependency",
-  ]),
-  /** Something before it runs too. */
-  upstream: optionalFlag,
+    ...["failed", "cancelled", "lost", "skipped", "changed", "stale", "order", "from", "dependency"],
+    // It is looked at in its turn, and keeps its result if nothing has changed by then.
+    "undecided",
+    // Its result counts, but its set-up is gone, or the set-up that it had filled is. Running it undoes nothing.
+    ...["needed", "refill"],
+  ] as const),
+  /** Which attribute, value, file or dependency. */
+  detail: optionalText,
+  /** A person has asked for it, or for an ancestor, so no earlier result counts. */
+  asked: optionalFlag,
 });
-const controller = z.object({ pid: number, host: text, machine: optionalText, can_steer: optionalFlag });
+/** All that becomes pending again is in one line, so that a crash cannot leave half of it done. */
+const reruns = z.array(rerun);
+/** `request` is the id by which one that is sent again is known. `nodes` are the ids that its `name` stands for. */
+const steering = { request: text, name: text, nodes: z.array(text), rerun: reruns };
+const controller = z.object({ pid: number, host: text, machine: optionalText });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
 
 const ending = {
@@ -114,6 +149,18 @@ const ending = {
   status: z.enum(["succeeded", "failed", "skipped", "cancelled"]),
   exit_code: z.nullable(number),
   error: z.nullable(text),
+  /** What `error` says in words. Logic goes by this alone. */
+  cause: z.optional(
+    z.enum([
+      ...["exit", "timeout", "stall", "cancel", "retry"],
+      // Its gate was rejected, or its window did not open. Either way its command never began.
+      ...["rejected", "no_window"],
+      // Its window went, and left no exit code.
+      "lost",
+      // Its executor ended it, its service ended by itself, or its outputs or files are not as they must be.
+      ...["executor", "service", "products"],
+    ] as const),
+  ),
   /** Seconds, without the time that it waited. */
   elapsed: number,
   /** Earlier than `timestamp` when no controller was there. */
@@ -133,6 +180,8 @@ function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type,
 const startEvent = event("start", {
   version: number,
   run_id: text.check(z.regex(RUN_ID)),
+  /** It counts the runs of a state folder. A clock may be set back, so it cannot tell which run is the latest. */
+  sequence: z._default(number, 0),
   /** Shown in place of the file's name. */
   name: optionalText,
   /** Null for a plan that came from no file. */
@@ -158,39 +207,51 @@ export const runEvent = z.discriminatedUnion("type", [
   startEvent,
   /** Another controller took over. With `moved`, the paths that were in one folder are now in the other. */
   event("resume", { controller, moved: z.optional(z.object({ from: text, to: text })) }),
-  /** The plan from here on. A resume writes a new one, with all that it runs again: one line, so all or nothing. */
+  /** The plan from here on. A resume writes a new one. */
   event("plan", {
-    nodes: z.readonly(z.array(planNode)),
-    pools: z.optional(z.readonly(z.array(z.object({ name: text, size: number })))),
-    options: runOptions,
+    ...revision.shape,
+    rerun: z.optional(reruns),
     /** The seconds that nodes took in earlier runs, by id. */
     history: z.optional(z.array(z.tuple([text, number]))),
-    /** The `foreach` nodes as they are written, where `nodes` has instances that the run listed earlier. */
-    templates: z.optional(z.array(job)),
     deselected: z.array(text),
-    rerun: z.optional(z.array(rerun)),
   }),
   /** The instances that the `foreach` node `of` has from here on. Those that it had already keep their results. */
-  event("expand", { of: text, items: z.array(z.object({ values: itemValues, prompt: optionalText })) }),
+  event("expand", {
+    of: text,
+    items: z.array(z.object({ values: pairs, prompt: optionalText })),
+    basis,
+    /** It has only taken over the list of another node, and is listed again in its turn. */
+    early: optionalFlag,
+  }),
   event("phase_start", { phase: number }),
   event("node_start", {
     node: text,
     attempt: number,
     window: windowName,
-    /** Why it is not up to date, in a plan that has sources. */
+    /** Why it runs again or, in a plan that has sources, why it is not up to date. */
     run_reason: optionalText,
     /** The globs of its sources that match nothing. */
     idle_sources: z.optional(z.array(text)),
-    fingerprint: z.optional(fingerprint),
+    basis,
+    /** Of its sources' metadata, which shows a change during the attempt even if that was undone. */
+    stamps: optionalText,
+    /** It runs for a set-up's sake alone, and so undoes nothing that came after it. */
+    repeat: optionalFlag,
   }),
-  /** In place of a start. It has succeeded, with the outputs of its last success. */
-  event("node_up_to_date", { node: text, fingerprint, outputs: z.optional(z.array(z.tuple([text, text]))) }),
+  /** In place of a start. It has succeeded, with the outputs of an earlier success. */
+  event("node_up_to_date", { node: text, basis, evidence, outputs: z.optional(pairs) }),
+  /** In place of a start. Nothing has changed for it after all, so it has its result of this run again. */
+  event("node_kept", { node: text }),
+  /** Another run is at work on the same node, and this one waits for that. */
+  event("node_held", { node: text, by: text }),
+  /** A node that is about to start needs what these had put into a set-up. */
+  event("refill", { rerun: reruns }),
   /** The attempt's command never started, so the attempt does not count. */
   event("node_unstarted", { node: text }),
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
   event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw", "done"]) }),
   /** A service can be used. */
-  event("node_ready", { node: text, outputs: z.optional(z.array(z.tuple([text, text]))) }),
+  event("node_ready", { node: text, outputs: z.optional(pairs) }),
   /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
   event("node_last_attempt", { node: text }),
   event("node_waiting", {
@@ -224,19 +285,16 @@ export const runEvent = z.discriminatedUnion("type", [
   event("node_complete", {
     ...ending,
     success: z.boolean(),
-    fingerprint: z.optional(fingerprint),
+    evidence: z.optional(evidence),
     allowed: optionalFlag,
-    outputs: z.optional(z.array(z.tuple([text, text]))),
+    outputs: z.optional(pairs),
   }),
   event("node_skipped", { node: text, skip_reason: z.enum(["upstream", "condition"]) }),
   /** Cancelled before it started. */
   event("node_cancelled", { node: text }),
-  /**
-   * What a person asked of a live run. `request` is the id by which one that is sent again is known.
-   * `rerun` is all that becomes pending again, in the same line, so that a crash cannot leave half of it done.
-   */
-  event("retry", { request: text, node: text, job: z.optional(rereadJob), rerun: z.array(rerun) }),
-  event("skip", { request: text, node: text, rerun: z.array(rerun) }),
+  /** What a person asked of a live run. A retry brings the plan as it is now. */
+  event("retry", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
+  event("skip", steering),
   event("pause", { request: text }),
   event("unpause", { request: text }),
   event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),
@@ -246,6 +304,9 @@ export const runEvent = z.discriminatedUnion("type", [
 export type RunEvent = z.infer<typeof runEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 export type RunOptions = z.infer<typeof runOptions>;
+export type Revision = z.infer<typeof revision>;
+export type Basis = z.infer<typeof basis>;
+export type Evidence = z.infer<typeof evidence>;
 export type Rerun = z.infer<typeof rerun>;
 export type RunStatus = EventOf<"complete">["status"] | "running" | "interrupted";
 export type Counts = z.infer<typeof counts>;

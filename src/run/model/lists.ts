@@ -1,29 +1,15 @@
-// The lists that `foreach` nodes get during a run, and what their instances hand on. Pure.
+// The lists that `foreach` nodes get during a run, and the values and outputs that a node's placeholders stand for. Pure.
 
-import {
-  asDropped,
-  instanceFor,
-  isDropped,
-  listingFolder,
-  pairingKey,
-  withMembers,
-  writtenId,
-} from "../../plan/foreach/instances.ts";
-import { needsOf, reachableFrom } from "../../plan/graph.ts";
+import { groupsIn, isDropped, listingFolder, partnerOf } from "../../plan/foreach/instances.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
-import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
-import type { Job, Plan } from "../../plan/plan.ts";
-import { parseMapping } from "../../text/formats/exact-json.ts";
-import type { EventOf, RunOptions } from "./events.ts";
-import { teardownOf } from "./set-ups.ts";
-import { hasBegun, liveAttempt, type NodeState, type RunState } from "./state.ts";
+import type { Scope } from "../../plan/placeholders/placeholders.ts";
+import type { Job } from "../../plan/plan.ts";
+import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
+import type { RunOptions } from "./events.ts";
+import type { NodeState, Outputs, RunState } from "./state.ts";
 
-export function membersOf({ nodes }: RunState, id: string): NodeState[] {
-  return [...nodes.values()].filter(({ job }) => writtenId(job) === id);
-}
-
-function listedMembersOf(state: RunState, id: string): NodeState[] {
-  return membersOf(state, id).filter(({ job }) => !isDropped(job));
+export function membersOf({ plan, nodes }: RunState, id: string): NodeState[] {
+  return (groupsIn(plan).get(id) ?? []).flatMap((member) => nodes.get(member.id) ?? []);
 }
 
 /** Two such nodes have the same list, unless something else comes between them. */
@@ -32,76 +18,15 @@ export function sharesList(one: Job, other: Job): boolean {
   return isSameFile && one.work.foreach === other.work.foreach && listingFolder(one) === listingFolder(other);
 }
 
-/** What the list is written as, with the run's values. */
-export function listText(template: Job, { input }: RunOptions): string {
-  const { foreach = "", cwd } = template.work;
-  return JSON.stringify([
-    fillPlaceholders(foreach, scopeOf(template, { input: parseMapping(input) }), template).script,
-    cwd,
-  ]);
+const parsedInputs = new WeakMap<RunOptions, Mapping>();
+
+export function inputOf(options: RunOptions): Mapping {
+  const input = parsedInputs.get(options) ?? parseMapping(options.input);
+  parsedInputs.set(options, input);
+  return input;
 }
 
-/** An attempt that is under way does not count: it may still write what is to be listed. */
-function resultsOf({ attempts, timesUpToDate = 0 }: NodeState): number {
-  return attempts.filter(({ ended, isReady }) => ended ?? isReady).length + timesUpToDate;
-}
-
-/**
- * A list holds while this stays the same: until something before the node runs, the list that it shares changes, or all
- * of it is started anew.
- */
-export function basisOf(state: RunState, template: Job): string {
-  const members = listedMembersOf(state, template.id);
-  const before = reachableFrom(new Set(members.flatMap(({ job }) => job.needs)), needsOf(state.plan));
-  const sharers = new Set<string>();
-  let results = 0;
-  for (const id of before) {
-    const node = state.nodes.get(id);
-    const other = node && state.templates.get(writtenId(node.job));
-    if (other && sharesList(other, template)) sharers.add(other.id);
-    else if (node) results += resultsOf(node);
-  }
-  const shared = [...sharers].sort().map((id) => listedMembersOf(state, id).map(({ job }) => job.id));
-  const restarts = members.reduce((least, node) => Math.min(least, node.restarts), Infinity);
-  return JSON.stringify([listText(template, state.options), results, restarts, shared]);
-}
-
-function hasLooseEnds(state: RunState, node: NodeState): boolean {
-  const teardown = teardownOf(state, node.job.id);
-  return Boolean(liveAttempt(node) ?? (teardown && (node.isSetUp || liveAttempt(teardown))));
-}
-
-/** Without items the node itself stays, to carry the result. So does an instance that still runs, or is set up. */
-export function expandedPlan(state: RunState, { of, items }: Pick<EventOf<"expand">, "of" | "items">): Plan {
-  const template = state.templates.get(of);
-  if (!template) throw new Error(`node "${of}" has no foreach`);
-  const jobs = items.length === 0 ? [template] : items.map((item) => instanceFor(template, item, true));
-  const ids = new Set(jobs.map(({ id }) => id));
-  const dropped = membersOf(state, of).filter((node) => !ids.has(node.job.id) && hasLooseEnds(state, node));
-  // An instance that has begun keeps the work that it began with, which a resume compares.
-  const kept = jobs.map((job) => {
-    const node = state.nodes.get(job.id);
-    return node?.job.instance?.of === of && hasBegun(node) ? { ...job, work: node.job.work } : job;
-  });
-  return withMembers(state.plan, new Map([[of, [...kept, ...dropped.map(({ job }) => asDropped(job))]]]));
-}
-
-/** Of a whole `foreach` node, `reader` gets those of its partner, or else a JSON array of each. */
-export function outputsFor(state: RunState, reader: Job, id: string): ReadonlyMap<string, string> | undefined {
-  const node = state.nodes.get(id);
-  if (node && node.job.work.foreach === undefined) return node.outputs;
-  const members = listedMembersOf(state, id);
-  if (members.length === 0) return undefined;
-  const key = pairingKey(reader);
-  const partner =
-    key && (isDropped(reader) ? membersOf(state, id) : members).find(({ job }) => pairingKey(job) === key);
-  if (partner) return partner.outputs;
-  const lists = new Map<string, string[]>();
-  for (const { outputs } of members)
-    for (const [name, value] of outputs) if (!lists.get(name)?.push(value)) lists.set(name, [value]);
-  const arrays = [...lists].map(([name, values]) => [name, JSON.stringify(values)] as const);
-  return node ? new EmptyLists() : new Map(arrays);
-}
+type OutputsOfNode = (node: NodeState) => Outputs;
 
 /** The outputs of a node that had nothing to run for. */
 class EmptyLists extends Map<string, string> {
@@ -109,3 +34,23 @@ class EmptyLists extends Map<string, string> {
     return "[]";
   }
 }
+
+/** Of a whole `foreach` node, `reader` gets those of its partner, or else a JSON array of each. */
+function outputsFor(state: RunState, reader: Job, id: string, outputsOf: OutputsOfNode): Outputs | undefined {
+  const single = state.nodes.get(partnerOf(state.plan, reader, id)?.id ?? id);
+  if (single && single.job.work.foreach === undefined) return outputsOf(single);
+  const instances = membersOf(state, id).filter(({ job }) => job.instance && !isDropped(job));
+  if (instances.length === 0) return single && new EmptyLists();
+  const lists = new Map<string, string[]>();
+  for (const node of instances)
+    for (const [name, value] of outputsOf(node)) if (!lists.get(name)?.push(value)) lists.set(name, [value]);
+  return new Map([...lists].map(([name, values]) => [name, JSON.stringify(values)]));
+}
+
+/** Where the placeholders of a node find their values. Ids are those of the whole plan; see `scopeOf`. */
+export function runScope(state: RunState, reader: Job, outputsOf: OutputsOfNode = (node) => node.outputs): Scope {
+  return { input: inputOf(state.options), outputsOf: (id) => outputsFor(state, reader, id, outputsOf) };
+}
+
+/** The same as the node sees it, with its item and the ids of its own file. */
+export const nodeScope = (...parts: Parameters<typeof runScope>) => scopeOf(parts[1], runScope(...parts));

@@ -1,14 +1,25 @@
 // The one function that changes a run's state. It touches no file and no process.
 
-import { applyAgentStatus } from "./agents.ts";
+import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, RunEvent } from "./events.ts";
+import { isUndoneLater, leaseFor, owedBy, targetOf, teardownOf } from "./leases.ts";
 import { applyMove } from "./move.ts";
-import { NO_OUTPUTS, PENDING, setOutputs, setProgress, startAfresh } from "./node-changes.ts";
-import { applyExpansion, applyPlan, applyRetry, applySkip } from "./plan-changes.ts";
-import { mayHaveSetUp, targetOf, teardownOf } from "./set-ups.ts";
+import {
+  applyExpansion,
+  applyReruns,
+  applyRetry,
+  applyRevision,
+  leaveOut,
+  makePending,
+  restoreResult,
+  setOutputs,
+  setProgress,
+} from "./plan-changes.ts";
 import { takeSeat } from "./slot-numbers.ts";
 import {
   type Attempt,
+  isFinal,
+  isSkippedFor,
   liveAttempt,
   type NodeState,
   nodeOf,
@@ -17,9 +28,8 @@ import {
   type Progress,
   type RunState,
   requireLiveAttempt,
-  UNKNOWN_EXIT,
+  wasHeldAtGate,
 } from "./state.ts";
-import { lastSeenBeforeResume } from "./timeline.ts";
 
 const timeOf = ({ timestamp }: RunEvent) => Date.parse(timestamp);
 
@@ -28,57 +38,92 @@ function endPause({ pauses }: Attempt, at: number): void {
   if (last) last.to ??= Math.max(at, last.from);
 }
 
+function start(state: RunState, node: NodeState, event: EventOf<"node_start">): void {
+  const { job, lease } = node;
+  const { attempt: number, window, run_reason, idle_sources, basis, stamps, repeat } = event;
+  const attempt: Attempt = {
+    ...{ number, window, run_reason, idle_sources, basis, stamps, repeat },
+    order: state.clock,
+    work: job.work,
+    startedAt: timeOf(event),
+    seat: takeSeat(state.slotNumbers, job.work.pool),
+    questions: [],
+    pauses: [],
+    steps: [],
+  };
+  node.attempts.push(attempt);
+  node.result = repeat && node.result ? { ...node.result, ending: undefined } : undefined;
+  if (!repeat) node.changedAt = state.clock;
+  state.windows.add(window);
+  setProgress(state, node, { status: "running", attempt });
+  const undone = targetOf(state, node)?.lease;
+  if (undone) undone.kind = "closing";
+  else if (node.retried > 0 && lease && lease.kind !== "down") lease.kind = "up";
+  else node.lease = leaseFor(state, job, attempt);
+  const teardown = teardownOf(state, job.id);
+  // A teardown that was given up before the first start stays so.
+  if (teardown && isFinal(teardown) && (lease || !isSkippedFor(teardown, "user"))) makePending(state, teardown);
+}
+
+/** In doubt it has set something up, since a teardown too many does less harm than one too few. */
+function endLease(state: RunState, node: NodeState, attempt: Attempt, hasBegun: boolean): void {
+  const { lease } = node;
+  if (lease?.attempt === attempt && !hasBegun) lease.kind = "down";
+  else if (lease && attempt.work.service) lease.kind = owedBy(state, node) ? "closing" : "down";
+  if (lease && attempt.outputs) lease.outputs = new Map(attempt.outputs);
+}
+
+function endTeardown(state: RunState, teardown: NodeState, hasSucceeded: boolean): void {
+  const target = targetOf(state, teardown);
+  if (!target?.lease || target.lease.kind === "down") return;
+  // One that only made room for the next start may fail, if the one after that start makes up for it.
+  const isPutOff =
+    teardown.progress.status === "failed" && target.progress.status === "pending" && isUndoneLater(state, target);
+  target.lease.kind = hasSucceeded || isPutOff ? "down" : "stuck";
+  if (isPutOff) makePending(state, teardown);
+}
+
 function endAttempt(state: RunState, node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
-  const { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged } = event;
-  const outcome = { status, exit_code, error, elapsed, skip_reason, handoff, remedy, unchanged };
+  const { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged } = event;
+  const outcome = { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged };
+  const attempt = liveAttempt(node);
   // A node that a stop kept from retrying has no attempt left to end, and a `foreach` without items never had one.
-  if ("retryAt" in node.progress || node.job.work.foreach !== undefined) return outcome;
-  const attempt = requireLiveAttempt(node);
-  attempt.ended = outcome;
-  attempt.endedAt = event.ended_at
+  if (!attempt && ("retryAt" in node.progress || node.job.work.foreach !== undefined)) return outcome;
+  const ending = requireLiveAttempt(node);
+  ending.ended = outcome;
+  ending.endedAt = event.ended_at
     ? Date.parse(event.ended_at)
-    : Math.min(timeOf(event), attempt.startedAt + elapsed * 1000);
-  // The first release dated it to the moment at which a resume found it.
-  if (error === UNKNOWN_EXIT)
-    attempt.endedAt = lastSeenBeforeResume(state, attempt, attempt.endedAt) ?? attempt.endedAt;
-  if ("outputs" in event) attempt.outputs = event.outputs;
-  endPause(attempt, attempt.endedAt);
-  if (mayHaveSetUp(attempt)) node.isSetUp = true;
+    : Math.min(timeOf(event), ending.startedAt + elapsed * 1000);
+  if ("outputs" in event) ending.outputs = event.outputs;
+  endPause(ending, ending.endedAt);
+  endLease(state, node, ending, !wasHeldAtGate(ending) && skip_reason !== "condition" && cause !== "no_window");
   return outcome;
 }
 
-function endTeardownOf(state: RunState, target: NodeState, hasSucceeded: boolean): void {
-  target.owesTeardown = false;
-  target.isUndone = target.progress.status === "succeeded";
-  // Also after an earlier success: one that a person asked for again is owed until it passes.
-  target.isSetUp = !hasSucceeded;
-  if (hasSucceeded && target.progress.status === "pending") setOutputs(state, target, NO_OUTPUTS);
+/** From here on, descendants may rest on the attempt. A repeat leaves them what they rested on before. */
+function takeResult(state: RunState, node: NodeState, { basis, order, repeat }: Attempt): void {
+  if (!repeat) node.changedAt = state.clock;
+  node.recoveredAt ??= state.clock;
+  node.result ??= { basis, order, outputs: node.outputs };
 }
 
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
   const attempt = liveAttempt(node);
-  const isOutdated = attempt?.isOutdated && (event.status !== "cancelled" || attempt.stopping === "retry");
-  const hasMadeRoom = node.job.tearsDown !== undefined && attempt?.stopping !== "retry";
-  if (!isOutdated || hasMadeRoom) node.isDemanded = false;
   const outcome = endAttempt(state, node, event);
-  const { status, exit_code, error, elapsed, handoff, remedy, unchanged } = outcome;
+  const { status, cause, skip_reason: reason = "upstream" } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
-  node.fingerprint = event.fingerprint;
-  const target = targetOf(state, node);
-  if (target) endTeardownOf(state, target, status === "succeeded");
-  if (isOutdated) startAfresh(state, node);
-  else if (status === "skipped") setProgress(state, node, { status, reason: outcome.skip_reason ?? "upstream" });
-  else
-    setProgress(state, node, {
-      status,
-      exit_code,
-      error,
-      elapsed,
-      handoff,
-      remedy,
-      unchanged,
-      isAllowed: event.allowed,
-    });
+  const progress: Progress =
+    status === "skipped" ? { status, reason } : { ...outcome, status, isAllowed: event.allowed };
+  // `allow_failure` allows a result. A node that was lost never gave one.
+  const isAllowed = event.allowed && cause !== "lost" && cause !== "no_window";
+  const last = node.attempts.at(-1);
+  if (last && node.job.work.foreach === undefined && (status === "succeeded" || reason === "condition" || isAllowed)) {
+    if (!last.isReady) takeResult(state, node, last);
+    node.result &&= { ...node.result, evidence: event.evidence, ending: { progress, outputs: node.outputs } };
+  }
+  if (attempt?.again && (status !== "cancelled" || cause === "retry")) makePending(state, node, attempt.again);
+  else setProgress(state, node, progress);
+  endTeardown(state, node, status === "succeeded");
 }
 
 function beginPause(attempt: Attempt, kind: Pause["kind"], since: number, cause: RunEvent): void {
@@ -101,8 +146,8 @@ function applyToAttempt(
       return undefined;
     case "node_ready":
       attempt.isReady = true;
-      node.hasServed = !attempt.isOutdated;
       if (event.outputs) setOutputs(state, node, new Map(event.outputs));
+      takeResult(state, node, attempt);
       return undefined;
     case "node_last_attempt":
       attempt.isLast = true;
@@ -150,41 +195,32 @@ function applyToAttempt(
 function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, { node: string }>): void {
   const become = (progress: Progress) => setProgress(state, node, progress);
   switch (event.type) {
-    case "node_start": {
-      const attempt = {
-        number: event.attempt,
-        window: event.window,
-        work: node.job.work,
-        run_reason: event.run_reason,
-        idle_sources: event.idle_sources,
-        fingerprint: event.fingerprint,
-        startedAt: timeOf(event),
-        basis: node.restarts + node.upstreamReruns,
-        seat: takeSeat(state.slotNumbers, node.job.work.pool),
-        questions: [],
-        pauses: [],
-        steps: [],
-      };
-      node.attempts.push(attempt);
-      if (node.isSetUp && teardownOf(state, node.job.id)) setOutputs(state, node, NO_OUTPUTS);
-      // A teardown that only makes room for its node's next set-up must run again after that.
-      if (targetOf(state, node)?.progress.status === "pending") Object.assign(attempt, { isOutdated: true });
-      state.windows.add(event.window);
-      become({ status: "running", attempt });
+    case "node_start":
+      start(state, node, event);
+      break;
+    case "node_up_to_date": {
+      const { basis, evidence } = event;
+      const outputs = new Map(event.outputs);
+      const progress = { status: "succeeded", exit_code: 0, error: null, elapsed: 0, isUpToDate: true } as const;
+      node.result = { basis, order: state.clock, outputs, evidence, ending: { progress, outputs } };
+      node.changedAt = state.clock;
+      restoreResult(state, node);
       break;
     }
-    case "node_up_to_date":
-      node.timesUpToDate = (node.timesUpToDate ?? 0) + 1;
-      node.fingerprint = event.fingerprint;
-      setOutputs(state, node, new Map(event.outputs));
-      become({ status: "succeeded", exit_code: 0, error: null, elapsed: 0, isUpToDate: true });
+    case "node_kept":
+      restoreResult(state, node);
       break;
-    case "node_unstarted":
-      // An approval that was given for the old work does not hold for the new.
-      if (requireLiveAttempt(node).isOutdated) startAfresh(state, node);
+    case "node_held":
+      if (node.progress.status === "pending") become({ ...node.progress, heldBy: event.by });
+      break;
+    case "node_unstarted": {
+      const attempt = requireLiveAttempt(node);
+      endLease(state, node, attempt, false);
       node.attempts.pop();
-      become(PENDING);
+      if (attempt.again) makePending(state, node, attempt.again);
+      else become({ status: "pending" });
       break;
+    }
     case "node_retry":
       endAttempt(state, node, event);
       node.retried++;
@@ -193,18 +229,13 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     case "node_complete":
       complete(state, node, event);
       break;
-    case "retry":
-      applyRetry(state, node, event);
-      break;
-    case "skip":
-      applySkip(state, node, event);
-      break;
     case "node_skipped":
       become({ status: "skipped", reason: event.skip_reason });
       break;
     case "node_cancelled": {
       const error = node.retried > 0 || node.attempts.at(-1)?.isLast ? "Cancelled" : "Cancelled before it started";
-      become({ status: "cancelled", exit_code: null, error, elapsed: 0 });
+      become({ status: "cancelled", exit_code: null, error, cause: "cancel", elapsed: 0 });
+      endTeardown(state, node, false);
       break;
     }
     default: {
@@ -217,12 +248,26 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
 
 /** Changes the state in place: a copy per event would make a large run quadratic. Throws on an impossible event. */
 export function applyEvent(state: RunState, event: RunEvent, { isRecorded = true } = {}): void {
+  state.clock++;
   if (event.type === "resume") state.controlled.push({ from: event.timestamp, to: event.timestamp });
   const span = state.controlled.at(-1);
   if (span && isRecorded) span.to = event.timestamp;
   if ("request" in event) state.requests.add(event.request);
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
-  else if (event.type === "plan") applyPlan(state, event);
+  else if (event.type === "plan") {
+    state.history = new Map(event.history);
+    applyRevision(state, event);
+    forgetOldLimits(state);
+    leaveOut(state, event.deselected, "deselected");
+    applyReruns(state, event.rerun);
+  } else if (event.type === "skip") {
+    leaveOut(state, event.nodes, "user");
+    applyReruns(state, event.rerun);
+  } else if (event.type === "refill") {
+    applyReruns(state, event.rerun);
+    // The node that needs them had leave to start, so no stop holds them back.
+    for (const { node } of event.rerun) nodeOf(state, node).isDemanded = true;
+  } else if (event.type === "retry") applyRetry(state, event);
   else if (event.type === "expand") applyExpansion(state, event);
   else if (event.type === "resume") {
     Object.assign(state, { controller: event.controller, cancelledBy: undefined, isPaused: false, end: undefined });

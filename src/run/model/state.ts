@@ -3,16 +3,17 @@
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import type { Usage } from "../../text/usage.ts";
-import type { EventOf, RunEvent, RunOptions } from "./events.ts";
-import type { Fingerprint } from "./fingerprint.ts";
+import type { Basis, EventOf, Evidence, Rerun, RunEvent, RunOptions } from "./events.ts";
 import type { Seat, SlotNumbers } from "./slot-numbers.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,
-  "status" | "exit_code" | "error" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged"
+  "status" | "exit_code" | "error" | "cause" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged"
 >;
 export type StopReason = EventOf<"node_stopping">["reason"] | "retry" | "skip";
 export type SkipReason = "upstream" | "condition" | "deselected" | "user";
+
+export type Outputs = ReadonlyMap<string, string>;
 
 export interface AskedQuestion extends Question {
   answer?: string;
@@ -27,8 +28,11 @@ export interface Pause {
   readonly cause: RunEvent;
 }
 
-export interface Attempt extends Pick<EventOf<"node_start">, "run_reason" | "idle_sources" | "fingerprint"> {
+export interface Attempt
+  extends Pick<EventOf<"node_start">, "run_reason" | "idle_sources" | "basis" | "stamps" | "repeat"> {
   readonly number: number;
+  /** The run's clock at its start. */
+  readonly order: number;
   readonly window: string;
   /** The node's attributes when it started. A resume or a retry may change them. */
   readonly work: Job["work"];
@@ -45,19 +49,22 @@ export interface Attempt extends Pick<EventOf<"node_start">, "run_reason" | "idl
   /** Its service has passed its readiness check. */
   isReady?: boolean;
   stopping?: StopReason;
-  /** A resume found that the node must run again. This attempt is left to end, and its result does not count. */
-  isOutdated?: boolean;
+  /** Why the node is pending again once this attempt has ended. */
+  again?: Rerun | undefined;
   /** The node was cancelled as this attempt ended. */
   isLast?: boolean;
-  /** It rises with `--from` and when an ancestor runs again. Nothing of an attempt with a lower one is carried on. */
-  readonly basis: number;
   outputs?: readonly (readonly [string, string])[] | undefined;
   ended?: Outcome;
   endedAt?: number;
 }
 
 export type Progress =
-  | { readonly status: "pending"; readonly retryAt?: number }
+  | {
+      readonly status: "pending";
+      readonly retryAt?: number;
+      readonly again?: Rerun | undefined;
+      readonly heldBy?: string;
+    }
   | { readonly status: "queued" | "running" | "waiting"; readonly attempt: Attempt }
   | { readonly status: "skipped"; readonly reason: SkipReason }
   | (Outcome & {
@@ -68,32 +75,60 @@ export type Progress =
 
 export type NodeStatus = Progress["status"];
 
+/** What a node has come to in this run. It outlasts a stop and a spell of being pending, until the node starts anew. */
+export interface Result {
+  readonly basis: Basis;
+  /** The run's clock when the basis was taken. */
+  readonly order: number;
+  /** Those that its descendants rest on. A repeat may write others, such as a new port, and that undoes nobody. */
+  readonly outputs: Outputs;
+  readonly evidence?: Evidence | undefined;
+  /** How the node ended. There is none while a repeat or a service has yet to end well. */
+  readonly ending?: { readonly progress: Progress; readonly outputs: Outputs } | undefined;
+}
+
+/** What a started node may have set up. leases.ts has its states. */
+export interface Lease {
+  kind: "up" | "closing" | "stuck" | "down";
+  /** The attempts of `retries` share a lease. This is the first of them. */
+  readonly attempt: Attempt;
+  /** The node and the run's values as they were then, and the outputs that its texts used. Its undo has just these. */
+  readonly job: Job;
+  readonly options: RunOptions;
+  readonly used: ReadonlyMap<string, Outputs | undefined>;
+  /** Its own. */
+  outputs: Outputs;
+}
+
 export interface NodeState {
   job: Job;
   readonly attempts: Attempt[];
   progress: Progress;
-  /** Of its success, if it has sources. */
-  fingerprint?: Fingerprint | undefined;
-  /** How often it was found up to date, which leaves no attempt. */
-  timesUpToDate?: number;
-  /** How often `--from` has named it. */
-  restarts: number;
-  /** How often a resume has run something before it. */
-  upstreamReruns: number;
-  /** A person has asked for it, so other nodes' failures do not keep it from starting. */
-  isDemanded?: boolean;
-  /** Its command has begun, and no teardown has succeeded since. */
-  isSetUp?: boolean;
-  /** It is to run anew while it is still set up, so its teardown comes first, and its outputs are kept for that. */
-  owesTeardown?: boolean;
-  /** Descendants have used it as it is, so starting it again does not undo them. */
-  hasServed?: boolean;
-  /** Its teardown has run since its success, even if that teardown is pending again. */
-  isUndone: boolean;
-  /** These three start again when a resume runs the node again. */
+  outputs: Outputs;
+  result?: Result | undefined;
+  lease?: Lease | undefined;
+  /** The run's clock when it last did something that its descendants must take in; 0 is never. */
+  changedAt: number;
+  /** The same, for when it last got over a failure or a stop. It is undefined from such an end until then. */
+  recoveredAt: number | undefined;
+  /** The same, for when a person last asked for it. */
+  askedAt: number;
+  /** When it last gained a dependency or lost an instance, and which. */
+  rewired?: { readonly at: number; readonly detail: string };
+  /** A person is waiting for it, so other nodes' failures do not keep it from starting. */
+  isDemanded: boolean;
+  /** These two start again when the node is to run anew. */
   retried: number;
   isApproved: boolean;
-  outputs: ReadonlyMap<string, string>;
+}
+
+/** A `foreach` node that is listed during the run. */
+export interface List {
+  /** As it is written. The plan has it in place of its instances, or beside them, while it is to be listed. */
+  readonly template: Job;
+  /** There is none while it is to be listed, or has only taken over the list of another node for now. */
+  readonly made?: Pick<Result, "basis" | "order"> | undefined;
+  readonly askedAt: number;
 }
 
 export interface RunState {
@@ -109,17 +144,18 @@ export interface RunState {
   /** The latest one, alive or not. */
   controller: EventOf<"start">["controller"];
   plan: Plan;
-  /** By id, the `foreach` nodes that are listed during the run, as they are written. */
-  templates: ReadonlyMap<string, Job>;
-  /** By the same ids, what each list was made from. */
-  readonly listBases: Map<string, string>;
+  lists: Map<string, List>;
+  /** The `foreach` nodes that were left out as a whole. That holds for the instances that they gain, too. */
+  readonly leftOut: Map<string, SkipReason>;
+  /** It counts the events, and so orders them without trusting the time of day. */
+  clock: number;
   options: RunOptions;
   /** The seconds that nodes took in earlier runs, by id. */
   history: ReadonlyMap<string, number>;
   /** By id, in the plan's order. Markers are left out. */
   nodes: Map<string, NodeState>;
   /** The same nodes by status, so that nothing has to walk a large plan to count or find them. */
-  readonly byStatus: Record<NodeStatus, Set<NodeState>>;
+  byStatus: Record<NodeStatus, Set<NodeState>>;
   /** Every name given out so far. */
   readonly windows: Set<string>;
   /** The ids of the requests that have been recorded. */
@@ -130,12 +166,6 @@ export interface RunState {
   cancelledBy: EventOf<"cancel">["by"] | undefined;
   end: EventOf<"complete"> | undefined;
 }
-
-/** The error of an attempt that was lost: its window went, and left no exit code. */
-export const UNKNOWN_EXIT = "Exit code unknown";
-
-/** Starts the error of an attempt whose command never began. */
-export const NO_WINDOW = "Could not open its window";
 
 /** About what an output takes in memory besides its characters. */
 const OUTPUT_OVERHEAD = 64;
@@ -154,6 +184,14 @@ export const DEFAULT_OPTIONS: RunOptions = {
   input: "{}",
 };
 
+export const NO_OUTPUTS: Outputs = new Map();
+
+export function noNodesByStatus(): RunState["byStatus"] {
+  const none = () => new Set<NodeState>();
+  const unfinished = { pending: none(), queued: none(), running: none(), waiting: none() };
+  return { ...unfinished, succeeded: none(), failed: none(), skipped: none(), cancelled: none() };
+}
+
 export function initialState(start: EventOf<"start">): RunState {
   return {
     start,
@@ -163,21 +201,13 @@ export function initialState(start: EventOf<"start">): RunState {
     limits: new Map(),
     controller: start.controller,
     plan: { nodes: [] },
-    templates: new Map(),
-    listBases: new Map(),
+    lists: new Map(),
+    leftOut: new Map(),
+    clock: 0,
     options: DEFAULT_OPTIONS,
     history: new Map(),
     nodes: new Map(),
-    byStatus: {
-      pending: new Set(),
-      queued: new Set(),
-      running: new Set(),
-      waiting: new Set(),
-      succeeded: new Set(),
-      failed: new Set(),
-      skipped: new Set(),
-      cancelled: new Set(),
-    },
+    byStatus: noNodesByStatus(),
     windows: new Set(),
     requests: new Set(),
     slotNumbers: new Map(),
@@ -195,8 +225,8 @@ export function nodeOf(state: RunState, id: string): NodeState {
 }
 
 /** The attempt that is under way, if there is one. */
-export function liveAttempt({ progress }: NodeState): Attempt | undefined {
-  return "attempt" in progress ? progress.attempt : undefined;
+export function liveAttempt(node: NodeState | undefined): Attempt | undefined {
+  return node && "attempt" in node.progress ? node.progress.attempt : undefined;
 }
 
 export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: Attempt }[] {
@@ -220,11 +250,18 @@ export function isSkippedFor({ progress }: NodeState, reason: SkipReason): boole
 
 export const isUpToDate = ({ progress }: NodeState) => "isUpToDate" in progress;
 
-export const hasBegun = ({ progress, retried, hasServed }: NodeState) =>
-  progress.status !== "pending" || retried > 0 || hasServed === true;
+export const hasBegun = ({ progress, retried }: NodeState) => progress.status !== "pending" || retried > 0;
 
-/** Also a pending node, whose next attempt may go on with the task or the inner run of its last. */
-export const hasWorkToUndo = (node: NodeState) => hasBegun(node) || node.attempts.length > 0;
+/** It is pending for a set-up's sake alone. */
+export const isRepeat = (rerun: { readonly reason: Rerun["reason"] | "new" } | undefined) =>
+  rerun?.reason === "needed" || rerun?.reason === "refill";
+
+/** Its status is that of its result, and not that of a later stop. */
+export const showsResult = ({ result, progress }: NodeState) => result?.ending?.progress === progress;
+
+export function rerunOf({ progress }: NodeState): Rerun | undefined {
+  return "attempt" in progress ? progress.attempt.again : progress.status === "pending" ? progress.again : undefined;
+}
 
 /** What the screen of a node's agent asks of a person. */
 export function screenQuestionOf(node: NodeState): string | undefined {
@@ -249,8 +286,8 @@ export function questionOf(node: NodeState): AskedQuestion | undefined {
   return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
 }
 
-export const wasHeldAtGate = ({ questions }: Attempt) =>
-  questions.some(({ isGate, answer }) => isGate && answer !== "approve");
+export const wasHeldAtGate = ({ questions, ended }: Attempt) =>
+  ended?.cause === "rejected" || questions.some(({ isGate, answer }) => isGate && answer !== "approve");
 
 export function workedMs({ startedAt, pauses }: Attempt, now: number): number {
   const paused = pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(to ?? now, now) - from), 0);

@@ -1,7 +1,7 @@
 // What a run's state adds up to.
 import { EXIT } from "../../text/diagnostic.ts";
 import type { Counts, EventOf } from "./events.ts";
-import { failsTheRun, type RunState } from "./state.ts";
+import { failsTheRun, isSkippedFor, type NodeState, type RunState } from "./state.ts";
 
 export function countsOf({ nodes, byStatus }: RunState): Counts {
   const { succeeded, failed, skipped, cancelled } = byStatus;
@@ -14,8 +14,10 @@ export function countsOf({ nodes, byStatus }: RunState): Counts {
   };
 }
 
-export function hasFailure({ byStatus }: RunState): boolean {
-  return byStatus.cancelled.size > 0 || [...byStatus.failed].some(failsTheRun);
+/** A node that a failure kept from running has no result, even once that failure is gone. */
+export function hasFailure({ byStatus: { cancelled, failed, skipped } }: RunState): boolean {
+  const wasStopped = (node: NodeState) => isSkippedFor(node, "upstream");
+  return cancelled.size > 0 || [...failed].some(failsTheRun) || [...skipped].some(wasStopped);
 }
 
 export function verdictOf(state: RunState): Pick<EventOf<"complete">, "status" | "exit_code" | "counts"> {

@@ -4,8 +4,8 @@ import { criticalPath } from "../../plan/graph.ts";
 import type { Job } from "../../plan/plan.ts";
 import { Heap } from "../../system/heap.ts";
 import type { RunEvent } from "../model/events.ts";
+import { isServing } from "../model/leases.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { isServing } from "../model/set-ups.ts";
 import { holdsSlot, initialState, isFinal, liveAttempt, nodeOf, type RunState, workedMs } from "../model/state.ts";
 import { type Durations, durationsOf } from "./durations.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -25,6 +25,7 @@ export function imaginedRun(
     type: "start",
     timestamp,
     version: 0,
+    sequence: 0,
     run_id: "",
     ...place,
     parent: null,
@@ -48,7 +49,7 @@ export function forecast(prospect: Prospect, over: string[], underWay = new Map<
   const endings = new Heap<string>();
   let now = 0;
   const start = (job: Job, seconds: number) => {
-    happen({ type: "node_start", timestamp, node: job.id, attempt: 1, window: "" });
+    happen({ type: "node_start", timestamp, node: job.id, attempt: 1, window: "", basis: { work: [] } });
     endings.push(now + seconds, job.id);
   };
   for (const [job, seconds] of underWay) start(job, seconds);

@@ -1,13 +1,13 @@
 // Finds the services and set-ups that start although a failure has stopped the run, because a handler needs them. Pure.
 
-import { jobsOf, type PlanNode } from "../../plan/plan.ts";
+import { isSetUp, jobsOf, type PlanNode } from "../../plan/plan.ts";
 import { failsTheRun, isSkippedFor, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 
 /** `perhaps` while a node whose failure the handler waits for still runs. */
 export type Need = "surely" | "perhaps";
 
 /** Other work never starts for a handler's sake: it may be the very deploy that the stop is to prevent. */
-const isSupport = ({ job: { work } }: NodeState) => work.service === true || work.teardown !== undefined;
+const isSupport = ({ job: { work } }: NodeState) => isSetUp(work);
 
 function plainNeedsOf(node: PlanNode): string[] {
   const conditional = new Set(node.marker ? [] : node.on?.map(([id]) => id));

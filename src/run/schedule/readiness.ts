@@ -1,29 +1,24 @@
 // Tracks which nodes have nothing left to wait for: their dependencies and, with phases, the phases before theirs.
 
-import type { EdgeCondition } from "../../plan/plan.ts";
+import { writtenId } from "../../plan/foreach/instances.ts";
+import type { PlanNode } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
-import { isServing } from "../model/set-ups.ts";
-import { failsTheRun, isFinal, isSkippedFor, type NodeState, type RunState } from "../model/state.ts";
+import { isServing } from "../model/leases.ts";
+import { isFinal, type NodeState, type RunState } from "../model/state.ts";
 import { startingRanks } from "./durations.ts";
+import { fateOf, type Inflow, outflowOf, takeIn } from "./may-start.ts";
 
-interface Vertex {
+interface Vertex extends Inflow {
+  readonly planned: PlanNode;
   /** Undefined for a marker. */
   readonly node: NodeState | undefined;
   readonly rank: number;
   readonly dependents: Vertex[];
+  /** The `on` of the edges into it, by their tails. */
+  readonly on: ReadonlyMap<string, string> | undefined;
   /** Dependencies that have not ended, or that still wait for their own. So order passes through a skipped node. */
   unsettled: number;
   hasEnded: boolean;
-  isAfterFailure: boolean;
-  /** The `on` of the edges into it, by their tails. */
-  readonly on: ReadonlyMap<string, EdgeCondition[1]> | undefined;
-  readonly id: string;
-  /** It is the marker that comes after an inner plan. */
-  readonly isPlan: boolean;
-  /** An edge with `on=failure` has fired. For a marker, any edge comes from a failure. */
-  followsFailure?: boolean;
-  /** An edge without `on` comes from a failure, or from a node that one has stopped. */
-  isBlocked?: boolean;
   /** A failure stops it, which the state may not have taken in yet. */
   isSkipped?: boolean;
 }
@@ -38,46 +33,33 @@ export class Readiness {
 
   constructor(private readonly state: RunState) {
     const ranks = startingRanks(state);
+    // An instance also waits for its list, while that is to be made again.
+    const waitsOf = (planned: PlanNode) => {
+      const list = writtenId(planned);
+      return list !== planned.id && state.nodes.has(list) ? [...planned.needs, list] : planned.needs;
+    };
     for (const [index, planned] of state.plan.nodes.entries()) {
-      const { id, needs } = planned;
-      const isPlan = planned.marker && planned.plan !== undefined;
+      const [id, needs] = [planned.id, waitsOf(planned)];
       const node = state.nodes.get(id);
       // A teardown has no place in this order: `Winddown` tells when its turn comes.
       const hasEnded = !node || isFinal(node) || isServing(node) || isTeardown(node.job);
       const rank = ranks[index] ?? 0;
       const on = node?.job.on && new Map(node.job.on);
-      const vertex = {
-        id,
-        isPlan,
-        node,
-        rank,
-        on,
-        dependents: [],
-        unsettled: needs.length,
-        hasEnded,
-        isAfterFailure: false,
-      };
+      const vertex = { planned, node, rank, on, dependents: [], unsettled: needs.length, hasEnded };
       this.vertices.set(id, vertex);
       if (needs.length === 0) this.unblocked.push(vertex);
       if (node) this.countInPhase(node, hasEnded ? 0 : 1);
     }
-    for (const { id, needs } of state.plan.nodes) {
-      for (const need of needs) this.vertex(need).dependents.push(this.vertex(id));
-    }
+    for (const vertex of this.vertices.values())
+      for (const need of waitsOf(vertex.planned)) this.vertex(need).dependents.push(vertex);
   }
 
   rankOf({ job }: NodeState): number {
     return this.vertex(job.id).rank;
   }
 
-  isAfterFailure({ job }: NodeState): boolean {
-    return this.vertex(job.id).isAfterFailure;
-  }
-
-  /** For a node with `on` edges, once it is ready. */
-  edgesOf({ job }: NodeState): { haveFired: boolean; isBlocked: boolean } {
-    const { followsFailure = false, isBlocked = false } = this.vertex(job.id);
-    return { haveFired: followsFailure || !job.on?.some(([, on]) => on === "failure"), isBlocked };
+  inflowOf({ job }: NodeState): Inflow {
+    return this.vertex(job.id);
   }
 
   hasEnded({ job }: NodeState): boolean {
@@ -115,19 +97,10 @@ export class Readiness {
   }
 
   private settle(vertex: Vertex): void {
-    const passesFailure = vertex.isAfterFailure || (vertex.node !== undefined && failsTheRun(vertex.node));
-    const { node } = vertex;
-    if (vertex.isPlan) {
-      const { failed, cancelled } = this.state.byStatus;
-      vertex.followsFailure = [...failed, ...cancelled].some(({ job }) => job.id.startsWith(`${vertex.id}/`));
-    }
-    const hasFailed = node ? node.progress.status === "failed" || failsTheRun(node) : vertex.followsFailure;
-    const blocks = node ? failsTheRun(node) || isSkippedFor(node, "upstream") || vertex.isSkipped : vertex.isBlocked;
+    const fate = (node: NodeState) => (node === vertex.node && vertex.isSkipped ? "stopped" : fateOf(node));
+    const outflow = outflowOf(this.state, vertex.planned, vertex, fate);
     for (const dependent of vertex.dependents.splice(0)) {
-      const on = dependent.on?.get(vertex.id);
-      if (hasFailed && (on === "failure" || !dependent.node)) dependent.followsFailure = true;
-      if (blocks && !on) dependent.isBlocked = true;
-      dependent.isAfterFailure ||= passesFailure;
+      takeIn(dependent, dependent.planned, dependent.on?.get(vertex.planned.id), outflow);
       if (--dependent.unsettled === 0) this.unblocked.push(dependent);
     }
   }

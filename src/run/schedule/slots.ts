@@ -4,6 +4,8 @@ import type { NodeState, RunState } from "../model/state.ts";
 
 /** Work that is under way goes before work that is not, and so does a teardown. */
 export const UNDER_WAY_RANK = -1;
+/** For a node that has just given its slot back. The last to do so is first, or two could take it from each other for ever. */
+export const returningRank = (turn: number) => UNDER_WAY_RANK + 0.25 / turn;
 /** For a node whose turn came while too few slots were free. Else lighter ones could take each slot as it comes free. */
 const RESERVED_RANK = -0.5;
 

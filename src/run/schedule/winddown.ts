@@ -3,8 +3,8 @@
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import { type Job, jobsOf } from "../../plan/plan.ts";
 import { isTeardown, withoutTeardowns } from "../../plan/teardowns.ts";
-import { teardownOf } from "../model/set-ups.ts";
-import { isDeselected, isFinal, type NodeState, type RunState } from "../model/state.ts";
+import { isOutdated, teardownOf } from "../model/leases.ts";
+import { isDeselected, isFinal, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 
 interface Vertex {
   readonly id: string;
@@ -19,10 +19,13 @@ export class Winddown {
   readonly unused = new Set<NodeState>();
   /** Teardowns whose turn has come. The caller takes them out. */
   readonly due = new Set<NodeState>();
+  /** Leases that must come down before their node starts anew. */
+  private readonly outdated = new Set<NodeState>();
   private readonly vertices = new Map<string, Vertex>();
   private readonly withDescendants: ReadonlySet<string> = new Set();
 
   constructor(private readonly state: RunState) {
+    for (const node of state.nodes.values()) if (isOutdated(state, node)) this.outdated.add(node);
     if (!jobsOf(state.plan).some((job) => job.work.service || isTeardown(job))) return;
     const plan = withoutTeardowns(state.plan);
     const dependents = dependentsOf(plan);
@@ -46,6 +49,25 @@ export class Winddown {
   /** For a service that the run was asked for, those that it leaves out do not count. */
   hasDescendants({ job }: NodeState): boolean {
     return this.withDescendants.has(job.id);
+  }
+
+  /** The outdated leases whose turn has come. They too come down in reverse order, but wait for no pending node. */
+  toMakeRoom(): NodeState[] {
+    const { state, outdated } = this;
+    for (const node of outdated) if (!isOutdated(state, node)) outdated.delete(node);
+    if (outdated.size === 0) return [];
+    const isComingDown = (node: NodeState) => {
+      const teardown = teardownOf(state, node.job.id);
+      return liveAttempt(node) !== undefined || (teardown !== undefined && !isFinal(teardown));
+    };
+    // A service that stays would never end, so it holds nothing up.
+    const working = liveAttempts(state).filter(({ attempt }) => !attempt.work.service || attempt.stopping);
+    const users = [...[...outdated].filter(isComingDown), ...working.map(({ node }) => node)];
+    const inUse = reachableFrom(
+      users.flatMap(({ job }) => job.needs),
+      needsOf(state.plan),
+    );
+    return [...outdated].filter(({ job }) => !inUse.has(job.id));
   }
 
   notice({ job }: NodeState): void {

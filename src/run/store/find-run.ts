@@ -8,7 +8,7 @@ import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";
 import type { EventOf } from "../model/events.ts";
-import { RUN_ID } from "../model/run-id.ts";
+import { RUN_ID } from "../model/events.ts";
 import type { Context } from "./context.ts";
 import { type Journal, parseStart, readJournal } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
@@ -49,25 +49,36 @@ export function readStart({ journal }: RunFolder): EventOf<"start"> | undefined 
   return end === -1 ? undefined : parseStart(journal, bytes.toString("utf8", 0, end));
 }
 
-/** A run that cannot be read counts from its last write: passing over it would quietly pick an older run. */
-function startTime(folder: RunFolder): number | undefined {
-  try {
-    const start = readStart(folder);
-    return start?.parent === null ? Date.parse(start.timestamp) : undefined;
-  } catch (error) {
-    if (!(error instanceof TeaError)) throw error;
-    return readLogPart(folder.journal, 0).modifiedAt;
-  }
+/** What orders runs. One that cannot be read has only the time of its last write. */
+export interface Age {
+  readonly start?: EventOf<"start">;
+  readonly startedAt: number;
 }
 
-function latestRun(store: RunStore): RunFolder | undefined {
-  let latest: { folder: RunFolder; at: number } | undefined;
-  for (const folder of store.folders()) {
-    const at = startTime(folder);
-    if (at !== undefined && (!latest || at > latest.at)) latest = { folder, at };
-  }
-  return latest?.folder;
+export function newestFirst(one: Age, other: Age): number {
+  return (one.start && other.start && other.start.sequence - one.start.sequence) || other.startedAt - one.startedAt;
 }
+
+/** Passing over a run that cannot be read would quietly pick an older one. */
+function agesIn(store: RunStore): (Age & { folder: RunFolder })[] {
+  return store.folders().flatMap((folder) => {
+    try {
+      const start = readStart(folder);
+      return start ? { folder, start, startedAt: Date.parse(start.timestamp) } : [];
+    } catch (error) {
+      if (!(error instanceof TeaError)) throw error;
+      return { folder, startedAt: readLogPart(folder.journal, 0).modifiedAt };
+    }
+  });
+}
+
+export const nextSequence = (store: RunStore) =>
+  agesIn(store).reduce((next, { start }) => Math.max(next, (start?.sequence ?? 0) + 1), 1);
+
+const latestRun = (store: RunStore) =>
+  agesIn(store)
+    .filter(({ start }) => !start?.parent)
+    .sort(newestFirst)[0]?.folder;
 
 export function findRunFolder(context: Context, prefix: string | undefined): RunFolder {
   const all: string[] = [];

@@ -2,7 +2,6 @@
 
 import { setTimeout as pause } from "node:timers/promises";
 import type { RunEvent } from "../model/events.ts";
-import { applyEvent } from "../model/reducer.ts";
 import type { RunState } from "../model/state.ts";
 import { loadRun } from "./find-run.ts";
 import { readLater } from "./journal-reader.ts";
@@ -33,9 +32,6 @@ export class RunFollower {
   }
 
   catchUp(): void {
-    this.offset = readLater(this.folder.journal, this.offset, (event) => {
-      applyEvent(this.state, event);
-      this.listener(event);
-    });
+    this.offset = readLater(this.folder.journal, this.offset, this.state, this.listener);
   }
 }

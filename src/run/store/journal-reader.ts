@@ -6,6 +6,7 @@ import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { initialState, type RunState } from "../model/state.ts";
+import { upgradedLine } from "./upgrade.ts";
 
 export interface Journal {
   readonly state: RunState;
@@ -27,15 +28,15 @@ function compiledShapes(): Shapes {
   return new Map(bulk.map((option) => [option.shape.type.def.values[0], z.compile(option)]));
 }
 
-function parseEvent(line: string, shapes?: Shapes): RunEvent {
-  const record: unknown = JSON.parse(line);
-  const { type, version } = Object(record) as { type?: unknown; version?: unknown };
+function parseEvent(line: string, state: RunState | undefined, shapes?: Shapes): RunEvent {
+  const record: { type?: string; version?: unknown } = Object(JSON.parse(line));
+  const { type, version } = record;
   if (typeof version === "number" && version > JOURNAL_VERSION) {
     throw new TeaError(`has format version ${version}, and this tea reads up to ${JOURNAL_VERSION}`, {
       hint: "Use a newer tea. The file was left as it is.",
     });
   }
-  const parsed = (shapes?.get(type) ?? runEvent).safeParse(record);
+  const parsed = (shapes?.get(type) ?? runEvent).safeParse(state ? upgradedLine(state, record) : record);
   if (!parsed.success) throw new Error(`bad field "${parsed.error.issues[0]?.path.join(".")}"`);
   return parsed.data;
 }
@@ -57,7 +58,7 @@ function atLine<T>(path: string, line: number | string, read: () => T): T {
 
 export function parseStart(path: string, line: string): EventOf<"start"> {
   return atLine(path, 1, () => {
-    const event = parseEvent(line);
+    const event = parseEvent(line, undefined);
     if (event.type !== "start") throw new Error("it does not open with a start event");
     return event;
   });
@@ -74,12 +75,14 @@ export function parseEnd(tail: string): EventOf<"complete"> | undefined {
   }
 }
 
-/** Whole lines that were added after the journal was read. Returns the offset that it has read up to. */
-export function readLater(path: string, offset: number, onEvent: (event: RunEvent) => void): number {
-  return (
-    forEachLine(chunksOf(path, offset), (line) => onEvent(atLine(path, "its last line", () => parseEvent(line)))) +
-    offset
-  );
+/** Applies the whole lines that were added after `offset`. Returns the offset that it has read up to. */
+export function readLater(path: string, offset: number, state: RunState, onEvent: (event: RunEvent) => void): number {
+  const take = (line: string) => {
+    const event = atLine(path, "its last line", () => parseEvent(line, state));
+    applyEvent(state, event);
+    onEvent(event);
+  };
+  return offset + forEachLine(chunksOf(path, offset), take);
 }
 
 /** Undefined when not even the first line was written. */
@@ -90,7 +93,7 @@ export function foldJournal(path: string, chunks: Iterable<Buffer>): Journal | u
   const wholeBytes = forEachLine(chunks, (line) => {
     const known = state;
     if (++count > LINES_WORTH_COMPILING || line.length > CHARACTERS_WORTH_COMPILING) shapes ??= compiledShapes();
-    if (known) atLine(path, count, () => applyEvent(known, parseEvent(line, shapes)));
+    if (known) atLine(path, count, () => applyEvent(known, parseEvent(line, known, shapes)));
     else state = initialState(parseStart(path, line));
   });
   return state && { state, wholeBytes };

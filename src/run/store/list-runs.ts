@@ -4,7 +4,7 @@ import { readLogPart } from "../../system/files/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
 import { countsOf } from "../model/verdict.ts";
-import { readStart } from "./find-run.ts";
+import { newestFirst, readStart } from "./find-run.ts";
 import { parseEnd } from "./journal-reader.ts";
 import { isLive, observeRun } from "./observe.ts";
 import type { RunFolder } from "./run-folder.ts";
@@ -48,7 +48,7 @@ export async function listedRun(folder: RunFolder, isWanted: Wanted = () => true
 /** Newest first. */
 export async function listRuns(store: RunStore, isWanted: Wanted = () => true): Promise<ListedRun[]> {
   const runs = await Promise.all(store.folders().map((folder) => listedRun(folder, isWanted)));
-  return runs.filter((run) => run !== undefined).sort((a, b) => b.startedAt - a.startedAt);
+  return runs.filter((run) => run !== undefined).sort(newestFirst);
 }
 
 /** The live runs of the same state folder, newest first, without those inside a node. */
@@ -57,7 +57,5 @@ export async function liveRunsBeside({ stateFolder, runId }: RunFolder): Promise
     !/\n\{"type":"complete".*\n$/.test(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
   const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && hasNoEnd(folder));
   const runs = await Promise.all(open.map((folder) => listedRun(folder, ({ parent }) => !parent)));
-  return runs
-    .flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : []))
-    .sort((a, b) => b.startedAt - a.startedAt);
+  return runs.flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : [])).sort(newestFirst);
 }

@@ -5,7 +5,6 @@ import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { AgentStatus } from "../../mailbox/messages.ts";
 import { outputsSoFar } from "../../mailbox/outputs.ts";
-import type { Job } from "../../plan/plan.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState } from "../model/state.ts";
 
@@ -22,7 +21,7 @@ function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEven
   return placed && { type: "node_placed", node, job_id: placed.id, host: placed.host, since: timeAt(placed.at) };
 }
 
-function hasBecomeReady({ work }: Job, { isReady, stopping }: Attempt, mailbox: Mailbox): boolean {
+function hasBecomeReady({ work, isReady, stopping }: Attempt, mailbox: Mailbox): boolean {
   if (isReady || stopping || !mailbox.has("ready") || mailbox.exit()) return false;
   return work.ready_log === undefined || mailbox.has("matched");
 }
@@ -37,7 +36,7 @@ export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: 
     const answer = mailbox.read(`answer-${asked}`);
     return answer === undefined ? undefined : { type: "node_answered", node, answer };
   }
-  if (job.work.service && hasBecomeReady(job, attempt, mailbox))
+  if (attempt.work.service && hasBecomeReady(attempt, mailbox))
     return { type: "node_ready", node, outputs: outputsSoFar(mailbox) };
   const ofJob = nextJobEvent(node, attempt, mailbox);
   if (ofJob) return ofJob;

@@ -5,13 +5,12 @@ import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
 import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { type Attempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
-import { attemptFilesOf } from "./attempt-files.ts";
 import type { Context } from "./context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
 import { nextMailboxEvent } from "./mailbox-events.ts";
 import { completion } from "./outcome.ts";
-import { lastOutputAt } from "./quiet.ts";
 import type { RunFolder } from "./run-folder.ts";
+import { attemptFilesOf, lastOutputAt } from "./run-folder.ts";
 
 export interface ObservedRun extends StoredRun {
   readonly status: RunStatus;

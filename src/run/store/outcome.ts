@@ -5,16 +5,16 @@ import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import { outputsSoFar, readOutputs } from "../../mailbox/outputs.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
-import { generatesNothing } from "../freshness/run-globs.ts";
+import { missingProduct } from "../files/globs.ts";
 import type { NewEvent } from "../model/events.ts";
-import type { RunState } from "../model/state.ts";
+import { runScope } from "../model/lists.ts";
 import {
   type Attempt,
   type NodeState,
   type Outcome,
+  type RunState,
   requireLiveAttempt,
   sizeOfOutputs,
-  UNKNOWN_EXIT,
   workedMs,
 } from "../model/state.ts";
 
@@ -25,7 +25,10 @@ const LONGEST_DOUBLED_SECONDS = 60;
 
 type Result = Omit<Outcome, "elapsed"> & { readonly outputs?: [string, string][] | undefined };
 
-const failure = (error: string, exit_code: number | null = null): Result => ({ status: "failed", exit_code, error });
+function failure(cause: Outcome["cause"], error: string, exit_code: number | null = null): Result {
+  return { status: cause === "cancel" || cause === "retry" ? "cancelled" : "failed", exit_code, error, cause };
+}
+
 const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
   status: "skipped",
   exit_code: null,
@@ -34,24 +37,23 @@ const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
 });
 
 function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
-  if (attempt.stopping === "timeout") return failure("Timeout");
-  if (attempt.stopping === "stall") return failure("Stalled");
+  if (attempt.stopping === "timeout") return failure("timeout", "Timeout");
+  if (attempt.stopping === "stall") return failure("stall", "Stalled");
   if (attempt.stopping === "skip") return skip("user");
-  if (attempt.stopping === "retry") return { status: "cancelled", exit_code: null, error: "Stopped for a retry" };
-  if (attempt.stopping === "cancel" || files.mailbox.has("stopped"))
-    return { status: "cancelled", exit_code: null, error: "Cancelled" };
+  if (attempt.stopping === "retry") return failure("retry", "Stopped for a retry");
+  if (attempt.stopping === "cancel" || files.mailbox.has("stopped")) return failure("cancel", "Cancelled");
   if (attempt.stopping === "withdraw") return skip("upstream");
   if (attempt.stopping === "done") return { status: "succeeded", exit_code: null, error: null };
   const { mailbox } = files;
   const ending = executorOfAttempt(mailbox).endingOf(files, windowExit);
-  if (ending.kind === "lost") return failure(UNKNOWN_EXIT);
-  if (ending.kind === "failed") return failure(ending.error, ending.code);
+  if (ending.kind === "lost") return failure("lost", "Exit code unknown");
+  if (ending.kind === "failed") return failure("executor", ending.error, ending.code);
   const { exit } = ending;
   if (mailbox.has("unmet")) return skip("condition");
   const result: Result =
     exit.code === 0
       ? { status: "succeeded", exit_code: 0, error: null }
-      : failure(mailbox.error() ?? `Exit code ${exit.code}`, exit.code);
+      : failure(mailbox.has("rejected") ? "rejected" : "exit", mailbox.error() ?? `Exit code ${exit.code}`, exit.code);
   try {
     const outputs = readOutputs(mailbox);
     if (outputs && state.outputSize + sizeOfOutputs(outputs) > MAX_OUTPUTS_MB * 2 ** 20)
@@ -59,14 +61,18 @@ function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExi
     return { ...result, outputs };
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;
-    return result.error ? result : failure(error.message.replace(mailbox.path("output"), "$TEA_OUTPUT"), 0);
+    return result.error ? result : failure("products", error.message.replace(mailbox.path("output"), "$TEA_OUTPUT"), 0);
   }
 }
 
 /** A service that ends by itself has failed, whatever its exit code. */
 function judgeService(result: Result, { stopping, isReady }: Attempt): Result {
   if (stopping || result.status !== "succeeded") return result;
-  return failure(`The service ended ${isReady ? "before it was stopped" : "before it was ready"}, with exit code 0`, 0);
+  return failure(
+    "service",
+    `The service ended ${isReady ? "before it was stopped" : "before it was ready"}, with exit code 0`,
+    0,
+  );
 }
 
 function serviceRemedy({ job }: NodeState, { stopping, isReady }: Attempt, result: Result, mailbox: Mailbox) {
@@ -82,7 +88,7 @@ function serviceRemedy({ job }: NodeState, { stopping, isReady }: Attempt, resul
 /** Undefined when the node gets no further attempt. */
 function retryDelay({ job, retried }: NodeState, attempt: Attempt, mailbox: Mailbox): number | undefined {
   const { retries = 0, retry_delay = DEFAULT_RETRY_SECONDS } = job.work;
-  if (retried >= retries || attempt.isOutdated || mailbox.has("final")) return undefined;
+  if (retried >= retries || attempt.again || mailbox.has("final")) return undefined;
   return Math.max(retry_delay, Math.min(retry_delay * 2 ** retried, LONGEST_DOUBLED_SECONDS));
 }
 
@@ -96,10 +102,13 @@ export function completion(
   const { mailbox } = files;
   const attempt = requireLiveAttempt(node);
   const judged = judge(state, attempt, files, exit);
-  const isEmpty = judged.status === "succeeded" && generatesNothing(state, node.job, state.start.state_folder);
-  const { service, teardown } = node.job.work;
-  const { outputs: written, ...result } = isEmpty
-    ? failure(`generates matches nothing: ${node.job.work.generates}`, 0)
+  // An edit may have changed the node since.
+  const job = { ...node.job, work: attempt.work };
+  const { cwd, state_folder = `${cwd}/.tea` } = state.start;
+  const missing = judged.status === "succeeded" && missingProduct(job, cwd, runScope(state, job), state_folder);
+  const { service, teardown } = job.work;
+  const { outputs: written, ...result } = missing
+    ? failure("products", `generates matches nothing: ${missing}`, 0)
     : service
       ? judgeService(judged, attempt)
       : judged;

@@ -1,10 +1,15 @@
-// What each file in a run's folder is called.
+// What each file in a run's folder is called, and what an attempt's files tell at a glance.
 
+import { statSync } from "node:fs";
 import { join } from "node:path";
-import { Mailbox } from "../../mailbox/mailbox.ts";
+import { Mailbox, streamFileOf } from "../../mailbox/mailbox.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import { safeLabel } from "../../tmux/quoting.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { shortId } from "../model/commands.ts";
+import type { Attempt, NodeState, RunState } from "../model/state.ts";
 
 export class RunFolder {
   readonly journal: string;
@@ -49,4 +54,31 @@ export async function writingIn<T>(stateFolder: string, write: () => T | Promise
       cause: error,
     });
   }
+}
+
+/** A name is never given twice, so an old exit file cannot be taken for a new one. */
+export function nextWindowName(state: RunState, { job, attempts }: NodeState): string {
+  const base = `${safeLabel(job.label)}_${job.phase}_${job.index}_${shortId(state.start.run_id)}`;
+  for (let number = attempts.length + 1; ; number++) {
+    const name = number === 1 ? base : `${base}_${number}`;
+    if (!state.windows.has(name)) return name;
+  }
+}
+
+export function attemptFilesOf(folder: RunFolder, state: RunState, window: string): AttemptFiles {
+  const { run_id: runId, temp_folder: tempFolder } = state.start;
+  return { runId, window, mailbox: folder.mailbox(window), log: folder.log(window), tempFolder };
+}
+
+/** In milliseconds since the epoch. Time in which it waited does not count. */
+export function lastOutputAt({ window, startedAt, pauses, agent }: Attempt, folder: RunFolder): number {
+  const files = [folder.log(window), ...(agent ? [streamFileOf(folder.mailbox(window))] : [])];
+  const times = files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  return Math.max(startedAt, pauses.at(-1)?.to ?? 0, ...times);
+}
+
+/** Undefined unless it is running. */
+export function quietSeconds({ progress }: NodeState, folder: RunFolder, now: number): number | undefined {
+  if (progress.status !== "running") return undefined;
+  return Math.max(0, Math.floor((now - lastOutputAt(progress.attempt, folder)) / 1000));
 }

@@ -17,7 +17,7 @@ import {
 import { skippedPhases } from "../model/verdict.ts";
 import type { ListedRun } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { quietSeconds } from "./quiet.ts";
+import { quietSeconds } from "./run-folder.ts";
 
 const PIECE_LENGTH = 1 << 24;
 
@@ -43,6 +43,7 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     skip_reason: progress.status === "skipped" ? progress.reason : undefined,
     up_to_date: outcome?.isUpToDate,
     run_reason: isUpToDate(node) ? undefined : attempts.at(-1)?.run_reason,
+    held_by: progress.status === "pending" ? progress.heldBy : undefined,
     allowed: outcome?.isAllowed,
     outputs: node.outputs.size > 0 ? Object.fromEntries(node.outputs) : undefined,
     job_id: queued?.id,
@@ -113,16 +114,22 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
       return { ...event, nodes: event.nodes.map(({ shown: _, ...node }) => node) };
     case "node_waiting":
       return { ...event, answer_command: answerCommand(state, nodeOf(state, event.node)) };
+    case "retry":
+    case "skip":
+      return { ...event, node: event.name, plan: undefined };
     // A short secret could be guessed from its digest, and a stream may end up in a public log.
+    case "expand":
+      return { ...event, basis: undefined };
     case "node_up_to_date":
-    case "node_complete": {
-      const { fingerprint: _, ...shown } = event;
-      return { ...shown, outputs: event.outputs && Object.fromEntries(event.outputs) };
-    }
-    case "node_start": {
-      const { fingerprint: _, ...shown } = event;
-      return { ...shown, log: folder.log(event.window) };
-    }
+    case "node_complete":
+      return {
+        ...event,
+        basis: undefined,
+        evidence: undefined,
+        outputs: event.outputs && Object.fromEntries(event.outputs),
+      };
+    case "node_start":
+      return { ...event, basis: undefined, stamps: undefined, log: folder.log(event.window) };
     default:
       return event;
   }

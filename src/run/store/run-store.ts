@@ -7,7 +7,7 @@ import { checkoutAround } from "../../system/files/git-folder.ts";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import { createdFirst, unlessMissing } from "../../system/system-error.ts";
-import { RUN_ID } from "../model/run-id.ts";
+import { RUN_ID } from "../model/events.ts";
 import { RunFolder } from "./run-folder.ts";
 
 const namesIn = (folder: string) =>
@@ -18,6 +18,7 @@ interface Shelter {
   readonly runs: string;
   /** Has an empty file for each run of this state folder. */
   readonly list: string;
+  readonly records: string;
 }
 
 function shelterOf(stateFolder: string): Shelter | undefined {
@@ -25,7 +26,10 @@ function shelterOf(stateFolder: string): Shelter | undefined {
   const checkout = checkoutAround(real);
   if (!checkout || isWithin(real, checkout.gitFolder)) return undefined;
   const folder = join(checkout.gitFolder, "tea");
-  return { runs: join(folder, "runs"), list: join(folder, "run-lists", relative(checkout.root, real)) };
+  const [list = "", records = ""] = ["run-lists", "records"].map((name) =>
+    join(folder, name, relative(checkout.root, real)),
+  );
+  return { runs: join(folder, "runs"), list, records };
 }
 
 export class RunStore {
@@ -52,6 +56,12 @@ export class RunStore {
 
   folders(): RunFolder[] {
     return this.ids().map((id) => this.folderOf(id));
+  }
+
+  /** The successes that outlast their runs. They are sheltered wherever runs are, and stay where they have begun. */
+  recordsFolder(): string {
+    const [own, { shelter }] = [join(this.stateFolder, "records"), this];
+    return shelter && !existsSync(own) && existsSync(shelter.list) ? shelter.records : own;
   }
 
   create(id: string): RunFolder {

@@ -54,6 +54,8 @@ export interface Grace {
   readonly seconds: number;
   /** Cuts the grace period short. */
   readonly killNow?: AbortSignal | undefined;
+  /** While it holds, work inside the tree is stopping in good order, and the period does not run. */
+  readonly isPutOff?: () => Promise<boolean>;
 }
 
 const identity = (entry: ProcessEntry) => `${entry.pid}@${entry.started}`;
@@ -138,11 +140,11 @@ export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
   let alive = await members.scan();
   let inner = innerOf(alive, tree.tag);
   terminate(inner.length === alive.length ? inner.splice(0) : alive.filter((entry) => !inner.includes(entry)));
-  const startedAt = performance.now();
-  const deadline = startedAt + grace.seconds * 1000;
+  let startedAt = performance.now();
   const mayGoOn = () => alive.length > 0 || (members.keeper !== undefined && tree.keeperIsDone?.() === false);
-  while (mayGoOn() && performance.now() < deadline && !grace.killNow?.aborted) {
+  while (mayGoOn() && performance.now() < startedAt + grace.seconds * 1000 && !grace.killNow?.aborted) {
     alive = await members.scan(SCAN_INTERVAL_MS);
+    if (await grace.isPutOff?.()) startedAt = performance.now();
     if (inner.length === 0 || performance.now() < startedAt + HEAD_START_MS) continue;
     const waiting = new Set(inner.map(identity));
     terminate(alive.filter((entry) => waiting.has(identity(entry))));

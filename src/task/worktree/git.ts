@@ -102,6 +102,17 @@ export class Git {
     return (await this.ask("merge-base", "--is-ancestor", earlier, later)) !== undefined;
   }
 
+  /** Whether the branch has this merge now. It may never have been made, or have been reset or reverted since. */
+  async holdsMerge(branch: string, { from, to }: { from: string; to: string }): Promise<boolean> {
+    const tip = `refs/heads/${branch}`;
+    // Unlike a test of ancestry, this knows the commits again after a rebase.
+    const missing = await this.ask("cherry", tip, to, from);
+    if (missing === undefined || /^\+/m.test(missing)) return false;
+    const merged = await this.changedPaths(from, to);
+    const changed = new Set(await this.changedPaths(from, tip));
+    return merged.length === 0 || merged.some((path) => changed.has(path));
+  }
+
   /** The checkout or worktree that is on this branch. */
   async checkoutOf(branch: string): Promise<string | undefined> {
     const blocks = (await this.run(["worktree", "list", "--porcelain"])).split("\n\n").map((each) => each.split("\n"));
@@ -145,4 +156,15 @@ export async function branchAt(
       "It has been renamed or deleted. Bring it back, or start anew.",
     );
   throw refuse(`a commit to start from, and the branch ${branch} has none`, "Make one first.");
+}
+
+/** Whether a task's work is still where it was delivered: on its own `branch`, or else on that of the run. */
+export async function holdsWork(
+  directory: string,
+  known: Parameters<typeof branchAt>[1],
+  work: { from: string; to: string; branch?: string | undefined },
+  environment: Environment,
+): Promise<boolean> {
+  const [repository, branch] = await branchAt(directory, known, environment);
+  return new Git(repository, { environment }).holdsMerge(work.branch ?? branch, work);
 }

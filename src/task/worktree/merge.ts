@@ -13,18 +13,6 @@ const MOST_MOVES = 20;
 /** Each other task that merges first can bring a new one. */
 const MOST_CONFLICTS = 20;
 
-/** Whether the target has this merge now. It may never have been made, or have been reset or reverted since. */
-export async function holdsMerge(worktree: Worktree, { from, to }: { from: string; to: string }): Promise<boolean> {
-  const { repository } = worktree;
-  const tip = await worktree.tip();
-  // Unlike a test of ancestry, this knows the commits again after a rebase.
-  const missing = await repository.ask("cherry", tip, to, from);
-  if (missing === undefined || /^\+/m.test(missing)) return false;
-  const merged = await repository.changedPaths(from, to);
-  const changed = new Set(await repository.changedPaths(from, tip));
-  return merged.length === 0 || merged.some((path) => changed.has(path));
-}
-
 /** False when the target has moved on. */
 async function deliver({ task, steps, progress }: TaskContext, worktree: Worktree, from: string): Promise<boolean> {
   const to = await worktree.commits.head();

@@ -15,8 +15,10 @@ export interface AttemptFiles {
   readonly tempFolder: string;
 }
 
+type Named = Pick<AttemptFiles, "runId" | "window">;
+
 export const tagOf = ({ runId, window }: AttemptFiles) => `${runId}:${window}`;
-export const markerOf = ({ runId, window }: AttemptFiles) => nodeMarker(runId, window);
+export const markerOf = ({ runId, window }: Named) => nodeMarker(runId, window);
 export const exitFileName = ({ runId, window }: AttemptFiles) => `tea_dot_exit_${runId}_${window}`;
 export const exitFileOf = (attempt: AttemptFiles) => join(attempt.tempFolder, exitFileName(attempt));
 
@@ -25,7 +27,7 @@ export function readExit(attempt: AttemptFiles): Exit | undefined {
   return readExitFile(exitFileOf(attempt)) ?? attempt.mailbox.exit();
 }
 
-export function isWrapperOf(attempt: AttemptFiles, entry: ProcessEntry): boolean {
+export function isWrapperOf(attempt: Named, entry: ProcessEntry): boolean {
   if (entry.session !== entry.pid) return false;
   const line = entry.commandLine().replaceAll("\0", " ");
   return line.startsWith("/bin/sh ") && isShownIn(line, ` ${markerOf(attempt)} `);
@@ -37,7 +39,7 @@ function lostWrapperOf({ mailbox }: AttemptFiles): { pid: number; at: number } |
 }
 
 /** Asks the system, not tmux: a server whose socket was deleted still runs its windows. */
-export async function findWrapper(attempt: AttemptFiles): Promise<number | undefined> {
+export async function findWrapper(attempt: Named): Promise<number | undefined> {
   return (await scanProcesses()).find((entry) => isWrapperOf(attempt, entry))?.pid;
 }
 

@@ -53,6 +53,15 @@ export class TempFolder {
     return file;
   }
 
+  /** For a set-up, whose teardown may be started by another controller, in another shell. */
+  keepEnvironmentOf(window: string, environment: Environment): void {
+    replaceFile(`${this.environmentFile}-${window}.json`, JSON.stringify(environment));
+  }
+
+  keptEnvironmentOf(window: string): Environment | undefined {
+    return unlessMissing(() => JSON.parse(readFileSync(`${this.environmentFile}-${window}.json`, "utf8")));
+  }
+
   /** Leaves the exit files, for a later controller. */
   forgetEnvironment(): void {
     for (const name of unlessMissing(() => readdirSync(this.path)) ?? [])

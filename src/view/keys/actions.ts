@@ -3,7 +3,7 @@
 import { hasAgent } from "../../plan/attributes/task-settings.ts";
 import type { Reply, RunRequest } from "../../run/control/requests/requests.ts";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
-import { rerunsAfter } from "../../run/schedule/steering.ts";
+import { reconcile } from "../../run/results/reconcile.ts";
 import { contextOf } from "../../run/store/context.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { nodeName, plural } from "../../text/printable.ts";
@@ -17,9 +17,12 @@ export function warningFor({ type }: Action, node: NodeState | undefined, state:
   if (!node) return type === "cancel" ? "Cancel the whole run, and stop all that runs?" : undefined;
   const name = nodeName(node.job);
   if (type === "cancel") return `Cancel ${name}?`;
-  const redone = rerunsAfter(state, type === "skip" ? "skip" : "retry", node).filter(
-    ({ reason }) => reason === "dependency",
-  );
+  const standings = reconcile(state, { kind: "request", [type === "skip" ? "skip" : "anew"]: [node.job.id] });
+  const redone = [...state.nodes.values()].filter((each) => {
+    const standing = standings.get(each.job.id);
+    const isAgain = standing?.kind === "due" && ["dependency", "refill"].includes(standing.reason);
+    return isAgain && (each.result ?? each.attempts[0]);
+  });
   const others = redone.length > 0 ? ` The work of ${plural(redone.length, "later node")} is done again.` : "";
   if (type === "skip") return `Skip ${name}, and run what depends on it all the same?${others}`;
   if (liveAttempt(node)) return `Stop ${name} and start it anew?${others}`;
@@ -37,6 +40,6 @@ export function acceptanceOf(action: Action, node: NodeState | undefined): strin
 
 export async function sendAction(folder: RunFolder, action: Action): Promise<Reply> {
   if (action.type === "retry")
-    return (await import("../../run/control/requests/retry-node.ts")).retryNode(folder, action.node, contextOf());
+    return (await import("../../run/control/resume-run.ts")).retryNode(folder, action.node, contextOf());
   return (await import("../../run/control/requests/send-request.ts")).sendRequest(folder, action, contextOf());
 }

@@ -2,7 +2,7 @@
 
 import { instanceJson, writtenId } from "../../plan/foreach/instances.ts";
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
-import type { Outlook } from "../../run/control/freshness-preview.ts";
+import type { Outlook } from "../../run/control/revise.ts";
 import type { RunOptions } from "../../run/model/events.ts";
 import type { TimeEstimate } from "../../run/schedule/forecast.ts";
 import { formatDuration } from "../../text/duration.ts";

@@ -22,7 +22,6 @@ import { gaugesOf, noteOn, planName, statusSymbol } from "../wording.ts";
 type ShownRun = Pick<ObservedRun, "state" | "folder" | "status" | "controller">;
 
 const ROWS_BEFORE_FOLDING = 60;
-const NODES_WORTH_CACHING = 100;
 const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {
   running: "cyan",
   succeeded: "green",
@@ -70,16 +69,8 @@ function advice({ status, state, controller }: ShownRun): string[] {
   return status === "succeeded" ? [] : [resume];
 }
 
-export function headLine(start: RunState["start"], status: RunStatus, paint: Paint): string {
+function headLine(start: RunState["start"], status: RunStatus, paint: Paint): string {
   return `Run ${start.run_id} of ${planName(start)}: ${paint(RUN_COLOURS[status], status)}, started ${ago(Date.parse(start.timestamp))}`;
-}
-
-/** What follows the head line, if the run is large and that shows no node, and so reads the same for everybody. */
-export function lastingLines(state: RunState, folder: RunFolder): string[] | undefined {
-  if (state.end?.status !== "succeeded" || state.byStatus.failed.size > 0) return undefined;
-  if (state.nodes.size < NODES_WORTH_CACHING || foldedNodes([...state.nodes.values()]).length <= ROWS_BEFORE_FOLDING)
-    return undefined;
-  return statusLines({ state, folder, status: "succeeded", controller: undefined }, false, (_, text) => text).slice(1);
 }
 
 export function statusLines(run: ShownRun, showsAll: boolean, paint: Paint): string[] {

@@ -4,7 +4,7 @@ import type { RunEvent } from "../../run/model/events.ts";
 import { failsTheRun, isFinal, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 
 /** These may change any node. */
-const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set(["plan", "expand", "retry", "skip"] as const);
+const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set(["plan", "expand", "retry", "skip", "refill"] as const);
 
 export class PhaseTally {
   count = 0;

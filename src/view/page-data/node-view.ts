@@ -89,7 +89,7 @@ async function attemptView(
   const { number, window, ended, endedAt = 0, job, agent } = attempt;
   const took = formatDuration(workedMs(attempt, endedAt) / 1000);
   const facts = {
-    "Why it ran": node.job.work.sources !== undefined && attempt.run_reason,
+    "Why it ran": (node.job.work.sources !== undefined || attempt.number > 1) && attempt.run_reason,
     Usage: node.attempts.length > 1 && usageText(agent?.usage),
     Steps: attempt.steps.join(" → "),
     Answers: answersOf(folder, attempt),

@@ -20,11 +20,7 @@ export function openingLines(state: RunState, opening: readonly RunEvent[]): str
   const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
   const rerun = opening.find((event) => event.type === "plan")?.rerun;
   const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;
-  return [
-    title,
-    ...(rerun ? resumeLines(state, rerun, 20) : outlineLines(plan)),
-    ...permissionLines(plan, options.budget),
-  ];
+  return [title, ...(rerun ? resumeLines(state, 20) : outlineLines(plan)), ...permissionLines(plan, options.budget)];
 }
 
 export function watchLine(state: RunState): string {
@@ -51,7 +47,8 @@ export class PlainProgress {
 
   linesFor(event: RunEvent): string[] {
     const { state } = this;
-    const name = "node" in event ? nodeName(nodeOf(state, event.node).job) : "";
+    const id = "node" in event ? event.node : event.type === "retry" || event.type === "skip" ? event.name : "";
+    const name = nodeName(state.nodes.get(id)?.job ?? { id, label: id });
     switch (event.type) {
       case "phase_start":
         // A retry enters its phase again.
@@ -68,6 +65,10 @@ export class PlainProgress {
       }
       case "node_up_to_date":
         return [`${statusSymbol("succeeded", noPaint)} ${name} is ${UP_TO_DATE}`];
+      case "node_kept":
+        return [`${statusSymbol(nodeOf(state, event.node).progress.status, noPaint)} ${name} is kept`];
+      case "node_held":
+        return [`  ${name} ${noteOn(nodeOf(state, event.node))}`];
       case "node_agent":
       case "node_waiting": {
         const question = event.type === "node_waiting" ? event.question : callForPerson(event, state);

@@ -2,8 +2,8 @@
 
 import type { Rerun } from "../../run/model/events.ts";
 import type { NodeState, RunState } from "../../run/model/state.ts";
-import { isDeselected } from "../../run/model/state.ts";
-import { nodeName, someOf } from "../../text/printable.ts";
+import { isDeselected, rerunOf } from "../../run/model/state.ts";
+import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 
 const HEADINGS: Record<Rerun["reason"], string> = {
   failed: "Runs again, because it failed",
@@ -14,26 +14,36 @@ const HEADINGS: Record<Rerun["reason"], string> = {
   order: "Runs again, because it has a new dependency",
   from: "Runs again, because of --from",
   needed: "Starts again, as a service or a set-up that is gone",
+  refill: "Runs again, to fill a set-up",
+  undecided: "Runs again only if something has changed by its turn",
   dependency: "Runs again, because something before it runs",
   skipped: "Runs, because a failure had stopped it",
 };
 
-function headingOf(node: NodeState, reason: Rerun["reason"] | undefined): string {
+function headingOf(node: NodeState): string {
+  const reason = rerunOf(node)?.reason;
   if ("attempt" in node.progress)
     return reason ? `Still running, and left to end. ${HEADINGS[reason]}` : "Still running, and adopted";
   if (reason) return HEADINGS[reason];
   return node.progress.status === "pending" ? "Runs, because it has not yet" : isDeselected(node) ? "Left out" : "Kept";
 }
 
-/** `state` has the new plan in it. */
-export function resumeLines(state: RunState, rerun: readonly Rerun[], most: number): string[] {
-  const reasons = new Map(rerun.map(({ node, reason }) => [node, reason]));
-  const groups = new Map<string, string[]>();
-  for (const node of state.nodes.values()) {
-    const heading = headingOf(node, reasons.get(node.job.id));
-    const names = groups.get(heading) ?? [];
-    names.push(nodeName(node.job));
-    groups.set(heading, names);
-  }
-  return [...groups].map(([heading, names]) => `  ${heading}: ${someOf(names, most)}`);
+/** `state` has the new plan in it. Under each heading, the nodes with the same cause share a line. */
+export function resumeLines(state: RunState, most: number): string[] {
+  const namesOf = (nodes: NodeState[]) =>
+    someOf(
+      nodes.map(({ job }) => nodeName(job)),
+      most,
+    );
+  return [...groupedBy([...state.nodes.values()], headingOf)].flatMap(([heading, nodes]) => {
+    const causes = [...groupedBy(nodes, (node) => rerunOf(node)?.detail ?? "")].filter(([detail]) => detail);
+    const lines = causes.slice(0, most).map(([detail, some]) => `    ${namesOf(some)}: ${oneLine(detail)}`);
+    return [`  ${heading}: ${namesOf(nodes)}`, ...lines];
+  });
+}
+
+function groupedBy(nodes: readonly NodeState[], keyOf: (node: NodeState) => string): Map<string, NodeState[]> {
+  const groups = new Map<string, NodeState[]>();
+  for (const node of nodes) if (!groups.get(keyOf(node))?.push(node)) groups.set(keyOf(node), [node]);
+  return groups;
 }

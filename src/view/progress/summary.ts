@@ -1,10 +1,11 @@
 // The summary at the end of a run.
 
 import { commandFor } from "../../run/model/commands.ts";
-import { leftTeardowns, owedTeardowns } from "../../run/model/set-ups.ts";
+import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
 import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
+import { runsLeftInside } from "../../run/store/inner-runs.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { lastLines } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -91,7 +92,9 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   const idleNames = idle.map(({ job }) => nodeName(job));
   if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
   lines.push(...unrunHandlerLines(state).map((line) => paint("yellow", line)));
-  lines.push(...undoneLines(state, paint), ...usageLines(state));
+  const inside =
+    state.end && state.end.status !== "succeeded" ? runsLeftInside(folder, state).map((run) => run.state) : [];
+  lines.push(...[state, ...inside].flatMap((each) => undoneLines(each, paint)), ...usageLines(state));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);
   if (state.end) {
@@ -99,7 +102,8 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
     const { status } = state.end;
     const verdict = paint(status === "succeeded" ? "green" : "red", status === "cancelled" ? "was cancelled" : status);
     lines.push(`Run ${state.start.run_id} ${verdict} after ${formatDuration(seconds)}`);
-    if (leftTeardowns(state).length > 0) lines.push(`Tear down with: ${commandFor(state, "cancel")}`);
+    if ([state, ...inside].some((each) => leftTeardowns(each).length > 0))
+      lines.push(`Tear down with: ${commandFor(state, "cancel")}`);
     if (status !== "succeeded") lines.push(`Resume with: ${commandFor(state, "resume")}`);
   }
   return lines;

@@ -1,7 +1,7 @@
 // Says why a node with an `on` edge did not run after a failure. Its user counts on it, and "skipped" is easy to miss.
 
-import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { failsTheRun, isSkippedFor, type NodeState, type RunState } from "../../run/model/state.ts";
+import { leavesOf } from "../../run/schedule/may-start.ts";
 import { nodeName, plural } from "../../text/printable.ts";
 
 const MOST_LINES = 10;
@@ -9,12 +9,10 @@ const MOST_LINES = 10;
 export function unrunHandlerLines(state: RunState): string[] {
   const handlers = [...state.byStatus.skipped].filter((node) => node.job.on && isSkippedFor(node, "upstream"));
   if (handlers.length === 0) return [];
-  const throughMarkers = needsOf({ nodes: state.plan.nodes.filter(({ marker }) => marker) });
-  const linesOf = ({ job }: NodeState) => {
-    const conditional = new Set(job.on?.map(([id]) => id));
-    const plain = job.needs.filter((id) => !conditional.has(id));
-    const needs = [...reachableFrom(plain, throughMarkers)].flatMap((id) => state.nodes.get(id) ?? []);
-    const cause = needs.find(failsTheRun) ?? needs.find((node) => isSkippedFor(node, "upstream"));
+  const leaves = leavesOf(state, () => false);
+  const linesOf = (node: NodeState) => {
+    const [{ job }, leave] = [node, leaves.get(node)];
+    const cause = leave?.kind === "skip" && leave.lacks;
     if (!cause) return [];
     const fate = failsTheRun(cause) ? "did not succeed" : "a failure kept from starting";
     return `Did not run: ${nodeName(job)} (it also needs ${nodeName(cause.job)}, which ${fate})`;

@@ -140,8 +140,6 @@ test("a teardown that makes room for a new set-up is also the one that a person 
   for (const id of ["use", "down"]) rig.write(`../finish-${id}`, "");
   for (const id of ["data:teardown", "data"]) await steer("retry", id);
   const resumed = rig.start(["resume"]);
-  await until(() => times("use") === 2);
-  await steer("retry", "data");
   await until(() => times("down") === 2);
   await steer("cancel", "data");
   for (const id of ["down", "long"]) rig.finish(id);

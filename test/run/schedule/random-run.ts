@@ -1,15 +1,14 @@
 // Plays a random plan with random luck, and checks what must hold at each step.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dependentsOf, needsOf, reachableFrom } from "../../../src/plan/graph.ts";
-import { isServing, owedTeardowns } from "../../../src/run/model/set-ups.ts";
+import { isServing, owedBy, owedTeardowns } from "../../../src/run/model/leases.ts";
 import { holdsSlot, isFinal, isSkippedFor, liveAttempt } from "../../../src/run/model/state.ts";
 import { hasFailure } from "../../../src/run/model/verdict.ts";
 import { planOf } from "../../plan/reading.ts";
-import { PaperRun } from "./paper-run.ts";
+import { PaperRun, tempFolder } from "../paper-run.ts";
 
 const INNER = [
   "a [sources=x]; a -> b",
@@ -18,8 +17,8 @@ const INNER = [
 ];
 
 export function innerPlans(t) {
-  const folder = mkdtempSync(join(tmpdir(), "tea-random-"));
-  t.after(() => rmSync(folder, { recursive: true }));
+  const folder = tempFolder(t);
+  writeFileSync(join(folder, "x"), "");
   for (const [index, body] of INNER.entries())
     writeFileSync(join(folder, `${index}.dot`), `digraph { node [command=true]; ${body} }`);
   return folder;
@@ -49,12 +48,17 @@ function randomText(random) {
 
 function checkOrder({ state }, { job }) {
   const around = (id, edges) => [...reachableFrom(edges.get(id), edges)].flatMap((each) => state.nodes.get(each) ?? []);
-  if (state.nodes.get(job.tearsDown)?.owesTeardown) return;
-  assert.ok(!state.nodes.get(job.id).owesTeardown, "it is set up twice");
+  const own = state.nodes.get(job.id);
+  assert.ok(own.retried > 0 || !owedBy(state, own), "it is set up twice");
+  if (job.tearsDown) assert.ok(owedBy(state, state.nodes.get(job.tearsDown)), "it is torn down in vain");
+  // It makes room for the next start, even if a list has dropped that since.
+  const target = state.nodes.get(job.tearsDown);
+  if (target && (target.progress.status === "pending" || target.job.instance?.dropped)) return;
+  // Or if the decisions that started it have also left that start out.
+  if (target && ["skipped", "cancelled"].includes(target.progress.status)) return;
   if (job.tearsDown) {
     const users = around(job.tearsDown, dependentsOf(state.plan)).filter((node) => node.job !== job);
     assert.ok([state.nodes.get(job.tearsDown), ...users].every(isFinal), "it is torn down while in use");
-    assert.ok(state.nodes.get(job.tearsDown).isSetUp, "it is torn down in vain");
     return;
   }
   for (const node of around(job.id, needsOf(state.plan))) {
@@ -62,65 +66,65 @@ function checkOrder({ state }, { job }) {
     assert.ok(isFinal(node) || isServing(node), `${job.id} starts before ${id}`);
     // A list without items has set up nothing.
     if (node.progress.status === "succeeded" && !work.foreach && !instance?.dropped)
-      assert.ok(!work.service && (node.isSetUp || !work.teardown), `${job.id} needs ${id}, which is gone`);
+      assert.ok(!work.service && (!work.teardown || node.lease.kind === "up"), `${job.id} needs ${id}, which is gone`);
   }
   const tails = job.on?.filter(([, on]) => on === "failure").map(([id]) => id) ?? [];
   const failures = [...state.byStatus.failed, ...state.byStatus.cancelled].map(({ job }) => `${job.id}/`);
   if (tails.length > 0) assert.ok(failures.some((id) => tails.some((tail) => id.startsWith(`${tail}/`))));
 }
 
-export function play(random, options, directory) {
+export async function play(random, options, directory) {
   const text = randomText(random);
   let list = "one";
   const read = () => planOf(text.replaceAll("LIST", list), { directory });
   let plan = read();
+  // The plays share their folder, so a node with sources may be up to date by an earlier one.
   const run = new PaperRun(plan, options, directory);
-  const { state } = run;
   // Kept apart from the state, which forgets the nodes that a list drops.
   const [setUp, running, finished] = [new Set(), new Set(), new Set()];
   const someItems = () => ["a", "b", "c"].filter(() => random() < 0.6).join(" ");
   const outputsOf = (id) => (id === "scan" ? ["one", "two"].map((name) => [name, someItems()]) : undefined);
-  const scanned = () => state.nodes.get("scan").outputs.get(list)?.split(" ").filter(Boolean) ?? [];
+  const scanned = () => run.state.nodes.get("scan").outputs.get(list)?.split(" ").filter(Boolean) ?? [];
 
   run.beforeStart = (node) => {
     const { id, work, instance } = node.job;
     checkOrder(run, node);
-    assert.ok(!finished.has(id), `${id} runs twice`);
+    assert.ok(!finished.has(id) || node.progress.again, `${id} runs twice`);
     if (instance?.listed) assert.ok(scanned().includes(instance.values[0][1]), `${id} is not in the list`);
-    if (work.sources && random() < 0.5) return { type: "node_up_to_date", node: id, outputs: outputsOf(id) };
+    finished.delete(id);
     running.add(id);
     if (work.teardown) setUp.add(id);
-    return undefined;
   };
-  const moveOn = (node) => {
+  const moveOn = async (node) => {
     const { id, work, tearsDown } = node.job;
-    const { isReady, isOutdated } = liveAttempt(node);
-    if (run.endIfStopping(node)) running.delete(id);
-    else if (tearsDown) run.end(id);
-    else if (state.cancelledBy && !isReady) run.end(id, "cancelled");
-    else if (random() < (isReady ? 0.02 : 0.1))
-      run.end(id, "failed", node.retried < (work.retries ?? 0) && !isOutdated ? { type: "node_retry", delay: 2 } : {});
-    else if (!work.service) run.end(id, "succeeded", { outputs: outputsOf(id) });
-    else if (!isReady) run.happen({ type: "node_ready", node: id });
-    if (!liveAttempt(node)) running.delete(id);
-    if (!liveAttempt(node)) setUp.delete(tearsDown);
-    if (node.progress.status === "succeeded" && !tearsDown) finished.add(id);
+    const { isReady, again, stopping } = liveAttempt(node);
+    const hasFailed = !stopping && !tearsDown && random() < (isReady ? 0.02 : 0.1);
+    if (work.service && !stopping && !hasFailed) return isReady ? undefined : run.becomeReady(id);
+    running.delete(id);
+    setUp.delete(tearsDown);
+    if (await run.endIfStopping(node)) return undefined;
+    const isRetried = node.retried < (work.retries ?? 0) && !again;
+    if (hasFailed) return run.end(id, "failed", isRetried ? { type: "node_retry", delay: 0 } : {});
+    if (!tearsDown) finished.add(id);
+    return run.end(id, "succeeded", { outputs: outputsOf(id) });
   };
-  const resume = () => {
-    const isDone = run.isOver && !hasFailure(state);
+  const resume = async () => {
+    const isDone = run.isOver && !hasFailure(run.state);
     const chance = random();
     if (chance < 0.15) {
       list = list === "one" ? "two" : "one";
       plan = read();
     }
-    const rerun = run.resume(plan, chance > 0.85 ? ["scan"] : [], new Set(chance > 0.6 ? ["scan"] : []));
-    if (isDone && chance >= 0.15 && chance <= 0.6) assert.deepEqual(rerun, [], "a finished run runs again");
-    for (const { node } of rerun) finished.delete(node);
+    if (chance > 0.6) writeFileSync(join(directory, "x"), String(chance));
+    const wasTouched = run.nodes.some(({ result }) => result?.evidence?.doubt);
+    const rerun = await run.resume(plan, { from: chance > 0.85 ? ["scan"] : [] });
+    if (isDone && !wasTouched && chance >= 0.15 && chance <= 0.6)
+      assert.deepEqual(rerun, [], "a finished run runs again");
   };
   const checkEnd = () => {
-    assert.deepEqual([...owedTeardowns(state), ...setUp, ...running], [], "something is left");
-    if (hasFailure(state)) return;
-    for (const { id } of state.templates.values()) {
+    assert.deepEqual([...owedTeardowns(run.state), ...setUp, ...running], [], "something is left");
+    if (hasFailure(run.state)) return;
+    for (const id of run.state.lists.keys()) {
       const members = run.nodes.filter(({ job }) => (job.instance?.of ?? job.id) === id && !job.instance?.dropped);
       if (members.some((node) => isSkippedFor(node, "condition"))) continue;
       const items = members.flatMap(({ job }) => job.instance?.values[0][1] ?? []);
@@ -129,12 +133,13 @@ export function play(random, options, directory) {
   };
 
   try {
-    for (let steps = 0, resumes = 0; ; steps++, run.now += 1000) {
+    run.control();
+    for (let steps = 0, resumes = 0; ; steps++) {
       assert.ok(steps < 3000, "the run does not end");
-      run.decide();
+      await run.settle();
+      const { live, isOver, state } = run;
       for (const id of finished)
         if (state.nodes.get(id)?.job.instance?.dropped ?? !state.nodes.has(id)) finished.delete(id);
-      const { live, isOver } = run;
       assert.deepEqual(new Set(live.map(({ job }) => job.id)), running, "a running node is lost");
       const weightOf = ({ job }) => Math.min(job.work.slots ?? 1, options.max_parallel);
       const used = live.filter(holdsSlot).reduce((sum, node) => sum + weightOf(node), 0);
@@ -145,17 +150,11 @@ export function play(random, options, directory) {
       const chance = random();
       if (isOver || chance < 0.03) {
         resumes++;
-        resume();
-      } else if (chance < 0.04) run.happen({ type: "cancel", by: "request" });
-      else if (live.length > 0) moveOn(live[Math.floor(random() * live.length)]);
+        await resume();
+      } else if (chance < 0.04) run.controller.cancel("request");
+      else if (live.length > 0) await moveOn(live[Math.floor(random() * live.length)]);
     }
   } catch (cause) {
-    const told = run.events.map((event) =>
-      Object.values(event)
-        .flat(3)
-        .map((each) => each?.values ?? each)
-        .join(" "),
-    );
-    throw new Error([cause.message, text, ...told].join("\n"), { cause });
+    throw new Error([cause.message, text, run.story()].join("\n"), { cause });
   }
 }

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { needsOf, reachableFrom } from "../../../src/plan/graph.ts";
 import { readPlan } from "../../../src/plan/read-plan.ts";
-import { eventFor } from "../../../src/run/control/decision-event.ts";
+import { eventFor } from "../../../src/run/control/decisions.ts";
 import { applyEvent } from "../../../src/run/model/reducer.ts";
 import {
   DEFAULT_OPTIONS,
@@ -103,7 +103,8 @@ class World {
           this.isStopped(node) || (node.job.work.approve && this.nodes.some(failsTheRun)),
           "it is skipped in vain",
         );
-      this.happen(eventFor(this.state, decision));
+      const start = { type: "node_start", node: node?.job.id, window: "", basis: { work: [] } };
+      this.happen(kind === "start" ? start : eventFor(decision));
     }
     if (this.state.cancelledBy) return;
     for (const node of this.nodes) {
@@ -117,8 +118,15 @@ class World {
   moveOn(node) {
     const { random } = this;
     const { id, work } = node.job;
-    const ending = (status) => ({ node: id, status, exit_code: null, error: null, elapsed: 0 });
-    const end = (status) => this.happen({ type: "node_complete", ...ending(status), allowed: work.allow_failure });
+    const ending = (status, skip_reason) => ({
+      node: id,
+      status,
+      skip_reason,
+      exit_code: null,
+      error: null,
+      elapsed: 0,
+    });
+    const end = (...how) => this.happen({ type: "node_complete", ...ending(...how), allowed: work.allow_failure });
     const question = questionOf(node);
     if (this.state.cancelledBy) end("cancelled");
     else if (liveAttempt(node).stopping) end("skipped");
@@ -131,7 +139,7 @@ class World {
         gate: !!work.approve && !node.isApproved,
         since: new Date(this.now).toISOString(),
       });
-    else if (random() < 0.8) end(random() < 0.9 ? "succeeded" : "skipped");
+    else if (random() < 0.8) end(...(random() < 0.9 ? ["succeeded"] : ["skipped", "condition"]));
     else if (node.retried < (work.retries ?? 0)) this.happen({ type: "node_retry", ...ending("failed"), delay: 3 });
     else end("failed");
   }

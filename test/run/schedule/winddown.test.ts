@@ -7,13 +7,17 @@ import { seeded } from "../../seeded.ts";
 import { innerPlans, play } from "./random-run.ts";
 
 for (const schedule of ["phases", "eager"]) {
-  test(`${schedule}: services, teardowns, on, slots, sources, plans and lists hold through cancels and resumes`, (t) => {
+  test(`${schedule}: services, teardowns, on, slots, sources, plans and lists hold through cancels and resumes`, async (t) => {
     const folder = innerPlans(t);
     const policies = fc.constantFrom("stop", "continue", "keep_going");
-    const property = fc.property(fc.nat(), fc.integer({ min: 1, max: 4 }), policies, (seed, max_parallel, on_failure) =>
-      play(seeded(seed), { ...DEFAULT_OPTIONS, schedule, on_failure, max_parallel }, folder),
+    const property = fc.asyncProperty(
+      fc.nat(),
+      fc.integer({ min: 1, max: 4 }),
+      policies,
+      (seed, max_parallel, on_failure) =>
+        play(seeded(seed), { ...DEFAULT_OPTIONS, schedule, on_failure, max_parallel }, folder),
     );
-    fc.assert(property, { seed: 7, numRuns: 300, endOnFailure: true });
+    await fc.assert(property, { seed: 7, numRuns: 300, endOnFailure: true });
   });
 }
 
@@ -29,7 +33,7 @@ test("on comes from edge defaults, and holds for the whole of a long chain", () 
 
 test("what makes no sense is refused with the reason", () => {
   for (const [text, reason] of [
-    ['a [service=true, sources="x"]', /never up to date/],
+    ['a [service=true, generates="x"]', /never up to date/],
     ["a [service=true, sandbox=worktree]", /cannot have a worktree/],
     ["a [ready=true]", /is not a service/],
     ['a [service=true, ready_log="("]', /regular expression/],

@@ -4,7 +4,7 @@ import { isHold } from "../../../requirement/machine.ts";
 import { type Overview, overviewOf } from "../../../requirement/overview.ts";
 import { readDocument } from "../../../requirement/store/documents.ts";
 import type { Requirement } from "../../../requirement/store/store.ts";
-import { shortId } from "../../../run/model/run-id.ts";
+import { shortId } from "../../../run/model/commands.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import { plural } from "../../../text/printable.ts";
 import { isTeasDeliveryNote } from "../../../view/listings/delivery-note.ts";

@@ -1,5 +1,4 @@
 // How a request reaches a run's controller, and its reply comes back: as files in the run's folder.
-// A cancel keeps the file name and content of the first release, whose controllers may still be running.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,21 +6,10 @@ import { watchFolder } from "../../../system/files/folder-watch.ts";
 import { isDiskFull, unlessMissing } from "../../../system/system-error.ts";
 import type { RunFolder } from "../../store/run-folder.ts";
 import type { ControllerRequest, Reply } from "./requests.ts";
-import { ACCEPTED, refused, steeringShape } from "./requests.ts";
+import { refused, requestShape } from "./requests.ts";
 
 const POLL_MS = 1000;
-const REQUEST_FILE = /^(cancel-run|cancel-node|steer)-(.+)$/;
-
-function fileOf(request: ControllerRequest): { kind: string; content: string } {
-  if (request.type !== "cancel") return { kind: "steer", content: JSON.stringify(request) };
-  return { kind: request.node === undefined ? "cancel-run" : "cancel-node", content: request.node ?? "" };
-}
-
-/** Undefined for what a newer tea asks. */
-function requestIn(kind: string | undefined, content: string): ControllerRequest | undefined {
-  if (kind === "steer") return steeringShape.safeParse(JSON.parse(content)).data;
-  return { type: "cancel", node: kind === "cancel-node" ? content : undefined };
-}
+const REQUEST_FILE = /^steer-(.+)$/;
 
 const replyFile = ({ requests }: RunFolder, id: string) => join(requests, `reply-${id}`);
 const namesIn = ({ requests }: RunFolder) => unlessMissing(() => readdirSync(requests)) ?? [];
@@ -38,12 +26,11 @@ export class PostedRequest {
 
   constructor(
     private readonly folder: RunFolder,
-    private readonly request: ControllerRequest,
+    request: ControllerRequest,
     private readonly id: string,
   ) {
-    const { kind, content } = fileOf(request);
-    this.file = join(folder.requests, `${kind}-${id}`);
-    writeWhole(folder, this.file, content);
+    this.file = join(folder.requests, `steer-${id}`);
+    writeWhole(folder, this.file, JSON.stringify({ request }));
   }
 
   /** It is gone without a reply: a new controller has dropped it, or the disk had no room for the reply. */
@@ -51,12 +38,12 @@ export class PostedRequest {
     return !existsSync(this.file) && !this.reply();
   }
 
-  /** Undefined until a controller has taken it. One of the first release takes it without a word. */
+  /** Undefined until a controller has taken it. */
   reply(): Reply | undefined {
     // A reply is written before its request goes. Read in the other order, a refusal could pass for silence.
     if (existsSync(this.file)) return undefined;
     const text = unlessMissing(() => readFileSync(replyFile(this.folder, this.id), "utf8"));
-    return text ? JSON.parse(text) : this.request.type === "cancel" ? ACCEPTED : undefined;
+    return text ? JSON.parse(text) : undefined;
   }
 
   remove(): void {
@@ -72,24 +59,29 @@ export function dropRequests(folder: RunFolder): void {
 /** Returns the function that stops listening. */
 export function listenForRequests(
   folder: RunFolder,
-  handle: (request: ControllerRequest, id: string) => Reply | undefined,
+  handle: (request: ControllerRequest, id: string) => Promise<Reply | undefined>,
 ): () => void {
+  const taken = new Set<string>();
+  const answer = async (file: string, id: string) => {
+    const content = unlessMissing(() => readFileSync(file, "utf8"));
+    if (content === undefined) return;
+    taken.add(id);
+    const request = requestShape.safeParse(JSON.parse(content).request).data;
+    const reply = request ? await handle(request, id) : refused("The run's controller is another version of tea");
+    if (!reply) return;
+    try {
+      writeWhole(folder, replyFile(folder, id), JSON.stringify(reply));
+    } catch (error) {
+      // The sender sees in the journal what came of it.
+      if (!isDiskFull(error)) throw error;
+    }
+    rmSync(file, { force: true });
+    taken.delete(id);
+  };
   const take = () => {
     for (const name of namesIn(folder)) {
-      const [, kind, id] = REQUEST_FILE.exec(name) ?? [];
-      const file = join(folder.requests, name);
-      const content = id && unlessMissing(() => readFileSync(file, "utf8"));
-      if (id === undefined || content === undefined) continue;
-      const request = requestIn(kind, content);
-      const reply = request ? handle(request, id) : refused("The run's controller is an older tea, and cannot do that");
-      if (!reply) return;
-      try {
-        writeWhole(folder, replyFile(folder, id), JSON.stringify(reply));
-      } catch (error) {
-        // The sender sees in the journal what came of it.
-        if (!isDiskFull(error)) throw error;
-      }
-      rmSync(file, { force: true });
+      const id = REQUEST_FILE.exec(name)?.[1];
+      if (id !== undefined && !taken.has(id)) void answer(join(folder.requests, name), id);
     }
   };
   mkdirSync(folder.requests, { recursive: true });

@@ -2,12 +2,12 @@
 
 import * as z from "zod/mini";
 import { hasAgent } from "../../../plan/attributes/task-settings.ts";
+import { idsNamed } from "../../../plan/find-node.ts";
+import { groupsIn } from "../../../plan/foreach/instances.ts";
 import { needsOf, reachableFrom } from "../../../plan/graph.ts";
 import { nodeName, someOf } from "../../../text/printable.ts";
 import { commandFor } from "../../model/commands.ts";
-import type { NewEvent } from "../../model/events.ts";
-import { rereadJob } from "../../model/events.ts";
-import type { NodeState, RunState } from "../../model/state.ts";
+import { revision } from "../../model/events.ts";
 import {
   failsTheRun,
   hasBegun,
@@ -15,17 +15,12 @@ import {
   isFinal,
   isSkippedFor,
   liveAttempt,
-  nodeOf,
+  type NodeState,
   questionOf,
+  type RunState,
+  rerunOf,
   screenQuestionOf,
 } from "../../model/state.ts";
-import { rerunsAfter } from "../../schedule/steering.ts";
-
-/** Of the whole run, when it names no node. */
-export interface CancelRequest {
-  readonly type: "cancel";
-  readonly node?: string | undefined;
-}
 
 export interface AnswerRequest {
   readonly type: "answer";
@@ -41,21 +36,18 @@ export interface SayRequest {
   readonly text: string;
 }
 
-export const steeringShape = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("retry"), node: z.string(), job: z.optional(rereadJob) }),
+/** `node` is the id of a node, or of a whole `foreach` or `plan` node. Without it, a cancel is of the whole run. */
+export const requestShape = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("cancel"), node: z.optional(z.string()) }),
+  z.object({ type: z.literal("retry"), node: z.string(), plan: z.optional(revision) }),
   z.object({ type: z.literal("skip"), node: z.string() }),
   z.object({ type: z.enum(["pause", "unpause"]), node: z.optional(z.undefined()) }),
 ]);
 
+export type ControllerRequest = z.infer<typeof requestShape>;
 /** Each becomes one event of the same name. */
-export type SteeringRequest = z.infer<typeof steeringShape>;
-export type ControllerRequest = CancelRequest | SteeringRequest;
+export type SteeringRequest = Exclude<ControllerRequest, { type: "cancel" }>;
 export type RunRequest = ControllerRequest | AnswerRequest | SayRequest;
-
-export function steeringEvent(state: RunState, request: SteeringRequest, id: string): NewEvent {
-  if (request.type !== "retry" && request.type !== "skip") return { type: request.type, request: id };
-  return { ...request, request: id, rerun: rerunsAfter(state, request.type, nodeOf(state, request.node)) };
-}
 
 /** An accepted request is recorded, so no crash loses it. A refused one has changed nothing. */
 export type Reply =
@@ -94,9 +86,11 @@ function retryRefusal(state: RunState, node: NodeState): Reply | undefined {
   const { job, attempts, progress } = node;
   if (isDeselected(node)) return refused(`"${job.id}" was left out of this run`, "To run it, start a new run.");
   if (liveAttempt(node)?.stopping === "retry") return refused(`"${job.id}" is being retried already`);
-  if (!hasBegun(node)) return refused(`"${job.id}" has not started`, "It runs when its turn comes.");
+  if (!hasBegun(node) && !rerunOf(node)) return refused(`"${job.id}" has not started`, "It runs when its turn comes.");
+  if (job.on && attempts.length === 0 && isSkippedFor(node, "condition"))
+    return refused(`"${job.id}" runs only after a failure, and there was none`);
   if (!isSkippedFor(node, "upstream")) return undefined;
-  const failed = [...state.nodes.values()].filter(failsTheRun).map((each) => each.job.id);
+  const failed = [...state.byStatus.failed, ...state.byStatus.cancelled].filter(failsTheRun).map((each) => each.job.id);
   const hint = `Retry or skip what failed: ${someOf(failed, 10)}`;
   if (attempts.length === 0) return refused(`"${job.id}" has not started: it is ${progress.status}`, hint);
   const ancestors = reachableFrom(job.needs, needsOf(state.plan));
@@ -113,6 +107,35 @@ function skipRefusal(state: RunState, node: NodeState): Reply | undefined {
   return isSkipped ? refused(`"${job.id}" is skipped already`) : undefined;
 }
 
+function refusalFor(state: RunState, request: RunRequest, node: NodeState): Reply | undefined {
+  switch (request.type) {
+    case "retry":
+      return retryRefusal(state, node);
+    case "skip":
+      return skipRefusal(state, node);
+    case "say":
+      return sayRefusal(node);
+    case "answer":
+      return answerRefusal(state, node, request.choice);
+    default:
+      return isFinal(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
+  }
+}
+
+/** With the ids of the `foreach` nodes among them. None for a name that the run does not have. */
+function idsOf({ nodes, lists, plan }: RunState, name = ""): string[] {
+  if (nodes.has(name) && !lists.has(name)) return [name];
+  return groupsIn(plan).has(name) ? idsNamed(plan.nodes, name) : [];
+}
+
+/** Of a whole node, a retry takes all that is not left out, and a skip or a cancel those that it can apply to. */
+export function idsToActOn(state: RunState, request: RunRequest): string[] {
+  return idsOf(state, request.node).filter((id) => {
+    const node = state.nodes.get(id);
+    return !node || (request.type === "retry" ? !isDeselected(node) : !refusalFor(state, request, node));
+  });
+}
+
 export function refusalOf(state: RunState, request: RunRequest): Reply | undefined {
   const { type } = request;
   const run = `Run ${state.start.run_id}`;
@@ -124,20 +147,12 @@ export function refusalOf(state: RunState, request: RunRequest): Reply | undefin
     return refused(`${run} is paused already`, `Go on with: ${commandFor(state, "resume")}`);
   if (type === "unpause" && !state.isPaused) return refused(`${run} is not paused`);
   if (request.node === undefined) return undefined;
-  const node = state.nodes.get(request.node);
-  if (!node) return refused(`The run has no node "${request.node}"`);
-  switch (request.type) {
-    case "cancel":
-      return isFinal(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
-    case "retry":
-      return retryRefusal(state, node);
-    case "skip":
-      return skipRefusal(state, node);
-    case "say":
-      return sayRefusal(node);
-    case "answer":
-      return answerRefusal(state, node, request.choice);
-    default:
-      return undefined;
-  }
+  const nodes = idsOf(state, request.node).flatMap((id) => state.nodes.get(id) ?? []);
+  // A skip applies to all of a whole node or to none of it.
+  const running = type === "skip" && nodes.find(({ progress }) => ["running", "queued"].includes(progress.status));
+  const [first] = running ? [running] : nodes;
+  if (!first) return refused(`The run has no node "${request.node}"`);
+  return running || nodes.every((node) => refusalFor(state, request, node))
+    ? refusalFor(state, request, first)
+    : undefined;
 }

@@ -8,10 +8,10 @@ import { sendSignal } from "../../../system/processes/process-tree.ts";
 import { isDiskFull } from "../../../system/system-error.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { plural } from "../../../text/printable.ts";
-import { releaseRun } from "../../attempt/open-run.ts";
+import { releaseRun } from "../../attempt/resources.ts";
 import { stopUnrecorded } from "../../attempt/stop-unrecorded.ts";
 import { commandFor } from "../../model/commands.ts";
-import { isFinal, liveAttempts, nodeOf, requireLiveAttempt } from "../../model/state.ts";
+import { liveAttempts, nodeOf, requireLiveAttempt } from "../../model/state.ts";
 import type { Context } from "../../store/context.ts";
 import { loadRun } from "../../store/find-run.ts";
 import { RunFollower } from "../../store/follow.ts";
@@ -20,11 +20,12 @@ import type { RunFolder } from "../../store/run-folder.ts";
 import { RunIsControlled, takeOver } from "../take-over.ts";
 import { PostedRequest } from "./request-files.ts";
 import type { AnswerRequest, ControllerRequest, Reply, RunRequest, SayRequest } from "./requests.ts";
-import { ACCEPTED, refusalOf, refused } from "./requests.ts";
+import { ACCEPTED, idsToActOn, refusalOf, refused } from "./requests.ts";
 import { carryOut } from "./without-controller.ts";
 
 const MAX_CONTROLLER_CHANGES = 20;
 const POLL_MS = 20;
+const LONGEST_SILENCE_MS = 60_000;
 
 export interface SendOptions {
   /** Act although nodes may still run on another machine. */
@@ -47,19 +48,13 @@ async function sendToNode(folder: RunFolder, request: AnswerRequest | SayRequest
 
 /** Undefined when that controller went before it replied. */
 async function askController(folder: RunFolder, request: ControllerRequest, id: string, { pid, isHere }: Owner) {
-  const known = request.type === "cancel" ? undefined : loadRun(folder).state;
-  if (known?.requests.has(id)) return ACCEPTED;
-  // It would never take the request.
-  if (known?.controller.pid === pid && !known.controller.can_steer)
-    return refused(
-      "The run's controller is an older tea, and cannot do that",
-      `End it with kill -9 ${pid}, which leaves its nodes running, and resume the run.`,
-    );
+  if (request.type !== "cancel" && loadRun(folder).state.requests.has(id)) return ACCEPTED;
   const posted = new PostedRequest(folder, request, id);
   // One that was suspended with Ctrl-Z would never reply.
   if (isHere) sendSignal(pid, "SIGCONT");
   try {
-    for (;;) {
+    for (const since = Date.now(); ; ) {
+      if (Date.now() - since > LONGEST_SILENCE_MS) return refused(`The run's controller, pid ${pid}, does not answer`);
       const isThere = (await folder.lock.owner())?.pid === pid;
       const reply = posted.reply();
       if (reply || !isThere || posted.isLost) return reply;
@@ -109,9 +104,8 @@ export async function cancelAndWait(
   } catch (error) {
     if (!isDiskFull(error)) throw error;
     const { state } = loadRun(folder);
-    const doomed = liveAttempts(state).flatMap((live) =>
-      node === undefined || live.node.job.id === node ? live.attempt : [],
-    );
+    const named = new Set(idsToActOn(state, { type: "cancel", node }));
+    const doomed = liveAttempts(state).flatMap((live) => (!node || named.has(live.node.job.id) ? live.attempt : []));
     await stopUnrecorded(folder, state, doomed, context);
     throw new TeaError(
       `Stopped ${plural(doomed.length, "running node")}, but cannot record the cancel: ${folder.stateFolder} is full`,
@@ -126,9 +120,16 @@ export async function cancelAndWait(
 async function cancelOnRecord(folder: RunFolder, node: string | undefined, context: Context, options: SendOptions) {
   for (let changes = 0; changes < MAX_CONTROLLER_CHANGES; changes++) {
     const asked = await folder.lock.owner();
-    await sendRequest(folder, { type: "cancel", node }, context, options);
+    const request = { type: "cancel", node } as const;
+    const reply = await sendRequest(folder, request, context, options);
     const follower = new RunFollower(folder);
-    const hasStopped = () => (node === undefined ? follower.state.end : isFinal(nodeOf(follower.state, node)));
+    const { state } = follower;
+    const hasStopped = () => (node === undefined ? state.end : refusalOf(state, request) !== undefined);
+    // A stop must not depend on the controller's taking requests. It takes Ctrl-C in any case.
+    if (!reply.isAccepted && !hasStopped() && asked) {
+      if (node !== undefined || !asked.isHere) throw new TeaError(reply.reason, reply);
+      sendSignal(asked.pid, "SIGINT");
+    }
     const isOtherOwner = async () => (await folder.lock.owner())?.pid !== asked?.pid;
     await follower.until(async () => (node !== undefined && hasStopped() === true) || isOtherOwner());
     follower.catchUp();

@@ -1,24 +1,43 @@
 // Carries out a request for a run whose controller is dead. It stops what must stop, and starts only teardowns.
 
-import type { OpenRun } from "../../attempt/open-run.ts";
-import { supervisionOf } from "../../attempt/supervision.ts";
-import { Supervisor } from "../../attempt/supervisor.ts";
+import { isTeardown } from "../../../plan/teardowns.ts";
+import { thisProcess } from "../../../system/machine.ts";
+import { connect, type OpenRun } from "../../attempt/resources.ts";
+import { Supervision } from "../../attempt/supervisor.ts";
 import { commandFor } from "../../model/commands.ts";
-import type { NodeState } from "../../model/state.ts";
-import { liveAttempt, liveAttempts, nodeOf } from "../../model/state.ts";
+import { leftTeardowns } from "../../model/leases.ts";
+import { isFinal, liveAttempts, type RunState, requireLiveAttempt } from "../../model/state.ts";
 import { nextMailboxEvent } from "../../store/mailbox-events.ts";
-import { Controller } from "../controller.ts";
-import { hasTeardownsToRun, reopenForTeardowns } from "../left-teardowns.ts";
+import { Controller, cancelNodes } from "../controller.ts";
+import { steeringEventOf } from "../revise.ts";
 import { collectEnded } from "../take-over.ts";
 import { listenForRequests } from "./request-files.ts";
-import type { ControllerRequest, Reply } from "./requests.ts";
-import { ACCEPTED, refusalOf, refused, steeringEvent } from "./requests.ts";
+import { ACCEPTED, type ControllerRequest, type Reply, refusalOf, refused } from "./requests.ts";
+
+function hasTeardownsToRun(state: RunState): boolean {
+  return leftTeardowns(state).length > 0 || [...state.nodes.values()].some((n) => isTeardown(n.job) && !isFinal(n));
+}
+
+/** Makes the run ready to run its teardowns and nothing else, even if it had ended. */
+async function reopenForTeardowns(run: OpenRun, request: string): Promise<void> {
+  const { journal, resources } = run;
+  await connect(resources.session);
+  resources.open();
+  // Also for a run that had failed. Else a teardown's success could make it pass with nodes that never ran.
+  const by = journal.state.cancelledBy ?? "request";
+  journal.record({ type: "resume", controller: await thisProcess() }, { type: "cancel", by });
+  // A teardown may have been lost, or half stopped, with its controller.
+  await collectEnded(run);
+  const nodes = leftTeardowns(journal.state).map(({ job }) => job.id);
+  const rerun = nodes.map((node) => ({ node, reason: "cancelled" }) as const);
+  if (nodes[0]) journal.record({ type: "retry", request, name: nodes[0], nodes, rerun });
+}
 
 async function cancelRun(run: OpenRun, id: string): Promise<void> {
   if (hasTeardownsToRun(run.journal.state)) await reopenForTeardowns(run, id);
   // A service stays up until its users have ended, and may end by itself meanwhile.
   else run.resources.watchExits();
-  const controller = new Controller(run, undefined);
+  const controller = new Controller(run.journal, new Supervision(run));
   controller.cancel("request");
   const ended = controller.run();
   // A teardown that hangs can be cancelled by name.
@@ -26,46 +45,45 @@ async function cancelRun(run: OpenRun, id: string): Promise<void> {
   await ended.finally(stopListening);
 }
 
-async function cancelNode(run: OpenRun, node: NodeState): Promise<void> {
-  const attempt = liveAttempt(node);
-  if (attempt) {
-    const supervisor = new Supervisor(supervisionOf(run, undefined), node, attempt);
+async function cancelNamed(run: OpenRun, request: ControllerRequest): Promise<void> {
+  const [supervision, stops] = [new Supervision(run), [] as Promise<void>[]];
+  cancelNodes(run.journal, request, (node) => {
+    const supervisor = supervision.supervisorOf(node, requireLiveAttempt(node));
     supervisor.handle("cancel");
-    await supervisor.adopt();
-  }
-  if (node.progress.status === "pending") run.journal.record({ type: "node_cancelled", node: node.job.id });
+    stops.push(supervisor.adopt());
+  });
+  await Promise.all(stops);
+  // One that had ended by itself may be pending again, for a retry.
+  cancelNodes(run.journal, request, () => undefined);
 }
 
 export async function carryOut(run: OpenRun, request: ControllerRequest, id: string): Promise<Reply> {
   const { journal, resources } = run;
   const { state } = journal;
   if (state.requests.has(id)) return ACCEPTED;
+  if (request.type === "cancel") {
+    const isOfRun = request.node === undefined;
+    const refusal = isOfRun && hasTeardownsToRun(state) ? undefined : refusalOf(state, request);
+    if (!refusal) await (isOfRun ? cancelRun(run, id) : cancelNamed(run, request));
+    if (isOfRun) await resources.clear();
+    journal.sync();
+    return refusal ?? ACCEPTED;
+  }
   // A node may have failed, or begun to wait, since the journal was last written.
-  if (request.type !== "cancel") await collectEnded(run);
-  for (const { node, attempt } of request.type === "cancel" ? [] : liveAttempts(state)) {
+  await collectEnded(run);
+  for (const { node, attempt } of liveAttempts(state)) {
     const next = () => nextMailboxEvent(node, attempt, resources.folder.mailbox(attempt.window));
     for (let event = next(); event; event = next()) journal.record(event);
   }
-  const isOfRun = request.type === "cancel" && request.node === undefined;
-  const refusal = isOfRun && hasTeardownsToRun(state) ? undefined : refusalOf(state, request);
-  if (isOfRun) {
-    if (!refusal) await cancelRun(run, id);
-    await resources.clear();
-  }
-  if (refusal || request.node === undefined) {
-    const hint = `Go on with: ${commandFor(state, "resume")}`;
-    return (
-      refusal ??
-      (request.type === "cancel"
-        ? ACCEPTED
-        : refused(`Run ${state.start.run_id} has no controller, so nothing starts`, hint))
+  const event = (await steeringEventOf(state, request, id, new Supervision(run).checker))();
+  if ("isAccepted" in event) return event;
+  if (request.node === undefined)
+    return refused(
+      `Run ${state.start.run_id} has no controller, so nothing starts`,
+      `Go on with: ${commandFor(state, "resume")}`,
     );
-  }
-  if (request.type === "cancel") await cancelNode(run, nodeOf(state, request.node));
-  else {
-    journal.record(steeringEvent(state, request, id));
-    await collectEnded(run);
-  }
+  journal.record(event);
+  await collectEnded(run);
   journal.sync();
   return ACCEPTED;
 }

@@ -1,7 +1,7 @@
 // What tea has recorded in the journals of a rig's runs, and what the jobs themselves wrote to the trail.
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { readLater } from "../../../../src/run/store/journal-reader.ts";
 import { RunStore } from "../../../../src/run/store/run-store.ts";
+import { chunksOf, forEachLine } from "../../../../src/system/files/lines.ts";
 
 export class Records {
   /** By id. Each has its `events`, which also have their time as `at`. */
@@ -23,7 +23,7 @@ export class Records {
         this.runs.set(id, { id, folder: this.store.folderOf(id), offset: 0, events: [], latest: new Map() });
       const run = this.runs.get(id);
       if (statSync(run.folder.journal, { throwIfNoEntry: false })?.size > run.offset)
-        run.offset = readLater(run.folder.journal, run.offset, (event) => this.add(run, event));
+        run.offset += forEachLine(chunksOf(run.folder.journal, run.offset), (line) => this.add(run, JSON.parse(line)));
     }
   }
 

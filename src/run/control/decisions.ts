@@ -1,0 +1,160 @@
+// Turns the scheduler's decisions into events. A node that may start is first asked whether it has to.
+
+import { executorFor } from "../../executor/executors.ts";
+import { oncePerPlan } from "../../plan/graph.ts";
+import { hasGenerates, hasSources, isSetUp, jobsOf } from "../../plan/plan.ts";
+import { hasDependents, isTeardown } from "../../plan/teardowns.ts";
+import type { NewEvent, Rerun } from "../model/events.ts";
+import { isRepeat, type NodeState, type RunState, rerunOf } from "../model/state.ts";
+import { type Checker, needsLook, type StartLook, stampsOfSources } from "../results/checker.ts";
+import { Refills } from "../results/refills.ts";
+import { due, type Standing, standingOf } from "../results/standing.ts";
+import { type Decision, Scheduler } from "../schedule/scheduler.ts";
+import { nextWindowName } from "../store/run-folder.ts";
+
+const HELD_POLL_MS = 200;
+
+const REASONS: Partial<Record<Rerun["reason"], string>> = {
+  failed: "it failed before",
+  cancelled: "it was cancelled",
+  lost: "its window was lost",
+  needed: "it is needed again",
+};
+
+const anyHasSources = oncePerPlan((nodes) => jobsOf({ nodes }).some(({ work }) => hasSources(work)));
+const anyIsSetUp = oncePerPlan((nodes) => jobsOf({ nodes }).some(({ work }) => isSetUp(work)));
+
+/** All of it is void once nodes that had ended are pending again, or the plan has changed. */
+export class Decisions {
+  readonly scheduler: Scheduler;
+  private readonly refills: Refills;
+  /** The nodes whose files are being read. Each keeps its slot meanwhile. */
+  private readonly reading = new Set<NodeState>();
+  /** A look counts only for the step that it sets off. */
+  private readonly looks = new Map<NodeState, StartLook>();
+
+  /** `step` makes a change, and then all the decisions that follow from it. */
+  constructor(
+    private readonly state: RunState,
+    private readonly checker: Checker,
+    private readonly step: (change: () => void) => void,
+    private readonly stop: AbortSignal,
+  ) {
+    this.scheduler = new Scheduler(state);
+    this.refills = new Refills(state, (job) => hasGenerates(job.work) && !checker.missingProduct(job));
+  }
+
+  eventsFor(decisions: readonly Decision[]): NewEvent[] {
+    const events = decisions.flatMap((each) => (each.kind === "start" ? this.start(each.node) : eventFor(each)));
+    return this.refills.found.length > 0 ? [...events, { type: "refill", rerun: this.refills.found }] : events;
+  }
+
+  private lookAt(node: NodeState): undefined {
+    if (this.reading.has(node)) return;
+    this.reading.add(node);
+    const decide = (look: StartLook) => {
+      this.reading.delete(node);
+      this.looks.set(node, look);
+      // The run may have been paused or have failed since, so the scheduler has to grant it the start once more.
+      this.step(() => this.scheduler.putOff(node));
+      this.looks.delete(node);
+      // Another node may have its slot meanwhile.
+      if (look.heldBy) this.step(() => undefined);
+    };
+    const fail = (error: unknown) =>
+      this.step(() => {
+        throw error;
+      });
+    this.checker.lookBeforeStart(node, this.stop).then(decide, fail);
+  }
+
+  private start(node: NodeState): NewEvent[] {
+    const { job, result, progress } = node;
+    const look: StartLook | undefined =
+      this.looks.get(node) ?? (needsLook(job) ? this.lookAt(node) : this.checker.glance(job));
+    this.looks.delete(node);
+    if (!look) return [];
+    if (look.heldBy) {
+      this.scheduler.putOff(node, Date.now() + HELD_POLL_MS);
+      const isKnown = "heldBy" in progress && progress.heldBy === look.heldBy;
+      return isKnown ? [] : [{ type: "node_held", node: job.id, by: look.heldBy }];
+    }
+    if (isTeardown(job)) return this.launch(node, look, due("new"), false);
+    const standing = standingOf(this.state, node, look);
+    if (standing.kind === "holds" && standing.success)
+      return [{ type: "node_up_to_date", node: job.id, ...standing.success, basis: look.basis }];
+    // A set-up that is pending is not there, whatever its result says.
+    const isNeeded =
+      isRepeat(rerunOf(node)) ||
+      (isSetUp(job.work) && result?.ending?.progress.status === "succeeded" && hasDependents(this.state.plan, job));
+    if (standing.kind === "holds" && result?.ending && !isNeeded) return [{ type: "node_kept", node: job.id }];
+    if (anyIsSetUp(this.state.plan) && this.refills.areNeededBy(job)) return [];
+    if (this.scheduler.isAfterFailure(node))
+      return this.launch(node, { ...look, basis: { ...look.basis, after_failure: true } }, standing, false);
+    // Its files may have gone with a set-up. Making them again is then no more than filling that.
+    const isEmptied =
+      standing.kind === "due" &&
+      standing.isOfProducts &&
+      this.refills.emptiedSince(job, node.attempts.at(-1)?.order ?? 0);
+    return this.launch(node, look, standing, !!result && (standing.kind === "holds" || !!isEmptied));
+  }
+
+  private launch(node: NodeState, look: StartLook, standing: Standing, repeat: boolean): NewEvent[] {
+    const { job, attempts } = node;
+    const window = nextWindowName(this.state, node);
+    if (!isTeardown(job) && !this.checker.begin(node, window, look, repeat)) {
+      this.scheduler.putOff(node, Date.now() + HELD_POLL_MS);
+      return [];
+    }
+    const start: NewEvent = {
+      type: "node_start",
+      node: job.id,
+      attempt: attempts.length + 1,
+      window,
+      run_reason: this.reasonFor(node, standing),
+      idle_sources: this.checker.idleSources(job),
+      basis: look.basis,
+      stamps: look.files && stampsOfSources(look.files),
+      repeat: repeat || undefined,
+    };
+    // A cluster node with nothing to do before its job is queued from its first moment.
+    const { hasQueue } = executorFor(job.work, this.state.options.executor);
+    const isQueued = hasQueue && (job.work.when ?? job.work.approve) === undefined;
+    return isQueued ? [start, { type: "node_queued", node: job.id }] : [start];
+  }
+
+  private reasonFor(node: NodeState, standing: Standing): string | undefined {
+    const { reason = "new", detail = undefined } = standing.kind === "due" ? standing : {};
+    const again = node.attempts.length > 0 || node.result ? rerunOf(node) : undefined;
+    const earlier = node.retried > 0 ? REASONS.failed : again && (again.detail ?? REASONS[again.reason]);
+    if (isTeardown(node.job)) return earlier;
+    return (
+      (reason === "new" ? (earlier ?? detail) : (detail ?? earlier)) ??
+      (anyHasSources(this.state.plan) ? "it has no sources" : undefined)
+    );
+  }
+}
+
+export function eventFor(decision: Exclude<Decision, { kind: "start" }>): NewEvent {
+  if (decision.kind === "enter_phase") return { type: "phase_start", phase: decision.phase };
+  const { job, attempts, progress } = decision.node;
+  const node = job.id;
+  switch (decision.kind) {
+    case "continue":
+      return { type: "node_continued", node };
+    case "withdraw":
+      return { type: "node_stopping", node, reason: "withdraw" };
+    case "release":
+      return { type: "node_stopping", node, reason: decision.reason };
+    case "pass":
+      return { type: "node_skipped", node, skip_reason: "condition" };
+    case "cancel":
+      return { type: "node_cancelled", node };
+    case "skip": {
+      // A node that was to retry has failed, and must not pass for one that never ran.
+      const failure = "retryAt" in progress ? attempts.at(-1)?.ended : undefined;
+      if (failure) return { type: "node_complete", node, ...failure, success: false, allowed: job.work.allow_failure };
+      return { type: "node_skipped", node, skip_reason: "upstream" };
+    }
+  }
+}

@@ -1,0 +1,167 @@
+// A resume, a retry, a skip and a dry run are each `reconcile` with another wish. This asks it, and words its answer.
+
+import { idsNamed } from "../../plan/find-node.ts";
+import { nodesById } from "../../plan/graph.ts";
+import { canBeUpToDate, hasSources, type Plan } from "../../plan/plan.ts";
+import { leftOutByOnly } from "../../plan/selection.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { type EventOf, type NewEvent, type Revision, type RunOptions, stamped } from "../model/events.ts";
+import { owedBy } from "../model/leases.ts";
+import { revised } from "../model/plan-changes.ts";
+import { applyEvent } from "../model/reducer.ts";
+import { isDeselected, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
+import { dependenciesOf } from "../results/basis.ts";
+import { Checker, type Surroundings } from "../results/checker.ts";
+import { withKeptLists } from "../results/lister.ts";
+import { reconcile, rerunsOf } from "../results/reconcile.ts";
+import { type Look, standingOf } from "../results/standing.ts";
+import { idsToActOn, type Reply, refusalOf, refused, type SteeringRequest } from "./requests/requests.ts";
+
+/** What has not been read by then is looked at in its turn, when a stop can be heard. */
+export const PATIENCE_MS = 2000;
+
+/** Throws where the plan no longer has a node that runs or is set up: nothing could see that to its end. */
+function revisionOf(state: RunState, plan: Plan, options: RunOptions): Revision {
+  const revision = withKeptLists(state, plan, options);
+  for (const node of state.nodes.values()) {
+    const { id, tearsDown = id } = node.job;
+    if (nodesById(revision).get(tearsDown)?.marker === false) continue;
+    if (liveAttempt(node))
+      throw new TeaError(`"${id}" is still running, but the plan no longer has it`, {
+        hint: "Put it back, or stop it with tea cancel NODE.",
+      });
+    if (owedBy(state, node))
+      throw new TeaError(`"${id}" has not been torn down, but the plan no longer has it`, {
+        hint: "Put it back, run its teardown with tea cancel, or give that up with tea skip.",
+      });
+  }
+  return revision;
+}
+
+export interface Resumption {
+  readonly plan: Plan;
+  readonly options: RunOptions;
+  /** By id or label. */
+  readonly from?: readonly string[] | undefined;
+  readonly skip?: readonly string[] | undefined;
+  readonly isFresh?: boolean | undefined;
+}
+
+/** The state that the resume would go on from, and what it is asked. Throws for what cannot be. */
+export function draftOf(state: RunState, { plan, options, from = [], skip = [], isFresh }: Resumption) {
+  const revision = revisionOf(state, plan, options);
+  const draft = revised(state, revision);
+  const anew = from.flatMap((name) => {
+    const ids = idsNamed(draft.plan.nodes, name);
+    const undone = draft.nodes.get(draft.nodes.get(ids[0] ?? "")?.job.tearsDown ?? "");
+    if (undone && (undone.lease?.kind ?? "down") === "down")
+      throw new TeaError(`"${undone.job.id}" is not set up, so there is nothing to tear down`, {
+        hint: `To run it and then its teardown, name "${undone.job.id}".`,
+      });
+    // Of a whole plan, what the run left out stays out.
+    if (ids.every((id) => !draft.nodes.has(id) || isDeselected(draft.nodes.get(id))))
+      throw new TeaError(`"${ids[0]}" was left out of this run`, { hint: "To run it, start a new run." });
+    return ids.filter((id) => !isDeselected(draft.nodes.get(id)));
+  });
+  const skipped = skip.flatMap((name) => idsNamed(revision.nodes, name));
+  const running = skipped.find((id) => liveAttempt(draft.nodes.get(id)));
+  if (running !== undefined)
+    throw new TeaError(`"${running}" is still running`, { hint: "To leave it out, stop it with tea cancel NODE." });
+  return { revision, draft, wanted: { kind: "resume", anew, skip: skipped, isFresh } as const };
+}
+
+const newlyLeftOut = (state: RunState, revision: Revision) =>
+  leftOutByOnly(revision, revision.options.only ?? []).filter((id) => !state.nodes.has(id));
+
+/** The one event with which a resume goes on. */
+export async function planEventOf(state: RunState, resumption: Resumption, around: Surroundings, stop?: AbortSignal) {
+  const { revision, draft, wanted } = draftOf(state, resumption);
+  const looks = new Map<string, Look>();
+  for await (const [{ job }, look] of new Checker(draft, around, !stop).lookAtAll(draft.nodes.keys(), stop))
+    looks.set(job.id, look);
+  const unselected = newlyLeftOut(state, revision);
+  const standings = reconcile(draft, { ...wanted, skip: [...wanted.skip, ...unselected] }, looks);
+  const isOut = (id: string) => !draft.nodes.has(id) || standings.get(id)?.kind === "left out";
+  const deselected = [...unselected, ...wanted.skip.filter(isOut)];
+  return { type: "plan", ...revision, deselected, rerun: rerunsOf(draft, standings) } as const;
+}
+
+/**
+ * Reads the files that a retry rests on. The run goes on meanwhile, so it resolves with a function, which gives the event
+ * or the refusal for the state as it is then.
+ */
+export async function steeringEventOf(
+  state: RunState,
+  request: SteeringRequest,
+  id: string,
+  { surroundings }: Checker,
+) {
+  const revise = () =>
+    request.type === "retry" && request.plan ? revisionOf(state, request.plan, request.plan.options) : undefined;
+  const read: [NodeState, Look][] = [];
+  const orRefusal = <T>(make: () => T): T | Reply => {
+    try {
+      return refusalOf(state, request) ?? make();
+    } catch (error) {
+      if (error instanceof TeaError) return refused(error.message, error.hint);
+      throw error;
+    }
+  };
+  const first = orRefusal(revise);
+  if (first && "nodes" in first) {
+    const checker = new Checker(revised(state, first), surroundings);
+    for await (const seen of checker.lookAtAll(idsToActOn(state, request), AbortSignal.timeout(PATIENCE_MS)))
+      read.push(seen);
+  }
+  const eventNow = (): NewEvent | Reply => {
+    if (request.type !== "retry" && request.type !== "skip") return { type: request.type, request: id };
+    const plan = revise();
+    const draft = plan ? revised(state, plan) : state;
+    const nodes = idsToActOn(draft, request);
+    if (nodes.length === 0) return refused(`The plan no longer has "${request.node}"`);
+    const checker = new Checker(draft, surroundings);
+    const looks = new Map(plan ? [...draft.nodes].map(([each, { job }]) => [each, checker.glance(job)]) : []);
+    for (const [{ job, progress }, look] of read)
+      if (draft.nodes.get(job.id)?.progress === progress) looks.set(job.id, look);
+    const skip = request.type === "skip" ? nodes : plan && newlyLeftOut(state, plan);
+    const standings = reconcile(draft, { kind: "request", anew: request.type === "retry" ? nodes : [], skip }, looks);
+    const event = { request: id, name: request.node, nodes, rerun: rerunsOf(draft, standings) };
+    return request.type === "skip" ? { type: "skip", ...event } : { type: "retry", ...event, plan, deselected: skip };
+  };
+  return () => orRefusal(eventNow);
+}
+
+export type Outlook = Pick<EventOf<"node_start">, "run_reason" | "idle_sources"> & { readonly up_to_date?: true };
+
+/** What a new run would do. `state` has a plan of which nothing has run, and is used up. Nothing is written. */
+export async function outlooksOf(state: RunState, around: Surroundings): Promise<Map<string, Outlook>> {
+  const checker = new Checker(state, around, true);
+  const looks = new Map<string, Look>();
+  for await (const [node, look] of checker.lookAtAll(state.nodes.keys())) {
+    looks.set(node.job.id, look);
+    const standing = standingOf(state, node, look);
+    if (standing.kind === "holds" && standing.success)
+      applyEvent(
+        state,
+        stamped({ type: "node_up_to_date", node: node.job.id, ...standing.success, basis: look.basis }),
+      );
+  }
+  const standings = reconcile(state, { kind: "dry run" }, looks);
+  const outlooks = new Map<string, Outlook>();
+  for (const [id, { job }] of state.nodes) {
+    const standing = standings.get(id);
+    if (standing?.kind === "holds") outlooks.set(id, { up_to_date: true });
+    else if (standing?.kind === "undecided")
+      outlooks.set(id, { run_reason: `${standing.after} may change something before it` });
+    else if (standing?.kind !== "due") continue;
+    else if (!hasSources(job.work)) outlooks.set(id, { run_reason: "it has no sources" });
+    else if (!looks.has(id)) outlooks.set(id, { run_reason: "its instances cannot be checked before they are listed" });
+    else {
+      // What runs before it may yet make the files.
+      const isFirst = dependenciesOf(state, job).every((each) => standings.get(each.job.id)?.kind !== "due");
+      const run_reason = canBeUpToDate(job.work) ? standing.detail : "it is a service";
+      outlooks.set(id, { run_reason, idle_sources: isFirst ? checker.idleSources(job) : undefined });
+    }
+  }
+  return outlooks;
+}

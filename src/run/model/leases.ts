@@ -1,0 +1,97 @@
+// A set-up is a lease: a service, or a node with a `teardown`, is up while a node that is due needs it. Pure.
+//
+//           its node starts        its service ends, or its teardown starts       the teardown passes
+//   down ───────────────────> up ─────────────────────────────────────> closing ─────────────────────> down
+//                                                                        │   ^
+//                                        the teardown fails or is ended  v   │  a resume, a retry or a cancel
+//                                                                        stuck
+//
+// The undo is frozen when the node starts. The node `x:teardown` only shows the lease, and gives the undo a window.
+
+import { scopeOf } from "../../plan/inner/scope.ts";
+import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
+import { type Job, textsOf } from "../../plan/plan.ts";
+import { teardownId } from "../../plan/teardowns.ts";
+import { inputOf, runScope } from "./lists.ts";
+import {
+  type Attempt,
+  isFinal,
+  isSkippedFor,
+  type Lease,
+  liveAttempt,
+  NO_OUTPUTS,
+  type NodeState,
+  type Outputs,
+  type RunState,
+} from "./state.ts";
+
+export function teardownOf({ nodes }: RunState, id: string): NodeState | undefined {
+  const teardown = nodes.get(teardownId(id));
+  return teardown?.job.tearsDown === id ? teardown : undefined;
+}
+
+/** The node that a teardown is for. */
+export function targetOf({ nodes }: RunState, { job }: NodeState): NodeState | undefined {
+  return job.tearsDown === undefined ? undefined : nodes.get(job.tearsDown);
+}
+
+/** Its dependents may use it. */
+export function isServing(node: NodeState): boolean {
+  const attempt = liveAttempt(node);
+  return attempt?.isReady === true && !attempt.again;
+}
+
+/** The teardown that a node still owes. Skipping a teardown gives it up. */
+export function owedBy(state: RunState, { job, lease }: NodeState): NodeState | undefined {
+  const teardown = lease && lease.kind !== "down" ? teardownOf(state, job.id) : undefined;
+  return teardown && !isSkippedFor(teardown, "user") ? teardown : undefined;
+}
+
+export function owedTeardowns(state: RunState): NodeState[] {
+  return [...state.nodes.values()].flatMap((node) => owedBy(state, node) ?? []);
+}
+
+/** Those of them that failed or were cancelled, and that nothing will run unasked. */
+export const leftTeardowns = (state: RunState) => owedTeardowns(state).filter(isFinal);
+
+/** Its node is to start anew, so it must come down first. */
+export function isOutdated(state: RunState, node: NodeState): boolean {
+  const attempt = liveAttempt(node);
+  if (attempt) return attempt.again !== undefined && (attempt.work.service === true || !!owedBy(state, node));
+  return node.progress.status === "pending" && node.retried === 0 && owedBy(state, node) !== undefined;
+}
+
+/** Every node that starts gets one, since an edit may yet give it a teardown. */
+export function leaseFor(state: RunState, job: Job, attempt: Attempt): Lease {
+  const used = new Map<string, Outputs | undefined>();
+  const { input, outputsOf } = runScope(state, job);
+  const noting = scopeOf(job, { input, outputsOf: (id) => used.set(id, outputsOf?.(id)).get(id) });
+  if (job.work.teardown !== undefined)
+    for (const text of textsOf(job.work)) bindPlaceholders(text, { ...noting, shell: job.work.shell });
+  return { kind: "up", attempt, job, options: state.options, used, outputs: NO_OUTPUTS };
+}
+
+/** What a teardown's placeholders stand for. Only what an edit of its text has added comes from the present. */
+export function undoScope(state: RunState, { job, options, used, outputs }: Lease): Scope {
+  const now = runScope(state, job);
+  const isOwn = (id: string) => id === job.id || id === job.instance?.of;
+  return scopeOf(job, {
+    input: { ...now.input, ...inputOf(options) },
+    outputsOf: (id) => (isOwn(id) ? outputs : (used.get(id) ?? now.outputsOf?.(id))),
+  });
+}
+
+/** Whether the teardown after the node's next start will be the very same as the one that it owes now. */
+export function isUndoneLater(state: RunState, { job, lease }: NodeState): boolean {
+  const undoOf = (each: Lease) => {
+    const [{ cwd, shell, env = "", dotenv = "" }, scope] = [each.job.work, undoScope(state, each)];
+    const command = bindPlaceholders(job.work.teardown ?? "", { ...scope, shell }).variables;
+    return JSON.stringify([
+      cwd,
+      shell,
+      command,
+      [env, dotenv].map((text) => fillPlaceholders(text, scope, job).script),
+    ]);
+  };
+  return !!lease && job.work.teardown !== undefined && undoOf(lease) === undoOf(leaseFor(state, job, lease.attempt));
+}

@@ -1,0 +1,277 @@
+// Looks at what a node's result rests on outside the journal: its variables, its files, git and the records of other runs.
+// It also keeps those records. Reading files takes turns with everything else, so that it never holds up a stop.
+
+import { resolve } from "node:path";
+import { addedVariables } from "../../plan/dotenv.ts";
+import { inOrder, oncePerPlan } from "../../plan/graph.ts";
+import { scopeOf } from "../../plan/inner/scope.ts";
+import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
+import { canBeUpToDate, hasGenerates, hasSources, type Job, jobsOf } from "../../plan/plan.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
+import { holdsWork } from "../../task/worktree/git.ts";
+import { messageOf } from "../../text/diagnostic.ts";
+import { findWrapper } from "../../tmux/window/attempt-files.ts";
+import { areRead, digestOfFiles, filesOf, type Seen, scanFiles, stampsOf } from "../files/file-digests.ts";
+import { globsOf, idleGlobs, missingProduct } from "../files/globs.ts";
+import type { Basis, Evidence, NewEvent } from "../model/events.ts";
+import { runScope } from "../model/lists.ts";
+import { isDeselected, type NodeState, type RunState, requireLiveAttempt } from "../model/state.ts";
+import { RunStore } from "../store/run-store.ts";
+import { OldRecords } from "../store/upgrade.ts";
+import {
+  basisOf,
+  dependenciesOf,
+  digestOfBasis,
+  givenOutputs,
+  hasVariables,
+  isKnownByBasis,
+  isKnownByFiles,
+  variablesBasis,
+} from "./basis.ts";
+import { type NodeRecord, Records } from "./records.ts";
+import type { Look, Success } from "./standing.ts";
+
+const MOST_SUCCESSES = 20;
+
+export interface Surroundings {
+  readonly stateFolder: string;
+  readonly environment: Environment;
+}
+
+/** For a node that is about to start. */
+export interface StartLook extends Look {
+  /** Of the record that it saw. */
+  readonly number?: number;
+  /** Another run that is at work on the node. */
+  readonly heldBy?: string | undefined;
+}
+
+type Files = NonNullable<Look["files"]>;
+
+const isSameWork = (one: Basis, other: Basis) => digestOfBasis(one) === digestOfBasis(other);
+
+export class Checker {
+  private readonly records: Records;
+  private readonly old: OldRecords;
+  /** Nodes with the same globs share one scan, until `lookAgain`. */
+  private scans = new Map<string, Promise<Seen[]>>();
+
+  constructor(
+    private readonly state: RunState,
+    readonly surroundings: Surroundings,
+    private readonly isReadOnly = false,
+  ) {
+    this.records = new Records(state.start, surroundings.stateFolder);
+    this.old = new OldRecords(state, surroundings.stateFolder);
+  }
+
+  /** Call it whenever a node may have changed a file. */
+  lookAgain(): void {
+    this.scans = new Map();
+  }
+
+  /** All but its sources and its record. It reads no file but those of `dotenv`. */
+  glance(job: Job): Look {
+    const { state, surroundings } = this;
+    const basis = basisOf(state, job);
+    if (!hasVariables(job)) return { basis };
+    try {
+      const fill = (text: string) => fillPlaceholders(text, scopeOf(job, this.scopeOf(job)), job).script;
+      const added = addedVariables(job, state.start, fill);
+      return { basis: { ...basis, ...variablesBasis(job, added, surroundings.environment) } };
+    } catch (error) {
+      // A clean-up may have removed the file of a node that has succeeded. Only a node with sources vouches for it.
+      return hasSources(job.work) ? { basis, fault: messageOf(error) } : { basis };
+    }
+  }
+
+  missingProduct(job: Job): string | undefined {
+    return missingProduct(job, this.state.start.cwd, this.scopeOf(job), this.surroundings.stateFolder);
+  }
+
+  idleSources(job: Job): string[] | undefined {
+    const { sources, folder } = globsOf(job, this.state.start.cwd, this.scopeOf(job));
+    const idle = hasSources(job.work) ? idleGlobs(sources, folder, this.surroundings.stateFolder) : [];
+    return idle.length > 0 ? idle : undefined;
+  }
+
+  /** `earlier` has the looks at its ancestors, where those are newer than their results. It never rejects. */
+  private async look(node: NodeState, stop?: AbortSignal, earlier?: ReadonlyMap<string, Look>): Promise<Look> {
+    const { job, result } = node;
+    const glance = this.glance(job);
+    if (!hasSources(job.work)) return { ...glance, missing: result && this.missingProduct(job) };
+    if (glance.fault) return glance;
+    if (stop?.aborted) return { ...glance, isCutShort: true };
+    try {
+      const files = await this.filesOf(job, stop);
+      const needs: [string, string][] = [];
+      for (const each of dependenciesOf(this.state, job))
+        needs.push([each.job.id, await this.tokenOf(each, stop, earlier)]);
+      if (stop?.aborted) return { ...glance, isCutShort: true };
+      const basis = { ...glance.basis, sources: digestOfFiles(files.sources), needs };
+      const successes = canBeUpToDate(job.work) ? this.successesOf(job, basis) : [];
+      const merges = [result?.evidence, ...successes.map(({ evidence }) => evidence)].flatMap(
+        (each) => each?.merge ?? [],
+      );
+      const lostMerges: string[] = [];
+      for (const merge of merges) if (!(await this.isMerged(job, merge))) lostMerges.push(merge.to);
+      return { basis, files, successes, lostMerges, listing: () => this.records.listingOf(job.id) };
+    } catch (error) {
+      return { ...glance, fault: messageOf(error) };
+    }
+  }
+
+  /** At these nodes and their ancestors, in order. Sources are read only until `stop`. */
+  async *lookAtAll(ids: Iterable<string>, stop?: AbortSignal): AsyncGenerator<[NodeState, Look]> {
+    const looks = new Map<string, Look>();
+    for (const { id } of inOrder(this.state.plan, ids)) {
+      const node = this.state.nodes.get(id);
+      if (!node || isDeselected(node) || node.job.work.foreach !== undefined) continue;
+      const look = await this.look(node, stop, looks);
+      looks.set(id, look);
+      yield [node, look];
+    }
+  }
+
+  /** A node with files to read or to write cannot start on a glance. */
+  async lookBeforeStart(node: NodeState, stop: AbortSignal): Promise<StartLook> {
+    const { number, record } = this.records.read(node.job.id);
+    const heldBy = record && !node.job.work.service && (await this.isAtWork(record)) ? record.run : undefined;
+    return heldBy ? { basis: { work: [] }, heldBy } : { ...(await this.look(node, stop)), number };
+  }
+
+  /** Before the command starts, or a crash would leave its last success counting. False when another run was first. */
+  begin({ job }: NodeState, window: string, look: StartLook, isRepeat: boolean): boolean {
+    const { id, work } = job;
+    if (!this.isTracked()) return true;
+    for (;;) {
+      const { number, record = number === 0 ? this.old.read(id) : undefined } = this.records.read(id);
+      const isLocked = look.number !== undefined && !work.service;
+      if (isLocked && look.number !== number) return false;
+      const run = this.state.start.run_id;
+      // Without files to show for it, an older success is no evidence once the node has done something else.
+      const others = hasGenerates(work) ? record?.successes.filter(({ basis }) => !isSameWork(basis, look.basis)) : [];
+      const earlier = work.when === undefined || !record ? undefined : { ...record, earlier: undefined };
+      const mark = isRepeat && record ? record.mark : `${run}:${window}`;
+      if (this.records.replace(id, number, { run, window, isOpen: true, mark, successes: others ?? [], earlier }))
+        break;
+    }
+    if (look.files) this.records.keepListing(id, { sources: filesOf(look.files.sources), generated: [] });
+    return true;
+  }
+
+  /** Puts the end of an attempt on record. Returns its event, with the evidence of a success. */
+  async end(node: NodeState, event: NewEvent, stop: AbortSignal, isLate: boolean): Promise<NewEvent> {
+    const { job } = node;
+    const { window, basis, work } = requireLiveAttempt(node);
+    const end = event.type === "node_complete" ? event : undefined;
+    const isVouchedFor = end?.success && canBeUpToDate(work);
+    const evidence = isVouchedFor ? await this.evidenceOf(node, stop, isLate ? end.ended_at : undefined) : undefined;
+    const { number, record } = this.isTracked() ? this.records.read(job.id) : { number: 0, record: undefined };
+    const run = this.state.start.run_id;
+    const isOwn = record ? record.run === run && record.window === window : number === 0 && !this.old.read(job.id);
+    if (isOwn && (record || evidence)) {
+      const success: Success[] = evidence ? [{ basis, evidence, outputs: end?.outputs }] : [];
+      const successes = [...success, ...(record?.successes ?? [])].slice(0, MOST_SUCCESSES);
+      const kept = end?.skip_reason === "condition" ? (record?.earlier ?? { mark: "", successes }) : undefined;
+      const mark = record?.mark ?? `${run}:${window}`;
+      this.records.replace(job.id, number, { mark, successes, ...kept, run, window, isOpen: false });
+    }
+    return end && evidence ? { ...end, evidence } : event;
+  }
+
+  /** `endedAt` is given for an attempt that no controller saw end. What was edited since is not what it left. */
+  private async evidenceOf(node: NodeState, stop: AbortSignal, endedAt: string | undefined): Promise<Evidence> {
+    const { window, basis, stamps, work } = requireLiveAttempt(node);
+    const job = { ...node.job, work };
+    const { merge, kept } =
+      new RunStore(this.surroundings.stateFolder).folderOf(this.state.start.run_id).mailbox(window).read("receipt") ??
+      {};
+    const delivered = { merge: kept ?? (merge && { from: merge.from, to: merge.to }) };
+    try {
+      const files = await this.filesOf(job, stop, new Map());
+      const { sources, generated } = files;
+      this.records.keepListing(job.id, { sources: filesOf(sources), generated: filesOf(generated) });
+      // The command may have read what a source held in between, even if that has been put back.
+      const isTouched = stamps !== undefined && stamps !== stampsOfSources(files);
+      if (isTouched || (areRead(sources) ? digestOfFiles(sources) !== basis.sources : !stamps)) {
+        const [path] = sources.findLast((file) => file[4] >= requireLiveAttempt(node).startedAt) ?? ["a source"];
+        return { ...delivered, doubt: `${path} changed while it last ran` };
+      }
+      const [edited] = generated.find((file) => Math.floor(file[4]) > Date.parse(endedAt ?? "")) ?? [];
+      if (edited !== undefined) return { ...delivered, doubt: `the generated ${edited} changed` };
+      // Where a stop left no time to read them, their metadata vouches for them.
+      return { ...delivered, generated: areRead(generated) ? digestOfFiles(generated) : stampsOf(generated) };
+    } catch (error) {
+      return { ...delivered, doubt: `it could not be checked: ${messageOf(error)}` };
+    }
+  }
+
+  private successesOf(job: Job, basis: Basis): readonly Success[] {
+    const { number, record } = this.records.read(job.id);
+    if (number > 0) return record?.successes ?? [];
+    return this.old.read(job.id, { job, basis })?.successes ?? [];
+  }
+
+  private async tokenOf(node: NodeState, stop: AbortSignal | undefined, earlier?: ReadonlyMap<string, Look>) {
+    const { job, result } = node;
+    if (isKnownByFiles(node)) return digestOfFiles(await this.scan(job, "generates", stop));
+    const basis = isKnownByBasis(node) ? (earlier?.get(job.id) ?? result)?.basis : undefined;
+    if (basis) return digestOfBasis(basis);
+    const { number, record = number === 0 ? this.old.read(job.id) : undefined } = this.records.read(job.id);
+    return `${record?.mark ?? ""}${record?.isOpen ? " unfinished" : ""}`;
+  }
+
+  private isMerged({ work }: Job, merge: NonNullable<Evidence["merge"]>): Promise<boolean> {
+    const { start, options } = this.state;
+    return holdsWork(resolve(start.cwd, work.cwd ?? "."), options.branches, merge, this.surroundings.environment);
+  }
+
+  /** A node outlives its controller, so the attempt itself is asked too. */
+  private async isAtWork({ run, window, isOpen }: NodeRecord): Promise<boolean> {
+    const isAround = this.surroundings.environment[TAGS_VARIABLE]?.includes(`<${run}:${window}>`);
+    if (!isOpen || run === this.state.start.run_id || isAround) return false;
+    const folder = new RunStore(this.surroundings.stateFolder).folderOf(run);
+    const mailbox = folder.mailbox(window);
+    if (mailbox.has("claim") && mailbox.claimedAt() === undefined) return false;
+    if (await folder.lock.owner()) return true;
+    return !mailbox.exit() && (await findWrapper({ runId: run, window })) !== undefined;
+  }
+
+  /** A plan without files pays nothing for records, unless it has had some, which its nodes may now undo. */
+  private isTracked(): boolean {
+    return hasFiles(this.state.plan) || this.records.exist || this.old.exist;
+  }
+
+  /** What it generates is not its source, unless it has no other: then it rewrites its sources in place. */
+  private async filesOf(job: Job, stop: AbortSignal | undefined, scans = this.scans): Promise<Files> {
+    const matched = await this.scan(job, "sources", stop, scans);
+    const generated = await this.scan(job, "generates", stop, scans);
+    const own = new Set(generated.map(([path]) => path));
+    const others = own.size > 0 ? matched.filter(([path]) => !own.has(path)) : matched;
+    return { sources: others.length > 0 ? others : matched, generated };
+  }
+
+  private scan(job: Job, kind: "sources" | "generates", stop: AbortSignal | undefined, scans = this.scans) {
+    const { folder, [kind]: globs } = globsOf(job, this.state.start.cwd, this.scopeOf(job));
+    const key = JSON.stringify([folder, globs]);
+    const scan =
+      scans.get(key) ?? scanFiles(globs, folder, { ...this.surroundings, isReadOnly: this.isReadOnly, stop });
+    scans.set(key, scan);
+    return scan;
+  }
+
+  private scopeOf(job: Job) {
+    return runScope(this.state, job, givenOutputs);
+  }
+}
+
+/** Without those that it rewrites itself. */
+export function stampsOfSources({ sources, generated }: Files): string {
+  const own = new Set(generated.map(([path]) => path));
+  return stampsOf(sources.filter(([path]) => !own.has(path)));
+}
+
+export const needsLook = ({ work }: Job) => hasSources(work) || hasGenerates(work);
+const hasFiles = oncePerPlan((nodes) => jobsOf({ nodes }).some(needsLook));

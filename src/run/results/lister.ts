@@ -1,0 +1,116 @@
+// Makes the list of a `foreach` node when its turn has come, and keeps the lists when the plan is read again.
+
+import { dirname } from "node:path";
+import {
+  asDropped,
+  groupsIn,
+  type Item,
+  instanceFor,
+  isDropped,
+  withMembers,
+  writtenId,
+} from "../../plan/foreach/instances.ts";
+import { itemOf, itemsOf, type Surroundings } from "../../plan/foreach/items.ts";
+import { needsOf, reachableFrom } from "../../plan/graph.ts";
+import { MAX_NODES } from "../../plan/limits.ts";
+import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
+import { isServing } from "../model/leases.ts";
+import { inputOf, membersOf, runScope, sharesList } from "../model/lists.ts";
+import { expandedPlan, hasLooseEnds } from "../model/plan-changes.ts";
+import { isFinal, type NodeState, type RunState } from "../model/state.ts";
+import { basisOf } from "./basis.ts";
+
+function surroundingsOf({ start }: RunState, options: RunOptions): Surroundings {
+  const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
+  return { input: inputOf(options), directory: start.cwd, planFolder };
+}
+
+/** What `make` returns, or else the `TeaError` that it throws. */
+function orFault<T>(make: () => T): T | TeaError {
+  try {
+    return make();
+  } catch (error) {
+    if (error instanceof TeaError) return error;
+    throw error;
+  }
+}
+
+/** The list that has to be made before this node can start. */
+export function listBefore({ lists }: RunState, { job }: NodeState): Job | undefined {
+  const list = lists.get(writtenId(job));
+  return list && (!job.instance || !list.made) ? list.template : undefined;
+}
+
+const roomFor = (state: RunState, id: string) => MAX_NODES - state.plan.nodes.length + membersOf(state, id).length;
+
+/** `record` must apply each event to the state. */
+export function makeList(state: RunState, template: Job, record: (event: NewEvent) => void): void {
+  const { id, work } = template;
+  const listed = orFault(() => {
+    const around = { ...surroundingsOf(state, state.options), ...runScope(state, template) };
+    const items = itemsOf(template, around, roomFor(state, id));
+    return expandedPlan(state, template, items) && items;
+  });
+  const items = listed instanceof TeaError ? [] : listed;
+  record({ type: "expand", of: id, items, basis: basisOf(state, template) });
+  const ending = { type: "node_complete", node: id, elapsed: 0 } as const;
+  if (listed instanceof TeaError) {
+    const failure = { status: "failed", error: `foreach: ${listed.message}`, cause: "products" } as const;
+    record({ ...ending, ...failure, success: false, exit_code: null, allowed: work.allow_failure });
+  } else if (items.length === 0) record({ ...ending, status: "succeeded", success: true, exit_code: 0, error: null });
+  else handOn(state, template, items, record);
+}
+
+/** A dependent with the same list gets it now. Else each of its instances would wait for all of these. */
+function handOn(state: RunState, from: Job, items: readonly Item[], record: (event: NewEvent) => void): void {
+  for (const { template: next } of [...state.lists.values()]) {
+    const own = state.nodes.get(next.id);
+    const isNext = next.needs.includes(from.id) && sharesList(from, next) && items.length <= roomFor(state, next.id);
+    if (!isNext || own?.progress.status !== "pending" || hasLooseEnds(state, own)) continue;
+    const taken = orFault(() => {
+      const each = items.map(({ values }) => itemOf(values, next, surroundingsOf(state, state.options)));
+      return expandedPlan(state, next, each) && each;
+    });
+    // Its prompts may not be written yet. It is then listed in its own turn, which reports what is still wrong.
+    if (taken instanceof TeaError) continue;
+    // Another dependency may yet write what it lists.
+    const isSettled = (id: string) => {
+      const other = state.lists.get(id)?.template;
+      return (other && sharesList(other, next)) || membersOf(state, id).every((n) => isFinal(n) || isServing(n));
+    };
+    const throughMarkers = needsOf({ nodes: state.plan.nodes.filter(({ marker }) => marker) });
+    const early = ![...reachableFrom(next.needs, throughMarkers)].every(isSettled) || undefined;
+    record({ type: "expand", of: next.id, items: taken, basis: basisOf(state, next), early });
+    handOn(state, next, taken, record);
+  }
+}
+
+/** Gives a plan that was read again the instances that its run has listed. */
+export function withKeptLists(state: RunState, plan: Plan, options: RunOptions): Revision {
+  const around = surroundingsOf(state, options);
+  const templates: Job[] = [];
+  const members = new Map<string, Job[]>();
+  for (const [id, [job]] of groupsIn({ nodes: jobsOf(plan) })) {
+    // A plan that came from stdin cannot be read again, and has its instances already.
+    const template = job?.marker ? undefined : job?.instance?.listed ? state.lists.get(id)?.template : job;
+    if (template?.work.foreach === undefined) continue;
+    templates.push(template);
+    const instances = membersOf(state, id).flatMap(({ job: old }) => {
+      const { values } = old.instance ?? {};
+      if (!values) return [];
+      const item = orFault(() => itemOf(values, template, around));
+      // The work may have moved its own prompt away.
+      const instance = instanceFor(
+        template,
+        item instanceof TeaError ? { values, prompt: old.work.prompt } : item,
+        true,
+      );
+      return isDropped(old) ? asDropped(instance) : instance;
+    });
+    if (instances.length > 0) members.set(id, state.nodes.has(id) ? [template, ...instances] : instances);
+  }
+  const { nodes, pools } = withMembers(plan, members);
+  return { nodes, pools, options, templates: templates.length > 0 ? templates : undefined };
+}

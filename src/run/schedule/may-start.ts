@@ -1,0 +1,101 @@
+// Whether a node whose dependencies have ended may start. The scheduler, `reconcile` and the summary all ask here. Pure.
+
+import { isDropped } from "../../plan/foreach/instances.ts";
+import { inOrder } from "../../plan/graph.ts";
+import type { PlanNode } from "../../plan/plan.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
+import { heldUntil } from "../model/agents.ts";
+import { isOutdated, owedBy } from "../model/leases.ts";
+import { failsTheRun, isFinal, isSkippedFor, type NodeState, type RunState } from "../model/state.ts";
+
+/** What the edges into a node or a marker have brought. */
+export interface Inflow {
+  /** An ancestor has failed. */
+  isAfterFailure?: boolean | undefined;
+  /** An edge with `on=failure` has fired. For a marker, any edge comes from a failure. */
+  hasFired?: boolean | undefined;
+  /** The tail of an edge without `on` that has failed, or that a failure has stopped. */
+  lacks?: NodeState | undefined;
+}
+
+/** How a node has ended, as far as its dependents care. */
+type Fate = "failed" | "allowed to fail" | "stopped" | undefined;
+
+export function fateOf(node: NodeState): Fate {
+  if (failsTheRun(node)) return "failed";
+  if (node.progress.status === "failed") return "allowed to fail";
+  return isSkippedFor(node, "upstream") ? "stopped" : undefined;
+}
+
+/** What the edges out of a node or a marker bring, once it has ended. */
+export function outflowOf(state: RunState, from: PlanNode, inflow: Inflow, fate: (node: NodeState) => Fate): Inflow {
+  const node = state.nodes.get(from.id);
+  const hasFailed = (each: NodeState) => fate(each) === "failed" || fate(each) === "allowed to fail";
+  if (node) {
+    const lacks = fate(node) === "failed" || fate(node) === "stopped" ? node : undefined;
+    return { isAfterFailure: inflow.isAfterFailure || fate(node) === "failed", hasFired: hasFailed(node), lacks };
+  }
+  if (!from.marker || from.plan === undefined) return inflow;
+  const { failed, cancelled } = state.byStatus;
+  const isOfPlan = (each: NodeState) => each.job.id.startsWith(`${from.id}/`) && hasFailed(each);
+  return { ...inflow, hasFired: [...failed, ...cancelled].some(isOfPlan) };
+}
+
+/** Adds what one edge brings. `on` is its attribute. */
+export function takeIn(inflow: Inflow, to: PlanNode, on: string | undefined, brought: Inflow): void {
+  inflow.isAfterFailure ||= brought.isAfterFailure;
+  if (on === "failure" || to.marker) inflow.hasFired ||= brought.hasFired;
+  if (on === undefined && brought.lacks && !(inflow.lacks && failsTheRun(inflow.lacks))) inflow.lacks = brought.lacks;
+}
+
+export type Leave =
+  | { readonly kind: "start" }
+  /** `until` is for a retry or an agent's limit, in milliseconds since the epoch. Else it waits for its own teardown. */
+  | { readonly kind: "wait"; readonly until?: number }
+  /** A failure keeps it from starting. */
+  | { readonly kind: "skip"; readonly lacks?: NodeState | undefined }
+  /** Its edge has not fired, or its list has dropped it. */
+  | { readonly kind: "pass" };
+
+/** `failedPhase` is the lowest phase with a failure, or Infinity. */
+export function isStopped({ options }: RunState, node: NodeState, inflow: Inflow, failedPhase: number): boolean {
+  const { phase, work, on } = node.job;
+  if (work.always || options.on_failure === "continue" || isTeardown(node.job)) return false;
+  if (on || inflow.lacks) return inflow.lacks !== undefined;
+  // A person's retry overrides the failures of others, but not one before the node.
+  if (node.isDemanded || options.on_failure === "keep_going") return inflow.isAfterFailure === true;
+  if (options.schedule === "eager") return failedPhase < Infinity;
+  // The phase with the failure finishes, but nobody is asked to approve more of it.
+  return failedPhase < phase || (failedPhase === phase && work.approve !== undefined && !node.isApproved);
+}
+
+export function mayStart(state: RunState, node: NodeState, inflow: Inflow, failedPhase: number, now: number): Leave {
+  const { job, progress } = node;
+  if (isDropped(job) || (!inflow.hasFired && job.on?.some(([, on]) => on === "failure"))) return { kind: "pass" };
+  if (isStopped(state, node, inflow, failedPhase)) return { kind: "skip", lacks: inflow.lacks };
+  const owed = isOutdated(state, node) ? owedBy(state, node) : undefined;
+  // Setting it up once more would lose the means to undo what is there.
+  if (owed) return isFinal(owed) ? { kind: "skip", lacks: owed } : { kind: "wait" };
+  const until = Math.max(("retryAt" in progress && progress.retryAt) || 0, heldUntil(state, job));
+  return until > now ? { kind: "wait", until } : { kind: "start" };
+}
+
+/** The answer for each node, if those for which `isToRun` holds were to run and succeed. */
+export function leavesOf(state: RunState, isToRun: (node: NodeState) => boolean): Map<NodeState, Leave> {
+  const { failed, cancelled } = state.byStatus;
+  const failures = [...failed, ...cancelled].filter((node) => failsTheRun(node) && !isToRun(node));
+  const failedPhase = failures.reduce((lowest, { job }) => Math.min(lowest, job.phase), Infinity);
+  const [leaves, outflows] = [new Map<NodeState, Leave>(), new Map<string, Inflow>()];
+  const fate = (node: NodeState): Fate => {
+    if (fateOf(node) !== "stopped") return isToRun(node) ? undefined : fateOf(node);
+    return leaves.get(node)?.kind === "skip" ? "stopped" : undefined;
+  };
+  for (const planned of inOrder(state.plan, state.nodes.keys())) {
+    const [inflow, on] = [{}, new Map(planned.marker ? [] : planned.on)];
+    for (const need of planned.needs) takeIn(inflow, planned, on.get(need), outflows.get(need) ?? {});
+    const node = state.nodes.get(planned.id);
+    if (node) leaves.set(node, mayStart(state, node, inflow, failedPhase, Infinity));
+    outflows.set(planned.id, outflowOf(state, planned, inflow, fate));
+  }
+  return leaves;
+}

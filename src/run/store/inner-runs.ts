@@ -1,0 +1,52 @@
+// A run inside a node is a lease of that node: when the node is stopped, or is over, so is all that the run has set up.
+
+import { existsSync } from "node:fs";
+import type { Mailbox } from "../../mailbox/mailbox.ts";
+import type { InnerRun } from "../../mailbox/messages.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { thisTea } from "../../system/processes/this-tea.ts";
+import { runTool } from "../../system/processes/tool.ts";
+import { owedTeardowns } from "../model/leases.ts";
+import type { Attempt, RunState } from "../model/state.ts";
+import { loadRun, type StoredRun } from "./find-run.ts";
+import type { RunFolder } from "./run-folder.ts";
+import { RunStore } from "./run-store.ts";
+
+export function* innerRunsIn(mailbox: Pick<Mailbox, "read">): Generator<InnerRun> {
+  for (let number = 1; ; number++) {
+    const run = mailbox.read(`inner-${number}`);
+    if (!run) return;
+    yield run;
+  }
+}
+
+/** The runs that these attempts have started. */
+export function innerFoldersOf(folder: RunFolder, attempts: readonly Attempt[]): RunFolder[] {
+  const noted = attempts.flatMap(({ window }) => [...innerRunsIn(folder.mailbox(window))]);
+  const folders = noted.map(({ runId, stateFolder = folder.stateFolder }) => new RunStore(stateFolder).folderOf(runId));
+  return [...new Map(folders.map((each) => [each.runId, each])).values()].filter(({ journal }) => existsSync(journal));
+}
+
+/** The runs, at any depth, that an attempt which did not succeed has left running or set up. */
+export function runsLeftInside(folder: RunFolder, { nodes }: RunState): StoredRun[] {
+  const broken = [...nodes.values()].flatMap(({ attempts }) =>
+    attempts.filter(({ ended }) => ended?.status !== "succeeded"),
+  );
+  return innerFoldersOf(folder, broken)
+    .map(loadRun)
+    .flatMap((run) => [
+      ...(!run.state.end || owedTeardowns(run.state).length > 0 ? [run] : []),
+      ...runsLeftInside(run.folder, run.state),
+    ]);
+}
+
+/** By the command, since without a controller it becomes one. */
+export async function cancelRuns(folders: readonly RunFolder[], environment: Environment, giveUp?: AbortSignal) {
+  for (const { runId, stateFolder } of folders) {
+    if (giveUp?.aborted) return;
+    const [program = "", ...words] = thisTea();
+    const options = { environment: { ...environment, TEA_STATE_DIR: stateFolder } };
+    const hurried = new Promise((done) => giveUp?.addEventListener("abort", done));
+    await Promise.race([runTool(program, [...words, "cancel", "--run", runId], options), hurried]);
+  }
+}

@@ -1,0 +1,220 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { hasLostItsGround } from "../../../src/run/results/carry-over.ts";
+import { planOf as readPlan } from "../../plan/reading.ts";
+import { PaperRun } from "../paper-run.ts";
+
+const planOf = (body, input = {}) => readPlan(`node [command=true]; ${body}`, { input });
+const JOIN = 'join [shape=point, command=""];';
+const ROOMY = { schedule: "eager", max_parallel: 9 };
+const reasons = (rerun) => rerun.map(({ node, reason }) => `${node} ${reason}`);
+
+/** A run that has gone as far as it can. */
+async function runOf(body, luck = {}, options = {}, deselected = []) {
+  const run = new PaperRun(planOf(body), { ...ROOMY, ...options }, undefined, deselected);
+  await run.carryOn(luck);
+  return run;
+}
+
+/** The nodes that start during `deed` and after it. */
+async function startedBy(run, deed, luck = {}) {
+  const before = run.started.length;
+  await deed();
+  await run.carryOn(luck);
+  return run.started.slice(before);
+}
+
+const startedByResume = (run, body, wishes, luck) => startedBy(run, () => run.resume(planOf(body), wishes), luck);
+
+test("a node that gains a dependency runs again, and an edge that adds none changes nothing", async () => {
+  const rerunsOf = async (before, after, deselected) =>
+    reasons(await (await runOf(`a; b; c; d; ${before}`, {}, {}, deselected)).resume(planOf(`a; b; c; d; ${after}`)));
+  for (const [before, after, expected] of [
+    ["{a b} -> c", "a -> b -> c", ["b order", "c dependency"]],
+    ["a -> b", "b -> a", ["a order"]],
+    [`${JOIN} a -> join -> c`, `${JOIN} {a b} -> join -> c`, ["c order"]],
+    ["a -> b -> c", "a -> b -> c; a -> c", []],
+    ["{a b} -> {c d}", `${JOIN} {a b} -> join -> {c d}`, []],
+    ["a -> b -> c", "a -> c", []],
+  ])
+    assert.deepEqual(await rerunsOf(before, after), expected, `${before} => ${after}`);
+  assert.deepEqual(await rerunsOf("b -> c", "a -> b -> {c d}", ["b"]), ["c order", "d order"]);
+  assert.deepEqual(await rerunsOf("b -> c", "b -> {c d}", ["b"]), []);
+});
+
+test("allow_failure keeps a failure, but not a node that never gave a result", async () => {
+  const body = "node [allow_failure=true]; a; b; c; d";
+  const run = await runOf(body, { held: [..."abcd"] });
+  for (const [id, cause] of Object.entries({ a: "exit", b: "lost", c: "no_window", d: "timeout" }))
+    await run.end(id, "failed", { cause, allowed: true });
+  assert.deepEqual(reasons(await run.resume(planOf(body))), ["b lost", "c lost"]);
+});
+
+test("a node that waits for another attempt does not build on its last one once something before it runs again", async () => {
+  const plan = planOf("a -> b");
+  for (const [deed, expected] of [
+    [(run) => run.resume(plan), false],
+    [(run) => run.resume(plan, { from: ["a"] }), true],
+    [(run) => run.ask({ type: "retry", node: "a" }), true],
+  ]) {
+    const run = await runOf("a -> b", { held: ["b"] });
+    await run.ask({ type: "pause" });
+    await run.end("b", "failed", { type: "node_retry", delay: 0 });
+    await deed(run);
+    await run.ask({ type: "unpause" });
+    await run.carryOn({ held: ["b"] });
+    const b = run.state.nodes.get("b");
+    assert.deepEqual([b.attempts.length, hasLostItsGround(run.state, b, b.attempts[0])], [2, expected]);
+  }
+});
+
+test("a set-up that a failure kept from coming back undoes none of its descendants when that is retried", async () => {
+  const body = "a [teardown=true]; d; long; a -> {b c}";
+  const run = await runOf(body, { fail: ["c", "d"], held: ["long"] }, { on_failure: "keep_going" });
+  await run.resume(planOf(body), { options: { ...run.options, on_failure: "stop", max_parallel: 1 } });
+  await run.ask({ type: "cancel", node: "d" });
+  assert.equal(run.state.nodes.get("a").progress.status, "skipped");
+  const started = await startedBy(run, () => run.ask({ type: "retry", node: "d" }));
+  assert.deepEqual(started.sort(), ["a", "a:teardown", "c", "d"]);
+});
+
+test("whatever runs again says which attribute, value or dependency has changed", async () => {
+  const body = (env) => `a [env="A=${env}"]; b [command="echo {{ x }}"]; a -> c`;
+  const run = new PaperRun(planOf(body(1), { x: "1" }), { ...ROOMY, input: '{"x": "1"}' });
+  await run.carryOn();
+  await run.resume(planOf(body(2), { x: "2" }), { options: { ...run.options, input: '{"x": "2"}' } });
+  await run.carryOn();
+  assert.deepEqual(
+    run.nodes.map(({ attempts }) => attempts[1].run_reason),
+    ["its env changed", "the value of {{ x }} changed", "a has run"],
+  );
+});
+
+test("a result outlasts an edit that is taken back before the node starts", async () => {
+  const body = (command) => `first; a [command=${command}]; first -> a -> b`;
+  const run = await runOf(body("true"));
+  run.control = () => undefined;
+  await run.resume(planOf(body("other")));
+  delete run.control;
+  assert.deepEqual(await startedByResume(run, body("true")), []);
+  assert.equal(run.state.end.status, "succeeded");
+});
+
+test("a skip on a resume keeps the finished descendants, also of a whole list", async () => {
+  for (const lint of ["lint", 'lint [foreach="os=a,b"]']) {
+    const run = await runOf(`${lint}; lint -> train`, { fail: ["lint", "lint[a]"] }, { on_failure: "continue" });
+    assert.deepEqual(await startedByResume(run, `${lint}; lint -> train`, { skip: ["lint"] }), []);
+    assert.equal(run.state.end.status, "succeeded");
+  }
+});
+
+test("a node that gathers instances runs again when it loses one, also behind a marker", async () => {
+  for (const edges of ["each -> all", `${JOIN} each -> join -> all`]) {
+    const run = await runOf(`each [foreach="os=a,b"]; ${edges}`);
+    assert.deepEqual(await startedByResume(run, `each [foreach="os=a"]; ${edges}`), ["all"]);
+    assert.equal(run.state.nodes.get("all").attempts[1].run_reason, "it has lost each[b]");
+  }
+});
+
+const listed = (command, more = "") =>
+  `scan [command=${command}]; each [foreach="x={{ scan.items }}"]; scan -> each -> all; ${more}`;
+const finding = (items) => ({ outputs: { scan: { items } } });
+
+test("an instance rests on its item and on what came before its lister, but not on the lister's having run", async () => {
+  const run = await runOf(listed("one", "build -> scan"), finding("a b"));
+  assert.deepEqual(await startedByResume(run, listed("two", "build -> scan"), {}, finding("a b")), ["scan"]);
+  assert.deepEqual(await startedByResume(run, listed("one", "build -> scan"), {}, finding("a b c")), [
+    "scan",
+    "each[c]",
+    "all",
+  ]);
+  const rebuilt = await startedByResume(run, listed("one", "build [command=other]; build -> scan"), {}, finding("a"));
+  assert.deepEqual(rebuilt, ["build", "scan", "each[a]", "all"]);
+});
+
+test("skipping an instance skips that one, and skipping the whole node also those that it gains", async () => {
+  for (const [node, expected] of [
+    ["each[a]", ["scan", "each[b]", "all"]],
+    ["each", ["scan", "all"]],
+  ]) {
+    const run = await runOf(listed("one"), { ...finding("a"), fail: ["each[a]"] });
+    await run.ask({ type: "skip", node });
+    assert.deepEqual(await startedByResume(run, listed("one"), { from: ["scan"] }, finding("a b")), expected);
+  }
+});
+
+test("a request about many instances is one event, and is refused as a whole", async () => {
+  const run = await runOf('each [foreach="n=1,2,3"]; gate -> each', { held: ["gate"] }, { max_parallel: 2 });
+  const before = run.events.length;
+  await run.ask({ type: "skip", node: "each" });
+  assert.deepEqual(
+    run.events.slice(before).map(({ type }) => type),
+    ["skip"],
+  );
+  const busy = await runOf('each [foreach="n=1,2,3"]', { held: ["each[1]", "each[2]"] }, { max_parallel: 2 });
+  assert.match((await busy.ask({ type: "skip", node: "each" })).reason, /"each\[1\]" is running/);
+  assert.equal(busy.state.byStatus.skipped.size, 0);
+});
+
+test("a retry reads the whole plan again, but leaves the failures of others", async () => {
+  const body = (command) => `long; other; mended; built [command=${command}]; built -> mended`;
+  const run = await runOf(body("one"), { held: ["long"], fail: ["other", "mended"] }, { on_failure: "keep_going" });
+  const retry = () =>
+    run.ask({ type: "retry", node: "mended", plan: { ...planOf(body("two")), options: run.options } });
+  assert.deepEqual(await startedBy(run, retry), ["built", "mended"]);
+  assert.equal(run.state.end.status, "failed");
+});
+
+test("a node behind on=failure does not run after its tail's success, even if a retry of it is still open", async () => {
+  const body = "long; deploy -> rollback [on=failure]";
+  const run = await runOf(body, { held: ["long"], fail: ["deploy", "rollback"] });
+  run.kill();
+  await run.ask({ type: "retry", node: "rollback" });
+  assert.deepEqual(await startedByResume(run, body), ["deploy"]);
+});
+
+test("what ran while a set-up had failed to come back runs again once it has", async () => {
+  const body = "db [teardown=true]; db -> {early late}";
+  const run = await runOf(body, { fail: ["late"] }, { on_failure: "continue" });
+  assert.deepEqual(await startedByResume(run, body, {}, { fail: ["db"] }), ["db", "late", "db:teardown"]);
+  assert.deepEqual(await startedByResume(run, body), ["db", "late", "db:teardown"]);
+});
+
+for (const db of ["teardown=true", "service=true"]) {
+  const withoutTeardown = (ids) => ids.filter((id) => id !== "db:teardown");
+
+  test(`${db}: what had filled a set-up runs again when that is started anew, and undoes nothing else`, async () => {
+    for (const [more, expected] of [
+      ["", ["db", "load", "export"]],
+      ["db [refill=false]", ["db", "export"]],
+      ['load [command="", approve="Go?"]', ["db", "export"]],
+    ]) {
+      const body = `db [${db}]; db -> aside; db -> load -> {done export}; ${more}`;
+      const run = await runOf(body, { fail: ["export"] }, { on_failure: "keep_going" });
+      assert.deepEqual(withoutTeardown(await startedByResume(run, body)), expected, more);
+    }
+  });
+}
+
+test("a retry of a set-up brings down what stands on it first, in reverse order", async () => {
+  const body = "db [teardown=true]; api [service=true]; seed [teardown=true]; db -> api -> seed -> work";
+  const run = await runOf(body, { held: ["work"] });
+  const before = run.events.length;
+  await startedBy(run, () => run.ask({ type: "retry", node: "db" }), { held: ["db"] });
+  const ends = run.events.slice(before).flatMap(({ type, node }) => (type === "node_complete" ? node : []));
+  assert.deepEqual(ends, ["work", "seed:teardown", "api", "db:teardown"]);
+});
+
+test("a set-up whose teardown fails starts anew only if its next teardown will be the same", async () => {
+  const body = 'space [command="echo {{ dir }}", teardown="rm {{ dir }}"]; space -> use';
+  for (const [dir, expected] of [
+    ["first", ["space:teardown", "space", "use", "space:teardown"]],
+    ["second", ["space:teardown"]],
+  ]) {
+    const run = new PaperRun(planOf(body, { dir: "first" }), { input: '{"dir": "first"}' });
+    const luck = { fail: ["use", "space:teardown"] };
+    await run.carryOn(luck);
+    const options = { ...run.options, input: JSON.stringify({ dir }) };
+    assert.deepEqual(await startedBy(run, () => run.resume(planOf(body, { dir }), { options }), luck), expected);
+  }
+});
