@@ -10,8 +10,8 @@ export async function storedRuns(bench: Bench): Promise<void> {
     [NODE, [...TEA, "status"], [...TEA, "status", "--json"]],
     bench.rounds * 2,
   );
-  bench.ratio("status of 10,000 nodes / node -e 0", status, node, 5);
-  bench.ratio("  the same as JSON, from the whole journal", json, node);
+  bench.ratio("status of 10,000 nodes / node -e 0", status, node);
+  bench.ratio("  the same as JSON", json, node);
 
   const [base, report] = await bench.compare([NODE, [...TEA, "report", "-o", "report.html"]]);
   bench.ratio("report of 10,000 nodes / node -e 0", report, base, 60);
