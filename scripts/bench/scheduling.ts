@@ -2,7 +2,7 @@
 import { criticalPath } from "../../src/plan/graph.ts";
 import { readPlan } from "../../src/plan/read-plan.ts";
 import { DEFAULT_OPTIONS } from "../../src/run/model/state.ts";
-import { forecast } from "../../src/run/schedule/forecast.ts";
+import { forecast } from "../../src/view/forecast.ts";
 import { seeded } from "../../test/seeded.ts";
 import { type Bench, ids, median, TEA } from "./bench.ts";
 import { layeredPlan } from "./start-up.ts";

@@ -1,12 +1,12 @@
 // tea run --watch: one run after another, each for what has changed since the last.
 
 import { relative, resolve } from "node:path";
+import { nextChange } from "../changes/next-change.ts";
+import { type Change, plannedId, WatchedFiles } from "../changes/watched-files.ts";
 import { dependentsOf, reachableFrom } from "../plan/graph.ts";
 import { jobsOf } from "../plan/plan.ts";
 import { leftOutByOnly } from "../plan/selection.ts";
 import { isTeardown } from "../plan/teardowns.ts";
-import { nextChange } from "../run/changes/next-change.ts";
-import { type Change, plannedId, WatchedFiles } from "../run/changes/watched-files.ts";
 import type { ActiveRun } from "../run/control/active-run.ts";
 import { type StartRequest, startRun } from "../run/control/start-run.ts";
 import { isServing } from "../run/model/leases.ts";

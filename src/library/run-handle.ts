@@ -1,6 +1,7 @@
 // Runs a run to its end in the background of this process, and gives the library's view of it.
 import type { ActiveRun } from "../run/control/active-run.ts";
-import { resultJson, streamed } from "../run/store/run-json.ts";
+import { resultJson } from "../run/store/run-json.ts";
+import { streamed } from "../view/script-output.ts";
 import type { Run, RunEvent, RunResult, Warning } from "./types.ts";
 
 /** A copy, so that a caller cannot change the run's state, and sees just what the command line would print. */

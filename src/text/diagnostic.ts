@@ -57,3 +57,13 @@ export function lineAndColumn({ source, offset }: Place): { line: number; column
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** What `make` returns, or else the `TeaError` that it throws. */
+export function orFault<T>(make: () => T): T | TeaError {
+  try {
+    return make();
+  } catch (error) {
+    if (error instanceof TeaError) return error;
+    throw error;
+  }
+}

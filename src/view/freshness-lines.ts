@@ -1,9 +1,9 @@
 // What displays say about nodes that are up to date, and about those that are not.
 
 import type { Job } from "../plan/plan.ts";
-import type { Outlook } from "../run/control/revise.ts";
 import type { NodeState, RunState } from "../run/model/state.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
+import type { Outlook } from "./outlook.ts";
 
 export const UP_TO_DATE = "up to date";
 

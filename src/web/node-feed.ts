@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { runsTask } from "../plan/plan.ts";
 import { type Attempt, liveAttempt, type NodeState } from "../run/model/state.ts";
-import { diffOfNode } from "../run/store/node-diff.ts";
 import { readLogPart } from "../system/files/log-file.ts";
 import { RemoteTerminal } from "../tmux/remote-terminal.ts";
+import { diffOfNode } from "../view/node-diff.ts";
 import type { LogView } from "../view/page/model.ts";
 import { logView } from "../view/page-data/log-view.ts";
 import { logFolderOf, nodeView } from "../view/page-data/node-view.ts";

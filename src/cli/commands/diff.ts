@@ -1,10 +1,10 @@
 // tea diff
 
 import { runsTask } from "../../plan/plan.ts";
-import { diffOfNode } from "../../run/store/node-diff.ts";
 import { statOf } from "../../task/diff.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { diffForTerminal } from "../../view/listings/diff.ts";
+import { diffOfNode } from "../../view/node-diff.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
 

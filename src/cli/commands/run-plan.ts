@@ -10,8 +10,6 @@ import { selectionOf } from "../../plan/selection.ts";
 import { optionsOf } from "../../run/control/run-settings.ts";
 import type { StartRequest } from "../../run/control/start-run.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import type { Prospect } from "../../run/schedule/forecast.ts";
-import { imaginedRun, timeEstimateOf } from "../../run/schedule/forecast.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { STDIN } from "../../system/files/text-file.ts";
@@ -19,6 +17,8 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { parseMapping } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { permissionLines } from "../../view/agent-lines.ts";
+import type { Prospect } from "../../view/forecast.ts";
+import { imaginedRun, timeEstimateOf } from "../../view/forecast.ts";
 import { idleSourcesLines } from "../../view/freshness-lines.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { paintFor, printLines } from "../../view/style.ts";
@@ -77,9 +77,9 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
 async function outlooksOf(prospect: Prospect, { deselected = [], planFile }: StartRequest, context: Context) {
   const jobs = jobsOf(prospect.plan);
   if (jobs.every(({ work }) => work.sources === undefined)) return undefined;
-  const revise = await import("../../run/control/revise.ts");
+  const outlook = await import("../../view/outlook.ts");
   const place = { cwd: context.directory, plan_file: planFile ?? null };
-  const outlooks = await revise.outlooksOf(imaginedRun(prospect, deselected, place), context);
+  const outlooks = await outlook.outlooksOf(imaginedRun(prospect, deselected, place), context);
   printLines(
     process.stderr,
     jobs.flatMap((job) => idleSourcesLines(job, outlooks.get(job.id))),

@@ -3,9 +3,9 @@
 import { contextOf } from "../../run/store/context.ts";
 import { nearestStore } from "../../run/store/find-run.ts";
 import { listRuns } from "../../run/store/list-runs.ts";
-import { runListJson } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { runListLines } from "../../view/listings/status.ts";
+import { runListJson } from "../../view/script-output.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 
 export async function runs(flags: { json?: boolean }): Promise<number> {

@@ -17,6 +17,7 @@ import { TeaError } from "../../text/diagnostic.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
+import { unattendedVariables } from "../../tmux/window/unattended.ts";
 import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
 import { targetOf, undoScope } from "../model/leases.ts";
@@ -35,7 +36,6 @@ import type { Checker } from "../results/checker.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
-import { unattendedVariables } from "./unattended.ts";
 
 export class NodeLaunches {
   constructor(
@@ -57,12 +57,8 @@ export class NodeLaunches {
     const kept = undone && temp.keptEnvironmentOf(undone.attempt.window);
     mailbox.create();
     const keys = this.carryOver(node, mailbox);
-    const texts = new NodeTexts(
-      job,
-      undone ? undoScope(state, undone) : nodeScope(state, job),
-      mailbox,
-      this.environment,
-    );
+    const scope = undone ? undoScope(state, undone) : nodeScope(state, job);
+    const texts = new NodeTexts(job, scope, mailbox, this.environment);
     const { env, dotenv, fault } = kept ? { env: {}, dotenv: {}, fault: undefined } : this.addedTo(job, texts, undone);
     const added = Object.keys({ ...dotenv, ...env });
     const environment = { ...dotenv, ...this.environment, ...env, ...kept };
@@ -186,14 +182,8 @@ export class NodeLaunches {
     if (isOnlyAGate(work)) return undefined;
     const workflow = isTeardown(node.job) || work.service ? undefined : this.workflowOf(node.job, mailbox);
     if (!runsTask(work)) return workflow ?? texts.script("command", work.command ?? "");
-    return [
-      ...thisTea(),
-      "node-task",
-      mailbox.write(
-        "task.json",
-        JSON.stringify({ ...taskOf(this.state, node, texts, workflow, this.folder), ...keys }),
-      ),
-    ];
+    const task = { ...taskOf(this.state, node, texts, workflow, this.folder), ...keys };
+    return [...thisTea(), "node-task", mailbox.write("task.json", JSON.stringify(task))];
   }
 
   private workflowOf(job: Job, mailbox: Mailbox): string[] | undefined {

@@ -2,8 +2,7 @@
 
 import { resolve } from "node:path";
 import type { Receipt, TaskKeys } from "../../mailbox/messages.ts";
-import type { TaskSettings } from "../../plan/attributes/table.ts";
-import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings } from "../../plan/attributes/table.ts";
 import { variableSources } from "../../plan/dotenv.ts";
 import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";

@@ -3,11 +3,9 @@
 import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { sendSignal } from "../../system/processes/process-tree.ts";
-import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
-import { findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
+import { type AttemptFiles, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import type { Attempt, RunState } from "../model/state.ts";
-import type { RunFolder } from "../store/run-folder.ts";
-import { attemptFilesOf } from "../store/run-folder.ts";
+import { attemptFilesOf, type RunFolder } from "../store/run-folder.ts";
 
 const GRACE_SECONDS = 5;
 

@@ -1,7 +1,6 @@
 // Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
-import type { FSWatcher } from "node:fs";
-import { rmSync, statSync } from "node:fs";
+import { type FSWatcher, rmSync, statSync } from "node:fs";
 import type { Jobs, QueuedJob } from "../../executor/executor.ts";
 import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
@@ -10,26 +9,22 @@ import { giveAnswer, safeAnswer } from "../../mailbox/questions.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { tryWatch } from "../../system/files/folder-watch.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
-import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
-import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
+import { type AttemptFiles, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import { awaitWholeLog } from "../../tmux/window/log-end.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
-import type { NewEvent } from "../model/events.ts";
-import type { Attempt, NodeState, RunState } from "../model/state.ts";
-import { questionOf, workedMs } from "../model/state.ts";
+import { watchReadyLog } from "../../tmux/window/ready-log.ts";
+import { type Attempt, type NodeState, questionOf, type RunState, workedMs } from "../model/state.ts";
 import { lastSeenBeforeResume } from "../model/timeline.ts";
 import { Checker } from "../results/checker.ts";
 import { loadRun } from "../store/find-run.ts";
 import { RunFollower } from "../store/follow.ts";
 import { cancelRuns, innerFoldersOf, runsLeftInside } from "../store/inner-runs.ts";
-import { nextMailboxEvent } from "../store/mailbox-events.ts";
+import { nextMailboxEvent, takeMail } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
 import { attemptFilesOf, lastOutputAt } from "../store/run-folder.ts";
 import { NodeLaunches } from "./node-launch.ts";
-import { watchReadyLog } from "./ready-log.ts";
 import type { OpenRun } from "./resources.ts";
-import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
-import { REACTIONS } from "./supervisor-states.ts";
+import { type Happening, REACTIONS, type Reaction, type SupervisorState } from "./supervisor-states.ts";
 
 // A run inside a node has less time, so that it can still clean up before that node's own grace period ends.
 const GRACE_SECONDS = { outermost: 5, nested: 3 };
@@ -71,11 +66,8 @@ export class Supervision {
   async closeInnerRuns(): Promise<boolean> {
     const [{ state }, { folder, environment }] = [this.run.journal, this.run.resources];
     const open = runsLeftInside(folder, state).filter((inner) => !inner.state.end || !state.cancelledBy);
-    await cancelRuns(
-      open.map((inner) => inner.folder),
-      environment,
-      this.killNow,
-    );
+    const folders = open.map((inner) => inner.folder);
+    await cancelRuns(folders, environment, this.killNow);
     return open.length === 0 || runsLeftInside(folder, state).length === 0;
   }
 }
@@ -248,19 +240,15 @@ export class Supervisor {
   }
 
   private readMail(): void {
-    if (!this.nextMail()) return;
+    if (!nextMailboxEvent(this.node, this.attempt, this.files.mailbox)) return;
     this.step(() => {
       this.recordMail();
       this.followRecord();
     });
   }
 
-  private nextMail(): NewEvent | undefined {
-    return nextMailboxEvent(this.node, this.attempt, this.files.mailbox);
-  }
-
   private recordMail(): void {
-    for (let event = this.nextMail(); event; event = this.nextMail()) this.shared.run.journal.record(event);
+    takeMail(this.node, this.attempt, this.files.mailbox, (event) => this.shared.run.journal.record(event));
   }
 
   /** Goes between running and waiting, as the journal now has the attempt. */

@@ -4,18 +4,18 @@ import { resolve } from "node:path";
 import { writeOutput } from "../../system/files/write-output.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { jsonInPieces } from "../../text/formats/long-json.ts";
 import { plural } from "../../text/printable.ts";
 import { type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stopUnrecorded } from "../attempt/stop-unrecorded.ts";
 import { Supervision } from "../attempt/supervisor.ts";
 import { commandFor } from "../model/commands.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
-import type { RunState } from "../model/state.ts";
-import { liveAttempts } from "../model/state.ts";
+import { liveAttempts, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import type { Listener } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { resultJson, resultText } from "../store/run-json.ts";
+import { resultJson } from "../store/run-json.ts";
 import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
 import { detach } from "./detach.ts";
@@ -105,7 +105,7 @@ export class ActiveRun {
   }
 
   async writeResult(): Promise<void> {
-    if (this.output) await writeOutput(this.output, resultText(resultJson(this.state, this.folder), 2));
+    if (this.output) await writeOutput(this.output, jsonInPieces(resultJson(this.state, this.folder), 2));
   }
 
   /** Last of all, since `tea status --wait` returns on it, and a script then reads the result's file. */

@@ -3,19 +3,17 @@
 import { existsSync } from "node:fs";
 import { tempRootOf } from "../../system/processes/environment.ts";
 import { readProcesses } from "../../system/processes/process-table.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import { oneLine, someOf } from "../../text/printable.ts";
 import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
 import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
 import { commandFor } from "../model/commands.ts";
 import type { EventOf } from "../model/events.ts";
 import { owedTeardowns } from "../model/leases.ts";
-import type { RunState } from "../model/state.ts";
-import { liveAttempts } from "../model/state.ts";
+import { liveAttempts, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun, nearestStore } from "../store/find-run.ts";
-import type { ListedRun } from "../store/list-runs.ts";
-import { listRuns } from "../store/list-runs.ts";
+import { type ListedRun, listRuns } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
 
@@ -63,15 +61,6 @@ function owesTeardown(state: RunState, cleaned: Cleaned): boolean {
   return owed.length > 0;
 }
 
-function readableState(folder: RunFolder): RunState | undefined {
-  try {
-    return loadRun(folder).state;
-  } catch (error) {
-    if (!(error instanceof TeaError)) throw error;
-    return undefined;
-  }
-}
-
 /** A run inside a node goes when its parent does, and not before: a resume of the parent would run its nodes again. */
 function oldRuns(runs: readonly ListedRun[], olderThan: number | undefined, keep: number | undefined): Set<string> {
   const old = new Set<string>();
@@ -111,8 +100,9 @@ export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: 
     const hasTemp = existsSync(start.temp_folder);
     if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
     if (run.isLive) cleaned.live++;
-    const state = run.isLive ? undefined : dryRun ? readableState(folder) : await secure(folder, cleaned, context);
-    if (!state) continue;
+    const state =
+      !run.isLive && (dryRun ? orFault(() => loadRun(folder).state) : await secure(folder, cleaned, context));
+    if (!state || state instanceof TeaError) continue;
     isOld &&= !owesTeardown(state, cleaned);
     cleaned.windows += panes.length;
     if (hasTemp) cleaned.tempFolders.push(start.temp_folder);

@@ -11,7 +11,7 @@ import { verdictOf } from "../model/verdict.ts";
 import type { Checker } from "../results/checker.ts";
 import { listBefore, makeList } from "../results/lister.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
-import { Decisions } from "./decisions.ts";
+import { Decisions, eventFor } from "./decisions.ts";
 import { ACCEPTED, type ControllerRequest, idsToActOn, type Reply, refusalOf } from "./requests/requests.ts";
 import { steeringEventOf } from "./revise.ts";
 
@@ -21,6 +21,7 @@ const LONGEST_SLEEP_MS = 60_000;
 const UPHEAVALS: readonly RunEvent["type"][] = ["expand", "retry", "skip", "refill"];
 /** After these, no file can have changed. */
 const WITHOUT_WORK: readonly RunEvent["type"][] = ["node_up_to_date", "node_kept", "phase_start"];
+const BEGINNINGS: readonly RunEvent["type"][] = ["node_start", "node_queued", "phase_start"];
 
 type Supervised = Pick<Supervisor, "node" | "launch" | "adopt" | "handle" | "isToStop" | "isRunning">;
 
@@ -138,8 +139,11 @@ export class Controller {
       journal.sync();
       return true;
     }
-    const events = this.decisions.eventsFor(decisions);
+    // These first: a node that is passed over hands on what came before it, also to one that starts in the same breath.
+    const events = decisions.flatMap((decision) => (decision.kind === "start" ? [] : eventFor(decision)));
     journal.recordAll(events);
+    const starts = this.decisions.eventsToStart(starting);
+    journal.recordAll(starts);
     // An answer is on disk before its node goes on. Else a power cut could bring its question back.
     if (decisions.some(({ kind }) => kind === "continue")) journal.sync();
     for (const decision of decisions) {
@@ -154,7 +158,7 @@ export class Controller {
     else if (wakeAt !== undefined)
       this.alarm = setTimeout(() => this.step(() => undefined), Math.min(wakeAt - Date.now(), LONGEST_SLEEP_MS));
     // A node that has ended without an attempt may be the last user of a set-up, or the last that another waits for.
-    return !this.isOver && events.some(({ type }) => !["node_start", "node_queued", "phase_start"].includes(type));
+    return !this.isOver && [...events, ...starts].some(({ type }) => !BEGINNINGS.includes(type));
   }
 
   private get isOver(): boolean {

@@ -44,8 +44,8 @@ export class Decisions {
     this.refills = new Refills(state, (job) => hasGenerates(job.work) && !checker.missingProduct(job));
   }
 
-  eventsFor(decisions: readonly Decision[]): NewEvent[] {
-    const events = decisions.flatMap((each) => (each.kind === "start" ? this.start(each.node) : eventFor(each)));
+  eventsToStart(nodes: readonly NodeState[]): NewEvent[] {
+    const events = nodes.flatMap((node) => this.start(node));
     return this.refills.found.length > 0 ? [...events, { type: "refill", rerun: this.refills.found }] : events;
   }
 

@@ -7,8 +7,7 @@ import { sendSignal } from "../../system/processes/process-tree.ts";
 import { nodeName, oneLine, shorten } from "../../text/printable.ts";
 import { callForPerson } from "../model/agents.ts";
 import type { RunEvent } from "../model/events.ts";
-import type { RunState } from "../model/state.ts";
-import { nodeOf } from "../model/state.ts";
+import { nodeOf, type RunState } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 
 const MOST_AT_ONCE = 4;
@@ -29,12 +28,8 @@ function noticeOf(event: RunEvent, state: RunState): Notice | undefined {
     TEA_NODE,
     TEA_MESSAGE: shorten(oneLine(text), 500),
   });
-  if (event.type === "complete")
-    return notice(
-      "ended",
-      "",
-      `Run ${state.start.run_id} ${event.status === "cancelled" ? "was cancelled" : event.status}`,
-    );
+  const verdict = event.type === "complete" && (event.status === "cancelled" ? "was cancelled" : event.status);
+  if (verdict) return notice("ended", "", `Run ${state.start.run_id} ${verdict}`);
   if (!("node" in event)) return undefined;
   const name = () => nodeName(nodeOf(state, event.node).job);
   if (event.type === "node_complete" && event.status === "failed")

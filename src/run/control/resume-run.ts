@@ -145,12 +145,8 @@ async function reopen(run: OpenRun, resumption: Reopening | undefined, context: 
       if (!resumption) return;
       await collectEnded(run);
       const { stateFolder } = folder;
-      const event = await planEventOf(
-        journal.state,
-        resumption,
-        { stateFolder, environment },
-        AbortSignal.timeout(PATIENCE_MS),
-      );
+      const patience = AbortSignal.timeout(PATIENCE_MS);
+      const event = await planEventOf(journal.state, resumption, { stateFolder, environment }, patience);
       journal.record({ ...event, history: historyOf(event, event.options, { stateFolder, updatesCache: true }) });
       new RunBudget(folder.path).set(event.options.budget);
     });

@@ -1,20 +1,18 @@
-// A resume, a retry, a skip and a dry run are each `reconcile` with another wish. This asks it, and words its answer.
+// A resume, a retry and a skip are each `reconcile` with another wish. This asks it, and words its answer.
 
 import { idsNamed } from "../../plan/find-node.ts";
 import { nodesById } from "../../plan/graph.ts";
-import { canBeUpToDate, hasSources, type Plan } from "../../plan/plan.ts";
+import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import { type EventOf, type NewEvent, type Revision, type RunOptions, stamped } from "../model/events.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
+import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { owedBy } from "../model/leases.ts";
 import { revised } from "../model/plan-changes.ts";
-import { applyEvent } from "../model/reducer.ts";
 import { isDeselected, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
-import { dependenciesOf } from "../results/basis.ts";
 import { Checker, type Surroundings } from "../results/checker.ts";
 import { withKeptLists } from "../results/lister.ts";
 import { reconcile, rerunsOf } from "../results/reconcile.ts";
-import { type Look, standingOf } from "../results/standing.ts";
+import type { Look } from "../results/standing.ts";
 import { idsToActOn, type Reply, refusalOf, refused, type SteeringRequest } from "./requests/requests.ts";
 
 /** What has not been read by then is looked at in its turn, when a stop can be heard. */
@@ -100,12 +98,8 @@ export async function steeringEventOf(
     request.type === "retry" && request.plan ? revisionOf(state, request.plan, request.plan.options) : undefined;
   const read: [NodeState, Look][] = [];
   const orRefusal = <T>(make: () => T): T | Reply => {
-    try {
-      return refusalOf(state, request) ?? make();
-    } catch (error) {
-      if (error instanceof TeaError) return refused(error.message, error.hint);
-      throw error;
-    }
+    const made = orFault(() => refusalOf(state, request) ?? make());
+    return made instanceof TeaError ? refused(made.message, made.hint) : made;
   };
   const first = orRefusal(revise);
   if (first && "nodes" in first) {
@@ -129,39 +123,4 @@ export async function steeringEventOf(
     return request.type === "skip" ? { type: "skip", ...event } : { type: "retry", ...event, plan, deselected: skip };
   };
   return () => orRefusal(eventNow);
-}
-
-export type Outlook = Pick<EventOf<"node_start">, "run_reason" | "idle_sources"> & { readonly up_to_date?: true };
-
-/** What a new run would do. `state` has a plan of which nothing has run, and is used up. Nothing is written. */
-export async function outlooksOf(state: RunState, around: Surroundings): Promise<Map<string, Outlook>> {
-  const checker = new Checker(state, around, true);
-  const looks = new Map<string, Look>();
-  for await (const [node, look] of checker.lookAtAll(state.nodes.keys())) {
-    looks.set(node.job.id, look);
-    const standing = standingOf(state, node, look);
-    if (standing.kind === "holds" && standing.success)
-      applyEvent(
-        state,
-        stamped({ type: "node_up_to_date", node: node.job.id, ...standing.success, basis: look.basis }),
-      );
-  }
-  const standings = reconcile(state, { kind: "dry run" }, looks);
-  const outlooks = new Map<string, Outlook>();
-  for (const [id, { job }] of state.nodes) {
-    const standing = standings.get(id);
-    if (standing?.kind === "holds") outlooks.set(id, { up_to_date: true });
-    else if (standing?.kind === "undecided")
-      outlooks.set(id, { run_reason: `${standing.after} may change something before it` });
-    else if (standing?.kind !== "due") continue;
-    else if (!hasSources(job.work)) outlooks.set(id, { run_reason: "it has no sources" });
-    else if (!looks.has(id)) outlooks.set(id, { run_reason: "its instances cannot be checked before they are listed" });
-    else {
-      // What runs before it may yet make the files.
-      const isFirst = dependenciesOf(state, job).every((each) => standings.get(each.job.id)?.kind !== "due");
-      const run_reason = canBeUpToDate(job.work) ? standing.detail : "it is a service";
-      outlooks.set(id, { run_reason, idle_sources: isFirst ? checker.idleSources(job) : undefined });
-    }
-  }
-  return outlooks;
 }

@@ -2,11 +2,9 @@
 
 import type { AskMode } from "../../mailbox/ask.ts";
 import type { Plan } from "../../plan/plan.ts";
-import type { Mapping } from "../../text/formats/exact-json.ts";
-import { formatJson, parseMapping } from "../../text/formats/exact-json.ts";
+import { formatJson, type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import type { RunOptions } from "../model/events.ts";
-import type { RunState } from "../model/state.ts";
-import { DEFAULT_OPTIONS } from "../model/state.ts";
+import { DEFAULT_OPTIONS, type RunState } from "../model/state.ts";
 
 type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "input" | "defaulted">;
 

@@ -1,6 +1,5 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
 
-import { accessSync, constants, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
@@ -9,15 +8,12 @@ import { leftOutByOnly } from "../../plan/selection.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
-import type { Environment } from "../../system/processes/environment.ts";
-import { tempRootOf } from "../../system/processes/environment.ts";
-import { reasonOf, unlessMissing } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import type { Mapping } from "../../text/formats/exact-json.ts";
-import { formatJson } from "../../text/formats/exact-json.ts";
+import { type Environment, tempRootOf } from "../../system/processes/environment.ts";
+import { unlessMissing } from "../../system/system-error.ts";
+import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux, requireTmuxOnPath } from "../../tmux/server.ts";
-import { TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
+import { requireTempRoot, TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
 import { branchesOf } from "../attempt/node-task.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, stamped } from "../model/events.ts";
@@ -32,8 +28,7 @@ import { ActiveRun } from "./active-run.ts";
 import { InnerRuns } from "./inner-run.ts";
 import { enterLiveRun, forgetLiveRun } from "./one-live-run.ts";
 import { resumeRun } from "./resume-run.ts";
-import type { RunSettings } from "./run-settings.ts";
-import { optionsOf } from "./run-settings.ts";
+import { optionsOf, type RunSettings } from "./run-settings.ts";
 
 export interface StartRequest extends RunSettings {
   readonly plan: Plan;
@@ -54,17 +49,6 @@ const newRunId = customAlphabet("23456789abcdefghijkmnpqrstuvwxyz", 12);
 
 function parentRun({ TEA_RUN_ID: run_id, TEA_NODE: node }: Environment): RunState["start"]["parent"] {
   return run_id && node !== undefined ? { run_id, node } : null;
-}
-
-function requireTempRoot(root: string): void {
-  try {
-    mkdirSync(root, { recursive: true, mode: 0o700 });
-    accessSync(root, constants.W_OK | constants.X_OK);
-  } catch (error) {
-    throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
-      hint: "Name another with --tmpdir.",
-    });
-  }
 }
 
 export async function startRun(request: StartRequest, context: Context): Promise<ActiveRun> {

@@ -12,8 +12,7 @@ import { liveAttempts, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun } from "../store/find-run.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
-import type { RunFolder } from "../store/run-folder.ts";
-import { attemptFilesOf } from "../store/run-folder.ts";
+import { attemptFilesOf, type RunFolder } from "../store/run-folder.ts";
 import { dropRequests } from "./requests/request-files.ts";
 import { PATIENCE_MS } from "./revise.ts";
 

@@ -2,11 +2,9 @@
 
 import type { Job } from "../../plan/plan.ts";
 import { presetNamed } from "../../text/presets.ts";
-import type { Usage } from "../../text/usage.ts";
-import { addUsage, NO_USAGE } from "../../text/usage.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../text/usage.ts";
 import type { EventOf, RunEvent } from "./events.ts";
-import type { Attempt, NodeState, RunState } from "./state.ts";
-import { liveAttempts } from "./state.ts";
+import { type Attempt, liveAttempts, type NodeState, type RunState } from "./state.ts";
 
 export function applyAgentStatus(state: RunState, attempt: Attempt, event: EventOf<"node_agent">): void {
   const { type, timestamp, node, ...status } = event;

@@ -1,8 +1,7 @@
 // Everything that can happen in a run. These are the journal's lines and the lines of `--stream`.
 
 import * as z from "zod/mini";
-import type { Work } from "../../plan/attributes/table.ts";
-import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS } from "../../plan/attributes/table.ts";
+import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS, type Work } from "../../plan/attributes/table.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
 import { PRESETS } from "../../text/presets.ts";
 

@@ -4,14 +4,8 @@ import type { Counts, EventOf } from "./events.ts";
 import { failsTheRun, isSkippedFor, type NodeState, type RunState } from "./state.ts";
 
 export function countsOf({ nodes, byStatus }: RunState): Counts {
-  const { succeeded, failed, skipped, cancelled } = byStatus;
-  return {
-    total: nodes.size,
-    succeeded: succeeded.size,
-    failed: failed.size,
-    skipped: skipped.size,
-    cancelled: cancelled.size,
-  };
+  const [succeeded, failed] = [byStatus.succeeded.size, byStatus.failed.size];
+  return { total: nodes.size, succeeded, failed, skipped: byStatus.skipped.size, cancelled: byStatus.cancelled.size };
 }
 
 /** A node that a failure kept from running has no result, even once that failure is gone. */
@@ -22,13 +16,8 @@ export function hasFailure({ byStatus: { cancelled, failed, skipped } }: RunStat
 
 export function verdictOf(state: RunState): Pick<EventOf<"complete">, "status" | "exit_code" | "counts"> {
   const counts = countsOf(state);
-  if (state.cancelledBy) {
-    return {
-      status: "cancelled",
-      exit_code: state.cancelledBy === "SIGTERM" ? EXIT.terminated : EXIT.interrupted,
-      counts,
-    };
-  }
+  const bySignal = state.cancelledBy === "SIGTERM" ? EXIT.terminated : EXIT.interrupted;
+  if (state.cancelledBy) return { status: "cancelled", exit_code: bySignal, counts };
   return hasFailure(state)
     ? { status: "failed", exit_code: EXIT.failure, counts }
     : { status: "succeeded", exit_code: EXIT.success, counts };

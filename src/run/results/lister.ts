@@ -14,7 +14,7 @@ import { itemOf, itemsOf, type Surroundings } from "../../plan/foreach/items.ts"
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
 import { inputOf, membersOf, runScope, sharesList } from "../model/lists.ts";
@@ -25,16 +25,6 @@ import { basisOf } from "./basis.ts";
 function surroundingsOf({ start }: RunState, options: RunOptions): Surroundings {
   const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
   return { input: inputOf(options), directory: start.cwd, planFolder };
-}
-
-/** What `make` returns, or else the `TeaError` that it throws. */
-function orFault<T>(make: () => T): T | TeaError {
-  try {
-    return make();
-  } catch (error) {
-    if (error instanceof TeaError) return error;
-    throw error;
-  }
 }
 
 /** The list that has to be made before this node can start. */
@@ -100,13 +90,10 @@ export function withKeptLists(state: RunState, plan: Plan, options: RunOptions):
     const instances = membersOf(state, id).flatMap(({ job: old }) => {
       const { values } = old.instance ?? {};
       if (!values) return [];
-      const item = orFault(() => itemOf(values, template, around));
+      const read = orFault(() => itemOf(values, template, around));
       // The work may have moved its own prompt away.
-      const instance = instanceFor(
-        template,
-        item instanceof TeaError ? { values, prompt: old.work.prompt } : item,
-        true,
-      );
+      const item = read instanceof TeaError ? { values, prompt: old.work.prompt } : read;
+      const instance = instanceFor(template, item, true);
       return isDropped(old) ? asDropped(instance) : instance;
     });
     if (instances.length > 0) members.set(id, state.nodes.has(id) ? [template, ...instances] : instances);

@@ -2,7 +2,14 @@
 
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { canBeUpToDate, type Job } from "../../plan/plan.ts";
-import { differenceOf, digestOfFiles, type Files, filesOf, type Seen, stampsOf } from "../files/file-digests.ts";
+import {
+  differenceOf,
+  digestOfFiles,
+  type Files,
+  filesOf,
+  type Seen,
+  stampsOf,
+} from "../../system/files/file-digests.ts";
 import type { Basis, Evidence, Rerun } from "../model/events.ts";
 import { type Attempt, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 import { changeIn, dependenciesOf, differing, isKnownByBasis, isKnownByFiles, type Part } from "./basis.ts";

@@ -1,5 +1,6 @@
 // Finds the services and set-ups that start although a failure has stopped the run, because a handler needs them. Pure.
 
+import { needsOf, nodesById } from "../../plan/graph.ts";
 import { isSetUp, jobsOf, type PlanNode } from "../../plan/plan.ts";
 import { failsTheRun, isSkippedFor, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 
@@ -17,12 +18,10 @@ function plainNeedsOf(node: PlanNode): string[] {
 export class HandlerNeeds {
   /** All that a handler could need. */
   readonly candidates: ReadonlySet<NodeState>;
-  private readonly markers: ReadonlyMap<string, PlanNode>;
   /** The nodes with an `on` edge that need any. */
   private readonly handlers: NodeState[];
 
   constructor(private readonly state: RunState) {
-    this.markers = new Map(state.plan.nodes.filter(({ marker }) => marker).map((node) => [node.id, node]));
     const supportsOf = (node: NodeState) => this.before(node, isSupport).filter(isSupport);
     this.handlers = [...state.nodes.values()].filter((node) => node.job.on && supportsOf(node).length > 0);
     this.candidates = new Set(this.handlers.flatMap(supportsOf));
@@ -49,7 +48,7 @@ export class HandlerNeeds {
   private before({ job }: NodeState, passes: (node: NodeState) => boolean): NodeState[] {
     return this.jobsBehind(plainNeedsOf(job), (id) => {
       const node = this.state.nodes.get(id);
-      return node ? (passes(node) ? plainNeedsOf(node.job) : []) : (this.markers.get(id)?.needs ?? []);
+      return node ? (passes(node) ? plainNeedsOf(node.job) : []) : (needsOf(this.state.plan).get(id) ?? []);
     });
   }
 
@@ -57,8 +56,8 @@ export class HandlerNeeds {
     const ids = job.on?.flatMap(([id, on]) => (on === "failure" ? id : [])) ?? [];
     if (ids.length === 0) return "surely";
     const tails = this.jobsBehind(ids, (id) => {
-      const marker = this.markers.get(id);
-      if (!marker?.marker || marker.plan === undefined) return marker?.needs ?? [];
+      const marker = nodesById(this.state.plan).get(id);
+      if (!marker?.marker || marker.plan === undefined) return marker?.marker ? marker.needs : [];
       return jobsOf(this.state.plan).flatMap((inner) => (inner.id.startsWith(`${id}/`) ? inner.id : []));
     });
     if (tails.some((node) => node.progress.status === "failed" || failsTheRun(node))) return "surely";

@@ -5,10 +5,9 @@ import { join } from "node:path";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { foldersUpFrom } from "../../system/files/paths.ts";
 import { unlessMissing } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";
-import type { EventOf } from "../model/events.ts";
-import { RUN_ID } from "../model/events.ts";
+import { type EventOf, RUN_ID } from "../model/events.ts";
 import type { Context } from "./context.ts";
 import { type Journal, parseStart, readJournal } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
@@ -62,13 +61,9 @@ export function newestFirst(one: Age, other: Age): number {
 /** Passing over a run that cannot be read would quietly pick an older one. */
 function agesIn(store: RunStore): (Age & { folder: RunFolder })[] {
   return store.folders().flatMap((folder) => {
-    try {
-      const start = readStart(folder);
-      return start ? { folder, start, startedAt: Date.parse(start.timestamp) } : [];
-    } catch (error) {
-      if (!(error instanceof TeaError)) throw error;
-      return { folder, startedAt: readLogPart(folder.journal, 0).modifiedAt };
-    }
+    const start = orFault(() => readStart(folder));
+    if (start instanceof TeaError) return { folder, startedAt: readLogPart(folder.journal, 0).modifiedAt };
+    return start ? { folder, start, startedAt: Date.parse(start.timestamp) } : [];
   });
 }
 

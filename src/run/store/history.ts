@@ -8,7 +8,7 @@ import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import { shortId } from "../model/commands.ts";
 import type { RunOptions } from "../model/events.ts";
 import { isUpToDate } from "../model/state.ts";
@@ -43,19 +43,14 @@ function readCache(file: string): z.infer<typeof cacheShape> {
 }
 
 function successesIn({ journal }: RunFolder): [key: string, seconds: number][] {
-  try {
-    // Only a node that ran has a duration, and checking a journal is most of a run that has nothing to do.
-    if (!unlessMissing(() => readFileSync(journal))?.includes('"node_complete"')) return [];
-    const state = readJournal(journal)?.state;
-    if (!state) return [];
-    return [...state.byStatus.succeeded]
-      .filter((node) => !isUpToDate(node))
-      .map(({ job, attempts }) => [keyOf(job, state.options), attempts.at(-1)?.ended?.elapsed ?? 0]);
-  } catch (error) {
-    // A damaged run must not keep a new one from starting.
-    if (error instanceof TeaError) return [];
-    throw error;
-  }
+  // Only a node that ran has a duration, and checking a journal is most of a run that has nothing to do.
+  if (!unlessMissing(() => readFileSync(journal))?.includes('"node_complete"')) return [];
+  const state = orFault(() => readJournal(journal)?.state);
+  // A damaged run must not keep a new one from starting.
+  if (!state || state instanceof TeaError) return [];
+  return [...state.byStatus.succeeded]
+    .filter((node) => !isUpToDate(node))
+    .map(({ job, attempts }) => [keyOf(job, state.options), attempts.at(-1)?.ended?.elapsed ?? 0]);
 }
 
 /** The median seconds of each node's last successes, by id. */

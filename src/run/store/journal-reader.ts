@@ -47,12 +47,9 @@ function atLine<T>(path: string, line: number | string, read: () => T): T {
   } catch (error) {
     if (error instanceof TeaError) throw new TeaError(`The journal ${path} ${error.message}`, error);
     const reason = error instanceof SyntaxError ? "not JSON" : messageOf(error);
-    throw new TeaError(
-      `The journal ${path} is damaged at ${typeof line === "number" ? `line ${line}` : line}: ${reason}`,
-      {
-        hint: "The file was left as it is. Mend that line, or start a new run.",
-      },
-    );
+    const hint = "The file was left as it is. Mend that line, or start a new run.";
+    const place = typeof line === "number" ? `line ${line}` : line;
+    throw new TeaError(`The journal ${path} is damaged at ${place}: ${reason}`, { hint });
   }
 }
 

@@ -1,6 +1,7 @@
 // Appends events to a run's journal, applies them to its state, and tells the displays. In that order.
-import { closeSync, fdatasyncSync, fsyncSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, fdatasyncSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { syncFolder } from "../../system/files/replace-file.ts";
 import { type NewEvent, type RunEvent, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import type { RunState } from "../model/state.ts";
@@ -9,15 +10,6 @@ import type { RunState } from "../model/state.ts";
 const LONGEST_UNSYNCED_MS = 200;
 
 export type Listener = (event: RunEvent, state: RunState) => void;
-
-function syncFolder(path: string): void {
-  const descriptor = openSync(path, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 export class JournalWriter {
   private readonly descriptor: number;

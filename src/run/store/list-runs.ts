@@ -22,6 +22,7 @@ export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number
 );
 
 const LAST_LINE_BYTES = 512;
+const endOf = ({ journal }: RunFolder) => parseEnd(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
 
 type Wanted = (start: EventOf<"start">) => boolean;
 
@@ -30,18 +31,14 @@ export async function listedRun(folder: RunFolder, isWanted: Wanted = () => true
     const start = readStart(folder);
     if (!start || !isWanted(start)) return undefined;
     const known = { folder, start, startedAt: Date.parse(start.timestamp) };
-    const end = parseEnd(readLogPart(folder.journal, -LAST_LINE_BYTES).bytes.toString());
+    const end = endOf(folder);
     if (end) return { ...known, status: end.status, end, counts: end.counts, isLive: false };
     const run = await observeRun(folder);
     return { ...known, status: run.status, end: run.state.end, counts: countsOf(run.state), isLive: isLive(run) };
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;
-    return {
-      folder,
-      startedAt: readLogPart(folder.journal, 0).modifiedAt,
-      status: "unreadable",
-      problem: error.message,
-    };
+    const startedAt = readLogPart(folder.journal, 0).modifiedAt;
+    return { folder, startedAt, status: "unreadable", problem: error.message };
   }
 }
 
@@ -53,9 +50,7 @@ export async function listRuns(store: RunStore, isWanted: Wanted = () => true): 
 
 /** The live runs of the same state folder, newest first, without those inside a node. */
 export async function liveRunsBeside({ stateFolder, runId }: RunFolder): Promise<ListedRun[]> {
-  const hasNoEnd = ({ journal }: RunFolder) =>
-    !/\n\{"type":"complete".*\n$/.test(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
-  const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && hasNoEnd(folder));
+  const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && !endOf(folder));
   const runs = await Promise.all(open.map((folder) => listedRun(folder, ({ parent }) => !parent)));
   return runs.flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : [])).sort(newestFirst);
 }

@@ -45,13 +45,12 @@ export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: 
   const next = mailbox.read(`question-${asked + 1}`);
   if (!next) return undefined;
   const since = timeAt(mailbox.writtenAt(`question-${asked + 1}`) ?? Date.now());
-  return {
-    type: "node_waiting",
-    node,
-    question: next.text,
-    choices: next.choices,
-    gate: next.isGate,
-    until: next.until,
-    since,
-  };
+  const { text: question, choices, isGate: gate, until } = next;
+  return { type: "node_waiting", node, question, choices, gate, until, since };
+}
+
+/** All that is there. `record` must apply each event to the state. */
+export function takeMail(node: NodeState, attempt: Attempt, mailbox: Mailbox, record: (event: NewEvent) => void) {
+  const next = () => nextMailboxEvent(node, attempt, mailbox);
+  for (let event = next(); event; event = next()) record(event);
 }

@@ -7,10 +7,9 @@ import { applyEvent } from "../model/reducer.ts";
 import { type Attempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 import type { Context } from "./context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
-import { nextMailboxEvent } from "./mailbox-events.ts";
+import { takeMail } from "./mailbox-events.ts";
 import { completion } from "./outcome.ts";
-import type { RunFolder } from "./run-folder.ts";
-import { attemptFilesOf, lastOutputAt } from "./run-folder.ts";
+import { attemptFilesOf, lastOutputAt, type RunFolder } from "./run-folder.ts";
 
 export interface ObservedRun extends StoredRun {
   readonly status: RunStatus;
@@ -35,10 +34,7 @@ export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
   const { state } = run;
   // No controller has recorded these, so they do not show that there was one.
   const observe = (event: NewEvent) => applyEvent(state, stamped(event), { isRecorded: false });
-  for (const { node, attempt } of liveAttempts(state)) {
-    const read = () => nextMailboxEvent(node, attempt, folder.mailbox(attempt.window));
-    for (let event = read(); event; event = read()) observe(event);
-  }
+  for (const { node, attempt } of liveAttempts(state)) takeMail(node, attempt, folder.mailbox(attempt.window), observe);
   if (state.end || controller) return { ...run, status: state.end?.status ?? "running", controller };
   const endings = await Promise.all(
     liveAttempts(state).map(({ node, attempt }) => endingOf(folder, state, node, attempt)),

@@ -3,9 +3,9 @@
 import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import { outputsSoFar, readOutputs } from "../../mailbox/outputs.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { missingProduct } from "../../plan/node-globs.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
-import { missingProduct } from "../files/globs.ts";
 import type { NewEvent } from "../model/events.ts";
 import { runScope } from "../model/lists.ts";
 import {
@@ -22,6 +22,7 @@ import {
 const MAX_OUTPUTS_MB = 250;
 const DEFAULT_RETRY_SECONDS = 1;
 const LONGEST_DOUBLED_SECONDS = 60;
+const NO_EXIT = { exit_code: null, error: null };
 
 type Result = Omit<Outcome, "elapsed"> & { readonly outputs?: [string, string][] | undefined };
 
@@ -29,12 +30,7 @@ function failure(cause: Outcome["cause"], error: string, exit_code: number | nul
   return { status: cause === "cancel" || cause === "retry" ? "cancelled" : "failed", exit_code, error, cause };
 }
 
-const skip = (skip_reason: Outcome["skip_reason"]): Result => ({
-  status: "skipped",
-  exit_code: null,
-  error: null,
-  skip_reason,
-});
+const skip = (skip_reason: Result["skip_reason"]): Result => ({ ...NO_EXIT, status: "skipped", skip_reason });
 
 function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExit: Exit | undefined): Result {
   if (attempt.stopping === "timeout") return failure("timeout", "Timeout");
@@ -43,7 +39,7 @@ function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExi
   if (attempt.stopping === "retry") return failure("retry", "Stopped for a retry");
   if (attempt.stopping === "cancel" || files.mailbox.has("stopped")) return failure("cancel", "Cancelled");
   if (attempt.stopping === "withdraw") return skip("upstream");
-  if (attempt.stopping === "done") return { status: "succeeded", exit_code: null, error: null };
+  if (attempt.stopping === "done") return { ...NO_EXIT, status: "succeeded" };
   const { mailbox } = files;
   const ending = executorOfAttempt(mailbox).endingOf(files, windowExit);
   if (ending.kind === "lost") return failure("lost", "Exit code unknown");
@@ -54,25 +50,19 @@ function judge(state: RunState, attempt: Attempt, files: AttemptFiles, windowExi
     exit.code === 0
       ? { status: "succeeded", exit_code: 0, error: null }
       : failure(mailbox.has("rejected") ? "rejected" : "exit", mailbox.error() ?? `Exit code ${exit.code}`, exit.code);
-  try {
-    const outputs = readOutputs(mailbox);
-    if (outputs && state.outputSize + sizeOfOutputs(outputs) > MAX_OUTPUTS_MB * 2 ** 20)
-      throw new TeaError(`The outputs of the run's nodes are together larger than the limit of ${MAX_OUTPUTS_MB} MB`);
-    return { ...result, outputs };
-  } catch (error) {
-    if (!(error instanceof TeaError)) throw error;
-    return result.error ? result : failure("products", error.message.replace(mailbox.path("output"), "$TEA_OUTPUT"), 0);
-  }
+  const outputs = orFault(() => readOutputs(mailbox));
+  const spoil = (error: string) => (result.error ? result : failure("products", error, 0));
+  if (outputs instanceof TeaError) return spoil(outputs.message.replace(mailbox.path("output"), "$TEA_OUTPUT"));
+  if (outputs && state.outputSize + sizeOfOutputs(outputs) > MAX_OUTPUTS_MB * 2 ** 20)
+    return spoil(`The outputs of the run's nodes are together larger than the limit of ${MAX_OUTPUTS_MB} MB`);
+  return { ...result, outputs };
 }
 
 /** A service that ends by itself has failed, whatever its exit code. */
 function judgeService(result: Result, { stopping, isReady }: Attempt): Result {
   if (stopping || result.status !== "succeeded") return result;
-  return failure(
-    "service",
-    `The service ended ${isReady ? "before it was stopped" : "before it was ready"}, with exit code 0`,
-    0,
-  );
+  const when = isReady ? "before it was stopped" : "before it was ready";
+  return failure("service", `The service ended ${when}, with exit code 0`, 0);
 }
 
 function serviceRemedy({ job }: NodeState, { stopping, isReady }: Attempt, result: Result, mailbox: Mailbox) {
@@ -134,11 +124,6 @@ export function completion(
   const delay = hasFailed ? retryDelay(node, attempt, mailbox) : undefined;
   if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;
   const allowed = (hasFailed && node.job.work.allow_failure) || undefined;
-  return {
-    type: "node_complete",
-    ...ending,
-    success: result.status === "succeeded",
-    allowed,
-    outputs,
-  } satisfies NewEvent;
+  const success = result.status === "succeeded";
+  return { type: "node_complete", ...ending, success, allowed, outputs } satisfies NewEvent;
 }

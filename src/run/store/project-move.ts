@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin, realPath } from "../../system/files/paths.ts";
-import type { Move } from "../model/move.ts";
-import { movedPath } from "../model/move.ts";
+import { type Move, movedPath } from "../model/move.ts";
 import type { RunState } from "../model/state.ts";
 import type { RunFolder } from "./run-folder.ts";
 

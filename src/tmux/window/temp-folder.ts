@@ -1,10 +1,21 @@
 // A run's private temp folder. It holds the exit files and the only copies on disk of nodes' environments.
 
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { unlessMissing } from "../../system/system-error.ts";
+import { reasonOf, unlessMissing } from "../../system/system-error.ts";
+import { TeaError } from "../../text/diagnostic.ts";
 import { environmentScript } from "./wrapper.ts";
 
 export const tempFolderName = (runId: string) => `tea-${runId}`;
@@ -22,6 +33,17 @@ export function findOrphanedTempFolders(root: string): { path: string; runId: st
     const runFolder = unlessMissing(() => readFileSync(join(path, RUN_FILE), "utf8"));
     return runFolder && !existsSync(runFolder) ? { path, runId } : [];
   });
+}
+
+export function requireTempRoot(root: string): void {
+  try {
+    mkdirSync(root, { recursive: true, mode: 0o700 });
+    accessSync(root, constants.W_OK | constants.X_OK);
+  } catch (error) {
+    throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
+      hint: "Name another with --tmpdir.",
+    });
+  }
 }
 
 export class TempFolder {

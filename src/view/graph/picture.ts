@@ -4,11 +4,11 @@ import type { Work } from "../../plan/attributes/table.ts";
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan, PlanNode } from "../../plan/plan.ts";
 import type { NodeStatus, RunState } from "../../run/model/state.ts";
-import { criticalNodes, secondsWorked } from "../../run/model/timeline.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
 import { END, START, type Workflow } from "../../workflow/workflow.ts";
 import { BY_URGENCY } from "../page/wording.ts";
+import { criticalNodes, secondsWorked } from "../time-spent.ts";
 
 export interface Box {
   readonly id: string;

@@ -2,14 +2,14 @@
 
 import { instanceJson, writtenId } from "../../plan/foreach/instances.ts";
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
-import type { Outlook } from "../../run/control/revise.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import type { TimeEstimate } from "../../run/schedule/forecast.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
+import type { TimeEstimate } from "../forecast.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
 import { crowdsOf, foldedName, foldedNames } from "../instances.ts";
+import type { Outlook } from "../outlook.ts";
 import type { Paint } from "../style.ts";
 
 const OUTLINE_PHASES = 12;

@@ -11,16 +11,7 @@ import {
   type RunState,
   screenQuestionOf,
 } from "../../run/model/state.ts";
-import {
-  activeSeconds,
-  criticalNodes,
-  lanesOf,
-  type Span,
-  type Stretch,
-  secondsWaited,
-  secondsWorked,
-  stopsOf,
-} from "../../run/model/timeline.ts";
+import { activeSeconds, type Span, type Stretch } from "../../run/model/timeline.ts";
 import { nodeName, plural, printable, shorten } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
 import { MOST_BOXES } from "../graph/layout.ts";
@@ -28,6 +19,7 @@ import { runPicture } from "../graph/picture.ts";
 import type { Bar, NodeRow, Question, RunHead, RunView } from "../page/model.ts";
 import { arrowKey } from "../page/model.ts";
 import { inPhaseOrder, needsAttention, type ReportedRun } from "../report/facts.ts";
+import { criticalNodes, lanesOf, secondsWaited, secondsWorked, stopsOf } from "../time-spent.ts";
 import { noteOn, planName, shortUsage } from "../wording.ts";
 
 const LONGEST_NOTE = 160;

@@ -5,7 +5,6 @@ import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import type { RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { streamLine } from "../../run/store/run-json.ts";
 import { disarmedJson, isOnGitHub } from "../../text/formats/workflow-commands.ts";
 import type { LogMode } from "../../text/log-modes.ts";
 import { sourceWarningLines } from "../freshness-lines.ts";
@@ -13,6 +12,7 @@ import { annotations, appendStepSummary, speaksToGitHub } from "../logs/github.t
 import { logModeOf } from "../logs/log-mode.ts";
 import { Outlet } from "../logs/outlet.ts";
 import { RunLogs } from "../logs/run-logs.ts";
+import { streamLine } from "../script-output.ts";
 import { forStderr, isTerminal, paintFor, printLines } from "../style.ts";
 import { ringFor } from "../wording.ts";
 import { openingLines, PlainProgress, questionLines, watchLine } from "./plain-progress.ts";

@@ -1,7 +1,7 @@
 // The time left of a run, worked out again only as often as its cost allows.
 
 import type { RunState } from "../../run/model/state.ts";
-import { secondsLeft } from "../../run/schedule/forecast.ts";
+import { secondsLeft } from "../forecast.ts";
 
 /** Keeps forecasting under 0.5% of a core. */
 const PAUSE_PER_MS_SPENT = 200;

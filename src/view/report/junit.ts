@@ -2,11 +2,11 @@
 
 import { usageOf } from "../../run/model/agents.ts";
 import type { NodeState } from "../../run/model/state.ts";
-import { secondsWorked } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../system/files/log-file.ts";
 import { escaped } from "../../text/formats/markup.ts";
 import { nodeName, oneLine, shownLines } from "../../text/printable.ts";
+import { secondsWorked } from "../time-spent.ts";
 import { planName } from "../wording.ts";
 import { inPhaseOrder, logBudget, SKIP_REASONS, secondsOfRun } from "./facts.ts";
 

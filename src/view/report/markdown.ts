@@ -2,7 +2,6 @@
 
 import { jobsOf } from "../../plan/plan.ts";
 import type { NodeState } from "../../run/model/state.ts";
-import { criticalNodes, secondsWorked } from "../../run/model/timeline.ts";
 import { lastLines } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/formats/markdown.ts";
@@ -11,6 +10,7 @@ import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";
 import { crowdsOf, foldedName, foldedNodes } from "../instances.ts";
 import { noPaint } from "../style.ts";
+import { criticalNodes, secondsWorked } from "../time-spent.ts";
 import { noteOn, shortPath, statusSymbol } from "../wording.ts";
 import { inPhaseOrder, needsAttention, type ReportedRun, statusCounts, verdictLine } from "./facts.ts";
 

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { chmodSync, existsSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { test } from "node:test";
-import { differenceOf, filesOf, scanFiles } from "../../../src/run/files/file-digests.ts";
-import { filesMatching, globsOf } from "../../../src/run/files/globs.ts";
+import { globsOf } from "../../../src/plan/node-globs.ts";
+import { differenceOf, filesOf, scanFiles } from "../../../src/system/files/file-digests.ts";
+import { filesMatching } from "../../../src/system/files/matching-files.ts";
 import { Rig } from "../../rig.ts";
 
 const scan = async (rig) => filesOf(await scanFiles(["src"], rig.cwd, { stateFolder: rig.path(".tea") }));

@@ -13,8 +13,8 @@ import {
   liveAttempt,
   questionOf,
 } from "../../../src/run/model/state.ts";
-import { forecast } from "../../../src/run/schedule/forecast.ts";
 import { Scheduler } from "../../../src/run/schedule/scheduler.ts";
+import { forecast } from "../../../src/view/forecast.ts";
 import { dot } from "../../rig.ts";
 import { seeded } from "../../seeded.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync, renameSync } from "node:fs";
 import { test } from "node:test";
-import { resultText } from "../../../src/run/store/run-json.ts";
+import { jsonInPieces } from "../../../src/text/formats/long-json.ts";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 async function inRepository(t) {
@@ -73,6 +73,6 @@ test("a result that is written in pieces is the same as one that is written whol
   for (const nodes of [[], [{ id: "]}" }], [{ a: [1], b: "x".repeat(2 ** 24) }, { b: "\n" }]]) {
     const result = { version: 1, skipped_phases: [], nodes };
     for (const indent of [undefined, 2])
-      assert.equal([...resultText(result, indent)].join(""), `${JSON.stringify(result, null, indent)}\n`);
+      assert.equal([...jsonInPieces(result, indent)].join(""), `${JSON.stringify(result, null, indent)}\n`);
   }
 });

@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { watchFolder } from "../../../system/files/folder-watch.ts";
 import { isDiskFull, unlessMissing } from "../../../system/system-error.ts";
 import type { RunFolder } from "../../store/run-folder.ts";
-import type { ControllerRequest, Reply } from "./requests.ts";
-import { refused, requestShape } from "./requests.ts";
+import { type ControllerRequest, type Reply, refused, requestShape } from "./requests.ts";
 
 const POLL_MS = 1000;
 const REQUEST_FILE = /^steer-(.+)$/;

@@ -7,7 +7,7 @@ import { Supervision } from "../../attempt/supervisor.ts";
 import { commandFor } from "../../model/commands.ts";
 import { leftTeardowns } from "../../model/leases.ts";
 import { isFinal, liveAttempts, type RunState, requireLiveAttempt } from "../../model/state.ts";
-import { nextMailboxEvent } from "../../store/mailbox-events.ts";
+import { takeMail } from "../../store/mailbox-events.ts";
 import { Controller, cancelNodes } from "../controller.ts";
 import { steeringEventOf } from "../revise.ts";
 import { collectEnded } from "../take-over.ts";
@@ -71,10 +71,8 @@ export async function carryOut(run: OpenRun, request: ControllerRequest, id: str
   }
   // A node may have failed, or begun to wait, since the journal was last written.
   await collectEnded(run);
-  for (const { node, attempt } of liveAttempts(state)) {
-    const next = () => nextMailboxEvent(node, attempt, resources.folder.mailbox(attempt.window));
-    for (let event = next(); event; event = next()) journal.record(event);
-  }
+  for (const { node, attempt } of liveAttempts(state))
+    takeMail(node, attempt, resources.folder.mailbox(attempt.window), (event) => journal.record(event));
   const event = (await steeringEventOf(state, request, id, new Supervision(run).checker))();
   if ("isAccepted" in event) return event;
   if (request.node === undefined)

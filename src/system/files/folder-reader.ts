@@ -2,9 +2,9 @@
 
 import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { foldersUpFrom } from "../../system/files/paths.ts";
-import { reasonOf } from "../../system/system-error.ts";
 import { oneLine } from "../../text/printable.ts";
+import { reasonOf } from "../system-error.ts";
+import { foldersUpFrom } from "./paths.ts";
 
 type Entry = Pick<Dirent, "name" | "isFile" | "isDirectory" | "isSymbolicLink">;
 

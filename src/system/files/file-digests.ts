@@ -4,10 +4,10 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
-import { replaceFile } from "../../system/files/replace-file.ts";
-import { digestOf, fileNameFor, readSealed, sealed } from "../../system/files/sealed-file.ts";
-import { filesMatching } from "./globs.ts";
+import { createIgnoredFolder } from "./ignored-folder.ts";
+import { filesMatching } from "./matching-files.ts";
+import { replaceFile } from "./replace-file.ts";
+import { digestOf, fileNameFor, readSealed, sealed } from "./sealed-file.ts";
 
 /** Some file systems keep times to two seconds. A file so young could change again, and keep its times. */
 const RACY_MS = 2100;

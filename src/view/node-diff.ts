@@ -1,7 +1,8 @@
 // What a node's task has changed.
-import { diffIn } from "../../task/diff.ts";
-import type { NodeState } from "../model/state.ts";
-import type { RunFolder } from "./run-folder.ts";
+
+import type { NodeState } from "../run/model/state.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
+import { diffIn } from "../task/diff.ts";
 
 /** A patch, from the latest attempt that came far enough to have one. */
 export async function diffOfNode(folder: RunFolder, { attempts }: NodeState): Promise<Buffer | undefined> {

@@ -1,14 +1,14 @@
 // How long a plan will take, found by letting the real scheduler run it on expected durations. Pure.
 
-import { criticalPath } from "../../plan/graph.ts";
-import type { Job } from "../../plan/plan.ts";
-import { Heap } from "../../system/heap.ts";
-import type { RunEvent } from "../model/events.ts";
-import { isServing } from "../model/leases.ts";
-import { applyEvent } from "../model/reducer.ts";
-import { holdsSlot, initialState, isFinal, liveAttempt, nodeOf, type RunState, workedMs } from "../model/state.ts";
-import { type Durations, durationsOf } from "./durations.ts";
-import { Scheduler } from "./scheduler.ts";
+import { criticalPath } from "../plan/graph.ts";
+import type { Job } from "../plan/plan.ts";
+import type { RunEvent } from "../run/model/events.ts";
+import { isServing } from "../run/model/leases.ts";
+import { applyEvent } from "../run/model/reducer.ts";
+import { holdsSlot, initialState, isFinal, liveAttempt, nodeOf, type RunState, workedMs } from "../run/model/state.ts";
+import { type Durations, durationsOf } from "../run/schedule/durations.ts";
+import { Scheduler } from "../run/schedule/scheduler.ts";
+import { Heap } from "../system/heap.ts";
 
 const timestamp = "1970-01-01T00:00:00Z";
 const SUCCESS = { type: "node_complete", status: "succeeded", success: true, exit_code: 0, error: null } as const;

@@ -3,7 +3,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { readLogPart } from "../../system/files/log-file.ts";
-import { SERVICE_MARK } from "../../tmux/window/launch-script.ts";
+import { SERVICE_MARK } from "./launch-script.ts";
 
 const INTERVAL_MS = 100;
 const CHUNK_BYTES = 2 ** 20;

@@ -4,14 +4,15 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { wordsIn } from "../../plan/attributes/word-lists.ts";
-import { axesIn } from "../../plan/foreach/axes.ts";
-import { listingFolder } from "../../plan/foreach/instances.ts";
-import { scopeOf } from "../../plan/inner/scope.ts";
-import { fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
-import type { Job } from "../../plan/plan.ts";
-import { filesMatching, globsOf, type NodeGlobs } from "../files/globs.ts";
-import type { Context } from "../store/context.ts";
+import { wordsIn } from "../plan/attributes/word-lists.ts";
+import { axesIn } from "../plan/foreach/axes.ts";
+import { listingFolder } from "../plan/foreach/instances.ts";
+import { scopeOf } from "../plan/inner/scope.ts";
+import { globsOf, type NodeGlobs } from "../plan/node-globs.ts";
+import { fillPlaceholders, type Scope } from "../plan/placeholders/placeholders.ts";
+import type { Job } from "../plan/plan.ts";
+import type { Context } from "../run/store/context.ts";
+import { filesMatching } from "../system/files/matching-files.ts";
 
 /** By absolute path. A file that is missing has none. */
 type Stamps = Map<string, string | undefined>;

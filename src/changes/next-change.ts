@@ -4,11 +4,11 @@ import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { watch } from "chokidar";
 import { isDynamicPattern } from "tinyglobby";
-import { withChoicesApart } from "../../system/files/glob.ts";
-import { foldersUpFrom, isWithin } from "../../system/files/paths.ts";
-import { reasonOf } from "../../system/system-error.ts";
-import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { unescapedPath } from "../../text/pathspecs.ts";
+import { withChoicesApart } from "../system/files/glob.ts";
+import { foldersUpFrom, isWithin } from "../system/files/paths.ts";
+import { reasonOf } from "../system/system-error.ts";
+import { EXIT, TeaError } from "../text/diagnostic.ts";
+import { unescapedPath } from "../text/pathspecs.ts";
 import type { Change, Watched, WatchedFiles } from "./watched-files.ts";
 
 /** A save or a checkout is many events. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
+import { dot, HELD, NOTED, Rig, until } from "../rig.ts";
 
 function watching(rig: Rig, plan: string) {
   rig.write("plan.dot", plan);
