@@ -1,6 +1,6 @@
 // tea retry, tea skip and tea pause
 
-import type { Reply } from "../../run/control/requests/requests.ts";
+import { isUncalled, type Reply } from "../../run/control/requests/requests.ts";
 import { sendRequest } from "../../run/control/requests/send-request.ts";
 import { retryNode } from "../../run/control/resume-run.ts";
 import { commandFor } from "../../run/model/commands.ts";
@@ -37,7 +37,9 @@ export async function retry(name: string, flags: SteerFlags): Promise<number> {
   const node = namedWhole(state, name);
   const onWarnings = (warnings: readonly Diagnostic[]) => printWarnings(warnings, {});
   const reply = await retryNode(folder, node.id, contextOf(), { onWarnings, force: flags.force });
-  if (reply.isAccepted || !loadRun(folder).state.end) return confirm(folder, reply, `${nodeName(node)} starts anew`);
+  const { end, nodes } = loadRun(folder).state;
+  if (reply.isAccepted || !end || isUncalled(nodes.get(node.id)))
+    return confirm(folder, reply, `${nodeName(node)} starts anew`);
   return resumeFrom(folder, node.id, flags);
 }
 

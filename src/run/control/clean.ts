@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { tempRootOf } from "../../system/processes/environment.ts";
 import { readProcesses } from "../../system/processes/process-table.ts";
-import { orFault, TeaError } from "../../text/diagnostic.ts";
+import { TeaError } from "../../text/diagnostic.ts";
 import { oneLine, someOf } from "../../text/printable.ts";
 import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
 import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
@@ -12,7 +12,8 @@ import type { EventOf } from "../model/events.ts";
 import { owedTeardowns } from "../model/leases.ts";
 import { liveAttempts, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
-import { loadRun, nearestStore } from "../store/find-run.ts";
+import { nearestStore } from "../store/find-run.ts";
+import { soundStateOf } from "../store/journal-reader.ts";
 import { type ListedRun, listRuns } from "../store/list-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
@@ -100,9 +101,8 @@ export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: 
     const hasTemp = existsSync(start.temp_folder);
     if (!run.isLive && !isOld && !hasTemp && panes.length === 0) continue;
     if (run.isLive) cleaned.live++;
-    const state =
-      !run.isLive && (dryRun ? orFault(() => loadRun(folder).state) : await secure(folder, cleaned, context));
-    if (!state || state instanceof TeaError) continue;
+    const state = !run.isLive && (dryRun ? soundStateOf(folder) : await secure(folder, cleaned, context));
+    if (!state) continue;
     isOld &&= !owesTeardown(state, cleaned);
     cleaned.windows += panes.length;
     if (hasTemp) cleaned.tempFolders.push(start.temp_folder);

@@ -128,10 +128,9 @@ export class Decisions {
     const again = node.attempts.length > 0 || node.result ? rerunOf(node) : undefined;
     const earlier = node.retried > 0 ? REASONS.failed : again && (again.detail ?? REASONS[again.reason]);
     if (isTeardown(node.job)) return earlier;
-    return (
-      (reason === "new" ? (earlier ?? detail) : (detail ?? earlier)) ??
-      (anyHasSources(this.state.plan) ? "it has no sources" : undefined)
-    );
+    const never = hasSources(node.job.work) ? "it is a service" : "it has no sources";
+    const known = reason === "new" ? (earlier ?? detail) : (detail ?? earlier);
+    return known ?? (anyHasSources(this.state.plan) ? never : undefined);
   }
 }
 

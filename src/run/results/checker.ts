@@ -18,10 +18,12 @@ import { findWrapper } from "../../tmux/window/attempt-files.ts";
 import type { Basis, Evidence, NewEvent } from "../model/events.ts";
 import { runScope } from "../model/lists.ts";
 import { isDeselected, type NodeState, type RunState, requireLiveAttempt } from "../model/state.ts";
+import { soundStateOf } from "../store/journal-reader.ts";
 import { RunStore } from "../store/run-store.ts";
 import { OldRecords } from "../store/upgrade.ts";
 import {
   basisOf,
+  changeIn,
   dependenciesOf,
   digestOfBasis,
   givenOutputs,
@@ -64,7 +66,7 @@ export class Checker {
     private readonly isReadOnly = false,
   ) {
     this.records = new Records(state.start, surroundings.stateFolder);
-    this.old = new OldRecords(state, surroundings.stateFolder);
+    this.old = new OldRecords(state, surroundings.stateFolder, soundStateOf);
   }
 
   /** Call it whenever a node may have changed a file. */
@@ -158,6 +160,7 @@ export class Checker {
       if (this.records.replace(id, number, { run, window, isOpen: true, mark, successes: others ?? [], earlier }))
         break;
     }
+    this.old.forget(id);
     if (look.files) this.records.keepListing(id, { sources: filesOf(look.files.sources), generated: [] });
     return true;
   }
@@ -218,8 +221,11 @@ export class Checker {
   private async tokenOf(node: NodeState, stop: AbortSignal | undefined, earlier?: ReadonlyMap<string, Look>) {
     const { job, result } = node;
     if (isKnownByFiles(node)) return digestOfFiles(await this.scan(job, "generates", stop));
-    const basis = isKnownByBasis(node) ? (earlier?.get(job.id) ?? result)?.basis : undefined;
-    if (basis) return digestOfBasis(basis);
+    const now = earlier?.get(job.id)?.basis;
+    // Variables that only one of the two has seen are no change.
+    const isSame = now && result && !changeIn(result.basis, now) && result.basis.sources === now.sources;
+    const basis = isSame ? result.basis : (now ?? result?.basis);
+    if (basis && isKnownByBasis(node)) return digestOfBasis(basis);
     const { number, record = number === 0 ? this.old.read(job.id) : undefined } = this.records.read(job.id);
     return `${record?.mark ?? ""}${record?.isOpen ? " unfinished" : ""}`;
   }

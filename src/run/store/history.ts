@@ -8,12 +8,11 @@ import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
-import { orFault, TeaError } from "../../text/diagnostic.ts";
 import { shortId } from "../model/commands.ts";
 import type { RunOptions } from "../model/events.ts";
 import { isUpToDate } from "../model/state.ts";
 import { median } from "../schedule/durations.ts";
-import { readJournal } from "./journal-reader.ts";
+import { soundStateOf } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { RunStore } from "./run-store.ts";
 
@@ -42,12 +41,11 @@ function readCache(file: string): z.infer<typeof cacheShape> {
   }
 }
 
-function successesIn({ journal }: RunFolder): [key: string, seconds: number][] {
+function successesIn(folder: RunFolder): [key: string, seconds: number][] {
   // Only a node that ran has a duration, and checking a journal is most of a run that has nothing to do.
-  if (!unlessMissing(() => readFileSync(journal))?.includes('"node_complete"')) return [];
-  const state = orFault(() => readJournal(journal)?.state);
-  // A damaged run must not keep a new one from starting.
-  if (!state || state instanceof TeaError) return [];
+  if (!unlessMissing(() => readFileSync(folder.journal))?.includes('"node_complete"')) return [];
+  const state = soundStateOf(folder);
+  if (!state) return [];
   return [...state.byStatus.succeeded]
     .filter((node) => !isUpToDate(node))
     .map(({ job, attempts }) => [keyOf(job, state.options), attempts.at(-1)?.ended?.elapsed ?? 0]);

@@ -2,7 +2,7 @@
 
 import * as z from "zod/mini";
 import { chunksOf, forEachLine } from "../../system/files/lines.ts";
-import { messageOf, TeaError } from "../../text/diagnostic.ts";
+import { messageOf, orFault, TeaError } from "../../text/diagnostic.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { initialState, type RunState } from "../model/state.ts";
@@ -98,4 +98,10 @@ export function foldJournal(path: string, chunks: Iterable<Buffer>): Journal | u
 
 export function readJournal(path: string): Journal | undefined {
   return foldJournal(path, chunksOf(path, 0));
+}
+
+/** For a reader to which a damaged run is no run. */
+export function soundStateOf({ journal }: { journal: string }): RunState | undefined {
+  const read = orFault(() => readJournal(journal));
+  return read instanceof TeaError ? undefined : read?.state;
 }

@@ -1,6 +1,6 @@
 // What earlier releases have stored, turned into today's format as it is read. No other code knows the older forms.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { rowOf } from "../../plan/attributes/table.ts";
 import { nodesById } from "../../plan/graph.ts";
@@ -15,6 +15,7 @@ import { liveAttempt, type NodeState, type Outcome, type RunState, rerunOf } fro
 import { lastSeenBeforeResume } from "../model/timeline.ts";
 import { basisOf, dependenciesOf, digestOfBasis, hasVariables } from "../results/basis.ts";
 import type { NodeRecord } from "../results/records.ts";
+import type { RunFolder } from "./run-folder.ts";
 import { RunStore } from "./run-store.ts";
 
 /** What 0.2.0 had in place of a basis and its evidence, for a node with sources. "?" is a digest in doubt. */
@@ -161,6 +162,7 @@ export class OldRecords {
   constructor(
     private readonly state: RunState,
     private readonly stateFolder: string,
+    private readonly stateOf: (folder: RunFolder) => RunState | undefined,
   ) {
     this.exist = existsSync(join(stateFolder, "cache/nodes"));
   }
@@ -168,46 +170,55 @@ export class OldRecords {
   /** Its digests can only be compared, so it has its success only if that is of the work and the values of `now`. */
   read(id: string, now?: { job: Job; basis: Basis }): NodeRecord | undefined {
     if (!this.exist) return undefined;
-    const { cwd, plan_file } = this.state.start;
-    const key = [...[cwd, plan_file ?? cwd].map((path) => relative(this.stateFolder, resolve(path))), id].join("\0");
     type Old = { mark: string; success?: { fingerprint: Fingerprint; outputs?: [string, string][] } };
-    const old = readSealed<Old>(join(this.stateFolder, "cache/nodes", fileNameFor(key)), key);
+    const old = readSealed<Old>(...this.placeOf(id));
     const record = old && { run: "", window: "", mark: old.mark, successes: [] };
     if (!record || !old.success || !now) return record;
     const { fingerprint, outputs } = old.success;
     if (`${oldDigestsOf(this.state, now.job)}` !== `${[fingerprint.work, fingerprint.outputs]}`) return record;
     const [had, has, byId] = [new Map(fingerprint.needs), new Map(now.basis.needs), nodesById(this.state.plan)];
-    const isNew = (need: string) => now.job.needs.includes(need) && !this.state.nodes.get(need)?.job.work.service;
+    const isNew = (need: string) => now.job.needs.includes(need) && !this.isService(need);
     const needs = new Map([...has].filter(([need]) => !isNew(need)));
     for (const [need, token] of had) if (has.has(need) || !byId.has(need)) needs.set(need, token);
-    const variables = now.basis.variables && fingerprint.variables;
-    const basis = {
-      ...now.basis,
-      variables,
-      variable_names: undefined,
-      sources: fingerprint.sources,
-      needs: [...needs],
-    };
-    const evidence = {
-      ...evidenceFrom(fingerprint),
-      ...(now.job.work.sandbox === "worktree" && this.mergeOf(id, fingerprint)),
-    };
+    // It did not say which services the node had, or what a task had merged. The run of that success does, while it is kept.
+    const services = [...has.keys()].flatMap((need) => (this.isService(need) && this.state.nodes.get(need)?.job) || []);
+    const isTask = now.job.work.sandbox === "worktree";
+    const then = isTask || services.length > 0 ? this.attemptOf(id, fingerprint) : undefined;
+    const served = new Map(then?.attempt.basis.needs);
+    for (const job of services)
+      if (served.get(job.id) !== digestOfBasis(basisOf(this.state, job))) needs.set(job.id, "");
+    const receipt = then?.folder.mailbox(then.attempt.window).read("receipt");
+    const isUnknown = isTask ? !receipt : services.length > 0 && !then;
+    const evidence = isUnknown
+      ? { doubt: "the run of its last success is gone" }
+      : { ...evidenceFrom(fingerprint), merge: receipt?.kept ?? receipt?.merge };
+    const [{ sources }, variables] = [fingerprint, now.basis.variables && fingerprint.variables];
+    const basis = { ...now.basis, variables, variable_names: undefined, sources, needs: [...needs] };
     return { ...record, successes: [{ basis, evidence, outputs }] };
   }
 
-  /** The record did not say what a task had merged. The run in which it succeeded does, while that is kept. */
-  private mergeOf(id: string, fingerprint: Fingerprint): Evidence {
-    for (const folder of new RunStore(this.stateFolder).folders()) {
-      const lines = unlessMissing(() => readFileSync(folder.journal, "utf8"))?.split("\n") ?? [];
-      const own = lines.filter(
-        (line) => line.includes(`"node":${JSON.stringify(id)}`) && line.includes(fingerprint.work),
+  /** For a node that starts. Else its old success would count again, should its new record be lost. */
+  forget(id: string): void {
+    if (this.exist) rmSync(this.placeOf(id)[0], { force: true });
+  }
+
+  private readonly isService = (id: string) => this.state.nodes.get(id)?.job.work.service;
+
+  private placeOf(id: string): [file: string, key: string] {
+    const { cwd, plan_file } = this.state.start;
+    const key = [...[cwd, plan_file ?? cwd].map((path) => relative(this.stateFolder, resolve(path))), id].join("\0");
+    return [join(this.stateFolder, "cache/nodes", fileNameFor(key)), key];
+  }
+
+  private attemptOf(id: string, { work, sources }: Fingerprint) {
+    const all = new RunStore(this.stateFolder).folders().flatMap((folder) => {
+      const isOfWork = unlessMissing(() => readFileSync(folder.journal))?.includes(work);
+      const attempts = (isOfWork && this.stateOf(folder)?.nodes.get(id)?.attempts) || [];
+      const attempt = attempts.findLast(
+        ({ ended, basis }) => ended?.status === "succeeded" && basis.sources === sources,
       );
-      const windows = own.flatMap(
-        (line) => (line.includes(fingerprint.sources) && /"window":"(.*?)"/.exec(line)?.[1]) || [],
-      );
-      const receipt = windows.map((window) => folder.mailbox(window).read("receipt")).findLast(Boolean);
-      if (receipt) return { merge: receipt.kept ?? receipt.merge };
-    }
-    return { doubt: "it is not known whether the branch has its work" };
+      return attempt ? { folder, attempt } : [];
+    });
+    return all.sort((a, b) => b.attempt.startedAt - a.attempt.startedAt)[0];
   }
 }

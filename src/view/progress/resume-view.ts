@@ -1,8 +1,9 @@
 // Tells what a resume keeps and what it runs, and why.
 
+import { isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../../run/model/events.ts";
 import type { NodeState, RunState } from "../../run/model/state.ts";
-import { isDeselected, rerunOf } from "../../run/model/state.ts";
+import { isDeselected, isFinal, rerunOf } from "../../run/model/state.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 
 const HEADINGS: Record<Rerun["reason"], string> = {
@@ -11,7 +12,7 @@ const HEADINGS: Record<Rerun["reason"], string> = {
   lost: "Runs again, because its window was lost",
   changed: "Runs again, because its work changed",
   stale: "Runs again, because it is no longer up to date",
-  order: "Runs again, because it has a new dependency",
+  order: "Runs again, because its dependencies changed",
   from: "Runs again, because of --from",
   needed: "Starts again, as a service or a set-up that is gone",
   refill: "Runs again, to fill a set-up",
@@ -35,7 +36,9 @@ export function resumeLines(state: RunState, most: number): string[] {
       nodes.map(({ job }) => nodeName(job)),
       most,
     );
-  return [...groupedBy([...state.nodes.values()], headingOf)].flatMap(([heading, nodes]) => {
+  // A teardown that has ended follows its node, whatever becomes of that.
+  const shown = [...state.nodes.values()].filter((node) => !(isTeardown(node.job) && isFinal(node)));
+  return [...groupedBy(shown, headingOf)].flatMap(([heading, nodes]) => {
     const causes = [...groupedBy(nodes, (node) => rerunOf(node)?.detail ?? "")].filter(([detail]) => detail);
     const lines = causes.slice(0, most).map(([detail, some]) => `    ${namesOf(some)}: ${oneLine(detail)}`);
     return [`  ${heading}: ${namesOf(nodes)}`, ...lines];

@@ -82,13 +82,15 @@ function sayRefusal(node: NodeState): Reply | undefined {
   return refused(`"${id}" is not running: it is ${attempt ? "being stopped" : node.progress.status}`);
 }
 
+export const isUncalled = (node: NodeState | undefined) =>
+  !!node?.job.on && node.attempts.length === 0 && isSkippedFor(node, "condition");
+
 function retryRefusal(state: RunState, node: NodeState): Reply | undefined {
   const { job, attempts, progress } = node;
   if (isDeselected(node)) return refused(`"${job.id}" was left out of this run`, "To run it, start a new run.");
   if (liveAttempt(node)?.stopping === "retry") return refused(`"${job.id}" is being retried already`);
   if (!hasBegun(node) && !rerunOf(node)) return refused(`"${job.id}" has not started`, "It runs when its turn comes.");
-  if (job.on && attempts.length === 0 && isSkippedFor(node, "condition"))
-    return refused(`"${job.id}" runs only after a failure, and there was none`);
+  if (isUncalled(node)) return refused(`"${job.id}" runs only after a failure, and there was none`);
   if (!isSkippedFor(node, "upstream")) return undefined;
   const failed = [...state.byStatus.failed, ...state.byStatus.cancelled].filter(failsTheRun).map((each) => each.job.id);
   const hint = `Retry or skip what failed: ${someOf(failed, 10)}`;
@@ -140,7 +142,7 @@ export function refusalOf(state: RunState, request: RunRequest): Reply | undefin
   const { type } = request;
   const run = `Run ${state.start.run_id}`;
   // A skip holds for the next resume.
-  if (state.end && (request.node === undefined || type === "retry"))
+  if (state.end && (request.node === undefined || (type === "retry" && !isUncalled(state.nodes.get(request.node)))))
     return refused(`${run} had already ended: ${state.end.status}`);
   if (state.cancelledBy && !state.end && type !== "cancel") return refused(`${run} is being cancelled`);
   if (type === "pause" && state.isPaused)

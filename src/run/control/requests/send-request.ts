@@ -25,7 +25,8 @@ import { carryOut } from "./without-controller.ts";
 
 const MAX_CONTROLLER_CHANGES = 20;
 const POLL_MS = 20;
-const LONGEST_SILENCE_MS = 60_000;
+/** A cancel of the whole run has a signal to fall back on. */
+const LONGEST_SILENCE_MS = { cancel: 10_000, other: 60_000 };
 
 export interface SendOptions {
   /** Act although nodes may still run on another machine. */
@@ -52,9 +53,10 @@ async function askController(folder: RunFolder, request: ControllerRequest, id: 
   const posted = new PostedRequest(folder, request, id);
   // One that was suspended with Ctrl-Z would never reply.
   if (isHere) sendSignal(pid, "SIGCONT");
+  const patience = LONGEST_SILENCE_MS[request.type === "cancel" && !request.node && isHere ? "cancel" : "other"];
   try {
     for (const since = Date.now(); ; ) {
-      if (Date.now() - since > LONGEST_SILENCE_MS) return refused(`The run's controller, pid ${pid}, does not answer`);
+      if (Date.now() - since > patience) return refused(`The run's controller, pid ${pid}, does not answer`);
       const isThere = (await folder.lock.owner())?.pid === pid;
       const reply = posted.reply();
       if (reply || !isThere || posted.isLost) return reply;
