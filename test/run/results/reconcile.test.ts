@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { hasLostItsGround } from "../../../src/run/results/carry-over.ts";
+import { Checker } from "../../../src/run/results/checker.ts";
 import { planOf as readPlan } from "../../plan/reading.ts";
-import { PaperRun } from "../paper-run.ts";
+import { PaperRun, tempFolder } from "../paper-run.ts";
 
 const planOf = (body, input = {}) => readPlan(`node [command=true]; ${body}`, { input });
 const JOIN = 'join [shape=point, command=""];';
@@ -217,4 +220,32 @@ test("a set-up whose teardown fails starts anew only if its next teardown will b
     const options = { ...run.options, input: JSON.stringify({ dir }) };
     assert.deepEqual(await startedBy(run, () => run.resume(planOf(body, { dir }), { options }), luck), expected);
   }
+});
+
+test("a handler that is passed over hands on what ran before it, also to a node that starts at once", async () => {
+  const bodyWith = (command) => `a [command=${command}]; a -> b [on=failure]; b -> c`;
+  const run = await runOf(bodyWith("one"));
+  assert.deepEqual(await startedByResume(run, bodyWith("two")), ["a", "c"]);
+});
+
+test("a retry of a handler that was never called is refused, also once the run has ended", async () => {
+  const run = await runOf("a -> b [on=failure]");
+  assert.match((await run.ask({ type: "retry", node: "b" })).reason, /runs only after a failure/);
+});
+
+test("a node that another run holds leaves its slot to the others", async (t) => {
+  const folder = tempFolder(t);
+  writeFileSync(join(folder, "x"), "");
+  const [first, second] = ["a [sources=x]", "a [sources=x]; b; c"].map(
+    (body) => new PaperRun(planOf(body), { max_parallel: 1 }, folder),
+  );
+  await first.carryOn({ held: ["a"] });
+  t.mock.method(Checker.prototype, "isAtWork", async ({ isOpen }) => isOpen);
+  t.mock.timers.enable({ apis: ["Date"] });
+  await second.carryOn({ held: ["b"] });
+  t.mock.timers.tick(1000);
+  await second.carryOn();
+  const started = second.started;
+  second.controller.cancel("request");
+  assert.deepEqual(started, ["b", "c"]);
 });
