@@ -1,11 +1,13 @@
 // The soak: the long form of the crash test. See npm run crash-test -- --help
 
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { Rig } from "../test/rig.ts";
 import { crashRun } from "../test/run/control/crash/crash-run.ts";
+import { seriesRun } from "../test/run/control/crash/series-run.ts";
 
 const SIZE = 13;
 const ROUNDS = 100;
+const SERIES_ROUNDS = 150;
 const MOST_FAILURES = 20;
 const PROGRESS_MS = 15_000;
 
@@ -19,10 +21,11 @@ const command = new Command("npm run crash-test --")
   .argument("[first-seed]", "the seed of the first plan", wholeNumber, 101)
   .option("--seed <n>", "run only this seed's plan, once for each job", wholeNumber)
   .option("--jobs <n>", "plans at once", wholeNumber, 1)
+  .addOption(new Option("--only <kind>", "run only the seeds of one kind").choices(["crash", "series"]))
   .option("--keep-going", "go on after a plan that fails")
   .parse();
 const [wanted, firstSeed] = command.processedArgs;
-const { seed: onlySeed, jobs, keepGoing } = command.opts();
+const { seed: onlySeed, jobs, only, keepGoing } = command.opts();
 
 const startedAt = Date.now();
 const byKind = new Map();
@@ -40,10 +43,21 @@ function printTotals() {
   console.log(`${faults} faults in ${pace}; ${passed} plans passed, ${failures.length} failed`);
 }
 
+/** A crash run's seed also picks its settings by 2, 3 and 5. Taking turns by 7 keeps every pairing of those. */
+const kindOf = (seed) => (seed % 7 < 4 ? "series" : "crash");
+
+let lastSeed = firstSeed - 1;
+function nextSeed() {
+  do lastSeed++;
+  while (only && kindOf(lastSeed) !== only);
+  return lastSeed;
+}
+
 async function runPlan(seed) {
   const rig = new Rig({ after: () => undefined });
   try {
-    await crashRun(rig, { seed, size: SIZE, rounds: ROUNDS, count });
+    if (kindOf(seed) === "series") await seriesRun(rig, { seed, rounds: SERIES_ROUNDS, count });
+    else await crashRun(rig, { seed, size: SIZE, rounds: ROUNDS, count });
     passed++;
     await rig.close();
   } catch (error) {
@@ -61,7 +75,7 @@ function wantsMore() {
 async function work() {
   while (wantsMore()) {
     started++;
-    await runPlan(onlySeed ?? firstSeed + started - 1);
+    await runPlan(onlySeed ?? nextSeed());
   }
 }
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Rig } from "../../rig.ts";
 import { crashRun } from "./crash/crash-run.ts";
+import { seriesRun } from "./crash/series-run.ts";
 
 for (const [seed, faults] of [
   [1, "faults of every kind, in phases"],
@@ -14,3 +15,9 @@ for (const [seed, faults] of [
     assert.ok(delivered > 0);
   });
 }
+
+test("a plan that is edited, skipped in and given other values keeps the promises under kills", async (t) => {
+  let delivered = 0;
+  await seriesRun(new Rig(t), { seed: 1, rounds: 100, count: () => delivered++ });
+  assert.ok(delivered > 0);
+});

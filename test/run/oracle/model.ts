@@ -117,7 +117,16 @@ export class Model {
     };
     const what = oneOf(random, ["list", ...Object.keys(edits)]);
     edits[what]();
-    return `${what} of ${node.id}`;
+    return { kind: `edit ${what}`, detail: node.id };
+  }
+
+  /** `edit` seldom meets a node that has a list of its own. */
+  editList() {
+    const lists = [...this.nodes.values()].filter(({ kind }) => kind === "each");
+    const node = oneOf(this.random, lists);
+    if (!node) return this.edit();
+    node.items = this.someItems();
+    return { kind: "edit list", detail: node.id };
   }
 
   editSource() {

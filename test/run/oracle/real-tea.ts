@@ -1,33 +1,48 @@
 // The built tea in tmux, for a series. Each job is a shell that says what it was given, and waits to be told its end.
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import assert from "node:assert/strict";
+import { closeSync, constants, openSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { ndjson, until } from "../../rig.ts";
+import { until } from "../../rig.ts";
+import { Records } from "../control/crash/records.ts";
 
+/** One file for all jobs keeps their order. Each waits on a pipe of its own, which only it holds open. */
 const JOB = `#!/bin/sh
-printf '%s\\n' $$ "$TEA_MAILBOX" "$TEA_NODE" "$FLAVOUR" "$@" > "$RIG/draft-$$" && mv "$RIG/draft-$$" "$RIG/jobs/$$"
-until [ -s "$TEA_MAILBOX/told" ]; do sleep 0.02; done
-exit $(cat "$TEA_MAILBOX/told")`;
+pipe="$RIG/jobs/$TEA_RUN_ID-\${TEA_MAILBOX##*/}"
+mkfifo "$pipe" && exec 3<>"$pipe"
+IFS='|'
+printf '%s\\n' "$$|$pipe|$TEA_RUN_ID|$TEA_MAILBOX|$TEA_NODE|$FLAVOUR|$*" >> "$RIG/jobs/begun"
+read -r code <&3
+exit "$code"`;
 
-/** Also an orphan that has ended, until it is reaped. */
-function isThere(pid) {
+/** False when the job has gone. Unlike a look at its pid, this does not take a zombie for alive. */
+function sendTo(pipe, text) {
+  let descriptor;
   try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
+    descriptor = openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK);
+    if (text) writeSync(descriptor, text);
+    return true;
+  } catch (error) {
+    if (error.code === "ENXIO" || error.code === "EPIPE") return false;
+    throw error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
 export class RealTea {
   /** A stop may reach a job before it has said anything. */
   canMissAStart = true;
-  seen = new Set();
+  jobsSeen = 0;
   said = [];
+  /** The times at which the person gave a command or pressed Ctrl-C. */
+  askedAt = [];
 
   /** `program` is the file of another build of tea. */
   constructor(rig, program) {
-    Object.assign(this, { rig, program, folder: rig.cwd });
+    Object.assign(this, { rig, program, folder: rig.cwd, records: new Records(rig) });
     rig.write("../bin/job", JOB, 0o755);
-    rig.write("../jobs/.keep", "");
+    rig.write("../jobs/begun", "");
   }
 
   get isControlled() {
@@ -43,6 +58,7 @@ export class RealTea {
   /** Resolves with whether it was accepted, once it has ended or has become the run's controller. */
   async command(words) {
     const { rig, program } = this;
+    this.askedAt.push(Date.now());
     const command = program ? rig.spawn(process.execPath, [program, ...words]) : rig.start(words);
     this.said.push(command);
     command.done.then((ended) => Object.assign(command, { ended }));
@@ -53,39 +69,88 @@ export class RealTea {
     return controls() || command.ended.code !== 2;
   }
 
+  /** Resolves with whether there was one to kill. */
   async killController() {
-    this.controller?.kill("SIGKILL");
-    await this.controller?.done;
+    if (!this.isControlled) return false;
+    this.controller.kill("SIGKILL");
+    return (await this.controller.done).signal === "SIGKILL";
+  }
+
+  /** Resolves once the controller has ended, with whether it did so for this reason. */
+  async pressCtrlC() {
+    this.askedAt.push(Date.now());
+    this.controller.kill("SIGINT");
+    return (await this.controller.done).code === 130;
   }
 
   /** Jobs begin when they will. The series holds for any timing, so this only gives them a chance to. */
   async settle() {
     await pause(40);
-    for (const name of readdirSync(this.rig.path("../jobs"))) {
-      if (name.startsWith(".") || this.seen.has(name)) continue;
-      this.seen.add(name);
-      const [pid, mailbox, node, flavour, ...words] = this.rig.read(`../jobs/${name}`).trimEnd().split("\n");
+    const crashed = this.said.find(({ stderr }) => /^\s+at .*:\d+:\d+\)?$/m.test(stderr));
+    assert.ok(!crashed, crashed?.stderr);
+    this.hearJobs();
+  }
+
+  hearJobs() {
+    for (const line of this.rig.read("../jobs/begun").split("\n").slice(this.jobsSeen, -1)) {
+      this.jobsSeen++;
+      const [pid, pipe, runId, mailbox, node, flavour, ...words] = line.split("|");
+      const window = basename(mailbox);
+      const tag = `${runId}:${window}`;
       const end = (code, outputs) => {
         const lines = Object.entries(outputs).map((pair) => `${pair.join("=")}\n`);
         writeFileSync(`${mailbox}/output`, lines.join(""));
-        writeFileSync(`${mailbox}/told`, `${code}\n`);
+        sendTo(pipe, `${code}\n`);
       };
-      const serve = () => writeFileSync(`${mailbox}/serves`, "");
       this.onJob({
         node,
         flavour,
         words,
+        pid: Number(pid),
+        window,
         end,
-        serve,
-        isAlive: () => !existsSync(`${mailbox}/exit`) && isThere(Number(pid)),
+        serve: () => writeFileSync(`${mailbox}/serves`, ""),
+        isAlive: () => sendTo(pipe, ""),
+        wasCutShort: () => this.wasCutShort(tag, mailbox),
+        mayHaveSeen: (time) => this.mayHaveSeen(tag, time),
+        lostBefore: () => this.lostBefore(tag),
       });
     }
+  }
+
+  attempt(tag) {
+    this.records.catchUp();
+    return this.records.attempts.get(tag);
+  }
+
+  /** For a job that was told to succeed: it left no exit code, or none before the request that had it stopped. */
+  wasCutShort(tag, mailbox) {
+    const exitedAt = statSync(`${mailbox}/exit`, { throwIfNoEntry: false })?.mtimeMs;
+    const { stopping } = this.attempt(tag);
+    return exitedAt === undefined || exitedAt >= this.askedAt.findLast((at) => at <= stopping?.at);
+  }
+
+  /** Whether that time lies between the first look that tea may have taken at an attempt's sources, and the last. */
+  mayHaveSeen(tag, time) {
+    const { run, at, end } = this.attempt(tag);
+    const takenAt = run.events.findLast((event) => event.controller && event.at <= at).at;
+    return this.askedAt.findLast((each) => each <= takenAt) <= time && !(end?.at < time);
+  }
+
+  /** The nodes that had last ended without an exit code when this attempt began. */
+  lostBefore(tag) {
+    const { run, window } = this.attempt(tag);
+    const start = run.events.findIndex((event) => event.type === "node_start" && event.window === window);
+    const ends = run.events.slice(0, start).filter(({ type }) => type === "node_complete");
+    const causes = new Map(ends.map(({ node, cause }) => [node, cause]));
+    return [...causes.keys()].filter((node) => ["lost", "no_window"].includes(causes.get(node)));
   }
 
   /** As the last summary would show it to a person. */
   status(id) {
     const runId = this.said.map(({ stderr }) => /[Rr]un (\w+) of plan/.exec(stderr)?.[1]).findLast(Boolean);
-    const events = ndjson(readFileSync(this.rig.path(`.tea/runs/${runId}/journal.ndjson`), "utf8"));
+    this.records.catchUp();
+    const { events } = this.records.runs.get(runId);
     return events.findLast(({ type, node }) => type === "node_complete" && node === id)?.status;
   }
 

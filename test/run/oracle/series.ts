@@ -8,14 +8,18 @@ import { World } from "./world.ts";
 
 const MOST_CALM_RESUMES = 5;
 
-class Series {
+export class Series {
   skipped = new Set();
   /** An edit takes effect when tea next reads it, which may be after further jobs have begun. */
   standingExcuses = [];
   /** What has been edited since tea last read it. A success says nothing of that. */
   unread = new Set();
+  /** The kinds of those edits. One counts only if it changed something, and once tea has read it. */
+  uncounted = { plan: [], sources: [], values: [] };
 
-  constructor(seed, tea) {
+  /** `tea` is a `RealTea` or a `PaperTea`. `count` is called with the kind of each deed that has reached it. */
+  constructor(seed, tea, count = (_kind) => {}) {
+    this.count = count;
     this.random = seeded(seed);
     this.model = new Model(this.random);
     this.world = new World(tea.folder, this.model);
@@ -24,7 +28,8 @@ class Series {
     this.options = ["-j", "3", "--schedule", oneOf(this.random, ["phases", "eager"]), ...policy];
     for (const name of ["src", "out"]) mkdirSync(join(tea.folder, name));
     for (const id of this.model.nodes.keys()) this.write(`src/${id}`, this.model.sources[id]);
-    this.write("plan.dot", this.model.text());
+    this.firstPlan = this.model.text();
+    this.write("plan.dot", this.firstPlan);
     tea.onJob = (process) => this.world.begin(process);
   }
 
@@ -37,7 +42,7 @@ class Series {
   }
 
   /** An edit and its undoing leave the same inputs, but tea may have seen what was in between. */
-  changing(change) {
+  changing(what, change) {
     const { model } = this;
     const describe = (node) =>
       JSON.stringify([
@@ -47,8 +52,11 @@ class Series {
         [node, ...model.needsOf(node)].map((each) => [each.id, each.kind, model.itemsOf(each)]),
       ]);
     const before = new Map([...model.nodes.values()].map((node) => [node, describe(node)]));
-    this.world.tell(`EDIT ${change()}`);
+    const { kind, detail } = change();
+    this.world.tell(`${kind.toUpperCase()} ${detail}`);
+    this.unread.add(what);
     const changed = new Set([...before.keys()].filter((node) => before.get(node) !== describe(node)));
+    if (changed.size > 0) this.uncounted[what].push(kind);
     // What comes after a service rests on the service's work, and on all before it.
     const restsOnOne = (node) =>
       changed.has(node) || model.needsOf(node).some((need) => need.kind === "service" && restsOnOne(need));
@@ -60,6 +68,7 @@ class Series {
   hasRead(...what) {
     for (const holdsFor of this.standingExcuses) this.world.excuse(holdsFor);
     for (const each of what) this.unread.delete(each);
+    for (const kind of what.flatMap((each) => this.uncounted[each].splice(0))) this.count(kind);
     if (this.unread.size === 0) this.standingExcuses = [];
   }
 
@@ -91,19 +100,23 @@ class Series {
     return isAccepted;
   }
 
-  async cancel() {
+  cancel() {
+    return this.stop(() => this.command("cancel"));
+  }
+
+  /** A stop is over only when the teardowns are, so they are played meanwhile. */
+  async stop(ask) {
     this.noteStop();
-    // Without a controller, the command itself runs the teardowns, and waits for them.
     let isOver = false;
-    const cancelling = this.command("cancel").finally(() => {
+    const stopping = ask().finally(() => {
       isOver = true;
     });
     for (let steps = 0; !isOver; steps++) {
-      assert.ok(steps < 3000, "the cancel does not end");
+      assert.ok(steps < 3000, "the stop does not end");
       await this.tea.settle();
       for (const run of this.world.live) if (run.kind === "undo") this.world.finish(run, false);
     }
-    await cancelling;
+    await stopping;
   }
 
   someName() {
@@ -114,27 +127,24 @@ class Series {
 
   /** Each returns nothing, or a promise. */
   DEEDS = {
-    edit: () => {
-      this.changing(() => this.model.edit());
+    edit: (change = () => this.model.edit()) => {
+      this.changing("plan", change);
       this.write("plan.dot", this.model.text());
-      this.unread.add("plan");
     },
     source: () => {
-      this.changing(() => {
+      this.changing("sources", () => {
         const id = this.model.editSource();
         this.write(`src/${id}`, this.model.sources[id]);
-        for (const run of this.world.live) if (run.id === id) run.wasStopped = true;
-        return `source of ${id} is ${this.model.sources[id]}`;
+        this.world.noteSourceEdit(id);
+        return { kind: "edit source", detail: `${id}: ${this.model.sources[id]}` };
       });
-      this.unread.add("sources");
     },
     value: () => {
       const name = oneOf(this.random, ["v0", "v1"]);
-      this.changing(() => {
+      this.changing("values", () => {
         this.model.values[name] = oneOf(this.random, ["a", "b"]);
-        return `${name}=${this.model.values[name]}`;
+        return { kind: "--set", detail: `${name}=${this.model.values[name]}` };
       });
-      this.unread.add("values");
     },
     retry: async () => {
       const { node, name } = this.someName();
@@ -142,21 +152,31 @@ class Series {
       this.noteStop();
       this.hasRead();
       if (!(await this.command("retry", name))) return;
+      this.count("retry");
       this.hasRead("plan");
       this.askFor(node.id);
     },
     skip: async () => {
       const { node, name } = this.someName();
       if (node.kind === "service" || !(await this.command("skip", name))) return;
+      this.count("skip");
       this.skipped.add(node.id);
       this.world.everSkipped.add(node.id);
     },
-    cancel: () => this.cancel(),
-    kill: () => {
-      this.world.tell("KILL");
-      return this.tea.killController();
+    cancel: async () => {
+      const wasLive = this.tea.isControlled || this.world.live.length > 0;
+      await this.cancel();
+      if (wasLive) this.count("cancel run");
+    },
+    kill: async () => {
+      this.world.tell("KILL controller");
+      if (await this.tea.killController()) this.count("kill controller");
     },
   };
+
+  someDeed() {
+    return oneOf(this.random, Object.values(this.DEEDS));
+  }
 
   async startAnew() {
     const [{ model }, { everSkipped }] = [this, this.world];
@@ -193,7 +213,7 @@ class Series {
     for (let round = 0; round < rounds; round++) {
       const hasSucceeded = await this.check();
       const chance = random();
-      if (chance < (tea.isControlled ? 0.25 : 0.5)) await oneOf(random, Object.values(this.DEEDS))();
+      if (chance < (tea.isControlled ? 0.25 : 0.5)) await this.someDeed()();
       else if (tea.isControlled || (chance < 0.6 && !hasSucceeded)) this.moveOn(0.12);
       else if (hasSucceeded) await this.startAnew();
       else await this.resume();
@@ -214,16 +234,18 @@ class Series {
       if (await this.resume(...named.flatMap((id) => ["--from", id]))) for (const id of named) this.skipped.delete(id);
     }
   }
+
+  /** All that was done and said, between the plan as it was at first and as it is now. */
+  story() {
+    return [this.firstPlan, ...this.world.story, this.model.text(), this.tea.story()].join("\n");
+  }
 }
 
-/** `tea` is a `RealTea` or a `PaperTea`. */
 export async function playSeries(seed, tea, rounds) {
   const series = new Series(seed, tea);
-  const first = series.model.text();
   try {
     await series.play(rounds);
   } catch (cause) {
-    const story = [first, ...series.world.story, series.model.text(), tea.story()].join("\n");
-    throw new Error(`seed ${seed}: ${cause.message}\n${story}`, { cause });
+    throw new Error(`seed ${seed}: ${cause.message}\n${series.story()}`, { cause });
   }
 }

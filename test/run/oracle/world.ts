@@ -19,6 +19,7 @@ export class World {
   /** What a person has done that lets a job run again: its time, and whether it holds for a node. */
   excuses = [];
   everSkipped = new Set();
+  sourceEdits = [];
 
   constructor(folder, model) {
     Object.assign(this, { folder, model });
@@ -31,6 +32,18 @@ export class World {
 
   excuse(holdsFor) {
     this.excuses.push({ at: ++this.clock, holdsFor });
+  }
+
+  /** A source that is written while its job runs leaves the result in doubt, even if its content is the same. */
+  noteSourceEdit(id) {
+    for (const run of this.live) if (run.id === id) run.wasStopped = true;
+    this.sourceEdits.push({ id, time: Date.now() });
+  }
+
+  /** Whether a stop or an edit reached a real job in the moments before it was heard of, or after it was told to end. */
+  wasDisturbed({ id, process }) {
+    const isInTime = (edit) => edit.id === id && process.mayHaveSeen?.(edit.time);
+    return process.wasCutShort?.() || this.sourceEdits.some(isInTime);
   }
 
   get live() {
@@ -58,6 +71,8 @@ export class World {
     const [kind, version, value, item, target, ...places] = process.words;
     const at = this.tell(`+ ${id} ${flavour} ${process.words.join(" ")}`);
     const run = { id, kind, at, process, target, name: `${id} ${value} ${flavour}` };
+    const twin = this.live.find((each) => each.id === (kind === "undo" ? `${id}:teardown` : id));
+    assert.ok(!twin, `${twin?.id} runs beside itself`);
     if (kind === "undo") {
       const isKnown = this.trail.some(({ name, kind }) => name === run.name && kind !== "undo");
       // A set-up that was stopped before its first word may still be torn down.
@@ -92,6 +107,11 @@ export class World {
     return process.end(0, kind === "scan" ? { items: run.source } : where === "output" ? { product } : {});
   }
 
+  /** For a job that a fault is about to end. It may yet be seen alive, but must not be told to succeed. */
+  lose(run) {
+    Object.assign(run, { hasFailed: true, isOver: true });
+  }
+
   /** Throws for a job that runs again on the same inputs, unless a person or a rule in docs/results.md asks for it. */
   judgeRepeat(run) {
     const last = this.trail.findLast(({ id }) => id === run.id);
@@ -101,6 +121,8 @@ export class World {
       this.trail.filter(({ id }) => ancestors.includes(writtenId(id))).map((each) => [each.id, each]),
     );
     run.isAfterFailure = [...latest.values()].some(({ hasFailed }) => hasFailed);
+    // A job that is lost with its window may not have said a word, or may have been told to succeed just before.
+    run.isAfterFailure ||= run.process.lostBefore?.().some((id) => ancestors.includes(writtenId(id)));
     const good = this.trail.findLast(({ id, hasSucceeded }) => id === run.id && hasSucceeded);
     if (!good || good.given !== run.given || good.isAfterFailure || run.isAfterFailure) return;
     const since = this.trail.filter(({ id, at }) => at > good.at && ancestors.includes(writtenId(id)));
@@ -116,7 +138,8 @@ export class World {
     // Such a start is no reason for any other job to run.
     run.isOnlyBack = isSetUp(run) || (run.kind !== "built" && since.some(isSetUp));
     if (last !== good) run.isOnlyBack &&= last.isOnlyBack;
-    else assert.ok(run.isOnlyBack || good.wasStopped, `${run.id} runs again on the same inputs`);
+    else if (!run.isOnlyBack && !good.wasStopped)
+      assert.ok(this.wasDisturbed(good), `${run.id} runs again on the same inputs`);
   }
 
   /** For a run that has succeeded with the plan, the values and the sources as they are now. */

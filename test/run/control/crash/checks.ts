@@ -174,7 +174,11 @@ const CHECKS = {
   "each log is whole"({ rig, jobs, attempts, deeds }) {
     for (const attempt of attempts.filter(({ hasSucceeded }) => hasSucceeded)) {
       const { isService, file, innerJobs, isGate } = jobs.get(attempt.node);
-      if (isService || file || innerJobs || deeds.some((deed) => deed.attempt === attempt)) continue;
+      // What a window had not yet passed on to the log goes with it.
+      const tookItsWindow = ({ kind, from, to }) =>
+        kind === "kill server" && attempt.at <= to && from <= attempt.end.at;
+      const isCut = deeds.some((deed) => deed.attempt === attempt || tookItsWindow(deed));
+      if (isService || file || innerJobs || isCut) continue;
       const log = rig.log({ log: attempt.run.folder.log(attempt.window) });
       assert.ok(
         isGate ? log.endsWith(WHOLE_LOG) : log === WHOLE_LOG,

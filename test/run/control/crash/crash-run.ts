@@ -30,13 +30,14 @@ function hasSucceeded({ controller, run }) {
   return code === 0;
 }
 
-function perhapsEditSource(user) {
+function perhapsEditSource(user, count) {
   const edits = user.deeds.filter(({ kind }) => kind === "edit").length;
   if (!user.run || edits >= MOST_EDITS || user.random() > 0.1) return;
   const editable = [...user.plan.jobs].filter(([, { source }]) => source);
   const [node, { source }] = oneOf(user.random, editable);
   user.rig.write(source, `${node}, edit ${edits}\n`);
   user.note("edit", { node }).to = Date.now();
+  count("edit source");
 }
 
 async function dealFaults(user, { isGentle, rounds, count }) {
@@ -49,7 +50,7 @@ async function dealFaults(user, { isGentle, rounds, count }) {
     if (hasSucceeded(user)) return;
     // Some faults come while the run has no controller.
     if (!user.isControlled && (!user.run || user.run.end || random() < 0.7)) {
-      perhapsEditSource(user);
+      perhapsEditSource(user, count);
       await user.goOn();
       if (random() < 0.1) await pause(random() * 300);
       else await user.until(() => user.isInControl || !user.isControlled, "a controller");

@@ -37,6 +37,7 @@ export function factsOf(user) {
     if (deed.exited.has(attempt)) return false;
     const { parent } = jobs.get(attempt.node);
     if (deed.attempt) return deed.attempt === attempt || (deed.kind === "kill window" && deed.attempt.node === parent);
+    if (deed.kind === "kill server") return attempt.at <= deed.to && !(attempt.end?.at < deed.from);
     // A nested run hears of a stop only when its node does.
     if (attempt.at > deed.to && !parent) return false;
     if (deed.kind === "cancel") return deed.node === attempt.node || deed.node === parent;

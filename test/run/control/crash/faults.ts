@@ -5,6 +5,7 @@ import { sendSignal } from "../../../../src/system/processes/process-tree.ts";
 import { isInMerge } from "./kills.ts";
 import { checkNoneLeft } from "./leftovers.ts";
 import { oneOf } from "./seeded-plan.ts";
+import { killServer } from "./tmux-kills.ts";
 
 /** Longer than the time within which tea takes two signals for one. */
 const SECOND_PRESS_MS = 230;
@@ -86,10 +87,20 @@ async function pressCtrlC(user, count, isTwice) {
   await checkStopped(user);
 }
 
+async function killTmuxServer(user, count) {
+  const deed = user.note("kill server");
+  const running = user.records.open().filter((attempt) => !deed.exited.has(attempt));
+  const wasThere = await killServer(user.rig, user.random() < 0.5);
+  deed.to = Date.now();
+  if (!wasThere) user.forget(deed);
+  else if (running.length > 0) count("kill tmux server");
+}
+
 /** `weight` is how often it is dealt. One that `isGentle` stops no job, so the checks excuse nothing for it. */
 export const FAULTS = [
   { weight: 6, isGentle: true, deal: killController },
   { weight: 4, deal: cancelNode },
+  { weight: 1, deal: killTmuxServer },
   { weight: 1, deal: (user, count) => pressCtrlC(user, count, false) },
   { weight: 1, deal: (user, count) => pressCtrlC(user, count, true) },
   {

@@ -2,6 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { readProcesses } from "../../../../src/system/processes/process-table.ts";
 import { sendSignal } from "../../../../src/system/processes/process-tree.ts";
+import { killWindow } from "./tmux-kills.ts";
 
 export const isInMerge = ({ step }) => step === "merge" || step === "test the merged tree";
 const jobOf = (user, { node }) => user.plan.jobs.get(node);
@@ -27,13 +28,11 @@ async function killCommandOf(user, count, attempt) {
 }
 
 async function killWindowOf(user, count, attempt) {
-  const { stdout } = await user.rig.spawn("tmux", ["list-windows", "-a", "-F", "#{window_id} #{window_name}"]).done;
-  const [id] = stdout.split("\n").flatMap((line) => (line.endsWith(` ${attempt.window}`) ? line.split(" ") : []));
-  if (!id) return;
   const deed = user.note("kill window", { attempt });
-  const { code } = await user.rig.spawn("tmux", ["kill-window", "-t", id]).done;
+  const wasThere = await killWindow(user.rig, attempt.window);
   deed.to = Date.now();
-  if (code === 0 && !user.records.hasExited(attempt)) count("kill window");
+  if (!wasThere) user.forget(deed);
+  else if (!user.records.hasExited(attempt)) count("kill window");
 }
 
 /** Each attempt may be marked down as it begins, and a task again as its merge begins, since that is short. */

@@ -56,6 +56,11 @@ export class User {
     return deed;
   }
 
+  /** A deed that came to nothing excuses nothing. */
+  forget(deed) {
+    this.deeds.splice(this.deeds.indexOf(deed), 1);
+  }
+
   /** In a process group of its own, as a shell would start it. */
   start(...args) {
     const command = this.rig.start(args, { detached: true });
@@ -86,7 +91,7 @@ export class User {
     const deed = this.note("retry", { node });
     const isAccepted = await this.steer("retry", node);
     deed.to = Date.now();
-    if (!isAccepted) this.deeds.splice(this.deeds.indexOf(deed), 1);
+    if (!isAccepted) this.forget(deed);
     return isAccepted;
   }
 
