@@ -1,6 +1,6 @@
 // The built tea in tmux, for a series. Each job is a shell that says what it was given, and waits to be told its end.
 import assert from "node:assert/strict";
-import { closeSync, constants, openSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { constants, statSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { until } from "../../rig.ts";
@@ -17,16 +17,12 @@ exit "$code"`;
 
 /** False when the job has gone. Unlike a look at its pid, this does not take a zombie for alive. */
 function sendTo(pipe, text) {
-  let descriptor;
   try {
-    descriptor = openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK);
-    if (text) writeSync(descriptor, text);
+    writeFileSync(pipe, text, { flag: constants.O_WRONLY | constants.O_NONBLOCK });
     return true;
   } catch (error) {
     if (error.code === "ENXIO" || error.code === "EPIPE") return false;
     throw error;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

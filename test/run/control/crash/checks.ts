@@ -28,13 +28,29 @@ function reallySucceeded({ jobs, user, attemptsOf, wasHit }, attempt) {
   return stopping?.reason === "done" && !diedFirst && (attempt.ended !== undefined || wasHit(attempt));
 }
 
+/** Whether a set-up before this job was started anew in that time, and so has lost what the job had put there. */
+function wasEmptied({ jobs, ancestors, attemptsOf }, id, from, to) {
+  const { output, file } = jobs.get(id);
+  const setUps = [...ancestors.get(id)].filter((each) => jobs.get(each).isService || jobs.get(each).hasTeardown);
+  // A generated file and merged work lie elsewhere.
+  return !output && !file && setUps.flatMap(attemptsOf).some(({ at }) => from <= at && at <= to);
+}
+
+/** A nested run that has lost its node goes on until the node's next attempt stops it. */
+const startOfNode = ({ jobs, attemptsOf }, { node, at }) =>
+  attemptsOf(jobs.get(node).parent ?? node).findLast((each) => each.at <= at).at;
+
 /** The reasons that the docs give for doing a job again, other than that the user asked for it. */
-function isDueAgain({ jobs, ancestors, descendantsOf, wasTakenUp }, earlier, later) {
+function isDueAgain(facts, earlier, later) {
+  const { jobs, ancestors, descendantsOf, wasTakenUp } = facts;
   const { node: id } = earlier;
-  const { hasTeardown, tearsDown } = jobs.get(id);
+  const { hasTeardown, tearsDown, parent } = jobs.get(id);
   const isBetween = (ids) => wasTakenUp(ids, earlier.at, later.at);
   if (tearsDown) return isBetween([tearsDown]);
   if (hasTeardown && isBetween([`${id}:teardown`]) && wasTakenUp(descendantsOf(id), earlier.at)) return true;
+  // A set-up is filled again only for a node that is still to run. For a nested run, that may be its own node.
+  const isNeeded = parent !== undefined || wasTakenUp(descendantsOf(id), later.at);
+  if (isNeeded && wasEmptied(facts, id, startOfNode(facts, earlier), later.at)) return true;
   // An edge with `on` let it run after a failure, and what had failed has run again.
   return [id, ...ancestors.get(id)].some((each) => jobs.get(each).on && isBetween([...ancestors.get(each)]));
 }
@@ -44,11 +60,19 @@ function checkRepeats(facts, id, pairs) {
   const demands = new Set(facts.demandsFor(id));
   for (const [earlier, later] of pairs) {
     if (isDueAgain(facts, earlier, later)) continue;
-    // A nested run that has lost its node goes on until the node's next attempt stops it.
-    const since = facts.attemptsOf(facts.jobs.get(id).parent ?? id).findLast(({ at }) => at <= earlier.at).at;
+    const since = startOfNode(facts, earlier);
     const demand = [...demands].find(({ from, to }) => since <= to && from <= later.at);
     assert.ok(demands.delete(demand), `${earlier.tag} and then ${later.tag}`);
   }
+}
+
+/** Whether all that a job has done since that time was to fill a set-up again, which undoes nothing else. */
+function hasOnlyRefilled(facts, id, since) {
+  const [before, after] = [({ end }) => end.at <= since, ({ end }) => end.at > since];
+  const [result, next] = [facts.attemptsOf(id).findLast(before), facts.attemptsOf(id).find(after)];
+  const wasAsked = facts.demandsFor(id).some(({ kind, from }) => kind === "retry" && from > since);
+  const lastGood = facts.attemptsOf(id).findLast((each) => before(each) && each.hasSucceeded) ?? result;
+  return !wasAsked && lastGood !== undefined && wasEmptied(facts, id, lastGood.at, next.at);
 }
 
 const pairsOf = (items) => items.slice(1).map((item, index) => [items[index], item]);
@@ -120,14 +144,16 @@ const CHECKS = {
     }
   },
 
-  "nothing rests on an old result"({ rig, jobs, ancestors, attemptsOf, runsOf }) {
+  "nothing rests on an old result"(facts) {
+    const { rig, jobs, ancestors, attemptsOf, runsOf } = facts;
     for (const [id, { inputs, output, isSpare, fails }] of jobs) {
       if (output) assert.equal(rig.read(output), inputs.map((input) => rig.read(input)).join(""), output);
       if (output || isSpare || fails) continue;
       for (const ancestor of ancestors.get(id)) {
         const { isService, hasTeardown } = jobs.get(ancestor);
-        const isOlder = attemptsOf(ancestor).at(-1)?.end.at > runsOf(id).at(-1).at;
-        assert.ok(isService || hasTeardown || !isOlder, `${id} is older than ${ancestor}`);
+        const { at } = runsOf(id).at(-1);
+        if (isService || hasTeardown || !(attemptsOf(ancestor).at(-1)?.end.at > at)) continue;
+        assert.ok(hasOnlyRefilled(facts, ancestor, at), `${id} is older than ${ancestor}`);
       }
     }
   },
