@@ -68,11 +68,12 @@ function checkRepeats(facts, id, pairs) {
 
 /** Whether all that a job has done since that time was to fill a set-up again, which undoes nothing else. */
 function hasOnlyRefilled(facts, id, since) {
-  const [before, after] = [({ end }) => end.at <= since, ({ end }) => end.at > since];
-  const [result, next] = [facts.attemptsOf(id).findLast(before), facts.attemptsOf(id).find(after)];
+  const attempts = facts.attemptsOf(id);
+  const isResult = ({ hasSucceeded, end }) => hasSucceeded || (facts.jobs.get(id).fails && end.cause === "exit");
+  const result = attempts.findLast((each) => each.end.at <= since && isResult(each));
+  const next = attempts.find(({ end }) => end.at > since);
   const wasAsked = facts.demandsFor(id).some(({ kind, from }) => kind === "retry" && from > since);
-  const lastGood = facts.attemptsOf(id).findLast((each) => before(each) && each.hasSucceeded) ?? result;
-  return !wasAsked && lastGood !== undefined && wasEmptied(facts, id, lastGood.at, next.at);
+  return !wasAsked && result !== undefined && wasEmptied(facts, id, result.at, next.at);
 }
 
 const pairsOf = (items) => items.slice(1).map((item, index) => [items[index], item]);

@@ -48,7 +48,7 @@ export function factsOf(user) {
   const wasTakenUp = (ids, from, to = Infinity) =>
     user.run.events.some(
       ({ type, node, at }) =>
-        ["node_start", "node_up_to_date", "node_skipped"].includes(type) &&
+        ["node_start", "node_up_to_date", "node_kept", "node_skipped"].includes(type) &&
         ids.includes(node) &&
         from <= at &&
         at <= to,
