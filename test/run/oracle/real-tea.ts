@@ -104,11 +104,13 @@ export class RealTea {
         words,
         pid: Number(pid),
         window,
+        tag,
         end,
         serve: () => writeFileSync(`${mailbox}/serves`, ""),
         isAlive: () => sendTo(pipe, ""),
         wasCutShort: () => this.wasCutShort(tag, mailbox),
         mayHaveSeen: (time) => this.mayHaveSeen(tag, time),
+        beganBeforeEndOf: (other) => this.beganBeforeEndOf(tag, other.tag),
         lostBefore: () => this.lostBefore(tag),
       });
     }
@@ -133,11 +135,21 @@ export class RealTea {
     return this.askedAt.findLast((each) => each <= takenAt) <= time && !(end?.at < time);
   }
 
-  /** The nodes that had last ended without an exit code when this attempt began. */
-  lostBefore(tag) {
+  eventsBefore(tag) {
     const { run, window } = this.attempt(tag);
     const start = run.events.findIndex((event) => event.type === "node_start" && event.window === window);
-    const ends = run.events.slice(0, start).filter(({ type }) => type === "node_complete");
+    return run.events.slice(0, start);
+  }
+
+  /** As far as tea knew. */
+  beganBeforeEndOf(tag, otherTag) {
+    const [own, other] = [this.attempt(tag), this.attempt(otherTag)];
+    return own.run === other.run && !this.eventsBefore(tag).includes(other.end);
+  }
+
+  /** The nodes that had last ended without an exit code when this attempt began. */
+  lostBefore(tag) {
+    const ends = this.eventsBefore(tag).filter(({ type }) => type === "node_complete");
     const causes = new Map(ends.map(({ node, cause }) => [node, cause]));
     return [...causes.keys()].filter((node) => ["lost", "no_window"].includes(causes.get(node)));
   }

@@ -57,12 +57,15 @@ export class Series {
     this.unread.add(what);
     const changed = new Set([...before.keys()].filter((node) => before.get(node) !== describe(node)));
     if (changed.size > 0) this.uncounted[what].push(kind);
-    // What comes after a service rests on the service's work, and on all before it.
+    // What comes after a service rests on the service's work, and on all before it. So it is with a skipped node.
+    const passesOn = ({ id, kind }) => kind === "service" || this.world.everSkipped.has(id);
     const restsOnOne = (node) =>
-      changed.has(node) || model.needsOf(node).some((need) => need.kind === "service" && restsOnOne(need));
+      changed.has(node) || model.needsOf(node).some((need) => passesOn(need) && restsOnOne(need));
     const excused = new Set([...model.nodes.values()].filter(restsOnOne));
-    this.standingExcuses.push((node) => excused.has(node));
-    this.world.excuse((node) => excused.has(node));
+    // The skip may come after the edit.
+    const holdsFor = (node) => excused.has(node) || restsOnOne(node);
+    this.standingExcuses.push(holdsFor);
+    this.world.excuse(holdsFor);
   }
 
   hasRead(...what) {

@@ -65,6 +65,13 @@ export class World {
     return place;
   }
 
+  /** A service may die just before tea starts a job that reads from it. That job fails, as a refused client does. */
+  hasJustDied(place, process) {
+    const [where, id] = place.split(":");
+    const service = where === "in" && this.trail.findLast((each) => each.id === id && each.store);
+    return service?.kind === "service" && service.hasFailed && process.beganBeforeEndOf?.(service.process);
+  }
+
   /** `process` has the job's `node`, `words` and `flavour`, and the means to end it. */
   begin(process) {
     const { node: id, flavour } = process;
@@ -84,6 +91,7 @@ export class World {
     const inputs = places.map((place) => this.read(place));
     Object.assign(run, { source, product: hash(writtenId(id), [kind, version, value, item, flavour, source], inputs) });
     run.given = hash(run.product, process.words);
+    run.isRefused = places.some((place) => this.hasJustDied(place, process));
     this.judgeRepeat(run);
     if (isSetUp(run)) run.store = new Map([[id, run.product]]);
     if (kind === "setUp") this.rented.set(run.name, run);
@@ -91,7 +99,8 @@ export class World {
   }
 
   /** A service becomes ready in place of a success. */
-  finish(run, hasFailed) {
+  finish(run, isToFail) {
+    const hasFailed = isToFail || run.isRefused === true;
     const { id, kind, product, target, process } = run;
     this.tell(`${hasFailed ? "!" : "-"} ${id}`);
     run.hasFailed = hasFailed;
