@@ -156,6 +156,7 @@ test("a set-up of the second release is torn down with its own values, not a res
   await kill(await startStack(rig));
   for (const shard of SHARDS) rig.finish(shard);
   for (const shard of SHARDS) await rig.nodeIs(shard, "succeeded");
+  rig.write("plan.dot", STACK.replace("TIER=gold", "TIER=iron"));
   const { code, stderr } = await rig.tea(["resume", "--set", "zone=east"]);
   assert.equal(code, 0, stderr);
   assert.equal(
