@@ -304,3 +304,33 @@ test("a task that the second release merged is up to date only where the merge i
   assert.deepEqual(await ranBy(rig, rig.start(["run"])), ["story"]);
   assert.ok(rig.exists("made"));
 });
+
+test("tests that the second release ran or began against a service stay up to date", SECOND.needed, async (t) => {
+  const rig = new Rig(t);
+  rig.write("cases.txt", "one\n");
+  const check = { command: HELD, sources: "cases.txt", env: "SEED=1" };
+  const nodes = { api: { service: true, command: "sleep 600" }, seen: check, unseen: check, live: check };
+  rig.finish("seen");
+  const old = SECOND.startPlan(rig, dot(nodes, "api -> seen -> {unseen live}"));
+  await rig.started("unseen", "live");
+  await kill(old);
+  rig.finish("unseen");
+  await rig.nodeIs("unseen", "succeeded");
+
+  const resumed = rig.start(["resume"]);
+  await until(() => /adopted/.test(resumed.stderr));
+  rig.finish("live");
+  assert.equal((await resumed.done).code, 0);
+  assert.deepEqual(rig.ran().sort(), ["live", "seen", "unseen"]);
+  assert.deepEqual(await ranBy(rig, rig.start(["run"])), []);
+});
+
+test("a test that the second release ran is run again once its service changes", SECOND.needed, async (t) => {
+  const rig = new Rig(t);
+  rig.write("cases.txt", "one\n");
+  const planWith = (command) =>
+    dot({ api: { service: true, command }, check: { command: NOTED, sources: "cases.txt" } }, "api -> check");
+  assert.deepEqual(await ranBy(rig, SECOND.startPlan(rig, planWith("sleep 600"))), ["check"]);
+  assert.deepEqual(await ranBy(rig, rig.start(["run"])), []);
+  assert.deepEqual(await ranBy(rig, rig.startPlan(planWith("sleep 601"))), ["check"]);
+});
