@@ -81,3 +81,11 @@ export function criticalPath(plan: Plan, secondsOf: (job: Job) => number): { job
   for (let path = longest; path; path = path.rest) if (!path.node.marker) jobs.push(path.node);
   return { jobs, seconds: longest?.seconds ?? 0 };
 }
+
+/** The ids of all that come before any of these nodes. */
+export function ancestorsOf(plan: Pick<Plan, "nodes">, nodes: readonly Pick<PlanNode, "needs">[]): Set<string> {
+  return reachableFrom(
+    nodes.flatMap(({ needs }) => needs),
+    needsOf(plan),
+  );
+}

@@ -55,10 +55,8 @@ async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Pr
 /** Its journal is all that knows what is still set up. */
 function owesTeardown(state: RunState, cleaned: Cleaned): boolean {
   const owed = owedTeardowns(state).map(({ job }) => oneLine(job.id));
-  if (owed.length > 0)
-    cleaned.problems.push(
-      `Run ${state.start.run_id} has yet to run ${someOf(owed, 5)}, with: ${commandFor(state, "cancel")}`,
-    );
+  const problem = `Run ${state.start.run_id} has yet to run ${someOf(owed, 5)}, with: ${commandFor(state, "cancel")}`;
+  if (owed.length > 0) cleaned.problems.push(problem);
   return owed.length > 0;
 }
 

@@ -1,21 +1,12 @@
 // Sees that a plan has one live run. Runs that start in different directories have different state folders, so each
 // live run also has an entry in the user's own.
 
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
-import { isWithin, realPath } from "../../system/files/paths.ts";
+import { isWithin, realPath, requireWritableFolder } from "../../system/files/paths.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
@@ -41,8 +32,7 @@ function usersFolder({ environment: { XDG_STATE_HOME, HOME } }: Context): string
 function openEntries(context: Context, folder: RunFolder): string {
   try {
     const path = usersFolder(context) ?? "";
-    mkdirSync(path, { recursive: true, mode: 0o700 });
-    accessSync(path, constants.W_OK);
+    requireWritableFolder(path);
     return path;
   } catch {
     const path = join(folder.stateFolder, "cache/live-runs");

@@ -230,23 +230,19 @@ export function liveAttempt(node: NodeState | undefined): Attempt | undefined {
 }
 
 export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt: Attempt }[] {
-  return [...byStatus.running, ...byStatus.queued, ...byStatus.waiting].map((node) => ({
-    node,
-    attempt: requireLiveAttempt(node),
-  }));
+  const live = [...byStatus.running, ...byStatus.queued, ...byStatus.waiting];
+  return live.map((node) => ({ node, attempt: requireLiveAttempt(node) }));
 }
 
 export function isFinal(node: NodeState): boolean {
   return node.progress.status !== "pending" && !liveAttempt(node);
 }
 
-export function isDeselected(node: NodeState | undefined): boolean {
-  return node?.progress.status === "skipped" && node.progress.reason === "deselected";
+export function isSkippedFor(node: NodeState | undefined, reason: SkipReason): boolean {
+  return node?.progress.status === "skipped" && node.progress.reason === reason;
 }
 
-export function isSkippedFor({ progress }: NodeState, reason: SkipReason): boolean {
-  return progress.status === "skipped" && progress.reason === reason;
-}
+export const isDeselected = (node: NodeState | undefined) => isSkippedFor(node, "deselected");
 
 export const isUpToDate = ({ progress }: NodeState) => "isUpToDate" in progress;
 

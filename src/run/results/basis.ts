@@ -17,7 +17,7 @@ type Pairs = NonNullable<Basis["values"]>;
 
 const USES_LABEL = /\{\{\s*label\s*\}\}|TEA_LABEL/;
 /** A key that has expired and been replaced makes nothing wrong that was made with it. */
-const CREDENTIAL = /TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(?:^|_)(?:API)?KEY(?:_|$)/i;
+const CREDENTIAL = /(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|(?:API|ACCESS|SECRET|PRIVATE)_?KEY(?:_ID)?)$/i;
 
 const short = (value: unknown) => digestOf(JSON.stringify(value ?? null)).slice(0, 12);
 const digests = (values: Iterable<readonly [string, unknown]>): Pairs =>

@@ -42,6 +42,8 @@ export interface Wanted {
 /** By id. Without a look, a node's own basis counts as unchanged. */
 export type Looks = ReadonlyMap<string, Look>;
 
+const LEFT_OUT: Standing = { kind: "left out" };
+
 const isToRun = (standing: Standing | undefined) => standing?.kind === "due" || standing?.kind === "undecided";
 const isStopped = (node: NodeState) => isSkippedFor(node, "upstream") || liveAttempt(node)?.stopping === "withdraw";
 const isSkippedByUser = (node: NodeState) => isSkippedFor(node, "user") || liveAttempt(node)?.stopping === "skip";
@@ -115,11 +117,10 @@ class Reconciliation {
 
   private decide(node: NodeState, after: string | undefined): Standing {
     const { id } = node.job;
-    if (isDeselected(node)) return { kind: "left out", by: "selection" };
-    if (isSkippedByUser(node) && !this.named.has(id)) return { kind: "left out", by: "user" };
+    if (isDeselected(node) || (isSkippedByUser(node) && !this.named.has(id))) return LEFT_OUT;
     const standing = this.standingOf(node, after);
     const isDone = standing.kind === "holds" && node.progress.status === "succeeded";
-    return this.toSkip.has(id) && !isDone ? { kind: "left out", by: "user" } : standing;
+    return this.toSkip.has(id) && !isDone ? LEFT_OUT : standing;
   }
 
   private standingOf(node: NodeState, after: string | undefined): Standing {
@@ -159,7 +160,7 @@ class Reconciliation {
     const [own, members] = [state.nodes.get(id), membersOf(state, id)];
     const isOut = (node: NodeState) => isDeselected(node) || isSkippedByUser(node) || toSkip.has(node.job.id);
     const isWholeOut = toSkip.has(id) || (state.leftOut.has(id) && !this.named.has(id));
-    if (isWholeOut && members.every(isOut)) return { kind: "left out", by: "user" };
+    if (isWholeOut && members.every(isOut)) return LEFT_OUT;
     if (this.named.has(id)) return { ...due("from"), asked: true };
     const isShared = (need: string) =>
       sharesList(state.lists.get(need)?.template ?? { ...template, work: {} }, template);
@@ -209,6 +210,8 @@ class Reconciliation {
     const refills = new Refills(state, ({ work }) => hasGenerates(work), willRun);
     for (const { job } of nodes) if (standings.get(job.id)?.kind === "due" && !job.on) refills.areNeededBy(job);
     for (const { node, detail } of refills.found) standings.set(node, due("refill", detail));
+    for (const { job, attempts } of nodes.filter(({ job }) => this.toSkip.has(job.id)))
+      if (refills.emptiedSince(job, attempts.at(-1)?.order ?? 0)) standings.set(job.id, LEFT_OUT);
   }
 }
 

@@ -1,6 +1,6 @@
 // The one answer to "does this result still count?", for one node whose dependencies have ended. Pure.
 
-import { needsOf, reachableFrom } from "../../plan/graph.ts";
+import { ancestorsOf } from "../../plan/graph.ts";
 import { canBeUpToDate, type Job } from "../../plan/plan.ts";
 import {
   differenceOf,
@@ -58,7 +58,7 @@ export type Standing =
   | Due
   /** It depends on what `after` turns out to do or, without that, on files that have not been read yet. */
   | { readonly kind: "undecided"; readonly after?: string | undefined }
-  | { readonly kind: "left out"; readonly by: "user" | "selection" };
+  | { readonly kind: "left out" };
 
 export const HOLDS = { kind: "holds" } as const;
 export const due = (reason: Due["reason"], detail?: string): Due => ({ kind: "due", reason, detail });
@@ -96,7 +96,7 @@ export function changeBefore(state: RunState, node: NodeState, before: Grounds, 
       if (has.has(id) && has.get(id) !== had.get(id)) return changeOfDependency(each);
     } else if (each.changedAt > before.order) return due("dependency", `${id} has run`);
   }
-  const ancestors = before.basis.after_failure ? reachableFrom(node.job.needs, needsOf(state.plan)) : [];
+  const ancestors = before.basis.after_failure ? ancestorsOf(state.plan, [node.job]) : [];
   const back = [...ancestors].find((id) => (state.nodes.get(id)?.recoveredAt ?? 0) > before.order);
   return back === undefined ? undefined : due("dependency", `it ran while ${back} had no result`);
 }

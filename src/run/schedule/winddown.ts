@@ -1,7 +1,7 @@
 // Tracks which services and set-ups nobody needs any more. It is `Readiness` backwards: from the last nodes to the first.
 
-import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
-import { type Job, jobsOf } from "../../plan/plan.ts";
+import { ancestorsOf, dependentsOf } from "../../plan/graph.ts";
+import { jobsOf } from "../../plan/plan.ts";
 import { isTeardown, withoutTeardowns } from "../../plan/teardowns.ts";
 import { isOutdated, teardownOf } from "../model/leases.ts";
 import { isDeselected, isFinal, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
@@ -31,17 +31,15 @@ export class Winddown {
     const dependents = dependentsOf(plan);
     for (const { id, needs } of plan.nodes)
       this.vertices.set(id, { id, needs, users: dependents.get(id)?.length ?? 0, isDown: false });
-    const [jobs, edges] = [jobsOf(plan), needsOf(plan)];
-    const ancestorsOf = (some: readonly Job[]) =>
-      reachableFrom(
-        some.flatMap(({ needs }) => needs),
-        edges,
-      );
+    const jobs = jobsOf(plan);
     // Only a service that was asked for by name stands alone once its descendants are left out.
     const named = new Set(state.options.only);
     this.withDescendants = new Set([
-      ...ancestorsOf(jobs.filter(({ id }) => !isDeselected(state.nodes.get(id)))),
-      ...[...ancestorsOf(jobs)].filter((id) => !named.has(id)),
+      ...ancestorsOf(
+        plan,
+        jobs.filter(({ id }) => !isDeselected(state.nodes.get(id))),
+      ),
+      ...[...ancestorsOf(plan, jobs)].filter((id) => !named.has(id)),
     ]);
     for (const vertex of this.vertices.values()) this.check(vertex);
   }
@@ -63,9 +61,9 @@ export class Winddown {
     // A service that stays would never end, so it holds nothing up.
     const working = liveAttempts(state).filter(({ attempt }) => !attempt.work.service || attempt.stopping);
     const users = [...[...outdated].filter(isComingDown), ...working.map(({ node }) => node)];
-    const inUse = reachableFrom(
-      users.flatMap(({ job }) => job.needs),
-      needsOf(state.plan),
+    const inUse = ancestorsOf(
+      state.plan,
+      users.map(({ job }) => job),
     );
     return [...outdated].filter(({ job }) => !inUse.has(job.id));
   }

@@ -1,6 +1,6 @@
 // Compares and walks absolute paths.
 
-import { realpathSync } from "node:fs";
+import { accessSync, constants, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 /** The path itself first. */
@@ -20,4 +20,10 @@ export function realPath(path: string): string {
   } catch {
     return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
   }
+}
+
+/** Makes it, for this user alone, if it is missing. */
+export function requireWritableFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  accessSync(path, constants.W_OK | constants.X_OK);
 }

@@ -1,17 +1,8 @@
 // A run's private temp folder. It holds the exit files and the only copies on disk of nodes' environments.
 
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { requireWritableFolder } from "../../system/files/paths.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { reasonOf, unlessMissing } from "../../system/system-error.ts";
@@ -37,8 +28,7 @@ export function findOrphanedTempFolders(root: string): { path: string; runId: st
 
 export function requireTempRoot(root: string): void {
   try {
-    mkdirSync(root, { recursive: true, mode: 0o700 });
-    accessSync(root, constants.W_OK | constants.X_OK);
+    requireWritableFolder(root);
   } catch (error) {
     throw new TeaError(`Cannot use the temp folder ${root}: ${reasonOf(error)}`, {
       hint: "Name another with --tmpdir.",

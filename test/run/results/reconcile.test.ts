@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { variablesBasis } from "../../../src/run/results/basis.ts";
 import { hasLostItsGround } from "../../../src/run/results/carry-over.ts";
 import { Checker } from "../../../src/run/results/checker.ts";
 import { planOf as readPlan } from "../../plan/reading.ts";
@@ -248,4 +249,22 @@ test("a node that another run holds leaves its slot to the others", async (t) =>
   const started = second.started;
   second.controller.cancel("request");
   assert.deepEqual(started, ["b", "c"]);
+});
+
+test("a finished node that a resume is told to skip is not run to fill a set-up", async () => {
+  const body = "db [teardown=true]; db -> seed -> index -> check";
+  const run = await runOf(body, { fail: ["check"] });
+  assert.deepEqual(await startedByResume(run, body, { skip: ["seed"] }), ["db", "index", "check", "db:teardown"]);
+});
+
+test("only a variable whose name ends as a credential's does may change under a finished node", () => {
+  const counts = (name) => {
+    const [one, other] = ["1", "2"].map((value) =>
+      variablesBasis({ work: {} }, { env: {}, dotenv: { [name]: value } }, {}),
+    );
+    return one.variables !== other.variables;
+  };
+  const settings = ["MAX_TOKENS", "TOKENIZER", "SORT_KEY", "TOKEN_LIMIT", "SECRET_NAME"];
+  const credentials = ["GH_TOKEN", "OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "db_password"];
+  assert.deepEqual([...settings, ...credentials].filter(counts), settings);
 });

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { hasAgent } from "../../../plan/attributes/task-settings.ts";
 import { idsNamed } from "../../../plan/find-node.ts";
 import { groupsIn } from "../../../plan/foreach/instances.ts";
-import { needsOf, reachableFrom } from "../../../plan/graph.ts";
+import { ancestorsOf } from "../../../plan/graph.ts";
 import { nodeName, someOf } from "../../../text/printable.ts";
 import { commandFor } from "../../model/commands.ts";
 import { revision } from "../../model/events.ts";
@@ -60,11 +60,8 @@ export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: 
 
 function answerRefusal(state: RunState, node: NodeState, choice: string): Reply | undefined {
   const question = questionOf(node);
-  if (screenQuestionOf(node) !== undefined)
-    return refused(
-      `"${node.job.id}" asks on its agent's own screen`,
-      `Go there with: ${commandFor(state, "attach", node.job.id)}`,
-    );
+  const toScreen = `Go there with: ${commandFor(state, "attach", node.job.id)}`;
+  if (screenQuestionOf(node) !== undefined) return refused(`"${node.job.id}" asks on its agent's own screen`, toScreen);
   if (!question) {
     const waiting = [...state.byStatus.waiting].map(({ job }) => job.id);
     const hint = waiting.length > 0 ? `Waiting: ${someOf(waiting, 10)}` : undefined;
@@ -95,7 +92,7 @@ function retryRefusal(state: RunState, node: NodeState): Reply | undefined {
   const failed = [...state.byStatus.failed, ...state.byStatus.cancelled].filter(failsTheRun).map((each) => each.job.id);
   const hint = `Retry or skip what failed: ${someOf(failed, 10)}`;
   if (attempts.length === 0) return refused(`"${job.id}" has not started: it is ${progress.status}`, hint);
-  const ancestors = reachableFrom(job.needs, needsOf(state.plan));
+  const ancestors = ancestorsOf(state.plan, [job]);
   return failed.some((id) => ancestors.has(id)) ? refused(`"${job.id}" comes after a failure`, hint) : undefined;
 }
 
@@ -154,7 +151,6 @@ export function refusalOf(state: RunState, request: RunRequest): Reply | undefin
   const running = type === "skip" && nodes.find(({ progress }) => ["running", "queued"].includes(progress.status));
   const [first] = running ? [running] : nodes;
   if (!first) return refused(`The run has no node "${request.node}"`);
-  return running || nodes.every((node) => refusalFor(state, request, node))
-    ? refusalFor(state, request, first)
-    : undefined;
+  const isRefused = running || nodes.every((node) => refusalFor(state, request, node));
+  return isRefused ? refusalFor(state, request, first) : undefined;
 }

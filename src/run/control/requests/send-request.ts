@@ -109,13 +109,11 @@ export async function cancelAndWait(
     const named = new Set(idsToActOn(state, { type: "cancel", node }));
     const doomed = liveAttempts(state).flatMap((live) => (!node || named.has(live.node.job.id) ? live.attempt : []));
     await stopUnrecorded(folder, state, doomed, context);
-    throw new TeaError(
-      `Stopped ${plural(doomed.length, "running node")}, but cannot record the cancel: ${folder.stateFolder} is full`,
-      {
-        hint: `Once there is room, cancel again, or go on with: ${commandFor(state, "resume")}`,
-        exitCode: EXIT.failure,
-      },
-    );
+    const stopped = plural(doomed.length, "running node");
+    throw new TeaError(`Stopped ${stopped}, but cannot record the cancel: ${folder.stateFolder} is full`, {
+      hint: `Once there is room, cancel again, or go on with: ${commandFor(state, "resume")}`,
+      exitCode: EXIT.failure,
+    });
   }
 }
 

@@ -75,11 +75,9 @@ export async function carryOut(run: OpenRun, request: ControllerRequest, id: str
     takeMail(node, attempt, resources.folder.mailbox(attempt.window), (event) => journal.record(event));
   const event = (await steeringEventOf(state, request, id, new Supervision(run).checker))();
   if ("isAccepted" in event) return event;
+  const hint = `Go on with: ${commandFor(state, "resume")}`;
   if (request.node === undefined)
-    return refused(
-      `Run ${state.start.run_id} has no controller, so nothing starts`,
-      `Go on with: ${commandFor(state, "resume")}`,
-    );
+    return refused(`Run ${state.start.run_id} has no controller, so nothing starts`, hint);
   journal.record(event);
   await collectEnded(run);
   journal.sync();
