@@ -2,9 +2,10 @@
 
 import { executorFor } from "../../executor/executors.ts";
 import { oncePerPlan } from "../../plan/graph.ts";
-import { hasGenerates, hasSources, isSetUp, jobsOf } from "../../plan/plan.ts";
+import { hasGenerates, hasSources, jobsOf } from "../../plan/plan.ts";
 import { hasDependents, isTeardown } from "../../plan/teardowns.ts";
 import type { NewEvent, Rerun } from "../model/events.ts";
+import { setsUp } from "../model/leases.ts";
 import { isRepeat, type NodeState, type RunState, rerunOf } from "../model/state.ts";
 import { type Checker, needsLook, type StartLook, stampsOfSources } from "../results/checker.ts";
 import { Refills } from "../results/refills.ts";
@@ -22,12 +23,12 @@ const REASONS: Partial<Record<Rerun["reason"], string>> = {
 };
 
 const anyHasSources = oncePerPlan((nodes) => jobsOf({ nodes }).some(({ work }) => hasSources(work)));
-const anyIsSetUp = oncePerPlan((nodes) => jobsOf({ nodes }).some(({ work }) => isSetUp(work)));
 
 /** All of it is void once nodes that had ended are pending again, or the plan has changed. */
 export class Decisions {
   readonly scheduler: Scheduler;
   private readonly refills: Refills;
+  private readonly hasSetUps: boolean;
   /** The nodes whose files are being read. Each keeps its slot meanwhile. */
   private readonly reading = new Set<NodeState>();
   /** A look counts only for the step that it sets off. */
@@ -41,6 +42,7 @@ export class Decisions {
     private readonly stop: AbortSignal,
   ) {
     this.scheduler = new Scheduler(state);
+    this.hasSetUps = [...state.nodes.values()].some(setsUp);
     this.refills = new Refills(state, (job) => hasGenerates(job.work) && !checker.missingProduct(job));
   }
 
@@ -86,9 +88,9 @@ export class Decisions {
     // A set-up that is pending is not there, whatever its result says.
     const isNeeded =
       isRepeat(rerunOf(node)) ||
-      (isSetUp(job.work) && result?.ending?.progress.status === "succeeded" && hasDependents(this.state.plan, job));
+      (setsUp(node) && result?.ending?.progress.status === "succeeded" && hasDependents(this.state.plan, job));
     if (standing.kind === "holds" && result?.ending && !isNeeded) return [{ type: "node_kept", node: job.id }];
-    if (anyIsSetUp(this.state.plan) && this.refills.areNeededBy(job)) return [];
+    if (this.hasSetUps && this.refills.areNeededBy(job)) return [];
     if (this.scheduler.isAfterFailure(node))
       return this.launch(node, { ...look, basis: { ...look.basis, after_failure: true } }, standing, false);
     // Its files may have gone with a set-up. Making them again is then no more than filling that.

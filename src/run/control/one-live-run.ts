@@ -1,7 +1,7 @@
 // Sees that a plan has one live run. Runs that start in different directories have different state folders, so each
 // live run also has an entry in the user's own.
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";

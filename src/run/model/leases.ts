@@ -10,7 +10,7 @@
 
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
-import { type Job, textsOf } from "../../plan/plan.ts";
+import { isSetUp, type Job, textsOf } from "../../plan/plan.ts";
 import { teardownId } from "../../plan/teardowns.ts";
 import { inputOf, runScope } from "./lists.ts";
 import {
@@ -34,6 +34,9 @@ export function teardownOf({ nodes }: RunState, id: string): NodeState | undefin
 export function targetOf({ nodes }: RunState, { job }: NodeState): NodeState | undefined {
   return job.tearsDown === undefined ? undefined : nodes.get(job.tearsDown);
 }
+
+/** Taking a `teardown` out of the plan does not bring back what it has undone. */
+export const setsUp = ({ job, wasTornDown }: NodeState) => isSetUp(job.work) || wasTornDown === true;
 
 /** Its dependents may use it. */
 export function isServing(node: NodeState): boolean {

@@ -80,6 +80,7 @@ function endTeardown(state: RunState, teardown: NodeState, hasSucceeded: boolean
   const isPutOff =
     teardown.progress.status === "failed" && target.progress.status === "pending" && isUndoneLater(state, target);
   target.lease.kind = hasSucceeded || isPutOff ? "down" : "stuck";
+  target.wasTornDown = true;
   if (isPutOff) makePending(state, teardown);
 }
 

@@ -107,6 +107,7 @@ export interface NodeState {
   outputs: Outputs;
   result?: Result | undefined;
   lease?: Lease | undefined;
+  wasTornDown?: boolean;
   /** The run's clock when it last did something that its descendants must take in; 0 is never. */
   changedAt: number;
   /** The same, for when it last got over a failure or a stop. It is undefined from such an end until then. */

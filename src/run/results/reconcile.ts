@@ -5,10 +5,10 @@
 
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { dependentsOf, inOrder, needsOf, reachableFrom } from "../../plan/graph.ts";
-import { hasGenerates, hasSources, isOnlyAGate, isSetUp, type Job, jobsOf } from "../../plan/plan.ts";
+import { hasGenerates, hasSources, isOnlyAGate, type Job, jobsOf } from "../../plan/plan.ts";
 import { hasDependents, isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../model/events.ts";
-import { owedBy, targetOf } from "../model/leases.ts";
+import { owedBy, setsUp, targetOf } from "../model/leases.ts";
 import { membersOf, sharesList } from "../model/lists.ts";
 import {
   failsTheRun,
@@ -196,7 +196,7 @@ class Reconciliation {
     const remaining = nodes.filter((node) => willRun(node) || (!hasEnded(node) && !this.toSkip.has(node.job.id)));
     const alone = remaining.length > 0 ? nodes.flatMap(({ job }) => (this.isAlone(job) ? job.id : [])) : [];
     const needed = reachableFrom([...remaining.flatMap(({ job }) => job.needs), ...alone], needsOf(state.plan));
-    for (const node of nodes.filter(({ job }) => isSetUp(job.work))) {
+    for (const node of nodes.filter(setsUp)) {
       const [{ id }, standing] = [node.job, standings.get(node.job.id)];
       const ending = node.result?.ending?.progress.status ?? "succeeded";
       if (!node.result || ending !== "succeeded" || isSkippedFor(node, "condition")) continue;

@@ -2,8 +2,9 @@
 // In `db -> load -> export`, an export that runs against a new db would otherwise succeed on no rows. Pure.
 
 import { inOrder } from "../../plan/graph.ts";
-import { isOnlyAGate, isSetUp, type Job, runsTask } from "../../plan/plan.ts";
+import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
 import type { Rerun } from "../model/events.ts";
+import { setsUp } from "../model/leases.ts";
 import { type NodeState, type RunState, showsResult } from "../model/state.ts";
 
 const isInWorktree = ({ work }: Job) => runsTask(work) && work.sandbox === "worktree";
@@ -53,7 +54,7 @@ export class Refills {
       const setUp = isFinished && here.setUp && this.emptiedSince(node.job, node.attempts.at(-1)?.order ?? 0);
       if (setUp)
         this.found.push({ node: id, reason: "refill", detail: `${setUp.job.id} is started anew, and is empty` });
-      const isLater = node && isSetUp(node.job.work) && node.job.work.refill !== false && !setUp;
+      const isLater = node && setsUp(node) && node.job.work.refill !== false && !setUp;
       if (isLater && this.startOf(node) > this.startOf(here.setUp)) here.setUp = node;
       this.seen.set(id, { setUp: here.setUp, isEmptied: here.isEmptied || !!setUp });
     }

@@ -268,3 +268,8 @@ test("only a variable whose name ends as a credential's does may change under a 
   const credentials = ["GH_TOKEN", "OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "db_password"];
   assert.deepEqual([...settings, ...credentials].filter(counts), settings);
 });
+
+test("a set-up that was torn down comes back, also once its teardown is taken out of the plan", async () => {
+  const run = await runOf("db [teardown=true]; db -> {load other}; load -> check", { fail: ["check"] });
+  assert.deepEqual(await startedByResume(run, "db -> {load other}; load -> check"), ["db", "load", "check"]);
+});
