@@ -144,9 +144,9 @@ export class PaperRun {
     await this.settle();
   }
 
-  async becomeReady(id) {
+  async becomeReady(id, outputs) {
     const { step = (change) => change() } = this.supervised.get(liveAttempt(this.state.nodes.get(id)).window) ?? {};
-    step(() => this.record({ type: "node_ready", node: id }));
+    step(() => this.record({ type: "node_ready", node: id, outputs }));
     await this.settle();
   }
 

@@ -92,7 +92,8 @@ export class NodeLaunches {
     const hasProducts = (job: Job) => hasGenerates(job.work) && !this.checker.missingProduct(job);
     const goesOn = (earlier: typeof before) => goesOnFrom(this.state, node, earlier, hasProducts);
     const unfinished = unfinishedAttempts(node);
-    const lastBreak = unfinished.findLastIndex((earlier) => !goesOn(earlier));
+    // The command may give a run inside it anything, such as variables. A task's steps notice their own edits.
+    const lastBreak = unfinished.findLastIndex((each) => !goesOn(each) || each.work.command !== node.job.work.command);
     mailbox.write(
       "earlier",
       unfinished.map((earlier, index) => ({ window: earlier.window, goesOn: index > lastBreak })),

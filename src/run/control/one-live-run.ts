@@ -1,12 +1,13 @@
 // Sees that a plan has one live run. Runs that start in different directories have different state folders, so each
 // live run also has an entry in the user's own.
 
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { isWithin, realPath, requireWritableFolder } from "../../system/files/paths.ts";
+import { readIfSound } from "../../system/files/sealed-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
@@ -41,14 +42,6 @@ function openEntries(context: Context, folder: RunFolder): string {
   }
 }
 
-function readEntry(file: string): Entry | undefined {
-  try {
-    return entryShape.parse(JSON.parse(readFileSync(file, "utf8")));
-  } catch {
-    return undefined;
-  }
-}
-
 /** A plan that lies apart may be shared by projects, and then each of them has its own live run. */
 function isSameWork(one: Entry, other: Entry): boolean {
   const holds = ({ directory }: Entry, { plan, directory: inner }: Entry) =>
@@ -77,7 +70,7 @@ function refusal({ runId, stateFolder }: RunFolder, status: RunStatus, own: RunF
 
 async function refuseOthers(own: RunFolder, entry: Entry, entries: string): Promise<void> {
   for (const id of readdirSync(entries).filter((name) => RUN_ID.test(name) && name !== own.runId)) {
-    const other = readEntry(join(entries, id));
+    const other = readIfSound(join(entries, id), entryShape);
     const folder = other && new RunStore(other.stateFolder).folderOf(id);
     if (other && folder && existsSync(folder.path) && !isSameWork(entry, other)) continue;
     const status = folder && (await liveStatus(folder));

@@ -19,6 +19,7 @@ import { applyEvent } from "../model/reducer.ts";
 import { isDeselected, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
+import { runsLeftInside } from "../store/inner-runs.ts";
 import { observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
@@ -119,7 +120,15 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
   const options = { ...optionsOf(request, plan, input, state), workflow, branches };
   const { from, skip, force } = request;
   const resumption = { plan, options, from, skip, isFresh: request.options?.fresh, moved, force };
-  draftOf(state, resumption);
+  const { draft } = draftOf(state, resumption);
+  const [left] = runsLeftInside(folder, { nodes: new Map([...state.nodes].filter(([id]) => !draft.nodes.has(id))) });
+  if (left)
+    throw new TeaError(
+      `The plan no longer has the node that started run ${left.folder.runId}, which is not cleared up`,
+      {
+        hint: "Put it back, or end that run with tea cancel.",
+      },
+    );
   return { state, resumption };
 }
 

@@ -5,7 +5,7 @@ import type { AddedVariables } from "../../plan/dotenv.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { nodesById } from "../../plan/graph.ts";
 import { bindingsIn } from "../../plan/placeholders/placeholders.ts";
-import { hasGenerates, isOnlyAGate, type Job, type PlanNode } from "../../plan/plan.ts";
+import { hasGenerates, isOnlyAGate, isSetUp, type Job, type PlanNode } from "../../plan/plan.ts";
 import { digestOf } from "../../system/files/sealed-file.ts";
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { splitWords } from "../../text/shell/words.ts";
@@ -96,9 +96,11 @@ export function changeIn(before: Basis, now: Basis, part?: Part): string | undef
     (name) => !part || (had.has(name) && part.values.includes(name)),
   );
   if (value !== undefined) return `the value of {{ ${value} }} changed`;
-  if (!before.variables || !now.variables || before.variables === now.variables) return undefined;
-  const [name] = before.variable_names ? differing(before.variable_names, now.variable_names) : [];
-  return name === undefined ? "its variables changed" : `its variable ${name} changed`;
+  if (!before.variables || before.variables === now.variables) return undefined;
+  const read = new Map(now.variable_names);
+  const names = before.variable_names ? differing(before.variable_names, now.variable_names) : [];
+  const name = names.find((each) => now.variables || read.has(each));
+  return name === undefined ? now.variables && "its variables changed" : `its variable ${name} changed`;
 }
 
 /** It is the same for as long as its own basis is, however often it starts. */
@@ -131,7 +133,7 @@ const known = new WeakMap<RunState, { clock: number; byNeeds: Map<string, NodeSt
 
 /**
  * The nodes whose changes reach this one. Markers, gates and nodes that were skipped pass on what came before them. So does
- * the lister of an instance, which rests on its item, unless the lister also names files that it writes.
+ * the lister of an instance, which rests on its item, unless the lister is a set-up or names files that it writes.
  */
 export function dependenciesOf(state: RunState, job: Job): NodeState[] {
   const memo = known.get(state)?.clock === state.clock ? known.get(state) : undefined;
@@ -147,7 +149,7 @@ export function dependenciesOf(state: RunState, job: Job): NodeState[] {
     each.marker ||
     isOnlyAGate(each.work) ||
     each.work.foreach !== undefined ||
-    (listers.includes(writtenId(each)) && !hasGenerates(each.work));
+    (listers.includes(writtenId(each)) && !hasGenerates(each.work) && !isSetUp(each.work));
   const reached = new Set(job.needs);
   for (const id of reached) {
     const [planned, node] = [nodesById(state.plan).get(id), state.nodes.get(id)];

@@ -1,8 +1,9 @@
 // Looks at what a node's result rests on outside the journal: its variables, its files, git and the records of other runs.
 // It also keeps those records. Reading files takes turns with everything else, so that it never holds up a stop.
 
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { addedVariables } from "../../plan/dotenv.ts";
+import { readDotenvs, variableSources } from "../../plan/dotenv.ts";
 import { inOrder, oncePerPlan } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { globsOf, missingProduct } from "../../plan/node-globs.ts";
@@ -81,10 +82,12 @@ export class Checker {
     if (!hasVariables(job)) return { basis };
     try {
       const fill = (text: string) => fillPlaceholders(text, scopeOf(job, this.scopeOf(job)), job).script;
-      const added = addedVariables(job, state.start, fill);
-      return { basis: { ...basis, ...variablesBasis(job, added, surroundings.environment) } };
+      const { env, dotenvFiles } = variableSources(job, state.start, fill);
+      // A clean-up may have removed a file of a node that has succeeded. Only a node with sources vouches for it.
+      const files = hasSources(job.work) ? dotenvFiles : dotenvFiles.filter((file) => existsSync(file));
+      const seen = variablesBasis(job, { env, dotenv: readDotenvs(files) }, surroundings.environment);
+      return { basis: { ...basis, ...seen, ...(files.length < dotenvFiles.length && { variables: undefined }) } };
     } catch (error) {
-      // A clean-up may have removed the file of a node that has succeeded. Only a node with sources vouches for it.
       return hasSources(job.work) ? { basis, fault: messageOf(error) } : { basis };
     }
   }
@@ -202,6 +205,11 @@ export class Checker {
       if (isTouched || (areRead(sources) ? digestOfFiles(sources) !== basis.sources : !stamps)) {
         const [path] = sources.findLast((file) => file[4] >= requireLiveAttempt(node).startedAt) ?? ["a source"];
         return { ...delivered, doubt: `${path} changed while it last ran` };
+      }
+      for (const { job: need } of dependenciesOf(this.state, job).filter(isKnownByFiles)) {
+        const [had, has] = [new Map(basis.needs).get(need.id), await this.scan(need, "generates", stop, new Map())];
+        if (had && areRead(has) && had !== digestOfFiles(has))
+          return { ...delivered, doubt: `the files of ${need.id} changed while it last ran` };
       }
       const [edited] = generated.find((file) => Math.floor(file[4]) > Date.parse(endedAt ?? "")) ?? [];
       if (edited !== undefined) return { ...delivered, doubt: `the generated ${edited} changed` };

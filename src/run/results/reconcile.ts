@@ -205,7 +205,7 @@ class Reconciliation {
       if (standing?.kind === "undecided" && (isUp ? standing.after : needed.has(id)))
         standings.set(id, due("needed", runsBefore(standing.after)));
       else if (standing?.kind === "holds" && !isUp && needed.has(id) && hasEnded(node))
-        standings.set(id, due("needed"));
+        standings.set(id, this.toSkip.has(id) ? LEFT_OUT : due("needed"));
     }
     const refills = new Refills(state, ({ work }) => hasGenerates(work), willRun);
     for (const { job } of nodes) if (standings.get(job.id)?.kind === "due" && !job.on) refills.areNeededBy(job);

@@ -7,6 +7,7 @@ import * as z from "zod/mini";
 import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
 import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
+import { readIfSound } from "../../system/files/sealed-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { shortId } from "../model/commands.ts";
 import type { RunOptions } from "../model/events.ts";
@@ -32,15 +33,6 @@ function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
   return createHash("sha1").update(parts.join("\0")).digest("base64").slice(0, 12);
 }
 
-function readCache(file: string): z.infer<typeof cacheShape> {
-  try {
-    return cacheShape.parse(JSON.parse(readFileSync(file, "utf8")));
-  } catch {
-    // It is rebuilt.
-    return { read_until: 0, samples: [] };
-  }
-}
-
 function successesIn(folder: RunFolder): [key: string, seconds: number][] {
   // Only a node that ran has a duration, and checking a journal is most of a run that has nothing to do.
   if (!unlessMissing(() => readFileSync(folder.journal))?.includes('"node_complete"')) return [];
@@ -58,7 +50,7 @@ export function historyOf(
   { stateFolder, updatesCache }: { stateFolder: string; updatesCache: boolean },
 ): [string, number][] {
   const cacheFile = join(stateFolder, "cache/durations.json");
-  const cache = readCache(cacheFile);
+  const cache = readIfSound(cacheFile, cacheShape) ?? { read_until: 0, samples: [] };
   const samples = new Map(cache.samples);
   const unread = new RunStore(stateFolder)
     .folders()

@@ -28,7 +28,7 @@ export function innerFoldersOf(folder: RunFolder, attempts: readonly Attempt[]):
 }
 
 /** The runs, at any depth, that an attempt which did not succeed has left running or set up. */
-export function runsLeftInside(folder: RunFolder, { nodes }: RunState): StoredRun[] {
+export function runsLeftInside(folder: RunFolder, { nodes }: Pick<RunState, "nodes">): StoredRun[] {
   const broken = [...nodes.values()].flatMap(({ attempts }) =>
     attempts.filter(({ ended }) => ended?.status !== "succeeded"),
   );

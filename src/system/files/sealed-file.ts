@@ -24,3 +24,12 @@ export function readSealed<Value>(path: string, key: string): Value | undefined 
     return undefined;
   }
 }
+
+/** For a JSON file that can be made again: undefined when it is missing or is not of this shape. */
+export function readIfSound<T>(file: string, shape: { parse(value: unknown): T }): T | undefined {
+  try {
+    return shape.parse(JSON.parse(readFileSync(file, "utf8")));
+  } catch {
+    return undefined;
+  }
+}

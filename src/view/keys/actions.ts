@@ -20,10 +20,10 @@ export function warningFor({ type }: Action, node: NodeState | undefined, state:
   const standings = reconcile(state, { kind: "request", [type === "skip" ? "skip" : "anew"]: [node.job.id] });
   const redone = [...state.nodes.values()].filter((each) => {
     const standing = standings.get(each.job.id);
-    const isAgain = standing?.kind === "due" && ["dependency", "refill"].includes(standing.reason);
-    return isAgain && (each.result ?? each.attempts[0]);
+    const isAgain = standing?.kind === "due" && ["dependency", "refill", "needed"].includes(standing.reason);
+    return isAgain && each !== node && (each.result ?? each.attempts[0]);
   });
-  const others = redone.length > 0 ? ` The work of ${plural(redone.length, "later node")} is done again.` : "";
+  const others = redone.length > 0 ? ` The work of ${plural(redone.length, "other node")} is done again.` : "";
   if (type === "skip") return `Skip ${name}, and run what depends on it all the same?${others}`;
   if (liveAttempt(node)) return `Stop ${name} and start it anew?${others}`;
   if (node.progress.status === "succeeded") return `${name} has succeeded. Run it again?${others}`;

@@ -13,7 +13,7 @@ const HEADINGS: Record<Rerun["reason"], string> = {
   changed: "Runs again, because its work changed",
   stale: "Runs again, because it is no longer up to date",
   order: "Runs again, because its dependencies changed",
-  from: "Runs again, because of --from",
+  from: "Runs again, because of --from or a retry",
   needed: "Starts again, as a service or a set-up that is gone",
   refill: "Runs again, to fill a set-up",
   undecided: "Runs again only if something has changed by its turn",

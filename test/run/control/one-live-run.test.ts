@@ -74,3 +74,23 @@ test("a run that is a task's test keeps no result of an earlier attempt", async 
   assert.equal((await rig.tea(["resume"])).code, 0);
   assert.deepEqual(rig.ran(), ["lint", "lint"]);
 });
+
+test("an edit of the command starts the run inside it anew", async (t) => {
+  const rig = new Rig(t);
+  rig.write("inner.dot", dot({ build: "echo $MODE > out", check: "test -e mended" }, "build -> check"));
+  await rig.runPlan(dot({ part: "MODE=debug tea run inner.dot" }));
+  rig.write("mended", "");
+  rig.write("plan.dot", dot({ part: "MODE=release tea run inner.dot" }));
+  assert.deepEqual([(await rig.tea(["resume"])).code, rig.read("out")], [0, "release\n"]);
+});
+
+test("a plan may not lose a node whose inner run owes a teardown", async (t) => {
+  const rig = new Rig(t);
+  rig.write("inner.dot", dot({ disk: { command: "mkdir disk", teardown: "test -e mended && rmdir disk" } }));
+  await rig.runPlan(dot({ part: "tea run inner.dot", other: "true" }));
+  rig.write("mended", "");
+  rig.write("plan.dot", dot({ other: "true" }));
+  assert.match((await rig.tea(["resume"])).stderr, /is not cleared up/);
+  await rig.tea(["cancel"]);
+  assert.deepEqual([rig.exists("disk"), (await rig.tea(["resume"])).code], [false, 0]);
+});

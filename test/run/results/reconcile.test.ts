@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { variablesBasis } from "../../../src/run/results/basis.ts";
@@ -272,4 +272,50 @@ test("only a variable whose name ends as a credential's does may change under a 
 test("a set-up that was torn down comes back, also once its teardown is taken out of the plan", async () => {
   const run = await runOf("db [teardown=true]; db -> {load other}; load -> check", { fail: ["check"] });
   assert.deepEqual(await startedByResume(run, "db -> {load other}; load -> check"), ["db", "load", "check"]);
+});
+
+test("a set-up that a resume is told to skip does not come back", async () => {
+  const body = "db [teardown=true]; db -> seed -> check";
+  assert.deepEqual(await startedByResume(await runOf(body, { fail: ["check"] }), body, { skip: ["db"] }), ["check"]);
+});
+
+test("the instances that a service has listed run again when that service has changed", async () => {
+  const bodyWith = (command) => `api [service=true, command=${command}]; t [foreach="i={{ api.l }}"]; api -> t`;
+  const run = new PaperRun(planOf(bodyWith("one")), ROOMY);
+  const serve = async () => {
+    await run.settle();
+    await run.becomeReady("api", [["l", "x y"]]);
+  };
+  run.control();
+  await serve();
+  await run.carryOn();
+  const started = await startedBy(run, () => run.resume(planOf(bodyWith("two"))).then(serve));
+  assert.deepEqual(started, ["api", "t[x]", "t[y]"]);
+});
+
+test("a dotenv file that is gone hides no change in another", async (t) => {
+  for (const [value, expected] of [
+    ["1", []],
+    ["2", ["a changed"]],
+  ]) {
+    const folder = tempFolder(t);
+    writeFileSync(join(folder, "one.env"), "V=1");
+    writeFileSync(join(folder, "two.env"), "W=1");
+    const plan = readPlan('a [command=true, dotenv="one.env two.env"]', { directory: folder });
+    const run = new PaperRun(plan, ROOMY, folder);
+    await run.carryOn();
+    rmSync(join(folder, "two.env"));
+    writeFileSync(join(folder, "one.env"), `V=${value}`);
+    assert.deepEqual(reasons(await run.resume(plan)), expected);
+  }
+});
+
+test("a node is in doubt when what a dependency generated was replaced while it ran", async (t) => {
+  const folder = tempFolder(t);
+  for (const name of ["src", "out"]) writeFileSync(join(folder, name), "one");
+  const run = new PaperRun(planOf("build [generates=out]; check [sources=src]; build -> check"), ROOMY, folder);
+  await run.carryOn({ held: ["check"] });
+  writeFileSync(join(folder, "out"), "two");
+  await run.carryOn();
+  assert.equal(run.state.nodes.get("check").result.evidence.doubt, "the files of build changed while it last ran");
 });
