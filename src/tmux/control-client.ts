@@ -87,8 +87,10 @@ export class ControlClient {
     const { block } = this;
     if (!block) {
       if (line.startsWith("%begin ")) this.block = { guard: line.slice("%begin ".length), lines: [] };
-      else if (line.startsWith("%exit")) this.close();
-      else if (line.startsWith("%")) this.onNotification(line);
+      else if (line.startsWith("%exit")) {
+        this.complaint = line.slice("%exit ".length) || this.complaint;
+        this.close();
+      } else if (line.startsWith("%")) this.onNotification(line);
       else this.complaint = line;
       return;
     }

@@ -2,6 +2,9 @@
 
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { readProcesses } from "../system/processes/process-table.ts";
+import { sendSignal } from "../system/processes/process-tree.ts";
 import { ControlClient, TmuxError } from "./control-client.ts";
 import { holderMarker, MADE_BY_TEA } from "./panes.ts";
 import type { Server } from "./server.ts";
@@ -32,6 +35,7 @@ while kill -0 "$1" 2>/dev/null; do sleep 2; done`;
 const CLIENT_FLAGS = ["-f", "no-output,ignore-size"];
 const GREETING = ControlClient.greeting("#{session_id} #{pane_id} #{remain-on-exit} #{socket_path}");
 const MAX_CONNECT_TRIES = 8;
+const SERVER_END_MS = 600;
 
 export class Session {
   /** Called when a window closed or the link was cut. */
@@ -76,8 +80,22 @@ export class Session {
         if (tries === MAX_CONNECT_TRIES)
           throw new TmuxError(error.message, { cause: await versionMismatch(this.server) });
         exists = /duplicate session/.test(error.message);
+        if (tries > 1 && /server exited/.test(error.message)) await this.letServerEnd();
       }
     }
+  }
+
+  /**
+   * A server that was told to exit takes no client, but stays for as long as a session that was made in its last moment.
+   * If that is this controller's, its holder would wait for ever. That of a dead controller ends by itself.
+   */
+  private async letServerEnd(): Promise<void> {
+    const own = [holderMarker(this.options.runId), process.pid, this.options.runId].join(" ");
+    for (const entry of await readProcesses()) {
+      const words = entry.commandLine().replaceAll("\0", " ");
+      if (words.startsWith("/bin/sh -c trap") && words.includes(own)) sendSignal(entry.pid, "SIGTERM");
+    }
+    await pause(SERVER_END_MS);
   }
 
   private holderArguments(): string[] {
