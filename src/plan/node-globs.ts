@@ -22,14 +22,16 @@ const UPWARDS = /(?:^|[/{,!])\.\.(?:[/},]|$)/;
 /** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
 const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
 
+export const globsInText = (text: string) =>
+  (wordsIn(text) ?? []).map((glob) => glob.replace(PLAIN_PARENTHESES, "\\($1\\)"));
+
 /** `directory` is where the run works. A placeholder's value is a name, not a glob; one that has no value yet is `*`. */
 export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
   const fill = (placeholder: string) => {
     const { script, fault } = fillPlaceholders(placeholder, scopeOf(job, scope), job);
     return fault ? "*" : escapePath(script);
   };
-  const list = (text = "") =>
-    (wordsIn(text) ?? []).map((glob) => glob.replace(PLAIN_PARENTHESES, "\\($1\\)").replace(PLACEHOLDER, fill));
+  const list = (text = "") => globsInText(text).map((glob) => glob.replace(PLACEHOLDER, fill));
   const { cwd = ".", sources, generates } = job.work;
   const globs = { sources: list(sources), generates: list(generates) };
   return { folder: startOf(resolve(directory, cwd), [...globs.sources, ...globs.generates]), ...globs };

@@ -130,3 +130,8 @@ export const hasGenerates = (work: Work) => work.generates !== undefined && !isO
 
 /** Only such a node can be up to date by a success in another run. */
 export const canBeUpToDate = (work: Work) => hasSources(work) && !work.service;
+
+/** From where the run works. */
+export const innerFilesOf = ({ nodes }: Plan) => [
+  ...new Set(nodes.flatMap((node) => (node.marker && node.plan) || [])),
+];

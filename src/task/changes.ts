@@ -17,7 +17,12 @@ export const NOT_CODE = ["node_modules", ".venv", "__pycache__"].map((name) => `
 export const isBookkeeping = (path: string) => /(?:^|\/)\.trae\/workflow\/(?!.*\/(?:spec|design)\.md$)/.test(path);
 
 /** Outside a repository, one at `standIn` is used. */
-export async function scratchGit(directory: string, standIn: string, indexFile: string): Promise<Git> {
+export async function scratchGit(
+  directory: string,
+  standIn: string,
+  indexFile: string,
+  timeout = TIMEOUT_MS,
+): Promise<Git> {
   const here = new Git(directory);
   const env = { GIT_INDEX_FILE: indexFile };
   rmSync(env.GIT_INDEX_FILE, { force: true });
@@ -26,17 +31,17 @@ export async function scratchGit(directory: string, standIn: string, indexFile: 
   if (root && index) {
     // By its time, git knows which files may have changed in the second in which it was written.
     unlessMissing(() => cpSync(resolve(directory, index), indexFile, { preserveTimestamps: true }));
-    return new Git(root, { env, timeout: TIMEOUT_MS });
+    return new Git(root, { env, timeout });
   }
   if (!existsSync(join(standIn, "objects"))) await here.run(["init", "--quiet", "--bare", standIn]);
   return new Git(directory, {
     env: { ...env, GIT_DIR: standIn, GIT_WORK_TREE: directory },
-    timeout: TIMEOUT_MS,
+    timeout,
   });
 }
 
-export const gitOfTask = (directory: string, progress: Progress) =>
-  scratchGit(directory, progress.path("git"), progress.path("index"));
+export const gitOfTask = (directory: string, progress: Progress, { isPatient = false } = {}) =>
+  scratchGit(directory, progress.path("git"), progress.path("index"), isPatient ? 0 : TIMEOUT_MS);
 
 export async function writeDiff(git: Git, from: string, to: string, file: string): Promise<void> {
   await git.run(["diff-tree", "-p", "-M", "--ignore-submodules=none", `--output=${file}`, from, to]);

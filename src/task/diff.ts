@@ -7,7 +7,9 @@ import type { Receipt, Workplace } from "../mailbox/messages.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { scratchGit, snapshotWith, writeDiff } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
-import { Git, partingFrom } from "./worktree/git.ts";
+import { readProgress } from "./progress.ts";
+import { baseOf } from "./worktree/base.ts";
+import { Git } from "./worktree/git.ts";
 import { Overlay } from "./worktree/overlay.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
@@ -18,7 +20,7 @@ async function writePresentDiff({ directory, folder, since }: Workplace, file: s
   try {
     const git = await scratchGit(directory, join(folder, "git"), join(scratch, "index"));
     if ("tree" in since) return await writeDiff(git, since.tree, (await snapshotWith(git)).tree, file);
-    const base = await partingFrom(git, since.target);
+    const base = await baseOf(git, since.target, readProgress(folder));
     const overlay = new Overlay(git, folder);
     await overlay.addTheRest();
     await overlay.unstage(base);

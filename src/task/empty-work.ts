@@ -24,7 +24,8 @@ async function isUnchangedInPlace({ progress, steps }: TaskContext): Promise<boo
 export async function noteStart({ progress, steps }: TaskContext): Promise<void> {
   if (progress.record.snapshot) return;
   const start = await snapshot(steps.directory, progress);
-  progress.save({ snapshot: start?.tree, unlisted: start?.unlisted });
+  const base = await start?.git.ask("rev-parse", "--verify", "--quiet", "HEAD");
+  progress.save({ snapshot: start?.tree, unlisted: start?.unlisted, base });
 }
 
 /** After a failure. If the agent has yet to do its work, what others change until the next try must not pass for it. */

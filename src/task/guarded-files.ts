@@ -1,11 +1,13 @@
-// Keeps steps from changing, deleting or adding the files that `protect` names.
+// Keeps steps from changing, deleting or adding the files that `protect` names and, in a worktree, the run's plan.
 
 import { readFileSync, rmSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { globsInText } from "../plan/node-globs.ts";
+import { filesMatching } from "../system/files/matching-files.ts";
 import { isWithin, realPath } from "../system/files/paths.ts";
 import { unlessMissing } from "../system/system-error.ts";
-import { globsIn, isExclusion, pathspecsOf } from "../text/pathspecs.ts";
+import { isExclusion, unescapedPath } from "../text/pathspecs.ts";
 import { shorten } from "../text/printable.ts";
 import { shellQuote } from "../text/shell/words.ts";
 import { say } from "./announce.ts";
@@ -13,7 +15,7 @@ import { gitOfTask, isBookkeeping, NOT_CODE } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
 import type { Progress } from "./progress.ts";
 import { TaskFailure } from "./task.ts";
-import { copyEntry, makeRoom, signatureOf, statsOf } from "./worktree/files.ts";
+import { copyEntry, makeRoom, signatureOf } from "./worktree/files.ts";
 
 /** It is there from the start of a step until its changes have been checked. */
 const NOTE = "guarded.json";
@@ -33,13 +35,15 @@ export class GuardedFiles {
   /** Between steps a person may change them, or a merge. */
   async during<T>(step: string, work: () => Promise<T>): Promise<T> {
     const { task, progress } = this.context;
-    if (task.protect === undefined) return work();
-    const { files, root } = await this.present(task.protect);
-    if (files.size === 0 && step === "implement") say(`No file matches protect yet: ${task.protect}`);
+    const { protect = "" } = task;
+    if (protect === "" && this.planFiles.length === 0) return work();
+    const { files, root } = await this.present(protect);
+    const isIdle = protect !== "" && [...files.keys()].every((path) => this.planFiles.includes(path));
+    if (isIdle && step === "implement") say(`No file matches protect yet: ${protect}`);
     const copies = progress.path("guarded");
     for (const [path, signature] of files)
       if (signatureOf(join(copies, signature)) !== signature) copyEntry(join(root, path), copies, signature);
-    const note: Note = { step, protect: task.protect, files: [...files] };
+    const note: Note = { step, protect, files: [...files] };
     writeFileAtomic.sync(progress.path(NOTE), JSON.stringify(note));
     try {
       return await work();
@@ -55,13 +59,13 @@ export class GuardedFiles {
     const text = unlessMissing(() => readFileSync(progress.path(NOTE), "utf8"));
     if (!text) return;
     const { step, protect, files }: Note = JSON.parse(text);
-    if (protect !== task.protect) return forgetGuarded(progress);
+    if (protect !== (task.protect ?? "")) return forgetGuarded(progress);
     const { files: now, root } = await this.present(protect);
     const before = new Map(files);
     const isOwn = task.sandbox === "worktree";
     const changed = files.filter(([path, signature]) => signatureOf(join(root, path)) !== signature);
     const mayAdd = step === "write test" || (step === "test" && !isOwn);
-    const added = mayAdd ? [] : [...now.keys()].filter((path) => !before.has(path));
+    const added = [...now.keys()].filter((path) => !before.has(path) && (!mayAdd || this.planFiles.includes(path)));
     const paths = [...changed.map(([path]) => path), ...added];
     const problem = `The step "${step}" changed what is protected: ${shorten(paths.join(", "), 300)}`;
     const copyOf = (signature: string) => join(progress.path("guarded"), signature);
@@ -74,26 +78,40 @@ export class GuardedFiles {
     for (const path of added) makeRoom(root, path);
     for (const [path, signature] of changed) copyEntry(copyOf(signature), root, path);
     forgetGuarded(progress);
-    if (paths.length > 0) say(`${problem}. That has been undone.`);
+    if (paths.length > 0) progress.tell(`${problem}. That has been undone.`);
     // Its verdict was on other files than these.
     if (step === "test" && changed.length > 0) throw new TaskFailure(problem, { isFinal: true });
   }
 
-  private async present(protect: string): Promise<{ root: string; files: Map<string, string> }> {
+  /** From git's top. Without a worktree, a change to one of these may well be a person's, and only needs approval. */
+  private get planFiles(): string[] {
+    const { task, steps } = this.context;
+    const checkout = steps.worktree && realPath(steps.worktree.repository.directory);
+    const inside = (task.planFiles ?? []).map(realPath).filter((path) => checkout && isWithin(path, checkout));
+    return inside.map((path) => relative(checkout ?? "", path));
+  }
+
+  /** The globs are read as those of `sources` are. Of what git ignores, only a file that is named in full counts. */
+  private async matching(protect: string): Promise<{ root: string; paths: string[] }> {
     const { steps, progress } = this.context;
+    if (protect === "") return { root: steps.worktree?.path ?? steps.directory, paths: [] };
     const git = await gitOfTask(steps.directory, progress);
     const [root, directory] = [realPath(git.directory), realPath(steps.directory)];
-    const globs = globsIn(protect);
-    const options = ["--cached", "--others", "--exclude-standard", ...NOT_CODE, "--full-name"];
-    const listed = await git.within(directory).list("ls-files", ...options, "--", ...pathspecsOf(globs));
-    // An ignored file counts when it is named in full.
-    const named = globs.filter((glob) => !isExclusion(glob)).map((glob) => resolve(directory, glob));
+    const known = new Set(await git.list("ls-files", "--cached", "--others", "--exclude-standard", ...NOT_CODE));
+    const globs = globsInText(protect);
+    const named = globs.filter((glob) => !isExclusion(glob)).map((glob) => resolve(directory, unescapedPath(glob)));
+    const found = filesMatching([...globs, "!**/node_modules", "!**/.venv"], directory, progress.folder);
     const paths = [
-      ...listed,
-      ...named.filter((path) => isWithin(path, root) && statsOf(path)).map((path) => relative(root, path)),
+      ...found.map((path) => relative(root, resolve(directory, path))).filter((path) => known.has(path)),
+      ...named.filter((path) => isWithin(path, root)).map((path) => relative(root, path)),
     ];
+    return { root, paths };
+  }
+
+  private async present(protect: string): Promise<{ root: string; files: Map<string, string> }> {
+    const { root, paths } = await this.matching(protect);
     const files = new Map<string, string>();
-    for (const path of paths) {
+    for (const path of [...paths, ...this.planFiles]) {
       const signature = signatureOf(join(root, path));
       if (signature && !isBookkeeping(path)) files.set(path, signature);
     }

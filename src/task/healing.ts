@@ -2,15 +2,15 @@
 
 import type { AskMode } from "../mailbox/ask.ts";
 import { RETRY_OR_HANDOFF } from "../mailbox/questions.ts";
+import type { GuardedSteps } from "./guarded-steps.ts";
 import type { Progress } from "./progress.ts";
 import { Protection } from "./protection.ts";
-import type { Steps } from "./steps.ts";
 import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";
 
 export interface TaskContext {
   readonly task: Task;
   readonly progress: Progress;
-  readonly steps: Steps;
+  readonly steps: GuardedSteps;
   readonly askMode: AskMode | undefined;
 }
 

@@ -8,6 +8,7 @@ import { OwnerLock } from "../system/files/owner-lock.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { agentRecord } from "./agent/record.ts";
+import { say } from "./announce.ts";
 import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
 import { digest, type Task } from "./task.ts";
 
@@ -54,8 +55,22 @@ const shape = z.object({
   objection: z.optional(text),
   /** With `merge=never`, the branch that has the finished work. */
   kept: z.optional(z.object({ branch: text, from: text, to: text, work: text })),
-  /** While the target is being merged into the worktree, the commit that the worktree had before. */
+  /** The commit that the task's change is against. */
+  base: z.optional(text),
+  /** The commit that was last put forward, or "" once work was sent back. Commits before a rework are not kept. */
+  offered: z.optional(text),
+  /** While the worktree shows other files than the task's own, the commit to go back to. */
   beforeCatchUp: z.optional(text),
+  /** Once those are the task's change on top of another commit: that commit, and the tree. */
+  trial: z.optional(z.object({ onto: text, tree: text })),
+  /** A digest of the changes to older tests that need no further approval. */
+  testChanges: z.optional(text),
+  /** The user's stash, while a step runs. */
+  stash: z.optional(z.array(text)),
+  /** Without a worktree: the tests and plans that changed during an agent's step, a plan with its signature before it. */
+  unapproved: z.optional(z.record(text, text)),
+  /** What tea has to tell the agent with its next turn. */
+  notes: z.optional(z.array(text)),
   /** Noted before the target moves, so only git can tell whether it did. `work` is from `workOf`. */
   merge: z.optional(z.object({ from: text, to: text, work: text })),
   agent: z.optional(agentRecord),
@@ -66,6 +81,17 @@ const shape = z.object({
 });
 
 export type ProgressRecord = z.infer<typeof shape>;
+
+export function readProgress(folder: string): ProgressRecord {
+  const file = join(folder, "progress.json");
+  const saved = unlessMissing(() => readFileSync(file, "utf8"));
+  const fresh = { done: {}, hasImplemented: false, fixes: [], roundStart: 0, testRuns: 0, outputs: "" };
+  try {
+    return saved === undefined ? fresh : shape.parse(JSON.parse(saved));
+  } catch {
+    throw new TeaError(`${file} is damaged`, { hint: "Delete it to start the task over." });
+  }
+}
 
 export class Progress {
   readonly record: ProgressRecord;
@@ -78,13 +104,7 @@ export class Progress {
     readonly folder: string,
   ) {
     this.key = basename(folder);
-    const saved = unlessMissing(() => readFileSync(this.path("progress.json"), "utf8"));
-    const fresh = { done: {}, hasImplemented: false, fixes: [], roundStart: 0, testRuns: 0, outputs: "" };
-    try {
-      this.record = saved === undefined ? fresh : shape.parse(JSON.parse(saved));
-    } catch {
-      throw new TeaError(`${this.path("progress.json")} is damaged`, { hint: "Delete it to start the task over." });
-    }
+    this.record = readProgress(folder);
     // The project may have been renamed since.
     const here = (log: string) => log && this.path(basename(log));
     const { failure, fixes } = this.record;
@@ -110,12 +130,23 @@ export class Progress {
     throw new TeaError(`This task is already running ${MOST_AT_ONCE} times`);
   }
 
+  /** Marks what its steps start, in any try. */
+  get tag(): string {
+    return `work-${digest(this.folder)}`;
+  }
+
   path(name: string): string {
     return join(this.folder, name);
   }
 
   save(change: Partial<ProgressRecord> = {}): void {
     writeFileAtomic.sync(this.path("progress.json"), JSON.stringify(Object.assign(this.record, change)));
+  }
+
+  /** Says it in the window, and to the agent, which would otherwise do the same again. */
+  tell(note: string): void {
+    say(note);
+    this.save({ notes: [...new Set([...(this.record.notes ?? []), note])] });
   }
 
   startOver(): void {
@@ -131,6 +162,8 @@ export class Progress {
       unchecked: undefined,
       merge: undefined,
       approved: undefined,
+      testChanges: undefined,
+      notes: undefined,
       objection: undefined,
       kept: undefined,
       isMerged: undefined,

@@ -8,6 +8,8 @@ const FAILURE_BYTES = 30_000;
 const ANALYSIS_BYTES = 3000;
 const EARLIER_FIXES = 10;
 const NAMED_TESTS = 50;
+const OLDER_TESTS =
+  "You may add tests. Work that passes only by a change to an older test, or to the test runner's settings, needs a person's approval.";
 
 function instruction({ strategy, test, permissions }: Task, step: WritingStep): string {
   if (permissions === "read" && step === "implement")
@@ -26,9 +28,13 @@ Print a short analysis: the cause, and what you changed.`;
   return test === undefined ? "Implement the task." : "Implement the task. Writing its tests is a later step.";
 }
 
-function protectedParts(progress: ProgressRecord): string[] {
-  const paths = progress.protected?.slice(0, NAMED_TESTS).map(({ path }) => path) ?? [];
-  return paths.length > 0 ? ["You may not change the tests in these files:", fenced(paths.join("\n"))] : [];
+function protectedParts({ protect, test, test_changes }: Task, progress: ProgressRecord, step: WritingStep): string[] {
+  const tests = step === "write test" ? [] : (progress.protected?.slice(0, NAMED_TESTS).map(({ path }) => path) ?? []);
+  return [
+    ...(tests.length > 0 ? ["You may not change the tests in these files:", fenced(tests.join("\n"))] : []),
+    ...(protect === undefined ? [] : ["You may not change or delete files that match these globs:", fenced(protect)]),
+    ...(test === undefined || test_changes === "allow" ? [] : [OLDER_TESTS]),
+  ];
 }
 
 function failureParts({ failure, fixes }: ProgressRecord): string[] {
@@ -44,8 +50,12 @@ function failureParts({ failure, fixes }: ProgressRecord): string[] {
   ];
 }
 
-export function withMessages(prompt: string, messages: readonly string[]): string {
-  return [prompt, ...messages.map((text) => `# A message from the person who runs this task\n\n${text}\n`)].join("\n");
+export function withMessages(prompt: string, messages: readonly string[], notes: readonly string[] = []): string {
+  return [
+    prompt,
+    ...(notes.length > 0 ? [`# What happened after your last turn\n\n${notes.join("\n\n")}\n`] : []),
+    ...messages.map((text) => `# A message from the person who runs this task\n\n${text}\n`),
+  ].join("\n");
 }
 
 /** For a further turn. An agent that is a shell command remembers nothing, so the task is told again. */
@@ -62,7 +72,7 @@ export function promptFor(task: Task, step: WritingStep, progress: ProgressRecor
     ...(task.test === undefined
       ? []
       : ["The work is done when this command passes. It is run for you after your step.", fenced(task.test, "sh")]),
-    ...(step === "write test" ? [] : protectedParts(progress)),
+    ...protectedParts(task, progress, step),
     ...(step === "fix" ? failureParts(progress) : []),
   ];
   return `${parts.join("\n\n")}\n`;

@@ -95,7 +95,7 @@ export class Protection {
       rmSync(this.pathOf(file), { recursive: true, force: true });
       mkdirSync(dirname(this.pathOf(file)), { recursive: true });
       copyFileSync(this.copyOf(file), this.pathOf(file));
-      say(`The step "${step}" changed the test in ${file.path}, which has been put back.`);
+      progress.tell(`The step "${step}" changed the test in ${file.path}, which has been put back.`);
     }
     if (lasting.length > 0) {
       const copies = lasting.map((file) => `${shellQuote(file.path)} was: ${shellQuote(this.copyOf(file))}`);

@@ -12,30 +12,17 @@ import { DiffKeeper } from "./diff.ts";
 import { earlierResult } from "./earlier-result.ts";
 import { checkForChanges, checkOnlyRead, forgetIdleStart, noteStart } from "./empty-work.ts";
 import { forgetGuarded, GuardedFiles } from "./guarded-files.ts";
+import { GuardedSteps } from "./guarded-steps.ts";
 import { handOff } from "./handoff/handoff.ts";
 import type { TaskContext } from "./healing.ts";
 import { Progress } from "./progress.ts";
-import { Steps } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
 import { type Task, TaskFailure, workOf } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
 import { mergeBack } from "./worktree/merge.ts";
 import { prepare } from "./worktree/prepare.ts";
+import { restoreStash } from "./worktree/stash.ts";
 import { Worktree } from "./worktree/worktree.ts";
-
-/** The test runs code that the other steps wrote, so it too is held to `protect`. */
-class GuardedSteps extends Steps {
-  private readonly guarded: GuardedFiles;
-
-  constructor(task: Task, progress: Progress, link: NodeLink | undefined, askMode: AskMode | undefined) {
-    super(task, progress, link, askMode);
-    this.guarded = new GuardedFiles({ task, progress, steps: this });
-  }
-
-  override test(step: string): Promise<boolean> {
-    return this.guarded.during("test", () => super.test(step));
-  }
-}
 
 async function carryOut(context: TaskContext, worktree: Worktree | undefined, diff: DiffKeeper): Promise<Receipt> {
   const { task, progress, steps } = context;
@@ -48,7 +35,8 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined, di
   progress.save({ basis: task.basis });
   if (worktree) {
     steps.directory = await worktree.open(steps.signal);
-    steps.variables = worktree.variables;
+    steps.worktree = worktree;
+    await restoreStash(worktree, progress);
     say(`Working in ${steps.directory}, on the branch ${worktree.branch}`);
   } else await noteStart(context);
   // The steps that wrote them may not run again.
@@ -61,6 +49,7 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined, di
   const isUnchanged = await checkForChanges(context, worktree);
   progress.save({ outputs: steps.outputs() });
   if (worktree) await mergeBack(context, worktree);
+  await worktree?.ignored.keep().catch((error) => say(`Could not keep its ignored files: ${reasonOf(error)}`));
   const { merge, kept } = progress.record;
   return {
     work: workOf(task),

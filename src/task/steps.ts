@@ -15,6 +15,7 @@ import { readProcesses } from "../system/processes/process-table.ts";
 import { stopTree } from "../system/processes/process-tree.ts";
 import { SignalWitness } from "../system/processes/signal-witness.ts";
 import { StopSignals } from "../system/processes/stop-signals.ts";
+import { EXIT } from "../text/diagnostic.ts";
 import { LONGEST_TIMER_MS } from "../text/duration.ts";
 import { presetNamed } from "../text/presets.ts";
 import { Inbox } from "./agent/inbox.ts";
@@ -41,6 +42,8 @@ export class Steps {
   variables: Environment = {};
   current = "start";
   readonly tag = `task-${process.pid}-${Date.now()}`;
+  /** Ends the present test, whose result nobody needs any more. */
+  private moot: AbortSignal | undefined;
   private witness = new SignalWitness();
   private stepPid: number | undefined;
   private readonly signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
@@ -149,8 +152,10 @@ export class Steps {
     const onStart = (pid: number) => {
       noted = this.noteProcess(pid).catch(() => undefined);
     };
-    const env = { ...this.variables, ...this.stepVariables, PWD: this.directory };
-    const child = { tag: this.tag, cwd: this.directory, env, signal: stalled.signal, onStart };
+    const { trial, base } = this.progress.record;
+    const env = { ...this.variables, ...this.stepVariables, PWD: this.directory, TEA_BASE: trial?.onto ?? base };
+    const signal = this.moot ? AbortSignal.any([stalled.signal, this.moot]) : stalled.signal;
+    const child = { tag: this.tag, outerTag: this.progress.tag, cwd: this.directory, env, signal, onStart };
     const result = await work(child, () => silence?.refresh()).finally(() => clearTimeout(silence));
     this.stepPid = undefined;
     await noted;
@@ -159,13 +164,17 @@ export class Steps {
     return result;
   }
 
-  /** True when it passes. */
-  async test(step: string): Promise<boolean> {
+  /** True when it passes. Once `moot` has aborted, it has not. */
+  async test(step: string, moot?: AbortSignal): Promise<boolean> {
     const { progress, task } = this;
     this.enter(step);
     progress.save({ testRuns: progress.record.testRuns + 1 });
     const log = progress.path(`test-${progress.record.testRuns}.log`);
-    const exitCode = await this.run("test", task.test ?? "", task.shell, { log });
+    this.moot = moot;
+    const exitCode = await this.run("test", task.test ?? "", task.shell, { log }).finally(() => {
+      this.moot = undefined;
+    });
+    if (moot?.aborted) return false;
     progress.save({ failure: exitCode === 0 ? undefined : { log, exitCode } });
     say(exitCode === 0 ? "The test passes." : `The test fails with exit code ${exitCode}.`);
     return exitCode === 0;
@@ -194,7 +203,9 @@ export class Steps {
 
   private async turn(step: string, prompt: string, options: StepOptions, isFirst: boolean): Promise<number> {
     const { task, inbox, preset } = this;
-    const whole = () => withMessages(prompt, inbox.forTurn());
+    const { notes } = this.progress.record;
+    if (notes) this.progress.save({ notes: undefined });
+    const whole = () => withMessages(prompt, inbox.forTurn(), notes);
     if (!preset) {
       const code = await this.run(step, task.agent ?? "", undefined, { ...options, input: whole() });
       inbox.turnEnded({ isFinished: code === 0 });
@@ -232,6 +243,7 @@ export class Steps {
       return runChild(words, { ...child, input, onOutput: log || this.ownStallSeconds ? relay : undefined });
     });
     if (ending.kind === "exited") return ending.code;
+    if (this.moot?.aborted) return EXIT.failure;
     throw new TaskFailure(`The step "${step}" cannot be started${"reason" in ending ? `: ${ending.reason}` : ""}`);
   }
 }

@@ -1,13 +1,12 @@
 // Takes a task through the steps of its strategy, passing over those that an earlier try finished.
 
-import { ask } from "../mailbox/ask.ts";
-import { APPROVAL } from "../mailbox/questions.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
-import { oneLine, shorten } from "../text/printable.ts";
 import { say } from "./announce.ts";
+import { askForApproval, titleOf } from "./approval.ts";
 import { heal, type TaskContext } from "./healing.ts";
 import { Protection } from "./protection.ts";
-import { canBeTold, digest, headlineOf, performerOf, TaskFailure } from "./task.ts";
+import { digest, performerOf, TaskFailure } from "./task.ts";
+import { unapprovedChanges } from "./unapproved.ts";
 
 /** A step whose command or prompt has changed since is done again. */
 async function writeOnce(context: TaskContext, step: "implement" | "write test"): Promise<void> {
@@ -53,20 +52,18 @@ export async function anotherRound(context: TaskContext, note?: string): Promise
 }
 
 /** False when the work was sent back with a note. */
-async function askForApproval(context: TaskContext): Promise<boolean> {
-  const { task, steps, askMode } = context;
+async function isReviewed(context: TaskContext): Promise<boolean> {
+  const { task, steps, progress } = context;
+  const changed = await unapprovedChanges(steps);
+  if (task.strategy !== "manual" && changed.length === 0) return true;
   steps.enter("review");
-  const text = `Check the work in ${steps.directory}. Is "${shorten(headlineOf(task) ?? oneLine(task.name), 60)}" done?`;
-  const { choice, wasAsked, note } = await ask(
-    { text, choices: APPROVAL, isGate: false },
-    { link: steps.link, mode: askMode, signal: steps.signal },
-  );
+  const text = `Check the work in ${steps.directory}. Is ${titleOf(task)} done?`;
+  const { isApproved, note } = await askForApproval(context, text, changed);
   if (hasAgent(task)) steps.inbox.add(note);
-  if (choice === "approve") return true;
-  if (!note || !canBeTold(task))
-    throw new TaskFailure(wasAsked ? "Rejected" : "Rejected, with nobody to ask", { isFinal: true });
-  await anotherRound(context, hasAgent(task) ? undefined : note);
-  return false;
+  progress.save(isApproved ? { unapproved: undefined } : { offered: "" });
+  // A reviewer may well have edited something.
+  await (isApproved ? verify(context) : anotherRound(context, hasAgent(task) ? undefined : note));
+  return isApproved && (await unapprovedChanges(steps)).length === 0;
 }
 
 export async function followStrategy(context: TaskContext): Promise<void> {
@@ -79,10 +76,9 @@ export async function followStrategy(context: TaskContext): Promise<void> {
   await writeOnce(context, "implement");
   if (test !== undefined && strategy !== "tdd" && strategy !== "manual") await writeOnce(context, "write test");
   await verify(context);
-  if (strategy === "manual") {
-    while (!(await askForApproval(context)));
-    // A reviewer may well have edited something.
-    await verify(context);
+  while (!(await isReviewed(context)));
+  while (hasAgent(context.task) && !context.steps.inbox.close()) {
+    await anotherRound(context);
+    while ((await unapprovedChanges(context.steps)).length > 0) await isReviewed(context);
   }
-  while (hasAgent(context.task) && !context.steps.inbox.close()) await anotherRound(context);
 }

@@ -29,6 +29,8 @@ export interface Task extends TaskSettings, TaskKeys {
   readonly limits?: Readonly<Record<string, string>> | undefined;
   /** What its node added to the environment, which `tea debug` adds again. */
   readonly added?: VariableSources | undefined;
+  /** The run's plan, its inner plans and its workflow file, which no step may change. Absolute. */
+  readonly planFiles?: readonly string[] | undefined;
   /** The command that carries the task on. */
   readonly resume: string;
 }
@@ -36,9 +38,15 @@ export interface Task extends TaskSettings, TaskKeys {
 /** The steps that write something. The agent can stand in for each. */
 export type WritingStep = "implement" | "write test" | "fix";
 
-/** The first line of its prompt, if it has one. */
-export function headlineOf({ prompt }: Task): string | undefined {
-  return prompt && oneLine(prompt.trim().split("\n", 1).join(""));
+const FRONT_MATTER = /^---[ \t]*\r?\n([\s\S]*?)^(?:---|\.\.\.)[ \t]*$/m;
+
+/** The first line of its prompt, if it has one. Of a story with front matter, that is its title or else what follows. */
+export function headlineOf({ prompt }: Pick<Task, "prompt">): string | undefined {
+  const text = prompt?.trim() ?? "";
+  const [whole = "", fields = ""] = (text.startsWith("---") && FRONT_MATTER.exec(text)) || [];
+  const title = /^title:[ \t]*(["']?)([^>|\s].*?)\1[ \t]*$/m.exec(fields)?.[2];
+  const [line = ""] = (title ?? text.slice(whole.length)).trim().split("\n", 1);
+  return oneLine(line.replace(/^#+\s+/, "").trimEnd()) || undefined;
 }
 
 export function digest(...parts: unknown[]): string {

@@ -30,7 +30,8 @@ function reasonOn(work: Work, name: string): Reason | undefined {
     return ["has no preset agent", `Give agent one of these names alone: ${PRESETS.join(", ")}.`];
   if (WORKTREE_SETTINGS.some((each) => each === name) && work.sandbox !== "worktree")
     return ["has no worktree", "Give it sandbox=worktree."];
-  if (name === "protect" && !isTask(work)) return ["is not a task", "Give it a test, or sandbox=worktree."];
+  if ((name === "protect" || name === "test_changes") && !isTask(work))
+    return ["is not a task", "Give it a test, or sandbox=worktree."];
   if (name === "sources_env" && work.sources === undefined) return ["has no sources", "Give it sources too."];
   if (name === "refill" && !isSetUp(work))
     return ["is no set-up", "Write it on a service, or on a node with a teardown."];

@@ -115,6 +115,12 @@ const TABLE = {
     help: "ignored files that a new worktree gets from the checkout",
   },
   protect: { type: globs, keepsSuccess: true, taskOption: "globs", help: "files that no step may change" },
+  test_changes: {
+    type: oneOf(["check", "allow"]),
+    keepsSuccess: true,
+    taskOption: "mode",
+    help: "whether work that rests on an agent's change to an older test needs approval (default: check)",
+  },
   merge: {
     type: oneOf(["auto", "ask", "never"]),
     keepsSuccess: true,

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings } from "../../plan/attributes/table.ts";
 import { variableSources } from "../../plan/dotenv.ts";
-import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
+import { innerFilesOf, jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import type { Task } from "../../task/task.ts";
 import { branchAt } from "../../task/worktree/git.ts";
@@ -37,7 +37,7 @@ function unrecordedReceipt({ attempts }: NodeState, folder: RunFolder): Receipt 
 
 /** `workflow` takes the place of the node's command. */
 export function taskOf(
-  { start, options, limits }: RunState,
+  { start, options, limits, plan }: RunState,
   node: NodeState,
   texts: NodeTexts,
   workflow: readonly string[] | undefined,
@@ -59,6 +59,9 @@ export function taskOf(
     mustChange: start.name !== undefined,
     receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
+    planFiles: [start.plan_file, options.workflow?.file, ...innerFilesOf(plan)].flatMap((file) =>
+      file ? resolve(start.cwd, file) : [],
+    ),
     added: variableSources(node.job, start, (text) => texts.plain(text)),
     limits: Object.fromEntries(limits),
     resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,

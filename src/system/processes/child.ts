@@ -11,6 +11,8 @@ import { spawn } from "./spawn.ts";
 export interface ChildOptions {
   /** Marks the processes of the work that this child belongs to. */
   readonly tag: string;
+  /** Marks them too, for work that outlasts this process. */
+  readonly outerTag?: string | undefined;
   /** Added to tea's own variables. One that is undefined is taken away. */
   readonly env?: Environment | undefined;
   readonly cwd?: string | undefined;
@@ -56,7 +58,7 @@ export async function runChild(
   options: ChildOptions,
 ): Promise<ChildResult> {
   const ownTag = `${options.tag}/${++started}`;
-  const tags = `${tagsWith(options.tag)}<${ownTag}>`;
+  const tags = tagsWith([options.outerTag, options.tag, ownTag].filter(Boolean).join("><"));
   const child = spawn(program, args, {
     cwd: options.cwd,
     env: { ...options.env, [TAGS_VARIABLE]: tags },

@@ -1,4 +1,5 @@
-// The commits that tea makes in a worktree, with the user's hooks and signature.
+// A task's own change as a commit, the candidate, and that change on top of another commit. The user's hooks run, and
+// commits are signed as the user has set.
 
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -7,8 +8,9 @@ import { say } from "../announce.ts";
 import { forgetGuarded } from "../guarded-files.ts";
 import type { Progress } from "../progress.ts";
 import { TaskFailure } from "../task.ts";
+import { baseOf } from "./base.ts";
 import { signatureOf, statsOf } from "./files.ts";
-import { type Git, partingFrom, patiently } from "./git.ts";
+import { type Git, patiently } from "./git.ts";
 import { Overlay } from "./overlay.ts";
 import { stageSubmodules, updateSubmodules } from "./submodules.ts";
 
@@ -23,7 +25,7 @@ export type Resolver = (files: readonly string[]) => Promise<boolean>;
 
 /** The files of a merge that still have conflict marks. */
 export async function unresolvedIn(git: Git): Promise<string[]> {
-  const isMerging = await git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
+  const isMerging = await git.mergeHead();
   // `git add` ends a conflict, marks and all.
   const staged = isMerging ? await git.list("diff-index", "--cached", "--name-only", "-G^<<<<<<< ", "HEAD") : [];
   return [...new Set([...(await unmerged(git)), ...staged])].filter((file) => hasMarks(git, file));
@@ -47,6 +49,14 @@ export class Commits {
     return this.git.run(["rev-parse", "HEAD"]);
   }
 
+  treeOf(commit = "HEAD"): Promise<string> {
+    return this.git.run(["rev-parse", `${commit}^{tree}`]);
+  }
+
+  base(): Promise<string> {
+    return baseOf(this.git, this.target, this.progress.record);
+  }
+
   get overlay(): Overlay {
     return new Overlay(this.stoppable, this.progress.folder);
   }
@@ -55,72 +65,117 @@ export class Commits {
   async stage(): Promise<string> {
     const { overlay } = this;
     await patiently(() => overlay.addTheRest());
-    if (!overlay.isEmpty)
-      this.mixed = await patiently(async () => overlay.unstage(await partingFrom(this.git, this.target)));
+    if (!overlay.isEmpty) this.mixed = await patiently(async () => overlay.unstage(await this.base()));
     await stageSubmodules(this.git);
     return this.git.run(["write-tree"]);
   }
 
-  /** True when a hook changed something. */
-  async commit(message: string): Promise<boolean> {
-    const { git } = this;
-    const merging = await git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
-    const unresolved = await unresolvedIn(git);
+  /** Makes HEAD the candidate, and returns its tree. A hook may have changed that. */
+  async commit(message: string): Promise<string> {
+    const { git, progress } = this;
+    const [unresolved, merging] = [await unresolvedIn(git), await git.mergeHead()];
     if (unresolved.length > 0) throw this.conflict(unresolved, merging ?? this.target);
-    const committed = () => git.run(["rev-parse", "HEAD^{tree}"]);
-    if (!merging) await this.dropOverlayFromHistory();
+    const base = await this.base();
+    progress.save({ base });
     const staged = await this.stage();
-    if (staged === (await committed()) && !merging) return false;
-    // git takes a commit for empty when all that it changes is a submodule that it is set to ignore.
-    await patiently(() => this.stoppable.run(["commit", "--quiet", "--allow-empty", "--file=-"], message));
-    for (const path of this.mixed) say(`${path} is committed whole: a step changed the same lines as the setup.`);
-    if (staged === (await committed())) return false;
+    await this.returnToOwnBranch();
+    if (merging || !(await this.hasOwnLine(base, staged))) await this.moveHead(base);
+    if (staged !== (await this.treeOf())) {
+      // git takes a commit for empty when all that it changes is a submodule that it is set to ignore.
+      await patiently(() => this.stoppable.run(["commit", "--quiet", "--allow-empty", "--file=-"], message));
+      for (const path of this.mixed) say(`${path} is committed whole: a step changed the same lines as the setup.`);
+    }
     // A hook may have run `git add --all`.
-    if (!this.overlay.isEmpty && (await this.stage()) !== (await committed()))
+    const mayHoldOverlay = !this.overlay.isEmpty && staged !== (await this.treeOf());
+    if (mayHoldOverlay && (await this.stage()) !== (await this.treeOf()))
       await this.stoppable.run(["commit", "--quiet", "--amend", "--no-edit", "--no-verify", "--allow-empty"]);
-    return true;
+    progress.save({ offered: await this.head() });
+    return this.treeOf();
   }
 
-  /** A step's own commits are undone if they hold such files: a later commit would only hide a secret. Its work stays. */
-  async dropOverlayFromHistory(): Promise<void> {
+  /** Commits without hooks, and also a conflict that is open. */
+  async keepAsItIs(message: string): Promise<void> {
+    const [base, staged] = [await this.base(), await this.stage()];
+    await this.returnToOwnBranch();
+    if (!(await this.hasOwnLine(base, staged))) await this.moveHead(base);
+    await this.git.run(["commit", "--quiet", "--no-verify", "--allow-empty", `--message=${message}`]);
+  }
+
+  /** A step may have switched to a branch of the user's, which tea must not move. */
+  private async returnToOwnBranch(): Promise<void> {
+    const branch = `tea/${this.progress.key}`;
+    if (await this.git.isOn(branch)) return;
+    await patiently(() => this.git.run(["update-ref", `refs/heads/${branch}`, "HEAD"]));
+    await patiently(() => this.git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]));
+  }
+
+  /** Whether the commits since the base may stay. A later commit would only hide a secret, or what was rejected. */
+  private async hasOwnLine(base: string, staged: string): Promise<boolean> {
     const { git, overlay } = this;
-    if (overlay.isEmpty) return;
-    const options = ["--format=", "--name-only", "--no-renames", "--no-show-signature", "-c"];
-    const paths = await git.list("log", ...options, "HEAD", `^refs/heads/${this.target}`, "--");
-    if (paths.some((path) => overlay.touches(path)))
-      await git.run(["update-ref", "HEAD", await partingFrom(git, this.target)]);
+    const [head, { offered }] = [await this.head(), this.progress.record];
+    if (head === base) return true;
+    if (offered !== undefined && (offered !== head || staged !== (await this.treeOf()))) return false;
+    const all = await git.run(["rev-list", "HEAD", `^${base}`]);
+    const own = await git.run(["rev-list", "--no-merges", "HEAD", `^${base}`, `^refs/heads/${this.target}`]);
+    if (all !== own || !(await git.isAncestor(base, "HEAD"))) return false;
+    const options = ["--format=", "--name-only", "--no-renames", "--no-show-signature"];
+    const paths = overlay.isEmpty ? [] : await git.list("log", ...options, "HEAD", `^${base}`, "--");
+    return !paths.some((path) => overlay.touches(path));
   }
 
-  /** Merges in the worktree, where a conflict harms nobody. One that stays unresolved is undone, and thrown. */
-  async catchUp(tip: string, message: string, resolver?: Resolver): Promise<void> {
-    const { git, progress, overlay } = this;
-    const work = await this.head();
+  /** The index and the files stay. */
+  private async moveHead(commit: string): Promise<void> {
+    await this.git.run(["merge", "--quit"]);
+    await patiently(() => this.git.run(["update-ref", "HEAD", commit]));
+  }
+
+  /**
+   * Makes HEAD one commit on top of `onto` that adds the candidate's change, until `leaveTrial` or `adoptTrial`. It works
+   * in the worktree, where a conflict harms nobody. One that stays unresolved is undone, and thrown.
+   */
+  async tryOn(onto: string, message: string, resolver?: Resolver): Promise<void> {
+    const { git, progress } = this;
+    const [work, base] = [await this.head(), await this.base()];
+    const hasSeveral = Number(await git.run(["rev-list", "--count", work, `^${base}`])) > 1;
+    if (onto === base && !hasSeveral) return;
     progress.save({ beforeCatchUp: work });
     try {
-      await overlay.lift(tip);
-      const options = ["--no-ff", "--no-edit", "--no-squash", "--no-autostash", "--commit"];
-      await patiently(() => this.stoppable.run(["merge", ...options, "-m", message, tip])).catch(async (error) => {
-        const files = await unmerged(git);
-        if (files.length === 0) throw error;
-        if (!resolver || !(await this.resolve(files, tip, resolver))) throw this.conflict(files, tip);
-        await patiently(() => overlay.addTheRest());
-        await overlay.unstageAdded(tip);
-        await stageSubmodules(git);
-        await this.stoppable.run(["commit", "--quiet", "--allow-empty", "--file=-"], message);
-      });
+      // Else a person has taken something off the target, and the candidate's history would bring it back.
+      const hasBase = await git.isAncestor(base, onto);
+      const theirs = hasBase ? onto : await git.run(["commit-tree", "-p", base, "-m", this.target, `${onto}^{tree}`]);
+      if (onto !== base) await this.mergeFiles(theirs, onto, resolver);
+      const tree = await git.run(["write-tree"]);
+      const parents = ["-p", onto, ...(hasSeveral && hasBase ? ["-p", work] : [])];
+      // The hooks may have added to the candidate's message.
+      const own = hasSeveral ? message : await git.run(["log", "-1", "--no-show-signature", "--format=%B", work]);
+      const text = parents.length > 2 ? `Merge ${own}` : own;
+      const signed = (await git.ask("config", "--bool", "commit.gpgSign")) === "true" ? ["-S"] : [];
+      const isEmpty = tree === (await this.treeOf(onto));
+      await this.moveHead(
+        isEmpty ? onto : await this.stoppable.run(["commit-tree", ...signed, ...parents, tree], text),
+      );
       await updateSubmodules(this.stoppable);
-      await overlay.layAgain();
-      // The hooks may have added to the message.
-      await this.joinTo(tip, work, await git.run(["log", "-1", "--no-show-signature", "--format=%B"]));
+      if (onto !== base) await this.overlay.layAgain();
+      progress.save({ trial: { onto, tree } });
     } catch (error) {
-      await this.undoCatchUp();
+      await this.leaveTrial();
       throw error;
     }
-    // The target may have taken in some of the overlay, which must then not be taken out of it again.
-    const beforeSetup = overlay.isEmpty ? undefined : await this.head();
-    progress.save({ beforeCatchUp: undefined, beforeSetup });
-    if (beforeSetup) await overlay.learn(beforeSetup);
-    progress.save({ beforeSetup: undefined });
+  }
+
+  /** `theirs` has the files of `onto`, and descends from the base. */
+  private async mergeFiles(theirs: string, onto: string, resolver: Resolver | undefined): Promise<void> {
+    const { git, overlay } = this;
+    await overlay.lift(theirs);
+    const options = ["--no-ff", "--no-squash", "--no-autostash", "--no-commit", "--no-verify-signatures"];
+    await patiently(() => this.stoppable.run(["merge", ...options, theirs])).catch(async (error) => {
+      const files = await unmerged(git);
+      if (files.length === 0) throw error;
+      if (!resolver || !(await this.resolve(files, theirs, resolver))) throw this.conflict(files, onto);
+      await patiently(() => overlay.addTheRest());
+      await overlay.unstageAdded(theirs);
+      await stageSubmodules(git);
+    });
   }
 
   private async resolve(files: readonly string[], tip: string, resolver: Resolver): Promise<boolean> {
@@ -129,41 +184,50 @@ export class Commits {
     const before = new Map(files.map((file) => [file, signature(file)]));
     if (!(await resolver(files))) return false;
     // After `git merge --abort`, a merge commit would throw the target's changes away.
-    const merging = await git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
+    const merging = await git.mergeHead();
     if (merging !== tip && !(await git.isAncestor(tip, "HEAD"))) return false;
     // A deleted or binary file conflicts without marks.
     const isUntouched = (await unmerged(git)).some((file) => signature(file) === before.get(file));
     return !isUntouched && !files.some((file) => hasMarks(git, file));
   }
 
-  /** The files that half a merge left would otherwise be committed as the task's own work. */
-  async undoCatchUp(): Promise<void> {
+  /** The files of the trial become the task's own, so that a fix can be made on them. */
+  async adoptTrial(): Promise<void> {
+    const { trial } = this.progress.record;
+    if (!trial) return;
+    const { overlay } = this;
+    // The target may have taken in some of the overlay, which must then not be taken out of it again.
+    if (!overlay.isEmpty) await overlay.learn(trial.tree, { onlyKnown: true });
+    this.progress.save({ base: trial.onto, trial: undefined, beforeCatchUp: undefined });
+  }
+
+  /** The files that a trial or half a merge left would otherwise be committed as the task's own work. */
+  async leaveTrial(): Promise<void> {
     const { beforeCatchUp: work } = this.progress.record;
     if (!work) return;
-    const { git, overlay } = this;
-    // The index first: a hard reset deletes the overlay's files if a step has staged them.
-    await git.run(["reset", "--quiet", "--mixed", work]);
-    await git.run(["reset", "--quiet", "--hard", "--no-recurse-submodules", work]);
-    for (const path of await overlay.otherNewFiles())
-      if (!statsOf(join(git.directory, path))?.isDirectory()) rmSync(join(git.directory, path), { force: true });
-    await updateSubmodules(git);
-    await overlay.layAgain();
+    this.progress.save({ trial: undefined });
+    await this.resetTo(work);
     // What was protected during a conflict's resolution were the files of that merge.
     forgetGuarded(this.progress);
     this.progress.save({ beforeCatchUp: undefined, unchecked: undefined });
   }
 
-  /** After `git merge TARGET` by hand, a fast-forward would push the target's own commits off its first-parent line. */
-  async keepFirstParents(tip: string, message: string): Promise<void> {
-    const line = await this.git.run(["rev-list", "--first-parent", "--parents", "HEAD", `^${tip}`]);
-    if (line.split("\n").at(-1)?.split(" ")[1] !== tip) await this.joinTo(tip, await this.head(), message);
+  /** After a try that was killed. A person may have gone on from the files that it left. */
+  async settleTrial(): Promise<void> {
+    const { trial } = this.progress.record;
+    return trial && (await this.stage()) !== trial.tree ? this.adoptTrial() : this.leaveTrial();
   }
 
-  /** Commits the present tree with the target as its first parent, as if the merge had been made there. */
-  private async joinTo(tip: string, work: string, message: string): Promise<void> {
-    const signed = (await this.git.ask("config", "--bool", "commit.gpgSign")) === "true" ? ["-S"] : [];
-    const merge = await this.stoppable.run(["commit-tree", ...signed, "-p", tip, "-p", work, "HEAD^{tree}"], message);
-    await patiently(() => this.git.run(["reset", "--soft", merge]));
+  /** Drops all that is neither in this commit, nor ignored, nor the overlay's. */
+  async resetTo(commit: string): Promise<void> {
+    const { git, overlay } = this;
+    // The index first: a hard reset deletes the overlay's files if a step has staged them.
+    await patiently(() => git.run(["reset", "--quiet", "--mixed", commit]));
+    await patiently(() => git.run(["reset", "--quiet", "--hard", "--no-recurse-submodules", commit]));
+    for (const path of await overlay.otherNewFiles())
+      if (!statsOf(join(git.directory, path))?.isDirectory()) rmSync(join(git.directory, path), { force: true });
+    await updateSubmodules(git);
+    await overlay.layAgain();
   }
 
   private conflict(files: readonly string[], conflictsWith: string): TaskFailure {

@@ -1,7 +1,6 @@
 // Gives a merge conflict to the task's agent, before a person hears of it.
 import type { TaskContext } from "../healing.ts";
 import { Protection } from "../protection.ts";
-import { verify } from "../strategies.ts";
 import type { Worktree } from "./worktree.ts";
 
 const request = (target: string, files: readonly string[]) =>
@@ -13,11 +12,11 @@ const request = (target: string, files: readonly string[]) =>
       "Do not abort the merge. You need not commit.",
   ].join("\n\n");
 
-/** Throws the conflict if it stays. It holds no lock, since other tasks would wait for this agent. */
+/** Throws the conflict if it stays. It has no place in the queue, since other tasks would wait for this agent. */
 export async function resolveConflict(context: TaskContext, worktree: Worktree, message: string): Promise<void> {
   const tell = (files: readonly string[]) => context.steps.tell("resolve conflict", request(worktree.target, files));
   const resolver = async (files: readonly string[]) =>
     (await new Protection(context).during("resolve conflict", () => tell(files))) === 0;
-  await worktree.commits.catchUp(await worktree.tip(), message, resolver);
-  await verify(context);
+  await worktree.commits.tryOn(await worktree.tip(), message, resolver);
+  await worktree.commits.adoptTrial();
 }

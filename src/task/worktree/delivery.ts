@@ -12,7 +12,7 @@ import { thisTea } from "../../system/processes/this-tea.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { CheckoutBackup, type SavedPath } from "./checkout-backup.ts";
-import { Git, GitKilled } from "./git.ts";
+import { Git, GitKilled, patiently } from "./git.ts";
 import { removeLeftLocks } from "./left-locks.ts";
 
 /** Arguments: the note, tea's pid, and the command to run if tea dies while the note is there. */
@@ -56,8 +56,11 @@ export class Delivery {
     }, signal);
   }
 
-  /** Only within `exclusively`. git refuses where it would touch an uncommitted change. */
-  async fastForward(directory: string, move: Move): Promise<void> {
+  /**
+   * Only within `exclusively`. git refuses where it would touch an uncommitted change. False when a person has switched
+   * or moved the branch meanwhile: git would merge into whatever is checked out.
+   */
+  async fastForward(directory: string, move: Move): Promise<boolean> {
     const checkout = new Git(directory);
     rmSync(this.folder, { recursive: true, force: true });
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
@@ -65,6 +68,11 @@ export class Delivery {
     const note: Note = { ...move, checkout: relative(this.gitFolder, directory), saved };
     writeFileAtomic.sync(this.noteFile, JSON.stringify(note));
     await this.leaveWatcher();
+    const place = await checkout.run(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
+    if (place !== `${move.from}\nrefs/heads/${move.target}`) {
+      this.forget();
+      return false;
+    }
     try {
       const options = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
       await checkout.stoppedWith(move.tag).run(["merge", ...options, move.to]);
@@ -77,6 +85,11 @@ export class Delivery {
       }
     }
     this.forget();
+    if (await this.hasMoved(note)) return true;
+    // The switch came in the last moment.
+    const isAstray = !(await checkout.isOn(move.target)) && (await checkout.ask("rev-parse", "HEAD")) === move.to;
+    if (isAstray) await patiently(() => checkout.run(["reset", "--quiet", "--keep", "ORIG_HEAD"]));
+    return false;
   }
 
   /** It is neither a child nor tagged, so a stop that kills tea at once spares it. It ends with the merge. */

@@ -9,10 +9,12 @@ import {
   realpathSync,
   renameSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { unlessMissing } from "../../system/system-error.ts";
+import { type Git, patiently } from "./git.ts";
 
 /** The folder in which git keeps the worktree's index and HEAD, as the worktree has it. */
 export function recordsOf(worktree: string): string | undefined {
@@ -37,6 +39,17 @@ export function relink(worktree: string, gitFolder: string): boolean {
   return true;
 }
 
+export async function addWorktree(repository: Git, gitFolder: string, path: string, branch: string): Promise<void> {
+  // git-crypt looks for its key in the worktree's own records, and needs it for the very first checkout.
+  const keys = join(gitFolder, "git-crypt");
+  const options = existsSync(keys) ? ["--no-checkout"] : [];
+  await patiently(() => repository.run(["worktree", "add", "--quiet", ...options, path, branch]));
+  const records = options.length > 0 && recordsOf(path);
+  if (!records) return;
+  symlinkSync("../../git-crypt", join(records, "git-crypt"));
+  await repository.within(path).run(["checkout", "--quiet", "--force"]);
+}
+
 /** Follows no link. */
 function makeWritable(folder: string): void {
   chmodSync(folder, 0o700);
@@ -56,12 +69,15 @@ export function removeWorktree(worktree: string, gitFolder: string): void {
     renameSync(join(all, name), removed);
     rmSync(removed, { recursive: true });
   }
-  if (!isOurs) return;
+  if (isOurs) removeFolder(worktree);
+}
+
+export function removeFolder(folder: string): void {
   try {
-    rmSync(worktree, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   } catch {
     // Go's module cache, for one, is read-only.
-    makeWritable(worktree);
-    rmSync(worktree, { recursive: true, force: true });
+    makeWritable(folder);
+    rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -13,8 +13,8 @@ import { TaskFailure } from "../task.ts";
 const OLDEST = { major: 2, minor: 27 };
 const LOCK_PATIENCE_MS = 10_000;
 const LOCK_POLL_MS = 200;
-/** Only the name of the file is the same in every language. */
-const LOCK_FILE = /\b(?:index|HEAD|config|packed-refs|refs\/\S+)\.lock\b/;
+/** Only the name of the file is the same in every language. Of a reftable, git may not give that. */
+const LOCK_FILE = /\b(?:index|HEAD|config|packed-refs|refs\/\S+|tables\.list)\.lock\b|cannot lock references/;
 
 /** What git sets for a hook or an alias, and what else would point it at other files. Identity and settings stay. */
 export const REDIRECTS_GIT =
@@ -58,6 +58,10 @@ export class Git {
   /** For a command that runs the user's hooks or filters, which may take any time. */
   stoppedWith(tag: string): Git {
     return new Git(this.directory, { ...this.options, tag });
+  }
+
+  withSetting(setting: string): Git {
+    return new Git(this.directory, { ...this.options, settings: [...(this.options.settings ?? []), setting] });
   }
 
   within(directory: string): Git {
@@ -113,17 +117,21 @@ export class Git {
     return merged.length === 0 || merged.some((path) => changed.has(path));
   }
 
+  async isOn(branch: string): Promise<boolean> {
+    return (await this.ask("symbolic-ref", "--quiet", "HEAD")) === `refs/heads/${branch}`;
+  }
+
+  mergeHead(): Promise<string | undefined> {
+    return this.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
+  }
+
   /** The checkout or worktree that is on this branch. */
   async checkoutOf(branch: string): Promise<string | undefined> {
+    // The list names the git folder in place of a checkout that was made with --separate-git-dir.
+    if (await this.isOn(branch)) return this.directory;
     const blocks = (await this.run(["worktree", "list", "--porcelain"])).split("\n\n").map((each) => each.split("\n"));
     return blocks.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.slice("worktree ".length);
   }
-}
-
-/** The commit of the target that a worktree builds on. During a merge, its files have that one's changes already. */
-export async function partingFrom(git: Git, target: string): Promise<string> {
-  const merging = await git.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD");
-  return git.run(["merge-base", `refs/heads/${target}`, "HEAD", ...(merging ? [merging] : [])]);
 }
 
 const refuse = (problem: string, hint: string) => new TeaError(`A worktree needs ${problem}`, { hint });

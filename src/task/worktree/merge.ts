@@ -1,11 +1,13 @@
-// Brings a finished task's work back, one task at a time, and only as a tree that has passed its test.
+// Takes a task's candidate through its test, its approval and the queue. Only a tree that has passed its test is merged.
 
 import { oneLine, shorten } from "../../text/printable.ts";
 import { say } from "../announce.ts";
 import { heal, type TaskContext } from "../healing.ts";
+import { verify } from "../strategies.ts";
 import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
 import { resolveConflict } from "./conflict.ts";
 import { patiently } from "./git.ts";
+import { MergeQueue } from "./queue.ts";
 import { isApproved } from "./review.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -16,11 +18,11 @@ const MOST_CONFLICTS = 20;
 /** False when the target has moved on. */
 async function deliver({ task, steps, progress }: TaskContext, worktree: Worktree, from: string): Promise<boolean> {
   const to = await worktree.commits.head();
+  if ((await worktree.tip()) !== from) return false;
   progress.save({ merge: { from, to, work: workOf(task) } });
   await steps.checkStop();
   try {
-    await patiently(() => worktree.deliver(from, to), steps.signal);
-    return true;
+    return from === to || (await patiently(() => worktree.deliver(from, to), steps.signal));
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;
     if ((await worktree.tip()) !== from) return false;
@@ -28,28 +30,50 @@ async function deliver({ task, steps, progress }: TaskContext, worktree: Worktre
   }
 }
 
-/** False when the test fails on the merged tree. */
-async function tryMerge(context: TaskContext, worktree: Worktree, message: string): Promise<boolean> {
-  const { task, steps, progress } = context;
-  const { git, commits } = worktree;
-  // Other tasks wait for the lock, but a person may commit while the test runs.
-  for (let moves = 0; moves < MOST_MOVES; moves++) {
-    const tip = await worktree.tip();
-    if (await git.isAncestor("HEAD", tip)) {
-      const head = await commits.head();
-      progress.save({ merge: { from: head, to: head, work: workOf(task) } });
-      return true;
-    }
+const isConflict = (error: unknown) => error instanceof TaskFailure && error.details.conflictsWith !== undefined;
+
+/** False when the test fails on the merged tree, which the worktree then shows. Throws a conflict with the target. */
+async function goThrough(queue: MergeQueue, context: TaskContext, worktree: Worktree, message: string) {
+  const { steps } = context;
+  const { commits, repository } = worktree;
+  for (let moves = 0; moves < MOST_MOVES; await commits.leaveTrial()) {
+    await queue.join();
+    const ahead = await queue.commitAhead();
+    const onto = ahead ?? (await worktree.tip());
+    const isMerged = () => repository.isAncestor(onto, `refs/heads/${worktree.target}`);
+    // What goes wrong on top of another task counts only once that one has been merged. Nobody waits for that.
+    const standsToBlame = async () => {
+      queue.leave();
+      await queue.untilSettled(onto);
+      return isMerged();
+    };
     await steps.checkStop();
-    if (await git.isAncestor(tip, "HEAD")) {
-      await commits.keepFirstParents(tip, message);
-      if (await deliver(context, worktree, tip)) return true;
+    try {
+      await commits.tryOn(onto, message);
+    } catch (error) {
+      if (!isConflict(error) || (await standsToBlame())) throw error;
       continue;
     }
-    await commits.catchUp(tip, message);
-    if (task.test !== undefined && !(await steps.test("test the merged tree"))) return false;
+    queue.offer(await commits.head());
+    const test = (moot?: AbortSignal) => passes(context, worktree, "test the merged tree", moot);
+    const hasPassed = await (ahead ? queue.whileBehind(onto, isMerged, test) : test());
+    if (hasPassed === false && (await standsToBlame())) return false;
+    const isFirst = hasPassed && (await queue.becomesFirstBehind(onto));
+    if (isFirst && (await worktree.delivery.exclusively(() => deliver(context, worktree, onto), steps.signal)))
+      return true;
+    queue.offer(undefined);
+    if (ahead) say("What was ahead of it in the queue has changed.");
+    else moves++;
   }
   throw new TaskFailure(`${worktree.target} keeps moving`);
+}
+
+/** Whether the tree of HEAD passes. What the test itself writes is no part of that. */
+async function passes({ task, steps }: TaskContext, worktree: Worktree, step: string, moot?: AbortSignal) {
+  if (task.test === undefined || worktree.passed.has(await worktree.commits.treeOf())) return true;
+  const hasPassed = await steps.test(step, moot);
+  await worktree.commits.resetTo("HEAD");
+  return hasPassed;
 }
 
 /** Leaves the work on a branch that is named after its commit, so that no later try moves it. */
@@ -66,25 +90,28 @@ export async function mergeBack(context: TaskContext, worktree: Worktree): Promi
   const { task, steps } = context;
   const usual = shorten([oneLine(task.name), headlineOf(task)].filter(Boolean).join(": "), 72);
   const message = task.message?.trim() || usual;
-  const mergeMessage = `Merge ${message.split("\n", 1).join("")}`;
+  const queue = new MergeQueue(worktree.gitFolder, worktree.target, steps.signal);
   for (let conflicts = 0; ; ) {
     steps.enter("merge");
-    const wasRewritten = await worktree.commits.commit(message);
-    if (wasRewritten && task.test !== undefined && !(await steps.test("test what the hooks changed"))) {
+    await worktree.commits.commit(message);
+    // A hook, or the test itself, may have changed a file since the test began.
+    if (!(await passes(context, worktree, "test what was committed"))) {
       await heal(context);
       continue;
     }
+    if (!(await isApproved(context, worktree))) continue;
     if (task.merge === "never") return keepBranch(context, worktree);
-    if (task.merge === "ask" && !(await isApproved(context, worktree))) continue;
     if (steps.current !== "merge") steps.enter("merge");
     try {
-      if (await worktree.delivery.exclusively(() => tryMerge(context, worktree, mergeMessage), steps.signal)) break;
+      if (await goThrough(queue, context, worktree, message).finally(() => queue.leave())) break;
     } catch (error) {
-      const isConflict = error instanceof TaskFailure && error.details.conflictsWith !== undefined;
-      if (!isConflict || !canBeTold(task) || ++conflicts > MOST_CONFLICTS) throw error;
-      await resolveConflict(context, worktree, mergeMessage);
+      await worktree.commits.leaveTrial();
+      if (!isConflict(error) || !canBeTold(task) || ++conflicts > MOST_CONFLICTS) throw error;
+      await resolveConflict(context, worktree, message);
+      await verify(context);
       continue;
     }
+    await worktree.commits.adoptTrial();
     say(`The changes pass alone, but not together with what is on ${worktree.target} now.`);
     await heal(context);
   }

@@ -17,6 +17,15 @@ interface Listing {
 const withoutSlash = (path: string) => path.replace(/\/$/, "");
 const nulSeparated = (lines: readonly string[]) => lines.map((line) => `${line}\0`).join("");
 
+/** git passes over a file that is outside a sparse checkout, or is assumed unchanged. A test reads it all the same. */
+async function unhide(git: Git): Promise<void> {
+  const hidden = (await git.list("ls-files", "-v")).filter(
+    (line) => line.startsWith("h") || (/^s/i.test(line) && statsOf(join(git.directory, line.slice(2)))),
+  );
+  for (const flag of hidden.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : [])
+    await git.run(["update-index", flag, "-z", "--stdin"], nulSeparated(hidden.map((line) => line.slice(2))));
+}
+
 export class Overlay {
   private readonly folder: string;
   private readonly added: ReadonlySet<string>;
@@ -43,7 +52,7 @@ export class Overlay {
   }
 
   /** Takes all in which the files differ from `tree` for the overlay. Returns what git would have committed of it. */
-  async learn(tree: string): Promise<string[]> {
+  async learn(tree: string, { onlyKnown = false } = {}): Promise<string[]> {
     const { git, folder } = this;
     await git.run(["read-tree", "--reset", tree]);
     const options = [
@@ -55,7 +64,9 @@ export class Overlay {
     ];
     const lines = await git.list("status", ...options);
     const pathsWith = (state: RegExp) =>
-      lines.filter((line) => state.test(line)).map((line) => withoutSlash(line.slice(3)));
+      lines
+        .flatMap((line) => (state.test(line) ? withoutSlash(line.slice(3)) : []))
+        .filter((path) => !onlyKnown || this.touches(path));
     const paths = new Set(pathsWith(/^.[MDT]/));
     const edited = (await git.list("ls-files", "--stage")).flatMap((line) => {
       const [, entry = "", path = ""] = /^(\d+ \w+) \d\t(.*)$/s.exec(line) ?? [];
@@ -68,6 +79,10 @@ export class Overlay {
     const listing: Listing = { added: pathsWith(/^[?!]/), edited };
     writeFileAtomic.sync(makeRoom(folder, "listing.json"), JSON.stringify(listing));
     return [...paths, ...pathsWith(/^\?/)];
+  }
+
+  get addedPaths(): string[] {
+    return [...this.added];
   }
 
   hasAdded(path: string): boolean {
@@ -86,9 +101,11 @@ export class Overlay {
 
   /** `git add --all`, but it does not even read the overlay's files, which may be many. */
   async addTheRest(): Promise<void> {
-    await this.git.run(["add", this.isEmpty ? "--all" : "--update"]);
+    const git = this.git.withSetting("core.sparseCheckout=false");
+    await unhide(git);
+    await git.run(["add", this.isEmpty ? "--all" : "--update"]);
     if (this.isEmpty) return;
-    await this.git.run(
+    await git.run(
       ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
       nulSeparated(await this.otherNewFiles()),
     );

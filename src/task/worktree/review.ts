@@ -1,42 +1,73 @@
-// The gate of `merge=ask`. An approval is for the very files that were there when it was given.
-import { ask } from "../../mailbox/ask.ts";
-import { APPROVAL } from "../../mailbox/questions.ts";
-import { oneLine, shorten } from "../../text/printable.ts";
+// Whether a candidate may go on. An approval is for the very files that were there when it was given.
+
+import { writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { shellQuote } from "../../text/shell/words.ts";
 import { say } from "../announce.ts";
+import { askForApproval, checksTestChanges, titleOf } from "../approval.ts";
 import type { TaskContext } from "../healing.ts";
+import { type TestChange, testChangesBetween } from "../older-tests.ts";
 import { anotherRound, verify } from "../strategies.ts";
-import { canBeTold, headlineOf, TaskFailure } from "../task.ts";
+import { digest } from "../task.ts";
+import { makeRoom, signatureOf } from "./files.ts";
 import type { Worktree } from "./worktree.ts";
+
+async function passesWithout(changes: readonly TestChange[], { steps, progress }: TaskContext, worktree: Worktree) {
+  const { git, commits, path: root } = worktree;
+  const base = await commits.base();
+  progress.save({ beforeCatchUp: await commits.head() });
+  try {
+    for (const { path, isNew, content } of changes) {
+      if (content !== undefined) writeFileSync(makeRoom(root, path), content);
+      else if (isNew) makeRoom(root, path);
+      else await git.run(["restore", `--source=${base}`, "--ignore-skip-worktree-bits", "--", `:(literal)${path}`]);
+    }
+    return await steps.test("test with the older tests");
+  } finally {
+    await commits.leaveTrial();
+    // That failure is not the work's, so no fix is to see it.
+    progress.save({ failure: undefined });
+  }
+}
+
+/** The changed tests and settings, if the candidate passes only with them. `key` tells them from other such changes. */
+async function restsOn(context: TaskContext, worktree: Worktree): Promise<{ paths: string[]; key?: string }> {
+  const { task, progress, steps } = context;
+  if (task.test === undefined || !checksTestChanges(task)) return { paths: [] };
+  const prefix = relative(worktree.path, steps.directory);
+  const changes = await testChangesBetween(worktree.git, await worktree.base(), "HEAD", task.test, prefix);
+  const paths = changes.map(({ path }) => path);
+  const key = digest(paths.map((path) => [path, signatureOf(join(worktree.path, path))]));
+  const isClear = paths.length === 0 || key === progress.record.testChanges;
+  return isClear || (await passesWithout(changes, context, worktree)) ? { paths: [] } : { paths, key };
+}
 
 /** False when the files may have changed since they were committed, so that the merge begins again. */
 export async function isApproved(context: TaskContext, worktree: Worktree): Promise<boolean> {
-  const { task, progress, steps, askMode } = context;
-  const { objection, approved } = progress.record;
+  const { task, progress, steps } = context;
+  const { objection, approved, testChanges } = progress.record;
   if (objection !== undefined) {
     await anotherRound(context, objection);
     progress.save({ objection: undefined });
     return false;
   }
-  const shown = await worktree.commits.stage();
+  const shown = await worktree.commits.treeOf();
   if (shown === approved) return true;
+  const { paths, key = testChanges } = await restsOn(context, worktree);
+  if (task.merge !== "ask" && paths.length === 0) return true;
   steps.enter("review");
-  say(await worktree.git.run(["diff-tree", "--stat", "-M", await worktree.base(), shown]));
+  const base = await worktree.base();
+  say(await worktree.git.run(["diff-tree", "--stat", "-M", base, shown]));
   const where = steps.link
     ? `tea diff ${shellQuote(task.name)}`
-    : `git diff ${shellQuote(`${worktree.target}...${worktree.branch}`)}`;
-  const text = `Merge "${shorten(headlineOf(task) ?? oneLine(task.name), 60)}" into ${worktree.target}? See: ${where}`;
-  const { choice, wasAsked, note } = await ask(
-    { text, choices: APPROVAL, isGate: false },
-    { link: steps.link, mode: askMode, signal: steps.signal },
-  );
-  if (choice !== "approve") {
-    if (!note || !canBeTold(task))
-      throw new TaskFailure(wasAsked ? "Rejected" : "Rejected, with nobody to ask", { isFinal: true });
-    progress.save({ objection: note });
+    : `git diff ${base.slice(0, 12)} ${shellQuote(worktree.branch)}`;
+  const deed = task.merge === "never" ? `Accept ${titleOf(task)}` : `Merge ${titleOf(task)} into ${worktree.target}`;
+  const answer = await askForApproval(context, `${deed}? See: ${where}`, paths);
+  if (!answer.isApproved) {
+    progress.save({ objection: answer.note });
     return false;
   }
-  progress.save({ approved: await worktree.commits.stage() });
+  progress.save({ approved: await worktree.commits.stage(), testChanges: key });
   if (progress.record.approved === shown) return true;
   // The reviewer has edited something.
   await verify(context);

@@ -3,16 +3,22 @@
 import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
-import { isWithin } from "../../system/files/paths.ts";
+import { isWithin, realPath } from "../../system/files/paths.ts";
+import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
+import { stopTree } from "../../system/processes/process-tree.ts";
+import { gitOfTask } from "../changes.ts";
 import { forgetGuarded } from "../guarded-files.ts";
 import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
 import type { Progress } from "../progress.ts";
 import type { Task } from "../task.ts";
 import { Commits } from "./commits.ts";
 import { Delivery } from "./delivery.ts";
-import { recordsOf, relink, removeWorktree } from "./folder.ts";
-import { branchAt, Git, partingFrom, patiently } from "./git.ts";
+import { addWorktree, recordsOf, relink, removeWorktree } from "./folder.ts";
+import { branchAt, Git, patiently } from "./git.ts";
+import { IgnoredFiles } from "./ignored-files.ts";
+import { pythonPathFor, repointModules } from "./leads-back.ts";
+import { Overlay } from "./overlay.ts";
 import { variablesFor } from "./variables.ts";
 
 /** For a machine on which git has no identity. */
@@ -38,6 +44,10 @@ export class Worktree {
   readonly branch: string;
   readonly target: string;
   readonly delivery: Delivery;
+  readonly gitFolder: string;
+  /** The trees on which the test has passed in this try. */
+  readonly passed = new Set<string>();
+  readonly ignored = new IgnoredFiles(this);
   /** git cannot list worktrees while another git is adding one. */
   private readonly listLock: OwnerLock;
 
@@ -48,6 +58,7 @@ export class Worktree {
   ) {
     this.branch = `tea/${progress.key}`;
     this.target = origin.target;
+    this.gitFolder = origin.gitFolder;
     this.delivery = new Delivery(origin.gitFolder);
     this.listLock = new OwnerLock(join(origin.gitFolder, "tea/worktrees"));
   }
@@ -82,8 +93,20 @@ export class Worktree {
     return new Commits(this.git, this.target, this.progress, this.origin.tag);
   }
 
-  get variables(): Environment {
-    return variablesFor(this.path, this.repository.directory);
+  /** Its folder of hooks, from its top, where that is in the checkout. */
+  get hooksFolder(): string | undefined {
+    return this.origin.hooks && relative(this.repository.directory, this.origin.hooks);
+  }
+
+  /** Call it before each step, since a step may install something. Returns what to change in the environment. */
+  leadHere(directory: string): Environment {
+    const twins = { checkout: realPath(this.repository.directory), worktree: realPath(this.path) };
+    const own = [this.path, directory].map((folder) => join(folder, "node_modules"));
+    const laid = this.commits.overlay.addedPaths.filter((path) => basename(path) === "node_modules");
+    for (const folder of new Set([...own, ...laid.map((path) => join(this.path, path))])) repointModules(folder, twins);
+    const variables = variablesFor(this.path, this.repository.directory);
+    const PYTHONPATH = pythonPathFor(twins, relative(this.path, directory), { ...process.env, ...variables });
+    return { ...variables, ...(PYTHONPATH && { PYTHONPATH }) };
   }
 
   /** Returns the directory in it that matches the present one. */
@@ -91,6 +114,7 @@ export class Worktree {
     const { progress } = this;
     if (!progress.record.target || !this.isUsable()) {
       progress.save({ target: undefined, beforeCatchUp: undefined, beforeSetup: undefined, prepared: undefined });
+      progress.save({ trial: undefined });
       this.commits.overlay.forget();
       forgetGuarded(progress);
       await this.listLock.hold(() => this.create(), signal);
@@ -98,7 +122,9 @@ export class Worktree {
       progress.startOver();
       progress.save({ target: this.target });
     }
-    await this.commits.undoCatchUp();
+    this.ignored.putBack();
+    await this.commits.settleTrial();
+    progress.save({ base: await this.base() });
     linkFromSandbox(this.origin.home, "worktrees", progress.key, this.path);
     const directory = resolve(this.path, await new Git(process.cwd()).run(["rev-parse", "--show-prefix"]));
     mkdirSync(directory, { recursive: true });
@@ -115,26 +141,36 @@ export class Worktree {
     return this.repository.run(["rev-parse", `refs/heads/${this.target}`]);
   }
 
-  /** Where its work parts from the target's. */
   base(): Promise<string> {
-    return partingFrom(this.git, this.target);
+    return this.commits.base();
+  }
+
+  /** The tree that a commit would have now. The worktree's index stays as the steps have left it. */
+  async filesNow(): Promise<string> {
+    const git = await gitOfTask(this.path, this.progress, { isPatient: true });
+    const overlay = new Overlay(git, this.progress.folder);
+    await overlay.addTheRest();
+    if (!overlay.isEmpty) await overlay.unstage(await this.base());
+    return git.run(["write-tree"]);
   }
 
   async hasMoreThan(commit: string): Promise<boolean> {
     return this.isUsable() && (await this.git.changedPaths(commit, await this.commits.stage())).length > 0;
   }
 
-  /** Moves the target forward. Only within `delivery.exclusively`. */
-  async deliver(from: string, to: string): Promise<void> {
+  /** Moves the target forward. Only within `delivery.exclusively`. False when a person got in between. */
+  async deliver(from: string, to: string): Promise<boolean> {
     const { repository, target, path: source } = this;
     const checkout = await this.listLock.hold(() => repository.checkoutOf(target));
     if (checkout) return this.delivery.fastForward(checkout, { target, from, to, source, tag: this.origin.tag });
     const options = ["--no-tags", "--no-recurse-submodules"];
     await this.listLock.hold(() => repository.run(["fetch", ...options, ".", `${to}:refs/heads/${target}`]));
+    return true;
   }
 
-  remove(): Promise<void> {
-    return this.listLock.hold(async () => {
+  async remove(): Promise<void> {
+    await stopTree({ tag: this.progress.tag }, { seconds: CHILD_GRACE_SECONDS });
+    await this.listLock.hold(async () => {
       this.discardFiles();
       if (await this.hasBranch()) await patiently(() => this.repository.run(["branch", "-D", this.branch]));
     });
@@ -144,9 +180,8 @@ export class Worktree {
   async setAside(): Promise<string> {
     const name = `${this.branch}-set-aside-${Date.now()}`;
     if (this.isUsable()) {
-      await this.commits.dropOverlayFromHistory();
-      await this.commits.stage();
-      await this.git.run(["commit", "--quiet", "--no-verify", "--allow-empty", "--message=Set aside"]);
+      await this.commits.settleTrial();
+      await this.commits.keepAsItIs("Set aside");
       await this.git.run(["branch", name]);
     } else await this.repository.ask("branch", name, this.branch);
     await this.remove();
@@ -180,8 +215,11 @@ export class Worktree {
     if (earlier && basename(earlier).startsWith(progress.key)) removeWorktree(earlier, this.origin.gitFolder);
     progress.save({ worktree: newWorktreeFolder(repository.directory, progress.key) });
     // A branch that an earlier try left may hold commits.
-    const words = (await this.hasBranch()) ? [this.path, branch] : ["-b", branch, this.path, await this.tip()];
-    await repository.stoppedWith(this.origin.tag).run(["worktree", "add", "--quiet", ...words]);
+    if (!(await this.hasBranch())) {
+      progress.save({ base: await this.tip(), offered: undefined });
+      await patiently(() => repository.run(["branch", "--no-track", branch, progress.record.base ?? ""]));
+    }
+    await addWorktree(repository.stoppedWith(this.origin.tag), this.gitFolder, this.path, branch);
   }
 
   /** As husky has them. Without a copy, the commits that a step makes itself would pass no hook. */

@@ -27,7 +27,7 @@ for (const [how, more] of [
     assert.match(rig.read("../told"), /conflict[\s\S]*^- shared.txt$/m);
     assert.deepEqual(
       [rig.read("shared.txt"), rig.ran(), rig.git("log", "--first-parent", "--format=%s"), rig.git("ls-files")],
-      ["both\n", ["test mine", "test both"], "Merge task: Work\ntheirs\nWork", "other\nshared.txt"],
+      ["both\n", ["test mine", "test both"], "task: Work\ntheirs\nWork", "other\nshared.txt"],
     );
   });
 

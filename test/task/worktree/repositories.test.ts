@@ -19,11 +19,11 @@ test("tea debug names an open conflict, and one resolved by hand keeps the branc
   assert.match((await rig.sandboxed(task)).stderr, /conflict with main/);
   assert.equal((await rig.tea(["debug", "--debugger", "echo both > shared.txt; git commit -qam Both"])).code, 0);
   assert.equal((await rig.sandboxed(task)).code, 0);
-  assert.equal(rig.git("log", "--first-parent", "--format=%s"), "Merge task\nMeanwhile\nWork");
+  assert.equal(rig.git("log", "--first-parent", "--format=%s"), "task\nMeanwhile\nWork");
 });
 
 const skip = spawnSync("ssh-keygen", ["-?"]).error && "ssh-keygen is missing";
-test("a merge commit is signed, and has what a hook added to its message", { skip }, async (t) => {
+test("a commit on a branch that has moved is signed, and has what a hook added to its message", { skip }, async (t) => {
   const rig = new Project(t);
   spawnSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", rig.path("../key")]);
   const [major, minor] = rig.git("version").match(/\d+/g).map(Number);
@@ -33,7 +33,7 @@ test("a merge commit is signed, and has what a hook added to its message", { ski
   rig.git("config", "commit.gpgSign", "yes");
   rig.hook("commit-msg", 'printf "\\n\\nChecked: yes\\n" >> "$1"');
   assert.equal((await rig.sandboxed({ command: `touch new; ${MEANWHILE}` })).code, 0);
-  assert.match(rig.git("cat-file", "commit", "main"), /^gpgsig[\s\S]*^Merge task\n\nChecked: yes$/m);
+  assert.match(rig.git("cat-file", "commit", "main"), /^gpgsig[\s\S]*^task\n\nChecked: yes$/m);
 });
 
 test("hooks in an ignored folder judge tea's commits and a step's own", async (t) => {

@@ -1,0 +1,59 @@
+// All worktrees share one stash. A step that stashes nothing and then pops takes the user's own.
+
+import { say } from "../announce.ts";
+import type { Progress } from "../progress.ts";
+import { TaskFailure } from "../task.ts";
+import { type Git, patiently } from "./git.ts";
+import type { Worktree } from "./worktree.ts";
+
+/** Each is a commit and its message. Those that tasks made are left out. */
+async function entriesOf(git: Git): Promise<string[]> {
+  const lines = (await git.ask("stash", "list", "--no-show-signature", "--format=%H %gs"))?.split("\n") ?? [];
+  return lines.filter((line) => line !== "" && !/^\w+ (?:WIP on|On) tea\//.test(line));
+}
+
+export async function noteStash(worktree: Worktree, progress: Progress): Promise<void> {
+  const stash = await entriesOf(worktree.repository);
+  if (stash.length > 0 || progress.record.stash) progress.save({ stash });
+}
+
+/** Puts back what has gone from the stash since it was noted, and takes it out of the worktree. */
+export async function restoreStash(worktree: Worktree, progress: Progress): Promise<void> {
+  const { repository, git } = worktree;
+  const { stash = [] } = progress.record;
+  const present = stash.length > 0 ? await entriesOf(repository) : [];
+  const mixed: string[] = [];
+  for (const entry of stash.filter((each) => !present.includes(each)).reverse()) {
+    const [commit, message] = [entry.slice(0, entry.indexOf(" ")), entry.slice(entry.indexOf(" ") + 1)];
+    // A third parent has the untracked files.
+    const diffOf = (...words: string[]) => git.ask("diff-tree", "-r", "--no-commit-id", ...words);
+    const both = async (...format: string[]) =>
+      [await diffOf(...format, `${commit}^1`, commit), await diffOf(...format, "--root", `${commit}^3`)].filter(
+        Boolean,
+      );
+    const patch = `${(await both("-p", "--binary", "--unified=1")).join("\n\n")}\n\n`;
+    const unapply = (where: Git, ...more: string[]) =>
+      where.run(["apply", "--reverse", "--whitespace=nowarn", ...more], patch).then(
+        () => true,
+        () => false,
+      );
+    const paths = new Set((await both("--name-only", "-z")).flatMap((names) => names?.split("\0") ?? []));
+    const touched = (await git.changedPaths(await worktree.base(), await worktree.filesNow())).filter((path) =>
+      paths.has(path),
+    );
+    const wasHere = touched.length > 0 && (await unapply(git));
+    // Then it was the user who popped it.
+    if (!wasHere && (await unapply(repository, "--check"))) continue;
+    await patiently(() => repository.run(["stash", "store", "--quiet", "--message", message, commit]));
+    if (wasHere)
+      progress.tell(`A step took the user's stash "${message}". It has been put back, and is no part of the work.`);
+    else say(`The stash "${message}" went while a step ran, and has been put back. If you dropped it, drop it again.`);
+    if (!wasHere) mixed.push(...touched);
+  }
+  if (stash.length > 0) progress.save({ stash: undefined });
+  if (mixed.length > 0)
+    throw new TaskFailure(`Your stash may have been mixed into the work, in ${mixed.join(", ")}`, {
+      isFinal: true,
+      remedy: "Look at those files in its worktree, and then go on.",
+    });
+}
