@@ -57,6 +57,19 @@ export interface Receipt {
   /** With `merge=never`, the branch that has the work, and its commits. */
   readonly kept?: { readonly branch: string; readonly from: string; readonly to: string } | undefined;
   readonly outputs: string;
+  /** For each text that its merge changed and that may be a prompt, the digests before and after. */
+  readonly rewrote?: [string, string][] | undefined;
+}
+
+/** What a node that comes after a merge must find. */
+export interface BranchCheck {
+  readonly repository: string;
+  readonly branch: string;
+  readonly merges: readonly { readonly node: string; readonly from: string; readonly to: string }[];
+  /** The node is cut from the branch, so it does not matter what is checked out. */
+  readonly hasWorktree: boolean;
+  /** The repository is the run's own worktree. */
+  readonly isOwn: boolean;
 }
 
 /** Whether a task may go on from what its earlier tries have left. */
@@ -189,6 +202,9 @@ const MESSAGES = {
   /** A run that was started inside the attempt. Runs with the same key do the same work. */
   inner: { from: ["guest"], to: "guest", shape: json<InnerRun>(), isNumbered: true },
 
+  "branch-check.json": { from: ["controller"], to: "launched tea", shape: json<BranchCheck>() },
+  /** A person has let the node run without its ancestors' work. */
+  "off-branch": { from: ["launched tea", "guest"], to: "guest", shape: flag },
   receipt: { from: ["launched tea"], to: "controller", shape: json<Receipt>() },
 
   workplace: { from: ["launched tea", "guest"], to: "person", shape: json<Workplace>(), isNumbered: true },

@@ -67,6 +67,10 @@ export interface PlanDefaults {
   readonly schedule?: "phases" | "eager" | undefined;
   readonly on_failure?: "stop" | "continue" | "keep_going" | undefined;
   readonly input?: Readonly<Record<string, string>> | undefined;
+  /** The run's own branch, and what prepares its worktree and those of its tasks. */
+  readonly into?: string | undefined;
+  readonly setup?: string | undefined;
+  readonly copy?: string | undefined;
 }
 
 export interface Plan {

@@ -10,6 +10,8 @@ import { warnOfExpansion, warnOfNoEffect } from "./attributes/no-effect.ts";
 import { readPools } from "./attributes/pools.ts";
 import { withPromptFile } from "./attributes/prompt-file.ts";
 import { SettingsReader } from "./attributes/settings.ts";
+import type { Work } from "./attributes/table.ts";
+import { isTask } from "./attributes/task-settings.ts";
 import { warnOfUnknown } from "./attributes/unknown.ts";
 import type { DotGraph } from "./dot/graph.ts";
 import { attributeOf } from "./dot/graph.ts";
@@ -35,6 +37,8 @@ export interface ReadOptions {
   readonly directory?: string | undefined;
   /** Every node runs a workflow in place of its command. */
   readonly runsWorkflow?: boolean | undefined;
+  /** The run has a branch of its own, whatever the graph says. */
+  readonly into?: string | undefined;
   /** It is a part of another plan, which expands each `foreach` once the ids are whole. */
   readonly isInner?: boolean;
   /** The nodes that will not run, and so need no dotenv file. */
@@ -43,19 +47,32 @@ export interface ReadOptions {
 
 /** Never throws on bad input. There is a plan only when there are no errors. */
 export function readPlan(source: Source, options: ReadOptions): Reading {
+  const outermost: ForTasks = { into: options.into };
   const files: InnerFiles = new InnerFiles(source.name, (inner, setting) =>
-    readFile(inner, { ...options, ...setting, isInner: true }, files),
+    readFile(inner, { ...options, ...setting, isInner: true }, files, outermost),
   );
-  return readFile(source, options, files);
+  return readFile(source, options, files, outermost);
 }
 
-function readFile(source: Source, asked: ReadOptions, files: InnerFiles): Reading {
+type ForTasks = { -readonly [Name in "into" | "setup" | "copy"]?: string | undefined };
+
+/** On a run's own branch, a task's work would otherwise never be committed. */
+function withTaskDefaults(work: Work, { into, setup, copy }: ForTasks): Work {
+  const sandbox = work.sandbox ?? (into !== undefined && isTask(work) ? "worktree" : undefined);
+  return sandbox === "worktree" ? { ...(setup && { setup }), ...(copy && { copy }), ...work, sandbox } : work;
+}
+
+/** The outermost plan fills `outermost` in, for the plans inside it. */
+function readFile(source: Source, asked: ReadOptions, files: InnerFiles, outermost: ForTasks): Reading {
   const faults = new FaultList(source);
   const graph = readDot(faults);
   const defaults = graph && readDefaults(graph, faults);
   const options = { ...asked, input: { ...defaults?.input, ...asked.input } };
+  const { setup = outermost.setup, copy = outermost.copy } = defaults ?? {};
+  if (!asked.isInner) Object.assign(outermost, { into: asked.into ?? defaults?.into, setup, copy });
+  const forTasks = { into: outermost.into, setup, copy };
   const inner = graph && new InnerPlans(graph, options, files, faults);
-  const plan = graph && inner && { ...planOf(graph, options, inner, faults), ...(defaults && { defaults }) };
+  const plan = graph && inner && { ...planOf(graph, options, inner, faults, forTasks), ...(defaults && { defaults }) };
   const dotenvs = new Map(inner?.dotenvs);
   for (const node of graph?.nodes ?? []) {
     const written = attributeOf(node, "dotenv");
@@ -64,7 +81,7 @@ function readFile(source: Source, asked: ReadOptions, files: InnerFiles): Readin
   return { plan: faults.failed ? undefined : plan, dotenvs, ...faults.findings() };
 }
 
-function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults: FaultList): Plan {
+function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults: FaultList, forTasks: ForTasks): Plan {
   const settings = new SettingsReader(graph, faults);
   const markers = new Set(graph.nodes.filter((node) => isMarker(node, options.runsWorkflow)));
   if (options.runsWorkflow) warnOfBoxes(markers, faults);
@@ -91,7 +108,7 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     if (markers.has(node)) return { id, ...names, needs, marker: true };
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
-    const work = withPromptFile(node, names.label, given, options, faults);
+    const work = withTaskDefaults(withPromptFile(node, names.label, given, options, faults), forTasks);
     const placeholders =
       checks.get(work.foreach) ??
       new PlaceholderCheck(options.input, graph.nodes, faults, inner.owners, itemNamesIn(work.foreach));

@@ -86,7 +86,7 @@ export class GuardedFiles {
   /** From git's top. Without a worktree, a change to one of these may well be a person's, and only needs approval. */
   private get planFiles(): string[] {
     const { task, steps } = this.context;
-    const checkout = steps.worktree && realPath(steps.worktree.repository.directory);
+    const checkout = steps.worktree?.twins.checkout;
     const inside = (task.planFiles ?? []).map(realPath).filter((path) => checkout && isWithin(path, checkout));
     return inside.map((path) => relative(checkout ?? "", path));
   }

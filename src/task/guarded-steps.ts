@@ -6,7 +6,6 @@ import { GuardedFiles } from "./guarded-files.ts";
 import { Steps } from "./steps.ts";
 import { notingChanges } from "./unapproved.ts";
 import { noteStash, restoreStash } from "./worktree/stash.ts";
-import { variablesFor } from "./worktree/variables.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 export class GuardedSteps extends Steps {
@@ -17,10 +16,7 @@ export class GuardedSteps extends Steps {
     const { worktree, progress } = this;
     if (!worktree) return notingChanges(this, () => super.supervised(work));
     // The setup may be what mends an install that leads back to the checkout.
-    this.variables =
-      this.current === "setup"
-        ? variablesFor(worktree.path, worktree.repository.directory)
-        : worktree.leadHere(this.directory);
+    this.variables = this.current === "setup" ? worktree.searchPaths : worktree.leadHere(this.directory);
     await noteStash(worktree, progress);
     return super.supervised(work).finally(() => restoreStash(worktree, progress));
   }

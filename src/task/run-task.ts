@@ -19,7 +19,7 @@ import { Progress } from "./progress.ts";
 import { followStrategy } from "./strategies.ts";
 import { type Task, TaskFailure, workOf } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
-import { mergeBack } from "./worktree/merge.ts";
+import { mergeBack, textsRewritten } from "./worktree/merge.ts";
 import { prepare } from "./worktree/prepare.ts";
 import { restoreStash } from "./worktree/stash.ts";
 import { Worktree } from "./worktree/worktree.ts";
@@ -113,7 +113,9 @@ async function tryTask(context: TaskContext, restart: boolean | undefined): Prom
     }
     const receipt = earlier ?? (await carryOut(context, worktree, diff));
     await diff.keepResult(receipt, worktree);
-    await finish(context, receipt, worktree);
+    const rewrote =
+      worktree && receipt.merge && (await textsRewritten(worktree.repository, receipt.merge, task.prompt_file));
+    await finish(context, { ...receipt, rewrote }, worktree);
     return EXIT.success;
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;

@@ -25,6 +25,8 @@ export interface Task extends TaskSettings, TaskKeys {
   readonly receipt?: Receipt | undefined;
   /** By repository, the branch on which the run started. */
   readonly branches?: readonly (readonly [repository: string, branch: string])[] | undefined;
+  /** The worktree of the run's own branch, in which it then starts. */
+  readonly ownBranch?: string | undefined;
   /** By preset, until when other nodes have found it at its limit. */
   readonly limits?: Readonly<Record<string, string>> | undefined;
   /** What its node added to the environment, which `tea debug` adds again. */

@@ -38,6 +38,7 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
         ...event,
         basis: undefined,
         evidence: undefined,
+        rewrote: undefined,
         outputs: event.outputs && Object.fromEntries(event.outputs),
       };
     case "node_start":

@@ -1,11 +1,11 @@
 // tea clean
 
-import { type CleanOptions, clean as cleanRuns } from "../../run/control/clean.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { printLines } from "../../view/style.ts";
+import { type CleanOptions, clean as cleanRuns } from "../clean-runs.ts";
 
 export async function clean(flags: CleanOptions): Promise<number> {
   const { runs, tempFolders, windows, live, problems } = await cleanRuns(flags, contextOf());

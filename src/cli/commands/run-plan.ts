@@ -33,6 +33,8 @@ import { printWarnings } from "../arguments/warnings.ts";
 export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   force?: boolean;
   fresh?: boolean;
+  into?: string;
+  base?: string;
   workflow?: string;
   exec?: string[];
   failOnState?: ExitCondition[];
@@ -151,6 +153,7 @@ async function requestOf(
   const { plan, warnings } = await loadPlan(file, {
     input,
     directory,
+    into: flags.into,
     missingWork,
     runsWorkflow: workflow !== undefined,
     leftOut: (read) => select(read).deselected,
@@ -163,6 +166,8 @@ async function requestOf(
     input,
     planFile: file === STDIN ? undefined : resolve(file),
     deselected,
+    into: flags.into,
+    base: flags.base,
     options: {
       on_failure: onFailureOf(flags),
       schedule: flags.schedule,

@@ -1,4 +1,4 @@
-// tea task, the hidden `tea node-task` that a node's window runs, and the hidden `tea settle-merge`
+// tea task, the hidden `tea node-task` and `tea on-branch` that a node's window runs, and the hidden `tea settle-merge`
 
 import { readFileSync } from "node:fs";
 import type { AskMode } from "../../mailbox/ask.ts";
@@ -8,6 +8,7 @@ import { readPromptFile } from "../../plan/attributes/prompt-file.ts";
 import { FOR_PRESETS, presetFault, taskFault } from "../../plan/attributes/task-settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";
+import { checkBranch } from "../../task/worktree/branch-check.ts";
 import { Delivery } from "../../task/worktree/delivery.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { PRESETS, presetNamed } from "../../text/presets.ts";
@@ -59,6 +60,10 @@ export function nodeTask(file: string): Promise<number> {
   // The controller wrote it a moment ago, from a checked plan.
   const written: Task = JSON.parse(readFileSync(file, "utf8"));
   return runTask(written, { link: NodeLink.launchedWith(file), askMode: undefined, restart: false });
+}
+
+export function onBranch(file: string, moment: string): Promise<number> {
+  return checkBranch(JSON.parse(readFileSync(file, "utf8")), NodeLink.launchedWith(file), moment === "after");
 }
 
 export async function settleMerge(gitFolder: string): Promise<number> {

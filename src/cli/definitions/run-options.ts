@@ -96,6 +96,12 @@ const planOptions = [
   ...group("How it runs", [
     ...stopOptions(),
     option(
+      "--into <branch>",
+      "merge tasks into this branch, run all else in a worktree of it, and leave the checkout alone",
+      nonEmpty,
+    ),
+    option("--base <ref>", "where the run's own branch starts, if it is not there (default: HEAD)", nonEmpty),
+    option(
       "--timeout <duration>",
       "the time limit of each node without its own, in seconds or as 10m; 0 is none",
       duration,

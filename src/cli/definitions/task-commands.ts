@@ -16,6 +16,7 @@ export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
   "allow_empty",
   ...WORKTREE_SETTINGS,
   "protect",
+  "test_changes",
   "model",
   "agent_args",
   "permissions",
@@ -51,6 +52,13 @@ export const TASK_COMMANDS: readonly Definition[] = [
     hidden: true,
     examples: [],
     load: async () => (await import("../commands/task.ts")).nodeTask,
+  },
+  {
+    usage: "on-branch <file> <moment>",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("../commands/task.ts")).onBranch,
   },
   {
     usage: "settle-merge <folder>",

@@ -1,9 +1,9 @@
-// Reads the graph's `jobs`, `schedule`, `on_failure` and `defaults`: what a run takes where no flag says.
+// Reads the graph's attributes, such as `jobs` and `defaults`: what a run takes where no flag says.
 
 import { type DotGraph, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import type { PlanDefaults } from "../plan.ts";
-import { oneOf, type ValueType } from "./value-types.ts";
+import { globs, oneOf, text, type ValueType } from "./value-types.ts";
 import { assignmentsIn } from "./word-lists.ts";
 
 const jobs: ValueType<number> = {
@@ -44,6 +44,9 @@ export function readDefaults(graph: DotGraph, faults: FaultList): PlanDefaults |
     schedule: read("schedule", oneOf(["phases", "eager"])),
     on_failure: read("on_failure", oneOf(["stop", "continue", "keep_going"])),
     input: read("defaults", values),
+    into: read("into", text),
+    setup: read("setup", text),
+    copy: read("copy", globs),
   };
   return Object.values(defaults).some((each) => each !== undefined) ? defaults : undefined;
 }

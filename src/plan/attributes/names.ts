@@ -6,7 +6,16 @@ import { ATTRIBUTE_NAMES } from "./table.ts";
 
 export const NODE_ATTRIBUTES: ReadonlySet<string> = new Set([...ATTRIBUTE_NAMES, "label"]);
 
-export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set(["pools", "jobs", "schedule", "on_failure", "defaults"]);
+export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set([
+  "pools",
+  "jobs",
+  "schedule",
+  "on_failure",
+  "defaults",
+  "into",
+  "setup",
+  "copy",
+]);
 
 /** Likely slips that spelling alone would miss, or would take for another name. */
 const SHORT_FORMS = new Map([

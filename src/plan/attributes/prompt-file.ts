@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { digestOf } from "../../system/files/sealed-file.ts";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { attributeOf, type DotNode } from "../dot/graph.ts";
@@ -10,6 +11,7 @@ import { itemNamesIn } from "../foreach/axes.ts";
 import { usesNames } from "../foreach/instances.ts";
 import { MAX_PROMPT_BYTES } from "../limits.ts";
 import { fillPlaceholders } from "../placeholders/placeholders.ts";
+import type { PlanNode } from "../plan.ts";
 import type { ReadOptions } from "../read-plan.ts";
 import type { Work } from "./table.ts";
 
@@ -17,6 +19,21 @@ export function readPromptFile(path: string): string {
   const text = readSourceFile(path, MAX_PROMPT_BYTES).text.trimEnd();
   if (text === "") throw new TeaError(`${path} is empty`, { hint: "Write the task in it." });
   return text;
+}
+
+/** The same for a file's text in git, and for the prompt that is read from it. */
+export const promptDigest = (text: string) => digestOf(text.replace(/^\uFEFF|\r/g, "").trim());
+
+/**
+ * A story whose boxes its agent has ticked is the same story. `rewrites` has the digests of what tea's own merges have made
+ * of each text.
+ */
+export function withPromptAsBefore(node: PlanNode, before: Work | undefined, rewrites: ReadonlyMap<string, string>) {
+  if (node.marker || node.work.prompt_file === undefined || before?.prompt === undefined) return node;
+  const versions = new Set([promptDigest(before.prompt)]);
+  for (const version of versions) versions.add(rewrites.get(version) ?? version);
+  const isSame = versions.has(promptDigest(node.work.prompt ?? ""));
+  return isSame ? { ...node, work: { ...node.work, prompt: before.prompt } } : node;
 }
 
 /** It also gives `node` that attribute, so that placeholders are checked as in any prompt. */

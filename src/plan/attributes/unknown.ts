@@ -41,9 +41,10 @@ function isAtHome(owner: Owner, { name, value }: Attribute): boolean {
 }
 
 function misplaced(owner: Owner, { name, offset }: Attribute): Fault {
-  const hint = GRAPH_ATTRIBUTES.has(name)
-    ? `Write it on the graph.${owner === "node" && name === "pools" ? " Did you mean pool?" : ""}`
-    : `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
+  const hint =
+    GRAPH_ATTRIBUTES.has(name) && !NODE_ATTRIBUTES.has(name)
+      ? `Write it on the graph.${owner === "node" && name === "pools" ? " Did you mean pool?" : ""}`
+      : `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
   return { message: `${name} has no effect on ${owner === "edge" ? "an" : "a"} ${owner}`, offset, hint };
 }
 

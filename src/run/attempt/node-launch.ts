@@ -13,6 +13,8 @@ import { isTeardown } from "../../plan/teardowns.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
 import { thisTea } from "../../system/processes/this-tea.ts";
+import { branchCheckCommands } from "../../task/worktree/branch-check.ts";
+import { variablesOn } from "../../task/worktree/run-branch.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
@@ -29,12 +31,13 @@ import {
   requireLiveAttempt,
   unfinishedAttempts,
   wasHeldAtGate,
+  workFolderOf,
 } from "../model/state.ts";
 import { differing, variablesBasis } from "../results/basis.ts";
 import { goesOnFrom, hasLostItsGround, hasSameCondition } from "../results/carry-over.ts";
 import type { Checker } from "../results/checker.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { taskOf } from "./node-task.ts";
+import { branchCheckOf, taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
 
 export class NodeLaunches {
@@ -67,6 +70,7 @@ export class NodeLaunches {
     const secretsFile = added.length > 0 || kept ? temp.writeEnvironmentOf(window, environment) : undefined;
     const variables = {
       ...(state.options.ask === "never" && unattendedVariables(environment)),
+      ...(state.options.into && variablesOn(state.options.into, state.start.cwd, environment, node.job.work)),
       ...exportable(env),
       ...texts.variables,
       TEA_RUN_ID: attempt.runId,
@@ -132,7 +136,7 @@ export class NodeLaunches {
   }
 
   private cwdOf({ work }: Job): string {
-    return resolve(this.state.start.cwd, work.cwd ?? ".");
+    return resolve(workFolderOf(this.state), work.cwd ?? ".");
   }
 
   private stepsOf(
@@ -145,7 +149,9 @@ export class NodeLaunches {
     const { mailbox } = attempt;
     const { when, approve, tty, service, ready } = node.job.work;
     const wired = (command: string[]) => (tty === false ? withoutTerminal(command) : command);
-    const steps: Step[] = [];
+    const check = branchCheckOf(this.state, node, this.cwdOf(node.job), this.folder);
+    const { before, after } = check ? branchCheckCommands(check, mailbox) : {};
+    const steps: Step[] = before ? [{ kind: "run", command: before }] : [];
     if (when !== undefined) {
       const command = wired(texts.script("when", when));
       if (texts.fault) return [{ kind: "fail", message: texts.fault }];
@@ -159,9 +165,8 @@ export class NodeLaunches {
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
     if (texts.fault)
       return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
-    return command
-      ? [...steps, { kind: "run", command: this.placed(node.job, wired(command), attempt, added) }]
-      : steps;
+    if (command) steps.push({ kind: "run", command: this.placed(node.job, wired(command), attempt, added) });
+    return after && !service ? [...steps, { kind: "run", command: after }] : steps;
   }
 
   private placed(job: Job, command: string[], files: AttemptFiles, added: readonly string[]): readonly string[] {

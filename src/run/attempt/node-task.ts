@@ -1,32 +1,56 @@
-// What `tea task` is told in a node's window, and the branches that worktrees merge into.
+// What `tea task` is told in a node's window, and what a node that comes after a merge must find.
 
 import { resolve } from "node:path";
-import type { Receipt, TaskKeys } from "../../mailbox/messages.ts";
+import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings } from "../../plan/attributes/table.ts";
 import { variableSources } from "../../plan/dotenv.ts";
-import { innerFilesOf, jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
-import type { Environment } from "../../system/processes/environment.ts";
+import { ancestorsOf, dependentsOf, oncePerPlan, reachableFrom } from "../../plan/graph.ts";
+import { innerFilesOf, isOnlyAGate, jobsOf } from "../../plan/plan.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
+import { isWithin, realPath } from "../../system/files/paths.ts";
 import type { Task } from "../../task/task.ts";
-import { branchAt } from "../../task/worktree/git.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
-import type { RunOptions } from "../model/events.ts";
-import type { NodeState, RunState } from "../model/state.ts";
+import { type NodeState, type RunState, workFolderOf } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
 
-/** Throws when a node cannot have its worktree. */
-export async function branchesOf(
-  plan: Plan,
+const afterMerges = oncePerPlan((nodes) => {
+  const merging = jobsOf({ nodes }).filter(({ work }) => work.sandbox === "worktree" && work.merge !== "never");
+  return reachableFrom(
+    merging.map(({ id }) => id),
+    dependentsOf({ nodes }),
+  );
+});
+
+/** Undefined unless an ancestor has merged something into the repository in which the node works. */
+export function branchCheckOf(
+  state: RunState,
+  { job }: NodeState,
   cwd: string,
-  environment: Environment,
-  known: RunOptions["branches"] = [],
-): Promise<RunOptions["branches"]> {
-  const sandboxed = jobsOf(plan).filter(({ work }) => runsTask(work) && work.sandbox === "worktree");
-  const branches = new Map(known);
-  for (const folder of new Set(sandboxed.map(({ work }) => resolve(cwd, work.cwd ?? "."))))
-    branches.set(...(await branchAt(folder, known, environment)));
-  return branches.size > 0 ? [...branches] : undefined;
+  folder: RunFolder,
+): BranchCheck | undefined {
+  const { branches = [], into } = state.options;
+  if (branches.length === 0 || isTeardown(job) || isOnlyAGate(job.work) || !afterMerges(state.plan).has(job.id))
+    return undefined;
+  const repositoryOf = (path: string) =>
+    branches
+      .filter(([top]) => isWithin(realPath(path), top))
+      .sort()
+      .at(-1);
+  const [repository, branch = ""] = repositoryOf(cwd) ?? [];
+  const merges = [...ancestorsOf(state.plan, [job])].flatMap((node) => {
+    const { job: { work } = job, progress, attempts = [], result } = state.nodes.get(node) ?? {};
+    if (progress?.status !== "succeeded" || work.sandbox !== "worktree" || work.merge === "never") return [];
+    const merge = result?.evidence?.merge ?? folder.mailbox(attempts.at(-1)?.window ?? "").read("receipt")?.merge;
+    return merge && repositoryOf(resolve(workFolderOf(state), work.cwd ?? "."))?.[0] === repository
+      ? { ...merge, node }
+      : [];
+  });
+  const hasWorktree = job.work.sandbox === "worktree";
+  return repository && merges.length > 0
+    ? { repository, branch, merges, hasWorktree, isOwn: repository === into?.worktree }
+    : undefined;
 }
 
 /** A stop or a crash can come between the end of a task and its exit code. Without this, it would be merged twice. */
@@ -59,6 +83,7 @@ export function taskOf(
     mustChange: start.name !== undefined,
     receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
+    ownBranch: options.into?.worktree,
     planFiles: [start.plan_file, options.workflow?.file, ...innerFilesOf(plan)].flatMap((file) =>
       file ? resolve(start.cwd, file) : [],
     ),

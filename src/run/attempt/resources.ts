@@ -6,6 +6,7 @@ import { RunBudget } from "../../mailbox/run-budget.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { limitsScript } from "../../system/processes/inherited.ts";
+import { leaveBranch } from "../../task/worktree/run-branch.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
 import type { Pane } from "../../tmux/panes.ts";
@@ -105,6 +106,7 @@ export class RunResources {
     const attempts = [...this.state.nodes.values()].flatMap((node) => node.attempts);
     const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
     this.temp.remove();
+    await leaveBranch(this.state.options.into, this.environment);
     await this.launcher.close((pane) => !this.isOwnView(pane) && !kept.has(pane.window ?? ""));
     await this.session.disconnect();
   }

@@ -8,12 +8,13 @@ import type { Plan } from "../../plan/plan.ts";
 import { skippedIds } from "../../plan/selection.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
+import { branchesOf, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { type Diagnostic, TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import { requireTmux } from "../../tmux/server.ts";
-import { branchesOf } from "../attempt/node-task.ts";
 import { connect, type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stamped } from "../model/events.ts";
+import { inputOf } from "../model/lists.ts";
 import { applyMove, type Move, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { isDeselected, type RunState } from "../model/state.ts";
@@ -71,6 +72,7 @@ async function readAgain({ start, plan, options, nodes }: RunState, request: Res
   const read = await loadPlan(start.plan_file, {
     input,
     directory: start.cwd,
+    into: options.into?.branch,
     missingWork: "error",
     runsWorkflow: workflow !== undefined,
     // A clean-up may have removed the file of a node that has succeeded.
@@ -96,9 +98,9 @@ export async function retryNode(
   const refusal = refusalOf(state, { type: "retry", node });
   if (refusal) return refusal;
   const { plan, input, workflow } = await readAgain(state, request, context);
-  const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
+  const branches = await branchesOf({ plan, input }, state.start.cwd, context.environment, state.options);
   const { ask, ask_given } = state.options;
-  const options = { ...optionsOf({}, plan, input, state), ask, ask_given, workflow, branches };
+  const options = { ...optionsOf({}, plan, input, state), ask, ask_given, workflow, ...branches };
   requireExecutors(plan, options.executor, leftOutOf(state), context.environment);
   return sendRequest(folder, { type: "retry", node, plan: { ...plan, options } }, context, request);
 }
@@ -116,8 +118,8 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
   const { plan, input, workflow } = request.revised
     ? { ...request.revised, workflow: request.options?.workflow }
     : await readAgain(state, request, context);
-  const branches = await branchesOf(plan, state.start.cwd, context.environment, state.options.branches);
-  const options = { ...optionsOf(request, plan, input, state), workflow, branches };
+  const branches = await branchesOf({ plan, input }, state.start.cwd, context.environment, state.options);
+  const options = { ...optionsOf(request, plan, input, state), workflow, ...branches };
   const { from, skip, force } = request;
   const resumption = { plan, options, from, skip, isFresh: request.options?.fresh, moved, force };
   const { draft } = draftOf(state, resumption);
@@ -144,6 +146,13 @@ async function reopen(run: OpenRun, resumption: Reopening | undefined, context: 
     await folder.writing(() => enterLiveRun(folder, place, context, resumption.force));
     requireExecutors(resumption.plan, resumption.options.executor, leftOutOf(journal.state), environment);
     await resources.adoptJobs();
+    const { plan, options } = resumption;
+    await prepareBranch(
+      options.into,
+      { plan, input: inputOf(options) },
+      { run_id: folder.runId, ...place },
+      environment,
+    );
   }
   await requireTmux(environment);
   await connect(resources.session);

@@ -1,5 +1,6 @@
 // A resume, a retry and a skip are each `reconcile` with another wish. This asks it, and words its answer.
 
+import { withPromptAsBefore } from "../../plan/attributes/prompt-file.ts";
 import { idsNamed } from "../../plan/find-node.ts";
 import { nodesById } from "../../plan/graph.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -33,7 +34,9 @@ function revisionOf(state: RunState, plan: Plan, options: RunOptions): Revision 
         hint: "Put it back, run its teardown with tea cancel, or give that up with tea skip.",
       });
   }
-  return revision;
+  if (state.rewrites.size === 0) return revision;
+  const begun = (id: string) => state.nodes.get(id)?.attempts.at(-1)?.work;
+  return { ...revision, nodes: revision.nodes.map((node) => withPromptAsBefore(node, begun(node.id), state.rewrites)) };
 }
 
 export interface Resumption {

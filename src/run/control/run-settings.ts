@@ -6,7 +6,7 @@ import { formatJson, type Mapping, parseMapping } from "../../text/formats/exact
 import type { RunOptions } from "../model/events.ts";
 import { DEFAULT_OPTIONS, type RunState } from "../model/state.ts";
 
-type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "input" | "defaulted">;
+type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "into" | "input" | "defaulted">;
 
 const SET_BY_GRAPH = ["max_parallel", "schedule", "on_failure"] as const;
 

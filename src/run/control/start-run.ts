@@ -10,13 +10,14 @@ import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { type Environment, tempRootOf } from "../../system/processes/environment.ts";
 import { unlessMissing } from "../../system/system-error.ts";
+import { branchesOf, leaveBranch, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux, requireTmuxOnPath } from "../../tmux/server.ts";
 import { requireTempRoot, TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
-import { branchesOf } from "../attempt/node-task.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, stamped } from "../model/events.ts";
+import { inputOf } from "../model/lists.ts";
 import { DEFAULT_SESSION, initialState, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { nextSequence } from "../store/find-run.ts";
@@ -38,6 +39,9 @@ export interface StartRequest extends RunSettings {
   readonly planFile: string | undefined;
   readonly name?: string;
   readonly deselected?: string[];
+  /** A branch of the run's own, and where it starts. */
+  readonly into?: string | undefined;
+  readonly base?: string | undefined;
   readonly session?: string | undefined;
   readonly socketName?: string | undefined;
   readonly tempRoot?: string | undefined;
@@ -67,9 +71,10 @@ export async function startRun(request: StartRequest, context: Context): Promise
   ]);
   const earlier = await inner?.takeEarlier({ startsAnew: request.force });
   if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);
-  const options = { ...chosen, branches: await branchesOf(plan, directory, environment) };
-  requireExecutors(plan, options.executor, deselected, environment);
+  requireExecutors(plan, chosen.executor, deselected, environment);
   requireTmuxOnPath(environment);
+  const wish = { ...request, input: inputOf(chosen) };
+  const options = { ...chosen, ...(await branchesOf(wish, directory, environment)) };
   const runId = newRunId();
   const store = new RunStore(stateFolder);
   const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
@@ -81,7 +86,11 @@ export async function startRun(request: StartRequest, context: Context): Promise
       await folder.lock.take();
       await enterLiveRun(folder, { cwd: directory, plan_file: planFile, parent }, context, request.force);
     });
-    undo.push(() => forgetLiveRun(runId, context));
+    undo.push(
+      () => forgetLiveRun(runId, context),
+      () => leaveBranch(options.into, environment),
+    );
+    await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
 
     const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
     const session = sessionOf(runId, { name: request.socketName, environment }, sessionName);

@@ -56,6 +56,7 @@ const runOptions = z.object({
   only: z.optional(z.array(text)),
   /** By repository, the branch on which the run started. Worktrees merge into it. */
   branches: z.optional(pairs),
+  into: z.optional(z.object({ branch: text, worktree: text, directory: text })),
   executor: z._default(z.enum(EXECUTORS), "local"),
   max_parallel: number,
   /** Seconds; 0 is none. */
@@ -286,6 +287,8 @@ export const runEvent = z.discriminatedUnion("type", [
     success: z.boolean(),
     evidence: z.optional(evidence),
     allowed: optionalFlag,
+    /** From its task's receipt. */
+    rewrote: z.optional(pairs),
     outputs: z.optional(pairs),
   }),
   event("node_skipped", { node: text, skip_reason: z.enum(["upstream", "condition"]) }),

@@ -113,6 +113,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   const outcome = endAttempt(state, node, event);
   const { status, cause, skip_reason: reason = "upstream" } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
+  for (const pair of event.rewrote ?? []) state.rewrites.set(...pair);
   const progress: Progress =
     status === "skipped" ? { status, reason } : { ...outcome, status, isAllowed: event.allowed };
   // `allow_failure` allows a result. A node that was lost never gave one.

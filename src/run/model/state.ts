@@ -162,6 +162,8 @@ export interface RunState {
   /** The ids of the requests that have been recorded. */
   readonly requests: Set<string>;
   readonly slotNumbers: SlotNumbers;
+  /** What the run's own merges have made of each text, by their digests. */
+  readonly rewrites: Map<string, string>;
   isPaused: boolean;
   phase: number;
   cancelledBy: EventOf<"cancel">["by"] | undefined;
@@ -212,12 +214,17 @@ export function initialState(start: EventOf<"start">): RunState {
     windows: new Set(),
     requests: new Set(),
     slotNumbers: new Map(),
+    rewrites: new Map(),
     isPaused: false,
     phase: 0,
     cancelledBy: undefined,
     end: undefined,
   };
 }
+
+/** Where nodes work. */
+export const workFolderOf = ({ options, start }: Pick<RunState, "options" | "start">) =>
+  options.into?.directory ?? start.cwd;
 
 export function nodeOf(state: RunState, id: string): NodeState {
   const node = state.nodes.get(id);

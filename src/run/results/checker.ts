@@ -18,7 +18,7 @@ import { messageOf } from "../../text/diagnostic.ts";
 import { findWrapper } from "../../tmux/window/attempt-files.ts";
 import type { Basis, Evidence, NewEvent } from "../model/events.ts";
 import { runScope } from "../model/lists.ts";
-import { isDeselected, type NodeState, type RunState, requireLiveAttempt } from "../model/state.ts";
+import { isDeselected, type NodeState, type RunState, requireLiveAttempt, workFolderOf } from "../model/state.ts";
 import { soundStateOf } from "../store/journal-reader.ts";
 import { RunStore } from "../store/run-store.ts";
 import { OldRecords } from "../store/upgrade.ts";
@@ -93,11 +93,11 @@ export class Checker {
   }
 
   missingProduct(job: Job): string | undefined {
-    return missingProduct(job, this.state.start.cwd, this.scopeOf(job), this.surroundings.stateFolder);
+    return missingProduct(job, workFolderOf(this.state), this.scopeOf(job), this.surroundings.stateFolder);
   }
 
   idleSources(job: Job): string[] | undefined {
-    const { sources, folder } = globsOf(job, this.state.start.cwd, this.scopeOf(job));
+    const { sources, folder } = globsOf(job, workFolderOf(this.state), this.scopeOf(job));
     const idle = hasSources(job.work) ? idleGlobs(sources, folder, this.surroundings.stateFolder) : [];
     return idle.length > 0 ? idle : undefined;
   }
@@ -239,8 +239,8 @@ export class Checker {
   }
 
   private isMerged({ work }: Job, merge: NonNullable<Evidence["merge"]>): Promise<boolean> {
-    const { start, options } = this.state;
-    return holdsWork(resolve(start.cwd, work.cwd ?? "."), options.branches, merge, this.surroundings.environment);
+    const folder = resolve(workFolderOf(this.state), work.cwd ?? ".");
+    return holdsWork(folder, this.state.options.branches, merge, this.surroundings.environment);
   }
 
   /** A node outlives its controller, so the attempt itself is asked too. */
@@ -269,7 +269,7 @@ export class Checker {
   }
 
   private scan(job: Job, kind: "sources" | "generates", stop: AbortSignal | undefined, scans = this.scans) {
-    const { folder, [kind]: globs } = globsOf(job, this.state.start.cwd, this.scopeOf(job));
+    const { folder, [kind]: globs } = globsOf(job, workFolderOf(this.state), this.scopeOf(job));
     const key = JSON.stringify([folder, globs]);
     const scan =
       scans.get(key) ?? scanFiles(globs, folder, { ...this.surroundings, isReadOnly: this.isReadOnly, stop });

@@ -19,12 +19,12 @@ import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
 import { inputOf, membersOf, runScope, sharesList } from "../model/lists.ts";
 import { expandedPlan, hasLooseEnds } from "../model/plan-changes.ts";
-import { isFinal, type NodeState, type RunState } from "../model/state.ts";
+import { isFinal, type NodeState, type RunState, workFolderOf } from "../model/state.ts";
 import { basisOf } from "./basis.ts";
 
 function surroundingsOf({ start }: RunState, options: RunOptions): Surroundings {
   const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
-  return { input: inputOf(options), directory: start.cwd, planFolder };
+  return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder };
 }
 
 /** The list that has to be made before this node can start. */

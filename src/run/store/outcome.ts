@@ -16,6 +16,7 @@ import {
   requireLiveAttempt,
   sizeOfOutputs,
   workedMs,
+  workFolderOf,
 } from "../model/state.ts";
 
 /** Every process that opens the run holds them all in memory. */
@@ -95,7 +96,8 @@ export function completion(
   // An edit may have changed the node since.
   const job = { ...node.job, work: attempt.work };
   const { cwd, state_folder = `${cwd}/.tea` } = state.start;
-  const missing = judged.status === "succeeded" && missingProduct(job, cwd, runScope(state, job), state_folder);
+  const missing =
+    judged.status === "succeeded" && missingProduct(job, workFolderOf(state), runScope(state, job), state_folder);
   const { service, teardown } = job.work;
   const { outputs: written, ...result } = missing
     ? failure("products", `generates matches nothing: ${missing}`, 0)
@@ -109,7 +111,8 @@ export function completion(
   const handoff = result.error ? mailbox.read("handoff") : undefined;
   const leftover = result.error && mailbox.read("uncancelled");
   const error = leftover ? `${result.error}; ${leftover}` : result.error;
-  const unchanged = (!result.error && mailbox.read("receipt")?.isUnchanged) || undefined;
+  const { isUnchanged, rewrote } = mailbox.read("receipt") ?? {};
+  const unchanged = (!result.error && isUnchanged) || undefined;
   const ending = {
     node: node.job.id,
     ...result,
@@ -125,5 +128,5 @@ export function completion(
   if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;
   const allowed = (hasFailed && node.job.work.allow_failure) || undefined;
   const success = result.status === "succeeded";
-  return { type: "node_complete", ...ending, success, allowed, outputs } satisfies NewEvent;
+  return { type: "node_complete", ...ending, success, allowed, outputs, rewrote } satisfies NewEvent;
 }

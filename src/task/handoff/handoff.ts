@@ -88,7 +88,7 @@ export async function handOff(
   const { test, shell, agent, added, resume } = task;
   const place = worktree && {
     path: worktree.path,
-    checkout: relative(task.home, worktree.repository.directory),
+    checkout: relative(task.home, worktree.checkout),
     target: worktree.target,
     conflictsWith: why.details.conflictsWith,
   };

@@ -111,8 +111,11 @@ export class Git {
     const tip = `refs/heads/${branch}`;
     // Unlike a test of ancestry, this knows the commits again after a rebase.
     const missing = await this.ask("cherry", tip, to, from);
-    if (missing === undefined || /^\+/m.test(missing)) return false;
+    if (missing === undefined) return false;
     const merged = await this.changedPaths(from, to);
+    // An amend or a squash leaves the files, and no commit that git knows again.
+    const since = /^\+/m.test(missing) && new Set(await this.changedPaths(to, tip));
+    if (since) return merged.length > 0 && !merged.some((path) => since.has(path));
     const changed = new Set(await this.changedPaths(from, tip));
     return merged.length === 0 || merged.some((path) => changed.has(path));
   }

@@ -51,9 +51,10 @@ function packageFolders(environment: Environment, folders: readonly string[]): s
   );
 }
 
-/** `PYTHONPATH` comes before every editable install. Throws for one that it cannot stand in for. */
-export function pythonPathFor(twins: Twins, prefix: string, environment: Environment): string | undefined {
+/** `PYTHONPATH` comes before every editable install. `failure` is for one that it cannot stand in for. */
+export function pythonPathFor(twins: Twins, prefix: string, environment: Environment) {
   const found = new Set<string>();
+  let failure: TaskFailure | undefined;
   const folders = [twins.checkout, twins.worktree].flatMap((top) => [top, join(top, prefix)]);
   // An environment that the setup has made is the one that its steps mean.
   const own = packageFolders({}, folders.slice(2)).filter((each) => existsSync(each));
@@ -71,7 +72,7 @@ export function pythonPathFor(twins: Twins, prefix: string, environment: Environ
         const tail = `/${module.replaceAll(".", "/")}`;
         if (stem?.endsWith(tail)) found.add(stem.slice(0, -tail.length));
         else if (stem && (own.length === 0 || own.includes(folder)))
-          throw new TaskFailure(`Python would import ${module} from your checkout, and not from the worktree`, {
+          failure ??= new TaskFailure(`Python would import ${module} from your checkout, and not from the worktree`, {
             isFinal: true,
             more: `${join(folder, name)} leads there.`,
             remedy: 'Give it an install of its own: setup="python3 -m venv .venv && .venv/bin/pip install -e .".',
@@ -79,7 +80,8 @@ export function pythonPathFor(twins: Twins, prefix: string, environment: Environ
       }
     }
   found.delete("");
-  return found.size > 0 ? [environment.PYTHONPATH, ...found].filter(Boolean).join(":") : undefined;
+  const PYTHONPATH = found.size > 0 ? [environment.PYTHONPATH, ...found].filter(Boolean).join(":") : undefined;
+  return { PYTHONPATH, failure };
 }
 
 /** Points each package in it that is the checkout's own code at the worktree's. Packages, scopes and `.bin` are entries. */

@@ -1,17 +1,20 @@
 // Takes a task's candidate through its test, its approval and the queue. Only a tree that has passed its test is merged.
 
+import { extname } from "node:path";
+import { promptDigest } from "../../plan/attributes/prompt-file.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
 import { say } from "../announce.ts";
 import { heal, type TaskContext } from "../healing.ts";
 import { verify } from "../strategies.ts";
 import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
 import { resolveConflict } from "./conflict.ts";
-import { patiently } from "./git.ts";
+import { type Git, patiently } from "./git.ts";
 import { MergeQueue } from "./queue.ts";
 import { isApproved } from "./review.ts";
 import type { Worktree } from "./worktree.ts";
 
 const MOST_MOVES = 20;
+const MOST_TEXTS = 100;
 /** Each other task that merges first can bring a new one. */
 const MOST_CONFLICTS = 20;
 
@@ -74,6 +77,19 @@ async function passes({ task, steps }: TaskContext, worktree: Worktree, step: st
   const hasPassed = await steps.test(step, moot);
   await worktree.commits.resetTo("HEAD");
   return hasPassed;
+}
+
+/** `own` is the task's prompt file, whose kind others may be of too. */
+export async function textsRewritten(git: Git, { from, to }: { from: string; to: string }, own: string | undefined) {
+  const changed = await git.list("diff-tree", "-r", "--name-only", "--diff-filter=M", from, to);
+  const texts = changed.filter(
+    (path) => /\.(?:md|markdown|txt|rst)$/i.test(path) || (own && extname(path) === extname(own)),
+  );
+  const pairs: [string, string][] = [];
+  const digestAt = async (commit: string, path: string) =>
+    promptDigest((await git.ask("cat-file", "blob", `${commit}:${path}`)) ?? "");
+  for (const path of texts.slice(0, MOST_TEXTS)) pairs.push([await digestAt(from, path), await digestAt(to, path)]);
+  return pairs.length > 0 ? pairs : undefined;
 }
 
 /** Leaves the work on a branch that is named after its commit, so that no later try moves it. */

@@ -1,7 +1,7 @@
 // Makes a worktree ready for its first step, with `copy` and `setup`.
 
-import { cpSync, readlinkSync, symlinkSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { cpSync, existsSync, readlinkSync, symlinkSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../../system/files/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { globsIn, isExclusion, pathspecsOf } from "../../text/pathspecs.ts";
@@ -11,6 +11,7 @@ import type { TaskContext } from "../healing.ts";
 import { digest, TaskFailure } from "../task.ts";
 import { copyEntry, makeRoom, statsOf } from "./files.ts";
 import { Git } from "./git.ts";
+import type { Twins } from "./leads-back.ts";
 import type { Worktree } from "./worktree.ts";
 
 const TEAS_OWN = /(?:^|\/)\.(?:tea|sandbox)(?:\/|$)/;
@@ -26,10 +27,11 @@ function copyOne(checkout: string, worktree: string, name: string): void {
   else if (stats) copyEntry(from, worktree, name);
 }
 
-async function copyFiles(list: string, worktree: Worktree): Promise<void> {
+/** The globs start at `from`, in the checkout. */
+export async function copyFiles(list: string, from: string, { checkout, worktree }: Twins): Promise<void> {
   const globs = globsIn(list);
-  const here = new Git(process.cwd());
-  const tracked = new Set(await worktree.git.list("ls-files"));
+  const here = new Git(from);
+  const tracked = new Set(await new Git(worktree).list("ls-files"));
   for (const glob of globs.filter((each) => !isExclusion(each))) {
     const found = await here.list(
       "ls-files",
@@ -43,7 +45,7 @@ async function copyFiles(list: string, worktree: Worktree): Promise<void> {
       .filter((name) => !TEAS_OWN.test(name) && !tracked.has(name));
     if (names.length === 0) say(`Nothing to copy for ${glob}: the checkout has no such file outside git.`);
     try {
-      for (const name of names) copyOne(worktree.repository.directory, worktree.path, name);
+      for (const name of names) copyOne(checkout, worktree, name);
     } catch (error) {
       throw new TaskFailure(`Cannot copy ${glob} into the worktree: ${reasonOf(error)}`);
     }
@@ -63,8 +65,9 @@ export async function prepare({ task, progress, steps }: TaskContext, worktree: 
     if (isReady) return;
     progress.save({ beforeSetup: tree, prepared: undefined });
     steps.enter("setup");
-    if (copy !== undefined) await copyFiles(copy, worktree);
-    const env = { TEA_CHECKOUT: worktree.repository.directory };
+    const from = join(worktree.checkout, relative(worktree.path, steps.directory));
+    if (copy !== undefined && existsSync(from)) await copyFiles(copy, from, worktree.twins);
+    const env = { TEA_CHECKOUT: worktree.checkout };
     const code = setup === undefined ? 0 : await steps.run("setup", setup, task.shell, { env });
     if (code !== 0) throw new TaskFailure(`The step "setup" failed with exit code ${code}`);
     progress.save({ prepared: given, outputs: steps.outputs() });

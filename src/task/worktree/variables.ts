@@ -8,14 +8,14 @@ import { REDIRECTS_GIT } from "./git.ts";
 
 const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "RUBYLIB", "PERL5LIB"];
 
-/** What to change in tea's own environment. A folder that the worktree lacks, such as a virtual environment, stays. */
-export function variablesFor(worktree: string, checkout: string): Environment {
+/** What to change in the environment. A folder that the worktree lacks, such as a virtual environment, stays. */
+export function variablesFor(worktree: string, checkout: string, environment: Environment = process.env): Environment {
   const moved = (folder: string) => {
     const twin = join(worktree, relative(checkout, folder));
     return isAbsolute(folder) && isWithin(folder, checkout) && existsSync(twin) ? twin : folder;
   };
   return Object.fromEntries([
-    ...Object.keys(process.env).flatMap((name) => (REDIRECTS_GIT.test(name) ? [[name, undefined]] : [])),
-    ...SEARCH_PATHS.map((name) => [name, process.env[name]?.split(":").map(moved).join(":")]),
+    ...Object.keys(environment).flatMap((name) => (REDIRECTS_GIT.test(name) ? [[name, undefined]] : [])),
+    ...SEARCH_PATHS.map((name) => [name, environment[name]?.split(":").map(moved).join(":")]),
   ]);
 }

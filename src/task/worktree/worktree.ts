@@ -17,7 +17,7 @@ import { Delivery } from "./delivery.ts";
 import { addWorktree, recordsOf, relink, removeWorktree } from "./folder.ts";
 import { branchAt, Git, patiently } from "./git.ts";
 import { IgnoredFiles } from "./ignored-files.ts";
-import { pythonPathFor, repointModules } from "./leads-back.ts";
+import { pythonPathFor, repointModules, type Twins } from "./leads-back.ts";
 import { Overlay } from "./overlay.ts";
 import { variablesFor } from "./variables.ts";
 
@@ -31,6 +31,7 @@ const STAND_IN = {
 
 interface Origin {
   readonly home: string;
+  readonly checkout: string;
   readonly target: string;
   readonly gitFolder: string;
   readonly identity: Record<string, string>;
@@ -45,6 +46,8 @@ export class Worktree {
   readonly target: string;
   readonly delivery: Delivery;
   readonly gitFolder: string;
+  /** The top of the user's own. `repository` is the worktree of the run's branch instead, if it has one. */
+  readonly checkout: string;
   /** The trees on which the test has passed in this try. */
   readonly passed = new Set<string>();
   readonly ignored = new IgnoredFiles(this);
@@ -58,12 +61,13 @@ export class Worktree {
   ) {
     this.branch = `tea/${progress.key}`;
     this.target = origin.target;
+    this.checkout = origin.checkout;
     this.gitFolder = origin.gitFolder;
     this.delivery = new Delivery(origin.gitFolder);
     this.listLock = new OwnerLock(join(origin.gitFolder, "tea/worktrees"));
   }
 
-  static async of({ home, branches, receipt }: Task, progress: Progress, tag: string): Promise<Worktree> {
+  static async of({ home, branches, receipt, ownBranch }: Task, progress: Progress, tag: string): Promise<Worktree> {
     const here = new Git(process.cwd());
     const noted = progress.record.target ?? receipt?.merge?.target;
     const known = noted ? [[(await here.ask("rev-parse", "--show-toplevel")) ?? "", noted] as const] : branches;
@@ -71,9 +75,11 @@ export class Worktree {
     const repository = new Git(root);
     const gitFolder = resolve(root, await repository.run(["rev-parse", "--git-common-dir"]));
     const identity = (await here.ask("var", "GIT_COMMITTER_IDENT")) ? {} : STAND_IN;
+    const isOnOwnBranch = ownBranch !== undefined && root === ownBranch;
+    const checkout = isOnOwnBranch ? await new Git(home).run(["rev-parse", "--show-toplevel"]) : root;
     const hooksPath = await here.ask("config", "--path", "core.hooksPath");
-    const hooks = hooksPath && !isAbsolute(hooksPath) ? resolve(root, hooksPath) : undefined;
-    return new Worktree(repository, progress, { home, target, gitFolder, identity, hooks, tag });
+    const hooks = hooksPath && !isAbsolute(hooksPath) ? resolve(checkout, hooksPath) : undefined;
+    return new Worktree(repository, progress, { home, checkout, target, gitFolder, identity, hooks, tag });
   }
 
   get path(): string {
@@ -95,17 +101,30 @@ export class Worktree {
 
   /** Its folder of hooks, from its top, where that is in the checkout. */
   get hooksFolder(): string | undefined {
-    return this.origin.hooks && relative(this.repository.directory, this.origin.hooks);
+    return this.origin.hooks && relative(this.checkout, this.origin.hooks);
+  }
+
+  get twins(): Twins {
+    return { checkout: realPath(this.checkout), worktree: realPath(this.path) };
+  }
+
+  /** The inherited ones, with this worktree's folders in place of the checkout's. */
+  get searchPaths(): Environment {
+    return variablesFor(this.path, this.checkout);
   }
 
   /** Call it before each step, since a step may install something. Returns what to change in the environment. */
   leadHere(directory: string): Environment {
-    const twins = { checkout: realPath(this.repository.directory), worktree: realPath(this.path) };
+    const { twins } = this;
     const own = [this.path, directory].map((folder) => join(folder, "node_modules"));
     const laid = this.commits.overlay.addedPaths.filter((path) => basename(path) === "node_modules");
     for (const folder of new Set([...own, ...laid.map((path) => join(this.path, path))])) repointModules(folder, twins);
-    const variables = variablesFor(this.path, this.repository.directory);
-    const PYTHONPATH = pythonPathFor(twins, relative(this.path, directory), { ...process.env, ...variables });
+    const variables = this.searchPaths;
+    const { PYTHONPATH, failure } = pythonPathFor(twins, relative(this.path, directory), {
+      ...process.env,
+      ...variables,
+    });
+    if (failure) throw failure;
     return { ...variables, ...(PYTHONPATH && { PYTHONPATH }) };
   }
 
@@ -213,7 +232,7 @@ export class Worktree {
     // A try whose progress has been deleted left this one.
     const earlier = await repository.checkoutOf(branch);
     if (earlier && basename(earlier).startsWith(progress.key)) removeWorktree(earlier, this.origin.gitFolder);
-    progress.save({ worktree: newWorktreeFolder(repository.directory, progress.key) });
+    progress.save({ worktree: newWorktreeFolder(this.checkout, progress.key) });
     // A branch that an earlier try left may hold commits.
     if (!(await this.hasBranch())) {
       progress.save({ base: await this.tip(), offered: undefined });
@@ -225,7 +244,7 @@ export class Worktree {
   /** As husky has them. Without a copy, the commits that a step makes itself would pass no hook. */
   private async copyIgnoredHooks(): Promise<void> {
     const { hooks } = this.origin;
-    const root = this.repository.directory;
+    const root = this.checkout;
     if (!hooks || !existsSync(hooks) || !isWithin(hooks, root)) return;
     const name = relative(root, hooks);
     if (existsSync(join(this.path, name)) || name.startsWith(".git/")) return;

@@ -1,22 +1,22 @@
 // Removes old runs, and what runs left behind. A run with a controller or a live node is never touched.
 
 import { existsSync } from "node:fs";
-import { tempRootOf } from "../../system/processes/environment.ts";
-import { readProcesses } from "../../system/processes/process-table.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import { oneLine, someOf } from "../../text/printable.ts";
-import { closePanes, listPanes, type Pane } from "../../tmux/panes.ts";
-import { findOrphanedTempFolders, TempFolder } from "../../tmux/window/temp-folder.ts";
-import { commandFor } from "../model/commands.ts";
-import type { EventOf } from "../model/events.ts";
-import { owedTeardowns } from "../model/leases.ts";
-import { liveAttempts, type RunState } from "../model/state.ts";
-import type { Context } from "../store/context.ts";
-import { nearestStore } from "../store/find-run.ts";
-import { soundStateOf } from "../store/journal-reader.ts";
-import { type ListedRun, listRuns } from "../store/list-runs.ts";
-import type { RunFolder } from "../store/run-folder.ts";
-import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
+import { collectEnded, RunIsControlled, takeOver } from "../run/control/take-over.ts";
+import { commandFor } from "../run/model/commands.ts";
+import type { EventOf } from "../run/model/events.ts";
+import { owedTeardowns } from "../run/model/leases.ts";
+import { liveAttempts, type RunState } from "../run/model/state.ts";
+import type { Context } from "../run/store/context.ts";
+import { nearestStore } from "../run/store/find-run.ts";
+import { soundStateOf } from "../run/store/journal-reader.ts";
+import { type ListedRun, listRuns } from "../run/store/list-runs.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
+import { tempRootOf } from "../system/processes/environment.ts";
+import { readProcesses } from "../system/processes/process-table.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { oneLine, someOf } from "../text/printable.ts";
+import { closePanes, listPanes, type Pane } from "../tmux/panes.ts";
+import { findOrphanedTempFolders, TempFolder } from "../tmux/window/temp-folder.ts";
 
 export interface CleanOptions {
   /** Seconds. With `keep` too, a run must be beyond both. */
