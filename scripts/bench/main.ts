@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { Bench } from "./bench.ts";
 import { cluster } from "./cluster.ts";
+import { largeRepository, mergeQueue } from "./merges.ts";
 import { page } from "./page.ts";
 import { requirements } from "./requirements.ts";
 import { idle, nodes, scale } from "./running.ts";
@@ -20,6 +21,8 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   scale,
   idle,
   "up-to-date": upToDate,
+  "merge-queue": mergeQueue,
+  "large-repository": largeRepository,
   page,
   workflows,
   cluster,
