@@ -1,4 +1,5 @@
-// Keeps steps from changing, deleting or adding the files that `protect` names and, in a worktree, the run's plan.
+// Keeps steps from changing, deleting or adding files: those that `protect` names, the tests that `tdd` has written and,
+// in a worktree, the run's plan.
 
 import { readFileSync, rmSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
@@ -14,8 +15,9 @@ import { say } from "./announce.ts";
 import { gitOfTask, isBookkeeping, NOT_CODE } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
 import type { Progress } from "./progress.ts";
-import { TaskFailure } from "./task.ts";
+import { digest, TaskFailure } from "./task.ts";
 import { copyEntry, makeRoom, signatureOf } from "./worktree/files.ts";
+import { linesIn } from "./written-tests.ts";
 
 /** It is there from the start of a step until its changes have been checked. */
 const NOTE = "guarded.json";
@@ -25,9 +27,14 @@ interface Note {
   readonly protect: string;
   /** Each path, from git's top, with its signature, under which a copy of it is kept. */
   readonly files: readonly (readonly [string, string])[];
+  /** Those of them that only `tdd` protects. */
+  readonly tests?: readonly string[];
 }
 
-export const forgetGuarded = (progress: Progress) => rmSync(progress.path(NOTE), { force: true });
+export function forgetGuarded(progress: Progress): void {
+  rmSync(progress.path(NOTE), { force: true });
+  if (progress.record.unchecked !== undefined) progress.save({ unchecked: undefined });
+}
 
 export class GuardedFiles {
   constructor(private readonly context: Omit<TaskContext, "askMode">) {}
@@ -36,14 +43,21 @@ export class GuardedFiles {
   async during<T>(step: string, work: () => Promise<T>): Promise<T> {
     const { task, progress } = this.context;
     const { protect = "" } = task;
-    if (protect === "" && this.planFiles.length === 0) return work();
+    // The test itself, and the step that writes it, are not held to the tests.
+    const hasTests = step !== "test" && step !== "write test" && !!progress.record.protected?.length;
+    if (protect === "" && this.planFiles.length === 0 && !hasTests) return work();
     const { files, root } = await this.present(protect);
     const isIdle = protect !== "" && [...files.keys()].every((path) => this.planFiles.includes(path));
     if (isIdle && step === "implement") say(`No file matches protect yet: ${protect}`);
+    const tests = hasTests ? [...this.testsIn(root).keys()].filter((path) => !files.has(path)) : [];
+    for (const path of tests) {
+      const signature = signatureOf(join(root, path));
+      if (signature) files.set(path, signature);
+    }
     const copies = progress.path("guarded");
     for (const [path, signature] of files)
       if (signatureOf(join(copies, signature)) !== signature) copyEntry(join(root, path), copies, signature);
-    const note: Note = { step, protect, files: [...files] };
+    const note: Note = { step, protect, files: [...files], tests };
     writeFileAtomic.sync(progress.path(NOTE), JSON.stringify(note));
     try {
       return await work();
@@ -57,20 +71,27 @@ export class GuardedFiles {
   async check(): Promise<void> {
     const { task, progress } = this.context;
     const text = unlessMissing(() => readFileSync(progress.path(NOTE), "utf8"));
-    if (!text) return;
-    const { step, protect, files }: Note = JSON.parse(text);
-    if (protect !== (task.protect ?? "")) return forgetGuarded(progress);
+    const note: Note | undefined = await this.withOlderNote(text ? JSON.parse(text) : undefined);
+    if (!note) return;
+    const { step, protect, tests = [] } = note;
     const { files: now, root } = await this.present(protect);
-    const before = new Map(files);
-    const isOwn = task.sandbox === "worktree";
-    const changed = files.filter(([path, signature]) => signatureOf(join(root, path)) !== signature);
-    const mayAdd = step === "write test" || (step === "test" && !isOwn);
+    const isWaived = protect !== (task.protect ?? "");
+    const files = note.files.filter(([path]) => !isWaived || tests.includes(path) || this.planFiles.includes(path));
+    const [before, written, isOwn] = [new Map(files), this.testsIn(root), task.sandbox === "worktree"];
+    const copyOf = (signature: string) => join(progress.path("guarded"), signature);
+    const linesOf = (path: string) => (tests.includes(path) ? written.get(path) : undefined);
+    const changed = files.filter(([path, signature]) => {
+      if (signatureOf(join(root, path)) === signature) return false;
+      const [had, has] = linesOf(path) ? [linesIn(copyOf(signature)), linesIn(join(root, path))] : [];
+      return linesOf(path)?.some((line) => had?.has(line) && !has?.has(line)) ?? true;
+    });
+    const mayAdd = isWaived || step === "write test" || (step === "test" && !isOwn);
     const added = [...now.keys()].filter((path) => !before.has(path) && (!mayAdd || this.planFiles.includes(path)));
     const paths = [...changed.map(([path]) => path), ...added];
-    const problem = `The step "${step}" changed what is protected: ${shorten(paths.join(", "), 300)}`;
-    const copyOf = (signature: string) => join(progress.path("guarded"), signature);
-    // Without a worktree, the change may be somebody else's.
-    if (paths.length > 0 && !isOwn) {
+    const what = paths.every((path) => tests.includes(path)) ? "the test in" : "what is protected:";
+    const problem = `The step "${step}" changed ${what} ${shorten(paths.join(", "), 300)}`;
+    // Without a worktree, the change may be somebody else's. In a file that is only partly a test, there is other work.
+    if (paths.length > 0 && (!isOwn || paths.some(linesOf))) {
       const copies = changed.map(([path, signature]) => `${shellQuote(path)} was: ${shellQuote(copyOf(signature))}`);
       const more = [...copies, "Undo that and go on, or start the task over."].join("\n");
       throw new TaskFailure(problem, { isFinal: true, handsOff: true, more });
@@ -81,6 +102,29 @@ export class GuardedFiles {
     if (paths.length > 0) progress.tell(`${problem}. That has been undone.`);
     // Its verdict was on other files than these.
     if (step === "test" && changed.length > 0) throw new TaskFailure(problem, { isFinal: true });
+  }
+
+  /** Earlier releases noted the tests of `tdd` apart, with copies under the names of their paths. */
+  private async withOlderNote(note: Note | undefined): Promise<Note | undefined> {
+    const { task, progress, steps } = this.context;
+    const { unchecked: step, protected: written = [] } = progress.record;
+    if (step === undefined) return note;
+    const { protect = task.protect ?? "", files: others } = note ?? {};
+    const { root, files: now } = await this.present(protect);
+    const tests = written.flatMap(({ path }): [string, string][] => {
+      const copy = progress.path(`protected-${digest(path)}`);
+      const signature = signatureOf(copy);
+      if (signature) copyEntry(copy, progress.path("guarded"), signature);
+      return signature ? [[relative(root, resolve(realPath(steps.directory), path)), signature]] : [];
+    });
+    return { step, protect, files: [...new Map([...(others ?? now), ...tests])], tests: tests.map(([path]) => path) };
+  }
+
+  /** By their paths from `root`, with the lines that must stay where the rest may change. */
+  private testsIn(root: string): Map<string, readonly string[] | undefined> {
+    const { progress, steps } = this.context;
+    const from = realPath(steps.directory);
+    return new Map(progress.record.protected?.map(({ path, lines }) => [relative(root, resolve(from, path)), lines]));
   }
 
   /** From git's top. Without a worktree, a change to one of these may well be a person's, and only needs approval. */
@@ -94,7 +138,7 @@ export class GuardedFiles {
   /** The globs are read as those of `sources` are. Of what git ignores, only a file that is named in full counts. */
   private async matching(protect: string): Promise<{ root: string; paths: string[] }> {
     const { steps, progress } = this.context;
-    if (protect === "") return { root: steps.worktree?.path ?? steps.directory, paths: [] };
+    if (protect === "") return { root: realPath(steps.worktree?.path ?? steps.directory), paths: [] };
     const git = await gitOfTask(steps.directory, progress);
     const [root, directory] = [realPath(git.directory), realPath(steps.directory)];
     const known = new Set(await git.list("ls-files", "--cached", "--others", "--exclude-standard", ...NOT_CODE));

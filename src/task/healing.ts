@@ -2,9 +2,9 @@
 
 import type { AskMode } from "../mailbox/ask.ts";
 import { RETRY_OR_HANDOFF } from "../mailbox/questions.ts";
+import { GuardedFiles } from "./guarded-files.ts";
 import type { GuardedSteps } from "./guarded-steps.ts";
 import type { Progress } from "./progress.ts";
-import { Protection } from "./protection.ts";
 import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";
 
 export interface TaskContext {
@@ -26,7 +26,7 @@ async function tryFix(context: TaskContext): Promise<string | undefined> {
   progress.save({ fixes: [...fixes, fix] });
   steps.enter(`fix ${number}/${limit}`);
   const env = { TEA_FAILURE_LOG: fix.failureLog, TEA_FIX_ATTEMPT: String(number) };
-  await new Protection(context).during("fix", async () => {
+  await new GuardedFiles(context).during("fix", async () => {
     fix.exitCode = await steps.write("fix", { log: fix.analysis, env }).catch((error) => {
       // A bad key, a denial or a crash says nothing about the code, so it uses no fix up.
       if (!steps.signal.aborted) progress.save({ fixes });

@@ -39,7 +39,7 @@ const shape = z.object({
   beforeTest: z.optional(text),
   /** Files that no step may change, or of which only these `lines` must stay. */
   protected: z.optional(z.array(z.object({ path: text, lines: z.optional(z.array(text)) }))),
-  /** The step whose changes to those files have not been checked yet. */
+  /** Of earlier releases: the step whose changes to those files have not been checked yet. */
   unchecked: z.optional(text),
   /** The processes of a try that has not ended in good order. */
   running: z.optional(z.object({ tag: text, step: z.optional(z.object({ pid: z.number(), started: text })) })),

@@ -3,10 +3,11 @@
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { say } from "./announce.ts";
 import { askForApproval, titleOf } from "./approval.ts";
+import { GuardedFiles } from "./guarded-files.ts";
 import { heal, type TaskContext } from "./healing.ts";
-import { Protection } from "./protection.ts";
 import { digest, performerOf, TaskFailure } from "./task.ts";
 import { unapprovedChanges } from "./unapproved.ts";
+import { exceptOutputOf, learnTests } from "./written-tests.ts";
 
 /** A step whose command or prompt has changed since is done again. */
 async function writeOnce(context: TaskContext, step: "implement" | "write test"): Promise<void> {
@@ -30,14 +31,15 @@ async function writeOnce(context: TaskContext, step: "implement" | "write test")
     if (code !== 0) throw new TaskFailure(`The step "${step}" failed with exit code ${code}`);
   };
   const noteDone = () => progress.save({ done: { ...progress.record.done, [step]: given }, outputs: steps.outputs() });
-  const protection = new Protection(context);
-  if (step === "write test" && task.strategy === "tdd") await protection.learnFrom(write).then(noteDone);
-  else await protection.during(step, () => write().then(noteDone));
+  const guard = new GuardedFiles(context);
+  if (step === "write test" && task.strategy === "tdd")
+    await learnTests(steps, () => guard.during(step, write)).then(noteDone);
+  else await guard.during(step, () => write().then(noteDone));
 }
 
 async function seeItFail(context: TaskContext): Promise<void> {
   if (context.progress.record.hasImplemented) return;
-  if (!(await new Protection(context).exceptOutputOf(() => context.steps.test("see the test fail")))) return;
+  if (!(await exceptOutputOf(context.steps, () => context.steps.test("see the test fail")))) return;
   throw new TaskFailure("The new test already passes, so it does not test what is to be implemented");
 }
 
@@ -46,7 +48,7 @@ export async function verify(context: TaskContext): Promise<void> {
 }
 
 export async function anotherRound(context: TaskContext, note?: string): Promise<void> {
-  const code = await new Protection(context).during("message", () => context.steps.tell("message", note));
+  const code = await new GuardedFiles(context).during("message", () => context.steps.tell("message", note));
   if (code !== 0) throw new TaskFailure(`The step "message" failed with exit code ${code}`);
   await verify(context);
 }
@@ -68,7 +70,6 @@ async function isReviewed(context: TaskContext): Promise<boolean> {
 
 export async function followStrategy(context: TaskContext): Promise<void> {
   const { strategy, test } = context.task;
-  new Protection(context).check();
   if (strategy === "tdd") {
     await writeOnce(context, "write test");
     await seeItFail(context);

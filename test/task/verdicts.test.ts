@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sendSignal } from "../../src/system/processes/process-tree.ts";
-import { looksLikeTest } from "../../src/task/protection.ts";
+import { looksLikeTest } from "../../src/task/written-tests.ts";
 import { dot, Rig, until } from "../rig.ts";
 import { Project, step, taskWords } from "./project.ts";
 

@@ -209,7 +209,7 @@ export class Commits {
     await this.resetTo(work);
     // What was protected during a conflict's resolution were the files of that merge.
     forgetGuarded(this.progress);
-    this.progress.save({ beforeCatchUp: undefined, unchecked: undefined });
+    this.progress.save({ beforeCatchUp: undefined });
   }
 
   /** After a try that was killed. A person may have gone on from the files that it left. */

@@ -1,6 +1,7 @@
 // Gives a merge conflict to the task's agent, before a person hears of it.
+
+import { GuardedFiles } from "../guarded-files.ts";
 import type { TaskContext } from "../healing.ts";
-import { Protection } from "../protection.ts";
 import type { Worktree } from "./worktree.ts";
 
 const request = (target: string, files: readonly string[]) =>
@@ -16,7 +17,7 @@ const request = (target: string, files: readonly string[]) =>
 export async function resolveConflict(context: TaskContext, worktree: Worktree, message: string): Promise<void> {
   const tell = (files: readonly string[]) => context.steps.tell("resolve conflict", request(worktree.target, files));
   const resolver = async (files: readonly string[]) =>
-    (await new Protection(context).during("resolve conflict", () => tell(files))) === 0;
+    (await new GuardedFiles(context).during("resolve conflict", () => tell(files))) === 0;
   await worktree.commits.tryOn(await worktree.tip(), message, resolver);
   await worktree.commits.adoptTrial();
 }

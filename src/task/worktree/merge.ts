@@ -37,8 +37,13 @@ const isConflict = (error: unknown) => error instanceof TaskFailure && error.det
 
 /** False when the test fails on the merged tree, which the worktree then shows. Throws a conflict with the target. */
 async function goThrough(queue: MergeQueue, context: TaskContext, worktree: Worktree, message: string) {
-  const { steps } = context;
+  const { task, steps, progress } = context;
   const { commits, repository } = worktree;
+  const head = await commits.head();
+  if (head === progress.record.base) {
+    progress.save({ merge: { from: head, to: head, work: workOf(task) } });
+    return true;
+  }
   for (let moves = 0; moves < MOST_MOVES; await commits.leaveTrial()) {
     await queue.join();
     const ahead = await queue.commitAhead();

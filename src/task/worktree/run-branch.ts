@@ -71,6 +71,14 @@ async function createBranch(repository: Git, branch: string, base: string): Prom
   await patiently(() => repository.run(["branch", "--no-track", branch, commit]));
 }
 
+async function requireFree(repository: Git, branch: string, own?: string): Promise<void> {
+  const holder = await repository.checkoutOf(branch);
+  if (holder && holder !== own)
+    throw new TeaError(`The run's own branch ${branch} is checked out in ${holder}`, {
+      hint: "Switch to another branch there, or leave into out to merge into that checkout.",
+    });
+}
+
 /** `base` is undefined where the branch must be there. */
 async function openBranch(cwd: string, branch: string, base: string | undefined, environment: Environment) {
   const { repository, gitFolder, prefix } = await repositoryAt(cwd, environment);
@@ -88,14 +96,8 @@ async function openBranch(cwd: string, branch: string, base: string | undefined,
     let worktree = unlessMissing(() => readFileSync(record, "utf8"));
     const isWhole = worktree && existsSync(recordOf(gitFolder, branch, "whole")) && relink(worktree, gitFolder);
     if (worktree && !isWhole) removeWorktree(worktree, gitFolder);
-    const holder = await repository.checkoutOf(branch);
-    if (holder && holder !== worktree)
-      throw new TeaError(`The run's own branch ${branch} is checked out in ${holder}`, {
-        hint: "Switch to another branch there, or leave into out to merge into that checkout.",
-      });
-    if (worktree && isWhole)
-      await patiently(() => repository.within(worktree ?? "").run(["switch", "--quiet", branch]));
-    else {
+    if (!worktree || !isWhole) {
+      await requireFree(repository, branch);
       removeFolder(dirname(record));
       mkdirSync(dirname(record), { recursive: true });
       worktree = newWorktreeFolder(repository.directory, `into-${branch.replace(/\W+/g, "-").slice(0, 30)}`);
@@ -154,7 +156,7 @@ export function variablesOn(
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }
 
-/** With the graph's `copy` and `setup`. Once for each run, unless they did not finish or have been changed. */
+/** Checks it out, and runs the graph's `copy` and `setup`: once for each run, unless they did not finish or have been changed. */
 export async function prepareBranch(
   into: OwnBranch | undefined,
   { plan: { defaults }, input }: Wish,
@@ -163,7 +165,12 @@ export async function prepareBranch(
 ): Promise<void> {
   if (!into) return;
   const { copy, setup } = defaults ?? {};
-  const { gitFolder } = await repositoryAt(cwd, environment);
+  const { repository, gitFolder } = await repositoryAt(cwd, environment);
+  const take = async () => {
+    await requireFree(repository, into.branch, into.worktree);
+    await patiently(() => repository.within(into.worktree).run(["switch", "--quiet", into.branch]));
+  };
+  await new OwnerLock(join(gitFolder, "tea/worktrees")).hold(take).catch(asTeaError);
   const [record, given] = [recordOf(gitFolder, into.branch, "prepared"), digest(run_id, copy, setup)];
   if (unlessMissing(() => readFileSync(record, "utf8")) === given) return;
   const twins = { checkout: checkoutOf(into, cwd), worktree: into.worktree };

@@ -6,10 +6,11 @@ import { TaskFailure } from "../task.ts";
 import { type Git, patiently } from "./git.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** Each is a commit and its message. Those that tasks made are left out. */
+/** Each is a commit, when it was stored, and its message. Those that tasks made are left out. */
 async function entriesOf(git: Git): Promise<string[]> {
-  const lines = (await git.ask("stash", "list", "--no-show-signature", "--format=%H %gs"))?.split("\n") ?? [];
-  return lines.filter((line) => line !== "" && !/^\w+ (?:WIP on|On) tea\//.test(line));
+  const lines =
+    (await git.ask("stash", "list", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"))?.split("\n") ?? [];
+  return lines.filter((line) => line !== "" && !/^\w+ \S+ (?:WIP on|On) tea\//.test(line));
 }
 
 export async function noteStash(worktree: Worktree, progress: Progress): Promise<void> {
@@ -24,7 +25,9 @@ export async function restoreStash(worktree: Worktree, progress: Progress): Prom
   const present = stash.length > 0 ? await entriesOf(repository) : [];
   const mixed: string[] = [];
   for (const entry of stash.filter((each) => !present.includes(each)).reverse()) {
-    const [commit, message] = [entry.slice(0, entry.indexOf(" ")), entry.slice(entry.indexOf(" ") + 1)];
+    const [commit, message] = [entry.split(" ")[0] ?? "", entry.split(" ").slice(2).join(" ")];
+    // Another task may have missed it first.
+    const isBack = present.some((each) => each.startsWith(commit));
     // A third parent has the untracked files.
     const diffOf = (...words: string[]) => git.ask("diff-tree", "-r", "--no-commit-id", ...words);
     const both = async (...format: string[]) =>
@@ -44,10 +47,11 @@ export async function restoreStash(worktree: Worktree, progress: Progress): Prom
     const wasHere = touched.length > 0 && (await unapply(git));
     // Then it was the user who popped it.
     if (!wasHere && (await unapply(repository, "--check"))) continue;
-    await patiently(() => repository.run(["stash", "store", "--quiet", "--message", message, commit]));
+    if (!isBack) await patiently(() => repository.run(["stash", "store", "--quiet", "--message", message, commit]));
     if (wasHere)
       progress.tell(`A step took the user's stash "${message}". It has been put back, and is no part of the work.`);
-    else say(`The stash "${message}" went while a step ran, and has been put back. If you dropped it, drop it again.`);
+    else if (!isBack)
+      say(`The stash "${message}" went while a step ran, and has been put back. If you dropped it, drop it again.`);
     if (!wasHere) mixed.push(...touched);
   }
   if (stash.length > 0) progress.save({ stash: undefined });

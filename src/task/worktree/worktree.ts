@@ -133,7 +133,7 @@ export class Worktree {
     const { progress } = this;
     if (!progress.record.target || !this.isUsable()) {
       progress.save({ target: undefined, beforeCatchUp: undefined, beforeSetup: undefined, prepared: undefined });
-      progress.save({ trial: undefined });
+      progress.save({ base: progress.record.trial?.onto ?? progress.record.base, trial: undefined });
       this.commits.overlay.forget();
       forgetGuarded(progress);
       await this.listLock.hold(() => this.create(), signal);
