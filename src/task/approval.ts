@@ -31,6 +31,6 @@ export async function askForApproval({ task, steps, askMode }: TaskContext, text
   throw new TaskFailure(`The work rests on changes to ${files}, and nobody is there to approve them`, {
     isFinal: true,
     handsOff: true,
-    remedy: "Look at them, and go on with --ask wait to approve them. test_changes=allow lets an agent change tests.",
+    remedy: "Undo them, or go on with --ask wait to approve them. For tests, test_changes=allow does that too.",
   });
 }

@@ -16,6 +16,9 @@ const RECIPES = [
   [/\btask\b/, /^Taskfile\.ya?ml$/],
   [/\b[tn]ox\b/, /^(?:tox\.ini|noxfile\.py)$/],
 ] as const;
+const TEST_RECIPE = /^[\w -]*(?:test|check)[\w -]*:.*(?:\r?\n\t.*)+/gm;
+/** Such a test keeps all others from running. */
+const FOCUS = /\b(?:(?:it|test|describe|context|suite)\.only|fit|fdescribe)\(["'`]/;
 const PYTHON_SETTINGS = /^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/;
 const PYTEST_SECTION = /^\[(?:tool[.:])?pytest\b.*\n(?:(?!\[).*\n?)*/gm;
 const RUNNER_KEYS = ["scripts", "mocha", "jest", "ava", "tap", "jasmine", "nyc", "c8"];
@@ -54,14 +57,18 @@ export async function testChangesBetween(git: Git, from: string, to: string, tes
   const listed = await git.list("diff-tree", "-r", "--name-status", "--no-renames", from, to);
   const { scripts = {} } = objectIn(await read(from, posix.join(prefix, "package.json")));
   const ofPackage = Object.entries(Object(scripts)).filter(([name]) => /test/.test(name) || test.includes(name));
-  const commands = [test, ...ofPackage.map(([, text]) => String(text))].join("\n");
+  const makefile = /\bg?make\b/.test(test) ? await read(from, posix.join(prefix, "Makefile")) : undefined;
+  const recipes = makefile?.match(TEST_RECIPE)?.map((rule) => rule.replace(/^\S.*|^\t[@+-]*/gm, "")) ?? [];
+  const commands = [test, ...ofPackage.map(([, text]) => String(text)), ...recipes].join("\n");
   const named = new Set(scriptsIn(commands).map((word) => posix.join(prefix, word)));
   let hadTests: boolean | undefined;
   const changes: TestChange[] = [];
   for (let index = 0; index < listed.length; index += 2) {
     const [isNew, path = ""] = [listed[index] === "A", listed[index + 1]];
     const name = posix.basename(path);
-    const isSetting = SETTINGS.test(name) || RECIPES.some(([runner, file]) => runner.test(commands) && file.test(name));
+    const isRecipe = RECIPES.some(([runner, file]) => runner.test(commands) && file.test(name));
+    const isFocused = isNew && isTestFile(path) && FOCUS.test((await read(to, path)) ?? "");
+    const isSetting = SETTINGS.test(name) || isRecipe || isFocused;
     if (name === "package.json" && !isNew) {
       const [before, now] = [objectIn(await read(from, path)), objectIn(await read(to, path))];
       const content = JSON.stringify({ ...now, ...Object.fromEntries(RUNNER_KEYS.map((key) => [key, before[key]])) });
@@ -73,7 +80,7 @@ export async function testChangesBetween(git: Git, from: string, to: string, tes
       if (!isSetting && (await sectionIn(from)) === (await sectionIn(to))) continue;
       // In a project without tests, the first settings can silence none.
       hadTests ??= (await git.list("ls-tree", "-r", "--name-only", from)).some(isTestFile);
-      if (hadTests) changes.push({ path, isNew });
+      if (hadTests || (isRecipe && makefile !== undefined)) changes.push({ path, isNew });
     }
   }
   return changes;

@@ -1,6 +1,6 @@
 // Lists what a `foreach` node runs for: each combination of its values, files and outputs.
 
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { escapePath } from "tinyglobby";
 import { globFrom } from "../../system/files/glob.ts";
@@ -21,7 +21,13 @@ export interface Surroundings extends Scope {
   /** Where the run works. */
   readonly directory: string;
   readonly planFolder: string;
+  /** For a run on a branch of its own: its folder in the user's checkout, and when it began. */
+  readonly checkout?: { readonly directory: string; readonly since: number } | undefined;
 }
+
+/** Stories come from the checkout, where a person edits them, unless the run has written them in its worktree. */
+const isWrittenByRun = (path: string, { checkout }: Surroundings) =>
+  (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > (checkout?.since ?? 0);
 
 function filled(text: string, job: Job, scope: Scope): string {
   const { script, fault } = fillPlaceholders(text, scopeOf(job, scope), job);
@@ -54,18 +60,23 @@ function arrayIn(text: string): unknown[] | undefined {
 
 /** A glob that ends in a slash stands for folders. */
 function filesOf(globs: readonly string[], job: Job, around: Surroundings): string[] {
-  const folder = resolve(around.directory, listingFolder(job));
   const patterns = globs.map((glob) => glob.replace(PLACEHOLDER, (each) => escapePath(filled(each, job, around))));
   const wanted = patterns.filter((glob) => !isExclusion(glob));
-  const found = wanted.flatMap((glob) =>
-    globFrom(folder, [glob, ...patterns.filter(isExclusion)], {
-      absolute: glob.startsWith("/"),
-      expandDirectories: false,
-      onlyDirectories: glob.endsWith("/"),
-    })
-      .map((path) => path.replace(/\/$/, ""))
-      .sort(),
-  );
+  const listIn = (directory: string) =>
+    wanted.flatMap((glob) =>
+      globFrom(resolve(directory, listingFolder(job)), [glob, ...patterns.filter(isExclusion)], {
+        absolute: glob.startsWith("/"),
+        expandDirectories: false,
+        onlyDirectories: glob.endsWith("/"),
+      })
+        .map((path) => path.replace(/\/$/, ""))
+        .sort(),
+    );
+  const own = listIn(around.directory);
+  const isWritten = (path: string) => isWrittenByRun(resolve(around.directory, listingFolder(job), path), around);
+  const isBacklog = around.checkout && job.work.prompt_file !== undefined && !own.some(isWritten);
+  const inCheckout = isBacklog ? listIn(around.checkout.directory) : [];
+  const found = inCheckout.length > 0 ? inCheckout : own;
   if (found.length === 0 && !job.work.allow_empty)
     throw new TeaError(`${quoted(patterns.join(" "))} matches no file; allow_empty=true would allow that`);
   return found;
@@ -90,8 +101,15 @@ export function itemOf(values: Item["values"], job: Job, around: Surroundings): 
   if (file === undefined || !usesNames(file, itemNamesIn(foreach))) return { values };
   const name = filled(file.trim(), job, { input: { ...around.input, ...Object.fromEntries(values) } });
   const inFolder = resolve(around.directory, withValues(cwd, values), name);
-  const planFolder = job.origin ? resolve(around.directory, dirname(job.origin.file)) : around.planFolder;
-  return { values, prompt: readPromptFile([inFolder, resolve(planFolder, name)].find(existsSync) ?? inFolder) };
+  const planFolder = job.origin
+    ? resolve((around.checkout ?? around).directory, dirname(job.origin.file))
+    : around.planFolder;
+  const { checkout } = around;
+  const first =
+    checkout && !isWrittenByRun(inFolder, around)
+      ? resolve(checkout.directory, withValues(cwd, values), name)
+      : inFolder;
+  return { values, prompt: readPromptFile([first, inFolder, resolve(planFolder, name)].find(existsSync) ?? inFolder) };
 }
 
 /** `room` is how many nodes the plan can still take. It throws a `TeaError` that says why there is no list. */

@@ -90,7 +90,9 @@ export class NodeLaunches {
 
   /** Tells the tasks and the runs inside the attempt what they may go on from. */
   private carryOver(node: NodeState, mailbox: Mailbox): TaskKeys {
-    const [{ window }, before] = [requireLiveAttempt(node), node.attempts.at(-2)];
+    const { window } = requireLiveAttempt(node);
+    // An attempt whose controller died before it was prepared has no keys.
+    const before = node.attempts.slice(0, -1).findLast((each) => this.folder.mailbox(each.window).has("launch"));
     // Steps may be left of a node of the same name, which the plan has lost and gained again.
     if (!before) return { ...FIRST_KEYS, version: window };
     const hasProducts = (job: Job) => hasGenerates(job.work) && !this.checker.missingProduct(job);

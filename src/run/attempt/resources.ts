@@ -106,7 +106,7 @@ export class RunResources {
     const attempts = [...this.state.nodes.values()].flatMap((node) => node.attempts);
     const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
     this.temp.remove();
-    await leaveBranch(this.state.options.into, this.environment);
+    await leaveBranch(this.state.options.into, this.folder.runId, this.environment);
     await this.launcher.close((pane) => !this.isOwnView(pane) && !kept.has(pane.window ?? ""));
     await this.session.disconnect();
   }

@@ -88,7 +88,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
     });
     undo.push(
       () => forgetLiveRun(runId, context),
-      () => leaveBranch(options.into, environment),
+      () => leaveBranch(options.into, runId, environment),
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
 

@@ -24,7 +24,8 @@ import { basisOf } from "./basis.ts";
 
 function surroundingsOf({ start }: RunState, options: RunOptions): Surroundings {
   const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
-  return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder };
+  const checkout = options.into && { directory: start.cwd, since: Date.parse(start.timestamp) };
+  return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder, checkout };
 }
 
 /** The list that has to be made before this node can start. */

@@ -6,14 +6,17 @@ import type { Git } from "./git.ts";
 
 const linesOf = (text: string | undefined) => text?.split("\n").filter(Boolean) ?? [];
 
-/** The commits whose files a merge or a rebase has really brought in. */
+/** The commits whose files a merge, a rebase or a switch has really brought in. */
 async function takenIn(git: Git, base: string, target: string): Promise<string[]> {
   const merges = await git.ask("rev-list", "--merges", "--parents", "HEAD", `^${base}`, `^refs/heads/${target}`);
   const moves = await git.ask("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD");
   return [
     ...linesOf(await git.mergeHead()),
     ...linesOf(merges).flatMap((line) => line.split(" ").slice(1)),
-    ...linesOf(moves).flatMap((line) => /^(\w+) (?:rebase|pull)[^:]*\(start\)/.exec(line)?.[1] ?? []),
+    ...linesOf(moves).flatMap(
+      (line) =>
+        /^(\w+) (?:(?:rebase|pull)[^:]*\(start\)|checkout: |(?:merge|pull).*: Fast-forward)/.exec(line)?.[1] ?? [],
+    ),
   ];
 }
 

@@ -85,11 +85,29 @@ export class Delivery {
       }
     }
     this.forget();
-    if (await this.hasMoved(note)) return true;
-    // The switch came in the last moment.
-    const isAstray = !(await checkout.isOn(move.target)) && (await checkout.ask("rev-parse", "HEAD")) === move.to;
-    if (isAstray) await patiently(() => checkout.run(["reset", "--quiet", "--keep", "ORIG_HEAD"]));
-    return false;
+    return !(await this.takeBackIfAstray(note)) && this.hasMoved(note);
+  }
+
+  /** A switch or a reset may have come in the last moment. git has then moved another branch, or brought a commit back. */
+  private async takeBackIfAstray(note: Note): Promise<boolean> {
+    const checkout = this.checkoutOf(note);
+    const [head, branch] = (await checkout.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"))?.split("\n") ?? [];
+    if (head !== note.to) return false;
+    const moves = await checkout.ask(
+      "log",
+      "--walk-reflogs",
+      "--no-show-signature",
+      "-2",
+      "--format=%H %gs",
+      `${branch}`,
+    );
+    const [last = "", earlier = note.from] = moves?.split("\n") ?? [];
+    const [was = note.from] = earlier.split(" ");
+    // A branch that a person has made from the merge since is not tea's doing.
+    if (!last.includes(`merge ${note.to}`) || (was === note.from && branch === `refs/heads/${note.target}`))
+      return false;
+    await patiently(() => checkout.run(["reset", "--quiet", "--keep", was]));
+    return true;
   }
 
   /** It is neither a child nor tagged, so a stop that kills tea at once spares it. It ends with the merge. */

@@ -19,11 +19,12 @@ const nulSeparated = (lines: readonly string[]) => lines.map((line) => `${line}\
 
 /** git passes over a file that is outside a sparse checkout, or is assumed unchanged. A test reads it all the same. */
 async function unhide(git: Git): Promise<void> {
-  const hidden = (await git.list("ls-files", "-v")).filter(
-    (line) => line.startsWith("h") || (/^s/i.test(line) && statsOf(join(git.directory, line.slice(2)))),
-  );
-  for (const flag of hidden.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : [])
-    await git.run(["update-index", flag, "-z", "--stdin"], nulSeparated(hidden.map((line) => line.slice(2))));
+  const isThere = (line: string) => statsOf(join(git.directory, line.slice(line.indexOf("\t") + 1)));
+  const entries = await git.list("ls-files", "-v", "--stage");
+  const hidden = entries.filter((line) => line.startsWith("h") || (/^s/i.test(line) && isThere(line)));
+  // An entry that is written anew has no flags, and no times by which its file could pass for unchanged.
+  if (hidden.length > 0)
+    await git.run(["update-index", "-z", "--index-info"], nulSeparated(hidden.map((line) => line.slice(2))));
 }
 
 export class Overlay {

@@ -1,7 +1,7 @@
 // The branches that a run's tasks merge into. With `into`, that is a branch of the run's own, and the run works in a
 // worktree of it. The worktree outlasts the run, as what nodes have built in a checkout does.
 
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Work } from "../../plan/attributes/table.ts";
 import { bindPlaceholders, fillPlaceholders, type Input } from "../../plan/placeholders/placeholders.ts";
@@ -44,6 +44,8 @@ interface Wish {
   readonly base?: string | undefined;
 }
 
+/** A file of this name and a run's id says that the run needs the branch checked out. */
+const USER = "run-";
 const NO_NODE = { id: "", label: "" };
 
 /** For the controller, which has no task to fail. */
@@ -91,6 +93,8 @@ async function openBranch(cwd: string, branch: string, base: string | undefined,
           hint: "Bring it back, or start anew.",
         });
       await createBranch(repository, branch, base);
+      // What is in its worktree was made for an earlier branch of this name.
+      rmSync(recordOf(gitFolder, branch, "whole"), { force: true });
     }
     const record = recordOf(gitFolder, branch, "worktree");
     let worktree = unlessMissing(() => readFileSync(record, "utf8"));
@@ -169,10 +173,12 @@ export async function prepareBranch(
   const take = async () => {
     await requireFree(repository, into.branch, into.worktree);
     await patiently(() => repository.within(into.worktree).run(["switch", "--quiet", into.branch]));
+    replaceFile(recordOf(gitFolder, into.branch, `${USER}${run_id}`), "");
   };
   await new OwnerLock(join(gitFolder, "tea/worktrees")).hold(take).catch(asTeaError);
   const [record, given] = [recordOf(gitFolder, into.branch, "prepared"), digest(run_id, copy, setup)];
   if (unlessMissing(() => readFileSync(record, "utf8")) === given) return;
+  say(`The run works on the branch ${into.branch}, in ${into.worktree}`);
   const twins = { checkout: checkoutOf(into, cwd), worktree: into.worktree };
   const prepare = async () => {
     if (copy !== undefined) await copyFiles(copy, cwd, twins);
@@ -181,7 +187,6 @@ export async function prepareBranch(
     const moved = variablesFor(twins.worktree, twins.checkout, environment);
     const env = { ...environment, ...moved, ...variables, TEA_CHECKOUT: twins.checkout, TEA_BRANCH: into.branch };
     if (setup !== undefined) {
-      say(`Setting up ${into.worktree} for the branch ${into.branch}`);
       const child = { tag: `setup-${run_id}`, cwd: into.directory, env: { ...env, PWD: into.directory }, input: "" };
       const words = [...shellWords(undefined, environment), "-c", script];
       const ending = await runChild(words, { ...child, onOutput: (chunk) => process.stderr.write(chunk) });
@@ -197,7 +202,14 @@ export async function prepareBranch(
 }
 
 /** git lets only one worktree have a branch, and the user will want to switch to it. */
-export async function leaveBranch(into: OwnBranch | undefined, environment: Environment): Promise<void> {
-  if (into && existsSync(into.worktree))
-    await new Git(into.worktree, { environment }).ask("switch", "--quiet", "--detach");
+export async function leaveBranch(into: OwnBranch | undefined, runId: string, environment: Environment): Promise<void> {
+  const git = into && new Git(into.worktree, { environment });
+  const common = await git?.ask("rev-parse", "--git-common-dir");
+  if (!into || !git || !common) return;
+  const gitFolder = resolve(into.worktree, common);
+  await new OwnerLock(join(gitFolder, "tea/worktrees")).hold(async () => {
+    rmSync(recordOf(gitFolder, into.branch, `${USER}${runId}`), { force: true });
+    const names = unlessMissing(() => readdirSync(recordOf(gitFolder, into.branch, ""))) ?? [];
+    if (!names.some((name) => name.startsWith(USER))) await git.ask("switch", "--quiet", "--detach");
+  });
 }

@@ -24,7 +24,9 @@ export async function restoreStash(worktree: Worktree, progress: Progress): Prom
   const { stash = [] } = progress.record;
   const present = stash.length > 0 ? await entriesOf(repository) : [];
   const mixed: string[] = [];
-  for (const entry of stash.filter((each) => !present.includes(each)).reverse()) {
+  for (const entry of stash.filter((each, index) => index === 0 || !present.includes(each)).reverse()) {
+    // `git stash apply` takes the first, and leaves it there.
+    const isGone = !present.includes(entry);
     const [commit, message] = [entry.split(" ")[0] ?? "", entry.split(" ").slice(2).join(" ")];
     // Another task may have missed it first.
     const isBack = present.some((each) => each.startsWith(commit));
@@ -46,10 +48,12 @@ export async function restoreStash(worktree: Worktree, progress: Progress): Prom
     );
     const wasHere = touched.length > 0 && (await unapply(git));
     // Then it was the user who popped it.
-    if (!wasHere && (await unapply(repository, "--check"))) continue;
+    if (!wasHere && (!isGone || (await unapply(repository, "--check")))) continue;
     if (!isBack) await patiently(() => repository.run(["stash", "store", "--quiet", "--message", message, commit]));
     if (wasHere)
-      progress.tell(`A step took the user's stash "${message}". It has been put back, and is no part of the work.`);
+      progress.tell(
+        `A step took the user's stash "${message}". It is in the stash, and has been taken out of the work.`,
+      );
     else if (!isBack)
       say(`The stash "${message}" went while a step ran, and has been put back. If you dropped it, drop it again.`);
     if (!wasHere) mixed.push(...touched);

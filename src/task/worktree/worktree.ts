@@ -18,6 +18,7 @@ import { addWorktree, recordsOf, relink, removeWorktree } from "./folder.ts";
 import { branchAt, Git, patiently } from "./git.ts";
 import { IgnoredFiles } from "./ignored-files.ts";
 import { pythonPathFor, repointModules, type Twins } from "./leads-back.ts";
+import { makeWayFor } from "./make-way.ts";
 import { Overlay } from "./overlay.ts";
 import { variablesFor } from "./variables.ts";
 
@@ -32,6 +33,7 @@ const STAND_IN = {
 interface Origin {
   readonly home: string;
   readonly checkout: string;
+  readonly ownBranch: string | undefined;
   readonly target: string;
   readonly gitFolder: string;
   readonly identity: Record<string, string>;
@@ -79,7 +81,7 @@ export class Worktree {
     const checkout = isOnOwnBranch ? await new Git(home).run(["rev-parse", "--show-toplevel"]) : root;
     const hooksPath = await here.ask("config", "--path", "core.hooksPath");
     const hooks = hooksPath && !isAbsolute(hooksPath) ? resolve(checkout, hooksPath) : undefined;
-    return new Worktree(repository, progress, { home, checkout, target, gitFolder, identity, hooks, tag });
+    return new Worktree(repository, progress, { home, checkout, ownBranch, target, gitFolder, identity, hooks, tag });
   }
 
   get path(): string {
@@ -92,7 +94,9 @@ export class Worktree {
     const { identity, hooks } = this.origin;
     // Should the worktree be broken, git must not climb out of it and commit in a repository above.
     const env = { ...identity, GIT_CEILING_DIRECTORIES: dirname(this.path) };
-    return new Git(this.path, { env, settings: hooks && existsSync(hooks) ? [`core.hooksPath=${hooks}`] : [] });
+    // Else a merge or a reset would take away what a step has written outside a sparse checkout.
+    const settings = ["core.sparseCheckout=false", ...(hooks && existsSync(hooks) ? [`core.hooksPath=${hooks}`] : [])];
+    return new Git(this.path, { env, settings });
   }
 
   get commits(): Commits {
@@ -181,10 +185,15 @@ export class Worktree {
   async deliver(from: string, to: string): Promise<boolean> {
     const { repository, target, path: source } = this;
     const checkout = await this.listLock.hold(() => repository.checkoutOf(target));
+    if (checkout && checkout === this.origin.ownBranch) await makeWayFor(new Git(checkout), from, to);
     if (checkout) return this.delivery.fastForward(checkout, { target, from, to, source, tag: this.origin.tag });
-    const options = ["--no-tags", "--no-recurse-submodules"];
-    await this.listLock.hold(() => repository.run(["fetch", ...options, ".", `${to}:refs/heads/${target}`]));
-    return true;
+    const ref = `refs/heads/${target}`;
+    return this.listLock.hold(async () => {
+      // It refuses a branch that is being rebased. It cannot be told which commit the branch must still be at, though.
+      await repository.run(["fetch", "--dry-run", "--no-tags", "--no-recurse-submodules", ".", `${to}:${ref}`]);
+      await repository.run(["update-ref", "-m", "tea: merge", ref, to, from]);
+      return true;
+    });
   }
 
   async remove(): Promise<void> {

@@ -85,9 +85,11 @@ test("a merge never overwrites an uncommitted change, and goes to the branch on 
   const { code, nodes } = await rig.startWithResult(["resume"]).done;
   assert.deepEqual(
     [code, rig.read("shared.txt"), rig.git("show", "main:shared.txt"), rig.ran()],
-    [0, "mine\n", "theirs", ["implement"]],
+    [1, "mine\n", "theirs", ["implement"]],
   );
-  assert.equal(rig.log(nodes.b), "value\n");
+  assert.match(nodes.b.error, /is on the branch other, and the run's work is on main/);
+  rig.git("switch", "-qf", "main");
+  assert.equal(rig.log((await rig.startWithResult(["resume"]).done).nodes.b), "value\n");
 });
 
 test("a merge that is repeated after a crash changes nothing", async (t) => {
