@@ -66,7 +66,8 @@ export class CheckoutBackup {
   }
 
   /** Undoes only what git did. What somebody has edited since stays as it is. */
-  async restore(saved: readonly SavedPath[]): Promise<void> {
+  async restore(all: readonly SavedPath[], spared?: ReadonlySet<string>): Promise<void> {
+    const saved = all.filter(({ path }) => !spared?.has(path));
     const root = this.checkout.directory;
     for (const each of saved) {
       const stats = fileAt(join(root, each.path));
@@ -74,8 +75,9 @@ export class CheckoutBackup {
       rmSync(join(root, each.path));
       removeEmptyFolders(root, each.path);
     }
-    for (const [number, { path, stamp }] of saved.entries())
-      if (stamp && !statsOf(join(root, path))) copy(join(this.copies, String(number)), join(root, path));
+    for (const [number, { path, stamp }] of all.entries())
+      if (stamp && !spared?.has(path) && !statsOf(join(root, path)))
+        copy(join(this.copies, String(number)), join(root, path));
     const now = entries(await this.checkout.list("ls-files", "--stage"));
     const lines = saved
       .filter(({ path, before, after }) => before !== after && now.get(path) === after)

@@ -133,17 +133,18 @@ export class Delivery {
     await stopTree({ tag: note.tag, root: git?.pid }, { seconds: CHILD_GRACE_SECONDS });
     const head = await this.checkoutOf(note).ask("rev-parse", "HEAD");
     if (head === note.from || head === note.to) await this.removeLeftLocks(note);
-    // Either the merge is whole, or somebody has gone on from what it left.
-    if (head !== note.from) return this.forget();
-    await this.undo(note);
+    if (!head || (await this.takeBackIfAstray(note)) || (await this.hasMoved(note))) return this.forget();
+    // What somebody has committed since is theirs.
+    const taken = new Set(await this.checkoutOf(note).changedPaths(note.from, head));
+    await this.undo(note, taken);
   }
 
   private removeLeftLocks(note: Note): Promise<void> {
     return removeLeftLocks(this.checkoutOf(note), note, statSync(this.noteFile).mtimeMs);
   }
 
-  private async undo(note: Note): Promise<void> {
-    await new CheckoutBackup(this.checkoutOf(note), note.source, this.folder).restore(note.saved);
+  private async undo(note: Note, spared?: ReadonlySet<string>): Promise<void> {
+    await new CheckoutBackup(this.checkoutOf(note), note.source, this.folder).restore(note.saved, spared);
     this.forget();
   }
 
