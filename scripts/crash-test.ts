@@ -3,11 +3,14 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { Rig } from "../test/rig.ts";
 import { crashRun } from "../test/run/control/crash/crash-run.ts";
+import { mergesRun } from "../test/run/control/crash/merges-run.ts";
 import { seriesRun } from "../test/run/control/crash/series-run.ts";
 
 const SIZE = 13;
 const ROUNDS = 100;
 const SERIES_ROUNDS = 150;
+const MERGES_SIZE = 7;
+const MERGES_ROUNDS = 30;
 const MOST_FAILURES = 20;
 const PROGRESS_MS = 15_000;
 
@@ -21,7 +24,7 @@ const command = new Command("npm run crash-test --")
   .argument("[first-seed]", "the seed of the first plan", wholeNumber, 101)
   .option("--seed <n>", "run only this seed's plan, once for each job", wholeNumber)
   .option("--jobs <n>", "plans at once", wholeNumber, 1)
-  .addOption(new Option("--only <kind>", "run only the seeds of one kind").choices(["crash", "series"]))
+  .addOption(new Option("--only <kind>", "run only the seeds of one kind").choices(["crash", "merges", "series"]))
   .option("--keep-going", "go on after a plan that fails")
   .parse();
 const [wanted, firstSeed] = command.processedArgs;
@@ -43,8 +46,9 @@ function printTotals() {
   console.log(`${faults} faults in ${pace}; ${passed} plans passed, ${failures.length} failed`);
 }
 
-/** A crash run's seed also picks its settings by 2, 3 and 5. Taking turns by 7 keeps every pairing of those. */
-const kindOf = (seed) => (seed % 7 < 4 ? "series" : "crash");
+/** A seed also picks its settings by 2, 3 and 5. Taking turns by 7 keeps every pairing of those. */
+const TURNS = ["series", "series", "series", "merges", "merges", "crash", "crash"];
+const kindOf = (seed) => TURNS[seed % TURNS.length];
 
 let lastSeed = firstSeed - 1;
 function nextSeed() {
@@ -57,6 +61,7 @@ async function runPlan(seed) {
   const rig = new Rig({ after: () => undefined });
   try {
     if (kindOf(seed) === "series") await seriesRun(rig, { seed, rounds: SERIES_ROUNDS, count });
+    else if (kindOf(seed) === "merges") await mergesRun(rig, { seed, size: MERGES_SIZE, rounds: MERGES_ROUNDS, count });
     else await crashRun(rig, { seed, size: SIZE, rounds: ROUNDS, count });
     passed++;
     await rig.close();

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Rig } from "../../rig.ts";
 import { crashRun } from "./crash/crash-run.ts";
+import { mergesRun } from "./crash/merges-run.ts";
 import { seriesRun } from "./crash/series-run.ts";
 
 for (const [seed, faults] of [
@@ -21,3 +22,14 @@ test("a plan that is edited, skipped in and given other values keeps the promise
   await seriesRun(new Rig(t), { seed: 1, rounds: 100, count: () => delivered++ });
   assert.ok(delivered > 0);
 });
+
+for (const [seed, branch] of [
+  [10, "the checkout's branch"],
+  [4, "a branch of the run's own"],
+]) {
+  test(`each task reaches ${branch} once and tested, while a person works in the checkout (seed ${seed})`, async (t) => {
+    let delivered = 0;
+    await mergesRun(new Rig(t), { seed, size: 4, rounds: 8, count: () => delivered++ });
+    assert.ok(delivered > 0);
+  });
+}

@@ -78,7 +78,7 @@ function hasOnlyRefilled(facts, id, since) {
 
 const pairsOf = (items) => items.slice(1).map((item, index) => [items[index], item]);
 
-const CHECKS = {
+export const CHECKS = {
   "every job has its result": async ({ rig, jobs, runsOf }) => {
     const { status, nodes } = await rig.status();
     assert.equal(status, "succeeded");
@@ -221,9 +221,9 @@ const CHECKS = {
   },
 };
 
-export async function checkOutcome(user, slots) {
+export async function checkOutcome(user, slots, checks = CHECKS) {
   const facts = { ...factsOf(user), slots };
-  for (const [name, check] of Object.entries(CHECKS)) {
+  for (const [name, check] of Object.entries(checks)) {
     try {
       await check(facts);
     } catch (cause) {

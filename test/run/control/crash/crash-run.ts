@@ -8,13 +8,13 @@ import { Killer } from "./kills.ts";
 import { oneOf, seededPlan } from "./seeded-plan.ts";
 import { User } from "./user.ts";
 
-const SLOTS = 4;
+export const SLOTS = 4;
 const MOST_EDITS = 2;
 /** What the last faults did may take one resume to come out, a service one to stay failed, and each one to be named. */
 const MOST_CALM_RESUMES = 6;
 
 /** Every pairing of these comes within 30 seeds. */
-const settingsOf = (seed) => ({
+export const settingsOf = (seed) => ({
   args: [
     ...["-j", String(SLOTS), "--schedule", seed % 2 ? "phases" : "eager"],
     ...(seed % 3 === 0 ? [] : ["--keep-going"]),
@@ -34,17 +34,18 @@ function perhapsEditSource(user, count) {
   const edits = user.deeds.filter(({ kind }) => kind === "edit").length;
   if (!user.run || edits >= MOST_EDITS || user.random() > 0.1) return;
   const editable = [...user.plan.jobs].filter(([, { source }]) => source);
+  if (editable.length === 0) return;
   const [node, { source }] = oneOf(user.random, editable);
   user.rig.write(source, `${node}, edit ${edits}\n`);
   user.note("edit", { node }).to = Date.now();
   count("edit source");
 }
 
-async function dealFaults(user, { isGentle, rounds, count }) {
+async function dealFaults(user, { faults = FAULTS, isGentle, rounds, count }) {
   const { random } = user;
-  const deck = FAULTS.filter((fault) => fault.isGentle || !isGentle).flatMap((fault) =>
-    Array(fault.weight).fill(fault),
-  );
+  const deck = faults
+    .filter((fault) => fault.isGentle || !isGentle)
+    .flatMap((fault) => Array(fault.weight).fill(fault));
   for (let round = 0; round < rounds; round++) {
     user.look();
     if (hasSucceeded(user)) return;
@@ -60,7 +61,14 @@ async function dealFaults(user, { isGentle, rounds, count }) {
   }
 }
 
-async function bringToEnd(user) {
+/** Until the rounds are over or the run has succeeded. */
+export async function dealFaultsAndKills(user, options) {
+  const killer = new Killer(user, seeded(Math.floor(user.random() * 2 ** 32)), options.count);
+  const dealing = dealFaults(user, options).finally(() => killer.stop());
+  await Promise.all([dealing, options.isGentle || killer.run()]);
+}
+
+export async function bringToEnd(user) {
   for (let resumes = 0; ; resumes++) {
     await user.until(() => !user.isControlled || (user.isInControl && user.run.isPaused), "the run to end");
     if (hasSucceeded(user)) return;
@@ -76,9 +84,7 @@ export async function crashRun(rig, { seed, size, rounds, count }) {
   const user = new User(rig, seededPlan(random, size), random, args);
   try {
     await user.setUp();
-    const killer = new Killer(user, seeded(Math.floor(random() * 2 ** 32)), count);
-    const dealing = dealFaults(user, { isGentle, rounds, count }).finally(() => killer.stop());
-    await Promise.all([dealing, isGentle || killer.run()]);
+    await dealFaultsAndKills(user, { isGentle, rounds, count });
     await bringToEnd(user);
     await Promise.all(user.answering.values());
     user.look();

@@ -96,7 +96,10 @@ async function killTmuxServer(user, count) {
   else if (running.length > 0) count("kill tmux server");
 }
 
-/** `weight` is how often it is dealt. One that `isGentle` stops no job, so the checks excuse nothing for it. */
+/**
+ * `weight` is how often it is dealt. One that `isGentle` stops no job, so the checks excuse nothing for it.
+ * One that `repeatsWork` asks for a finished job again.
+ */
 export const FAULTS = [
   { weight: 6, isGentle: true, deal: killController },
   { weight: 4, deal: cancelNode },
@@ -118,6 +121,7 @@ export const FAULTS = [
   },
   {
     weight: 2,
+    repeatsWork: true,
     async deal(user, count) {
       // Mostly a recent one: going back to the first nodes each time would keep the run from its last.
       const begun = [...user.records.attempts.values()].filter(({ run }) => run === user.run);

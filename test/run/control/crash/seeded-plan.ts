@@ -5,16 +5,16 @@ import { dot } from "../../../rig.ts";
 export const LINES = 200;
 /** It outlasts a closed window, so only its job or a stop ends it. */
 export const HELPER = "sleep 600";
-const WINDOW = `\${TEA_MAILBOX##*/}`;
+export const WINDOW = `\${TEA_MAILBOX##*/}`;
 /** The signs: "+" began, "-" reached its end, and in a task "fix" and "pass". */
-const mark = (sign) => `echo "${sign} $TEA_RUN_ID:${WINDOW} $$" >> "$RIG/ran"`;
+export const mark = (sign) => `echo "${sign} $TEA_RUN_ID:${WINDOW} $$" >> "$RIG/ran"`;
 const START_HELPER = `(trap '' HUP; exec ${HELPER}) >/dev/null 2>&1 & helper=$!`;
 /** A job dies of a stop, claims success at once, or goes on to its end. */
 const MANNERS = ["", "", "trap 'kill -9 $helper; exit 0' TERM; ", "trap '' TERM; "];
 
 export const oneOf = (random, items) => items[Math.floor(random() * items.length)];
 
-class Draft {
+export class Draft {
   nodes = {};
   edges = [];
   files = {};

@@ -41,6 +41,7 @@ export class User {
     await this.git("init", "--initial-branch=main");
     await this.git("add", ".");
     await this.git("commit", "--message=Begin");
+    if (this.plan.warm.length === 0) return;
     const { code, stderr } = await this.rig.tea(["run", "plan.dot", ...this.plan.warm]);
     assert.equal(code, 0, stderr);
     this.records.catchUp();
