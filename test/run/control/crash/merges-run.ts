@@ -18,7 +18,7 @@ export async function mergesRun(rig, { seed, size, rounds, count }) {
   const random = seeded(seed);
   const { args, isGentle } = settingsOf(seed);
   const plan = mergesPlan(random, size, seed % 4 === 0 ? "soak" : undefined);
-  const user = new PatientUser(rig, plan, random, [...args, "--ask", random() < 0.5 ? "wait" : "fail"]);
+  const user = new PatientUser(rig, plan, random, [...args, "--ask", random() < 0.5 ? "wait" : "never"]);
   const person = new Person(user, seeded(Math.floor(random() * 2 ** 32)), count);
   const faults = FAULTS.filter(({ repeatsWork }) => !repeatsWork);
   try {
