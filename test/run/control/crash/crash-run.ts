@@ -12,6 +12,8 @@ export const SLOTS = 4;
 const MOST_EDITS = 2;
 /** What the last faults did may take one resume to come out, a service one to stay failed, and each one to be named. */
 const MOST_CALM_RESUMES = 6;
+const EVENTS_IN_A_WAIT = 20;
+const MOST_WAITS = 50;
 
 /** Every pairing of these comes within 30 seeds. */
 export const settingsOf = (seed) => ({
@@ -68,9 +70,20 @@ export async function dealFaultsAndKills(user, options) {
   await Promise.all([dealing, options.isGentle || killer.run()]);
 }
 
+/** A queue on a busy machine takes longer than one wait allows, so the wait starts anew while the run gets on. */
+async function untilRunRests(user) {
+  const rests = () => !user.isControlled || (user.isInControl && user.run.isPaused);
+  for (let waits = 0; waits < MOST_WAITS; waits++) {
+    const wanted = user.records.eventCount + EVENTS_IN_A_WAIT;
+    await user.until(() => rests() || user.records.eventCount >= wanted, "the run to end");
+    if (rests()) return;
+  }
+  assert.fail("left in peace, the run goes on and on");
+}
+
 export async function bringToEnd(user) {
   for (let resumes = 0; ; resumes++) {
-    await user.until(() => !user.isControlled || (user.isInControl && user.run.isPaused), "the run to end");
+    await untilRunRests(user);
     if (hasSucceeded(user)) return;
     assert.ok(resumes < MOST_CALM_RESUMES, `left in peace, the run still fails: ${user.controller.stderr}`);
     await (user.isControlled ? user.steer("resume") : user.goOn());

@@ -24,7 +24,9 @@ export async function mergesRun(rig, { seed, size, rounds, count }) {
   try {
     await user.setUp();
     const dealing = dealFaultsAndKills(user, { faults, isGentle, rounds, count }).finally(() => person.stop());
-    await Promise.all([dealing, person.run()]);
+    // Neither may go on in a rig that is being cleared away.
+    for (const { status, reason } of await Promise.allSettled([dealing, person.run()]))
+      if (status === "rejected") throw reason;
     await bringToEnd(user);
     user.look();
     await checkOutcome(user, SLOTS, mergesChecks(person));

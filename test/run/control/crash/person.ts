@@ -5,7 +5,7 @@ import { until } from "../../../rig.ts";
 import { NOTES } from "./merges-plan.ts";
 import { oneOf } from "./seeded-plan.ts";
 
-const MOST_IDLE_MS = 700;
+const MOST_IDLE_MS = 1300;
 
 export class Person {
   /** Every commit that they made, by its id. Each has its `parent`, its `notes`, and `isDropped` once that is so. */
@@ -56,8 +56,12 @@ export class Person {
     this.isStopped = true;
   }
 
-  /** Now and then it ends just as a merge is about to write the checkout, since that is short. */
+  /**
+   * Deeds come in bursts, so that the branch stands still for long enough to be merged into. Now and then the wait ends
+   * just as a merge is about to write the checkout, since that is short.
+   */
   async idle() {
+    if (this.random() < 0.5) return pause(10);
     const awaitsCheckout = this.random() < 0.3;
     const deadline = Date.now() + this.random() * MOST_IDLE_MS * (awaitsCheckout ? 2 : 1);
     while (Date.now() < deadline && !this.isStopped && !(awaitsCheckout && this.user.records.isMerging()))
