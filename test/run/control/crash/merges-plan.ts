@@ -42,7 +42,7 @@ export function mergesPlan(random, size, into) {
     const isInChain = index >= size / 2 && random() < 0.7;
     addTask(draft, task, isInChain ? [oneOf(random, ids)] : [], rivals[task]);
     ids.push(task);
-    if (random() > 0.35) continue;
+    if (random() > 0.5) continue;
     draft.add(plain, [task], { command: draft.work(`echo "${WINDOW} $(git rev-parse HEAD)" >> "$RIG/${SEEN}"`) });
     ids.push(plain);
   }

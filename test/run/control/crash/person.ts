@@ -6,6 +6,8 @@ import { NOTES } from "./merges-plan.ts";
 import { oneOf } from "./seeded-plan.ts";
 
 const MOST_IDLE_MS = 1300;
+/** Long enough for a task to be merged, and for the node after it to find another branch. */
+const LONG_ABSENCE_MS = 5000;
 
 export class Person {
   /** Every commit that they made, by its id. Each has its `parent`, its `notes`, and `isDropped` once that is so. */
@@ -14,6 +16,7 @@ export class Person {
   kept = new Map([["main", []]]);
   branch = "main";
   notesWritten = 0;
+  awayUntil = 0;
   isStopped = false;
 
   constructor(user, random, count) {
@@ -38,7 +41,7 @@ export class Person {
       // A run takes the branch that is checked out as it begins.
       if (!this.user.run || this.user.run.end?.status === "succeeded") continue;
       const isAway = this.branch !== "main";
-      const switches = isAway ? [comeBack, comeBack, comeBack] : [leave];
+      const switches = isAway ? (Date.now() < this.awayUntil ? [] : [comeBack, comeBack, comeBack]) : [leave];
       const deed = oneOf(this.random, [
         commit,
         commit,
@@ -143,6 +146,7 @@ export class Person {
   leave() {
     const branch = `side-${this.kept.size}`;
     this.kept.set(branch, []);
+    this.awayUntil = Date.now() + (this.random() < 0.3 ? LONG_ABSENCE_MS : 0);
     return this.switchTo(branch, "--create");
   }
 
