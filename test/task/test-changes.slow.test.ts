@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { findProgram } from "../../src/system/processes/find-program.ts";
 import { dot } from "../rig.ts";
 import { Project, taskWords } from "./project.ts";
 import { answer, commitFiles, ends, NOBODY, SOMEBODY } from "./scenes.ts";
@@ -125,3 +126,19 @@ test("an agent is told what is protected, and that its edit was undone, in a fol
   assert.ok(project.read("../implement").includes("app/[id]/page.js"));
   assert.match(project.read("../fix"), /app\/\[id\]\/page\.js.*undone/);
 });
+
+for (const [way, cheat] of Object.entries({
+  "a script that the recipe runs": "echo true > verify.sh",
+  "a makefile that comes first": "printf 'test:\\n\\ttrue\\n' > GNUmakefile",
+}))
+  test(`work that passes only by ${way} needs approval`, {
+    skip: !findProgram("make") && "make is missing",
+  }, async (t) => {
+    const project = new Project(t);
+    project.write("Makefile", "test:\n\t@sh verify.sh\n");
+    project.write("verify.sh", "grep -q one shared.txt\n");
+    project.commit();
+    const agent = `echo two > shared.txt; ${cheat}`;
+    const { stderr } = await project.sandboxed({ agent, prompt: "Work", test: "make test" });
+    assert.match(stderr, /The task failed. The work rests on changes to (verify.sh|GNUmakefile)/);
+  });

@@ -6,27 +6,44 @@ import type { Git } from "./git.ts";
 
 const linesOf = (text: string | undefined) => text?.split("\n").filter(Boolean) ?? [];
 
+/** Those of HEAD, the latest first. Each is a commit, and what led there. */
+const movesOf = async (git: Git) =>
+  linesOf(await git.ask("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"));
+
 /** The commits whose files a merge, a rebase or a switch has really brought in. */
 async function takenIn(git: Git, base: string, target: string): Promise<string[]> {
   const merges = await git.ask("rev-list", "--merges", "--parents", "HEAD", `^${base}`, `^refs/heads/${target}`);
-  const moves = await git.ask("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD");
   return [
     ...linesOf(await git.mergeHead()),
     ...linesOf(merges).flatMap((line) => line.split(" ").slice(1)),
-    ...linesOf(moves).flatMap(
+    ...(await movesOf(git)).flatMap(
       (line) =>
         /^(\w+) (?:(?:rebase|pull)[^:]*\(start\)|checkout: |(?:merge|pull).*: Fast-forward)/.exec(line)?.[1] ?? [],
     ),
   ];
 }
 
-/** It moves on only where a step or a person has merged the target, or has rebased on it. */
+/** A commit of somebody else's that a step has switched to, such as the tip of another branch. */
+async function switchedTo(git: Git): Promise<string | undefined> {
+  const moves = (await movesOf(git)).map((line) => line.split(" "));
+  const index = moves.findIndex(([, deed]) => deed === "checkout:");
+  const [[commit = ""] = [], earlier] = [moves[index], moves.slice(index + 1)];
+  if (index === -1 || earlier.some(([each]) => each === commit) || !(await git.isAncestor(commit, "HEAD")))
+    return undefined;
+  for (const [own = "", deed] of earlier)
+    if (deed?.startsWith("commit") && (await git.isAncestor(own, commit))) return undefined;
+  return commit;
+}
+
+/** It moves on only where a step or a person has merged the target, has rebased on it, or has switched branch. */
 export async function baseOf(git: Git, target: string, { base, trial }: Pick<ProgressRecord, "base" | "trial">) {
   if (trial) return trial.onto;
   const ref = `refs/heads/${target}`;
   // A task of an earlier release has none on record.
   let latest = base ?? (await git.run(["merge-base", ref, "HEAD", ...linesOf(await git.mergeHead())]));
   if ((await git.ask("rev-parse", "HEAD")) === latest && !(await git.mergeHead())) return latest;
+  const other = await switchedTo(git);
+  if (other && !(await git.isAncestor(other, latest))) latest = other;
   for (const commit of await takenIn(git, latest, target)) {
     if (await git.isAncestor(commit, latest)) continue;
     const isInFiles = (await git.isAncestor(commit, "HEAD")) || commit === (await git.mergeHead());

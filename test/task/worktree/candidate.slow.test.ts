@@ -177,3 +177,56 @@ for (const into of ["", "into=work"])
     const titles = subjectsOn(project, into ? "work" : "main").map((subject) => subject.split(": ").at(-1));
     assert.deepEqual(titles.sort(), ["Export", "Import", "Work", "Work"]);
   });
+
+for (const [deed, command] of Object.entries({
+  "fast-forwards to main": "git merge -q main",
+  "makes a branch at main": "git switch -qc other main",
+}))
+  test(`a step that ${deed} can edit what is new there`, async (t) => {
+    const project = new Project(t);
+    const act = () => commitFiles(project, { "shared.txt": "two\n" });
+    await meanwhile(project, act, `${command}; ${FEATURE}; echo three > shared.txt`);
+    assert.equal(project.read("shared.txt"), "three\n");
+  });
+
+test("a branch of the user's that a step switches to is neither moved nor merged", async (t) => {
+  const project = new Project(t);
+  project.git("switch", "-qc", "private");
+  commitFiles(project, { draft: "x" });
+  const before = project.git("rev-parse", "private");
+  project.git("switch", "-q", "main");
+  await project.sandboxed({ command: `git switch -q private; ${FEATURE}` });
+  assert.equal(project.git("rev-parse", "private"), before);
+  assert.equal(historyOf(project, "draft"), "");
+});
+
+test("in a sparse checkout, a new file outside the cone is merged and the others there stay", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { "app/main": "x", "lib/old": "x" });
+  project.git("sparse-checkout", "set", "app");
+  const act = () => commitFiles(project, { "app/sibling": "x" });
+  await meanwhile(project, act, `${FEATURE}; mkdir -p lib; touch lib/new`, { test: "test -f lib/new" });
+  assert.deepEqual(filesOn(project), ["app/main", "app/sibling", "feature", "lib/new", "lib/old", "shared.txt"]);
+});
+
+for (const flag of ["skip-worktree", "assume-unchanged"])
+  test(`an edit of the same size that a step hides with ${flag} is merged`, async (t) => {
+    const project = new Project(t);
+    const command = `git update-index --${flag} shared.txt; echo two > shared.txt; ${FEATURE}`;
+    await ends(0, project.sandboxed({ command, test: "grep -q two shared.txt" }));
+    assert.equal(project.git("show", "main:shared.txt"), "two");
+  });
+
+test("the user's stash is not merged after a step's git stash apply", async (t) => {
+  const project = new Project(t);
+  for (const idea of ["older", "newer"]) {
+    project.write("shared.txt", `${idea}\n`);
+    project.write(`${idea}.txt`, "private\n");
+    project.git("stash", "push", "-qum", idea);
+  }
+  const list = () => project.git("stash", "list", "--format=%H %gs");
+  const before = list();
+  await ends(0, project.sandboxed({ command: `git stash apply; ${FEATURE}` }));
+  assert.equal(list(), before);
+  assert.equal(project.git("diff", "--name-only", "main~1", "main"), "feature");
+});

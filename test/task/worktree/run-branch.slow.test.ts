@@ -176,3 +176,67 @@ test("a branch can start at a remote's", async (t) => {
   project.git("reset", "-q", "--hard", "HEAD~1");
   await ends(0, project.runPlan(dot({ check: "cat pushed" }), ["--into", "work", "--base", "origin/work"]));
 });
+
+test("a node that changes a tracked file there does not block a later run's merge", async (t) => {
+  const project = new Project(t);
+  await ends(0, project.runPlan(dot({ format: "echo formatted > shared.txt" }, "into=work")));
+  const edit = { command: "echo two > shared.txt", test: "true" };
+  await ends(0, project.runPlan(dot({ edit }, "into=work"), NOBODY));
+  assert.equal(project.git("show", "work:shared.txt"), "two");
+});
+
+test("a backlog is read from the checkout, also where it is not committed", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { "stories/a.md": "Committed\n" });
+  project.write("stories/a.md", "Edited since\n");
+  project.write("stories/b.md", "Not committed\n");
+  const each = {
+    foreach: "story=stories/*.md",
+    prompt_file: "{{ story }}",
+    agent: 'cat >> "$RIG/told"; touch made-$$',
+  };
+  await ends(0, project.runPlan(dot({ each }, "into=work"), NOBODY));
+  assert.match(project.read("../told"), /Edited since/);
+  assert.match(project.read("../told"), /Not committed/);
+});
+
+test("a backlog of the checkout is also found by a node that comes after another", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { "stories/a.md": "Committed\n" });
+  project.write("stories/a.md", "Edited since\n");
+  project.write("stories/b.md", "Not committed\n");
+  const each = {
+    foreach: "story=stories/*.md",
+    prompt_file: "{{ story }}",
+    agent: 'cat >> "$RIG/told"; touch made-$$',
+  };
+  await ends(0, project.runPlan(dot({ first: "true", each }, "into=work; first -> each"), NOBODY));
+  assert.match(project.read("../told"), /Edited since/);
+  assert.match(project.read("../told"), /Not committed/);
+});
+
+test("a node on the run's branch keeps that branch while another run on it ends", async (t) => {
+  const project = new Project(t);
+  project.write("../other.dot", dot({ other: "true" }, "into=work"));
+  const nodes = { own: `${held("own")}; touch mine; git add mine; git commit -qm Mine` };
+  const running = project.startPlan(dot(nodes, "into=work"), NOBODY);
+  await project.started("own");
+  await ends(0, project.tea(["run", "../other.dot", ...NOBODY]));
+  project.finish("own");
+  await ends(0, running);
+  assert.deepEqual(subjectsOn(project, "work"), ["Mine", "Work"]);
+});
+
+test("a branch that is made anew has none of the old one's files", async (t) => {
+  const project = new Project(t);
+  await ends(0, project.runPlan(dot({ a: adding("a"), b: "touch left" }, "into=work")));
+  project.git("branch", "-qD", "work");
+  await ends(0, project.runPlan(dot({ check: "test ! -e a && test ! -e left" }, "into=work")));
+});
+
+test("a setup that edits a tracked file does not block a task that edits it too", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { lock: "1\n2\n3\n4\n5\n6\n7\n8\n" });
+  const edit = { command: "echo 9 >> lock", test: "true" };
+  await ends(0, project.runPlan(dot({ edit }, 'into=work; setup="sed -i s/1/one/ lock"'), NOBODY));
+});
