@@ -106,7 +106,9 @@ export class Delivery {
     // A branch that a person has made from the merge since is not tea's doing.
     if (!last.includes(`merge ${note.to}`) || (was === note.from && branch === `refs/heads/${note.target}`))
       return false;
-    await patiently(() => checkout.run(["reset", "--quiet", "--keep", was]));
+    // Unlike a reset, this cannot drop a commit that the person makes just now.
+    await patiently(() => checkout.run(["update-ref", "-m", "tea: undo a merge", `${branch}`, was, note.to]));
+    await patiently(() => checkout.run(["read-tree", "-m", "-u", note.to, was]));
     return true;
   }
 
