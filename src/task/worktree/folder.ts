@@ -51,7 +51,7 @@ export async function addWorktree(repository: Git, gitFolder: string, path: stri
 }
 
 /** Follows no link. */
-function makeWritable(folder: string): void {
+export function makeWritable(folder: string): void {
   chmodSync(folder, 0o700);
   for (const entry of readdirSync(folder, { withFileTypes: true }))
     if (entry.isDirectory()) makeWritable(join(folder, entry.name));

@@ -7,7 +7,7 @@ import { unlessMissing } from "../../system/system-error.ts";
 import { someOf } from "../../text/printable.ts";
 import { say } from "../announce.ts";
 import { makeRoom, statsOf } from "./files.ts";
-import { removeFolder } from "./folder.ts";
+import { makeWritable, removeFolder } from "./folder.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** Installed packages and caches follow from what is committed, and take long to make again. */
@@ -67,9 +67,11 @@ export class IgnoredFiles {
   /** Before the worktree is removed. */
   async keep(): Promise<void> {
     const paths = (await this.list()).filter((path) => !this.madeByTest.has(path));
+    if (paths.length === 0) return;
     this.moveAside(paths);
-    if (paths.length > 0)
-      say(`git ignores ${someOf(paths, 10)}, so that is not committed. It is kept in ${this.aside}`);
+    // The user is the one to delete it.
+    makeWritable(this.aside);
+    say(`git ignores ${someOf(paths, 10)}, so that is not committed. It is kept in ${this.aside}`);
   }
 
   private moveAside(paths: readonly string[]): void {
