@@ -102,6 +102,12 @@ export class Git {
     return this.list("diff-tree", "-r", "--name-only", "--ignore-submodules=none", from, to);
   }
 
+  /** Each changed, new or ignored path after its two letters of state. A folder that is ignored whole is one entry. */
+  status(): Promise<string[]> {
+    const options = ["--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules"];
+    return this.list("status", "--porcelain", ...options);
+  }
+
   async isAncestor(earlier: string, later: string): Promise<boolean> {
     return (await this.ask("merge-base", "--is-ancestor", earlier, later)) !== undefined;
   }

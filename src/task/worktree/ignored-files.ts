@@ -15,7 +15,8 @@ const DERIVED =
   /(?:^|\/)(?:node_modules|\.?venv|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.tea|\.sandbox|\.DS_Store)(?:\/|$)/;
 
 function move(from: string, to: string): void {
-  const { mode = 0 } = statsOf(from)?.isDirectory() ? (statsOf(from) ?? {}) : {};
+  const stats = statsOf(from);
+  const mode = stats?.isDirectory() ? stats.mode : 0;
   // A folder has to be writable to get another parent.
   if (mode) chmodSync(from, mode | 0o200);
   renameSync(from, to);
@@ -81,16 +82,9 @@ export class IgnoredFiles {
 
   private async list(): Promise<string[]> {
     const { git, commits, hooksFolder } = this.worktree;
-    const options = [
-      "--porcelain",
-      "--untracked-files=all",
-      "--ignored=matching",
-      "--no-renames",
-      "--ignore-submodules",
-    ];
     const { overlay } = commits;
     const isHook = (path: string) => hooksFolder !== undefined && `${path}/`.startsWith(`${hooksFolder}/`);
-    return (await git.list("status", ...options))
+    return (await git.status())
       .flatMap((line) => (line.startsWith("!! ") ? line.slice(3).replace(/\/$/, "") : []))
       .filter((path) => !DERIVED.test(path) && !overlay.hasAdded(path) && !isHook(path));
   }

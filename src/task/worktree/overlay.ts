@@ -56,14 +56,7 @@ export class Overlay {
   async learn(tree: string, { onlyKnown = false } = {}): Promise<string[]> {
     const { git, folder } = this;
     await git.run(["read-tree", "--reset", tree]);
-    const options = [
-      "--porcelain",
-      "--untracked-files=all",
-      "--ignored=matching",
-      "--no-renames",
-      "--ignore-submodules",
-    ];
-    const lines = await git.list("status", ...options);
+    const lines = await git.status();
     const pathsWith = (state: RegExp) =>
       lines
         .flatMap((line) => (state.test(line) ? withoutSlash(line.slice(3)) : []))
