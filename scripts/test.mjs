@@ -16,5 +16,5 @@ if (files.length === 0) {
   process.exit(2);
 }
 // Most tests wait on tmux and on child processes, so more files than cores run well at once.
-const options = ["--import", "tsx", "--test", "--test-concurrency=4", "--test-reporter=spec"];
+const options = ["--import", "tsx", "--test", `--test-concurrency=${isSlow ? 4 : 6}`, "--test-reporter=spec"];
 process.exit(spawnSync(process.execPath, [...options, ...files], { stdio: "inherit" }).status ?? 1);

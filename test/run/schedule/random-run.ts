@@ -3,11 +3,14 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { test } from "node:test";
+import fc from "fast-check";
 import { dependentsOf, needsOf, reachableFrom } from "../../../src/plan/graph.ts";
 import { isServing, owedBy, owedTeardowns } from "../../../src/run/model/leases.ts";
-import { holdsSlot, isFinal, isSkippedFor, liveAttempt } from "../../../src/run/model/state.ts";
+import { DEFAULT_OPTIONS, holdsSlot, isFinal, isSkippedFor, liveAttempt } from "../../../src/run/model/state.ts";
 import { hasFailure } from "../../../src/run/model/verdict.ts";
 import { planOf } from "../../plan/reading.ts";
+import { seeded } from "../../seeded.ts";
 import { PaperRun, tempFolder } from "../paper-run.ts";
 
 const INNER = [
@@ -16,7 +19,7 @@ const INNER = [
   'begin [shape=point]; each [foreach="item=a,b", teardown=true]; begin -> each; p [plan="0.dot"]; each -> p [on=always]',
 ];
 
-export function innerPlans(t) {
+function innerPlans(t) {
   const folder = tempFolder(t);
   writeFileSync(join(folder, "x"), "");
   for (const [index, body] of INNER.entries())
@@ -73,7 +76,7 @@ function checkOrder({ state }, { job }) {
   if (tails.length > 0) assert.ok(failures.some((id) => tails.some((tail) => id.startsWith(`${tail}/`))));
 }
 
-export async function play(random, options, directory) {
+async function play(random, options, directory) {
   const text = randomText(random);
   let list = "one";
   const read = () => planOf(text.replaceAll("LIST", list), { directory });
@@ -157,4 +160,20 @@ export async function play(random, options, directory) {
   } catch (cause) {
     throw new Error([cause.message, text, run.story()].join("\n"), { cause });
   }
+}
+
+export function testRandomRuns(numRuns) {
+  for (const schedule of ["phases", "eager"])
+    test(`${schedule}: services, teardowns, on, slots, sources, plans and lists hold through cancels and resumes`, async (t) => {
+      const folder = innerPlans(t);
+      const policies = fc.constantFrom("stop", "continue", "keep_going");
+      const property = fc.asyncProperty(
+        fc.nat(),
+        fc.integer({ min: 1, max: 4 }),
+        policies,
+        (seed, max_parallel, on_failure) =>
+          play(seeded(seed), { ...DEFAULT_OPTIONS, schedule, on_failure, max_parallel }, folder),
+      );
+      await fc.assert(property, { seed: 7, numRuns, endOnFailure: true });
+    });
 }

@@ -1,25 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import fc from "fast-check";
-import { DEFAULT_OPTIONS } from "../../../src/run/model/state.ts";
 import { readText as read } from "../../plan/reading.ts";
-import { seeded } from "../../seeded.ts";
-import { innerPlans, play } from "./random-run.ts";
+import { testRandomRuns } from "./random-run.ts";
 
-for (const schedule of ["phases", "eager"]) {
-  test(`${schedule}: services, teardowns, on, slots, sources, plans and lists hold through cancels and resumes`, async (t) => {
-    const folder = innerPlans(t);
-    const policies = fc.constantFrom("stop", "continue", "keep_going");
-    const property = fc.asyncProperty(
-      fc.nat(),
-      fc.integer({ min: 1, max: 4 }),
-      policies,
-      (seed, max_parallel, on_failure) =>
-        play(seeded(seed), { ...DEFAULT_OPTIONS, schedule, on_failure, max_parallel }, folder),
-    );
-    await fc.assert(property, { seed: 7, numRuns: 300, endOnFailure: true });
-  });
-}
+testRandomRuns(25);
 
 test("on comes from edge defaults, and holds for the whole of a long chain", () => {
   const chain = Array.from({ length: 70 }, (_, index) => `n${index}`).join(" -> ");

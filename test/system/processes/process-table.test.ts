@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { isShownIn, parsePs, readFromPs, readProcesses } from "../../../src/system/processes/process-table.ts";
-import { Rig } from "../../rig.ts";
+import { Rig, until } from "../../rig.ts";
 
 for (const read of [readProcesses, readFromPs]) {
   test(`${read.name} finds a child with its parent, arguments and environment`, async (t) => {
-    const words = ["-e", "setTimeout(Date,612e3)"];
-    const { child, done } = new Rig(t).spawn(process.execPath, words, { env: { MARK: "<here>" } });
+    const words = ["-e", "setTimeout(Date,612e3);console.log(1)"];
+    const running = new Rig(t).spawn(process.execPath, words, { env: { MARK: "<here>" } });
+    const { child, done } = running;
+    // Until the program has been loaded, it has no arguments.
+    await until(() => running.stdout);
     const [entry] = await read([child.pid]);
     assert.equal(entry.parent, process.pid);
     assert.ok(

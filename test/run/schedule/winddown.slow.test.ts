@@ -1,0 +1,3 @@
+import { testRandomRuns } from "./random-run.ts";
+
+testRandomRuns(300);
