@@ -119,6 +119,7 @@ export class RunStore {
   private link(id: string): void {
     const path = join(this.runsFolder, id);
     rmSync(path, { force: true });
-    symlinkSync(relative(realPath(this.runsFolder), this.folderOf(id).path), path);
+    // Whoever lists the runs just now, such as the web page, makes the same link.
+    createdFirst(() => symlinkSync(relative(realPath(this.runsFolder), this.folderOf(id).path), path));
   }
 }

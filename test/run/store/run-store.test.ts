@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
-import { cpSync, readdirSync, renameSync } from "node:fs";
+import fs, { cpSync, readdirSync, renameSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { test } from "node:test";
+import { RunStore } from "../../../src/run/store/run-store.ts";
 import { jsonInPieces } from "../../../src/text/formats/long-json.ts";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
@@ -22,6 +24,20 @@ test("runs outlast the most forceful git clean, and their paths under .tea work"
   assert.equal((await rig.spawn("git", ["status", "--porcelain"]).done).stdout, "");
   await rig.tea(["clean", "--keep", "0"]);
   assert.deepEqual([...readdirSync(rig.path(".git/tea/runs")), ...readdirSync(rig.path(".tea/runs"))], [".gitignore"]);
+});
+
+test("a run is made even if a reader links it first", async (t) => {
+  const rig = await inRepository(t);
+  const [{ symlinkSync }, id] = [fs, "abcdefghijkm"];
+  const linking = t.mock.method(fs, "symlinkSync", (...words) => {
+    linking.mock.restore();
+    syncBuiltinESMExports();
+    assert.deepEqual(new RunStore(rig.path(".tea")).ids(), [id]);
+    symlinkSync(...words);
+  });
+  syncBuiltinESMExports();
+  new RunStore(rig.path(".tea")).create(id);
+  assert.deepEqual(readdirSync(rig.path(`.tea/runs/${id}`)), ["logs"]);
 });
 
 test("a run is found from a subfolder, but not from another repository inside the project", async (t) => {
