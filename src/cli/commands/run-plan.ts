@@ -181,6 +181,7 @@ async function requestOf(
       output: flags.output && !flags.output.startsWith("/dev/") ? resolve(flags.output) : undefined,
       workflow,
     },
+    onWarnings: (found) => printWarnings(found, flags),
     force: flags.force,
     session: flags.session,
     socketName: flags.socket,

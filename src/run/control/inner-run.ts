@@ -30,7 +30,7 @@ export class InnerRuns {
   }
 
   /** The run of an earlier attempt that is to go on. Those that are not, it stops. */
-  async takeEarlier({ startsAnew }: { startsAnew: boolean | undefined }): Promise<RunFolder | undefined> {
+  async takeEarlier(startsAnew: boolean | undefined, warn: (message: string) => void): Promise<RunFolder | undefined> {
     // A task's test judges the code as it is now, so none of its earlier results may stand.
     const isAnew = startsAnew || this.context.environment.TEA_STEP === "test";
     const earlier = (this.mailbox.read("earlier") ?? []).flatMap(({ window, goesOn }) => {
@@ -38,12 +38,13 @@ export class InnerRuns {
       return runs.flatMap(({ key, runId }) => (key === this.key ? { runId, goesOn: goesOn && !isAnew } : []));
     });
     const toCarryOn = new Set(earlier.filter(({ goesOn }) => goesOn).map(({ runId }) => runId));
-    for (const { runId } of earlier) if (!toCarryOn.has(runId)) await this.stop(runId);
-    for (const runId of toCarryOn) {
-      const folder = storedRunFolder(this.context, runId);
-      if (folder && this.claim(runId)) return folder;
-    }
-    return undefined;
+    // A loop over a queue begins its next attempt with another item, so their order does not tell which run is which.
+    const [only] = toCarryOn.size === 1 ? toCarryOn : [];
+    if (toCarryOn.size > 1)
+      warn(`The node's earlier attempt started ${toCarryOn.size} runs alike, so this one starts anew`);
+    for (const { runId } of earlier) if (runId !== only) await this.stop(runId);
+    const folder = only && storedRunFolder(this.context, only);
+    return folder && this.claim(only) ? folder : undefined;
   }
 
   /** A command may start the same plan several times, also side by side. Each start gets a run of its own. */

@@ -9,7 +9,7 @@ import { skippedIds } from "../../plan/selection.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { branchesOf, prepareBranch } from "../../task/worktree/run-branch.ts";
-import { type Diagnostic, TeaError } from "../../text/diagnostic.ts";
+import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { connect, type OpenRun, releaseRun } from "../attempt/resources.ts";
@@ -43,7 +43,6 @@ export interface ResumeRequest extends RunSettings {
   readonly revised?: { readonly plan: Plan; readonly input: Mapping };
   /** Go on beside another live run of the plan, or although nodes may still run on another machine. */
   readonly force?: boolean | undefined;
-  readonly onWarnings?: (warnings: readonly Diagnostic[]) => void;
 }
 
 interface Reopening extends Resumption {

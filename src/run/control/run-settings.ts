@@ -2,6 +2,7 @@
 
 import type { AskMode } from "../../mailbox/ask.ts";
 import type { Plan } from "../../plan/plan.ts";
+import type { Diagnostic } from "../../text/diagnostic.ts";
 import { formatJson, type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import type { RunOptions } from "../model/events.ts";
 import { DEFAULT_OPTIONS, type RunState } from "../model/state.ts";
@@ -21,6 +22,7 @@ export interface RunSettings {
   readonly notify?: string | undefined;
   /** A file for the result. */
   readonly output?: string | undefined;
+  readonly onWarnings?: (warnings: readonly Diagnostic[]) => void;
 }
 
 function askOptions({ ask, isAttended }: RunSettings, resumed?: RunState): Pick<RunOptions, "ask" | "ask_given"> {

@@ -69,7 +69,8 @@ export async function startRun(request: StartRequest, context: Context): Promise
     planFile === null ? (request.name ?? plan) : realPath(planFile),
     [formatJson(request.input), chosen.only, deselected.filter((id) => !implied.has(id)), chosen.workflow?.file],
   ]);
-  const earlier = await inner?.takeEarlier({ startsAnew: request.force });
+  const hint = "Give each start its item with --set, and it is carried on.";
+  const earlier = await inner?.takeEarlier(request.force, (message) => request.onWarnings?.([{ message, hint }]));
   if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);
   requireExecutors(plan, chosen.executor, deselected, environment);
   requireTmuxOnPath(environment);

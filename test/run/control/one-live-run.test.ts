@@ -39,15 +39,27 @@ test("projects that share a plan from elsewhere each have their own live run", a
 test("the runs inside a node go on with it, each as itself, and start anew with --from", async (t) => {
   const rig = new Rig(t);
   const build = 'echo build-{{ n }} >> "$RIG/ran"';
-  rig.write("inner.dot", dot({ build, check: "test {{ n }} = 1 -o -e mended" }, "build -> check"));
-  await rig.runPlan(dot({ part: `for n in 1 1 2; do tea run inner.dot --dot-input '{"n": '$n} || exit; done` }));
+  rig.write("inner.dot", dot({ build, check: "test {{ n }} != 2 -o -e mended" }, "build -> check"));
+  await rig.runPlan(dot({ part: `for n in 1 3 2; do tea run inner.dot --dot-input '{"n": '$n} || exit; done` }));
   rig.write("mended", "");
   assert.equal((await rig.tea(["resume"])).code, 0);
-  assert.deepEqual(rig.ran(), ["build-1", "build-1", "build-2"]);
+  assert.deepEqual(rig.ran(), ["build-1", "build-3", "build-2"]);
   assert.match((await rig.tea(["clean", "--keep", "1"])).stdout, /Removed 0 runs/);
   assert.equal((await rig.tea(["resume", "--from", "part"])).code, 0);
   assert.equal(rig.ran().length, 6);
   assert.match((await rig.tea(["clean", "--keep", "0"])).stdout, /Removed 7 runs/);
+});
+
+test("starts that cannot be told apart are not carried on, so a queue loses no item", async (t) => {
+  const rig = new Rig(t);
+  const work = 'test $(cat item) != b -o -e mended && cat item >> "$RIG/ran"';
+  rig.write("inner.dot", dot({ work }));
+  for (const item of "abc") rig.write(`queue/${item}`, `${item}\n`);
+  await rig.runPlan(dot({ drain: "for f in queue/*; do cp $f item; tea run inner.dot || exit; rm $f; done" }));
+  rig.write("mended", "");
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  assert.deepEqual(rig.ran(), ["a", "b", "c"]);
+  assert.match((await rig.tea(["logs", "drain"])).stdout, /started 2 runs alike, so this one starts anew/);
 });
 
 test("a retry adopts the nodes of an inner run whose tea was killed, or with --force stops them first", async (t) => {
