@@ -108,7 +108,10 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     if (markers.has(node)) return { id, ...names, needs, marker: true };
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
-    const work = withTaskDefaults(withPromptFile(node, names.label, given, options, faults), forTasks);
+    const work = withTaskDefaults(
+      withPromptFile(node, names.label, given, { ...options, into: forTasks.into }, faults),
+      forTasks,
+    );
     const placeholders =
       checks.get(work.foreach) ??
       new PlaceholderCheck(options.input, graph.nodes, faults, inner.owners, itemNamesIn(work.foreach));

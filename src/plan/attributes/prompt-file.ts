@@ -1,6 +1,6 @@
 // Reads a node's `prompt_file`. From then on, its text is the node's `prompt`.
 
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { digestOf } from "../../system/files/sealed-file.ts";
 import { readSourceFile } from "../../system/files/text-file.ts";
@@ -20,6 +20,10 @@ export function readPromptFile(path: string): string {
   if (text === "") throw new TeaError(`${path} is empty`, { hint: "Write the task in it." });
   return text;
 }
+
+/** Stories come from the checkout, where a person edits them, unless a run has written them on its own branch. */
+export const isWrittenSince = (path: string, time: number) =>
+  (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > time;
 
 /** The same for a file's text in git, and for the prompt that is read from it. */
 export const promptDigest = (text: string) => digestOf(text.replace(/^\uFEFF|\r/g, "").trim());
@@ -62,8 +66,11 @@ export function withPromptFile(
   const name = fillPlaceholders(file.value.trim(), { input: options.input }, { id: node.id, label }).script;
   const inFolder = resolve(options.directory ?? ".", work.cwd ?? ".", name);
   const besidePlan = resolve(dirname(faults.source.name), name);
+  const found = [inFolder, besidePlan].find(existsSync);
+  // An ancestor may write it on the run's branch. Until the node starts, its name stands for it.
+  if (!found && options.into !== undefined && node.needs.size > 0) return { ...work, prompt: name };
   try {
-    const value = readPromptFile([inFolder, besidePlan].find(existsSync) ?? inFolder);
+    const value = readPromptFile(found ?? inFolder);
     node.own.set("prompt", { ...file, name: "prompt", value });
     return { ...work, prompt: value };
   } catch (error) {

@@ -1,6 +1,6 @@
 // Lists what a `foreach` node runs for: each combination of its values, files and outputs.
 
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { escapePath } from "tinyglobby";
 import { globFrom } from "../../system/files/glob.ts";
@@ -8,7 +8,7 @@ import { TeaError } from "../../text/diagnostic.ts";
 import { formatJson, parseMapping } from "../../text/formats/exact-json.ts";
 import { isExclusion } from "../../text/pathspecs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
-import { readPromptFile } from "../attributes/prompt-file.ts";
+import { isWrittenSince, readPromptFile } from "../attributes/prompt-file.ts";
 import { counted, quoted } from "../faults.ts";
 import { scopeOf } from "../inner/scope.ts";
 import { MAX_NODES } from "../limits.ts";
@@ -25,9 +25,7 @@ export interface Surroundings extends Scope {
   readonly checkout?: { readonly directory: string; readonly since: number } | undefined;
 }
 
-/** Stories come from the checkout, where a person edits them, unless the run has written them in its worktree. */
-const isWrittenByRun = (path: string, { checkout }: Surroundings) =>
-  (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > (checkout?.since ?? 0);
+const isWrittenByRun = (path: string, { checkout }: Surroundings) => isWrittenSince(path, checkout?.since ?? 0);
 
 function filled(text: string, job: Job, scope: Scope): string {
   const { script, fault } = fillPlaceholders(text, scopeOf(job, scope), job);

@@ -2,13 +2,15 @@
 
 import { resolve } from "node:path";
 import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
-import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings } from "../../plan/attributes/table.ts";
+import { isWrittenSince, readPromptFile } from "../../plan/attributes/prompt-file.ts";
+import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings, type Work } from "../../plan/attributes/table.ts";
 import { variableSources } from "../../plan/dotenv.ts";
 import { ancestorsOf, dependentsOf, oncePerPlan, reachableFrom } from "../../plan/graph.ts";
 import { innerFilesOf, isOnlyAGate, jobsOf } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import type { Task } from "../../task/task.ts";
+import { orFault } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
 import { type NodeState, type RunState, workFolderOf } from "../model/state.ts";
@@ -59,15 +61,29 @@ function unrecordedReceipt({ attempts }: NodeState, folder: RunFolder): Receipt 
   return sinceLastResult.map(({ window }) => folder.mailbox(window).read("receipt")).findLast(Boolean);
 }
 
+/** On a run's own branch, a node before this one may have written its `prompt_file`. */
+function promptNow(state: RunState, work: Work, texts: NodeTexts): string | undefined {
+  if (!state.options.into || work.prompt_file === undefined) return work.prompt;
+  const name = texts.plain(work.prompt_file.trim());
+  const path = resolve(workFolderOf(state), work.cwd ?? ".", name);
+  if (work.prompt !== name && !isWrittenSince(path, Date.parse(state.start.timestamp))) return work.prompt;
+  const prompt = orFault(() => readPromptFile(path));
+  if (typeof prompt === "string") return prompt;
+  texts.fault ??= `Its prompt_file cannot be used. ${prompt.message}`;
+  return undefined;
+}
+
 /** `workflow` takes the place of the node's command. */
 export function taskOf(
-  { start, options, limits, plan }: RunState,
+  state: RunState,
   node: NodeState,
   texts: NodeTexts,
   workflow: readonly string[] | undefined,
   folder: RunFolder,
 ): Omit<Task, keyof TaskKeys> {
-  const { id, work } = node.job;
+  const { start, options, limits, plan } = state;
+  const { id } = node.job;
+  const work = { ...node.job.work, prompt: promptNow(state, node.job.work, texts) };
   const filled = (name: keyof TaskSettings) => {
     const [value, kind] = [work[name], ATTRIBUTES[name].text];
     if (name === "command" && workflow) return workflow.map(shellQuote).join(" ");

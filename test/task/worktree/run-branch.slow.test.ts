@@ -240,3 +240,14 @@ test("a setup that edits a tracked file does not block a task that edits it too"
   const edit = { command: "echo 9 >> lock", test: "true" };
   await ends(0, project.runPlan(dot({ edit }, 'into=work; setup="sed -i s/1/one/ lock"'), NOBODY));
 });
+
+test("a prompt that a node writes is read from the run's branch, and a missing one fails its node", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { "old.md": "The old words" });
+  const reading = (file) => ({ agent: `grep words > ${file}.got`, prompt_file: file });
+  const write = "echo The new words | tee new.md > old.md";
+  const nodes = { write, a: reading("new.md"), b: reading("old.md"), c: reading("none.md") };
+  const ended = await project.runPlan(dot(nodes, "into=work; write -> {a b c}"));
+  for (const file of ["new.md", "old.md"]) assert.equal(project.git("show", `work:${file}.got`), "The new words");
+  assert.match(ended.nodes.c.error, /prompt_file cannot be used.*none\.md/);
+});
