@@ -5,6 +5,7 @@ import { someOf } from "../text/printable.ts";
 import { GuardedFiles } from "./guarded-files.ts";
 import { Steps } from "./steps.ts";
 import { notingChanges } from "./unapproved.ts";
+import { prepare } from "./worktree/prepare.ts";
 import { noteStash, restoreStash } from "./worktree/stash.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
@@ -27,7 +28,21 @@ export class GuardedSteps extends Steps {
     const test = () => new GuardedFiles({ task, progress, steps: this }).during("test", () => super.test(step, moot));
     if (!worktree) return test();
     const tree = progress.record.trial?.tree ?? (await worktree.filesNow());
-    const [hasPassed, missed] = await worktree.ignored.without(test);
+    const { ignored } = worktree;
+    const written = ignored.writtenInOverlay();
+    let [hasPassed, missed] = await ignored.without(test);
+    // The setup may take long, so only a pass is checked against a fresh one.
+    const mustPrepareAgain = hasPassed && written.length > 0;
+    if (mustPrepareAgain) {
+      [hasPassed, missed] = await ignored.without(async () => {
+        progress.save({ prepared: undefined });
+        ignored.clearOverlay(written);
+        await prepare({ task, progress, steps: this }, worktree);
+        return test();
+      });
+      missed.push(...written);
+    }
+    if (mustPrepareAgain || written.length === 0) ignored.vouchForOverlay();
     if (hasPassed) worktree.passed.add(tree);
     else if (missed.length > 0 && !moot?.aborted)
       progress.tell(

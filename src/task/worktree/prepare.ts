@@ -53,7 +53,10 @@ export async function copyFiles(list: string, from: string, { checkout, worktree
 }
 
 /** Once for each worktree, unless it did not finish or has been changed. */
-export async function prepare({ task, progress, steps }: TaskContext, worktree: Worktree): Promise<void> {
+export async function prepare(
+  { task, progress, steps }: Omit<TaskContext, "askMode">,
+  worktree: Worktree,
+): Promise<void> {
   const { copy, setup } = task;
   const given = digest(copy, setup);
   const { prepared, beforeSetup } = progress.record;
@@ -70,6 +73,9 @@ export async function prepare({ task, progress, steps }: TaskContext, worktree: 
     const env = { TEA_CHECKOUT: worktree.checkout };
     const code = setup === undefined ? 0 : await steps.run("setup", setup, task.shell, { env });
     if (code !== 0) throw new TaskFailure(`The step "setup" failed with exit code ${code}`);
+    // The links that this mends are no step's writing.
+    worktree.leadHere(steps.directory);
+    worktree.ignored.vouchForOverlay();
     progress.save({ prepared: given, outputs: steps.outputs() });
   } finally {
     const unignored = await worktree.commits.overlay.learn(tree);

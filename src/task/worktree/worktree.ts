@@ -52,7 +52,7 @@ export class Worktree {
   readonly checkout: string;
   /** The trees on which the test has passed in this try. */
   readonly passed = new Set<string>();
-  readonly ignored = new IgnoredFiles(this);
+  readonly ignored: IgnoredFiles;
   /** git cannot list worktrees while another git is adding one. */
   private readonly listLock: OwnerLock;
 
@@ -65,6 +65,7 @@ export class Worktree {
     this.target = origin.target;
     this.checkout = origin.checkout;
     this.gitFolder = origin.gitFolder;
+    this.ignored = new IgnoredFiles(this, progress.path("overlay-stamp"));
     this.delivery = new Delivery(origin.gitFolder);
     this.listLock = new OwnerLock(join(origin.gitFolder, "tea/worktrees"));
   }

@@ -230,3 +230,33 @@ test("the user's stash is not merged after a step's git stash apply", async (t) 
   assert.equal(list(), before);
   assert.equal(project.git("diff", "--name-only", "main~1", "main"), "feature");
 });
+
+for (const [where, settings] of Object.entries({
+  "a new file in a folder of the setup": { setup: "mkdir lib", command: "echo good > lib/a" },
+  "an edit of the setup's file": { setup: "mkdir lib; echo bad > lib/a", command: "echo good > lib/a" },
+  "an edit of a copied file": { copy: "lib/a", command: "echo good > lib/a" },
+  "a package that only it installed": { command: "mkdir node_modules; echo good > node_modules/a" },
+}))
+  test(`a test does not pass on what a step left as ${where}`, async (t) => {
+    const project = new Project(t);
+    commitFiles(project, { ".gitignore": "lib/\nnode_modules/\n" });
+    project.write("lib/a", "bad\n");
+    const [command, test] = [`${settings.command}; ${FEATURE}`, "grep -qs good lib/a node_modules/a"];
+    const { said } = await ends(1, project.sandboxed({ ...settings, command, test }));
+    assert.match(said, /The test ran without (lib\/a|node_modules)/);
+    assert.ok(!project.exists("feature"));
+    const folder = /kept in (\S+)/.exec(said)?.[1] ?? project.worktrees()[0];
+    assert.equal(project.read(`${folder}/lib/a`) + project.read(`${folder}/node_modules/a`), "good\n");
+  });
+
+test("a package that a step installs and declares is merged, and a cache causes no second setup", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { ".gitignore": "node_modules/\n", wanted: "a\n" });
+  const install = "mkdir -p node_modules/.cache; for p in $(cat wanted); do touch node_modules/$p; done";
+  const setup = step("setup", install);
+  await ends(0, project.sandboxed({ setup, command: `echo b >> wanted; ${install}`, test: "test -e node_modules/b" }));
+  assert.deepEqual(project.ran(), ["setup", "setup"]);
+  const command = `${FEATURE}; touch node_modules/.cache/x`;
+  await ends(0, project.sandboxed({ setup, command, test: "touch node_modules/b" }));
+  assert.equal(project.ran().length, 3);
+});
