@@ -1,8 +1,11 @@
 // A run's hold on its tmux session. It creates or joins the session, and connects again whenever the link is cut.
 
 import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { hostname } from "node:os";
+import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { OwnerLock } from "../system/files/owner-lock.ts";
+import { usersStateFolder } from "../system/processes/environment.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
 import { sendSignal } from "../system/processes/process-tree.ts";
 import { ControlClient, TmuxError } from "./control-client.ts";
@@ -36,6 +39,7 @@ const CLIENT_FLAGS = ["-f", "no-output,ignore-size"];
 const GREETING = ControlClient.greeting("#{session_id} #{pane_id} #{remain-on-exit} #{socket_path}");
 const MAX_CONNECT_TRIES = 8;
 const SERVER_END_MS = 600;
+const TURN_PATIENCE_MS = 10_000;
 
 export class Session {
   /** Called when a window closed or the link was cut. */
@@ -43,6 +47,7 @@ export class Session {
   private server: Server;
   private connection: Promise<Connection> | undefined;
   private current: Connection | undefined;
+  private hasTurn = false;
 
   constructor(private readonly options: SessionOptions) {
     this.server = options.server;
@@ -62,9 +67,29 @@ export class Session {
     return this.connection;
   }
 
-  async disconnect(): Promise<void> {
-    this.current?.client.close();
-    await this.current?.client.closed;
+  /** `last` is what is still to be done with the connection. */
+  disconnect(last: () => Promise<void>): Promise<void> {
+    return this.inTurn(async () => {
+      await last();
+      this.current?.client.close();
+      await this.current?.client.closed;
+    });
+  }
+
+  /**
+   * The server of tmux 3.3 crashes, with every window in it, when a session or a client comes or goes just as a control
+   * client connects. So a user's runs take turns at both. One that cannot get its turn goes on without.
+   */
+  private async inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const folder = usersStateFolder(this.server.environment ?? process.env);
+    if (this.hasTurn || !folder) return work();
+    const lock = new OwnerLock(join(folder, "tmux-turn", hostname()));
+    await lock.wait(AbortSignal.timeout(TURN_PATIENCE_MS)).catch(() => undefined);
+    this.hasTurn = true;
+    return work().finally(() => {
+      this.hasTurn = false;
+      lock.release();
+    });
   }
 
   /** Another run may create the session, or end it, between any two tries. */
@@ -73,7 +98,7 @@ export class Session {
     let exists = false;
     for (let tries = 1; ; tries++) {
       try {
-        this.current = await this.open(exists ? this.joinCommands() : this.createCommands());
+        this.current = await this.inTurn(() => this.open(exists ? this.joinCommands() : this.createCommands()));
         return this.current;
       } catch (error) {
         if (!(error instanceof TmuxError) || error.cause || /does not answer/.test(error.message)) throw error;

@@ -107,8 +107,9 @@ export class RunResources {
     const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
     this.temp.remove();
     await leaveBranch(this.state.options.into, this.folder.runId, this.environment);
-    await this.launcher.close((pane) => !this.isOwnView(pane) && !kept.has(pane.window ?? ""));
-    await this.session.disconnect();
+    await this.session.disconnect(() =>
+      this.launcher.close((pane) => !this.isOwnView(pane) && !kept.has(pane.window ?? "")),
+    );
   }
 
   /** For a controller that cannot go on. Nodes run on, and their exit files stay. */
@@ -116,15 +117,13 @@ export class RunResources {
     this.poller.close();
     if (liveAttempts(this.state).length === 0) this.temp.remove();
     else this.temp.forgetEnvironment();
-    await this.launcher.close((pane) => !pane.window && !this.isOwnView(pane));
-    await this.session.disconnect();
+    await this.session.disconnect(() => this.launcher.close((pane) => !pane.window && !this.isOwnView(pane)));
   }
 
   /** For a controller that has a successor, which uses all of it. */
   async handOver(): Promise<void> {
     this.poller.close();
-    await this.launcher.closeHolder();
-    await this.session.disconnect();
+    await this.session.disconnect(() => this.launcher.closeHolder());
   }
 
   /** That window closes by itself, once whoever watches has read the summary. */

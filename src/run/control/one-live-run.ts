@@ -8,6 +8,7 @@ import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { isWithin, realPath, requireWritableFolder } from "../../system/files/paths.ts";
 import { readIfSound } from "../../system/files/sealed-file.ts";
+import { usersStateFolder } from "../../system/processes/environment.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
@@ -24,9 +25,9 @@ import { RunStore } from "../store/run-store.ts";
 const entryShape = z.object({ plan: z.string(), directory: z.string(), stateFolder: z.string() });
 type Entry = z.infer<typeof entryShape>;
 
-function usersFolder({ environment: { XDG_STATE_HOME, HOME } }: Context): string | undefined {
-  const base = XDG_STATE_HOME || (HOME && join(HOME, ".local/state"));
-  return base ? join(base, "tea/live-runs") : undefined;
+function usersFolder({ environment }: Context): string | undefined {
+  const base = usersStateFolder(environment);
+  return base && join(base, "live-runs");
 }
 
 /** Without a home that can be written to, runs in this state folder are still kept apart. */

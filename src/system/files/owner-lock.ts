@@ -61,12 +61,17 @@ export class OwnerLock {
     }
   }
 
-  /** Waits for the lock, and frees it again after the work. */
-  async hold<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  /** Until this object has it. */
+  async wait(signal?: AbortSignal): Promise<void> {
     while ((await this.owner()) || (await this.take())) {
       signal?.throwIfAborted();
       await pause(POLL_MS);
     }
+  }
+
+  /** Waits for the lock, and frees it again after the work. */
+  async hold<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    await this.wait(signal);
     try {
       return await work();
     } finally {

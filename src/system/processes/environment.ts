@@ -10,3 +10,9 @@ export function without(environment: Environment, names: RegExp): Environment {
 export function tempRootOf({ TMPDIR, TMP, TEMP }: Environment): string {
   return TMPDIR || TMP || TEMP || "/tmp";
 }
+
+/** What tea keeps for a user across projects. */
+export function usersStateFolder({ XDG_STATE_HOME, HOME }: Environment): string | undefined {
+  const base = XDG_STATE_HOME || (HOME && `${HOME}/.local/state`);
+  return base ? `${base}/tea` : undefined;
+}
