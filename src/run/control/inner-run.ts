@@ -1,14 +1,34 @@
 // A run that is started inside a node belongs to that node. The node's next attempt carries it on, and starts no second.
 
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { Mailbox } from "../../mailbox/mailbox.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
 import { digest } from "../../task/task.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun, storedRunFolder } from "../store/find-run.ts";
 import { innerRunsIn } from "../store/inner-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { cancelAndWait } from "./requests/send-request.ts";
+
+/** A `tea run` without a variable among its words, in the body of a shell's loop. */
+const IN_A_LOOP = /\bdo\s(?:(?!\bdone\b)[\s\S])*?\btea run\b[^\n;&|$`]*[\n;&|]/;
+const SCRIPT_BYTES = 1 << 16;
+
+/** By the text of the shell that started this process. */
+async function isStartedInALoop(directory: string): Promise<boolean> {
+  const [parent] = await readProcesses([process.ppid]);
+  const line = parent?.commandLine() ?? "";
+  const paths = line
+    .split(/[\0 ]/, 4)
+    .slice(1)
+    .map((word) => resolve(directory, word));
+  const scripts = paths.filter((path) => existsSync(path) && statSync(path).isFile());
+  return [line, ...scripts.map((path) => readLogPart(path, 0, SCRIPT_BYTES).bytes.toString())].some((text) =>
+    IN_A_LOOP.test(text),
+  );
+}
 
 export class InnerRuns {
   private constructor(
@@ -39,9 +59,9 @@ export class InnerRuns {
     });
     const toCarryOn = new Set(earlier.filter(({ goesOn }) => goesOn).map(({ runId }) => runId));
     // A loop over a queue begins its next attempt with another item, so their order does not tell which run is which.
-    const [only] = toCarryOn.size === 1 ? toCarryOn : [];
-    if (toCarryOn.size > 1)
-      warn(`The node's earlier attempt started ${toCarryOn.size} runs alike, so this one starts anew`);
+    const isInDoubt = toCarryOn.size > 1 || (toCarryOn.size > 0 && (await isStartedInALoop(this.context.directory)));
+    const [only] = isInDoubt ? [] : toCarryOn;
+    if (isInDoubt) warn("The node repeats this very start, so it may be for other work than before, and starts anew");
     for (const { runId } of earlier) if (runId !== only) await this.stop(runId);
     const folder = only && storedRunFolder(this.context, only);
     return folder && this.claim(only) ? folder : undefined;

@@ -50,17 +50,20 @@ test("the runs inside a node go on with it, each as itself, and start anew with 
   assert.match((await rig.tea(["clean", "--keep", "0"])).stdout, /Removed 7 runs/);
 });
 
-test("starts that cannot be told apart are not carried on, so a queue loses no item", async (t) => {
-  const rig = new Rig(t);
-  const work = 'test $(cat item) != b -o -e mended && cat item >> "$RIG/ran"';
-  rig.write("inner.dot", dot({ work }));
-  for (const item of "abc") rig.write(`queue/${item}`, `${item}\n`);
-  await rig.runPlan(dot({ drain: "for f in queue/*; do cp $f item; tea run inner.dot || exit; rm $f; done" }));
-  rig.write("mended", "");
-  assert.equal((await rig.tea(["resume"])).code, 0);
-  assert.deepEqual(rig.ran(), ["a", "b", "c"]);
-  assert.match((await rig.tea(["logs", "drain"])).stdout, /started 2 runs alike, so this one starts anew/);
-});
+for (const [loop, failing] of [
+  ["for f in queue/*; do cp $f item; tea run inner.dot || exit; rm $f; test -e mended || exit; done", ""],
+  ["one() { tea run inner.dot; }; for f in queue/*; do cp $f item; one || exit; rm $f; done", "b"],
+])
+  test(`starts that cannot be told apart are not carried on, so a queue loses no item: ${loop}`, async (t) => {
+    const rig = new Rig(t);
+    rig.write("inner.dot", dot({ work: `test $(cat item) != '${failing}' -o -e mended && cat item >> "$RIG/ran"` }));
+    for (const item of "abc") rig.write(`queue/${item}`, `${item}\n`);
+    await rig.runPlan(dot({ drain: loop }));
+    rig.write("mended", "");
+    assert.equal((await rig.tea(["resume"])).code, 0);
+    assert.deepEqual(rig.ran(), ["a", "b", "c"]);
+    assert.match((await rig.tea(["logs", "drain"])).stdout, /repeats this very start/);
+  });
 
 test("a retry adopts the nodes of an inner run whose tea was killed, or with --force stops them first", async (t) => {
   for (const flag of ["", "--force"]) {
