@@ -1,5 +1,6 @@
 // What `tea task` is told in a node's window, and what a node that comes after a merge must find.
 
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import { isWrittenSince, readPromptFile } from "../../plan/attributes/prompt-file.ts";
@@ -66,7 +67,10 @@ function promptNow(state: RunState, work: Work, texts: NodeTexts): string | unde
   if (!state.options.into || work.prompt_file === undefined) return work.prompt;
   const name = texts.plain(work.prompt_file.trim());
   const path = resolve(workFolderOf(state), work.cwd ?? ".", name);
-  if (work.prompt !== name && !isWrittenSince(path, Date.parse(state.start.timestamp))) return work.prompt;
+  // An earlier run may have written it, by a node that is up to date now. A later edit in the checkout wins over that.
+  const edited = statSync(resolve(state.start.cwd, work.cwd ?? ".", name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const since = Math.min(Date.parse(state.start.timestamp), Math.max(edited, state.options.into.since ?? Infinity));
+  if (work.prompt !== name && !isWrittenSince(path, since)) return work.prompt;
   const prompt = orFault(() => readPromptFile(path));
   if (typeof prompt === "string") return prompt;
   texts.fault ??= `Its prompt_file cannot be used. ${prompt.message}`;

@@ -56,7 +56,7 @@ const runOptions = z.object({
   only: z.optional(z.array(text)),
   /** By repository, the branch on which the run started. Worktrees merge into it. */
   branches: z.optional(pairs),
-  into: z.optional(z.object({ branch: text, worktree: text, directory: text })),
+  into: z.optional(z.object({ branch: text, worktree: text, directory: text, since: z.optional(number) })),
   executor: z._default(z.enum(EXECUTORS), "local"),
   max_parallel: number,
   /** Seconds; 0 is none. */

@@ -54,7 +54,10 @@ export function basisOf(state: RunState, job: Job): Basis {
   if (job.on && !isList) work.set("on", [...new Set(job.on.map(([, kind]) => kind))].sort());
   if (job.work.merge === "never" && job.work.sandbox === "worktree" && !isList) work.set("merge", "never");
   const values = new Map(used.map(([name, { value }]) => [name, value]));
-  if (workflow) for (const [name, value] of Object.entries(inputOf(state.options))) values.set(name, formatJson(value));
+  // A prompt that a node has yet to write may use any of them.
+  const hasLatePrompt = job.work.prompt !== undefined && job.work.prompt === job.work.prompt_file?.trim() && !isList;
+  if (workflow || hasLatePrompt)
+    for (const [name, value] of Object.entries(inputOf(state.options))) values.set(name, formatJson(value));
   return { work: digests(work), values: values.size > 0 ? digests(values) : undefined };
 }
 

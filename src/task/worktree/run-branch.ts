@@ -1,7 +1,7 @@
 // The branches that a run's tasks merge into. With `into`, that is a branch of the run's own, and the run works in a
 // worktree of it. The worktree outlasts the run, as what nodes have built in a checkout does.
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Work } from "../../plan/attributes/table.ts";
 import { bindPlaceholders, fillPlaceholders, type Input } from "../../plan/placeholders/placeholders.ts";
@@ -29,6 +29,8 @@ export interface OwnBranch {
   readonly worktree: string;
   /** The folder in that which matches the one where the run started. */
   readonly directory: string;
+  /** When that was checked out, in milliseconds since the epoch. A newer file in it has been written by a run. */
+  readonly since?: number | undefined;
 }
 
 interface Branches {
@@ -111,7 +113,8 @@ async function openBranch(cwd: string, branch: string, base: string | undefined,
     }
     linkFromSandbox(cwd, "worktrees", `into-${branch.replaceAll("/", "-")}`, worktree);
     mkdirSync(join(worktree, prefix), { recursive: true });
-    return { branch, worktree, directory: join(worktree, prefix) };
+    const since = statSync(recordOf(gitFolder, branch, "whole")).mtimeMs;
+    return { branch, worktree, directory: join(worktree, prefix), since };
   });
 }
 

@@ -251,3 +251,17 @@ test("a prompt that a node writes is read from the run's branch, and a missing o
   for (const file of ["new.md", "old.md"]) assert.equal(project.git("show", `work:${file}.got`), "The new words");
   assert.match(ended.nodes.c.error, /prompt_file cannot be used.*none\.md/);
 });
+
+test("a prompt that a node writes counts in later runs too, and so do its values", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { "old.md": "words of the checkout", "make.sh": "echo words '{{ v }}' | tee new.md > old.md" });
+  const reading = (file) => ({ agent: 'grep words >> "$RIG/ran"', prompt_file: file, allow_empty: true });
+  const write = { command: "sh make.sh", sources: "make.sh", generates: "*.md" };
+  const plan = dot({ write, a: reading("new.md"), b: reading("old.md") }, "into=work; write -> a -> b");
+  for (const v of "xy") await ends(0, project.runPlan(plan, ["--set", `v=${v}`]));
+  await ends(0, project.tea(["resume", "--set", "v=z"]));
+  assert.deepEqual(
+    project.ran(),
+    [..."xxyyzz"].map((v) => `words ${v}`),
+  );
+});
