@@ -5,7 +5,7 @@ import { someOf } from "../text/printable.ts";
 import { GuardedFiles } from "./guarded-files.ts";
 import { Steps } from "./steps.ts";
 import { notingChanges } from "./unapproved.ts";
-import { prepare } from "./worktree/prepare.ts";
+import { inputsOfSetup, prepareAnew } from "./worktree/prepare.ts";
 import { noteStash, restoreStash } from "./worktree/stash.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
@@ -28,21 +28,30 @@ export class GuardedSteps extends Steps {
     const test = () => new GuardedFiles({ task, progress, steps: this }).during("test", () => super.test(step, moot));
     if (!worktree) return test();
     const tree = progress.record.trial?.tree ?? (await worktree.filesNow());
-    const { ignored } = worktree;
-    const written = ignored.writtenInOverlay();
-    let [hasPassed, missed] = await ignored.without(test);
-    // The setup may take long, so only a pass is checked against a fresh one.
-    const mustPrepareAgain = hasPassed && written.length > 0;
-    if (mustPrepareAgain) {
-      [hasPassed, missed] = await ignored.without(async () => {
-        progress.save({ prepared: undefined });
-        ignored.clearOverlay(written);
-        await prepare({ task, progress, steps: this }, worktree);
-        return test();
-      });
-      missed.push(...written);
-    }
-    if (mustPrepareAgain || written.length === 0) ignored.vouchForOverlay();
+    const [context, { ignored }] = [{ task, progress, steps: this }, worktree];
+    const changed = ignored.changedInOverlay();
+    const afterFreshSetup = async () => {
+      progress.save({ preparedFor: "" });
+      ignored.clearOverlay(changed);
+      const log = progress.path(`setup-${Date.now()}.log`);
+      const exitCode = await prepareAnew(context, worktree, log);
+      if (exitCode === 0) return test();
+      progress.save({ failure: { log, exitCode } });
+      progress.tell(`The setup fails on these files, so the test cannot run. The setup is: ${task.setup}`);
+      return false;
+    };
+    const { preparedFor } = progress.record;
+    const isStale = preparedFor !== undefined && preparedFor !== (await inputsOfSetup(context, worktree, tree));
+    let [hasPassed, missed] = await ignored.without(isStale ? afterFreshSetup : test);
+    // The setup may take long, so what steps did to its files is undone only to check a pass.
+    const mustCheck = !isStale && hasPassed && changed.length > 0;
+    if (mustCheck) [hasPassed, missed] = await ignored.without(afterFreshSetup);
+    if (isStale || mustCheck || changed.length === 0) ignored.vouchForOverlay();
+    if (!hasPassed && (isStale || mustCheck) && changed.length > 0)
+      progress.tell(
+        `The changes to ${someOf(changed, 10)} were undone, since copy and setup make that, and it is not merged. ` +
+          "If the test needs them, have the setup make them.",
+      );
     if (hasPassed) worktree.passed.add(tree);
     else if (missed.length > 0 && !moot?.aborted)
       progress.tell(

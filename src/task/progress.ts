@@ -50,6 +50,8 @@ const shape = z.object({
   beforeSetup: z.optional(text),
   /** A digest of those two, once they have finished in this worktree. */
   prepared: z.optional(text),
+  /** A digest of the files that the setup read when it last ran. It is empty unless that run passed. */
+  preparedFor: z.optional(text),
   /** With `merge=ask`: the git tree that was approved, and the note of a rejection that is yet to be worked in. */
   approved: z.optional(text),
   objection: z.optional(text),

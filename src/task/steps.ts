@@ -28,7 +28,7 @@ import { performerOf, type Task, TaskFailure, type WritingStep } from "./task.ts
 
 interface StepOptions {
   /** Its output is kept here too. Without one, a command has the terminal to itself. */
-  readonly log?: string;
+  readonly log?: string | undefined;
   readonly env?: Environment;
 }
 

@@ -15,13 +15,13 @@ const CACHES =
 /** They are large, and can be installed again. */
 const PACKAGES = /(?:^|\/)(?:node_modules|\.?venv)$/;
 
-/** The files and links at `path` that have been written after that time. */
-function writtenSince(root: string, path: string, time: number): string[] {
+/** Adds `path` and all that is below it to `found`, each with when it was last written. */
+function gather(root: string, path: string, found: Map<string, number>): void {
   const stats = CACHES.test(path) ? undefined : statsOf(join(root, path));
-  if (stats?.isDirectory())
-    return readdirSync(join(root, path)).flatMap((name) => writtenSince(root, `${path}/${name}`, time));
+  if (!stats) return;
   // pnpm and uv link one file into many installs, and each link counts as a change of it.
-  return stats && (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs) > time ? [path] : [];
+  found.set(path, stats.isDirectory() ? 0 : stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs);
+  if (stats.isDirectory()) for (const name of readdirSync(join(root, path))) gather(root, `${path}/${name}`, found);
 }
 
 function move(from: string, to: string): void {
@@ -80,29 +80,35 @@ export class IgnoredFiles {
   }
 
   vouchForOverlay(): void {
-    replaceFile(this.stampFile, "");
+    replaceFile(this.stampFile, JSON.stringify([...this.inOverlay().keys()]));
   }
 
-  /** What steps have written among the files of `copy` and `setup`. */
-  writtenInOverlay(): string[] {
-    const { path: root, commits } = this.worktree;
+  /** What steps have written, added or deleted among the files of `copy` and `setup`. */
+  changedInOverlay(): string[] {
     const time = statsOf(this.stampFile)?.mtimeMs;
-    return time ? commits.overlay.addedPaths.flatMap((path) => writtenSince(root, path, time)) : [];
+    if (!time) return [];
+    const [before, now] = [new Set<string>(JSON.parse(readFileSync(this.stampFile, "utf8"))), this.inOverlay()];
+    return [...new Set([...now.keys(), ...before])].filter(
+      (path) => !before.has(path) || (now.get(path) ?? Infinity) > time,
+    );
   }
 
   /** Makes room for `copy` and `setup` to run again. What steps had written there is kept. */
   clearOverlay(written: readonly string[]): void {
     const { path: root, commits } = this.worktree;
-    const kept = `${root}-replaced`;
-    mkdirSync(kept, { recursive: true, mode: 0o700 });
-    for (const path of written) if (statsOf(join(root, path))) copyEntry(join(root, path), kept, path);
-    say(`A step wrote ${someOf(written, 10)}, which is not committed. It is kept in ${kept}`);
+    const [kept, files] = [`${root}-replaced`, written.filter((path) => this.isFile(path))];
+    if (files.length > 0) {
+      mkdirSync(kept, { recursive: true, mode: 0o700 });
+      for (const path of files) copyEntry(join(root, path), kept, path);
+      say(`A step wrote ${someOf(files, 10)}, which is not committed. It is kept in ${kept}`);
+    }
     for (const path of commits.overlay.addedPaths) removeFolder(join(root, path));
   }
 
   /** Before the worktree is removed. */
   async keep(): Promise<void> {
-    const all = [...(await this.list()).filter((path) => !this.madeByTest.has(path)), ...this.writtenInOverlay()];
+    const written = this.changedInOverlay().filter((path) => this.isFile(path));
+    const all = [...(await this.list()).filter((path) => !this.madeByTest.has(path)), ...written];
     const [packages, paths] = [all.filter((path) => PACKAGES.test(path)), all.filter((path) => !PACKAGES.test(path))];
     if (packages.length > 0) say(`The packages in ${someOf(packages, 10)} are removed with the worktree.`);
     if (paths.length === 0) return;
@@ -110,6 +116,17 @@ export class IgnoredFiles {
     // The user is the one to delete it.
     makeWritable(this.aside);
     say(`git ignores ${someOf(paths, 10)}, so that is not committed. It is kept in ${this.aside}`);
+  }
+
+  private isFile(path: string): boolean {
+    const stats = statsOf(join(this.worktree.path, path));
+    return !!stats && (stats.isFile() || stats.isSymbolicLink());
+  }
+
+  private inOverlay(): Map<string, number> {
+    const found = new Map<string, number>();
+    for (const path of this.worktree.commits.overlay.addedPaths) gather(this.worktree.path, path, found);
+    return found;
   }
 
   private moveAside(paths: readonly string[]): void {

@@ -1,7 +1,7 @@
 // Makes a worktree ready for its first step, with `copy` and `setup`.
 
 import { cpSync, existsSync, readlinkSync, symlinkSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../../system/files/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { globsIn, isExclusion, pathspecsOf } from "../../text/pathspecs.ts";
@@ -14,7 +14,12 @@ import { Git } from "./git.ts";
 import type { Twins } from "./leads-back.ts";
 import type { Worktree } from "./worktree.ts";
 
+type Context = Omit<TaskContext, "askMode">;
+
 const TEAS_OWN = /(?:^|\/)\.(?:tea|sandbox)(?:\/|$)/;
+
+const MANIFEST =
+  /^(?:package\.json|.*[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|requirements.*\.txt|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|environment\.ya?ml|Gemfile|go\.(?:mod|sum)|Cargo\.toml|composer\.json|mix\.exs|.*\.patch)$/;
 
 function copyOne(checkout: string, worktree: string, name: string): void {
   const from = join(checkout, name);
@@ -52,34 +57,60 @@ export async function copyFiles(list: string, from: string, { checkout, worktree
   }
 }
 
-/** Once for each worktree, unless it did not finish or has been changed. */
-export async function prepare(
-  { task, progress, steps }: Omit<TaskContext, "askMode">,
-  worktree: Worktree,
-): Promise<void> {
+/** A digest of what `setup` reads of a tree: the manifests of packages, and the files that its text names. */
+export async function inputsOfSetup({ task, steps }: Context, { git, path: top }: Worktree, tree: string) {
+  const { setup } = task;
+  if (setup === undefined) return digest();
+  const words = [
+    ...setup.replace(/>+\s*\S+/g, "").split(/[\s"'=;&|<>()]+/),
+    ...(/\bmake\b/.test(setup) ? ["Makefile"] : []),
+  ];
+  const named = new Set(words.map((word) => relative(top, resolve(steps.directory, word))));
+  const entries = await git.list("ls-tree", "-r", tree);
+  const isInput = (path: string) => named.has(path) || MANIFEST.test(basename(path));
+  return digest(entries.filter((entry) => isInput(entry.slice(entry.indexOf("\t") + 1))));
+}
+
+/** Runs `copy` and `setup`, and returns the exit code. */
+export async function prepareAnew(context: Context, worktree: Worktree, log?: string): Promise<number> {
+  const { task, progress, steps } = context;
   const { copy, setup } = task;
-  const given = digest(copy, setup);
-  const { prepared, beforeSetup } = progress.record;
-  const isReady = (copy ?? setup) === undefined || prepared === given;
-  if (isReady && !beforeSetup) return;
   // It is kept through a crash, after which half a setup would pass for the task's own work.
-  const tree = beforeSetup ?? (await worktree.commits.stage());
+  const tree = progress.record.beforeSetup ?? (await worktree.commits.stage());
+  progress.save({ beforeSetup: tree, preparedFor: "" });
+  let code: number;
   try {
-    if (isReady) return;
-    progress.save({ beforeSetup: tree, prepared: undefined });
     steps.enter("setup");
     const from = join(worktree.checkout, relative(worktree.path, steps.directory));
     if (copy !== undefined && existsSync(from)) await copyFiles(copy, from, worktree.twins);
     const env = { TEA_CHECKOUT: worktree.checkout };
-    const code = setup === undefined ? 0 : await steps.run("setup", setup, task.shell, { env });
-    if (code !== 0) throw new TaskFailure(`The step "setup" failed with exit code ${code}`);
+    code = setup === undefined ? 0 : await steps.run("setup", setup, task.shell, { env, log });
     // The links that this mends are no step's writing.
-    worktree.leadHere(steps.directory);
-    worktree.ignored.vouchForOverlay();
-    progress.save({ prepared: given, outputs: steps.outputs() });
+    if (code === 0) worktree.leadHere(steps.directory);
   } finally {
-    const unignored = await worktree.commits.overlay.learn(tree);
-    progress.save({ beforeSetup: undefined });
-    if (unignored.length > 0) say(`What the setup did to these is not committed: ${shorten(unignored.join(" "), 300)}`);
+    await learnOverlay(context, worktree, tree);
   }
+  worktree.ignored.vouchForOverlay();
+  if (code === 0) {
+    const preparedFor = await inputsOfSetup(context, worktree, tree);
+    progress.save({ prepared: digest(copy, setup), preparedFor, outputs: steps.outputs() });
+  }
+  return code;
+}
+
+async function learnOverlay({ progress }: Context, worktree: Worktree, tree: string): Promise<void> {
+  const unignored = await worktree.commits.overlay.learn(tree);
+  progress.save({ beforeSetup: undefined });
+  if (unignored.length > 0) say(`What the setup did to these is not committed: ${shorten(unignored.join(" "), 300)}`);
+}
+
+/** Once for each worktree, unless it did not finish or has been changed. */
+export async function prepare(context: Context, worktree: Worktree): Promise<void> {
+  const { copy, setup } = context.task;
+  const { prepared, beforeSetup } = context.progress.record;
+  if ((copy ?? setup) === undefined || prepared === digest(copy, setup))
+    return beforeSetup ? learnOverlay(context, worktree, beforeSetup) : undefined;
+  context.progress.save({ prepared: undefined });
+  const code = await prepareAnew(context, worktree);
+  if (code !== 0) throw new TaskFailure(`The step "setup" failed with exit code ${code}`);
 }

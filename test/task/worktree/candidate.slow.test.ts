@@ -243,7 +243,7 @@ for (const [where, settings] of Object.entries({
     project.write("lib/a", "bad\n");
     const [command, test] = [`${settings.command}; ${FEATURE}`, "grep -qs good lib/a node_modules/a"];
     const { said } = await ends(1, project.sandboxed({ ...settings, command, test }));
-    assert.match(said, /The test ran without (lib\/a|node_modules)/);
+    assert.match(said, /The test ran without node_modules|The changes to lib\/a were undone/);
     assert.ok(!project.exists("feature"));
     const folder = /kept in (\S+)/.exec(said)?.[1] ?? project.worktrees()[0];
     assert.equal(project.read(`${folder}/lib/a`) + project.read(`${folder}/node_modules/a`), "good\n");
@@ -259,4 +259,40 @@ test("a package that a step installs and declares is merged, and a cache causes 
   const command = `${FEATURE}; touch node_modules/.cache/x`;
   await ends(0, project.sandboxed({ setup, command, test: "touch node_modules/b" }));
   assert.equal(project.ran().length, 3);
+});
+
+test("a test does not pass because a step has deleted a copied file", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { ".gitignore": ".env\n" });
+  project.write(".env", "A=bad\n");
+  await ends(1, project.sandboxed({ copy: ".env", command: `rm .env; ${FEATURE}`, test: "test ! -e .env" }));
+});
+
+const INSTALLING = {
+  setup: "mkdir -p deps; for p in $(cat requirements.txt); do test $p != bad || exit 1; touch deps/$p; done",
+  test: "for p in $(cat uses*); do test -e deps/$p || exit 1; done",
+};
+
+for (const [deed, theirs, command, code] of [
+  ["drops a package that is used", {}, "echo > requirements.txt", 1],
+  ["declares a package and uses it", {}, "echo c | tee uses-c >> requirements.txt", 0],
+  ["uses a package that the branch drops", { "requirements.txt": "a\n" }, "echo b > uses-b", 1],
+  ["meets a package that the branch adds", { "requirements.txt": "a b c\n", "uses-c": "c\n" }, FEATURE, 0],
+])
+  test(`the test has the setup of the files that it judges, when a task ${deed}`, async (t) => {
+    const project = new Project(t);
+    commitFiles(project, { ".gitignore": "deps/\n", "requirements.txt": "a b\n", uses: "a\n" });
+    const running = project.start(taskWords(task(`${held("step")}; ${command}`, INSTALLING)));
+    await project.started("step");
+    commitFiles(project, { sibling: "x", ...theirs });
+    project.finish("step");
+    await ends(code, running);
+  });
+
+test("a setup that a step has broken goes to the fix", async (t) => {
+  const project = new Project(t);
+  commitFiles(project, { ".gitignore": "deps/\n", "requirements.txt": "a\n", uses: "a\n" });
+  const [command, fix] = ["echo a bad > requirements.txt", "echo a good > requirements.txt"];
+  await ends(0, project.sandboxed({ ...INSTALLING, command, fix }));
+  assert.equal(project.read("requirements.txt"), "a good\n");
 });
