@@ -76,9 +76,11 @@ export const ndjson = (text) =>
 
 const withNodesById = (run) => ({ ...run, nodes: Object.fromEntries(run.nodes.map((node) => [node.id, node])) });
 
+const NO_SANDBOX = '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n';
+
 export class Rig {
-  /** `options.folder` names the working directory; `options.tmuxConf` is the user's tmux.conf. */
-  constructor(t, { folder = "work", tmuxConf = "" } = {}) {
+  /** `options.folder` names the working directory; `options.tmuxConf` is the user's tmux.conf. `isConfined` gives it the real bwrap. */
+  constructor(t, { folder = "work", tmuxConf = "", isConfined = false } = {}) {
     this.root = realpathSync(mkdtempSync(join(tmpdir(), "tt-")));
     this.cwd = join(this.root, folder);
     this.temp = join(this.root, "tmp");
@@ -99,6 +101,9 @@ export class Rig {
       TMUX_TMPDIR: this.root,
       RIG: this.root,
     };
+    // Scripts that stand in for agents keep their trail outside their folder, on a machine that may have no bwrap.
+    if (!isConfined)
+      for (const name of ["bwrap", "socat"]) writeFileSync(join(this.root, "bin", name), NO_SANDBOX, { mode: 0o755 });
     if (process.env.TEA_TEST_AS_MAC) playMac(this.env);
     t.after(() => this.close());
   }

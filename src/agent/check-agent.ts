@@ -1,12 +1,16 @@
 // Whether an agent's CLI is fit to run. It asks no model, so it costs nothing.
 
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Environment } from "../system/processes/environment.ts";
 import { findProgram } from "../system/processes/find-program.ts";
 import { runTool } from "../system/processes/tool.ts";
-import type { Permissions, Preset } from "../text/presets.ts";
+import type { Preset } from "../text/presets.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
-import { brief } from "./adapters/trouble.ts";
-import { describePermissions, sandboxFault } from "./confinement.ts";
+import { brief, troubleAtStart } from "./adapters/trouble.ts";
+import { commandFor, confinementOf, describePermissions, type Rights } from "./confinement.ts";
+import type { TurnRequest } from "./turn.ts";
 
 export interface Check {
   readonly level: "ok" | "warning" | "fault";
@@ -24,10 +28,32 @@ async function checkLogin(preset: Preset, environment: Environment): Promise<Che
   return isOk ? [] : [{ level: "warning", text: `${preset} is not logged in`, remedy: `To log in, ${login}.` }];
 }
 
-/** `levels` are the permissions that it is to run with. */
+/** Starts it as for a turn, in an empty folder and with no prompt. Each CLI then ends before it asks a model. */
+async function rejectionOf(rights: Rights & Pick<TurnRequest, "args">, environment: Environment) {
+  const cwd = mkdtempSync(join(tmpdir(), "tea-doctor-"));
+  try {
+    const turn = { prompt: "", streamFile: "", scratchFolder: cwd, maxCostUsd: 1, onEvent: () => undefined };
+    const command = await commandFor({ ...rights, ...turn, child: { tag: "doctor", cwd, env: environment } });
+    if ("refusal" in command) return undefined;
+    const [program = "", ...words] = command.words;
+    const { isOk, stdout, complaint } = await runTool(program, words, {
+      cwd,
+      environment: command.env,
+      timeout: TIMEOUT_MS,
+    });
+    const lines = isOk ? [] : `${complaint}\n${stdout}`.split("\n");
+    const named = lines.map(troubleAtStart).find((trouble) => trouble?.kind === "fault" && trouble.cause === "flags");
+    if (named && "detail" in named) return brief(named.detail);
+    return lines.some((line) => /^(?:usage|options:)/i.test(line)) ? "it only prints its help" : undefined;
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
+
+/** `uses` are the ways in which it is to run. */
 export async function checkAgent(
   preset: Preset,
-  levels: readonly Permissions[],
+  uses: readonly (Rights & Pick<TurnRequest, "args">)[],
   environment: Environment,
 ): Promise<Check[]> {
   const { install, tried } = ADAPTERS[preset];
@@ -36,20 +62,29 @@ export async function checkAgent(
   const { isOk, stdout, complaint } = await runTool(preset, ["--version"], { environment, timeout: TIMEOUT_MS });
   if (!isOk) return [{ level: "fault", text: `${preset} does not run: ${brief(complaint)}`, remedy }];
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
-  const checks: Check[] = levels.map((level) => ({
-    level: "ok",
-    text: `${preset} ${version ?? "of an unknown version"} ${describePermissions(preset, level, environment)}`,
-  }));
+  const name = `${preset} ${version ?? "of an unknown version"}`;
+  const checks: Check[] = [];
+  for (const use of uses) {
+    const { fault } = confinementOf(use, environment);
+    const rejection = await rejectionOf(use, environment);
+    const text = `${name} ${rejection ? `rejects its command line: ${rejection}` : describePermissions(use, environment)}`;
+    const remedy = fault
+      ? `${fault.remedy} Or give confine=false.`
+      : rejection && `Check agent_args, and update it with "${install}".`;
+    if (!checks.some((check) => check.text === text)) checks.push({ level: remedy ? "fault" : "ok", text, remedy });
+  }
   if (version && version.localeCompare(tried, "en", { numeric: true }) < 0)
     checks.push({
       level: "warning",
-      text: `${preset} is older than ${tried}, and may lack a flag that tea passes`,
+      text: `${preset} is older than ${tried}, with which tea is tested`,
       remedy: `Update it with "${install}".`,
     });
-  const fault = preset === "claude" || preset === "codex" ? sandboxFault(preset, environment) : undefined;
-  if (fault && levels.some((level) => level !== "all"))
-    checks.push({ level: "warning", text: `${preset}'s sandbox cannot work: ${fault.why}`, remedy: fault.remedy });
-  if (preset === "claude" && levels.includes("all") && process.getuid?.() === 0 && environment.IS_SANDBOX !== "1")
+  if (
+    preset === "claude" &&
+    uses.some(({ permissions }) => permissions === "all") &&
+    process.getuid?.() === 0 &&
+    environment.IS_SANDBOX !== "1"
+  )
     checks.push({
       level: "fault",
       text: "claude refuses permissions=all as root",

@@ -1,21 +1,31 @@
 // Runs one turn of an agent's CLI, unattended.
 
 import { appendFileSync, mkdirSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
-import { runChild } from "../system/processes/child.ts";
+import { CHILD_GRACE_SECONDS, runChild } from "../system/processes/child.ts";
+import { stopTree } from "../system/processes/process-tree.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
+import { commandFor } from "./confinement.ts";
 import { LineSplitter } from "./line-splitter.ts";
+import { heldToReading } from "./only-read.ts";
 import type { AgentEvent, Turn, TurnEnding, TurnRequest } from "./turn.ts";
 import { failure, TurnReader } from "./turn-reader.ts";
 
 /** A program that is silent for so long may be waiting for the end of its input. */
 const FIRST_EVENT_MS = 15_000;
 
+/** After its result, a CLI may wait for a job in the background, and go on. It would wait for a server for ever. */
+const BACKGROUND_SECONDS = 45;
+const METER_MS = 1000;
 const MOST_COLLISIONS = 5;
 
-export function startTurn(request: TurnRequest): Turn {
+let turns = 0;
+
+export const startTurn = (request: TurnRequest): Turn => heldToReading(request, () => startUntilAlone(request));
+
+function startUntilAlone(request: TurnRequest): Turn {
   const { collision } = ADAPTERS[request.preset];
   let hasCollided = false;
   const onEvent = (event: AgentEvent) => {
@@ -38,38 +48,57 @@ export function startTurn(request: TurnRequest): Turn {
 }
 
 function startOnce(request: TurnRequest): Turn {
-  const { preset, child, streamFile } = request;
-  const { args, env, messageLine } = ADAPTERS[preset].launch(request, { ...process.env, ...child.env });
-  const reader = new TurnReader(request);
+  const { preset, child, streamFile, stallSeconds } = request;
+  const reader = new TurnReader(request, { ...process.env, ...child.env });
   const { account } = reader;
   const input = new PassThrough();
   const stop = new AbortController();
+  const abort = () => stop.abort();
+  let messageLine: ((text: string) => string) | undefined;
   const send = (text: string) => {
     account.untaken++;
     input.write(messageLine?.(text) ?? text);
   };
-  send(request.prompt);
-  if (!messageLine) input.end();
+
+  let background: NodeJS.Timeout | undefined;
+  function onLine(line: string): void {
+    reader.stdout(line);
+    // It still answers the messages that it has been sent. Later ones are refused, so none is lost.
+    if (account.outcome) input.end();
+    if (!account.outcome || account.hasHelpers) {
+      clearTimeout(background);
+      background = undefined;
+      return;
+    }
+    // A finished turn must not pass for a stalled one.
+    const seconds = Math.min(BACKGROUND_SECONDS, (stallSeconds || Infinity) * 0.75);
+    background ??= setTimeout(() => {
+      account.emit({ kind: "unknown", line: `${preset} has finished, so tea ends what it left in the background.` });
+      // What it prints as it is ended must not undo its result.
+      account.givenUp = true;
+      abort();
+    }, seconds * 1000);
+  }
 
   async function run(): Promise<TurnEnding> {
+    const command = await commandFor(request);
+    if ("refusal" in command) return command.refusal;
+    ({ messageLine } = command);
+    send((await command.prompt?.(request.prompt)) ?? request.prompt);
+    if (!messageLine) input.end();
     if (child.signal?.aborted) return { kind: "stopped" };
     mkdirSync(dirname(streamFile), { recursive: true });
-    const lines = {
-      stdout: new LineSplitter((line) => {
-        reader.stdout(line);
-        // It still answers the messages that it has been sent. Later ones are refused, so none is lost.
-        if (account.outcome) input.end();
-      }),
-      stderr: new LineSplitter((line) => reader.stderr(line)),
-    };
-    const abort = () => stop.abort();
+    const lines = { stdout: new LineSplitter(onLine), stderr: new LineSplitter((line) => reader.stderr(line)) };
     child.signal?.addEventListener("abort", abort);
     const timer = setTimeout(() => reader.recognised || input.end(), FIRST_EVENT_MS);
+    const meter = setInterval(() => reader.meter(), METER_MS);
     let thrown: { error: unknown } | undefined;
-    const result = await runChild([preset, ...args], {
+    const tag = `turn-${process.pid}-${Date.now()}-${++turns}`;
+    const result = await runChild(command.words, {
       ...child,
-      // opencode believes PWD, and would work in tea's own folder.
-      env: { ...child.env, ...env, PWD: resolve(child.cwd ?? ".") },
+      outerTag: [child.outerTag, child.tag].filter(Boolean).join("><"),
+      tag,
+      env: command.env,
       input,
       signal: stop.signal,
       onOutput(chunk, stream) {
@@ -85,13 +114,20 @@ function startOnce(request: TurnRequest): Turn {
     });
     input.end();
     clearTimeout(timer);
+    clearInterval(meter);
     child.signal?.removeEventListener("abort", abort);
-    if (thrown) throw thrown.error;
     if (result.kind === "unstartable") return failure(preset, "missing", result.reason);
-    lines.stdout.end();
+    if (!thrown) lines.stdout.end();
     lines.stderr.end();
+    clearTimeout(background);
+    await stopTree({ tag }, { seconds: CHILD_GRACE_SECONDS });
+    if (thrown) throw thrown.error;
+    await reader.meter();
     const ending = reader.ending(result.kind === "exited" ? result.code : undefined);
-    return child.signal?.aborted ? { kind: "stopped" } : ending;
+    // A turn that has come to its end is not paid for again.
+    return child.signal?.aborted && (ending.kind !== "done" || account.hasHelpers || !reader.recognised)
+      ? { kind: "stopped" }
+      : ending;
   }
 
   return {

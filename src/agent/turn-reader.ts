@@ -1,4 +1,5 @@
 // Turns a CLI's output and its exit code into events and an ending. It starts no process.
+import type { Environment } from "../system/processes/environment.ts";
 import type { Preset } from "../text/presets.ts";
 import { Account } from "./adapters/account.ts";
 import type { Reader } from "./adapters/adapter.ts";
@@ -19,6 +20,20 @@ export function failure(preset: Preset, cause: FailureCause, detail: string): Tu
     crash: ["crashed", `Read the end of its log, and check the installation with "tea doctor".`],
     missing: ["cannot be started", `Install it with "${install}", or put it on PATH.`],
     conversation: ["no longer has the conversation", "Run the task again, which begins a new conversation."],
+    hook: ["was stopped by a hook", "Mend what the hook objects to, or turn it off for this project, and go on."],
+    loop: ["went round in circles", "Make the prompt more exact, or choose another model, and go on."],
+    refusal: [
+      "ended its turn at a refusal",
+      `Allow that in ${preset}'s own settings, or word the task so that it is not needed.`,
+    ],
+    unsent: ["never asked its model", "Look for a hook that blocks the prompt, and for a prompt that is too long."],
+    cut: ["did not finish its turn", "Read the end of its log. The next try goes on in the same conversation."],
+    wrote: [
+      "changed something with permissions=read",
+      "Undo that. If others work in this folder, give it sandbox=worktree.",
+    ],
+    sandbox: ["cannot be confined", `"tea doctor" has the remedy. confine=false runs it unconfined.`],
+    flags: ["rejects its command line", `Check agent_args, and update it with "${install}".`],
     error: ["gave an error", "Check its model and agent_args, and its account and service, and then try again."],
   };
   const [what, remedy] = texts[cause];
@@ -33,15 +48,19 @@ export class TurnReader {
   private readonly reader: Reader;
   private plain = "";
   private errors = "";
+  private metering = Promise.resolve();
 
-  constructor({ preset, conversation, onEvent }: Pick<TurnRequest, "preset" | "conversation" | "onEvent">) {
+  constructor(
+    { preset, conversation, onEvent }: Pick<TurnRequest, "preset" | "conversation" | "onEvent">,
+    environment: Environment = process.env,
+  ) {
     this.preset = preset;
     this.account = new Account(conversation, (event) => {
       // Whoever hears of the conversation may send it a message at once.
       if (event.kind === "conversation") this.recognised = true;
       onEvent(event);
     });
-    this.reader = ADAPTERS[preset].reader(this.account);
+    this.reader = ADAPTERS[preset].reader(this.account, environment);
   }
 
   stdout(line: string): void {
@@ -59,6 +78,12 @@ export class TurnReader {
     this.account.emit({ kind: "unknown", line });
   }
 
+  /** One look at a time. What it cannot read, the stream tells later or nothing does. */
+  meter(): Promise<void> {
+    this.metering = this.metering.then(() => this.reader.meter?.()).catch(() => undefined);
+    return this.metering;
+  }
+
   /** What a CLI says while tea ends it must not hide why it is ended. */
   private heeding<T>(read: () => T): T {
     const { givenUp, outcome } = this.account;
@@ -70,11 +95,14 @@ export class TurnReader {
   /** `code` is undefined when tea ended the CLI. */
   ending(code: number | undefined): TurnEnding {
     this.reader.finish?.();
-    const { outcome, answer } = this.account;
+    const { outcome, answer, refusal } = this.account;
     if (typeof outcome === "object") return this.troubled(outcome);
-    if (code === 0 || (code === undefined && outcome === "done"))
-      return { kind: "done", answer: answer || (this.recognised ? "" : this.plain.trim()) };
+    if (outcome === "done" && !code) return { kind: "done", answer };
     if (code === undefined) return { kind: "stopped" };
+    // Only a script that tells no events goes by its exit code.
+    if (code === 0 && !this.recognised) return { kind: "done", answer: this.plain.trim() };
+    if (code === 0 && refusal) return failure(this.preset, "refusal", refusal);
+    if (code === 0) return failure(this.preset, "cut", "its events stop before the end");
     const errors = this.errors.trim().split("\n");
     const early = this.recognised ? undefined : errors.map(troubleAtStart).find(Boolean);
     if (early) return this.troubled(early);

@@ -4,6 +4,8 @@ import type { ChildOptions } from "../system/processes/child.ts";
 import type { Permissions, Preset } from "../text/presets.ts";
 import type { Usage } from "../text/usage.ts";
 
+export const INTERRUPTED = "Your last turn was cut off. See what is done already, and go on from there.";
+
 /** All that is needed to go on with a conversation. It is plain data, which the caller stores. */
 export interface Conversation {
   readonly id: string;
@@ -33,6 +35,14 @@ export interface TurnRequest {
   readonly preset: Preset;
   readonly prompt: string;
   readonly permissions: Permissions;
+  /** False lets it write anywhere. */
+  readonly confine?: boolean | undefined;
+  /** What it may change with `edit`, if that is more than where it starts. */
+  readonly folder?: string | undefined;
+  /** Files and folders of tea's own that it has to write, whatever its permissions. */
+  readonly writable?: readonly string[] | undefined;
+  /** After this long without an event, the caller gives up on it. */
+  readonly stallSeconds?: number | undefined;
   readonly model?: string | undefined;
   /** Further words for its command line. */
   readonly args: readonly string[];
@@ -45,7 +55,7 @@ export interface TurnRequest {
   /** A private folder for files that the turn needs. */
   readonly scratchFolder: string;
   /** `signal` ends the turn with all that it started. */
-  readonly child: Pick<ChildOptions, "tag" | "cwd" | "env" | "signal" | "onStart">;
+  readonly child: Pick<ChildOptions, "tag" | "outerTag" | "cwd" | "env" | "signal" | "onStart">;
   readonly onEvent: (event: AgentEvent) => void;
 }
 
@@ -57,6 +67,22 @@ export type FailureCause =
   | "missing"
   /** The conversation that was to go on is not there. */
   | "conversation"
+  /** A hook of the user's stopped it. */
+  | "hook"
+  /** Its CLI found that it goes round in circles. */
+  | "loop"
+  /** Its CLI ended the turn at a refused permission. */
+  | "refusal"
+  /** The model was never asked. */
+  | "unsent"
+  /** Its events stopped before the turn's end. */
+  | "cut"
+  /** It was only to read. */
+  | "wrote"
+  /** Nothing here can confine it. */
+  | "sandbox"
+  /** Its CLI does not know the command line. */
+  | "flags"
   /** The model's service, or the CLI, gave another error. */
   | "error";
 

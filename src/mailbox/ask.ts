@@ -8,7 +8,7 @@ import { printable } from "../text/printable.ts";
 import { shellQuote } from "../text/shell/words.ts";
 import type { Question } from "./messages.ts";
 import type { NodeLink } from "./node-link.ts";
-import { giveAnswer, noteOf, safeAnswer } from "./questions.ts";
+import { giveAnswer, noteFault, noteOf, noteWords, safeAnswer } from "./questions.ts";
 
 export type AskMode = "wait" | "never";
 
@@ -24,7 +24,9 @@ interface Asking {
   readonly mode?: AskMode | undefined;
   readonly signal?: AbortSignal;
   /** It is polled. Once it is true, the question gets its first answer without a person. */
-  readonly isMoot?: () => boolean;
+  readonly isMoot?: (() => boolean) | undefined;
+  /** It is called before any wait for a slot, in which the node may be stopped. */
+  readonly onNote?: ((note: string, choice: string) => void) | undefined;
 }
 
 type Given = Omit<Answer, "wasAsked">;
@@ -47,13 +49,15 @@ function dropTypeAhead(): void {
 
 /** Takes only a whole word: a stray `y` must approve nothing. Returns what stops it. */
 function listen(
-  { choices }: Question,
+  question: Question,
   { isMoot }: Asking,
   onChoice: (given: Given) => void,
   onEnd: () => boolean,
 ): () => void {
+  const { choices } = question;
   const poll = isMoot && setInterval(() => isMoot() && onChoice({ choice: choices[0] ?? "" }), MOOT_POLL_MS);
-  const prompt = () => say(`Type ${choices.join(" or ")}: `);
+  const prompt = () =>
+    say(`Type ${choices.map((each) => (each === "reply" ? '"reply: your words"' : each)).join(" or ")}: `);
   let terminal: ReadStream | undefined;
   const open = (count: number) => {
     // A stream of its own: it can be closed again, so that later commands get the keys.
@@ -64,8 +68,11 @@ function listen(
       .on("line", (line) => {
         const [typed = "", ...rest] = line.split(":");
         const choice = typed.trim().toLowerCase();
-        if (choices.includes(choice)) onChoice({ choice, note: rest.join(":").trim() || undefined });
-        else prompt();
+        const note = rest.join(":").trim() || undefined;
+        const fault = noteFault(question, choice, note);
+        if (choices.includes(choice) && !fault) return onChoice({ choice, note });
+        if (choices.includes(choice)) say(`${fault}.\n`);
+        prompt();
       });
   };
   if (process.stdin.isTTY) {
@@ -84,7 +91,7 @@ async function askInRun(question: Question, { mailbox }: NodeLink, asking: Askin
   const { TEA_NODE = "", TEA_RUN_ID = "" } = process.env;
   say(
     printable(
-      `From anywhere: tea answer ${shellQuote(TEA_NODE)} ${question.choices[0]} --run ${TEA_RUN_ID.slice(0, 4)}\n`,
+      `From anywhere: tea answer ${shellQuote(TEA_NODE)} ${question.choices[0]} --run ${TEA_RUN_ID.slice(0, 4)}${noteWords(question)}\n`,
     ),
   );
   const stop = listen(
@@ -96,8 +103,9 @@ async function askInRun(question: Question, { mailbox }: NodeLink, asking: Askin
   const choice = await untilFolderShows(mailbox.folder, () => mailbox.read(`answer-${number}`), signal).finally(stop);
   say(`\nAnswered: ${choice}\n`);
   const note = noteOf(mailbox, number);
-  // Ending needs no slot. With a note, the work may go on.
-  if (choice !== safeAnswer(question) || (note && !question.isGate))
+  if (note) asking.onNote?.(note, choice);
+  // Ending needs no slot. Rejected work may go back with its note.
+  if (choice !== safeAnswer(question) || (choice === "reject" && note && !question.isGate && !question.takesNoNote))
     await untilFolderShows(mailbox.folder, () => mailbox.has(`go-${number}`), signal);
   return { choice, note };
 }
@@ -106,7 +114,11 @@ function askHere(question: Question, asking: Asking): Promise<Given> {
   let stop: (() => void) | undefined;
   return new Promise<Given>((resolve, reject) => {
     asking.signal?.addEventListener("abort", () => reject(asking.signal?.reason));
-    stop = listen(question, asking, resolve, () => {
+    const take = (given: Given) => {
+      if (given.note) asking.onNote?.(given.note, given.choice);
+      resolve(given);
+    };
+    stop = listen(question, asking, take, () => {
       if (!question.until) resolve({ choice: safeAnswer(question) });
       return false;
     });

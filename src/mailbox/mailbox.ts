@@ -79,10 +79,14 @@ export class Mailbox<Writer extends Party = "controller"> {
   }
 
   /** Publishes a numbered message under the first free number, and returns that. */
-  post<Kind extends "question" | "inner" | "say" | "workplace">(kind: Kind, value: ValueOf<`${Kind}-1`>): number {
-    let number = 1;
-    while (!this.publish(`${kind}-${number}` as `${Kind}-1` & WrittenBy<Writer>, value as never)) number++;
-    return number;
+  post<Kind extends "question" | "inner" | "say" | "workplace" | "spent">(
+    kind: Kind,
+    value: ValueOf<`${Kind}-1`>,
+  ): number {
+    for (let number = 1; ; number++) {
+      const name = `${kind}-${number}` as `${Kind}-1` & WrittenBy<Writer> & MessageName;
+      if (!this.has(name) && this.publish(name, value as never)) return number;
+    }
   }
 
   writtenAt(name: MessageName): number | undefined {

@@ -28,6 +28,8 @@ export interface Question {
   readonly isGate: boolean;
   /** It waits for an agent's limit, and gives itself the first answer at this time. It needs no person. */
   readonly until?: string | undefined;
+  /** Nothing would read a note that came with the first choice. */
+  readonly takesNoNote?: boolean | undefined;
 }
 
 /** What a node's agent is at. Each one replaces the one before. */
@@ -41,6 +43,20 @@ export interface AgentStatus {
   readonly needs_person?: string | undefined;
   /** The presets that it found at their limit, and until when. */
   readonly limits?: Readonly<Record<string, string>> | undefined;
+}
+
+/** What one agent has spent. Each one replaces the one before. */
+export interface Spent {
+  readonly preset?: Preset | undefined;
+  readonly usage: Usage;
+  /** During a turn: the dollars at which that process stops it. Until then, no other agent may count on them. */
+  readonly claim?: { readonly upTo: number; readonly pid: number; readonly host: string } | undefined;
+}
+
+export interface Allowance {
+  readonly budget: string;
+  /** What had been spent when a person last allowed as much again. */
+  readonly allowedAt: number;
 }
 
 /** A message for the agent, or the task's word that it takes no more, or takes them again. */
@@ -126,18 +142,25 @@ export const exitCode: Shape<number> = {
   decode: (value) => (/^\d+\n$/.test(value) ? Number(value) : undefined),
 };
 
+const NO_NOTE = " without a note";
+
 const question: Shape<Question> = {
-  encode: ({ text, choices, isGate, until }) =>
-    [isGate ? "gate" : until ? `until ${until}` : "task", choices.join(" "), text].join("\n"),
+  encode: ({ text, choices, isGate, until, takesNoNote }) =>
+    [
+      (isGate ? "gate" : until ? `until ${until}` : "task") + (takesNoNote ? NO_NOTE : ""),
+      choices.join(" "),
+      text,
+    ].join("\n"),
   decode(value) {
-    const [kind, choices, ...rest] = value.split("\n");
+    const [kind = "", choices, ...rest] = value.split("\n");
     return choices === undefined
       ? undefined
       : {
           text: rest.join("\n"),
           choices: choices.split(" "),
-          isGate: kind === "gate",
-          until: /^until (.*)/.exec(kind ?? "")?.[1],
+          isGate: kind.startsWith("gate"),
+          until: /^until (\S*)/.exec(kind)?.[1],
+          takesNoNote: kind.endsWith(NO_NOTE) || undefined,
         };
   },
 };
@@ -223,6 +246,9 @@ const MESSAGES = {
   note: { from: ["person"], to: "guest", shape: json<{ choice: string; text: string }>(), isNumbered: true },
   say: { from: ["person", "guest"], to: "launched tea", shape: json<Said>(), isNumbered: true },
   agent: { from: ["guest"], to: "controller", shape: json<AgentStatus>(), isProgress: true },
+  /** These two make a folder a ledger. */
+  spent: { from: ["guest"], to: "controller", shape: json<Spent>(), isNumbered: true, isProgress: true },
+  allowance: { from: ["guest"], to: "guest", shape: json<Allowance>() },
   actions: { from: ["guest"], to: "person", shape: actionsShape },
   /** The agent's, which becomes the output `answer`. */
   "last-message": { from: ["guest"], to: "controller", shape: text },

@@ -2,15 +2,20 @@
 
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { Mailbox } from "./mailbox.ts";
 import type { Receipt } from "./messages.ts";
 
 export class NodeLink {
   readonly mailbox: Mailbox<"guest">;
+  /** For what shows as the node's own: its agent, its steps and its changes. A guest that only assists has no say there. */
+  readonly record: Mailbox<"guest"> | undefined;
   private readonly verdict: Mailbox<"launched tea"> | undefined;
 
   private constructor(folder: string, wasLaunched: boolean) {
     this.mailbox = new Mailbox(folder);
+    const assists = !wasLaunched && (process.env.TEA_STEP === "test" || this.hasAgent);
+    this.record = assists ? undefined : this.mailbox;
     this.verdict = wasLaunched ? new Mailbox(folder) : undefined;
   }
 
@@ -23,6 +28,11 @@ export class NodeLink {
   static asGuest(): NodeLink | undefined {
     const folder = process.env.TEA_MAILBOX;
     return folder && existsSync(folder) ? new NodeLink(folder, false) : undefined;
+  }
+
+  /** Whether the node is a task with an agent. */
+  get hasAgent(): boolean {
+    return hasAgent(JSON.parse(this.mailbox.read("task.json") ?? "{}"));
   }
 
   get isGuest(): boolean {

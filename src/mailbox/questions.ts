@@ -1,5 +1,6 @@
 // Questions and answers as files in an attempt's mailbox, so that they outlast a controller. They are numbered from 1.
 
+import { oneLine } from "../text/printable.ts";
 import { Mailbox } from "./mailbox.ts";
 import type { Question } from "./messages.ts";
 
@@ -7,7 +8,19 @@ export const APPROVAL = ["approve", "reject"] as const;
 
 export const RETRY_OR_HANDOFF = ["retry", "handoff"] as const;
 
+export const REPLY_OR_HANDOFF = ["reply", "handoff"] as const;
+
 export const safeAnswer = ({ choices }: Question) => choices.at(-1) ?? "";
+
+/** Why an answer is refused for its note. One that ends the work always takes a note, for its error or its handoff. */
+export function noteFault(question: Question, choice: string, note: string | undefined): string | undefined {
+  if (choice === "reply" && !note?.trim()) return "A reply needs its words as the note";
+  return note && question.takesNoNote && choice !== safeAnswer(question)
+    ? `Nothing would read a note with "${choice}"`
+    : undefined;
+}
+
+export const withNote = (text: string, note: string | undefined) => (note ? `${text}: ${oneLine(note)}` : text);
 
 /** Returns the answer that counts, which is the first that anyone gave. */
 export function giveAnswer(
@@ -23,7 +36,7 @@ export function giveAnswer(
 }
 
 /** Not the note of an answer that came second. */
-export function noteOf(mailbox: Mailbox<"guest">, number: number): string | undefined {
+export function noteOf(mailbox: Pick<Mailbox, "read">, number: number): string | undefined {
   const note = mailbox.read(`note-${number}`);
   return note?.choice === mailbox.read(`answer-${number}`) ? note?.text : undefined;
 }
@@ -37,3 +50,6 @@ export function sayTo({ folder }: { folder: string }, text: string): boolean {
   }
   return true;
 }
+
+/** What a command that gives the first choice needs at its end. */
+export const noteWords = ({ choices }: Pick<Question, "choices">) => (choices[0] === "reply" ? " --note TEXT" : "");

@@ -6,6 +6,7 @@ import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "dotenv";
 import { readSourceFile } from "../system/files/text-file.ts";
+import type { Environment } from "../system/processes/environment.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { assignmentsIn, isTeasVariable, wordsIn } from "./attributes/word-lists.ts";
 import { counted } from "./faults.ts";
@@ -88,3 +89,25 @@ export function addedVariables(...parts: Parameters<typeof variableSources>): Ad
   const { env, dotenvFiles } = variableSources(...parts);
   return { env, dotenv: readDotenvs(dotenvFiles) };
 }
+
+/** A CLI prefers such a variable to its login. In a dotenv file it is the app's, and the app's account would pay. */
+const OF_A_MODEL_SERVICE =
+  /^(?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE|GOOGLE_GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI)_(?:API_KEY|AUTH_TOKEN|BASE_URL)$/;
+
+/** The variable that names those which only the dotenv files give, for an agent at any depth. */
+export function appsKeys(
+  { env, dotenv }: AddedVariables,
+  environment: Environment,
+  allowed = "",
+): Record<string, string> {
+  const isApps = (name: string) => OF_A_MODEL_SERVICE.test(name) && environment[name] === undefined;
+  const names = [...appsKeysIn(environment), ...Object.keys(dotenv).filter(isApps)];
+  const hidden = names.filter((name) => !(name in env) && !wordsIn(allowed)?.includes(name));
+  return names.length > 0 ? { TEA_APP_KEYS: hidden.join(" ") } : {};
+}
+
+export const appsKeysIn = ({ TEA_APP_KEYS }: Environment) => TEA_APP_KEYS?.split(" ").filter(Boolean) ?? [];
+
+/** What to add to an environment to take them out. */
+export const withoutAppsKeys = (environment: Environment): Environment =>
+  Object.fromEntries(appsKeysIn(environment).map((name) => [name, undefined]));

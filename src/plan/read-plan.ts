@@ -11,7 +11,7 @@ import { readPools } from "./attributes/pools.ts";
 import { withPromptFile } from "./attributes/prompt-file.ts";
 import { SettingsReader } from "./attributes/settings.ts";
 import type { Work } from "./attributes/table.ts";
-import { isTask } from "./attributes/task-settings.ts";
+import { isTask, withPresetFilled } from "./attributes/task-settings.ts";
 import { warnOfUnknown } from "./attributes/unknown.ts";
 import type { DotGraph } from "./dot/graph.ts";
 import { attributeOf } from "./dot/graph.ts";
@@ -19,13 +19,14 @@ import { readDot } from "./dot/read-dot.ts";
 import { FaultList, quoted } from "./faults.ts";
 import { itemNamesIn } from "./foreach/axes.ts";
 import { withFixedLists } from "./foreach/fixed-lists.ts";
+import { usesNames } from "./foreach/instances.ts";
 import type { Reading } from "./inner/inner-files.ts";
 import { InnerFiles } from "./inner/inner-files.ts";
 import { InnerPlans } from "./inner/inner-plans.ts";
 import { checkMarkers, isMarker, missingWork, warnOfBoxes } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
-import type { Input } from "./placeholders/placeholders.ts";
+import { fillPlaceholders, type Input } from "./placeholders/placeholders.ts";
 import type { Plan, PlanNode } from "./plan.ts";
 
 export interface ReadOptions {
@@ -108,8 +109,13 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     if (markers.has(node)) return { id, ...names, needs, marker: true };
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
+    const named = withPresetFilled(given, (text) =>
+      usesNames(text, itemNamesIn(given.foreach))
+        ? text
+        : fillPlaceholders(text, options, { id, label: names.label }).script,
+    );
     const work = withTaskDefaults(
-      withPromptFile(node, names.label, given, { ...options, into: forTasks.into }, faults),
+      withPromptFile(node, names.label, named, { ...options, into: forTasks.into }, faults),
       forTasks,
     );
     const placeholders =

@@ -67,9 +67,9 @@ export class DiffKeeper {
     const { steps, progress } = this.context;
     const tree = progress.record.snapshot;
     const since = worktree ? { target: worktree.target } : tree && { tree };
-    if (!since || !steps.link) return;
+    if (!since || !steps.link?.record) return;
     const place = { directory: worktree?.path ?? steps.directory, folder: progress.folder, since };
-    this.posted = { place, number: steps.link.mailbox.post("workplace", place) };
+    this.posted = { place, number: steps.link.record.post("workplace", place) };
   }
 
   async keepResult({ merge, kept }: Receipt, worktree: Worktree | undefined): Promise<void> {

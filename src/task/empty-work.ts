@@ -6,15 +6,16 @@ import { someOf } from "../text/printable.ts";
 import { say } from "./announce.ts";
 import { isBookkeeping, snapshot } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
-import { performerOf, type Task, TaskFailure } from "./task.ts";
+import { mustChangeFiles, performerOf, type Task, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true && task.permissions !== "read";
 const areNoWork = (paths: readonly string[]) => paths.every(isBookkeeping);
 
 /** Undefined when git cannot tell. */
-async function isUnchangedInPlace({ progress, steps }: TaskContext): Promise<boolean | undefined> {
-  const { snapshot: before, unlisted } = progress.record;
+async function isUnchangedInPlace({ progress, steps }: TaskContext, since?: string): Promise<boolean | undefined> {
+  const { snapshot: start, unlisted } = progress.record;
+  const before = since ?? start;
   const now = await snapshot(steps.directory, progress);
   const paths = before && (await now?.git.changedPaths(before, now.tree).catch(() => undefined));
   return now && paths ? areNoWork(paths) && (unlisted ?? now.unlisted) === now.unlisted : undefined;
@@ -49,22 +50,52 @@ export async function checkOnlyRead({ task }: TaskContext, worktree: Worktree): 
   });
 }
 
-/** True when the task's agent changed nothing. Throws where it had to. */
-export async function checkForChanges(context: TaskContext, worktree: Worktree | undefined): Promise<boolean> {
+async function isUnchanged(context: TaskContext, since?: string): Promise<boolean | undefined> {
+  const { worktree } = context.steps;
+  if (!worktree) return isUnchangedInPlace(context, since);
+  return areNoWork(await worktree.git.changedPaths(since ?? (await worktree.base()), await worktree.filesNow()));
+}
+
+const mustChange = ({ task, steps }: TaskContext) => (steps.worktree || task.mustChange) && mustChangeFiles(task);
+
+const changedNothing = () =>
+  new TaskFailure("The agent changed nothing", {
+    more: "Its output may show that its edits were denied or undone. If no change is a right result, set allow_empty.",
+  });
+
+/** With `tdd`, the tests are no implementation. */
+export async function noteTests({ progress, steps }: TaskContext): Promise<void> {
+  if (progress.record.hasImplemented) return;
+  progress.save({
+    afterTests: await (steps.worktree?.filesNow() ?? snapshot(steps.directory, progress).then((now) => now?.tree)),
+  });
+}
+
+/** At once, since a test that the agent writes next would pass for its work. */
+export async function judgeImplementation(context: TaskContext): Promise<void> {
   const { task, progress } = context;
-  if (!isAgents(task) || progress.record.hasChanged) return false;
-  const isUnchanged = worktree
-    ? areNoWork(await worktree.git.changedPaths(await worktree.base(), await worktree.commits.stage()))
-    : await isUnchangedInPlace(context);
-  const mustChange = (worktree !== undefined || task.mustChange) && !task.allow_empty;
-  if (isUnchanged === undefined && mustChange) say("git cannot tell whether the agent changed anything.");
-  if (!isUnchanged) progress.save({ hasChanged: true });
-  else if (mustChange) {
-    // The next try asks the agent again.
-    progress.startOver();
-    throw new TaskFailure("The agent changed nothing", {
-      more: "Its output may show that its edits were denied or undone. If no change is a right result, set allow_empty.",
-    });
+  const { wasIdle, hasChanged, afterTests, done } = progress.record;
+  if (!isAgents(task) || wasIdle !== undefined || hasChanged) return;
+  const isIdle = await isUnchanged(context, afterTests);
+  if (isIdle === undefined && mustChange(context)) say("git cannot tell whether the agent changed anything.");
+  if (!isIdle || !mustChange(context)) return progress.save({ wasIdle: isIdle === true });
+  // The next try asks the agent again.
+  const { implement: _, ...others } = done;
+  progress.save({ done: others });
+  throw changedNothing();
+}
+
+/** At the end. True when the task's agent changed nothing. Throws where it had to, and has undone its work since. */
+export async function checkForChanges(context: TaskContext): Promise<boolean> {
+  const { task, progress } = context;
+  const { hasChanged, wasIdle, fixes } = progress.record;
+  const onlyWroteTests = wasIdle === true && fixes.length === 0;
+  if (!isAgents(task) || hasChanged) return onlyWroteTests;
+  if (!(await isUnchanged(context))) {
+    progress.save({ hasChanged: true });
+    return onlyWroteTests;
   }
-  return isUnchanged === true;
+  if (!mustChange(context)) return true;
+  progress.startOver();
+  throw changedNothing();
 }

@@ -37,7 +37,7 @@ export function forgetGuarded(progress: Progress): void {
 }
 
 export class GuardedFiles {
-  constructor(private readonly context: Omit<TaskContext, "askMode">) {}
+  constructor(private readonly context: TaskContext) {}
 
   /** Between steps a person may change them, or a merge. */
   async during<T>(step: string, work: () => Promise<T>): Promise<T> {

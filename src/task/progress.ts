@@ -35,6 +35,10 @@ const shape = z.object({
   unlisted: z.optional(text),
   /** Set once it has been seen to change something. */
   hasChanged: z.optional(z.boolean()),
+  /** With `tdd`, the git tree once the tests had been written. */
+  afterTests: z.optional(text),
+  /** Whether the agent's step that implements changed nothing, once that has been judged. */
+  wasIdle: z.optional(z.boolean()),
   /** The git tree before `write_test`, until that step is done. */
   beforeTest: z.optional(text),
   /** Files that no step may change, or of which only these `lines` must stay. */
@@ -78,6 +82,10 @@ const shape = z.object({
   agent: z.optional(agentRecord),
   /** What people have said, until the agent has finished a turn with it. */
   messages: z.optional(z.array(text)),
+  /** What its agent has asked and nobody has answered, with a digest of the step. */
+  question: z.optional(z.object({ about: text, text })),
+  /** Its agent's questions, each with its answer. */
+  replies: z.optional(z.array(z.tuple([text, text]))),
   /** From here on, its worktree may be half removed. */
   isMerged: z.optional(z.boolean()),
 });
@@ -160,6 +168,9 @@ export class Progress {
       failure: undefined,
       hasChanged: undefined,
       beforeTest: undefined,
+      afterTests: undefined,
+      wasIdle: undefined,
+      question: undefined,
       protected: undefined,
       unchecked: undefined,
       merge: undefined,

@@ -11,9 +11,18 @@ const NAMED_TESTS = 50;
 const OLDER_TESTS =
   "You may add tests. Work that passes only by a change to an older test, or to the test runner's settings, needs a person's approval.";
 
-function instruction({ strategy, test, permissions }: Task, step: WritingStep): string {
+const ASKING =
+  "If you cannot go on without an answer from a person, do not guess: end your message with a line `QUESTION: ...` that asks it.";
+const JUDGING = "Otherwise, end your message with the line `VERDICT: approve` or the line `VERDICT: reject`.";
+
+function instruction(
+  { strategy, test, permissions, verdict }: Task,
+  step: WritingStep,
+  { wasIdle }: ProgressRecord,
+): string {
   if (permissions === "read" && step === "implement")
     return "Do the task without changing any file. Your last message is its result.";
+  if (verdict && step === "implement") return "Do the task.";
   if (step === "fix") {
     return `The tests fail. Find the cause and fix it. Do not delete or weaken a test to make it pass.
 Print a short analysis: the cause, and what you changed.`;
@@ -21,7 +30,7 @@ Print a short analysis: the cause, and what you changed.`;
   if (step === "write test") {
     return strategy === "tdd"
       ? "Write a test that captures the task, and nothing else. Do not implement it yet: the test must fail now."
-      : "The task has been implemented. Write tests for it.";
+      : `${wasIdle ? "No file was changed for the task" : "The task has been implemented"}. Write tests for it.`;
   }
   if (strategy === "tdd")
     return "A failing test has been written. Write the least code that makes it pass, and leave the test as it is.";
@@ -50,17 +59,26 @@ function failureParts({ failure, fixes }: ProgressRecord): string[] {
   ];
 }
 
-export function withMessages(prompt: string, messages: readonly string[], notes: readonly string[] = []): string {
+export function withMessages(
+  prompt: string,
+  messages: readonly string[],
+  notes: readonly string[] = [],
+  replies: ProgressRecord["replies"] = [],
+): string {
   return [
     prompt,
     ...(notes.length > 0 ? [`# What happened after your last turn\n\n${notes.join("\n\n")}\n`] : []),
+    ...replies.map(
+      ([question, reply]) => `# You asked\n\n${question}\n\n# The person who runs this task replied\n\n${reply}\n`,
+    ),
     ...messages.map((text) => `# A message from the person who runs this task\n\n${text}\n`),
   ].join("\n");
 }
 
 /** For a further turn. An agent that is a shell command remembers nothing, so the task is told again. */
 export function followUpPrompt(task: Task, message = "Act on the message below."): string {
-  return `${["# Task", task.prompt, "# Step: go on", "You have worked on this task already.", message].join("\n\n")}\n`;
+  const rules = [ASKING, ...(task.verdict ? [JUDGING] : [])];
+  return `${["# Task", task.prompt, "# Step: go on", "You have worked on this task already.", ...rules, message].join("\n\n")}\n`;
 }
 
 export function promptFor(task: Task, step: WritingStep, progress: ProgressRecord): string {
@@ -68,7 +86,9 @@ export function promptFor(task: Task, step: WritingStep, progress: ProgressRecor
     "# Task",
     task.prompt,
     `# Step: ${step}`,
-    instruction(task, step),
+    instruction(task, step, progress),
+    ASKING,
+    ...(task.verdict && step === "implement" ? [JUDGING] : []),
     ...(task.test === undefined
       ? []
       : ["The work is done when this command passes. It is run for you after your step.", fenced(task.test, "sh")]),

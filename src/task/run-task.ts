@@ -46,7 +46,7 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined, di
   await new GuardedFiles(context).check();
   await followStrategy(context);
   if (worktree) await checkOnlyRead(context, worktree);
-  const isUnchanged = await checkForChanges(context, worktree);
+  const isUnchanged = await checkForChanges(context);
   progress.save({ outputs: steps.outputs() });
   if (worktree) await mergeBack(context, worktree);
   await worktree?.ignored.keep().catch((error) => say(`Could not keep its ignored files: ${reasonOf(error)}`));
@@ -72,7 +72,7 @@ async function reportFailure(
   const kept = progress.record.target ? worktree : undefined;
   if (handsOff || kept) {
     const file = await handOff(context, failure, kept);
-    steps.link?.mailbox.write("handoff", file);
+    steps.link?.record?.write("handoff", file);
     say(`Open the handoff with: tea debug ${shellQuote(relative(context.task.home, file))}`);
   }
   await forgetIdleStart(context);
@@ -82,12 +82,7 @@ async function reportFailure(
 /** The task is done, whatever becomes of its leftovers. */
 async function finish({ progress, steps }: TaskContext, receipt: Receipt, worktree: Worktree | undefined) {
   if (worktree) progress.save({ isMerged: true, running: undefined });
-  // A step's last line may lack its end.
-  if (receipt.kept)
-    steps.link?.mailbox.append(
-      "output",
-      `${/[^\n]$/.test(steps.outputs()) ? "\n" : ""}branch=${receipt.kept.branch}\n`,
-    );
+  if (receipt.kept) steps.addOutput("branch", receipt.kept.branch);
   const isGuest = steps.link?.finish(receipt) === false;
   await worktree?.remove().catch((error) => say(`Could not remove the worktree ${worktree.path}: ${reasonOf(error)}`));
   // A node that is being stopped runs its whole command again, and this task must then find that it is merged.
@@ -139,5 +134,5 @@ export async function runTask(
   if (task.sandbox === "worktree") await branchAt(process.cwd(), task.branches);
   const progress = await Progress.claim(task);
   const steps = new GuardedSteps(task, progress, link, askMode);
-  return tryTask({ task, progress, steps, askMode }, restart).finally(() => steps.close());
+  return tryTask({ task, progress, steps }, restart).finally(() => steps.close());
 }

@@ -8,7 +8,7 @@ import { ask } from "../mailbox/ask.ts";
 import type { Question } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
-import { CHILD_GRACE_SECONDS, runChild } from "../system/processes/child.ts";
+import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/processes/child.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { shellWords } from "../system/processes/find-program.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
@@ -17,19 +17,20 @@ import { SignalWitness } from "../system/processes/signal-witness.ts";
 import { StopSignals } from "../system/processes/stop-signals.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { LONGEST_TIMER_MS } from "../text/duration.ts";
-import { presetNamed } from "../text/presets.ts";
+import { Conversation } from "./agent/conversation.ts";
 import { Inbox } from "./agent/inbox.ts";
-import { PresetAgent } from "./agent/preset-agent.ts";
+import { Spending } from "./agent/spending.ts";
 import { say } from "./announce.ts";
 import { snapshot } from "./changes.ts";
 import type { Progress } from "./progress.ts";
-import { followUpPrompt, promptFor, withMessages } from "./prompts.ts";
-import { performerOf, type Task, TaskFailure, type WritingStep } from "./task.ts";
+import { followUpPrompt, promptFor } from "./prompts.ts";
+import { canBeTold, performerOf, type Task, TaskFailure, type WritingStep } from "./task.ts";
 
-interface StepOptions {
+export interface StepOptions extends Pick<ChildOptions, "onOutput" | "keepsStdout"> {
   /** Its output is kept here too. Without one, a command has the terminal to itself. */
   readonly log?: string | undefined;
-  readonly env?: Environment;
+  readonly env?: Environment | undefined;
+  readonly input?: string;
 }
 
 /** How long a signal that the witness got may take to reach tea's handler. */
@@ -49,9 +50,12 @@ export class Steps {
   private readonly signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
   private readonly stopRequest = new AbortController();
   private stopping: Promise<void> | undefined;
-  private stepVariables: Environment = {};
+  stepVariables: Environment = {};
+  /** What a person said with the answer `handoff`. */
+  handoffNote: string | undefined;
   readonly inbox: Inbox;
-  private readonly preset: PresetAgent | undefined;
+  private readonly spending: Spending | undefined;
+  private readonly conversation: Conversation | undefined;
 
   constructor(
     readonly task: Task,
@@ -60,8 +64,8 @@ export class Steps {
     private readonly askMode: AskMode | undefined,
   ) {
     this.inbox = new Inbox(progress, hasAgent(task) ? link : undefined);
-    const preset = hasAgent(task) ? presetNamed(task.agent) : undefined;
-    this.preset = preset && new PresetAgent(this, preset);
+    this.spending = hasAgent(task) ? new Spending(this) : undefined;
+    this.conversation = this.spending && new Conversation(this, this.spending);
     this.signals.onStop((signal) => {
       this.stopRequest.abort(
         new TaskFailure(`Stopped by ${signal} in the step "${this.current}"`, { exitCode: this.signals.exitCode }),
@@ -109,16 +113,22 @@ export class Steps {
     return this.link?.mailbox.read("output") ?? "";
   }
 
+  addOutput(key: string, value: string): void {
+    // A step's last line may lack its end.
+    this.link?.mailbox.append("output", `${/[^\n]$/.test(this.outputs()) ? "\n" : ""}${key}=${value}\n`);
+  }
+
   enter(step: string): void {
     this.current = step;
     say(`\n=== ${step} ===`);
-    this.link?.mailbox.append("steps", [step]);
+    this.link?.record?.append("steps", [step]);
   }
 
   /** Returns the exit code. */
   write(step: WritingStep, options: StepOptions = {}): Promise<number> {
     const { script = "", isAgent = false } = performerOf(this.task, step) ?? {};
-    if (isAgent) return this.converse(step, promptFor(this.task, step, this.progress.record), options);
+    if (isAgent && this.conversation)
+      return this.conversation.hold(step, promptFor(this.task, step, this.progress.record), options);
     return this.run(step, script, this.task.shell, options);
   }
 
@@ -126,15 +136,28 @@ export class Steps {
   tell(name: string, message?: string): Promise<number> {
     const { task } = this;
     this.enter(name);
-    if (hasAgent(task)) return this.converse(name, followUpPrompt(task, message), {});
+    if (this.conversation) return this.conversation.hold(name, followUpPrompt(task, message), {});
     return this.run("fix", task.fix ?? "", task.shell, { env: { TEA_NOTE: message } });
   }
 
-  /** Returns the choice. The note of the answer goes to the agent with its next turn. */
+  /** Returns the choice. */
   async ask(question: Question, isMoot?: () => boolean): Promise<string> {
-    const { choice, note } = await ask(question, { link: this.link, mode: this.askMode, signal: this.signal, isMoot });
-    if (hasAgent(this.task)) this.inbox.add(note);
-    return choice;
+    return (await this.put(question, { isMoot })).choice;
+  }
+
+  /** A note goes to the agent with its next turn, unless `onFirstChoice` takes it. That of a handoff is written in it too. */
+  put(
+    question: Question,
+    { isMoot, onFirstChoice }: { isMoot?: (() => boolean) | undefined; onFirstChoice?: (note: string) => void },
+  ) {
+    const onNote = (note: string, choice: string) => {
+      if (choice === "handoff") this.handoffNote = note;
+      if (onFirstChoice && choice === question.choices[0]) onFirstChoice(note);
+      else if (hasAgent(this.task)) this.inbox.add(note);
+      else if (this.task.fix !== undefined) this.progress.save({ objection: note });
+    };
+    const asking = { link: this.link, mode: this.askMode, signal: this.signal, isMoot, onNote };
+    return ask({ ...question, takesNoNote: !canBeTold(this.task) }, asking);
   }
 
   async filesNow(): Promise<string | undefined> {
@@ -153,7 +176,13 @@ export class Steps {
       noted = this.noteProcess(pid).catch(() => undefined);
     };
     const { trial, base } = this.progress.record;
-    const env = { ...this.variables, ...this.stepVariables, PWD: this.directory, TEA_BASE: trial?.onto ?? base };
+    const env = {
+      ...this.variables,
+      ...this.spending?.variables,
+      ...this.stepVariables,
+      PWD: this.directory,
+      TEA_BASE: trial?.onto ?? base,
+    };
     const signal = this.moot ? AbortSignal.any([stalled.signal, this.moot]) : stalled.signal;
     const child = { tag: this.tag, outerTag: this.progress.tag, cwd: this.directory, env, signal, onStart };
     const result = await work(child, () => silence?.refresh()).finally(() => clearTimeout(silence));
@@ -188,59 +217,31 @@ export class Steps {
   }
 
   /** In a node of its own, the run's controller watches for a stall. */
-  private get ownStallSeconds(): number | undefined {
+  get ownStallSeconds(): number | undefined {
     return this.link?.isGuest === false || this.task.interactive ? undefined : this.task.stall;
-  }
-
-  /** What people say meanwhile gets a turn of its own, unless the CLI could take it at once. */
-  private async converse(step: string, prompt: string, options: StepOptions): Promise<number> {
-    const wasClosed = this.inbox.open();
-    let code = await this.turn(step, prompt, options, true);
-    while (code === 0 && (wasClosed ? !this.inbox.close() : this.inbox.hasWaiting()))
-      code = await this.turn(step, followUpPrompt(this.task), { env: options.env ?? {} }, false);
-    return code;
-  }
-
-  private async turn(step: string, prompt: string, options: StepOptions, isFirst: boolean): Promise<number> {
-    const { task, inbox, preset } = this;
-    const { notes } = this.progress.record;
-    if (notes) this.progress.save({ notes: undefined });
-    const whole = () => withMessages(prompt, inbox.forTurn(), notes);
-    if (!preset) {
-      const code = await this.run(step, task.agent ?? "", undefined, { ...options, input: whole() });
-      inbox.turnEnded({ isFinished: code === 0 });
-      return code;
-    }
-    this.stepVariables = { ...options.env, TEA_STEP: step };
-    const code = await preset.perform(whole, {
-      mustWrite: isFirst && task.permissions !== "read" && !task.allow_empty,
-    });
-    if (options.log) writeFileSync(options.log, this.progress.record.agent?.lastMessage ?? "", { mode: 0o600 });
-    return code;
   }
 
   async run(
     step: string,
     script: string,
     shell: string | undefined,
-    { log, env, input }: StepOptions & { input?: string },
+    { log, env, input, onOutput: hear, keepsStdout }: StepOptions,
   ): Promise<number> {
     const file = this.progress.path(step.replace(" ", "-"));
     writeFileSync(file, `${script}\n`, { mode: 0o600 });
     if (log) writeFileSync(log, "", { mode: 0o600 });
-    const keep = (chunk: Buffer) => {
-      if (log) appendFileSync(log, chunk);
-      process.stdout.write(chunk);
-    };
     // One pipe for both streams keeps their order.
-    const words = [...(log ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...shellWords(shell), file];
+    const words = [...(log && !hear ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...shellWords(shell), file];
     this.stepVariables = { ...env, TEA_STEP: step };
     const ending = await this.supervised((child, onOutput) => {
-      const relay = (chunk: Buffer) => {
+      const relay = (chunk: Buffer, stream: "stdout" | "stderr") => {
         onOutput();
-        keep(chunk);
+        hear?.(chunk, stream);
+        if (log) appendFileSync(log, chunk);
+        process[stream].write(chunk);
       };
-      return runChild(words, { ...child, input, onOutput: log || this.ownStallSeconds ? relay : undefined });
+      const isRead = log || hear || this.ownStallSeconds;
+      return runChild(words, { ...child, input, keepsStdout, onOutput: isRead ? relay : undefined });
     });
     if (ending.kind === "exited") return ending.code;
     if (this.moot?.aborted) return EXIT.failure;

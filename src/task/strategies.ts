@@ -1,8 +1,10 @@
 // Takes a task through the steps of its strategy, passing over those that an earlier try finished.
 
 import { hasAgent } from "../plan/attributes/task-settings.ts";
+import { presetNamed } from "../text/presets.ts";
 import { say } from "./announce.ts";
 import { askForApproval, titleOf } from "./approval.ts";
+import { judgeImplementation, noteTests } from "./empty-work.ts";
 import { GuardedFiles } from "./guarded-files.ts";
 import { heal, type TaskContext } from "./healing.ts";
 import { digest, performerOf, TaskFailure } from "./task.ts";
@@ -23,6 +25,7 @@ async function writeOnce(context: TaskContext, step: "implement" | "write test")
   // What the step had made is being overwritten, so going back to its old text must not find it done.
   const { [step]: _, ...done } = progress.record.done;
   progress.save({ done, hasImplemented: progress.record.hasImplemented || step === "implement" });
+  if (step === "implement") progress.save({ wasIdle: undefined });
   const write = async () => {
     const code = await steps.write(step);
     // A node that is only sandboxed keeps its command's exit code.
@@ -47,10 +50,20 @@ export async function verify(context: TaskContext): Promise<void> {
   if (context.task.test !== undefined && !(await context.steps.test("test"))) await heal(context);
 }
 
-export async function anotherRound(context: TaskContext, note?: string): Promise<void> {
+async function anotherRound(context: TaskContext, note?: string): Promise<void> {
   const code = await new GuardedFiles(context).during("message", () => context.steps.tell("message", note));
   if (code !== 0) throw new TaskFailure(`The step "message" failed with exit code ${code}`);
+  context.progress.save({ objection: undefined, wasIdle: false });
   await verify(context);
+}
+
+/** A round for what people have said since the last one. False when there is nothing. */
+export async function workInNotes(context: TaskContext): Promise<boolean> {
+  const { progress, steps } = context;
+  const { objection } = progress.record;
+  if (objection === undefined && !steps.inbox.hasWaiting()) return false;
+  await anotherRound(context, objection);
+  return true;
 }
 
 /** False when the work was sent back with a note. */
@@ -60,23 +73,29 @@ async function isReviewed(context: TaskContext): Promise<boolean> {
   if (task.strategy !== "manual" && changed.length === 0) return true;
   steps.enter("review");
   const text = `Check the work in ${steps.directory}. Is ${titleOf(task)} done?`;
-  const { isApproved, note } = await askForApproval(context, text, changed);
-  if (hasAgent(task)) steps.inbox.add(note);
+  const isApproved = await askForApproval(context, text, changed);
   progress.save(isApproved ? { unapproved: undefined } : { offered: "" });
   // A reviewer may well have edited something.
-  await (isApproved ? verify(context) : anotherRound(context, hasAgent(task) ? undefined : note));
+  if (!(await workInNotes(context))) await verify(context);
   return isApproved && (await unapprovedChanges(steps)).length === 0;
 }
 
 export async function followStrategy(context: TaskContext): Promise<void> {
-  const { strategy, test } = context.task;
+  const { strategy, test, write_test, command, agent, permissions, verdict } = context.task;
   if (strategy === "tdd") {
     await writeOnce(context, "write test");
     await seeItFail(context);
+    await noteTests(context);
   }
   await writeOnce(context, "implement");
-  if (test !== undefined && strategy !== "tdd" && strategy !== "manual") await writeOnce(context, "write test");
+  await judgeImplementation(context);
+  // An agent that only reads or judges has nothing to write tests for.
+  const writesTests =
+    write_test !== undefined || !((permissions === "read" && presetNamed(agent)) || verdict) || command !== undefined;
+  if (test !== undefined && strategy !== "tdd" && strategy !== "manual" && writesTests)
+    await writeOnce(context, "write test");
   await verify(context);
+  while (await workInNotes(context));
   while (!(await isReviewed(context)));
   while (hasAgent(context.task) && !context.steps.inbox.close()) {
     await anotherRound(context);

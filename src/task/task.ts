@@ -67,6 +67,10 @@ export function performerOf(task: Task, step: WritingStep): { script: string; is
   return hasAgent(task) ? { script: task.agent ?? "", isAgent: true } : undefined;
 }
 
+/** Unless it does, its agent may well end without a change. */
+export const mustChangeFiles = ({ permissions, allow_empty, verdict }: Task) =>
+  permissions !== "read" && !allow_empty && !verdict;
+
 /** Whether anything would act on a message. */
 export const canBeTold = (task: Task) => hasAgent(task) || task.fix !== undefined;
 

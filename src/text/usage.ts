@@ -28,6 +28,14 @@ export function addUsage(one: Usage, other: Usage, sign: 1 | -1 = 1): Usage {
   };
 }
 
+/** What is in the first and has not been counted yet, in tokens. */
+export function beyond(usage: Usage, counted: Usage): Usage {
+  return {
+    input_tokens: Math.max(0, usage.input_tokens - counted.input_tokens),
+    output_tokens: Math.max(0, usage.output_tokens - counted.output_tokens),
+  };
+}
+
 export function parseBudget(text: string): Budget | undefined {
   // A comma only groups thousands: "1,5" could mean one and a half.
   const plain = text

@@ -56,7 +56,10 @@ export function serverArguments({ name, path }: Server): string[] {
 
 /** A server that this client starts is shared, so it must not pass for a part of the node that runs tea. */
 export function clientEnvironment({ environment = process.env }: Server): Environment {
-  return without(environment, new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK))$`));
+  return without(
+    environment,
+    new RegExp(`^(${TAGS_VARIABLE}|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK|LEDGERS))$`),
+  );
 }
 
 /** The lines that the command printed, or undefined when it failed, as it does without a server. */

@@ -1,12 +1,11 @@
 // What a run's agents may do, and what they have spent.
 
 import { describePermissions } from "../agent/confinement.ts";
-import { hasAgent, presetWithoutCost } from "../plan/attributes/task-settings.ts";
+import { hasAgent, mayBePreset, presetsOf } from "../plan/attributes/task-settings.ts";
 import type { Job, Plan } from "../plan/plan.ts";
 import { jobsOf } from "../plan/plan.ts";
 import { usageOf } from "../run/model/agents.ts";
 import type { RunState } from "../run/model/state.ts";
-import { presetNamed } from "../text/presets.ts";
 import { nodeName, oneLine, someOf } from "../text/printable.ts";
 import { amountOf, formatUsage } from "../text/usage.ts";
 import { shortUsage } from "./wording.ts";
@@ -14,7 +13,7 @@ import { shortUsage } from "./wording.ts";
 const MOST_NAMED = 8;
 
 /** A line for each kind of agent in the plan. */
-export function permissionLines(plan: Plan, budget: string | undefined): string[] {
+export function permissionLines(plan: Plan): string[] {
   const kinds = new Map<string, { describe: () => string; names: string[] }>();
   const add = (job: Job, kind: string, describe: () => string) => {
     const entry = kinds.get(kind) ?? { describe, names: [] };
@@ -22,21 +21,15 @@ export function permissionLines(plan: Plan, budget: string | undefined): string[
     entry.names.push(nodeName(job));
   };
   for (const job of jobsOf(plan).filter(({ work }) => hasAgent(work))) {
-    const { agent, fallback, permissions = "edit", agent_args } = job.work;
-    const own = presetNamed(agent);
-    if (!own) add(job, "a shell command", () => "may do whatever its own flags allow; tea does not confine it");
-    for (const preset of own ? new Set([own, fallback ?? own]) : []) {
-      const hasArgs = preset === own && agent_args !== undefined;
-      const notes = [
-        ...(hasArgs ? ["its agent_args may change that"] : []),
-        ...(presetWithoutCost({ ...job.work, agent: preset, fallback: undefined }, budget)
-          ? ["it tells no cost, so --budget does not count it"]
-          : []),
-      ];
-      add(job, `${preset}, ${permissions}${hasArgs ? ", with agent_args" : ""}`, () =>
-        [describePermissions(preset, permissions, process.env), ...notes].join("; "),
+    const { permissions = "edit", confine, interactive: isScreen } = job.work;
+    const presets = presetsOf(job.work);
+    if (!mayBePreset(job.work))
+      add(job, "a shell command", () => "may do whatever its own flags allow; tea does not confine it");
+    else if (presets.length === 0) add(job, oneLine(job.work.agent ?? ""), () => "is known only when it starts");
+    for (const preset of presets)
+      add(job, `${preset}, ${permissions}${confine === false ? ", confine=false" : ""}`, () =>
+        describePermissions({ preset, permissions, confine, isScreen }, process.env),
       );
-    }
   }
   return [...kinds].map(
     ([kind, { describe, names }]) => `  Agent of ${someOf(names, MOST_NAMED)} (${kind}): ${describe()}`,

@@ -23,8 +23,9 @@ const messages = {
         block.type === "tool_result" ? { result: textOf(block.content) } : { prompt: block.text ?? "" },
       ),
   }),
-  reply({ say, run, tool, input, usage }, { agent, model }) {
-    const name = tool ?? (agent === "claude" ? "Bash" : "bash");
+  reply({ say, run, tool, input, usage }, { agent, model, body }) {
+    const shell = body.tools?.some(({ name }) => name === "shell") ? "shell" : "bash";
+    const name = tool ?? (agent === "claude" ? "Bash" : shell);
     const partial_json = JSON.stringify(input ?? { command: run, description: "Run a command" });
     const [content_block, delta, stop_reason] =
       say === undefined

@@ -12,7 +12,7 @@
 // TEA_TEST_AGENTS names the folder in which scripts/install-agents.sh has installed the CLIs.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { PRESETS } from "../../src/text/presets.ts";
 import { Rig } from "../rig.ts";
@@ -48,7 +48,7 @@ export class AgentRig extends Rig {
   /** `options` are those of a Rig. */
   static async open(t, script: Script, options = {}) {
     if (NO_REAL_AGENTS) throw new Error(NO_REAL_AGENTS);
-    const rig = new AgentRig(t, options);
+    const rig = new AgentRig(t, { isConfined: true, ...options });
     const holder = spawn(
       "unshare",
       [...UNSHARE, "sh", "-c", `${LOOPBACK_UP} && exec "$0" -e "$1"`, process.execPath, HOLDER],
@@ -83,6 +83,12 @@ export class AgentRig extends Rig {
   tmux(...args) {
     const [enter, ...words] = this.inside("tmux", "-u", ...args);
     return spawnSync(enter, words, { env: this.env, cwd: this.cwd, encoding: "utf8" }).stdout.split("\n").slice(0, -1);
+  }
+
+  useOpencode2() {
+    const link = join(this.root, "agents/opencode");
+    rmSync(link);
+    symlinkSync(resolve(process.env.TEA_TEST_AGENTS, "opencode-2/node_modules/.bin/opencode"), link);
   }
 
   /** Links the CLIs into `$RIG/agents`. No other copy is left on the PATH, even if a test removes a link. */

@@ -56,3 +56,51 @@ test("opencode is not left to wait at a limit", () => {
   reader.stderr(logged(false));
   assert.deepEqual([reader.account.givenUp, reader.ending(undefined).kind], [true, "limit"]);
 });
+
+function endingOf(preset, events) {
+  const reader = new TurnReader({ preset, onEvent: () => undefined });
+  for (const event of events) reader.stdout(JSON.stringify(event));
+  return reader.ending(0);
+}
+
+for (const preset of PRESETS)
+  test(`${preset}: a stream that is cut anywhere before its end is no success, whatever the exit code`, () => {
+    const stream = readFileSync(new URL(`streams/${preset}-work.jsonl`, import.meta.url), "utf8");
+    const events = stream
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    for (let length = 1; length < events.length; length++)
+      assert.equal(endingOf(preset, events.slice(0, length)).cause, "cut", `after ${length}`);
+  });
+
+const result = (more) => ({ type: "result", subtype: "success", status: "success", ...more });
+const said = { type: "message", role: "assistant", content: "First this." };
+
+for (const [preset, cause, events] of [
+  ["claude", "hook", [result({ terminal_reason: "hook_stopped" })]],
+  ["claude", "unsent", [result({ num_turns: 0, result: "Blocked by hook" })]],
+  ["claude", "cut", [result({ terminal_reason: "aborted_tools" })]],
+  ["claude", "cut", [result({ stop_reason: "max_tokens" })]],
+  ["claude", "cut", [result({ result: "Done" }), { type: "user", isReplay: true }]],
+  ["codex", "unsent", [{ type: "turn.completed", usage: { input_tokens: 0 } }]],
+  ["gemini", "loop", [said, { type: "error", message: "Loop detected, stopping execution" }, result()]],
+  ["gemini", "unsent", [{ type: "init" }, result()]],
+  ["gemini", "cut", [said, { type: "tool_use", tool_name: "replace" }, result()]],
+  [
+    "opencode",
+    "refusal",
+    [{ type: "tool_use", part: { tool: "read", state: { error: "The user rejected permission" } } }],
+  ],
+])
+  test(`${preset}: a turn that calls itself a success fails as ${cause}: ${JSON.stringify(events.at(-1))}`, () => {
+    const ending = endingOf(preset, events);
+    assert.deepEqual([ending.kind, ending.cause], ["failed", cause]);
+    assert.ok(ending.remedy);
+  });
+
+test("keep_alive is no output", () => {
+  const reader = new TurnReader({ preset: "claude", onEvent: assert.fail });
+  reader.stdout('{"type":"keep_alive"}');
+  assert.ok(reader.recognised);
+});

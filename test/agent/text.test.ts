@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ADAPTERS } from "../../src/agent/adapters/adapters.ts";
 import { resetTimeIn, troubleIn } from "../../src/agent/adapters/trouble.ts";
-import { describePermissions } from "../../src/agent/confinement.ts";
 import { LineSplitter } from "../../src/agent/line-splitter.ts";
-import { screenCommand } from "../../src/agent/screen-command.ts";
+import { sandboxExecWords } from "../../src/agent/sandbox.ts";
 import { eventLines } from "../../src/agent/show-event.ts";
 
 test("lines are whole however the chunks fall, and a long one is cut", () => {
@@ -42,17 +42,23 @@ test("an empty account is no limit to wait for", () => {
   assert.equal(troubleIn("This API key is past its rate limit").kind, "limit");
 });
 
-test("a sandbox is claimed only where it can work", { skip: process.platform !== "linux" && "not Linux" }, () => {
-  assert.match(describePermissions("claude", "edit", { PATH: "" }), /no sandbox \(it needs bwrap and socat\)/);
-  assert.match(describePermissions("gemini", "edit", process.env), /no sandbox/);
-  assert.match(describePermissions("codex", "all", process.env), /anything unasked, with no sandbox/);
+test("a screen opens the conversation, and its first message is never a flag", async () => {
+  const choices = { conversation: { id: "ID" }, permissions: "all", args: [], cwd: "/", screen: { prompt: "-x" } };
+  const words = async (preset) => (await ADAPTERS[preset].launch(choices, { PATH: "" })).args.join(" ");
+  assert.equal(await words("claude"), "--dangerously-skip-permissions --resume ID -- -x");
+  assert.equal(await words("codex"), "resume ID --no-daemon --dangerously-bypass-approvals-and-sandbox -- -x");
+  assert.equal(await words("gemini"), "--skip-trust --yolo --resume ID --prompt-interactive=-x");
+  assert.equal(await words("opencode"), "--prompt=-x --auto -s ID");
 });
 
-test("a screen opens the conversation, and its first message is never a flag", () => {
-  const words = (preset) =>
-    screenCommand({ preset, conversation: { id: "ID" }, permissions: "all", args: [], prompt: "-x" }, {}).join(" ");
-  assert.equal(words("claude"), "claude --dangerously-skip-permissions --resume ID -- -x");
-  assert.equal(words("codex"), "codex resume ID --no-daemon --dangerously-bypass-approvals-and-sandbox -- -x");
-  assert.equal(words("gemini"), "gemini --skip-trust --yolo --resume ID --prompt-interactive=-x");
-  assert.equal(words("opencode"), "opencode --auto -s ID --prompt=-x");
+test("on macOS, no path is a part of the sandbox's profile", () => {
+  const words = sandboxExecWords([
+    ['/a") (allow', "read"],
+    ["/a/b", "write"],
+  ]);
+  assert.deepEqual(words.slice(0, -1), ["-D", 'P0=/a") (allow', "-D", "P1=/a/b", "-p"]);
+  assert.match(
+    words.at(-1),
+    /\(deny file-write\*\) .*\(deny file-write\* \(subpath \(param "P0"\)\)\) \(allow file-write\* \(subpath \(param "P1"\)\)\)$/,
+  );
 });

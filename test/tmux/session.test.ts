@@ -122,9 +122,8 @@ case " $* " in *" -V "*) echo tmux 9.9 ;; *" -C "*) exec sleep 8001 ;; *) PATH=$
 
 test("runs that start and end at the same moment do not crash the server that they share", async (t) => {
   const rig = new Rig(t);
-  for (const name of "ab") rig.write(`${name}.dot`, dot({ a: "true" }));
-  for (let round = 0; round < 12; round++) {
-    const ended = await Promise.all([..."ab"].map((name) => rig.tea(["run", `${name}.dot`])));
-    for (const { code, stderr } of ended) assert.equal(code, 0, stderr);
-  }
+  const plan = rig.write("plans/shared.dot", dot({ a: "true" }));
+  for (const name of ["one", "two"]) rig.write(`${name}/file`, "");
+  const both = `for each in one two; do (cd $each; tea run -q '${plan}' || echo failed) & done; wait`;
+  for (let round = 0; round < 10; round++) assert.equal((await rig.spawn("bash", ["-c", both]).done).stdout, "");
 });

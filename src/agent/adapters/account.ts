@@ -15,11 +15,22 @@ export class Account {
   givenUp = false;
   /** Messages that were written to its stdin, and that it has not echoed yet. */
   untaken = 0;
+  /** There is a sign that the model was asked in this turn. */
+  hasReplied = false;
+  /** The last thing that happened was this refusal. */
+  refusal: string | undefined;
+  /** Subagents are at work in the background, and the agent goes on when they end. */
+  hasHelpers = false;
   readonly emit: (event: AgentEvent) => void;
 
   constructor(conversation: Conversation | undefined, emit: (event: AgentEvent) => void) {
     this.conversation = conversation;
-    this.emit = emit;
+    this.emit = (event) => {
+      if (event.kind === "text" || event.kind === "tool") this.refusal = undefined;
+      if (event.kind === "denial") this.refusal = event.what;
+      this.hasReplied ||= event.kind === "text" || event.kind === "tool" || event.kind === "usage";
+      emit(event);
+    };
   }
 
   identify(id: string): void {

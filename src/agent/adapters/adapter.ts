@@ -1,15 +1,38 @@
 // What tea needs to know of one CLI: how it is started, and what its lines mean.
 
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import type { Environment } from "../../system/processes/environment.ts";
+import { findProgram } from "../../system/processes/find-program.ts";
+import type { Preset } from "../../text/presets.ts";
 import type { TurnRequest } from "../turn.ts";
 import type { Account } from "./account.ts";
 import type { Json } from "./json.ts";
 
-export type Choices = Pick<TurnRequest, "permissions" | "model" | "args" | "conversation">;
+const SMALL_SCRIPT_BYTES = 256 * 1024;
+
+/** The sandboxes that hold an agent. */
+export interface Confinement {
+  readonly byTea: boolean;
+  readonly byItself: boolean;
+}
+
+export interface Choices
+  extends Pick<TurnRequest, "permissions" | "model" | "args" | "conversation" | "maxCostUsd" | "scratchFolder">,
+    Confinement {
+  readonly cwd: string;
+  /** It opens its own screen, with this first message. */
+  readonly screen?: { readonly prompt: string } | undefined;
+}
 
 export interface Launch {
   readonly args: readonly string[];
   readonly env?: Environment;
+  /** In tea's sandbox, each of these files shows the other one's content. */
+  readonly masks?: readonly (readonly [path: string, shown: string])[];
+  /** For a CLI that would change the words of a prompt: what to give it instead. */
+  readonly prompt?: (text: string) => Promise<string>;
   /** For a CLI that takes messages while it runs: the line of stdin that gives it one. */
   readonly messageLine?: ((text: string) => string) | undefined;
 }
@@ -25,10 +48,11 @@ export interface Adapter {
   readonly tried: string;
   /** What it prints when it could not start because another copy was starting too. */
   readonly collision?: RegExp;
-  launch(request: Choices & Pick<TurnRequest, "maxCostUsd" | "scratchFolder">, environment: Environment): Launch;
-  /** The whole command that opens its own screen. */
-  screen(choices: Choices, prompt: string | undefined, environment: Environment): string[];
-  reader(account: Account): Reader;
+  /** The folders that it writes for itself, and any files, which end in `.json`. */
+  state(environment: Environment): string[];
+  /** It throws a `TeaError` for settings that cannot be used. */
+  launch(choices: Choices, environment: Environment): Launch | Promise<Launch>;
+  reader(account: Account, environment: Environment): Reader;
 }
 
 export interface Reader {
@@ -36,6 +60,8 @@ export interface Reader {
   event(event: Json): boolean;
   /** True for a line that is not to be shown. */
   stderr?(line: string): boolean;
+  /** Looks in the CLI's own records for what it has spent and not told. */
+  meter?(): Promise<void> | void;
   /** The output is over. */
   finish?(): void;
 }
@@ -43,4 +69,16 @@ export interface Reader {
 /** A flag with its value, or nothing without one. */
 export function flag(name: string, value: string | number | undefined): string[] {
   return value === undefined || value === "" ? [] : [name, String(value)];
+}
+
+export const atHome = ({ HOME }: Environment, ...names: string[]) => join(HOME || homedir(), ...names);
+
+/** The text of a script of the preset's name, unless that only hands over to the real CLI. */
+export function standInFor(preset: Preset, environment: Environment): string | undefined {
+  const program = findProgram(preset, environment);
+  if (!program || statSync(program).size > SMALL_SCRIPT_BYTES || realpathSync(program).includes("/node_modules/"))
+    return undefined;
+  const text = readFileSync(program, "latin1");
+  const handsOver = new RegExp(`[\\s/"']${preset}(?:[.-](?:[cm]?js|exe|real|orig))?["'/\\s].*"\\$@"`);
+  return text.startsWith("#!") && !handsOver.test(text) ? text : undefined;
 }

@@ -1,63 +1,71 @@
 // Claude Code.
 
-import { readFileSync, statSync } from "node:fs";
-import type { Environment } from "../../system/processes/environment.ts";
-import { findProgram } from "../../system/processes/find-program.ts";
-import type { Permissions } from "../../text/presets.ts";
-import type { Usage } from "../../text/usage.ts";
-import { addUsage, NO_USAGE } from "../../text/usage.ts";
-import { sandboxFault } from "../confinement.ts";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { realPath } from "../../system/files/paths.ts";
+import { reasonOf } from "../../system/system-error.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import { addUsage, beyond, NO_USAGE, type Usage } from "../../text/usage.ts";
 import type { Account } from "./account.ts";
-import type { Adapter, Choices, Reader } from "./adapter.ts";
-import { flag } from "./adapter.ts";
-import type { Json } from "./json.ts";
-import { brief, MOST_TRIES_AT_A_LIMIT, troubleIn } from "./trouble.ts";
+import { type Adapter, atHome, type Choices, flag, type Reader, standInFor } from "./adapter.ts";
+import { type Json, merged } from "./json.ts";
+import { brief, fault, MOST_TRIES_AT_A_LIMIT, type Trouble, troubleIn } from "./trouble.ts";
 
 const READING_TOOLS = "Read,Grep,Glob";
 const SANDBOX = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
-const SMALL_SCRIPT_BYTES = 256 * 1024;
 
-function permissionFlags(permissions: Permissions, environment: Environment): string[] {
+function permissionFlags({ permissions, byItself }: Choices): string[] {
   if (permissions === "all") return ["--dangerously-skip-permissions"];
-  const confined = sandboxFault("claude", environment) === undefined;
-  const settings = (sandbox: object) => (confined ? ["--settings", JSON.stringify({ sandbox })] : []);
-  if (permissions === "edit")
-    return ["--allowedTools", "Bash", ...settings(SANDBOX), "--permission-mode", "acceptEdits"];
+  if (permissions === "edit") return ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"];
   // The user's own rules may allow a command that writes, so there is a shell only where a sandbox holds it.
-  return [
-    ...["--tools", confined ? `${READING_TOOLS},Bash` : READING_TOOLS, "--strict-mcp-config"],
-    ...settings({ ...SANDBOX, autoAllowBashIfSandboxed: false, filesystem: { denyWrite: ["."] } }),
-    ...["--permission-mode", "dontAsk"],
-  ];
+  const tools = byItself ? `${READING_TOOLS},Bash` : READING_TOOLS;
+  return ["--tools", tools, "--strict-mcp-config", "--permission-mode", "dontAsk"];
 }
 
-function commonFlags({ permissions, model, conversation }: Choices, environment: Environment): string[] {
-  return [
-    ...permissionFlags(permissions, environment),
-    ...flag("--model", model),
-    ...flag("--resume", conversation?.id),
-  ];
+function sandboxOf({ permissions, byItself, byTea, cwd }: Choices): object | undefined {
+  // On macOS, one sandbox cannot start inside another.
+  if (!byItself) return byTea ? { enabled: false } : undefined;
+  // A relative path would start at Claude's temp folder.
+  const reading = { autoAllowBashIfSandboxed: false, filesystem: { denyWrite: [realPath(cwd)] } };
+  return { ...SANDBOX, ...(permissions === "read" && reading) };
 }
 
-/** A script of the same name wants the prompt as plain text, and its end, unless it only hands over to the real one. */
-function takesMessages(environment: Environment): boolean {
-  const program = findProgram("claude", environment);
-  if (!program || statSync(program).size > SMALL_SCRIPT_BYTES) return true;
-  const text = readFileSync(program, "latin1");
-  return !text.startsWith("#!") || /input-format|\bexec\b.*claude.*"\$@"/.test(text);
+function settingsIn(given: string, cwd: string): unknown {
+  try {
+    return JSON.parse((given.trimStart().startsWith("{") ? given : readFileSync(resolve(cwd, given), "utf8")).trim());
+  } catch (error) {
+    throw new TeaError(`Its --settings cannot be read: ${reasonOf(error)}`);
+  }
+}
+
+/** Claude heeds only the last --settings, so those among the words are made into one file with `own`, which wins. */
+export function withSettings(words: readonly string[], own: object, folder: string, cwd: string): string[] {
+  const [left, rest] = [[...words], [] as string[]];
+  let settings: unknown = {};
+  for (let word = left.shift(); word !== undefined; word = left.shift()) {
+    if (word === "--") rest.push(word, ...left.splice(0));
+    else if (!/^--settings(=|$)/.test(word)) rest.push(word);
+    else settings = merged(settings, settingsIn(word.slice("--settings=".length) || (left.shift() ?? ""), cwd));
+  }
+  const file = join(folder, "claude-settings.json");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(file, JSON.stringify(merged(settings, own)), { mode: 0o600 });
+  return ["--settings", file, ...rest];
+}
+
+/** Why a result that calls itself a success is none. */
+function breakIn(result: Json): Trouble | undefined {
+  const [reason, stop, text] = [result.text("terminal_reason"), result.text("stop_reason"), result.text("result")];
+  if (reason.includes("hook")) return fault("hook", reason);
+  if (result.number("num_turns") === 0) return fault("unsent", text);
+  if (reason && reason !== "completed") return fault("cut", reason);
+  return /^(?:max_tokens|refusal|tool_use)$/.test(stop) ? fault("cut", `the model stopped with ${stop}`) : undefined;
 }
 
 export function tokensOf(usage: Json): Usage {
   return {
     input_tokens: usage.sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
     output_tokens: usage.sum("output_tokens"),
-  };
-}
-
-export function beyond(usage: Usage, counted: Usage): Usage {
-  return {
-    input_tokens: Math.max(0, usage.input_tokens - counted.input_tokens),
-    output_tokens: Math.max(0, usage.output_tokens - counted.output_tokens),
   };
 }
 
@@ -83,11 +91,13 @@ class ClaudeReader implements Reader {
     else if (type === "result") this.result(event);
     else if (type === "system") this.notice(event);
     else if (type === "user") {
-      if (event.at("isReplay").value === true) this.account.untaken--;
+      if (event.at("isReplay").value !== true) return true;
+      this.account.untaken--;
+      this.account.outcome = undefined;
     } else if (type === "rate_limit_event") {
       const seconds = event.number("rate_limit_info.resetsAt");
       this.resetsAt = seconds && event.text("rate_limit_info.status") === "rejected" ? seconds * 1000 : undefined;
-    } else return type === "tool_progress";
+    } else return type === "tool_progress" || type === "keep_alive";
     return true;
   }
 
@@ -117,8 +127,13 @@ class ClaudeReader implements Reader {
   }
 
   private notice(event: Json): void {
-    if (event.text("subtype") === "permission_denied") this.deny(event);
-    if (event.text("subtype") !== "api_retry") return;
+    const subtype = event.text("subtype");
+    // The end of a job in the background begins a further turn.
+    if (subtype === "init") this.account.outcome = undefined;
+    if (subtype === "background_tasks_changed")
+      this.account.hasHelpers = event.list("tasks").some((task) => /agent|workflow/.test(task.text("task_type")));
+    if (subtype === "permission_denied") this.deny(event);
+    if (subtype !== "api_retry") return;
     const status = event.number("error_status");
     const why = `${status ?? ""} ${event.text("error")}`.trim();
     this.account.emit({ kind: "retry", why });
@@ -148,11 +163,11 @@ class ClaudeReader implements Reader {
       const isLimit = this.resetsAt !== undefined || event.text("api_error") === "usage_limit_reached";
       this.account.outcome =
         event.text("terminal_reason") === "prompt_too_long"
-          ? { kind: "fault", cause: "context", detail }
+          ? fault("context", detail)
           : troubleIn(detail, event.number("api_error_status") ?? (isLimit ? 429 : undefined), this.resetsAt);
     } else {
       if (text !== this.account.answer) this.account.says(text);
-      this.account.outcome = "done";
+      this.account.outcome = breakIn(event) ?? "done";
     }
   }
 }
@@ -162,26 +177,33 @@ export const claude: Adapter = {
   login: 'run "claude auth login", or set ANTHROPIC_API_KEY',
   loginCheck: { args: ["auth", "status"], keys: ["ANTHROPIC_API_KEY"] },
   tried: "2.1.358",
-  launch(request, environment) {
-    const live = takesMessages(environment);
+  state: (environment) => [
+    ...(environment.CLAUDE_CONFIG_DIR
+      ? [environment.CLAUDE_CONFIG_DIR]
+      : [atHome(environment, ".claude"), atHome(environment, ".claude.json")]),
+    ...[".cache/claude-cli-nodejs", ".local/state/claude"].map((name) => atHome(environment, name)),
+  ],
+  launch(choices, environment) {
+    const { model, conversation, screen, scratchFolder, cwd } = choices;
+    // A script of the same name wants the prompt as plain text, and its end.
+    const live = !screen && /input-format/.test(standInFor("claude", environment) ?? "input-format");
+    const words = [
+      ...(screen ? [] : ["-p", "--output-format", "stream-json", "--verbose"]),
+      ...(live ? ["--input-format", "stream-json", "--replay-user-messages"] : []),
+      ...permissionFlags(choices),
+      ...flag("--model", model),
+      ...flag("--resume", conversation?.id),
+      ...flag("--max-budget-usd", screen ? undefined : choices.maxCostUsd),
+      ...choices.args,
+      ...flag("--", screen?.prompt),
+    ];
+    const sandbox = sandboxOf(choices);
     return {
-      args: [
-        ...["-p", "--output-format", "stream-json", "--verbose"],
-        ...(live ? ["--input-format", "stream-json", "--replay-user-messages"] : []),
-        ...commonFlags(request, environment),
-        ...flag("--max-budget-usd", request.maxCostUsd),
-        ...request.args,
-      ],
+      args: sandbox ? withSettings(words, { sandbox }, scratchFolder, cwd) : words,
       messageLine: live
         ? (content) => `${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`
         : undefined,
     };
   },
-  screen: (choices, prompt, environment) => [
-    "claude",
-    ...commonFlags(choices, environment),
-    ...choices.args,
-    ...flag("--", prompt),
-  ],
   reader: (account) => new ClaudeReader(account),
 };

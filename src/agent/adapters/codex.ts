@@ -1,19 +1,50 @@
 // Codex.
-import type { Permissions } from "../../text/presets.ts";
+import { join } from "node:path";
+import type { Environment } from "../../system/processes/environment.ts";
 import { splitWords } from "../../text/shell/words.ts";
+import { beyond, NO_USAGE, type Usage } from "../../text/usage.ts";
 import type { Account } from "./account.ts";
-import type { Adapter, Reader } from "./adapter.ts";
-import { flag } from "./adapter.ts";
+import { type Adapter, type Choices, flag, type Reader } from "./adapter.ts";
+import { codexHome, onlyDenials, rulesFor } from "./codex-rules.ts";
+import { GrowingFile } from "./growing-file.ts";
 import type { Json } from "./json.ts";
-import { brief, troubleIn } from "./trouble.ts";
+import { brief, fault, troubleIn } from "./trouble.ts";
 
-const PERMISSION_FLAGS: Record<Permissions, string[]> = {
-  read: ["-s", "read-only"],
-  edit: ["-s", "workspace-write"],
-  all: ["--dangerously-bypass-approvals-and-sandbox"],
-};
 const REFUSED_WRITE = /read-only file system|operation not permitted|^bwrap: /im;
 const REJECTED = /patch rejected|rejected by user approval|blocked by (policy|read-only sandbox)/;
+
+function permissionFlags({ permissions, byItself }: Choices, { TMPDIR }: Environment): string[] {
+  if (permissions === "all") return ["--dangerously-bypass-approvals-and-sandbox"];
+  if (permissions === "read") return ["-s", "read-only"];
+  if (!byItself) return ["-s", "danger-full-access"];
+  const limits = ["writable_roots=[]", ...(TMPDIR ? ["exclude_slash_tmp=true"] : [])];
+  return ["-s", "workspace-write", ...limits.flatMap((limit) => ["-c", `sandbox_workspace_write.${limit}`])];
+}
+
+const tokensOf = (usage: Json): Usage => ({
+  input_tokens: usage.sum("input_tokens"),
+  output_tokens: usage.sum("output_tokens"),
+});
+
+/** Its stream tells the usage only at the end, and without subagents. Each thread's record has it after every reply. */
+function meterOf(account: Account, subagents: ReadonlySet<string>, environment: Environment) {
+  const records = new Map<string, GrowingFile | undefined>();
+  const counted = new Map<string, Usage>();
+  return () => {
+    const own = account.conversation?.id ?? "";
+    for (const id of [own, ...subagents].filter((each) => /^[\w-]+$/.test(each))) {
+      const record =
+        records.get(id) ?? GrowingFile.matching(join(codexHome(environment), "sessions"), `*/*/*/*-${id}.jsonl`);
+      records.set(id, record);
+      const told = record?.read().map((row) => row.at("payload.info.total_token_usage"));
+      const total = told?.map(tokensOf).findLast(({ input_tokens }) => input_tokens > 0);
+      const before = (id === own ? account.conversation?.totals : counted.get(id)) ?? NO_USAGE;
+      if (!total || total.input_tokens <= before.input_tokens) continue;
+      account.spent(id === own ? account.growth(total) : beyond(total, before));
+      counted.set(id, total);
+    }
+  };
+}
 
 function toolOf(item: Json): { name: string; summary: string } | undefined {
   switch (item.text("type")) {
@@ -39,10 +70,12 @@ function toolOf(item: Json): { name: string; summary: string } | undefined {
   }
 }
 
-function reader(account: Account): Reader {
+function reader(account: Account, environment: Environment): Reader {
+  const subagents = new Set<string>();
   const running = new Set<string>();
   const readItem = (item: Json, isOver: boolean): boolean => {
     const [id, type, tool] = [item.text("id"), item.text("type"), toolOf(item)];
+    for (const { value } of item.list("receiver_thread_ids")) subagents.add(String(value));
     if (tool) {
       if (!running.has(id)) account.emit({ kind: "tool", ...tool });
       running[isOver ? "delete" : "add"](id);
@@ -57,14 +90,15 @@ function reader(account: Account): Reader {
     return true;
   };
   return {
+    meter: meterOf(account, subagents, environment),
     event(event) {
       const type = event.text("type");
       if (type.startsWith("item.")) return readItem(event.at("item"), type === "item.completed");
       if (type === "thread.started") account.identify(event.text("thread_id"));
       else if (type === "turn.completed") {
-        const [input_tokens, output_tokens] = [event.sum("usage.input_tokens"), event.sum("usage.output_tokens")];
-        account.spent(account.growth({ input_tokens, output_tokens }));
-        account.outcome = "done";
+        account.spent(account.growth(tokensOf(event.at("usage"))));
+        const isUnsent = !account.hasReplied && event.number("usage.input_tokens") !== undefined;
+        account.outcome = isUnsent ? fault("unsent", "it used no tokens") : "done";
       } else if (type === "turn.failed") account.outcome = troubleIn(event.text("error.message"));
       else if (type === "error") {
         const why = event.text("message");
@@ -89,26 +123,22 @@ export const codex: Adapter = {
   login: 'run "codex login", or set CODEX_API_KEY',
   loginCheck: { args: ["login", "status"], keys: ["CODEX_API_KEY"] },
   tried: "0.177.3",
-  launch: ({ permissions, model, args, conversation }) => ({
-    args: [
-      ...["exec", "--json", "--skip-git-repo-check", ...PERMISSION_FLAGS[permissions]],
-      ...(permissions === "all" ? [] : ["-c", "approval_policy=never"]),
-      ...flag("-m", model),
-      ...args,
-      // After `resume`, the sandbox could no longer be chosen.
-      ...flag("resume", conversation?.id),
-      "-",
-    ],
-  }),
-  screen: ({ permissions, model, args, conversation }, prompt) => [
-    "codex",
-    ...flag("resume", conversation?.id),
+  state: (environment) => [codexHome(environment)],
+  launch(choices, environment) {
+    const { permissions, model, args, conversation, screen, byTea, byItself } = choices;
+    const rules = byItself ? rulesFor(choices.cwd, environment) : undefined;
+    const masks = byTea && rules?.allows ? onlyDenials(rules, choices.scratchFolder) : [];
+    const common = [...permissionFlags(choices, environment), ...flag("-m", model), ...args];
+    const resume = flag("resume", conversation?.id);
     // With its daemon, the work would go on after the window is closed.
-    "--no-daemon",
-    ...PERMISSION_FLAGS[permissions],
-    ...flag("-m", model),
-    ...args,
-    ...flag("--", prompt),
-  ],
+    if (screen) return { masks, args: [...resume, "--no-daemon", ...common, ...flag("--", screen.prompt)] };
+    const unattended = [
+      ...["exec", "--json", "--skip-git-repo-check"],
+      ...(permissions === "all" ? [] : ["-c", "approval_policy=never"]),
+      ...(!byTea && rules?.allows && !rules.denies ? ["--ignore-rules"] : []),
+    ];
+    // After `resume`, the sandbox could no longer be chosen.
+    return { masks, args: [...unattended, ...common, ...resume, "-"] };
+  },
   reader,
 };

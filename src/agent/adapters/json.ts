@@ -49,3 +49,10 @@ export class Json {
     return SUBJECTS.map((key) => this.text(key)).find(Boolean) ?? "";
   }
 }
+
+/** The second wins, and lists are joined. */
+export function merged(one: unknown, other: unknown): unknown {
+  if (Array.isArray(one) && Array.isArray(other)) return [...one, ...other];
+  if (!isMapping(one) || !isMapping(other)) return other ?? one;
+  return Object.fromEntries(Object.keys({ ...one, ...other }).map((key) => [key, merged(one[key], other[key])]));
+}

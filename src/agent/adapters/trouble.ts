@@ -39,15 +39,16 @@ export function resetTimeIn(text: string, now: number): number | undefined {
   );
 }
 
+export const fault = (cause: FailureCause, detail: string): Trouble => ({ kind: "fault", cause, detail });
+
 export function troubleIn(detail: string, status?: number, until?: number): Trouble {
-  const fault = (cause: FailureCause): Trouble => ({ kind: "fault", cause, detail });
-  if (status === 401) return fault("key");
-  if (UNPAID.test(detail)) return fault("error");
-  if (LOST.test(detail)) return fault("conversation");
-  if (status !== 429 && CONTEXT.test(detail)) return fault("context");
+  if (status === 401) return fault("key", detail);
+  if (UNPAID.test(detail)) return fault("error", detail);
+  if (LOST.test(detail)) return fault("conversation", detail);
+  if (status !== 429 && CONTEXT.test(detail)) return fault("context", detail);
   if (status === 429 || LIMIT.test(detail))
     return { kind: "limit", until: until ?? resetTimeIn(detail, Date.now()), message: brief(detail) };
-  return fault(KEY.test(detail) ? "key" : "error");
+  return fault(KEY.test(detail) ? "key" : "error", detail);
 }
 
 export function brief(text: string): string {
@@ -56,10 +57,11 @@ export function brief(text: string): string {
 
 /** What a CLI says on stderr when it ends before its first event. Only its very words count, as a script may say anything. */
 export function troubleAtStart(detail: string): Trouble | undefined {
-  if (LOST.test(detail)) return { kind: "fault", cause: "conversation", detail };
+  if (LOST.test(detail)) return fault("conversation", detail);
   if (/not logged in|please set an auth method|must specify the GEMINI_API_KEY|invalid auth method/i.test(detail))
-    return { kind: "fault", cause: "key", detail };
-  if (/cannot be used with root|sandbox required but unavailable/i.test(detail))
-    return { kind: "fault", cause: "error", detail };
+    return fault("key", detail);
+  if (/^(?:error: )?(?:unknown (?:option|arguments?:)|unexpected argument|invalid value for flag)/i.test(detail.trim()))
+    return fault("flags", detail);
+  if (/cannot be used with root|sandbox required but unavailable/i.test(detail)) return fault("error", detail);
   return undefined;
 }

@@ -1,13 +1,8 @@
 // Claude Code's own screen.
 
-import { readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { reasonOf } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import { isMapping } from "../../text/formats/exact-json.ts";
 import type { Usage } from "../../text/usage.ts";
-import { addUsage, NO_USAGE } from "../../text/usage.ts";
-import { beyond, tokensOf } from "../adapters/claude.ts";
+import { addUsage, beyond, NO_USAGE } from "../../text/usage.ts";
+import { tokensOf, withSettings } from "../adapters/claude.ts";
 import type { Json } from "../adapters/json.ts";
 import { MOST_TRIES_AT_A_LIMIT, troubleIn } from "../adapters/trouble.ts";
 import { HOOK_COMMAND } from "./hook-folder.ts";
@@ -25,20 +20,6 @@ const OWN_SETTINGS = {
 // The agent's words and the user's have a mark of their own, or are indented.
 const RETRY = /^[^\s●⏺❯] (.+) · retrying in .+ · attempt (\d+)\/\d+\s*$/i;
 const STATUS_OF: Record<string, number> = { authentication_failed: 401, rate_limit: 429 };
-
-function merged(one: unknown, other: unknown): unknown {
-  if (Array.isArray(one) && Array.isArray(other)) return [...one, ...other];
-  if (!isMapping(one) || !isMapping(other)) return other ?? one;
-  return Object.fromEntries(Object.keys({ ...one, ...other }).map((key) => [key, merged(one[key], other[key])]));
-}
-
-function settingsIn(given: string, cwd: string): unknown {
-  try {
-    return JSON.parse((given.trimStart().startsWith("{") ? given : readFileSync(resolve(cwd, given), "utf8")).trim());
-  } catch (error) {
-    throw new TeaError(`Its --settings cannot be read: ${reasonOf(error)}`);
-  }
-}
 
 function reader(state: ScreenState): ScreenReader {
   const { account } = state;
@@ -125,18 +106,6 @@ function reader(state: ScreenState): ScreenReader {
 }
 
 export const claudeScreen: ScreenAdapter = {
-  // It heeds only the last --settings, so they are made into one.
-  withHooks([program = "", ...args], { folder, cwd }) {
-    let settings: unknown = OWN_SETTINGS;
-    const rest: string[] = [];
-    for (let word = args.shift(); word !== undefined; word = args.shift()) {
-      if (word === "--") rest.push(word, ...args.splice(0));
-      else if (!/^--settings(=|$)/.test(word)) rest.push(word);
-      else settings = merged(settings, settingsIn(word.slice("--settings=".length) || (args.shift() ?? ""), cwd));
-    }
-    const file = join(folder, "settings.json");
-    writeFileSync(file, JSON.stringify(settings));
-    return [program, "--settings", file, ...rest];
-  },
+  withHooks: (args, { folder, cwd }) => withSettings(args, OWN_SETTINGS, folder, cwd),
   reader,
 };

@@ -20,15 +20,15 @@ function approvalOf(name: string): string {
 }
 
 export const codexScreen: ScreenAdapter = {
-  withHooks(command) {
+  withHooks(args) {
     const hook = `[{hooks=[{type="command",command=${JSON.stringify(HOOK_COMMAND)},timeout=${TIMEOUT_SECONDS}}]}]`;
     const settings = [
       ...COMMON_HOOKS.map((name) => `hooks.${name}=${hook}`),
       `hooks.state={${COMMON_HOOKS.map(approvalOf).join(",")}}`,
     ];
     // They go after `resume ID`, with the other options.
-    const at = command.indexOf("--no-daemon");
-    return [...command.slice(0, at), ...settings.flatMap((setting) => ["-c", setting]), ...command.slice(at)];
+    const at = args.indexOf("--no-daemon");
+    return [...args.slice(0, at), ...settings.flatMap((setting) => ["-c", setting]), ...args.slice(at)];
   },
   reader(state) {
     const { account } = state;

@@ -2,7 +2,7 @@
 
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { GrowingFile } from "./growing-file.ts";
+import { GrowingFile } from "../adapters/growing-file.ts";
 
 /** It means the same in every shell, and it never changes, so a person who has approved it is not asked again. */
 export const HOOK_COMMAND = '/bin/sh "$TEA_HOOK"';

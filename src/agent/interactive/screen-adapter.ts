@@ -4,8 +4,8 @@ import type { Json } from "../adapters/json.ts";
 import type { ScreenState } from "./screen-state.ts";
 
 export interface ScreenAdapter {
-  /** The command with tea's hooks added, for this one call. Files that it needs go in `folder`. */
-  withHooks(command: readonly string[], places: { readonly folder: string; readonly cwd: string }): string[];
+  /** The arguments with tea's hooks added, for this one call. Files that it needs go in `folder`. */
+  withHooks(args: readonly string[], places: { readonly folder: string; readonly cwd: string }): string[];
   reader(state: ScreenState): ScreenReader;
 }
 

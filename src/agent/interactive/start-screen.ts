@@ -5,14 +5,13 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { type ChildResult, runChild } from "../../system/processes/child.ts";
-import { findProgram } from "../../system/processes/find-program.ts";
 import { unlessMissing } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
 import { INTERACTIVE_PRESETS, type Preset } from "../../text/presets.ts";
 import { printable } from "../../text/printable.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
 import { troubleAtStart } from "../adapters/trouble.ts";
-import { screenCommand } from "../screen-command.ts";
+import { commandFor } from "../confinement.ts";
+import { heldToReading } from "../only-read.ts";
 import type { Turn, TurnEnding, TurnRequest } from "../turn.ts";
 import { failure } from "../turn-reader.ts";
 import { claudeScreen } from "./claude-screen.ts";
@@ -57,7 +56,8 @@ function endingOf(preset: Preset, { account, phase }: ScreenState, result: Child
       "Run the task again, and answer the dialog on its screen. Its hooks must be allowed to run.",
     );
   }
-  if (code === 0 || phase === "over") return { kind: "done", answer: account.answer };
+  if (phase === "over" || (code === 0 && phase === "stopping")) return { kind: "done", answer: account.answer };
+  if (code === 0) return failure(preset, "cut", "its screen was closed while it worked");
   return failure(preset, "crash", [`exit code ${code}`, errors.at(-1)].filter(Boolean).join(", after "));
 }
 
@@ -69,8 +69,11 @@ async function runScreen(
 ): Promise<TurnEnding> {
   const { preset, child } = request;
   const cwd = resolve(child.cwd ?? ".");
-  const plain = screenCommand({ ...request, prompt: promptArgument(request) }, { ...process.env, ...child.env });
-  const command = adapter.withHooks(plain, { folder: hooks.path, cwd });
+  const command = await commandFor(
+    { ...request, writable: [...(request.writable ?? []), hooks.path] },
+    { prompt: promptArgument(request), amend: (args) => adapter.withHooks(args, { folder: hooks.path, cwd }) },
+  );
+  if ("refusal" in command) return command.refusal;
   // Why it could not start is told only there.
   const errorFile = join(hooks.path, "stderr");
   mkdirSync(dirname(request.streamFile), { recursive: true });
@@ -80,9 +83,9 @@ async function runScreen(
     if (child.signal?.aborted) return { kind: "timeout" };
     const close = new AbortController();
     let hasEnded = false;
-    const running = runChild(["/bin/sh", "-c", 'exec "$@" 2>"$0"', errorFile, ...command], {
+    const running = runChild(["/bin/sh", "-c", 'exec "$@" 2>"$0"', errorFile, ...command.words], {
       ...child,
-      env: { ...child.env, ...hooks.env, PWD: cwd },
+      env: { ...command.env, ...hooks.env },
       signal: close.signal,
     }).finally(() => {
       hasEnded = true;
@@ -113,8 +116,10 @@ async function runScreen(
   return ending;
 }
 
-export function startScreenTurn(request: TurnRequest): Turn {
-  const { preset, child } = request;
+export const startScreenTurn = (request: TurnRequest): Turn => heldToReading(request, () => openScreen(request));
+
+function openScreen(request: TurnRequest): Turn {
+  const { preset } = request;
   const adapter = SCREENS[preset];
   if (!adapter) {
     return refused(
@@ -124,8 +129,6 @@ export function startScreenTurn(request: TurnRequest): Turn {
       ),
     );
   }
-  if (!findProgram(preset, { ...process.env, ...child.env }))
-    return refused(failure(preset, "missing", "it is not on PATH"));
   if (!isatty(0) || !isatty(1)) {
     return refused(
       refusal(
@@ -136,11 +139,6 @@ export function startScreenTurn(request: TurnRequest): Turn {
   }
   const hooks = new HookFolder(request.scratchFolder);
   const watch = new ScreenWatch(request, adapter, hooks);
-  const ended = runScreen(request, adapter, hooks, watch)
-    .catch((error: unknown) => {
-      if (error instanceof TeaError) return failure(preset, "error", error.message);
-      throw error;
-    })
-    .finally(() => hooks.remove());
+  const ended = runScreen(request, adapter, hooks, watch).finally(() => hooks.remove());
   return { ended, say: (text) => watch.say(text) };
 }

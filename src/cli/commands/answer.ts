@@ -3,8 +3,7 @@
 import { readFileSync } from "node:fs";
 import { ask } from "../../mailbox/ask.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
-import { APPROVAL } from "../../mailbox/questions.ts";
-import { hasAgent } from "../../plan/attributes/task-settings.ts";
+import { APPROVAL, withNote } from "../../mailbox/questions.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { questionOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
@@ -25,9 +24,6 @@ export async function answer(name: string, typed: string, flags: RunFlag & { not
   const needsResume = status === "interrupted" && choice !== questionOf(node)?.choices.at(-1);
   printLines(process.stderr, [
     `Answered ${nodeName(node.job)}: ${choice}`,
-    ...(flags.note && !hasAgent(node.job.work) && node.job.work.fix === undefined
-      ? ["It has no agent to give the note to."]
-      : []),
     ...(needsResume ? [`The run has no controller. The node goes on after: ${commandFor(state, "resume")}`] : []),
   ]);
   return EXIT.success;
@@ -49,9 +45,9 @@ export async function sayToAgent(name: string, words: string[], flags: RunFlag):
 
 export async function askAtGate(file: string): Promise<number> {
   const link = NodeLink.launchedWith(file);
-  const question = { text: readFileSync(file, "utf8"), choices: APPROVAL, isGate: true };
-  const { choice, wasAsked } = await ask(question, { link });
+  const question = { text: readFileSync(file, "utf8"), choices: APPROVAL, isGate: true, takesNoNote: !link.hasAgent };
+  const { choice, wasAsked, note } = await ask(question, { link });
   if (choice === "approve") return EXIT.success;
-  link.reject(wasAsked ? "Rejected" : "Rejected, with nobody to ask; use --ask wait");
+  link.reject(wasAsked ? withNote("Rejected", note) : "Rejected, with nobody to ask; use --ask wait");
   return EXIT.failure;
 }

@@ -9,6 +9,7 @@ import { readPlan } from "../../plan/read-plan.ts";
 import { readSource } from "../../system/files/text-file.ts";
 import { findProgram } from "../../system/processes/find-program.ts";
 import { runTool } from "../../system/processes/tool.ts";
+import { settingsFor } from "../../task/agent/settings.ts";
 import { checkVersion, Git } from "../../task/worktree/git.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { firstFault } from "../../text/first-fault.ts";
@@ -47,19 +48,20 @@ async function jobsIn(file: string, flags: InputFlags): Promise<Job[]> {
   const input = (await inputOf(flags)) ?? {};
   const { plan, ...findings } = readPlan(await readSource(file, MAX_PLAN_BYTES), {
     input,
-    missingWork: "error",
-    runsWorkflow: true,
+    missingWork: "warn",
   });
   if (!plan) throw firstFault(findings, file);
   return jobsOf(plan);
 }
 
 async function checkPreset(preset: Preset, jobs: readonly Job[]): Promise<Check[]> {
-  const users = jobs.filter(({ work }) => presetNamed(work.agent) === preset || work.fallback === preset);
-  if (users.length > 0)
-    return checkAgent(preset, [...new Set(users.map(({ work }) => work.permissions ?? "edit"))], process.env);
+  const uses = jobs
+    .filter(({ work }) => presetNamed(work.agent) === preset || work.fallback === preset)
+    .map(({ work }) => ({ ...settingsFor(work, preset), model: undefined, isScreen: work.interactive }));
+  const distinct = new Map(uses.map((use) => [JSON.stringify(use), use]));
+  if (distinct.size > 0) return checkAgent(preset, [...distinct.values()], process.env);
   if (!findProgram(preset)) return [];
-  const checks = await checkAgent(preset, ["edit"], process.env);
+  const checks = await checkAgent(preset, [settingsFor({}, preset)], process.env);
   // A plan is not held up by an agent that it does not use.
   return checks.map((check) => (jobs.length > 0 && check.level === "fault" ? { ...check, level: "warning" } : check));
 }

@@ -110,7 +110,7 @@ async function printDryRun(request: StartRequest, context: Context, json: boolea
       : [
           ...dryRunLines(shown, skipped, input, paintFor(process.stdout), outlooks),
           "",
-          ...permissionLines(plan, options.budget),
+          ...permissionLines(plan),
           ...timeEstimateLines(estimate, options),
         ],
   );

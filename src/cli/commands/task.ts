@@ -1,11 +1,13 @@
 // tea task, the hidden `tea node-task` and `tea on-branch` that a node's window runs, and the hidden `tea settle-merge`
 
 import { readFileSync } from "node:fs";
+import { requireConfinement } from "../../agent/confinement.ts";
 import type { AskMode } from "../../mailbox/ask.ts";
 import { FIRST_KEYS } from "../../mailbox/messages.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
 import { readPromptFile } from "../../plan/attributes/prompt-file.ts";
-import { FOR_PRESETS, presetFault, taskFault } from "../../plan/attributes/task-settings.ts";
+import { FOR_PRESETS, presetFault, presetsOf, taskFault } from "../../plan/attributes/task-settings.ts";
+import { settingsFor } from "../../task/agent/settings.ts";
 import { runTask } from "../../task/run-task.ts";
 import type { Task } from "../../task/task.ts";
 import { checkBranch } from "../../task/worktree/branch-check.ts";
@@ -33,6 +35,12 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
       hint: `Give --agent one of: ${PRESETS.join(", ")}.`,
     });
   if (fault) throw new TeaError(`The task ${fault.message}`, fault);
+  for (const preset of presetsOf(settings))
+    requireConfinement(
+      { ...settingsFor(settings, preset), isScreen: settings.interactive },
+      process.env,
+      "--no-confine",
+    );
   const { TEA_RUN_ID: run, TEA_NODE: node } = process.env;
   const home = process.cwd();
   const again = process.argv.slice(2).filter((word) => word !== "--restart");

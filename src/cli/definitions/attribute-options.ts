@@ -24,7 +24,7 @@ export function attributeOption(name: keyof TaskSettings): Option {
   const flags = `${optionNameOf(name)} <${taskOption}>`;
   switch (type.kind) {
     case "flag":
-      return option(optionNameOf(name), help);
+      return taskOption ? option(flags, help, checkedBy(type)) : option(optionNameOf(name), help);
     case "choice":
       return choice(flags, help, type.choices ?? []);
     case "count":

@@ -5,7 +5,7 @@ import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";
 import { countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { ask, inputOptions, logs, outputOptions, serverOptions } from "./run-options.ts";
-import { AGENT_SETTINGS } from "./task-commands.ts";
+import { AGENT_SETTINGS, noConfine } from "./task-commands.ts";
 
 const reason = () => option("--reason <text>", "why; it goes into the record");
 const json = () => option("--json", "print JSON");
@@ -114,6 +114,7 @@ const COMMANDS: readonly Definition[] = [
     summary: "Run its plan.dot, or else its unticked tasks, or carry that run on",
     options: [
       ...AGENT_SETTINGS.map(attributeOption),
+      noConfine(),
       option("--fresh", "start a new run, and keep nothing of the last one"),
       option("-j, --max-parallel <n>", "how many nodes run at once", countFrom(1)),
       choice("--schedule <mode>", "as for tea run", ["phases", "eager"]),

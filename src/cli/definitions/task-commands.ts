@@ -20,11 +20,14 @@ export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
   "model",
   "agent_args",
   "permissions",
+  "confine",
   "interactive",
   "fallback",
   "budget",
   "stall",
 ];
+
+export const noConfine = () => option("--no-confine", "the same as --confine no");
 
 export const TASK_COMMANDS: readonly Definition[] = [
   {
@@ -33,6 +36,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     summary: "Do one piece of work, test it, and fix it until the test passes",
     options: [
       ...[...new Set([...AGENT_SETTINGS, ...TASK_SETTINGS])].map(attributeOption),
+      noConfine(),
       choice(
         "--ask <mode>",
         "whether a question waits for a person, or gets its safe answer at once (default: wait on a terminal)",

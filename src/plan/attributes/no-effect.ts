@@ -1,12 +1,12 @@
 // Warns of tea's own attributes where they do nothing. What a node only inherits, and has no use for, is passed over.
 
-import { PRESETS, presetNamed } from "../../text/presets.ts";
+import { PRESETS } from "../../text/presets.ts";
 import { type Attribute, attributeOf, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, isSetUp, type PlanNode } from "../plan.ts";
 import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
 import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
-import { FOR_PRESETS, isTask, WORKTREE_SETTINGS } from "./task-settings.ts";
+import { FOR_PRESETS, isTask, mayBePreset, WORKTREE_SETTINGS } from "./task-settings.ts";
 
 type Reason = readonly [why: string, hint: string];
 
@@ -18,7 +18,7 @@ const NOT_ON_A_GATE: readonly string[] = [
   "sources",
   "generates",
 ];
-const ONLY_IN_A_TASK: readonly string[] = ["agent", "max_fixes", "allow_empty"] satisfies AttributeName[];
+const ONLY_IN_A_TASK: readonly string[] = ["agent", "max_fixes", "allow_empty", "verdict"] satisfies AttributeName[];
 
 function reasonOn(work: Work, name: string): Reason | undefined {
   if (name === "allow_empty" && work.foreach !== undefined) return undefined;
@@ -26,7 +26,7 @@ function reasonOn(work: Work, name: string): Reason | undefined {
     return ["only asks a question", "Give it a command or a prompt, or write this on the node that does the work."];
   if (ONLY_IN_A_TASK.includes(name) && work.command !== undefined && !isTask(work))
     return ["is not a task", name === "agent" ? "Give it a prompt." : "Give it a test, or an agent and a prompt."];
-  if (FOR_PRESETS.some((each) => each === name) && !presetNamed(work.agent))
+  if (FOR_PRESETS.some((each) => each === name) && !mayBePreset(work))
     return ["has no preset agent", `Give agent one of these names alone: ${PRESETS.join(", ")}.`];
   if (WORKTREE_SETTINGS.some((each) => each === name) && work.sandbox !== "worktree")
     return ["has no worktree", "Give it sandbox=worktree."];

@@ -134,13 +134,25 @@ const TABLE = {
     taskOption: "text",
     help: "the message of a worktree's commit",
   },
-  model: { type: text, taskOption: "name", help: "the model of a preset agent" },
+  model: { type: text, text: "plain", taskOption: "name", help: "the model of a preset agent" },
   agent_args: {
     type: words("a list of words", 'Close every quote, as in agent_args="--add-dir ../lib".'),
     taskOption: "words",
     help: "further words for a preset's command line",
   },
   permissions: { type: oneOf(PERMISSIONS), taskOption: "level", help: "what a preset may do unasked (default: edit)" },
+  confine: {
+    type: yesOrNo,
+    keepsSuccess: true,
+    taskOption: "yes|no",
+    help: "whether a preset is kept from writing outside its folder (default: true)",
+  },
+  verdict: { type: yesOrNo, taskOption: "", help: "the agent must end with a line VERDICT: approve" },
+  agent_env: {
+    type: variableNames,
+    keepsSuccess: true,
+    help: "keys of a model's service that the agent may take from dotenv",
+  },
   interactive: { type: yesOrNo, keepsSuccess: true, taskOption: "", help: "run the preset's own screen" },
   fallback: {
     type: oneOf(PRESETS),

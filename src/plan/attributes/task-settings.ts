@@ -22,13 +22,30 @@ export function isTask({ strategy, test, write_test, fix, prompt, sandbox }: Tas
 export const hasAgent = ({ agent, prompt }: TaskSettings) => agent !== undefined && prompt !== undefined;
 
 /** These mean nothing to an agent that is a shell command. */
-export const FOR_PRESETS = ["model", "agent_args", "permissions", "interactive", "fallback", "budget"] as const;
+export const FOR_PRESETS = [
+  "model",
+  "agent_args",
+  "permissions",
+  "confine",
+  "interactive",
+  "fallback",
+  "budget",
+] as const;
 
-/** The task's preset, if it has one that cannot keep to a budget in dollars. */
-export function presetWithoutCost(task: TaskSettings, budget: string | undefined): Preset | undefined {
+/** An agent with a placeholder may turn out to be one. */
+export const mayBePreset = ({ agent }: TaskSettings) =>
+  !!presetNamed(agent) || /^\s*\{\{[^{}]*\}\}\s*$/.test(agent ?? "");
+
+/** Its own, and then its fallback. None for a shell command. */
+export function presetsOf(task: TaskSettings): Preset[] {
   const own = hasAgent(task) ? presetNamed(task.agent) : undefined;
-  if (!own || parseBudget(budget ?? "")?.unit !== "usd") return undefined;
-  return [own, task.fallback ?? own].find((preset) => !TELLS_COST.includes(preset));
+  return own ? [...new Set([own, task.fallback ?? own])] : [];
+}
+
+/** A placeholder that stands for the name of a preset makes the agent that preset. */
+export function withPresetFilled<T extends TaskSettings>(task: T, fill: (text: string) => string): T {
+  const agent = mayBePreset(task) ? presetNamed(fill(task.agent ?? "")) : undefined;
+  return agent ? { ...task, agent } : task;
 }
 
 /** For the settings that the user wrote on the task itself. */
@@ -40,7 +57,8 @@ export function presetFault(task: TaskSettings, named: (setting: keyof TaskSetti
   }
   if (own && task.fallback === own)
     return { setting: "fallback", message: `falls back on ${own}, which is its agent`, hint: "Name another preset." };
-  const blind = presetWithoutCost(task, task.budget);
+  const blind =
+    parseBudget(task.budget ?? "")?.unit === "usd" && presetsOf(task).find((each) => !TELLS_COST.includes(each));
   if (!blind) return undefined;
   const hint = `Give ${named("budget")} in tokens, as in "2M tokens".`;
   return { setting: "budget", message: `has a budget in dollars, but ${blind} does not tell its cost`, hint };
@@ -54,6 +72,12 @@ export function taskFault(task: TaskSettings, named: (setting: keyof TaskSetting
     const setting = prompt === undefined ? (agent === undefined ? "strategy" : "agent") : "prompt";
     return { setting, message: "has no step that implements it", hint: `Give ${named("command")}, ${orAgent}.` };
   }
+  if (task.verdict && (command !== undefined || !hasAgent(task)))
+    return {
+      setting: "verdict",
+      message: "wants a verdict, but no agent does its work",
+      hint: `Give ${named("agent")} and ${named("prompt")}, and no ${named("command")}.`,
+    };
   if (test === undefined && (strategy === "tdd" || strategy === "classic"))
     return {
       setting: "strategy",

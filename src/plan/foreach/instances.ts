@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shownLabel } from "../../text/formats/label-text.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
+import { withPresetFilled } from "../attributes/task-settings.ts";
 import { counted, quoted } from "../faults.ts";
 import { oncePerPlan } from "../graph.ts";
 import { MAX_EDGES } from "../limits.ts";
@@ -43,7 +44,7 @@ function pairingKey(node: PlanNode): string | undefined {
 }
 
 export function instanceFor(template: Job, { values, prompt }: Item, isListed: boolean): Job {
-  const { foreach: _, ...work } = template.work;
+  const { foreach: _, ...work } = withPresetFilled(template.work, (text) => withValues(text, values));
   const suffix = `[${values.map(([, value]) => value).join(",")}]`;
   const names = values.map(([name]) => name);
   const named = (text: string) => (usesNames(text, names) ? withValues(text, values) : text + suffix);

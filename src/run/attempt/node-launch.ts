@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { executorFor } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { FIRST_KEYS, type TaskKeys } from "../../mailbox/messages.ts";
-import { type AddedVariables, addedVariables } from "../../plan/dotenv.ts";
+import { type AddedVariables, addedVariables, appsKeys } from "../../plan/dotenv.ts";
 import { itemValuesOf } from "../../plan/foreach/instances.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
@@ -37,6 +37,7 @@ import { differing, variablesBasis } from "../results/basis.ts";
 import { goesOnFrom, hasLostItsGround, hasSameCondition } from "../results/carry-over.ts";
 import type { Checker } from "../results/checker.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { ledgersFor } from "./agents.ts";
 import { branchCheckOf, taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
 
@@ -73,6 +74,8 @@ export class NodeLaunches {
       ...(state.options.into && variablesOn(state.options.into, state.start.cwd, environment, node.job.work)),
       ...exportable(env),
       ...texts.variables,
+      ...appsKeys({ env, dotenv }, this.environment, job.work.agent_env),
+      ...ledgersFor(state, job, this.folder, mailbox, this.environment),
       TEA_RUN_ID: attempt.runId,
       TEA_NODE: job.id,
       TEA_LABEL: job.label,

@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import { isWrittenSince, readPromptFile } from "../../plan/attributes/prompt-file.ts";
 import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings, type Work } from "../../plan/attributes/table.ts";
+import { withPresetFilled } from "../../plan/attributes/task-settings.ts";
 import { variableSources } from "../../plan/dotenv.ts";
 import { ancestorsOf, dependentsOf, oncePerPlan, reachableFrom } from "../../plan/graph.ts";
 import { innerFilesOf, isOnlyAGate, jobsOf } from "../../plan/plan.ts";
@@ -87,7 +88,8 @@ export function taskOf(
 ): Omit<Task, keyof TaskKeys> {
   const { start, options, limits, plan } = state;
   const { id } = node.job;
-  const work = { ...node.job.work, prompt: promptNow(state, node.job.work, texts) };
+  const named = withPresetFilled(node.job.work, (text) => texts.plain(text));
+  const work = { ...named, prompt: promptNow(state, named, texts) };
   const filled = (name: keyof TaskSettings) => {
     const [value, kind] = [work[name], ATTRIBUTES[name].text];
     if (name === "command" && workflow) return workflow.map(shellQuote).join(" ");

@@ -2,7 +2,6 @@
 
 import type { Executor, Jobs } from "../../executor/executor.ts";
 import { executorOfAttempt } from "../../executor/executors.ts";
-import { RunBudget } from "../../mailbox/run-budget.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { limitsScript } from "../../system/processes/inherited.ts";
@@ -20,6 +19,7 @@ import { shortId } from "../model/commands.ts";
 import { type Attempt, liveAttempts, type RunState } from "../model/state.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { openLedger } from "./agents.ts";
 
 export function sessionOf(runId: string, server: Server, name: string): Session {
   return new Session({ server, name, runId, holderName: `tea_${shortId(runId)}` });
@@ -63,7 +63,7 @@ export class RunResources {
 
   open(): void {
     replaceFile(this.folder.wrapper, WRAPPER);
-    new RunBudget(this.folder.path).set(this.state.options.budget);
+    openLedger(this.folder, this.state);
     this.createTempFolder();
     this.poller.start(this.state.options.poll_interval);
   }

@@ -2,7 +2,6 @@
 
 import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
-import { RunBudget } from "../../mailbox/run-budget.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { skippedIds } from "../../plan/selection.ts";
@@ -12,12 +11,13 @@ import { branchesOf, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
 import { requireTmux } from "../../tmux/server.ts";
+import { openLedger, requireAgents } from "../attempt/agents.ts";
 import { connect, type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stamped } from "../model/events.ts";
 import { inputOf } from "../model/lists.ts";
 import { applyMove, type Move, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { isDeselected, type RunState } from "../model/state.ts";
+import { isDeselected, liveAttempt, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
 import { runsLeftInside } from "../store/inner-runs.ts";
@@ -86,6 +86,10 @@ async function readAgain({ start, plan, options, nodes }: RunState, request: Res
 
 const leftOutOf = ({ nodes }: RunState) => [...nodes].flatMap(([id, node]) => (isDeselected(node) ? id : []));
 
+/** With those that run already. One that runs again after all is refused when it starts. */
+const doneIn = ({ nodes }: RunState) =>
+  [...nodes].flatMap(([id, node]) => (isDeselected(node) || node.result || liveAttempt(node) ? id : []));
+
 /** Asks a live run to start a node anew. Throws the plan's first fault, and then nothing has changed. */
 export async function retryNode(
   folder: RunFolder,
@@ -101,6 +105,12 @@ export async function retryNode(
   const { ask, ask_given } = state.options;
   const options = { ...optionsOf({}, plan, input, state), ask, ask_given, workflow, ...branches };
   requireExecutors(plan, options.executor, leftOutOf(state), context.environment);
+  requireAgents(
+    plan,
+    options,
+    doneIn(state).filter((id) => id !== node),
+    context.environment,
+  );
   return sendRequest(folder, { type: "retry", node, plan: { ...plan, options } }, context, request);
 }
 
@@ -144,6 +154,7 @@ async function reopen(run: OpenRun, resumption: Reopening | undefined, context: 
     const place = { cwd: here(cwd), plan_file: plan_file && here(plan_file), parent };
     await folder.writing(() => enterLiveRun(folder, place, context, resumption.force));
     requireExecutors(resumption.plan, resumption.options.executor, leftOutOf(journal.state), environment);
+    requireAgents(resumption.plan, resumption.options, doneIn(journal.state), environment);
     await resources.adoptJobs();
     const { plan, options } = resumption;
     await prepareBranch(
@@ -165,7 +176,7 @@ async function reopen(run: OpenRun, resumption: Reopening | undefined, context: 
       const patience = AbortSignal.timeout(PATIENCE_MS);
       const event = await planEventOf(journal.state, resumption, { stateFolder, environment }, patience);
       journal.record({ ...event, history: historyOf(event, event.options, { stateFolder, updatesCache: true }) });
-      new RunBudget(folder.path).set(event.options.budget);
+      openLedger(folder, journal.state);
     });
   } catch (error) {
     await resources.leave();

@@ -15,6 +15,7 @@ import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux, requireTmuxOnPath } from "../../tmux/server.ts";
 import { requireTempRoot, TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
+import { requireAgents } from "../attempt/agents.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, stamped } from "../model/events.ts";
 import { inputOf } from "../model/lists.ts";
@@ -73,6 +74,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const earlier = await inner?.takeEarlier(request.force, (message) => request.onWarnings?.([{ message, hint }]));
   if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);
   requireExecutors(plan, chosen.executor, deselected, environment);
+  requireAgents(plan, chosen, deselected, environment);
   requireTmuxOnPath(environment);
   const wish = { ...request, input: inputOf(chosen) };
   const options = { ...chosen, ...(await branchesOf(wish, directory, environment)) };

@@ -1,5 +1,6 @@
 // How a user names a run: its short id, and commands about it that can be pasted.
 
+import { noteWords } from "../../mailbox/questions.ts";
 import { printable } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { type NodeState, questionOf, type RunState } from "./state.ts";
@@ -17,6 +18,6 @@ export function answerCommand(state: RunState, node: NodeState): string | undefi
   if (!question || question.answer) return undefined;
   const { id } = node.job;
   const [choice = ""] = question.choices;
-  if (!id.startsWith("-")) return commandFor(state, "answer", id, choice);
-  return `${commandFor(state, "answer")} -- ${printable(shellQuote(id))} ${choice}`;
+  if (!id.startsWith("-")) return commandFor(state, "answer", id, choice) + noteWords(question);
+  return `${commandFor(state, "answer")}${noteWords(question)} -- ${printable(shellQuote(id))} ${choice}`;
 }

@@ -261,6 +261,8 @@ export const runEvent = z.discriminatedUnion("type", [
     gate: z.boolean(),
     /** It waits for an agent's limit, and needs no person. */
     until: optionalText,
+    /** Nothing would read a note with its first choice. */
+    no_note: optionalFlag,
     since: text,
   }),
   /** It went to Slurm. It comes again when the job's id or its reason for waiting becomes known. */

@@ -168,7 +168,13 @@ function applyToAttempt(
     case "node_waiting":
       // Its screen is closed, even if the word of that has not been read yet.
       attempt.agent &&= { ...attempt.agent, needs_person: undefined };
-      attempt.questions.push({ text: event.question, choices: event.choices, isGate: event.gate, until: event.until });
+      attempt.questions.push({
+        text: event.question,
+        choices: event.choices,
+        isGate: event.gate,
+        until: event.until,
+        takesNoNote: event.no_note,
+      });
       beginPause(attempt, "waiting", Date.parse(event.since), event);
       return "waiting";
     case "node_answered": {

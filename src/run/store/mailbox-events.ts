@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { executorOfAttempt } from "../../executor/executors.ts";
+import { Ledger } from "../../mailbox/ledger.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { AgentStatus } from "../../mailbox/messages.ts";
 import { outputsSoFar } from "../../mailbox/outputs.ts";
@@ -13,6 +14,14 @@ const timeAt = (ms: number) => new Date(ms).toISOString();
 /** A field that is undefined counts as missing, as it is in the journal. */
 const isSameStatus = (read: AgentStatus, known: AgentStatus | undefined) =>
   known !== undefined && isDeepStrictEqual(read, JSON.parse(JSON.stringify(known)));
+
+/** With all that was spent inside the attempt, also by workflows, inner runs and other tasks. */
+function agentStatusIn(mailbox: Mailbox): AgentStatus | undefined {
+  const [own, first] = [mailbox.read("agent"), mailbox.read("spent-1")];
+  const ledger = first && new Ledger({ folder: mailbox.folder, of: "attempt" });
+  const preset = own?.preset ?? ledger?.entries().find((entry) => entry.preset)?.preset;
+  return ledger && preset ? JSON.parse(JSON.stringify({ ...own, preset, usage: ledger.total() })) : own;
+}
 
 function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEvent | undefined {
   if (job?.host !== undefined) return undefined;
@@ -29,7 +38,7 @@ function hasBecomeReady({ work, isReady, stopping }: Attempt, mailbox: Mailbox):
 export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: Mailbox): NewEvent | undefined {
   const node = job.id;
   // Before a question: a limit must be known by the time that its node gives up its slot.
-  const agent = mailbox.read("agent");
+  const agent = agentStatusIn(mailbox);
   if (agent && !isSameStatus(agent, attempt.agent)) return { type: "node_agent", node, ...agent };
   const asked = attempt.questions.length;
   if (asked > 0 && attempt.questions.at(-1)?.answer === undefined) {
@@ -45,8 +54,8 @@ export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: 
   const next = mailbox.read(`question-${asked + 1}`);
   if (!next) return undefined;
   const since = timeAt(mailbox.writtenAt(`question-${asked + 1}`) ?? Date.now());
-  const { text: question, choices, isGate: gate, until } = next;
-  return { type: "node_waiting", node, question, choices, gate, until, since };
+  const { text: question, choices, isGate: gate, until, takesNoNote: no_note } = next;
+  return { type: "node_waiting", node, question, choices, gate, until, no_note, since };
 }
 
 /** All that is there. `record` must apply each event to the state. */

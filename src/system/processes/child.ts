@@ -22,6 +22,8 @@ export interface ChildOptions {
   readonly signal?: AbortSignal | undefined;
   readonly timeoutSeconds?: number | undefined;
   readonly onStart?: ((pid: number) => void) | undefined;
+  /** It has tea's own standard output, even with `onOutput`. */
+  readonly keepsStdout?: boolean | undefined;
   /** Without it, the child has tea's own output. */
   readonly onOutput?: ((chunk: Buffer, stream: "stdout" | "stderr") => void) | undefined;
 }
@@ -63,7 +65,7 @@ export async function runChild(
     cwd: options.cwd,
     env: { ...options.env, [TAGS_VARIABLE]: tags },
     stdin: options.input === undefined ? "inherit" : "pipe",
-    stdout: options.onOutput ? "pipe" : "inherit",
+    stdout: options.onOutput && !options.keepsStdout ? "pipe" : "inherit",
     stderr: options.onOutput ? "pipe" : "inherit",
     buffer: false,
   });

@@ -24,7 +24,9 @@ export class Inbox {
   ) {
     this.mailbox = link?.isGuest === false ? link.mailbox : undefined;
     if (!this.mailbox) return;
-    if (this.mailbox.read("question-1")?.isGate) this.add(noteOf(this.mailbox, 1));
+    // The check of the branch may have asked first.
+    for (const number of [1, 2])
+      if (this.mailbox.read(`question-${number}`)?.isGate) this.add(noteOf(this.mailbox, number));
     this.stopWatching = watchFolder(this.mailbox.folder, POLL_MS, () => this.collect());
   }
 

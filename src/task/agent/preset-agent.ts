@@ -1,23 +1,30 @@
 // Has a preset do one step of a task, in the task's one conversation, through whatever interrupts it.
 
 import { actionOf, eventLines } from "../../agent/show-event.ts";
-import type { AgentEvent, TurnEnding, TurnRequest } from "../../agent/turn.ts";
+import {
+  type AgentEvent,
+  type FailureCause,
+  INTERRUPTED,
+  type TurnEnding,
+  type TurnRequest,
+} from "../../agent/turn.ts";
 import { streamFileOf } from "../../mailbox/mailbox.ts";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
 import type { Preset } from "../../text/presets.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
-import { addUsage, NO_USAGE } from "../../text/usage.ts";
+import { NO_USAGE } from "../../text/usage.ts";
 import { say } from "../announce.ts";
 import type { Progress } from "../progress.ts";
 import type { Task } from "../task.ts";
 import { TaskFailure } from "../task.ts";
 import type { Inbox } from "./inbox.ts";
+import { questionIn } from "./last-line.ts";
 import { Limits } from "./limits.ts";
 import type { AgentRecord } from "./record.ts";
 import { NEW_AGENT } from "./record.ts";
 import { settingsFor, starterOf, usesScreen } from "./settings.ts";
-import { Spending } from "./spending.ts";
+import type { Spending } from "./spending.ts";
 
 /** What the agent needs of the task's steps. */
 export interface AgentHost {
@@ -33,17 +40,26 @@ export interface AgentHost {
   supervised<T>(work: (child: TurnRequest["child"], onOutput: () => void) => Promise<T>): Promise<T>;
 }
 
+/** How a turn ended, and the agent's last message. */
+export interface Said {
+  readonly code: number;
+  readonly answer: string;
+}
+
 /** A turn that has just told its last usage is over in a moment, and must not be cut off and paid for again. */
 const OVER_BUDGET_GRACE_MS = 1500;
 const LONGEST_ACTIVITY = 200;
 /** It must fit in a placeholder's variable. */
 const LONGEST_ANSWER = 40_000;
 
-const INTERRUPTED = "Your last turn was cut off. See what is done already, and go on from there.";
+/** Trying again unchanged would not help, or would hide what has happened. */
+const FINAL_CAUSES: readonly FailureCause[] = ["key", "missing", "sandbox", "flags", "refusal", "wrote"];
+
 const TAKING_OVER = "Another agent has worked on this task. See what is done already, and go on from there.";
 
+export const answerOutput = (answer: string) => shorten(answer.replaceAll("\0", "").trim(), LONGEST_ANSWER);
+
 export class PresetAgent {
-  private readonly spending: Spending;
   private readonly limits: Limits;
   private status: AgentStatus;
   private denials: string[] = [];
@@ -51,31 +67,39 @@ export class PresetAgent {
   constructor(
     private readonly host: AgentHost,
     private readonly own: Preset,
+    private readonly spending: Spending,
   ) {
-    this.spending = new Spending(host);
     this.limits = new Limits(host, own);
-    // A node's command may run several tasks in turn.
-    this.status = { preset: own, usage: host.link?.mailbox.read("agent")?.usage ?? NO_USAGE };
+    this.status = { preset: own, usage: NO_USAGE };
     const { preset = own, conversations } = this.record;
     this.report({ preset, session: conversations[preset]?.id });
     this.reportAnswer();
   }
 
-  /** Returns an exit code, which is 0 unless a script stands in for the CLI. `prompt` adds what people have said. */
-  async perform(prompt: () => string, { mustWrite }: { mustWrite: boolean }): Promise<number> {
+  /** Its exit code is 0 unless a script stands in for the CLI. `prompt` adds what people have said. */
+  async perform(prompt: () => string, { mustWrite }: { mustWrite: boolean }): Promise<Said> {
+    const { spender } = this.spending;
     const before = mustWrite ? await this.host.filesNow() : undefined;
     this.denials = [];
     for (let hasLostConversation = false; ; ) {
       await this.spending.requireRoom();
       const preset = await this.limits.freePreset();
-      const ending = await this.turn(preset, prompt);
-      if (ending.kind === "exited") return ending.code;
+      this.spending.requireCounted(preset);
+      const share = await this.spending.claim();
+      if (share === undefined) continue;
+      let hasUsedShare = false;
+      const ending = await this.turn(preset, prompt, share).finally(() => {
+        hasUsedShare = spender.hasUsedItsClaim;
+        spender.release();
+      });
+      if (ending.kind === "exited") return { code: ending.code, answer: "" };
       if (ending.kind === "done") {
         this.limits.turnSucceeded();
-        this.save({ isInTurn: false, lastMessage: shorten(ending.answer.replaceAll("\0", "").trim(), LONGEST_ANSWER) });
+        this.save({ isInTurn: false, lastMessage: answerOutput(ending.answer) });
         this.reportAnswer();
-        if (this.denials.length > 0 && before && before === (await this.host.filesNow())) throw this.denied(preset);
-        return 0;
+        const mayBeDenied = this.denials.length > 0 && before && questionIn(ending.answer, "") === undefined;
+        if (mayBeDenied && before === (await this.host.filesNow())) throw this.denied(preset);
+        return { code: 0, answer: ending.answer };
       }
       if (ending.kind === "limit") {
         this.limits.note(preset, ending);
@@ -83,16 +107,16 @@ export class PresetAgent {
       } else if (ending.kind === "failed") {
         const { cause, message, remedy } = ending;
         // Going on with it would fail in the same way.
-        if (cause === "conversation" || cause === "context") this.forgetConversation(preset);
+        if (cause === "conversation" || cause === "context" || cause === "loop") this.forgetConversation(preset);
         if (cause !== "conversation" || hasLostConversation)
           throw new TaskFailure(message, {
             remedy,
-            isFinal: cause === "key" || cause === "missing",
+            isFinal: FINAL_CAUSES.includes(cause),
             handsOff: cause === "context",
           });
         hasLostConversation = true;
         say(`${preset} no longer has the task's conversation, so it begins a new one.`);
-      } else if (!this.spending.isOver() && ending.kind === "budget") {
+      } else if (!hasUsedShare && !spender.firstOver() && ending.kind === "budget") {
         // The CLI stopped at a budget in `agent_args`, or its sum is not tea's. Trying again would never end.
         throw new TaskFailure(`Over budget: ${preset} stopped itself`, { isFinal: true, handsOff: true });
       }
@@ -109,12 +133,12 @@ export class PresetAgent {
 
   private report(change: Partial<AgentStatus>): void {
     this.status = { ...this.status, ...change };
-    this.host.link?.mailbox.replace("agent", this.status);
+    this.host.link?.record?.replace("agent", this.status);
   }
 
   private reportAnswer(): void {
     const { lastMessage } = this.record;
-    if (lastMessage !== undefined) this.host.link?.mailbox.write("last-message", lastMessage);
+    if (lastMessage !== undefined) this.host.link?.record?.write("last-message", lastMessage);
   }
 
   private forgetConversation(preset: Preset): void {
@@ -133,7 +157,8 @@ export class PresetAgent {
     );
   }
 
-  private async turn(preset: Preset, prompt: () => string): Promise<TurnEnding> {
+  private async turn(preset: Preset, prompt: () => string, share: number): Promise<TurnEnding> {
+    const { spender } = this.spending;
     const { task, progress, link, inbox } = this.host;
     const { conversations, isInTurn, preset: last = preset } = this.record;
     const conversation = conversations[preset];
@@ -144,11 +169,14 @@ export class PresetAgent {
     const overBudget = new AbortController();
     let grace: NodeJS.Timeout | undefined;
     const checkBudget = () => {
-      if (this.spending.isOver()) grace ??= setTimeout(() => overBudget.abort(), OVER_BUDGET_GRACE_MS);
+      if (spender.hasUsedItsClaim || spender.firstOver())
+        grace ??= setTimeout(() => overBudget.abort(), OVER_BUDGET_GRACE_MS);
     };
     // Other nodes spend the run's budget too.
     const poll = setInterval(checkBudget, OVER_BUDGET_GRACE_MS);
     const start = await starterOf(task, preset);
+    // Only a file that is there can be let into the sandbox.
+    link?.mailbox.append("output", "");
     let ending: TurnEnding | undefined;
     try {
       ending = await this.host.supervised((child, onOutput) => {
@@ -156,8 +184,11 @@ export class PresetAgent {
           ...settingsFor(task, preset),
           prompt: [...preface, prompt()].join("\n\n"),
           conversation,
-          maxCostUsd: this.spending.dollarsLeft(),
-          streamFile: link ? streamFileOf(link.mailbox) : progress.path("agent.ndjson"),
+          maxCostUsd: Number.isFinite(share) ? share : undefined,
+          stallSeconds: task.stall,
+          folder: task.sandbox === "worktree" ? progress.record.worktree : undefined,
+          writable: link ? [link.mailbox.path("output")] : [],
+          streamFile: link?.record ? streamFileOf(link.record) : progress.path("agent.ndjson"),
           scratchFolder: progress.folder,
           child: { ...child, signal: AbortSignal.any([overBudget.signal, ...(child.signal ? [child.signal] : [])]) },
           onEvent: (event) => {
@@ -183,13 +214,13 @@ export class PresetAgent {
   private take(preset: Preset, event: AgentEvent): void {
     const short = (text: string) => shorten(oneLine(text.slice(0, 10 * LONGEST_ACTIVITY)), LONGEST_ACTIVITY);
     const action = actionOf(event);
-    if (action) this.host.link?.mailbox.append("actions", [action]);
+    if (action) this.host.link?.record?.append("actions", [action]);
     if (event.kind === "conversation") {
       this.save({ conversations: { ...this.record.conversations, [preset]: { ...event.conversation } } });
       this.report({ session: short(event.conversation.id) });
     } else if (event.kind === "usage") {
-      this.save({ spent: addUsage(this.record.spent, event.usage) });
-      this.report({ usage: addUsage(this.status.usage, event.usage) });
+      this.spending.spender.add(preset, event.usage);
+      this.report({ usage: this.spending.spender.usage });
     } else if (event.kind === "tool") this.report({ activity: short(`${event.name} ${event.summary}`) });
     else if (event.kind === "retry") this.report({ activity: short(`trying again: ${event.why}`) });
     else if (event.kind === "needs_person") this.report({ needs_person: event.text && short(event.text) });

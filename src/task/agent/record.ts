@@ -1,7 +1,6 @@
 // What a task keeps of its preset agents from one try to the next.
 import * as z from "zod/mini";
 import { PRESETS } from "../../text/presets.ts";
-import { NO_USAGE } from "../../text/usage.ts";
 
 const usageShape = z.object({
   input_tokens: z.number(),
@@ -17,11 +16,11 @@ export const agentRecord = z.object({
   preset: z.optional(z.enum(PRESETS)),
   isInTurn: z.optional(z.boolean()),
   lastMessage: z.optional(z.string()),
-  spent: usageShape,
-  /** What had been spent when a person last allowed the budget again. */
-  allowedAt: usageShape,
+  /** Of earlier releases, which had no ledger: what was spent, and how much of that when its budget was allowed again. */
+  spent: z.optional(usageShape),
+  allowedAt: z.optional(usageShape),
 });
 
 export type AgentRecord = z.infer<typeof agentRecord>;
 
-export const NEW_AGENT: AgentRecord = { conversations: {}, spent: NO_USAGE, allowedAt: NO_USAGE };
+export const NEW_AGENT: AgentRecord = { conversations: {} };

@@ -13,6 +13,7 @@ export function settingsFor(task: TaskSettings, preset: Preset) {
   return {
     preset,
     permissions: task.permissions ?? "edit",
+    confine: task.confine,
     model: isOwn ? task.model?.trim() : undefined,
     args: (isOwn && splitWords(task.agent_args ?? "")) || [],
   };

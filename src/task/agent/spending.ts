@@ -1,74 +1,70 @@
-// Counts what a task's agents spend, and asks a person once that is past the task's budget or the run's.
+// Holds a task's agent to its budget and to those around it, and asks a person once one is used up.
 
+import { Ledger, Spender, type Standing, withLedgers } from "../../mailbox/ledger.ts";
 import { RETRY_OR_HANDOFF } from "../../mailbox/questions.ts";
-import { RunBudget } from "../../mailbox/run-budget.ts";
-import type { Budget } from "../../text/usage.ts";
-import { addUsage, amountOf, formatAmount, parseBudget } from "../../text/usage.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { type Preset, presetNamed } from "../../text/presets.ts";
+import { addUsage, formatAmount, NO_USAGE } from "../../text/usage.ts";
 import { TaskFailure } from "../task.ts";
 import type { AgentHost } from "./preset-agent.ts";
-import { NEW_AGENT } from "./record.ts";
 
-interface Standing {
-  readonly whose: "Its" | "The run's";
-  readonly budget: Budget;
-  readonly spent: number;
-  readonly left: number;
-}
+const LOOK_AGAIN_MS = 10 * 60_000;
+
+const overBudget = (what: string, remedy: string) =>
+  new TaskFailure(`Over budget: ${what}`, { isFinal: true, handsOff: true, remedy });
 
 export class Spending {
-  private readonly ofRun: RunBudget | undefined;
+  /** For all of the task's steps, so that an agent in its test counts too. */
+  readonly variables: Environment;
+  readonly spender: Spender;
 
-  constructor(private readonly host: AgentHost) {
-    this.ofRun = host.link && RunBudget.around(host.link.mailbox);
+  constructor(private readonly host: Pick<AgentHost, "task" | "progress" | "ask">) {
+    const { task, progress } = host;
+    const place = { folder: progress.path("spending"), of: "task" } as const;
+    const { spent, allowedAt = NO_USAGE } = progress.record.agent ?? {};
+    // A budget that a node only inherits, and has no use for, is passed over.
+    new Ledger(place).open(presetNamed(task.agent) && task.budget, spent && addUsage(spent, allowedAt, -1));
+    this.variables = withLedgers(process.env, place);
+    this.spender = new Spender(this.variables);
   }
 
-  isOver(): boolean {
-    return this.standings().some(({ left }) => left <= 0);
-  }
-
-  dollarsLeft(): number | undefined {
-    const amounts = this.standings().flatMap(({ budget, left }) => (budget.unit === "usd" ? left : []));
-    return amounts.length > 0 ? Math.min(...amounts) : undefined;
+  requireCounted(preset: Preset | undefined): void {
+    const why = this.spender.whyUncounted(preset);
+    const remedy = preset ? "Give the budget in tokens." : "Make the agent a preset.";
+    if (why) throw new TaskFailure(`A budget cannot hold this agent: ${why}`, { isFinal: true, remedy });
   }
 
   /** Returns when the agent may have another turn. */
   async requireRoom(): Promise<void> {
-    const { progress } = this.host;
-    for (let over = this.firstOver(); over; over = this.firstOver()) {
-      const { whose, budget, spent } = over;
-      const [limit, used] = [budget.amount, spent].map((amount) => formatAmount(amount, budget.unit));
-      const text = `${whose} budget of ${limit} is used up, at ${used}. Retry with as much again, or hand off?`;
-      const isMoot = () => this.firstOver()?.whose !== whose;
-      if ((await this.host.ask({ text, choices: RETRY_OR_HANDOFF, isGate: false }, isMoot)) === "handoff") {
-        const remedy = `Raise ${whose === "Its" ? "the node's budget" : "--budget"}, and go on.`;
-        throw new TaskFailure(`Over budget: ${whose.toLowerCase()} ${limit} is used up`, {
-          isFinal: true,
-          handsOff: true,
-          remedy,
-        });
-      }
-      const { agent = NEW_AGENT } = progress.record;
-      if (whose === "Its") progress.save({ agent: { ...agent, allowedAt: agent.spent } });
-      else this.ofRun?.allowAgain();
-    }
+    for (let over = this.spender.firstOver(); over; over = this.spender.firstOver()) await this.askForMore(over);
   }
 
-  private firstOver(): Standing | undefined {
-    return this.standings().find(({ left }) => left <= 0);
+  /** Returns the dollars for a turn, or undefined after a wait for others to give theirs back. */
+  async claim(): Promise<number | undefined> {
+    const { spender } = this;
+    const share = await spender.claim();
+    if (share > 0) return share;
+    spender.release();
+    const until = Date.now() + LOOK_AGAIN_MS;
+    const text = "Other agents are spending what is left of the budget. It goes on by itself when one of them ends";
+    const question = { text, choices: RETRY_OR_HANDOFF, isGate: false, until: new Date(until).toISOString() };
+    const isMoot = () => spender.share() > 0 || !!spender.firstOver() || Date.now() > until;
+    if ((await this.host.ask(question, isMoot)) === "handoff")
+      throw overBudget("others have what is left", "Raise it, and go on.");
+    return undefined;
   }
 
-  private standings(): Standing[] {
-    const { spent, allowedAt } = this.host.progress.record.agent ?? NEW_AGENT;
-    const budget = parseBudget(this.host.task.budget ?? "");
-    const own = budget && {
-      budget,
-      spent: amountOf(spent, budget.unit),
-      left: budget.amount - amountOf(addUsage(spent, allowedAt, -1), budget.unit),
-    };
-    const ofRun = this.ofRun?.standing();
-    return [
-      ...(own ? [{ ...own, whose: "Its" as const }] : []),
-      ...(ofRun ? [{ ...ofRun, whose: "The run's" as const }] : []),
-    ];
+  private async askForMore({ ledger, budget, spent }: Standing): Promise<void> {
+    const isRuns = ledger.place.of === "run";
+    const whose = isRuns ? "The run's" : "Its";
+    const [limit, used] = [budget.amount, spent].map((amount) => formatAmount(amount, budget.unit));
+    const text = `${whose} budget of ${limit} is used up, at ${used}. Retry with as much again, or hand off?`;
+    const isMoot = () => (ledger.standing()?.left ?? 1) > 0;
+    if ((await this.host.ask({ text, choices: RETRY_OR_HANDOFF, isGate: false }, isMoot)) === "handoff")
+      throw overBudget(
+        `${whose.toLowerCase()} ${limit} is used up`,
+        `Raise ${isRuns ? "--budget" : "the node's budget"}, and go on.`,
+      );
+    ledger.allowAgain();
   }
 }

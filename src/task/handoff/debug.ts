@@ -3,11 +3,11 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { commandFor } from "../../agent/confinement.ts";
 import { startTurn } from "../../agent/run-turn.ts";
-import { screenCommand } from "../../agent/screen-command.ts";
 import { eventLines } from "../../agent/show-event.ts";
 import type { AgentEvent, TurnRequest } from "../../agent/turn.ts";
-import { readDotenvs } from "../../plan/dotenv.ts";
+import { appsKeysIn, readDotenvs } from "../../plan/dotenv.ts";
 import { runChild } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { shellWords } from "../../system/processes/find-program.ts";
@@ -31,19 +31,20 @@ const INTERPRETER =
 /** It is one word of a command line. */
 const LONGEST_PROMPT = 40_000;
 
-/** The CLI's own screen needs a terminal. */
-async function debugUnattended(
-  request: NonNullable<HandoffHeader["conversation"]> & { prompt: string },
-  child: TurnRequest["child"],
+/** In the CLI's own screen, unless there is no terminal. */
+async function debugWithPreset(
+  given: NonNullable<HandoffHeader["conversation"]> & Pick<TurnRequest, "prompt" | "child" | "folder">,
 ) {
   const scratchFolder = mkdtempSync(join(tmpdir(), "tea-debug-"));
-  const onEvent = (event: AgentEvent) =>
-    process.stdout.write(
-      eventLines(event)
-        .map((line) => `${line}\n`)
-        .join(""),
-    );
-  const { ended } = startTurn({ ...request, child, onEvent, scratchFolder, streamFile: join(scratchFolder, "stream") });
+  const onEvent = (event: AgentEvent) => {
+    for (const line of eventLines(event)) process.stdout.write(`${line}\n`);
+  };
+  const request = { ...given, onEvent, scratchFolder, streamFile: join(scratchFolder, "stream") };
+  const openScreen = async () => {
+    const command = await commandFor(request, given);
+    return "refusal" in command ? command.refusal : runChild(command.words, { ...given.child, env: command.env });
+  };
+  const ended = process.stdin.isTTY && process.stdout.isTTY ? openScreen() : startTurn(request).ended;
   const ending = await ended.finally(() => rmSync(scratchFolder, { recursive: true, force: true }));
   if ("message" in ending) say(ending.message);
 }
@@ -81,8 +82,14 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
     TEA_HANDOFF: file,
     PWD: directory,
   };
-  const run = async (words: readonly string[], input?: string) => {
-    const ending = await runChild(words, { tag: `debug-${process.pid}`, cwd: directory, env, input });
+  const forAgent = Object.fromEntries(appsKeysIn(env).map((name) => [name, process.env[name]]));
+  const run = async (words: readonly string[], input?: string, more: Environment = {}) => {
+    const ending = await runChild(words, {
+      tag: `debug-${process.pid}`,
+      cwd: directory,
+      env: { ...env, ...more },
+      input,
+    });
     return ending.kind === "exited" ? ending.code : EXIT.failure;
   };
   // Ctrl-C is for the debugger.
@@ -91,14 +98,14 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
   const command = given ?? header.agent;
   say(`Debugging ${file} in ${directory}`);
   if (given === undefined && header.conversation) {
-    const request = {
+    await debugWithPreset({
       ...header.conversation,
       prompt: `${INSTRUCTION}\n\n${shorten(body.replaceAll("\0", ""), LONGEST_PROMPT)}`,
-    };
-    if (process.stdin.isTTY && process.stdout.isTTY) await run(screenCommand(request));
-    else await debugUnattended(request, { tag: `debug-${process.pid}`, cwd: directory, env });
+      child: { tag: `debug-${process.pid}`, cwd: directory, env: { ...env, ...forAgent } },
+      folder: worktree?.path,
+    });
   } else if (command !== undefined && !INTERPRETER.test(command))
-    await run([...shellWords(undefined), "-c", command], `${INSTRUCTION}\n\n${body}`);
+    await run([...shellWords(undefined), "-c", command], `${INSTRUCTION}\n\n${body}`, forAgent);
   else {
     process.stdout.write(printable(body));
     if (process.stdin.isTTY) {

@@ -26,6 +26,7 @@ const shape = z.object({
     z.object({
       preset: z.enum(PRESETS),
       permissions: z.enum(PERMISSIONS),
+      confine: z.optional(z.boolean()),
       model: optionalText,
       args: z.array(z.string()),
       conversation: z.optional(conversationShape),

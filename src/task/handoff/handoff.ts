@@ -62,6 +62,7 @@ export async function handOff(
     `# Handoff: ${inline(task.name)}`,
     `${inline(why.message)}.`,
     ...(why.details.more ? [fenced(why.details.more)] : []),
+    ...(steps.handoffNote ? ["The note of the person who handed it off:", fenced(steps.handoffNote)] : []),
     ...(worktree
       ? [
           "Nothing was merged. The work is kept in this worktree:",
@@ -95,6 +96,18 @@ export async function handOff(
   const cause = failure ? undefined : why.message;
   const { preset = presetNamed(agent), conversations } = progress.record.agent ?? NEW_AGENT;
   const conversation = preset && { ...settingsFor(task, preset), conversation: conversations[preset] };
-  const header = { directory, test, shell, agent, conversation, variables, added, resume, cause, worktree: place };
+  const appsKeys: Record<string, string> = process.env.TEA_APP_KEYS ? { TEA_APP_KEYS: process.env.TEA_APP_KEYS } : {};
+  const header = {
+    directory,
+    test,
+    shell,
+    agent,
+    conversation,
+    variables: { ...variables, ...appsKeys },
+    added,
+    resume,
+    cause,
+    worktree: place,
+  };
   return storeHandoff(task.home, header, `${parts.join("\n\n")}\n`);
 }

@@ -4,7 +4,7 @@ import { ask } from "../../mailbox/ask.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { BranchCheck } from "../../mailbox/messages.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
-import { APPROVAL } from "../../mailbox/questions.ts";
+import { APPROVAL, withNote } from "../../mailbox/questions.ts";
 import { thisTea } from "../../system/processes/this-tea.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";
@@ -64,12 +64,18 @@ export async function checkBranch(check: BranchCheck, link: NodeLink, isAfter: b
     const poll = setInterval(async () => {
       trouble = await troubleOf(check, false);
     }, POLL_MS);
-    const question = { text: `${trouble}. Put that right, or run it all the same?`, choices: APPROVAL, isGate: false };
-    const { choice } = await ask(question, { link, isMoot: () => trouble === undefined }).finally(() =>
+    const question = {
+      text: `${trouble}. Put that right, or run it all the same?`,
+      choices: APPROVAL,
+      isGate: false,
+      takesNoNote: true,
+    };
+    const { choice, note } = await ask(question, { link, isMoot: () => trouble === undefined }).finally(() =>
       clearInterval(poll),
     );
     if (choice === "approve" && trouble !== undefined) link.mailbox.write("off-branch", true);
     if (choice === "approve") return EXIT.success;
+    trouble = withNote(trouble ?? "Rejected", note);
   }
   if (trouble === undefined) return EXIT.success;
   const remedy =

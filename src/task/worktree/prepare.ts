@@ -14,8 +14,6 @@ import { Git } from "./git.ts";
 import type { Twins } from "./leads-back.ts";
 import type { Worktree } from "./worktree.ts";
 
-type Context = Omit<TaskContext, "askMode">;
-
 const TEAS_OWN = /(?:^|\/)\.(?:tea|sandbox)(?:\/|$)/;
 
 const MANIFEST =
@@ -58,7 +56,7 @@ export async function copyFiles(list: string, from: string, { checkout, worktree
 }
 
 /** A digest of what `setup` reads of a tree: the manifests of packages, and the files that its text names. */
-export async function inputsOfSetup({ task, steps }: Context, { git, path: top }: Worktree, tree: string) {
+export async function inputsOfSetup({ task, steps }: TaskContext, { git, path: top }: Worktree, tree: string) {
   const { setup } = task;
   if (setup === undefined) return digest();
   const words = [
@@ -72,7 +70,7 @@ export async function inputsOfSetup({ task, steps }: Context, { git, path: top }
 }
 
 /** Runs `copy` and `setup`, and returns the exit code. */
-export async function prepareAnew(context: Context, worktree: Worktree, log?: string): Promise<number> {
+export async function prepareAnew(context: TaskContext, worktree: Worktree, log?: string): Promise<number> {
   const { task, progress, steps } = context;
   const { copy, setup } = task;
   // It is kept through a crash, after which half a setup would pass for the task's own work.
@@ -98,14 +96,14 @@ export async function prepareAnew(context: Context, worktree: Worktree, log?: st
   return code;
 }
 
-async function learnOverlay({ progress }: Context, worktree: Worktree, tree: string): Promise<void> {
+async function learnOverlay({ progress }: TaskContext, worktree: Worktree, tree: string): Promise<void> {
   const unignored = await worktree.commits.overlay.learn(tree);
   progress.save({ beforeSetup: undefined });
   if (unignored.length > 0) say(`What the setup did to these is not committed: ${shorten(unignored.join(" "), 300)}`);
 }
 
 /** Once for each worktree, unless it did not finish or has been changed. */
-export async function prepare(context: Context, worktree: Worktree): Promise<void> {
+export async function prepare(context: TaskContext, worktree: Worktree): Promise<void> {
   const { copy, setup } = context.task;
   const { prepared, beforeSetup } = context.progress.record;
   if ((copy ?? setup) === undefined || prepared === digest(copy, setup))

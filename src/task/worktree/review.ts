@@ -7,7 +7,7 @@ import { say } from "../announce.ts";
 import { askForApproval, checksTestChanges, titleOf } from "../approval.ts";
 import type { TaskContext } from "../healing.ts";
 import { type TestChange, testChangesBetween } from "../older-tests.ts";
-import { anotherRound, verify } from "../strategies.ts";
+import { verify, workInNotes } from "../strategies.ts";
 import { digest } from "../task.ts";
 import { makeRoom, signatureOf } from "./files.ts";
 import type { Worktree } from "./worktree.ts";
@@ -45,12 +45,8 @@ async function restsOn(context: TaskContext, worktree: Worktree): Promise<{ path
 /** False when the files may have changed since they were committed, so that the merge begins again. */
 export async function isApproved(context: TaskContext, worktree: Worktree): Promise<boolean> {
   const { task, progress, steps } = context;
-  const { objection, approved, testChanges } = progress.record;
-  if (objection !== undefined) {
-    await anotherRound(context, objection);
-    progress.save({ objection: undefined });
-    return false;
-  }
+  const { approved, testChanges } = progress.record;
+  if (await workInNotes(context)) return false;
   const shown = await worktree.commits.treeOf();
   if (shown === approved) return true;
   const { paths, key = testChanges } = await restsOn(context, worktree);
@@ -62,12 +58,9 @@ export async function isApproved(context: TaskContext, worktree: Worktree): Prom
     ? `tea diff ${shellQuote(task.name)}`
     : `git diff ${base.slice(0, 12)} ${shellQuote(worktree.branch)}`;
   const deed = task.merge === "never" ? `Accept ${titleOf(task)}` : `Merge ${titleOf(task)} into ${worktree.target}`;
-  const answer = await askForApproval(context, `${deed}? See: ${where}`, paths);
-  if (!answer.isApproved) {
-    progress.save({ objection: answer.note });
-    return false;
-  }
+  if (!(await askForApproval(context, `${deed}? See: ${where}`, paths))) return false;
   progress.save({ approved: await worktree.commits.stage(), testChanges: key });
+  if (await workInNotes(context)) return false;
   if (progress.record.approved === shown) return true;
   // The reviewer has edited something.
   await verify(context);

@@ -1,6 +1,7 @@
 // The questions that keys ask before they act. Pure.
 
 import type { Question } from "../../mailbox/messages.ts";
+import { noteFault } from "../../mailbox/questions.ts";
 import type { Action } from "./actions.ts";
 import { isCharacter } from "./key-names.ts";
 
@@ -21,14 +22,19 @@ export function confirmation(warning: string, action: Action): Dialog {
   };
 }
 
-export function answering(node: string, name: string, { text, choices }: Question): Dialog {
+export function answering(node: string, name: string, question: Question): Dialog {
+  const { text, choices } = question;
   let choice: string | undefined;
   let note: string[] = [];
+  const takesNote = () => noteFault(question, choice ?? "", "a note") === undefined;
   return {
-    paragraphs: () =>
-      choice === undefined
-        ? [`${name}: ${text}`, `${choices.map((each, place) => `${place + 1} ${each}`).join(" · ")} · Esc back`]
-        : [`Note (optional): ${note.slice(-NOTE_SHOWN).join("")}_`, `Enter sends "${choice}" to ${name} · Esc back`],
+    paragraphs() {
+      const [asked, typed] = [`${name}: ${text}`, `${note.slice(-NOTE_SHOWN).join("")}_`];
+      if (choice === undefined)
+        return [asked, `${choices.map((each, place) => `${place + 1} ${each}`).join(" · ")} · Esc back`];
+      const field = choice === "reply" ? [asked, `Reply: ${typed}`] : takesNote() ? [`Note (optional): ${typed}`] : [];
+      return [...field, `Enter sends "${choice}" to ${name} · Esc back`];
+    },
     press(keys) {
       const only = keys.length === 1 ? keys[0] : undefined;
       if (choice === undefined) {
@@ -36,8 +42,10 @@ export function answering(node: string, name: string, { text, choices }: Questio
         return choice === undefined ? "closed" : "open";
       }
       if (only === "escape") return "closed";
-      if (only === "enter") return { type: "answer", node, choice, note: note.join("").trim() || undefined };
-      for (const key of keys) {
+      const typed = note.join("").trim() || undefined;
+      if (only === "enter")
+        return choice === "reply" && !typed ? "open" : { type: "answer", node, choice, note: typed };
+      for (const key of takesNote() ? keys : []) {
         if (key === "backspace") note.pop();
         else if (key === "clear") note = [];
         else if (note.length >= LONGEST_NOTE) continue;

@@ -1,6 +1,5 @@
 // A run's state as the data of its page. It says which clocks are running, so it stays true until the next event.
 
-import { hasAgent } from "../../plan/attributes/task-settings.ts";
 import { usageOf } from "../../run/model/agents.ts";
 import { answerCommand, commandFor } from "../../run/model/commands.ts";
 import {
@@ -35,7 +34,7 @@ export function openQuestion(state: RunState, node: NodeState): Question | undef
   if (onScreen !== undefined) return { text: shown(onScreen), choices: [] };
   if (!asked || asked.answer) return undefined;
   const { text, choices, until } = asked;
-  const takesNote = hasAgent(node.job.work) || node.job.work.fix !== undefined;
+  const takesNote = !asked.takesNoNote;
   return {
     text: shown(text),
     choices,

@@ -151,7 +151,7 @@ export function Answer({ run, row }: { run: string; row: NodeRow }) {
       {question.takesNote && (
         <input
           aria-label={`Note for ${name}`}
-          placeholder="A note, if you like"
+          placeholder={question.choices[0] === "reply" ? "Your reply" : "A note, if you like"}
           value={text}
           onInput={({ currentTarget }) => setText(currentTarget.value)}
         />

@@ -20,7 +20,7 @@ export interface Agent {
   readonly verbose: boolean;
   readonly promptInFile: boolean;
   /** With it, the adapter makes the command line, and `args` are further words. */
-  readonly turn: Pick<TurnRequest, "preset" | "permissions" | "model"> | undefined;
+  readonly turn: Pick<TurnRequest, "preset" | "permissions" | "model" | "confine"> | undefined;
 }
 
 /** Each reads its prompt from stdin. None gets a flag that skips its permission prompts. */
@@ -36,6 +36,7 @@ const providerShape = z.object({
   command: z.nullish(z.string()),
   agent: z.nullish(z.string()),
   permissions: z.optional(z.enum(PERMISSIONS)),
+  confine: z.optional(z.boolean()),
   model: z.nullish(z.string()),
   args: z.optional(z.array(z.unknown())),
   env: z.optional(z.record(z.string(), z.unknown())),
@@ -89,7 +90,12 @@ function programOf(name: string, described: Mapping | undefined, call: Mapping, 
     return {
       command: preset,
       args: wordsIn(own),
-      turn: { preset, permissions, model: expanded(call.model ?? own.model ?? "") },
+      turn: {
+        preset,
+        permissions,
+        model: expanded(call.model ?? own.model ?? ""),
+        confine: isTrue(call.confine ?? own.confine ?? defaults.confine ?? true),
+      },
     };
   }
   // Passed over, it would leave an agent that was meant only to read free to write.

@@ -1,5 +1,7 @@
 // `llm.call`: runs a coding agent's CLI on a prompt. A failure of the agent is a result, not an error.
 
+import { Spender } from "../../mailbox/ledger.ts";
+import { withoutAppsKeys } from "../../plan/dotenv.ts";
 import { isMapping, type Mapping } from "../../text/formats/exact-json.ts";
 import type { Processes } from "../processes.ts";
 import { textOf } from "../values.ts";
@@ -49,13 +51,20 @@ function invocation(
 export async function callAgent(call: Mapping, settings: Mapping, processes: Processes): Promise<Mapping> {
   const agent = agentFor(call, settings);
   const prompt = promptOf(messagesOf(call, within(settings, "llm")));
-  if (agent.turn) return callPreset(agent, { ...agent.turn, prompt }, processes);
+  const spender = new Spender(process.env);
+  // These are errors and no results, which a workflow might pass over.
+  const why = spender.whyUncounted(agent.turn?.preset);
+  if (why) {
+    const remedy = agent.turn ? "Give the budget in tokens" : "Make it a preset, by giving the call permissions";
+    throw new Error(`A budget cannot hold the agent "${agent.name}": ${why}. ${remedy}`);
+  }
+  if (agent.turn) return callPreset(agent, { ...agent.turn, prompt }, processes, spender);
   const { args, input } = invocation(agent, prompt, processes);
   const { env, timeoutSeconds, verbose } = agent;
   const echo = verbose ? (["stdout", "stderr"] as const) : [];
   const { ending, stdout, stderr } = await processes.capture(
     [agent.command, ...args],
-    { input, env, timeoutSeconds },
+    { input, env: { ...withoutAppsKeys(process.env), ...env }, timeoutSeconds },
     echo,
   );
   const failure = (error: string) => ({ success: false, error });

@@ -24,6 +24,7 @@ const PARAMETERS = {
       "timeout",
       "verbose",
       "permissions",
+      "confine",
       "model",
       "temperature",
       "max_tokens",

@@ -164,7 +164,7 @@ for (const preset of ["claude", "codex"]) {
       assert.deepEqual(await rig.processes(/0\.0517|claude|codex/), []);
     });
 
-    test("needs the person who has interrupted it, who may quit", async (t) => {
+    test("needs the person who has interrupted it, and is not done when they quit", async (t) => {
       const { rig, sees, needs, keys, shows, endings } = await openScreen(t, preset, steps({ run: WAITING }), [
         { prompt: "Wait" },
       ]);
@@ -174,7 +174,7 @@ for (const preset of ["claude", "codex"]) {
       keys("-l", "/exit");
       await shows(/\/exit +\w/);
       keys("Enter");
-      assert.deepEqual(await endings(), [{ kind: "done", answer: "" }]);
+      assert.equal((await endings())[0].cause, "cut");
     });
   });
 }

@@ -78,11 +78,7 @@ export const SCENES = {
     },
   },
   "docs/agent-presets.md": {
-    "tea doctor": (reader, text) => {
-      // The machine may lack what the agents' sandboxes need, and tea doctor then rightly warns.
-      for (const program of ["bwrap", "socat"]) reader.script(`../bin/${program}`, "true");
-      return besidePlanOf("docs/agent-presets.md")(reader, text);
-    },
+    "tea doctor": besidePlanOf("docs/agent-presets.md"),
   },
   "docs/agents.md": {
     digraph: (reader, text) => approvingMergeOf("search", reader, text),

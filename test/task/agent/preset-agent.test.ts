@@ -161,7 +161,10 @@ test("what an agent with permissions=read changes is not merged, on a resume eit
   const rig = new StandIns(t).agent("claude", "[ $TEA_NODE = good ] || echo x > stray; done_ Read");
   const review = { agent: "claude", prompt: "Review it", permissions: "read", sandbox: "worktree" };
   const { nodes } = await rig.runPlan(dot({ good: review, bad: review }));
-  assert.deepEqual([nodes.good.status, nodes.bad.error], ["succeeded", "A task with permissions=read changed stray"]);
+  assert.deepEqual(
+    [nodes.good.status, nodes.bad.error],
+    ["succeeded", "claude changed something with permissions=read: stray"],
+  );
   assert.equal((await rig.tea(["resume"])).code, 1);
   assert.equal(rig.exists("stray"), false);
 });

@@ -40,7 +40,10 @@ for (const command of ["run plan.dot", "status --wait", "watch"]) {
 
 test("an answer takes a note, and the live view goes to a window and comes back when the run ends", async (t) => {
   const rig = new Rig(t);
-  rig.write("plan.dot", dot({ gate: { approve: "Ship?", command: `echo inside; ${HELD}` } }));
+  rig.write(
+    "plan.dot",
+    dot({ gate: { approve: "Ship?", prompt: "Ship", agent: `grep -q "pasted lines" && echo inside; ${HELD}` } }),
+  );
   const terminal = rig.terminal({ columns: 50, rows: 10 });
   terminal.type("tea run plan.dot --ask wait; echo ended $?");
   await terminal.shows(/a answer/);

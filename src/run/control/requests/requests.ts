@@ -1,6 +1,7 @@
 // What can be asked of a run from outside, and when it is refused. Pure. Every front end sends these.
 
 import * as z from "zod/mini";
+import { noteFault } from "../../../mailbox/questions.ts";
 import { hasAgent } from "../../../plan/attributes/task-settings.ts";
 import { idsNamed } from "../../../plan/find-node.ts";
 import { groupsIn } from "../../../plan/foreach/instances.ts";
@@ -58,7 +59,7 @@ export const ACCEPTED: Reply = { isAccepted: true };
 
 export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: false, reason, hint });
 
-function answerRefusal(state: RunState, node: NodeState, choice: string): Reply | undefined {
+function answerRefusal(state: RunState, node: NodeState, { choice, note }: AnswerRequest): Reply | undefined {
   const question = questionOf(node);
   const toScreen = `Go there with: ${commandFor(state, "attach", node.job.id)}`;
   if (screenQuestionOf(node) !== undefined) return refused(`"${node.job.id}" asks on its agent's own screen`, toScreen);
@@ -67,8 +68,10 @@ function answerRefusal(state: RunState, node: NodeState, choice: string): Reply 
     const hint = waiting.length > 0 ? `Waiting: ${someOf(waiting, 10)}` : undefined;
     return refused(`"${node.job.id}" has no open question: it is ${node.progress.status}`, hint);
   }
-  if (question.choices.includes(choice)) return undefined;
-  return refused(`"${choice}" does not answer: ${question.text}`, `Give ${question.choices.join(" or ")}.`);
+  if (!question.choices.includes(choice))
+    return refused(`"${choice}" does not answer: ${question.text}`, `Give ${question.choices.join(" or ")}.`);
+  const fault = noteFault(question, choice, note);
+  return fault ? refused(fault, choice === "reply" ? "Give them with --note." : "Give it without one.") : undefined;
 }
 
 function sayRefusal(node: NodeState): Reply | undefined {
@@ -115,7 +118,7 @@ function refusalFor(state: RunState, request: RunRequest, node: NodeState): Repl
     case "say":
       return sayRefusal(node);
     case "answer":
-      return answerRefusal(state, node, request.choice);
+      return answerRefusal(state, node, request);
     default:
       return isFinal(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
   }

@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
-import { giveAnswer, sayTo } from "../../../mailbox/questions.ts";
+import { giveAnswer, noteOf, sayTo } from "../../../mailbox/questions.ts";
 import type { Owner } from "../../../system/files/owner-lock.ts";
 import { sendSignal } from "../../../system/processes/process-tree.ts";
 import { isDiskFull } from "../../../system/system-error.ts";
@@ -44,7 +44,8 @@ async function sendToNode(folder: RunFolder, request: AnswerRequest | SayRequest
       ? ACCEPTED
       : refused(`The agent of "${request.node}" has finished its work`);
   const first = giveAnswer(folder.mailbox(window), questions.length, request.choice, request.note);
-  return first === request.choice ? ACCEPTED : refused(`"${request.node}" was already answered: ${first}`);
+  const isHeard = !request.note || noteOf(folder.mailbox(window), questions.length) === request.note;
+  return first === request.choice && isHeard ? ACCEPTED : refused(`"${request.node}" was already answered: ${first}`);
 }
 
 /** Undefined when that controller went before it replied. */

@@ -1,7 +1,8 @@
 // Follows a file of JSON lines that another program appends to.
 
+import { globFrom } from "../../system/files/glob.ts";
 import { chunksOf, forEachLine } from "../../system/files/lines.ts";
-import { Json } from "../adapters/json.ts";
+import { Json } from "./json.ts";
 
 export class GrowingFile {
   readonly path: string;
@@ -9,6 +10,12 @@ export class GrowingFile {
 
   constructor(path: string) {
     this.path = path;
+  }
+
+  /** Undefined until there is a file that matches. */
+  static matching(folder: string, glob: string): GrowingFile | undefined {
+    const [path] = globFrom(folder, [glob], { absolute: true });
+    return path === undefined ? undefined : new GrowingFile(path);
   }
 
   /** The whole lines that are new. */

@@ -1,0 +1,135 @@
+// A step of a task's agent: its turns, until it has nothing more to ask and nobody has anything more to say.
+
+import { writeFileSync } from "node:fs";
+import { REPLY_OR_HANDOFF } from "../../mailbox/questions.ts";
+import { appsKeysIn, withoutAppsKeys } from "../../plan/dotenv.ts";
+import { presetNamed } from "../../text/presets.ts";
+import { oneLine, withoutEscapes } from "../../text/printable.ts";
+import { OwnPane } from "../../tmux/own-pane.ts";
+import { say } from "../announce.ts";
+import { followUpPrompt, withMessages } from "../prompts.ts";
+import type { StepOptions, Steps } from "../steps.ts";
+import { digest, mustChangeFiles, TaskFailure } from "../task.ts";
+import { questionIn, verdictIn } from "./last-line.ts";
+import { answerOutput, PresetAgent, type Said } from "./preset-agent.ts";
+import type { Spending } from "./spending.ts";
+
+const KEPT_CHARACTERS = 40_000;
+
+export class Conversation {
+  private readonly preset: PresetAgent | undefined;
+
+  constructor(
+    private readonly steps: Steps,
+    private readonly spending: Spending,
+  ) {
+    const preset = presetNamed(steps.task.agent);
+    this.preset = preset && new PresetAgent(steps, preset, spending);
+    for (const name of appsKeysIn(process.env))
+      say(`${name} is from a dotenv file, so the agent does not get it. agent_env=${name} would allow that.`);
+  }
+
+  /** Returns the exit code. What people say meanwhile gets a turn of its own, unless the CLI could take it at once. */
+  async hold(step: string, prompt: string, options: StepOptions): Promise<number> {
+    const { inbox, task } = this.steps;
+    const wasClosed = inbox.open();
+    let said = await this.untilAnswered(step, prompt, options, true);
+    while (said.code === 0 && (wasClosed ? !inbox.close() : inbox.hasWaiting()))
+      said = await this.untilAnswered(step, followUpPrompt(task), { env: options.env }, false);
+    if (said.code === 0 && task.verdict && (step === "implement" || step === "message")) this.judge(said.answer);
+    return said.code;
+  }
+
+  private judge(answer: string): void {
+    const verdict = verdictIn(answer);
+    const { link } = this.steps;
+    if (!this.preset) link?.record?.write("last-message", answerOutput(answer));
+    if (verdict && link?.record) this.steps.addOutput("verdict", verdict);
+    if (verdict === "approve") return;
+    // Asked often enough, a reviewer would approve anything.
+    if (verdict) throw new TaskFailure("The agent's verdict is reject", { isFinal: true });
+    throw new TaskFailure("The agent gave no verdict", {
+      remedy: "Its last line must be VERDICT: approve or VERDICT: reject.",
+    });
+  }
+
+  private async untilAnswered(step: string, prompt: string, options: StepOptions, isFirst: boolean): Promise<Said> {
+    const { task, progress } = this.steps;
+    const about = digest(step, task.version, task.prompt);
+    // The turn that asked is not paid for again. With nobody to ask, though, the answer may be in the files by now.
+    const open = progress.record.question;
+    if (open?.about === about) await this.ask(open.text);
+    for (;;) {
+      progress.save({ question: undefined });
+      const said = await this.turn(step, prompt, options, isFirst);
+      const text = questionIn(said.answer, prompt);
+      if (text === undefined) return said;
+      progress.save({ question: { about, text } });
+      if (!(await this.ask(text)))
+        throw new TaskFailure(oneLine(text), {
+          isFinal: true,
+          handsOff: true,
+          remedy:
+            "The agent asks this, and nobody was there. Go on with --ask wait to reply, or answer it in the prompt.",
+        });
+    }
+  }
+
+  /** False when there is nobody to ask. */
+  private async ask(text: string): Promise<boolean> {
+    const { progress } = this.steps;
+    const onReply = (reply: string) =>
+      progress.save({ question: undefined, replies: [...(progress.record.replies ?? []), [text, reply]] });
+    const question = { text, choices: REPLY_OR_HANDOFF, isGate: false };
+    const { choice, wasAsked } = await this.steps.put(question, { onFirstChoice: onReply });
+    if (choice === "reply" || !wasAsked) return wasAsked;
+    progress.save({ question: undefined });
+    throw new TaskFailure(oneLine(text), {
+      isFinal: true,
+      handsOff: true,
+      remedy: "The agent asked this, and was handed off.",
+    });
+  }
+
+  private async turn(step: string, prompt: string, options: StepOptions, isFirst: boolean): Promise<Said> {
+    const { task, inbox, progress } = this.steps;
+    const { notes, replies } = progress.record;
+    if (notes) progress.save({ notes: undefined });
+    const whole = () => withMessages(prompt, inbox.forTurn(), notes, replies);
+    const env = { ...options.env, ...withoutAppsKeys(process.env), TEA_STEP: step };
+    if (!this.preset) {
+      this.spending.requireCounted(undefined);
+      const said = await this.runCommand(step, { ...options, env, input: whole() });
+      inbox.turnEnded({ isFinished: said.code === 0 });
+      return said;
+    }
+    this.steps.stepVariables = env;
+    const said = await this.preset.perform(whole, { mustWrite: isFirst && mustChangeFiles(task) });
+    if (options.log) writeFileSync(options.log, progress.record.agent?.lastMessage ?? "", { mode: 0o600 });
+    return said;
+  }
+
+  /** In tmux it keeps the terminal for its output, which may be a whole screen, and tea reads the pane afterwards. */
+  private async runCommand(step: string, options: StepOptions): Promise<Said> {
+    const { steps } = this;
+    const keepsTerminal = process.stdout.isTTY && !options.log && !steps.task.verdict && !steps.ownStallSeconds;
+    const pane = keepsTerminal ? await OwnPane.find(process.stdout.fd) : undefined;
+    const printed = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
+    const code = await steps.run(step, steps.task.agent ?? "", undefined, {
+      ...options,
+      keepsStdout: pane !== undefined,
+      onOutput(chunk, stream) {
+        printed[stream] = Buffer.concat([printed[stream], chunk]).subarray(-KEPT_CHARACTERS);
+      },
+    });
+    if (!pane) return { code, answer: printed.stdout.toString() };
+    const lines = await pane.linesBefore(`The agent's turn ended at ${new Date().toISOString()}.`);
+    if (!lines) throw new TaskFailure("tmux does not show what the agent said");
+    const errors = new Set(
+      withoutEscapes(printed.stderr.toString())
+        .split(/[\r\n]/)
+        .map((line) => line.trimEnd()),
+    );
+    return { code, answer: lines.filter((line) => !errors.has(line)).join("\n") };
+  }
+}
