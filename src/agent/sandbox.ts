@@ -49,7 +49,7 @@ export function sandboxFault(environment: Environment): SandboxFault | undefined
     : { why: "bwrap is not installed", remedy: "Install the packages bubblewrap and socat." };
 }
 
-export function bwrapWords(rules: readonly Rule[], masks: NonNullable<Launch["masks"]>): string[] {
+function bwrapWords(rules: readonly Rule[], masks: NonNullable<Launch["masks"]>): string[] {
   return [
     ...["--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"],
     ...rules.flatMap(([path, access]) => [access === "write" ? "--bind" : "--ro-bind", path, path]),

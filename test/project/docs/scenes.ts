@@ -81,7 +81,7 @@ export const SCENES = {
     "tea doctor": besidePlanOf("docs/agent-presets.md"),
   },
   "docs/agents.md": {
-    digraph: (reader, text) => approvingMergeOf("search", reader, text),
+    "merge=ask": (reader, text) => approvingMergeOf("search", reader, text),
     "tea say": async (reader, text) => {
       reader.write("../hold-login", "");
       const run = reader.startPlan(firstBlock("docs/agents.md", "dot"), ["--ask", "wait"]);
