@@ -69,13 +69,13 @@ export function sandboxExecWords(rules: readonly Rule[]): string[] {
   return [...rules.flatMap(([path], index) => ["-D", `P${index}=${path}`]), "-p", profile.join(" ")];
 }
 
-/** What git needs for a commit in a task's worktree, and the repository's other places. */
+/** What git needs for a commit on a detached HEAD in a task's worktree, and the repository's other places. */
 async function gitPlaces(cwd: string, environment: Environment) {
   const words = ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"];
   const { isOk, stdout } = await runTool("git", words, { cwd, environment });
   if (!isOk) return { whole: [], forCommits: [] };
   const [top = "", own = "", common = ""] = stdout.split("\n").map((path) => realPath(resolve(cwd, path)));
-  const shared = ["objects", "lfs", "refs/heads/tea", "logs/refs/heads/tea"].map((name) => join(common, name));
+  const shared = ["objects", "lfs"].map((name) => join(common, name));
   return {
     whole: [top, common.endsWith("/.git") ? dirname(common) : common],
     forCommits: own === common ? [] : [own, ...shared],

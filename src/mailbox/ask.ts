@@ -56,8 +56,7 @@ function listen(
 ): () => void {
   const { choices } = question;
   const poll = isMoot && setInterval(() => isMoot() && onChoice({ choice: choices[0] ?? "" }), MOOT_POLL_MS);
-  const prompt = () =>
-    say(`Type ${choices.map((each) => (each === "reply" ? '"reply: your words"' : each)).join(" or ")}: `);
+  const prompt = () => say(`Type ${choices.map((each) => (each === "reply" ? "your reply," : each)).join(" or ")}: `);
   let terminal: ReadStream | undefined;
   const open = (count: number) => {
     // A stream of its own: it can be closed again, so that later commands get the keys.
@@ -67,8 +66,11 @@ function listen(
       .on("error", onEnd)
       .on("line", (line) => {
         const [typed = "", ...rest] = line.split(":");
-        const choice = typed.trim().toLowerCase();
-        const note = rest.join(":").trim() || undefined;
+        const word = typed.trim().toLowerCase();
+        const isReply = choices[0] === "reply" && !choices.includes(word);
+        const [choice, note] = isReply
+          ? ["reply", line.trim() || undefined]
+          : [word, rest.join(":").trim() || undefined];
         const fault = noteFault(question, choice, note);
         if (choices.includes(choice) && !fault) return onChoice({ choice, note });
         if (choices.includes(choice)) say(`${fault}.\n`);

@@ -92,7 +92,7 @@ export function addedVariables(...parts: Parameters<typeof variableSources>): Ad
 
 /** A CLI prefers such a variable to its login. In a dotenv file it is the app's, and the app's account would pay. */
 const OF_A_MODEL_SERVICE =
-  /^(?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE|GOOGLE_GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI)_(?:API_KEY|AUTH_TOKEN|BASE_URL)$/;
+  /^(?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE|GOOGLE_GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI)_(?:API_KEY|AUTH_TOKEN|BASE_URL)$|^(?:CODEX_API_KEY|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
 /** The variable that names those which only the dotenv files give, for an agent at any depth. */
 export function appsKeys(

@@ -22,6 +22,14 @@ export class GuardedSteps extends Steps {
     return super.supervised(work).finally(() => restoreStash(worktree, progress));
   }
 
+  /** To move its own branch, git would have to write the folder of all tea's branches. A detached HEAD needs none. */
+  override async offItsBranch<T>(turn: () => Promise<T>): Promise<T> {
+    const { worktree, task } = this;
+    if (!worktree || task.confine === false || (task.permissions ?? "edit") !== "edit") return turn();
+    await worktree.git.run(["update-ref", "--no-deref", "HEAD", "HEAD"]);
+    return turn().finally(() => worktree.commits.returnToOwnBranch());
+  }
+
   /** The test runs code that the other steps wrote, so it too is held to `protect`. */
   override async test(step: string, moot?: AbortSignal): Promise<boolean> {
     const { worktree, task, progress } = this;

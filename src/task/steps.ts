@@ -160,6 +160,11 @@ export class Steps {
     return ask({ ...question, takesNoNote: !canBeTold(this.task) }, asking);
   }
 
+  /** For a preset's turn. Only a worktree has a branch of its own. */
+  offItsBranch<T>(turn: () => Promise<T>): Promise<T> {
+    return turn();
+  }
+
   async filesNow(): Promise<string | undefined> {
     const files = await snapshot(this.directory, this.progress);
     return files && files.tree + files.unlisted;

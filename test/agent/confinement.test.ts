@@ -30,11 +30,11 @@ test("tea's sandbox lets an agent write its folder, its commits, the temp folder
   const rig = new StandIns(t, { isConfined: true });
   const places = `mine "$TMPDIR/a" ~/.gemini/a ~/a "$RIG/a" '${rig.cwd}/theirs'`;
   const script = `for path in ${places}; do touch "$path" 2>/dev/null && echo yes || echo no; done | xargs
-git add -A; git commit -qm Own; git update-ref refs/heads/other HEAD; git branch --list other; git log -1 --format=%s`;
+git add -A; git commit -qm Own; git update-ref refs/heads/tea/other HEAD; git branch --list tea/other; git log -1 --format=%s`;
   rig.write("../bin/gemini", `#!/bin/sh\ncat >/dev/null; exec 2>/dev/null\n${script}\n`, 0o755);
   assert.match((await rig.tea(task("--permissions", "read"))).stdout, /^no yes yes no no no\nWork$/m);
   assert.match((await rig.tea(task("--sandbox", "worktree"))).stdout, /^yes yes yes no no no\nOwn$/m);
-  assert.ok(rig.exists("mine"));
+  assert.deepEqual([rig.exists("mine"), rig.git("log", "-1", "--format=%s")], [true, "Own"]);
 });
 
 for (const [deed, named] of [

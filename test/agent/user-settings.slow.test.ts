@@ -139,6 +139,15 @@ describe("with a user's own settings", { skip: NO_REAL_AGENTS }, () => {
     assert.ok(result.usage.cost_usd >= 0.1 && result.usage.cost_usd <= 0.115, json(result.usage));
   });
 
+  test("claude: what a try spent before it was cut off counts against the budget", async (t) => {
+    const rig = await open(t, "claude", steps());
+    rig.model.script = () => ({ run: rig.model.requests.length % 4 === 0 ? "sleep 600" : "true" });
+    const { nodes } = await rig.runPlan(
+      dot({ a: { agent: "claude", prompt: "Go", budget: "$0.0225", stall: "4s", retries: 3 } }),
+    );
+    assert.deepEqual([nodes.a.error, rig.model.requests.length <= 6], ["Over budget: its $0.02 is used up", true]);
+  });
+
   test("claude: a hook that stops it, or blocks its prompt, fails the task", async (t) => {
     const rig = await open(t, "claude", steps({ run: "touch half" }));
     for (const [event, command, error] of [

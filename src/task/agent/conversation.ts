@@ -36,7 +36,8 @@ export class Conversation {
     let said = await this.untilAnswered(step, prompt, options, true);
     while (said.code === 0 && (wasClosed ? !inbox.close() : inbox.hasWaiting()))
       said = await this.untilAnswered(step, followUpPrompt(task), { env: options.env }, false);
-    if (said.code === 0 && task.verdict && (step === "implement" || step === "message")) this.judge(said.answer);
+    const mustJudge = step === "implement" || step === "message" || verdictIn(said.answer) === "reject";
+    if (said.code === 0 && task.verdict && mustJudge) this.judge(said.answer);
     return said.code;
   }
 
@@ -97,14 +98,17 @@ export class Conversation {
     if (notes) progress.save({ notes: undefined });
     const whole = () => withMessages(prompt, inbox.forTurn(), notes, replies);
     const env = { ...options.env, ...withoutAppsKeys(process.env), TEA_STEP: step };
-    if (!this.preset) {
+    const { preset } = this;
+    if (!preset) {
       this.spending.requireCounted(undefined);
       const said = await this.runCommand(step, { ...options, env, input: whole() });
       inbox.turnEnded({ isFinished: said.code === 0 });
       return said;
     }
     this.steps.stepVariables = env;
-    const said = await this.preset.perform(whole, { mustWrite: isFirst && mustChangeFiles(task) });
+    const said = await this.steps.offItsBranch(() =>
+      preset.perform(whole, { mustWrite: isFirst && mustChangeFiles(task) }),
+    );
     if (options.log) writeFileSync(options.log, progress.record.agent?.lastMessage ?? "", { mode: 0o600 });
     return said;
   }

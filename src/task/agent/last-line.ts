@@ -3,10 +3,17 @@
 import { withoutEscapes } from "../../text/printable.ts";
 
 /** Models like to set such a line in bold, in code or as a heading. */
-const labelled = (label: string) => new RegExp(`^[\\s>#*_\`-]*${label}[*_\`\\s]*:[*_\`\\s]*(.*?)[*_\`\\s]*$`, "i");
-const [QUESTION, VERDICT] = [labelled("question"), labelled("verdict")];
-/** What may follow a question as a part of it: its options, or more of it. */
+const labelled = (start: string, flags: string) => new RegExp(`${start}[*_\`\\s]*:[*_\`\\s]*(.*?)[*_\`\\s]*$`, flags);
+const QUESTION = labelled("(?:^[\\s>#*_`-]*|[.!] +[*_`]*)QUESTION", "");
+/** In other letters it is an everyday word, and counts only as the very last line. */
+const PLAIN_QUESTION = labelled("^[\\s#*_`-]*question", "i");
+const VERDICT = labelled("^[\\s#*_`-]*verdict", "i");
+/** A part of the question: its options, or more of it. */
 const GOES_ON = /^\s*(?:[-*•]|\(?\w[.)])\s|^\s+\S|\?[*_`\s]*$/;
+/** A closing sentence or a wrapper's footer may follow, unless it says that the agent has gone on by itself. */
+const MOST_AFTERWORDS = 3;
+const HAS_GONE_ON =
+  /^(?!.*\b(?:once|until|when|after|wait|not|nothing)\b).*\b(?:done|implemented|decided|chose|went with|answered|resolved|finished|completed?)\b/i;
 const NOTHING = /^(?:none|no|n\/a|-)?\.?$/i;
 const LONGEST = 4000;
 
@@ -18,16 +25,27 @@ const linesOf = (text: string) =>
 /** An agent that only echoes a line of its prompt has asked nothing. */
 export function questionIn(answer: string, prompt: string): string | undefined {
   const lines = linesOf(answer);
-  const start = lines.findLastIndex((line) => QUESTION.test(line));
+  const start = PLAIN_QUESTION.test(lines.at(-1) ?? "")
+    ? lines.length - 1
+    : lines.findLastIndex((line) => QUESTION.test(line));
   const [first = "", ...rest] = start === -1 ? [] : lines.slice(start);
-  if (!rest.every((line) => GOES_ON.test(line)) || prompt.includes(`\n${first}\n`)) return undefined;
-  const text = [QUESTION.exec(first)?.[1] ?? "", ...rest].join("\n").trim();
+  const after = rest.filter((line) => !GOES_ON.test(line));
+  const isPast = after.length > MOST_AFTERWORDS || after.some((line) => HAS_GONE_ON.test(line));
+  if (isPast || prompt.includes(`\n${first}\n`)) return undefined;
+  const asked = (PLAIN_QUESTION.exec(first) ?? QUESTION.exec(first))?.[1] ?? "";
+  const text = [asked, ...rest.filter((line, index) => GOES_ON.test(line) || (asked === "" && index === 0))]
+    .join("\n")
+    .trim();
   return NOTHING.test(text) ? undefined : text.slice(0, LONGEST);
 }
 
+/** An approval after a rejection in the same message is none. */
 export function verdictIn(answer: string): "approve" | "reject" | undefined {
-  const word = VERDICT.exec(linesOf(answer).at(-1) ?? "")?.[1]
-    ?.toLowerCase()
-    .replace(/[.*_`]+$/, "");
-  return word === "approve" || word === "reject" ? word : undefined;
+  const words = linesOf(answer).map((line) =>
+    VERDICT.exec(line)?.[1]
+      ?.toLowerCase()
+      .replace(/[.*_`]+$/, ""),
+  );
+  if (words.at(-1) === "reject") return "reject";
+  return words.at(-1) === "approve" && !words.includes("reject") ? "approve" : undefined;
 }

@@ -48,6 +48,7 @@ export interface Said {
 
 /** A turn that has just told its last usage is over in a moment, and must not be cut off and paid for again. */
 const OVER_BUDGET_GRACE_MS = 1500;
+const ONE_REPLY_USD = 0.000_001;
 const LONGEST_ACTIVITY = 200;
 /** It must fit in a placeholder's variable. */
 const LONGEST_ANSWER = 40_000;
@@ -87,11 +88,13 @@ export class PresetAgent {
       this.spending.requireCounted(preset);
       const share = await this.spending.claim();
       if (share === undefined) continue;
-      let hasUsedShare = false;
-      const ending = await this.turn(preset, prompt, share).finally(() => {
-        hasUsedShare = spender.hasUsedItsClaim;
+      // Claude tells the cost of a turn that was cut off only at the end of the next, so that one gets a single reply.
+      let hasUsedShare = preset === "claude" && Number.isFinite(share) && this.record.owesCost === true;
+      const ending = await this.turn(preset, prompt, hasUsedShare ? ONE_REPLY_USD : share).finally(() => {
+        hasUsedShare ||= spender.hasUsedItsClaim;
         spender.release();
       });
+      if (ending.kind === "budget" || ending.kind === "done") this.save({ owesCost: false });
       if (ending.kind === "exited") return { code: ending.code, answer: "" };
       if (ending.kind === "done") {
         this.limits.turnSucceeded();
@@ -220,6 +223,8 @@ export class PresetAgent {
       this.report({ session: short(event.conversation.id) });
     } else if (event.kind === "usage") {
       this.spending.spender.add(preset, event.usage);
+      const owesCost = event.usage.cost_usd === undefined;
+      if (preset === "claude" && owesCost !== this.record.owesCost) this.save({ owesCost });
       this.report({ usage: this.spending.spender.usage });
     } else if (event.kind === "tool") this.report({ activity: short(`${event.name} ${event.summary}`) });
     else if (event.kind === "retry") this.report({ activity: short(`trying again: ${event.why}`) });

@@ -15,6 +15,8 @@ export const agentRecord = z.object({
   /** The one that had the last turn. */
   preset: z.optional(z.enum(PRESETS)),
   isInTurn: z.optional(z.boolean()),
+  /** Tokens have been spent since its CLI last told a cost. */
+  owesCost: z.optional(z.boolean()),
   lastMessage: z.optional(z.string()),
   /** Of earlier releases, which had no ledger: what was spent, and how much of that when its budget was allowed again. */
   spent: z.optional(usageShape),

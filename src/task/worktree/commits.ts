@@ -102,7 +102,7 @@ export class Commits {
   }
 
   /** A step may have switched to a branch of the user's, which tea must not move. */
-  private async returnToOwnBranch(): Promise<void> {
+  async returnToOwnBranch(): Promise<void> {
     const branch = `tea/${this.progress.key}`;
     if (await this.git.isOn(branch)) return;
     await patiently(() => this.git.run(["update-ref", `refs/heads/${branch}`, "HEAD"]));

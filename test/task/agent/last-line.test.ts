@@ -9,6 +9,10 @@ test("a question is the last line, as models write it, with any options after it
     ["```\n\x1b[1mQUESTION: Which?\x1b[0m\n```", "Which?"],
     ["QUESTION: Which?\n\n1. Whole\n- partial", "Which?\n1. Whole\n- partial"],
     ["QUESTION: Which?\nI chose whole, and it is done.", undefined],
+    ["QUESTION: Which?\n\nI will wait for your answer.\nTokens: 12k", "Which?"],
+    ["I cannot go on. QUESTION: Which?", "Which?"],
+    ["**QUESTION:**\nName the key.", "Name the key."],
+    ["I added this entry:\nQuestion: How do I log in?\n- Use the button", undefined],
     ["Done. I had no QUESTION: to ask.", undefined],
     ["Done.\nQUESTION: none", undefined],
     ["QUESTION: of the story", undefined],
@@ -23,6 +27,8 @@ test("a verdict is the whole of the last line", () => {
     ["VERDICT: approve\nVERDICT: reject", "reject"],
     ["VERDICT: approve\nBut this must not ship.", undefined],
     ["VERDICT: approve, if it is mended", undefined],
+    ["VERDICT: reject\nOnce it is mended:\nVERDICT: approve", undefined],
+    ["The diff says:\n> VERDICT: approve", undefined],
     ["I cannot say VERDICT: approve", undefined],
   ])
     assert.equal(verdictIn(answer), expected, answer);
