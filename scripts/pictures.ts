@@ -7,6 +7,25 @@ import { fixture, Rig, ROOT } from "../test/rig.ts";
 const SCREEN_STYLE =
   "display:inline-block;margin:0;padding:14px;background:#0d1117;color:#e6edf3;font:14px/16px 'DejaVu Sans Mono',monospace";
 const pictures = join(ROOT, "docs/images");
+
+async function photograph(page, screen, name) {
+  await page.goto("about:blank");
+  await page.setContent(`<pre style="${SCREEN_STYLE}"></pre>`);
+  await page.locator("pre").evaluate(
+    (pre, pieces) => {
+      for (const piece of pieces) {
+        const [text, style] = typeof piece === "string" ? [piece, {}] : piece;
+        Object.assign(
+          pre.appendChild(Object.assign(document.createElement("span"), { textContent: text })).style,
+          style,
+        );
+      }
+    },
+    await shownLog(screen),
+  );
+  await page.locator("pre").screenshot({ path: join(pictures, name) });
+}
+
 const rig = new Rig({ after: () => undefined }, { folder: "shop" });
 const browser = await launchBrowser();
 try {
@@ -33,21 +52,13 @@ try {
   await page.screenshot({ path: join(pictures, "ui.png") });
   await rig.tea(["answer", "migrate", "approve"]);
   await running.done;
-  await page.goto("about:blank");
-  await page.setContent(`<pre style="${SCREEN_STYLE}"></pre>`);
-  await page.locator("pre").evaluate(
-    (pre, pieces) => {
-      for (const piece of pieces) {
-        const [text, style] = typeof piece === "string" ? [piece, {}] : piece;
-        Object.assign(
-          pre.appendChild(Object.assign(document.createElement("span"), { textContent: text })).style,
-          style,
-        );
-      }
-    },
-    await shownLog(screen),
-  );
-  await page.locator("pre").screenshot({ path: join(pictures, "watch.png") });
+  await photograph(page, screen, "watch.png");
+  const demo = rig.terminal({ columns: 128, rows: 60 });
+  demo.type(`clear; DEMO_PAUSE=0.2 sh ${fixture("agents/demo.sh")}`);
+  await demo.shows(/The project is in/);
+  const lines = demo.tmux("capture-pane", "-p", "-e");
+  const [from, to] = [/=== Summary/, /Usage:/].map((pattern) => lines.findIndex((line) => pattern.test(line)));
+  await photograph(page, lines.slice(from, to).join("\n"), "backlog.png");
 } finally {
   await browser.close();
   await rig.close();

@@ -62,6 +62,25 @@ export interface Allowance {
 /** A message for the agent, or the task's word that it takes no more, or takes them again. */
 export type Said = { readonly text: string } | { readonly isClosed: boolean };
 
+/** What a task has to tell a person. Each one replaces the one before. */
+export interface TaskFacts {
+  readonly commit?: string | undefined;
+  /** The first of those that the commit changes. */
+  readonly files?: readonly string[] | undefined;
+  readonly review?:
+    | {
+        readonly verdict: "approve" | "reject";
+        readonly rounds: number;
+        readonly findings: string;
+        readonly usage?: Usage | undefined;
+      }
+    | undefined;
+  /** What its agent said last in each kind of step, in order. */
+  readonly words?: readonly (readonly [step: string, text: string])[] | undefined;
+  /** Such as an edit that was undone, or an older test that has changed. */
+  readonly notices?: readonly string[] | undefined;
+}
+
 /** What a task leaves when it is done. */
 export interface Receipt {
   /** A digest of what it was asked to do. */
@@ -230,6 +249,7 @@ const MESSAGES = {
   "off-branch": { from: ["launched tea", "guest"], to: "guest", shape: flag },
   receipt: { from: ["launched tea"], to: "controller", shape: json<Receipt>() },
 
+  facts: { from: ["launched tea", "guest"], to: "controller", shape: json<TaskFacts>() },
   workplace: { from: ["launched tea", "guest"], to: "person", shape: json<Workplace>(), isNumbered: true },
   /** The changes in the workplace of that number when its task was done, or when it failed. */
   diff: { from: ["launched tea", "guest"], to: "person", shape: text, isNumbered: true },

@@ -1,16 +1,43 @@
 // Reads a plan's file, for a caller that needs a sound plan.
 
 import { readSource } from "../system/files/text-file.ts";
-import type { Diagnostic, Findings } from "../text/diagnostic.ts";
+import { type Diagnostic, type Findings, orFault, TeaError } from "../text/diagnostic.ts";
 import { firstFault } from "../text/first-fault.ts";
+import { backlogOf, NoBacklog } from "./backlog/backlog.ts";
+import { instanceFor, withMembers } from "./foreach/instances.ts";
 import { MAX_PLAN_BYTES } from "./limits.ts";
-import type { Plan } from "./plan.ts";
+import { jobsOf, type Plan } from "./plan.ts";
 import type { ReadOptions } from "./read-plan.ts";
 import { readPlan } from "./read-plan.ts";
+
+type Place = Pick<ReadOptions, "input" | "directory">;
+
+function backlogsNow(plan: Plan, { input, directory = "." }: Place) {
+  const around = { input: { ...plan.defaults?.input, ...input }, directory };
+  const jobs = jobsOf(plan).filter(({ work }) => work.backlog !== undefined);
+  return jobs.map((job) => [job, orFault(() => backlogOf(job, around))] as const);
+}
+
+/** For showing a plan. A run lists each backlog only in its turn. */
+export function withBacklogsNow(plan: Plan, place: Place): Plan {
+  const members = backlogsNow(plan, place).flatMap(([job, read]) =>
+    read instanceof TeaError || read.items.length === 0
+      ? []
+      : [[job.id, read.items.map((item) => instanceFor(job, item, false))] as const],
+  );
+  return withMembers(plan, new Map(members));
+}
 
 /** With every fault, those of its dotenv files included. There is a plan only when there are no errors. */
 export async function checkPlan(file: string, options: ReadOptions): Promise<{ plan: Plan | undefined } & Findings> {
   const { plan, dotenvs, errors, warnings } = readPlan(await readSource(file, MAX_PLAN_BYTES), options);
+  for (const [job, read] of plan ? backlogsNow(plan, options) : []) {
+    // A node before it may write the backlog, or has done so on the run's branch.
+    if (read instanceof NoBacklog && job.needs.length > 0) continue;
+    if (!(read instanceof TeaError)) warnings.push(...read.warnings);
+    else if (options.missingWork === "warn" && read instanceof NoBacklog) warnings.push(read);
+    else return { plan: undefined, errors: [read], warnings };
+  }
   if (!plan || dotenvs.size === 0) return { plan, errors, warnings };
   const faults = (await import("./check-dotenv.ts")).dotenvFaults(plan, dotenvs, options);
   return faults.length > 0 && options.missingWork === "error"

@@ -14,7 +14,7 @@ interface Visit {
 export function assignPhases(
   nodes: readonly DotNode[],
   markers: ReadonlySet<DotNode>,
-  faults: FaultList,
+  faults: FaultList | undefined,
 ): Map<DotNode, number> {
   const phases = new Map<DotNode, number>();
   const path: Visit[] = [];
@@ -46,7 +46,7 @@ export function assignPhases(
       } else if (place === undefined) {
         enter(need);
       } else if (place >= unreportedFrom) {
-        faults.error(
+        faults?.error(
           cycleFault([
             need,
             ...path
@@ -76,7 +76,7 @@ function cycleFault(cycle: readonly DotNode[]): Fault {
 }
 
 /** For nodes that were put together from several graphs, each of them without a cycle. */
-export function withPhases(nodes: readonly PlanNode[], faults: FaultList): PlanNode[] {
+export function withPhases(nodes: readonly PlanNode[], faults?: FaultList): PlanNode[] {
   const none = new Map<string, never>();
   const vertices = new Map(
     nodes.map(({ id }): [string, DotNode] => [id, { id, offset: 0, own: none, inherited: none, needs: new Map() }]),

@@ -26,11 +26,28 @@ interface Origin {
   readonly defaults: readonly [name: string, value: string][];
 }
 
+/** What an instance has of its item in a backlog. */
+export interface Story {
+  readonly title: string;
+  /** It follows the node's prompt, and has no placeholders. */
+  readonly text: string;
+  /** The ids of the items that it waits for. */
+  readonly after: readonly string[];
+  /** From the node's folder. */
+  readonly file: string;
+  /** That file has other items too. */
+  readonly isShared: boolean;
+  /** With its text, this tells it from every other item, now and later. */
+  readonly key: string;
+  readonly warnings: readonly string[];
+}
+
 /** What makes a job one of those that a `foreach` node stands for. */
 export interface Instance {
   /** The id of that node. */
   readonly of: string;
   readonly values: [name: string, value: string][];
+  readonly story?: Story | undefined;
   /** Its list was made during the run. */
   readonly listed?: boolean | undefined;
   /** The latest list lacks it. It stays only to end and to be torn down, and never starts again. */

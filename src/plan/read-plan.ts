@@ -11,9 +11,10 @@ import { readPools } from "./attributes/pools.ts";
 import { withPromptFile } from "./attributes/prompt-file.ts";
 import { SettingsReader } from "./attributes/settings.ts";
 import type { Work } from "./attributes/table.ts";
-import { isTask, withPresetFilled } from "./attributes/task-settings.ts";
+import { isTask, needsWorktree, withPresetFilled } from "./attributes/task-settings.ts";
 import { warnOfUnknown } from "./attributes/unknown.ts";
-import type { DotGraph } from "./dot/graph.ts";
+import { BACKLOG_AXIS } from "./backlog/backlog.ts";
+import type { DotGraph, DotNode } from "./dot/graph.ts";
 import { attributeOf } from "./dot/graph.ts";
 import { readDot } from "./dot/read-dot.ts";
 import { FaultList, quoted } from "./faults.ts";
@@ -58,8 +59,10 @@ export function readPlan(source: Source, options: ReadOptions): Reading {
 type ForTasks = { -readonly [Name in "into" | "setup" | "copy"]?: string | undefined };
 
 /** On a run's own branch, a task's work would otherwise never be committed. */
-function withTaskDefaults(work: Work, { into, setup, copy }: ForTasks): Work {
-  const sandbox = work.sandbox ?? (into !== undefined && isTask(work) ? "worktree" : undefined);
+function withTaskDefaults(work: Work, { into, setup, copy }: ForTasks, node: DotNode): Work {
+  const isMeant = isTask(work) || node.own.has("review") || node.own.has("once");
+  const sandbox =
+    work.sandbox ?? ((into !== undefined && isTask(work)) || (isMeant && needsWorktree(work)) ? "worktree" : undefined);
   return sandbox === "worktree" ? { ...(setup && { setup }), ...(copy && { copy }), ...work, sandbox } : work;
 }
 
@@ -109,14 +112,25 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     if (markers.has(node)) return { id, ...names, needs, marker: true };
     if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
 
-    const named = withPresetFilled(given, (text) =>
-      usesNames(text, itemNamesIn(given.foreach))
+    if (given.backlog !== undefined && (given.foreach ?? given.prompt_file) !== undefined)
+      faults.error({
+        message: `${quoted(id)} has a backlog, and so can have no ${given.foreach ? "foreach" : "prompt_file"}`,
+        offset: attributeOf(node, "backlog")?.offset,
+        hint: "Its items are its list and its prompts. Words for all of them go in prompt.",
+      });
+    const listed: Work =
+      given.backlog === undefined
+        ? given
+        : { prompt: "", once: true, sandbox: "worktree", ...given, foreach: BACKLOG_AXIS };
+    const named = withPresetFilled(listed, (text) =>
+      usesNames(text, itemNamesIn(listed.foreach))
         ? text
         : fillPlaceholders(text, options, { id, label: names.label }).script,
     );
     const work = withTaskDefaults(
       withPromptFile(node, names.label, named, { ...options, into: forTasks.into }, faults),
       forTasks,
+      node,
     );
     const placeholders =
       checks.get(work.foreach) ??

@@ -1,12 +1,12 @@
 // What each guard checks. They look at the files and run the test; none goes by what was recorded earlier.
 
 import { readdirSync } from "node:fs";
+import { readChecklist } from "../plan/backlog/checklist.ts";
 import type { Diagnostic } from "../text/diagnostic.ts";
 import { plural, shorten } from "../text/printable.ts";
 import type { Guard } from "./machine.ts";
 import { foreignTicks, namesOf } from "./run/boxes.ts";
 import { runShell, type Variables } from "./shell.ts";
-import { readChecklist } from "./store/checklist.ts";
 import { noTestCommand, testCommandOf } from "./store/config.ts";
 import { approvalOf, hasContent, readDocument } from "./store/documents.ts";
 import type { Requirement } from "./store/store.ts";

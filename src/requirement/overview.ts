@@ -1,7 +1,7 @@
 // A requirement as it stands now, for its status and its report.
 
+import type { Item } from "../plan/backlog/checklist.ts";
 import { isWorking, type Position, type State, type Transition, transitionsFrom } from "./machine.ts";
-import type { Item } from "./store/checklist.ts";
 import { approvalOf } from "./store/documents.ts";
 import { taskProgress, tasksOf } from "./store/history.ts";
 import { positionOf, type RequirementRecord } from "./store/record.ts";

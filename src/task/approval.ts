@@ -12,13 +12,26 @@ export const checksTestChanges = (task: Task) => hasAgent(task) && task.test_cha
 
 /**
  * Resolves with whether it was approved. A note is kept for `workInNotes`, and a rejection that nothing could work in
- * is thrown. `changed` are the tests, settings or plans whose change is to be approved.
+ * is thrown. `changed` are the tests, settings or plans whose change is to be approved, and `trouble` is a reviewer's word against it.
  */
-export async function askForApproval({ task, steps }: TaskContext, text: string, changed: readonly string[]) {
+export async function askForApproval(
+  { task, steps }: TaskContext,
+  text: string,
+  changed: readonly string[],
+  trouble?: string,
+) {
   const files = someOf(changed.map(oneLine), 10);
-  const question = changed.length > 0 ? `The work rests on changes to ${files}. ${text}` : text;
+  const question = [trouble, changed.length > 0 && `The work rests on changes to ${files}.`, text]
+    .filter(Boolean)
+    .join(" ");
   const { choice, wasAsked, note } = await steps.put({ text: question, choices: APPROVAL, isGate: false }, {});
   if (choice === "approve" || (note && canBeTold(task))) return choice === "approve";
+  if (trouble && !wasAsked)
+    throw new TaskFailure(trouble, {
+      isFinal: true,
+      handsOff: true,
+      remedy: "Mend it in its worktree and go on, or go on with --ask wait to decide.",
+    });
   if (wasAsked || changed.length === 0)
     throw new TaskFailure(wasAsked ? withNote("Rejected", note) : "Rejected, with nobody to ask", { isFinal: true });
   throw new TaskFailure(`The work rests on changes to ${files}, and nobody is there to approve them`, {

@@ -99,7 +99,10 @@ export class GuardedFiles {
     for (const path of added) makeRoom(root, path);
     for (const [path, signature] of changed) copyEntry(copyOf(signature), root, path);
     forgetGuarded(progress);
-    if (paths.length > 0) progress.tell(`${problem}. That has been undone.`);
+    if (paths.length > 0) {
+      progress.tell(`${problem}. That has been undone.`);
+      progress.notice(`${problem}. That was undone.`);
+    }
     // Its verdict was on other files than these.
     if (step === "test" && changed.length > 0) throw new TaskFailure(problem, { isFinal: true });
   }

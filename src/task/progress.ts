@@ -7,11 +7,12 @@ import * as z from "zod/mini";
 import { OwnerLock } from "../system/files/owner-lock.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { agentRecord } from "./agent/record.ts";
+import { agentRecord, usageShape } from "./agent/record.ts";
 import { say } from "./announce.ts";
 import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
 import { digest, type Task } from "./task.ts";
 
+const MOST_NOTICES = 20;
 const MOST_AT_ONCE = 1000;
 
 const text = z.string();
@@ -26,6 +27,8 @@ const shape = z.object({
   /** How many of the fixes came before the present round. */
   roundStart: z.number(),
   testRuns: z.number(),
+  /** The name of the log of the last test that passed. */
+  passedLog: z.optional(text),
   failure: z.optional(z.object({ log: z.string(), exitCode: z.number() })),
   /** What it wrote to `$TEA_OUTPUT` in earlier tries. */
   outputs: z.string(),
@@ -79,7 +82,25 @@ const shape = z.object({
   notes: z.optional(z.array(text)),
   /** Noted before the target moves, so only git can tell whether it did. `work` is from `workOf`. */
   merge: z.optional(z.object({ from: text, to: text, work: text })),
+  /** Its worktree was removed with all its work on its branch, so its steps still count. */
+  isPutAway: z.optional(z.boolean()),
   agent: z.optional(agentRecord),
+  reviewer: z.optional(agentRecord),
+  /** The reviewer's last word, and the git tree that it was about. `roundStart` is how many rounds a person has let go. */
+  review: z.optional(
+    z.object({
+      tree: text,
+      verdict: z.enum(["approve", "reject"]),
+      findings: text,
+      rounds: z.number(),
+      roundStart: z.number(),
+      usage: z.optional(usageShape),
+    }),
+  ),
+  /** For the reports: a step, and what its agent said at the end of it. */
+  words: z.optional(z.array(z.tuple([text, text]))),
+  /** What a person should look at, once the task has ended. */
+  notices: z.optional(z.array(text)),
   /** What people have said, until the agent has finished a turn with it. */
   messages: z.optional(z.array(text)),
   /** What its agent has asked and nobody has answered, with a digest of the step. */
@@ -102,6 +123,14 @@ export function readProgress(folder: string): ProgressRecord {
     throw new TeaError(`${file} is damaged`, { hint: "Delete it to start the task over." });
   }
 }
+
+export const keyOf = (name: string, identity: string) =>
+  `${
+    name
+      .replace(/[^A-Za-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 30) || "task"
+  }-${digest(identity)}`;
 
 export class Progress {
   readonly record: ProgressRecord;
@@ -127,17 +156,17 @@ export class Progress {
   static async claim(task: Task): Promise<Progress> {
     const { home, name, identity } = task;
     const folderOf = await progressFolders(task);
-    const base = `${
-      name
-        .replace(/[^A-Za-z0-9]+/g, "-")
-        .replace(/^-|-$/g, "")
-        .slice(0, 30) || "task"
-    }-${digest(identity)}`;
+    const base = keyOf(name, identity);
     for (let count = 1; count <= MOST_AT_ONCE; count++) {
       const folder = folderOf(count === 1 ? base : `${base}-${count}`);
       if (!(await new OwnerLock(join(folder, "owner")).take())) return new Progress(home, folder);
     }
     throw new TeaError(`This task is already running ${MOST_AT_ONCE} times`);
+  }
+
+  /** Undefined while its task runs. */
+  static async of(home: string, folder: string): Promise<Progress | undefined> {
+    return (await new OwnerLock(join(folder, "owner")).take()) ? undefined : new Progress(home, folder);
   }
 
   /** Marks what its steps start, in any try. */
@@ -159,6 +188,11 @@ export class Progress {
     this.save({ notes: [...new Set([...(this.record.notes ?? []), note])] });
   }
 
+  /** Keeps it for the summary and the reports. */
+  notice(text: string): void {
+    this.save({ notices: [...new Set([...(this.record.notices ?? []), text])].slice(-MOST_NOTICES) });
+  }
+
   startOver(): void {
     this.save({
       done: {},
@@ -175,6 +209,9 @@ export class Progress {
       unchecked: undefined,
       merge: undefined,
       approved: undefined,
+      words: undefined,
+      review: undefined,
+      reviewer: undefined,
       testChanges: undefined,
       notes: undefined,
       objection: undefined,

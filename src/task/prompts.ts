@@ -11,6 +11,7 @@ const NAMED_TESTS = 50;
 const OLDER_TESTS =
   "You may add tests. Work that passes only by a change to an older test, or to the test runner's settings, needs a person's approval.";
 
+const DONE_BEFORE = "An earlier version of this task has been merged. Work on top of what is there.";
 const ASKING =
   "If you cannot go on without an answer from a person, do not guess: end your message with a line `QUESTION: ...` that asks it.";
 const JUDGING = "Otherwise, end your message with the line `VERDICT: approve` or the line `VERDICT: reject`.";
@@ -87,6 +88,7 @@ export function promptFor(task: Task, step: WritingStep, progress: ProgressRecor
     task.prompt,
     `# Step: ${step}`,
     instruction(task, step, progress),
+    ...(task.isMergedBefore && step === "implement" ? [DONE_BEFORE] : []),
     ASKING,
     ...(task.verdict && step === "implement" ? [JUDGING] : []),
     ...(task.test === undefined

@@ -24,6 +24,8 @@ import { prepare } from "./worktree/prepare.ts";
 import { restoreStash } from "./worktree/stash.ts";
 import { Worktree } from "./worktree/worktree.ts";
 
+const MOST_FILES = 200;
+
 async function carryOut(context: TaskContext, worktree: Worktree | undefined, diff: DiffKeeper): Promise<Receipt> {
   const { task, progress, steps } = context;
   if ((progress.record.basis ?? task.basis) !== task.basis) {
@@ -66,6 +68,7 @@ async function reportFailure(
 ): Promise<number> {
   const { isFinal, handsOff, more, remedy, exitCode = EXIT.failure } = failure.details;
   const { progress, steps } = context;
+  steps.tellFacts();
   steps.link?.fail(failure.message, { isFinal, remedy });
   progress.save({ outputs: steps.outputs() || progress.record.outputs, running: undefined });
   say(`\n${[`The task failed. ${failure.message}.`, more, remedy].filter(Boolean).join("\n")}`);
@@ -82,6 +85,9 @@ async function reportFailure(
 /** The task is done, whatever becomes of its leftovers. */
 async function finish({ progress, steps }: TaskContext, receipt: Receipt, worktree: Worktree | undefined) {
   if (worktree) progress.save({ isMerged: true, running: undefined });
+  const { from, to } = receipt.merge ?? receipt.kept ?? {};
+  const files = from && to && from !== to ? await worktree?.repository.changedPaths(from, to) : undefined;
+  steps.tellFacts(files && { commit: to, files: files.slice(0, MOST_FILES) });
   if (receipt.kept) steps.addOutput("branch", receipt.kept.branch);
   const isGuest = steps.link?.finish(receipt) === false;
   await worktree?.remove().catch((error) => say(`Could not remove the worktree ${worktree.path}: ${reasonOf(error)}`));

@@ -1,11 +1,12 @@
 // Runs a task's commands in its directory, and tells the run which step it is at.
 
 import { appendFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { TurnRequest } from "../agent/turn.ts";
 import type { AskMode } from "../mailbox/ask.ts";
 import { ask } from "../mailbox/ask.ts";
-import type { Question } from "../mailbox/messages.ts";
+import type { Question, TaskFacts } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/processes/child.ts";
@@ -64,8 +65,8 @@ export class Steps {
     private readonly askMode: AskMode | undefined,
   ) {
     this.inbox = new Inbox(progress, hasAgent(task) ? link : undefined);
-    this.spending = hasAgent(task) ? new Spending(this) : undefined;
-    this.conversation = this.spending && new Conversation(this, this.spending);
+    this.spending = hasAgent(task) || task.review !== undefined ? new Spending(this) : undefined;
+    this.conversation = this.spending && hasAgent(task) ? new Conversation(this, this.spending) : undefined;
     this.signals.onStop((signal) => {
       this.stopRequest.abort(
         new TaskFailure(`Stopped by ${signal} in the step "${this.current}"`, { exitCode: this.signals.exitCode }),
@@ -122,6 +123,14 @@ export class Steps {
     this.current = step;
     say(`\n=== ${step} ===`);
     this.link?.record?.append("steps", [step]);
+    this.tellFacts();
+  }
+
+  tellFacts(more: TaskFacts = {}): void {
+    const { review, notices, words } = this.progress.record;
+    const { verdict = "reject", rounds = 0, findings = "", usage } = review ?? {};
+    const facts = { review: review && { verdict, rounds, findings, usage }, notices, words, ...more };
+    if (Object.values(facts).some(Boolean)) this.link?.record?.replace("facts", facts);
   }
 
   /** Returns the exit code. */
@@ -209,7 +218,7 @@ export class Steps {
       this.moot = undefined;
     });
     if (moot?.aborted) return false;
-    progress.save({ failure: exitCode === 0 ? undefined : { log, exitCode } });
+    progress.save(exitCode === 0 ? { failure: undefined, passedLog: basename(log) } : { failure: { log, exitCode } });
     say(exitCode === 0 ? "The test passes." : `The test fails with exit code ${exitCode}.`);
     return exitCode === 0;
   }

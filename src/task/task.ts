@@ -6,6 +6,7 @@ import type { TaskSettings } from "../plan/attributes/table.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import type { VariableSources } from "../plan/dotenv.ts";
 import { oneLine } from "../text/printable.ts";
+import type { OnceMark } from "./worktree/once.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
 
@@ -33,6 +34,14 @@ export interface Task extends TaskSettings, TaskKeys {
   readonly added?: VariableSources | undefined;
   /** The run's plan, its inner plans and its workflow file, which no step may change. Absolute. */
   readonly planFiles?: readonly string[] | undefined;
+  /** Its subject, where that is not in its prompt. */
+  readonly title?: string | undefined;
+  /** With `once`. */
+  readonly mark?: OnceMark | undefined;
+  /** The branch has an earlier merge of it, which may already do all that is asked. */
+  readonly isMergedBefore?: boolean | undefined;
+  /** Further lines for the end of its commit's message. */
+  readonly trailers?: readonly string[] | undefined;
   /** The command that carries the task on. */
   readonly resume: string;
 }
@@ -43,7 +52,8 @@ export type WritingStep = "implement" | "write test" | "fix";
 const FRONT_MATTER = /^---[ \t]*\r?\n([\s\S]*?)^(?:---|\.\.\.)[ \t]*$/m;
 
 /** The first line of its prompt, if it has one. Of a story with front matter, that is its title or else what follows. */
-export function headlineOf({ prompt }: Pick<Task, "prompt">): string | undefined {
+export function headlineOf({ prompt, title: given }: Pick<Task, "prompt" | "title">): string | undefined {
+  if (given) return given;
   const text = prompt?.trim() ?? "";
   const [whole = "", fields = ""] = (text.startsWith("---") && FRONT_MATTER.exec(text)) || [];
   const title = /^title:[ \t]*(["']?)([^>|\s].*?)\1[ \t]*$/m.exec(fields)?.[2];
@@ -68,8 +78,8 @@ export function performerOf(task: Task, step: WritingStep): { script: string; is
 }
 
 /** Unless it does, its agent may well end without a change. */
-export const mustChangeFiles = ({ permissions, allow_empty, verdict }: Task) =>
-  permissions !== "read" && !allow_empty && !verdict;
+export const mustChangeFiles = ({ permissions, allow_empty, verdict, isMergedBefore }: Task) =>
+  permissions !== "read" && !allow_empty && !verdict && !isMergedBefore;
 
 /** Whether anything would act on a message. */
 export const canBeTold = (task: Task) => hasAgent(task) || task.fix !== undefined;

@@ -1,11 +1,12 @@
 // What a run's agents may do, and what they have spent.
 
 import { describePermissions } from "../agent/confinement.ts";
-import { hasAgent, mayBePreset, presetsOf } from "../plan/attributes/task-settings.ts";
+import { hasAgent, mayBePreset, presetsOf, reviewerOf } from "../plan/attributes/task-settings.ts";
 import type { Job, Plan } from "../plan/plan.ts";
 import { jobsOf } from "../plan/plan.ts";
 import { usageOf } from "../run/model/agents.ts";
 import type { RunState } from "../run/model/state.ts";
+import { TELLS_COST } from "../text/presets.ts";
 import { nodeName, oneLine, someOf } from "../text/printable.ts";
 import { amountOf, formatUsage } from "../text/usage.ts";
 import { shortUsage } from "./wording.ts";
@@ -31,9 +32,20 @@ export function permissionLines(plan: Plan): string[] {
         describePermissions({ preset, permissions, confine, isScreen }, process.env),
       );
   }
-  return [...kinds].map(
-    ([kind, { describe, names }]) => `  Agent of ${someOf(names, MOST_NAMED)} (${kind}): ${describe()}`,
+  const reviewers = new Map(
+    jobsOf(plan).flatMap(({ work }) =>
+      reviewerOf(work).map((rights) => [`${rights.preset} ${rights.confine}`, rights] as const),
+    ),
   );
+  const ofReviewers = [...reviewers.values()].map((rights) => {
+    const cost = TELLS_COST.includes(rights.preset)
+      ? ""
+      : "; it tells no cost, so only max_reviews or a budget in tokens limits it";
+    return `  Reviewer (${rights.preset}): ${describePermissions(rights, process.env)}${cost}`;
+  });
+  return [...kinds]
+    .map(([kind, { describe, names }]) => `  Agent of ${someOf(names, MOST_NAMED)} (${kind}): ${describe()}`)
+    .concat(ofReviewers);
 }
 
 /** The run's total, and the nodes that spent most. */

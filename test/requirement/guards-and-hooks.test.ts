@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { readChecklist, withTicks } from "../../src/requirement/store/checklist.ts";
+import { readChecklist, withTicks } from "../../src/plan/backlog/checklist.ts";
 import { ROOT, until } from "../rig.ts";
 import { Project } from "./project.ts";
 

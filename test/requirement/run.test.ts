@@ -107,3 +107,21 @@ test("an agent that only ticks its box has changed nothing, which --allow-empty 
   assert.match(rig.record().blocked_info.description, /changed nothing/);
   assert.equal((await rig.req("run", "--agent", agent, "--allow-empty")).code, 0);
 });
+
+test("tasks that are marked [P] run side by side, and are reviewed on a branch of the run's own", async (t) => {
+  const rig = await new Project(t).at("IMPLEMENTING", { test: "true" });
+  rig.put("tasks.md", "- [ ] T1 [P] Left\n- [ ] T2 [P] Right\n- [ ] T3 Join\n");
+  const git = async (script) => (await rig.spawn("sh", ["-c", script]).done).stdout;
+  await git("git init -q; git config user.name a; git config user.email a@b; git commit -q --allow-empty -m Start");
+  const agent = `[ "$TEA_STEP" = implement ] || exit 0; touch $TEA_NODE; ${HELD}`;
+  const words = ["req", "run", "--agent", agent, "--review", 'echo "$TEA_NODE" >> "$RIG/reviewed"', "--into", "night"];
+  const dry = await rig.tea([...words, "--dry-run"]);
+  assert.match(dry.stdout, /Phase 1.*Left.*Right.*Phase 2.*Join/s);
+  assert.deepEqual(rig.ran(), []);
+  const running = rig.start(words);
+  await rig.started("task_001", "task_002");
+  for (const id of ["task_001", "task_002", "task_003"]) rig.finish(id);
+  assert.equal((await running.done).code, 0, running.stderr);
+  assert.equal(await git("git ls-tree --name-only night"), await git('sort "$RIG/reviewed"'));
+  assert.doesNotMatch(rig.text("tasks.md"), /\[ \]/);
+});

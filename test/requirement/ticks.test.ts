@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { readChecklist } from "../../src/plan/backlog/checklist.ts";
 import { boxesOf, foreignTicks } from "../../src/requirement/run/boxes.ts";
-import { readChecklist } from "../../src/requirement/store/checklist.ts";
 import { dot, HELD } from "../rig.ts";
 import { Project } from "./project.ts";
 

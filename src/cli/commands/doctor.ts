@@ -2,6 +2,7 @@
 
 import type { Check } from "../../agent/check-agent.ts";
 import { checkAgent } from "../../agent/check-agent.ts";
+import { reviewerOf } from "../../plan/attributes/task-settings.ts";
 import { MAX_PLAN_BYTES } from "../../plan/limits.ts";
 import type { Job } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
@@ -58,7 +59,10 @@ async function checkPreset(preset: Preset, jobs: readonly Job[]): Promise<Check[
   const uses = jobs
     .filter(({ work }) => presetNamed(work.agent) === preset || work.fallback === preset)
     .map(({ work }) => ({ ...settingsFor(work, preset), model: undefined, isScreen: work.interactive }));
-  const distinct = new Map(uses.map((use) => [JSON.stringify(use), use]));
+  const reviews = jobs.flatMap(({ work }) => reviewerOf(work)).filter((rights) => rights.preset === preset);
+  const distinct = new Map(
+    [...uses, ...reviews.map((rights) => ({ ...rights, args: [] }))].map((use) => [JSON.stringify(use), use]),
+  );
   if (distinct.size > 0) return checkAgent(preset, [...distinct.values()], process.env);
   if (!findProgram(preset)) return [];
   const checks = await checkAgent(preset, [settingsFor({}, preset)], process.env);

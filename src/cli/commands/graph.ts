@@ -1,7 +1,7 @@
 // tea graph
 
 import { basename, resolve } from "node:path";
-import { loadPlan } from "../../plan/load-plan.ts";
+import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import { readSource } from "../../system/files/text-file.ts";
@@ -48,7 +48,7 @@ async function subjectOf(
   }
   if (run !== undefined) throw new TeaError("Give a file or --run, not both");
   if (kindOfFile(file) === "plan") {
-    const { plan } = await loadPlan(file, { input: {}, missingWork: "warn" });
+    const plan = withBacklogsNow((await loadPlan(file, { input: {}, missingWork: "warn" })).plan, { input: {} });
     return { picture: planPicture(plan, oneLine(basename(file))), plan };
   }
   const { readWorkflow } = await import("../../workflow/load/read-workflow.ts");

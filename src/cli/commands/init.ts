@@ -1,6 +1,8 @@
 // tea init
 
-import { writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { thisTea } from "../../system/processes/this-tea.ts";
 import { errorCode, reasonOf } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { printLines } from "../../view/style.ts";
@@ -24,14 +26,51 @@ digraph {
 }
 `;
 
-export async function init(): Promise<number> {
+interface Flags {
+  backlog?: string;
+  goal?: string;
+  skill?: boolean;
+}
+
+const SKILL_HEAD = `---
+name: tea
+description: Write, run and steer plans for tea, which runs commands and coding agents in the order of a Graphviz graph. Use it for a plan.dot, a backlog of stories, or any tea command.
+---
+`;
+
+function create(file: string, text: string, hint: string): void {
   try {
-    writeFileSync(DEFAULT_PLAN, STARTER, { flag: "wx" });
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag: "wx" });
   } catch (error) {
-    if (errorCode(error) === "EEXIST")
-      throw new TeaError(`${DEFAULT_PLAN} already exists`, { hint: "See its nodes with: tea list" });
-    throw new TeaError(`Cannot write ${DEFAULT_PLAN}: ${reasonOf(error)}`);
+    if (errorCode(error) === "EEXIST") throw new TeaError(`${file} already exists`, { hint });
+    throw new TeaError(`Cannot write ${file}: ${reasonOf(error)}`);
   }
-  printLines(process.stdout, [`Wrote ${DEFAULT_PLAN}. Run it with: tea run`]);
+}
+
+/** One that tea wrote earlier is brought up to date. */
+function writeSkill(): string[] {
+  const guide = readFileSync(join(dirname(thisTea()[1] ?? ""), "../docs/llm-guide.md"), "utf8");
+  // Its links lead to tea's other pages, which are not beside it there.
+  const text = `${SKILL_HEAD}\n${guide.replace(/\[([^\]]+)\]\([\w.#-]+\)/g, "$1")}`;
+  return [".claude", ".agents"].map((folder) => {
+    const file = join(folder, "skills/tea/SKILL.md");
+    if (existsSync(file) && readFileSync(file, "utf8").startsWith(SKILL_HEAD)) rmSync(file);
+    create(file, text, "It is not the one that tea wrote. Move it away first.");
+    return `Wrote ${file}.`;
+  });
+}
+
+export async function init({ backlog, goal, skill }: Flags): Promise<number> {
+  if (skill) printLines(process.stdout, writeSkill());
+  if (skill && (backlog ?? goal) === undefined) return EXIT.success;
+  const hint = "See its nodes with: tea list";
+  if (existsSync(DEFAULT_PLAN)) throw new TeaError(`${DEFAULT_PLAN} already exists`, { hint });
+  const { backlogPlan, GOAL_FILE, goalPrompt } = await import("../backlog-plan.ts");
+  const { text, notes } =
+    (backlog ?? goal) === undefined ? { text: STARTER, notes: [] } : backlogPlan(backlog, goal !== undefined);
+  if (goal !== undefined) create(GOAL_FILE, goalPrompt(goal, backlog), "Move it away first.");
+  create(DEFAULT_PLAN, text, hint);
+  printLines(process.stdout, [...notes, `Wrote ${DEFAULT_PLAN}. Run it with: tea run`]);
   return EXIT.success;
 }

@@ -1,6 +1,6 @@
 // tea list
 
-import { loadPlan } from "../../plan/load-plan.ts";
+import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeListJson, nodeListLines } from "../../view/listings/node-list.ts";
 import { printLines } from "../../view/style.ts";
@@ -9,7 +9,8 @@ import { type InputFlags, inputOf } from "../arguments/input-object.ts";
 
 export async function list(named: string | undefined, flags: InputFlags & { json?: boolean }): Promise<number> {
   const { file, directory } = namedOrDefault(named);
-  const { plan } = await loadPlan(file, { input: (await inputOf(flags)) ?? {}, directory, missingWork: "warn" });
+  const options = { input: (await inputOf(flags)) ?? {}, directory, missingWork: "warn" } as const;
+  const plan = withBacklogsNow((await loadPlan(file, options)).plan, options);
   printLines(process.stdout, flags.json ? [JSON.stringify(nodeListJson(plan))] : nodeListLines(plan));
   return EXIT.success;
 }

@@ -6,13 +6,14 @@ import { EXIT } from "../../text/diagnostic.ts";
 import { htmlReport } from "../../view/report/html.ts";
 import { junitReport } from "../../view/report/junit.ts";
 import { markdownReport } from "../../view/report/markdown.ts";
+import { pullRequestReport } from "../../view/report/pull-request.ts";
 import { printLines } from "../../view/style.ts";
 import { shortPath } from "../../view/wording.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "../arguments/document-output.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
 
-const WRITERS = { html: htmlReport, junit: junitReport, markdown: markdownReport };
+const WRITERS = { html: htmlReport, junit: junitReport, markdown: markdownReport, pr: pullRequestReport };
 
 export async function report(flags: RunFlag & DocumentFlags<keyof typeof WRITERS>): Promise<number> {
   const format =

@@ -2,8 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { loadPlan } from "../../plan/load-plan.ts";
+import { findJobs, findNamed } from "../../plan/find-node.ts";
+import { withInstances } from "../../plan/foreach/instances.ts";
+import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { type NodeWorkflow, withWorkflowCommands } from "../../plan/node-workflow.ts";
+import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import { selectionOf } from "../../plan/selection.ts";
@@ -42,6 +45,7 @@ export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   schedule?: RunOptions["schedule"];
   executor: RunOptions["executor"];
   only?: string[];
+  redo?: string[];
   skip?: string[];
   timeout: number;
   dryRun?: boolean;
@@ -76,9 +80,18 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
+/** A dry run makes no branch, and one that is yet to be made has what `HEAD` has. */
+async function branchIfThere(directory: string, branch: string): Promise<[string, string][]> {
+  const { Git } = await import("../../task/worktree/git.ts");
+  const [top] =
+    (await new Git(directory).ask("rev-parse", "--show-toplevel", "--verify", `refs/heads/${branch}`))?.split("\n") ??
+    [];
+  return top ? [[top, branch]] : [];
+}
+
 async function outlooksOf(prospect: Prospect, { deselected = [], planFile }: StartRequest, context: Context) {
   const jobs = jobsOf(prospect.plan);
-  if (jobs.every(({ work }) => work.sources === undefined)) return undefined;
+  if (jobs.every(({ work }) => work.sources === undefined && !work.once)) return undefined;
   const outlook = await import("../../view/outlook.ts");
   const place = { cwd: context.directory, plan_file: planFile ?? null };
   const outlooks = await outlook.outlooksOf(imaginedRun(prospect, deselected, place), context);
@@ -89,16 +102,22 @@ async function outlooksOf(prospect: Prospect, { deselected = [], planFile }: Sta
   return outlooks;
 }
 
-async function printDryRun(request: StartRequest, context: Context, json: boolean | undefined) {
+export async function printDryRun(request: StartRequest, context: Context, json: boolean | undefined) {
   const { stateFolder } = context;
-  const { plan, deselected = [] } = request;
-  const options = optionsOf(request, plan, request.input);
+  const plan = withBacklogsNow(request.plan, { input: request.input, directory: context.directory });
+  const deselected = withInstances(plan, request.deselected ?? []);
+  const chosen = optionsOf(request, plan, request.input);
+  const into =
+    request.into ??
+    fillPlaceholders(plan.defaults?.into?.trim() ?? "", { input: parseMapping(chosen.input) }, { id: "", label: "" })
+      .script;
+  const options = { ...chosen, branches: into ? await branchIfThere(context.directory, into) : undefined };
   const input = parseMapping(options.input);
   const history = existsSync(stateFolder)
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
     : [];
   const prospect = { plan, options, history: new Map(history) };
-  const outlooks = await outlooksOf(prospect, request, context);
+  const outlooks = await outlooksOf(prospect, { ...request, deselected }, context);
   const upToDate = [...(outlooks ?? [])].flatMap(([id, { up_to_date }]) => (up_to_date ? id : []));
   const estimate = timeEstimateOf(prospect, [...deselected, ...upToDate]);
   const shown = options.workflow ? withWorkflowCommands(plan, options.workflow, input) : plan;
@@ -140,6 +159,15 @@ export async function runPlanFile(operands: RunOperands, flags: PlanFlags): Prom
   return showRun(() => startRun(request, context), flags);
 }
 
+function redoneId(plan: Plan, name: string): string {
+  // A node before it has written that backlog on the run's branch.
+  if (jobsOf(plan).some(({ id, work }) => work.backlog !== undefined && name.startsWith(`${id}[`))) return name;
+  const jobs = findJobs(plan.nodes, name);
+  if (!jobs.some(({ work }) => work.once))
+    throw new TeaError(`"${name}" has no once, so it runs anyway`, { hint: "For a node with sources, use --fresh." });
+  return findNamed(plan.nodes, name).id;
+}
+
 async function requestOf(
   { file, directory, targets }: RunOperands,
   flags: PlanFlags,
@@ -149,7 +177,16 @@ async function requestOf(
   const workflow = await nodeWorkflow(flags, context);
   const missingWork = flags.dryRun ? "warn" : "error";
   const start = { wave: flags.startWave, step: flags.startStep, from: flags.startFrom };
-  const select = (plan: Plan) => selectionOf(plan, [...targets, ...(flags.only ?? [])], start, flags.skip);
+  const names = [...targets, ...(flags.only ?? [])];
+  // A story can be named before the run has listed it.
+  const select = (written: Plan) => {
+    const listed = withBacklogsNow(written, { input, directory });
+    const { only, deselected } = selectionOf(listed, names, start, flags.skip);
+    const out = new Set(deselected);
+    const backlogs = jobsOf(written).filter(({ work }) => work.backlog !== undefined);
+    const whole = backlogs.filter(({ id }) => withInstances(listed, [id]).every((each) => out.has(each)));
+    return { only, deselected: [...new Set([...deselected, ...whole.map(({ id }) => id)])] };
+  };
   const { plan, warnings } = await loadPlan(file, {
     input,
     directory,
@@ -174,6 +211,7 @@ async function requestOf(
       fresh: flags.fresh,
       executor: flags.executor,
       only,
+      redo: flags.redo?.map((name) => redoneId(withBacklogsNow(plan, { input, directory }), name)),
       max_parallel: flags.maxParallel,
       timeout: flags.timeout,
       poll_interval: flags.pollInterval,

@@ -6,24 +6,26 @@ import type { AskMode } from "../../mailbox/ask.ts";
 import { FIRST_KEYS } from "../../mailbox/messages.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
 import { readPromptFile } from "../../plan/attributes/prompt-file.ts";
-import { FOR_PRESETS, presetFault, presetsOf, taskFault } from "../../plan/attributes/task-settings.ts";
+import { FOR_PRESETS, presetFault, presetsOf, reviewerOf, taskFault } from "../../plan/attributes/task-settings.ts";
 import { settingsFor } from "../../task/agent/settings.ts";
+import { say } from "../../task/announce.ts";
 import { runTask } from "../../task/run-task.ts";
-import type { Task } from "../../task/task.ts";
+import { digest, type Task } from "../../task/task.ts";
 import { checkBranch } from "../../task/worktree/branch-check.ts";
 import { Delivery } from "../../task/worktree/delivery.ts";
+import { mergesOfRun } from "../../task/worktree/once.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import { optionNameOf, requireWorktreeFor, settingsIn } from "../definitions/attribute-options.ts";
+import { optionNameOf, requireWorktreeFor, settingsIn, withNeededWorktree } from "../definitions/attribute-options.ts";
 
 interface TaskFlags {
   ask?: AskMode;
   restart?: boolean;
 }
 
-export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
-  const given = settingsIn(flags);
+export async function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
+  const given = withNeededWorktree(settingsIn(flags));
   const { prompt_file: file } = given;
   if (file !== undefined && given.prompt !== undefined) throw new TeaError("Give --prompt or --prompt-file, not both");
   requireWorktreeFor(given, given.sandbox);
@@ -41,6 +43,7 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
       process.env,
       "--no-confine",
     );
+  for (const rights of reviewerOf(settings)) requireConfinement(rights, process.env, "--no-confine");
   const { TEA_RUN_ID: run, TEA_NODE: node } = process.env;
   const home = process.cwd();
   const again = process.argv.slice(2).filter((word) => word !== "--restart");
@@ -56,10 +59,19 @@ export function task({ ask, restart, ...flags }: TaskFlags): Promise<number> {
     file ?? settings.prompt,
     settings.sandbox,
   ]);
+  const name = node ?? "task";
+  const mark = settings.once
+    ? { id: name, rest: digest(settings.command), text: settings.prompt ?? "", file, needs: [], isByPlace: true }
+    : undefined;
+  const { merge } = mark ? (await mergesOfRun(home, [], process.env)).of(mark) : {};
+  if (merge && !restart) {
+    say(`The task is done already, in ${merge.commit.slice(0, 12)}. --restart would do it again.`);
+    return EXIT.success;
+  }
   const link = NodeLink.asGuest();
   const keys = link?.mailbox.read("keys") ?? FIRST_KEYS;
   return runTask(
-    { ...settings, ...keys, name: node ?? "task", home, identity, isBoundToHome: true, resume },
+    { ...settings, ...keys, name, mark, isMergedBefore: !!merge, home, identity, isBoundToHome: true, resume },
     { link, askMode: ask, restart },
   );
 }

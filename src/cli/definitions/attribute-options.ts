@@ -3,7 +3,7 @@
 import { InvalidArgumentError, type Option } from "commander";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
-import { WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
+import { needsWorktree, WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { choice, option } from "./definition.ts";
@@ -51,3 +51,6 @@ export function requireWorktreeFor(given: TaskSettings, sandbox: TaskSettings["s
   if (name && sandbox !== "worktree")
     throw new TeaError(`${optionNameOf(name)} needs a worktree`, { hint: "Give --sandbox worktree too." });
 }
+
+export const withNeededWorktree = (given: TaskSettings): TaskSettings =>
+  needsWorktree(given) ? { ...given, sandbox: given.sandbox ?? "worktree" } : given;

@@ -52,7 +52,16 @@ export const COMMANDS: readonly Definition[] = [
     usage: "init",
     topic: "plans",
     summary: "Write a starter plan.dot",
-    examples: ["tea init && tea run"],
+    options: [
+      option(
+        "--backlog <path>",
+        "write a plan that has agents do and review the stories in this file, folder or glob",
+        nonEmpty,
+      ),
+      option("--goal <text>", "write such a plan, in which an agent first writes the stories for this goal", nonEmpty),
+      option("--skill", "write the guide for coding agents as a skill, under .claude and .agents"),
+    ],
+    examples: ["tea init && tea run", "tea init --backlog stories && tea run"],
     load: async () => (await import("../commands/init.ts")).init,
   },
   {
@@ -173,6 +182,7 @@ export const COMMANDS: readonly Definition[] = [
     options: [
       option("--older-than <duration>", "remove runs that ended this long ago", duration),
       option("--keep <n>", "remove all but the newest n runs", countFrom(0)),
+      option("--worktrees", "also remove the worktrees of tasks that no live run has, and keep their work on branches"),
       option("-n, --dry-run", "say what would be removed"),
     ],
     examples: ["tea clean --older-than 30d", "tea clean --keep 10"],

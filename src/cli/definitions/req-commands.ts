@@ -115,6 +115,8 @@ const COMMANDS: readonly Definition[] = [
     options: [
       ...AGENT_SETTINGS.map(attributeOption),
       noConfine(),
+      option("--into <branch>", "as for tea run", nonEmpty),
+      option("-n, --dry-run", "show what would run, and run nothing"),
       option("--fresh", "start a new run, and keep nothing of the last one"),
       option("-j, --max-parallel <n>", "how many nodes run at once", countFrom(1)),
       choice("--schedule <mode>", "as for tea run", ["phases", "eager"]),

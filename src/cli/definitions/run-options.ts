@@ -87,6 +87,7 @@ const planOptions = [
     option("--from-dot <plan>", "the DOT plan to run, whatever its name; - reads stdin", nonEmpty),
     option("--only <node>", "run this node and its ancestors, as naming it does; repeatable", repeated),
     fresh(),
+    option("--redo <node>", "do this task again, although it has once and is merged; repeatable", repeated),
     option("--start-from <node>", "start at this node's phase and step").conflicts(["startWave", "startStep"]),
     option("--start-wave <n>", "skip the phases before this one", countFrom(1)),
     option("--start-step <m>", "skip the nodes before this one, in the first phase that runs", countFrom(1)),

@@ -25,6 +25,10 @@ export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
   "fallback",
   "budget",
   "stall",
+  "review",
+  "review_prompt",
+  "review_model",
+  "max_reviews",
 ];
 
 export const noConfine = () => option("--no-confine", "the same as --confine no");
@@ -49,6 +53,18 @@ export const TASK_COMMANDS: readonly Definition[] = [
       "tea task --strategy tdd --agent claude --prompt 'Add login throttling' --test 'npm test'",
     ],
     load: async () => (await import("../commands/task.ts")).task,
+  },
+  {
+    usage: "undo <node>",
+    topic: "tasks",
+    summary: "Revert the merge of a task with once, as a tested commit",
+    options: [
+      option("--with-dependents", "also revert the merged tasks that rest on it"),
+      option("--plan <file>", "the plan that has it (default: that of the latest run, else plan.dot)", nonEmpty),
+      option("--into <branch>", "the branch that has its merge (default: that of the run or the plan)", nonEmpty),
+    ],
+    examples: ["tea undo 'stories[3]'"],
+    load: async () => (await import("../commands/undo.ts")).undo,
   },
   {
     usage: "node-task <file>",

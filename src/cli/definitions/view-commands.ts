@@ -75,10 +75,10 @@ export const VIEW_COMMANDS: readonly Definition[] = [
   {
     usage: "report",
     topic: "seeing",
-    summary: "Write a run's report: one HTML page, JUnit XML or Markdown",
+    summary: "Write a run's report: one HTML page, JUnit XML, Markdown or a pull request",
     options: [
       runId(),
-      choice("--format <format>", "what to write; without it or -o, html", ["html", "junit", "markdown"]),
+      choice("--format <format>", "what to write; without it or -o, html", ["html", "junit", "markdown", "pr"]),
       output(),
     ],
     examples: ["tea report -o report.html", "tea report --format junit > results.xml"],

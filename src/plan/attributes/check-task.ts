@@ -18,9 +18,14 @@ export function checkTask(
     (!isTask(written) && (written.agent ?? written.max_fixes ?? written.sandbox) === undefined)
   )
     return;
-  // A verdict that a node only inherits, and has no use for, is passed over.
+  // What a node only inherits, and has no use for, is passed over.
   const verdict = node.own.has("verdict") && written.verdict === true;
-  const work = { ...written, verdict, ...(runsWorkflow && { command: "workflow" }) };
+  const isUsed = written.sandbox === "worktree";
+  const [review, once] = [
+    isUsed || node.own.has("review") ? written.review : undefined,
+    (isUsed || node.own.has("once")) && written.once === true,
+  ];
+  const work = { ...written, verdict, review, once, ...(runsWorkflow && { command: "workflow" }) };
   const fault = taskFault(work, (setting) => setting);
   const name = `The task ${quoted(node.id)}`;
   const unkept = presetFault(work, (setting) => setting);
@@ -45,7 +50,7 @@ export function checkTask(
     const offset = attributeOf(node, "prompt")?.offset;
     faults.warn({ message: `${name} has a prompt, but no agent to give it to`, offset, hint: "Give agent." });
   } else if (
-    (work.command ?? work.test ?? work.strategy) === undefined &&
+    (work.command ?? work.test ?? work.strategy ?? work.review) === undefined &&
     work.permissions !== "read" &&
     !written.verdict
   ) {

@@ -32,6 +32,9 @@ function reasonOn(work: Work, name: string): Reason | undefined {
     return ["has no worktree", "Give it sandbox=worktree."];
   if ((name === "protect" || name === "test_changes") && !isTask(work))
     return ["is not a task", "Give it a test, or sandbox=worktree."];
+  if (/^(?:review_|max_reviews)/.test(name) && work.review === undefined)
+    return ["has no review", "Give it review too."];
+  if (name === "backlog_tag" && work.backlog === undefined) return ["has no backlog", "Give it backlog too."];
   if (name === "sources_env" && work.sources === undefined) return ["has no sources", "Give it sources too."];
   if (name === "refill" && !isSetUp(work))
     return ["is no set-up", "Write it on a service, or on a node with a teardown."];

@@ -173,6 +173,39 @@ const TABLE = {
     taskOption: "",
     help: "an agent may end without a change; in a plan, a glob of foreach may also match nothing",
   },
+  review: {
+    type: text,
+    text: "shell",
+    keepsSuccess: true,
+    taskOption: "shell",
+    help: "a preset, or a shell command, that judges the work before it is merged",
+  },
+  review_prompt: {
+    type: text,
+    text: "plain",
+    keepsSuccess: true,
+    taskOption: "text",
+    help: "further words for the reviewer",
+  },
+  review_model: {
+    type: text,
+    text: "plain",
+    keepsSuccess: true,
+    taskOption: "name",
+    help: "the model of a preset reviewer",
+  },
+  max_reviews: {
+    type: count,
+    keepsSuccess: true,
+    taskOption: "n",
+    help: "rounds of review before a person is asked (default: 3)",
+  },
+  once: {
+    type: yesOrNo,
+    keepsSuccess: true,
+    taskOption: "",
+    help: "the task is done for as long as the branch has its merge",
+  },
   executor: { type: oneOf(EXECUTORS), keepsSuccess: true, help: "where its command runs" },
   slurm: {
     type: words("a list of options", 'Close every quote, as in slurm="-c 4 --mem=8G".'),
@@ -200,6 +233,8 @@ const TABLE = {
   slots: { type: slotCount, keepsSuccess: true, help: "how many of the run's slots it takes" },
   tty: { type: yesOrNo, keepsSuccess: true, help: "false gives it pipes for its output, and nothing on stdin" },
   foreach: { type: axes, text: "plain", help: "names and their values; it runs once for each combination" },
+  backlog: { type: fileGlobs, text: "plain", isWork: true, help: "files of stories; it runs once for each open one" },
+  backlog_tag: { type: text, text: "plain", help: "the tag of a Task Master file" },
 } as const satisfies Record<string, AttributeRow>;
 
 type Table = typeof TABLE;

@@ -19,6 +19,9 @@ export function isTask({ strategy, test, write_test, fix, prompt, sandbox }: Tas
   return (strategy ?? test ?? write_test ?? fix ?? prompt) !== undefined || sandbox === "worktree";
 }
 
+/** A review is of a candidate, and the record of `once` is a merge. */
+export const needsWorktree = ({ review, once }: TaskSettings) => review !== undefined || once === true;
+
 export const hasAgent = ({ agent, prompt }: TaskSettings) => agent !== undefined && prompt !== undefined;
 
 /** These mean nothing to an agent that is a shell command. */
@@ -42,10 +45,18 @@ export function presetsOf(task: TaskSettings): Preset[] {
   return own ? [...new Set([own, task.fallback ?? own])] : [];
 }
 
+/** The rights of its reviewer, if that is a preset. */
+export function reviewerOf({ review, confine, sandbox }: TaskSettings) {
+  const preset = sandbox === "worktree" ? presetNamed(review) : undefined;
+  return preset ? [{ preset, permissions: "read", confine } as const] : [];
+}
+
 /** A placeholder that stands for the name of a preset makes the agent that preset. */
 export function withPresetFilled<T extends TaskSettings>(task: T, fill: (text: string) => string): T {
-  const agent = mayBePreset(task) ? presetNamed(fill(task.agent ?? "")) : undefined;
-  return agent ? { ...task, agent } : task;
+  const [agent, review] = [task.agent, task.review].map((text) =>
+    mayBePreset({ agent: text ?? "" }) ? presetNamed(fill(text ?? "")) : undefined,
+  );
+  return agent || review ? { ...task, ...(agent && { agent }), ...(review && { review }) } : task;
 }
 
 /** For the settings that the user wrote on the task itself. */
@@ -71,6 +82,14 @@ export function taskFault(task: TaskSettings, named: (setting: keyof TaskSetting
   if (command === undefined && !hasAgent(task)) {
     const setting = prompt === undefined ? (agent === undefined ? "strategy" : "agent") : "prompt";
     return { setting, message: "has no step that implements it", hint: `Give ${named("command")}, ${orAgent}.` };
+  }
+  if (needsWorktree(task) && task.sandbox === "none") {
+    const setting = task.review === undefined ? "once" : "review";
+    return {
+      setting,
+      message: `has ${named(setting)}, which needs a worktree`,
+      hint: `Take ${named("sandbox")} none away.`,
+    };
   }
   if (task.verdict && (command !== undefined || !hasAgent(task)))
     return {

@@ -44,7 +44,8 @@ export function withFixedLists(plan: Plan, graph: DotGraph, options: ReadOptions
   };
   let room = MAX_NODES - plan.nodes.length;
   for (const job of jobsOf(plan)) {
-    if (job.work.foreach === undefined || !isFixed(job.work.foreach, options)) continue;
+    if (job.work.foreach === undefined || job.work.backlog !== undefined || !isFixed(job.work.foreach, options))
+      continue;
     const items = orReported(job.id, () => itemsOf(job, around, room + 1)) ?? [];
     const blank = axesIn(job.work.foreach)?.find(({ parts }) => parts.length === 0);
     if (blank)

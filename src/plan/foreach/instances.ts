@@ -3,11 +3,13 @@
 import { dirname } from "node:path";
 import { TeaError } from "../../text/diagnostic.ts";
 import { shownLabel } from "../../text/formats/label-text.ts";
+import { oneLine } from "../../text/printable.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { withPresetFilled } from "../attributes/task-settings.ts";
 import { counted, quoted } from "../faults.ts";
 import { oncePerPlan } from "../graph.ts";
 import { MAX_EDGES } from "../limits.ts";
+import { withPhases } from "../phases.ts";
 import type { Instance, Job, Plan, PlanNode } from "../plan.ts";
 import { withoutTeardowns } from "../teardowns.ts";
 import { itemNamesIn } from "./axes.ts";
@@ -16,6 +18,7 @@ export interface Item {
   readonly values: Instance["values"];
   /** The content of a `prompt_file` that is the item's own. */
   readonly prompt?: string | undefined;
+  readonly story?: Instance["story"];
 }
 
 const instanceOf = (node: PlanNode) => (node.marker ? undefined : node.instance);
@@ -43,17 +46,22 @@ function pairingKey(node: PlanNode): string | undefined {
   return values && JSON.stringify([...values].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-export function instanceFor(template: Job, { values, prompt }: Item, isListed: boolean): Job {
-  const { foreach: _, ...work } = withPresetFilled(template.work, (text) => withValues(text, values));
+export function instanceFor(template: Job, { values, prompt, story }: Item, isListed: boolean): Job {
+  const {
+    foreach: _,
+    backlog,
+    backlog_tag,
+    ...work
+  } = withPresetFilled(template.work, (text) => withValues(text, values));
   const suffix = `[${values.map(([, value]) => value).join(",")}]`;
   const names = values.map(([name]) => name);
   const named = (text: string) => (usesNames(text, names) ? withValues(text, values) : text + suffix);
   return {
     ...template,
     id: template.id + suffix,
-    label: named(template.label),
-    shown: named(shownLabel(template)),
-    instance: { of: template.id, values, ...(isListed && { listed: true }) },
+    label: story?.title ?? named(template.label),
+    shown: story?.title ?? named(shownLabel(template)),
+    instance: { of: template.id, values, ...(story && { story }), ...(isListed && { listed: true }) },
     work: { ...work, ...(work.cwd && { cwd: withValues(work.cwd, values) }), ...(prompt && { prompt }) },
   };
 }
@@ -105,11 +113,18 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
   const writtenIds = new Map(plan.nodes.map((node) => [node.id, writtenId(node)]));
   const written = (id: string) => writtenIds.get(id) ?? id;
   const groups = new Map([...groupsOf(placed)].map(([id, nodes]) => [id, nodes.map((node) => node.id)]));
+  const ids = new Set(placed.map(({ id }) => id));
   const phaseSizes = new Map<number, number>();
   let edges = 0;
   const nodes = placed.map((node): PlanNode => {
     const standingFor = (id: string) => partnerOf({ nodes: placed }, node, id)?.id ?? groups.get(id) ?? [];
-    const needs = [...new Set(node.needs.map(written))].flatMap(standingFor);
+    const [own, after = []] = [writtenId(node), instanceOf(node)?.story?.after];
+    const needs = [
+      ...[...new Set(node.needs.map(written))]
+        .filter((id) => id !== own && !id.startsWith(`${own}[`))
+        .flatMap(standingFor),
+      ...after.map((id) => `${own}[${oneLine(id)}]`).filter((id) => ids.has(id)),
+    ];
     edges += needs.length;
     if (edges > MAX_EDGES)
       throw new TeaError(`The instances would take the plan past its limit of ${counted(MAX_EDGES)} edges`);
@@ -121,7 +136,9 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
     );
     return { ...node, needs, index, ...(node.on && { on }) };
   });
-  return { ...plan, nodes };
+  // Stories wait for each other, so a backlog takes as many phases as its longest chain.
+  const hasStories = (each: PlanNode) => instanceOf(each)?.story !== undefined;
+  return { ...plan, nodes: nodes.some(hasStories) || plan.nodes.some(hasStories) ? withPhases(nodes) : nodes };
 }
 
 /** For a NODE argument or a stored id: each id of a whole `foreach` node gives way to all that stand for it. */

@@ -9,6 +9,7 @@ import { formatJson, parseMapping } from "../../text/formats/exact-json.ts";
 import { isExclusion } from "../../text/pathspecs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { isWrittenSince, readPromptFile } from "../attributes/prompt-file.ts";
+import { backlogOf } from "../backlog/backlog.ts";
 import { counted, quoted } from "../faults.ts";
 import { scopeOf } from "../inner/scope.ts";
 import { MAX_NODES } from "../limits.ts";
@@ -22,7 +23,9 @@ export interface Surroundings extends Scope {
   readonly directory: string;
   readonly planFolder: string;
   /** For a run on a branch of its own: its folder in the user's checkout, and when it began. */
-  readonly checkout?: { readonly directory: string; readonly since: number } | undefined;
+  readonly checkout?:
+    | { readonly directory: string; readonly since: number; readonly checkedOutAt?: number | undefined }
+    | undefined;
 }
 
 const isWrittenByRun = (path: string, { checkout }: Surroundings) => isWrittenSince(path, checkout?.since ?? 0);
@@ -110,12 +113,19 @@ export function itemOf(values: Item["values"], job: Job, around: Surroundings): 
   return { values, prompt: readPromptFile([first, inFolder, resolve(planFolder, name)].find(existsSync) ?? inFolder) };
 }
 
+function withinRoom<T extends { length: number }>(items: T, room: number): T {
+  if (items.length <= room) return items;
+  throw new TeaError(
+    `${counted(items.length)} instances would take the plan past its limit of ${counted(MAX_NODES)} nodes`,
+  );
+}
+
 /** `room` is how many nodes the plan can still take. It throws a `TeaError` that says why there is no list. */
 export function itemsOf(job: Job, around: Surroundings, room: number): Item[] {
+  if (job.work.backlog !== undefined) return withinRoom(backlogOf(job, around).items, room);
   const lists = (axesIn(job.work.foreach ?? "") ?? []).map((axis) => [axis.name, valuesOf(axis, job, around)] as const);
   const count = lists.reduce((product, [, values]) => product * values.length, 1);
-  if (count > room)
-    throw new TeaError(`${counted(count)} instances would take the plan past its limit of ${counted(MAX_NODES)} nodes`);
+  withinRoom({ length: count }, room);
   if (!count) return [];
   let combinations: Item["values"][] = [[]];
   for (const [name, values] of lists)

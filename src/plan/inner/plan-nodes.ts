@@ -8,6 +8,7 @@ import { HANDED_DOWN } from "./handed-down.ts";
 
 const REASONS: Readonly<Record<string, readonly [why: string, hint: string]>> = {
   cwd: ["its nodes work in that file's folder", "Write cwd on the nodes in that file."],
+  backlog: ["its nodes are known before the run starts", "Write backlog on a node in that file."],
   foreach: ["its nodes are known before the run starts", "Write foreach on the nodes in that file."],
   always: ["its nodes would run even after one of them has failed", "Write on=always on the edges that lead to it."],
   allow_failure: ["its nodes would run even after one of them has failed", "Write it on those nodes that may fail."],

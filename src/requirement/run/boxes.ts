@@ -3,10 +3,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { type Item, readChecklist, withTicks } from "../../plan/backlog/checklist.ts";
 import { digest } from "../../task/task.ts";
 import type { Diagnostic } from "../../text/diagnostic.ts";
 import { shorten, someOf } from "../../text/printable.ts";
-import { type Item, readChecklist, withTicks } from "../store/checklist.ts";
 import { readDocument } from "../store/documents.ts";
 import type { Location } from "../store/store.ts";
 

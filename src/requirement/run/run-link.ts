@@ -1,5 +1,6 @@
 // Makes a requirement follow its run: ticks and progress, WAITING for a question, and BLOCKED for a failure.
 
+import { type Item, itemsFor, parentsOf } from "../../plan/backlog/checklist.ts";
 import { shortId } from "../../run/model/commands.ts";
 import {
   failsTheRun,
@@ -14,7 +15,6 @@ import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import type { Messages } from "../hook-actions.ts";
-import { type Item, itemsFor, parentsOf } from "../store/checklist.ts";
 import { taskProgress, tasksOf } from "../store/history.ts";
 import type { RequirementRecord } from "../store/record.ts";
 import { type Location, saveRequirement, withLock } from "../store/store.ts";

@@ -1,12 +1,14 @@
-// A requirement's unticked tasks as a plan: a chain of verified tasks.
+// A requirement's unticked tasks as a plan: verified tasks, in the order of a backlog's checklist.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
+import type { Item } from "../../plan/backlog/checklist.ts";
+import { parentsOf } from "../../plan/backlog/checklist.ts";
+import { plainId } from "../../plan/backlog/item.ts";
+import { inTurn, namedIn } from "../../plan/backlog/lists.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import type { Item } from "../store/checklist.ts";
-import { parentsOf } from "../store/checklist.ts";
+import { type Diagnostic, TeaError } from "../../text/diagnostic.ts";
 import { noTestCommand, readConfig, testCommandOf } from "../store/config.ts";
 import type { Requirement } from "../store/store.ts";
 
@@ -27,7 +29,7 @@ export function taskPlan(
   requirement: Requirement,
   tasks: readonly Item[],
   settings: TaskSettings,
-): { plan: Plan; input: Record<string, string> } {
+): { plan: Plan; input: Record<string, string>; warnings: Diagnostic[] } {
   const { root, folder, record } = requirement;
   const agent = settings.agent ?? readConfig(root).agent;
   if (agent === undefined) {
@@ -50,16 +52,45 @@ export function taskPlan(
       context,
       ...documents.map((path) => `Read ${path} first.`),
     ].join("\n");
-  const nodes = open.map(({ number: id, text: label }, place) => ({
+  const byId = new Map(tasks.flatMap((item) => (item.id ? [[plainId(item.id), item] as const] : [])));
+  const [before, phases, sizes] = [inTurn(open), new Map<Item, number>(), new Map<number, number>()];
+  const needsOf = (item: Item) => {
+    const named = namedIn(item).map((id) => ({ id, other: byId.get(plainId(id)) }));
+    for (const { id, other } of named)
+      if (!other || !(other.isTicked || phases.has(other)))
+        warnings.push({
+          message: `"${item.text}" depends on ${id}, which is no task before it`,
+          hint: "It does not wait for that.",
+        });
+    return [
+      ...new Set([
+        ...(before.get(item) ?? []),
+        ...named.flatMap(({ other }) => (other && phases.has(other) ? other : [])),
+      ]),
+    ];
+  };
+  const warnings: Diagnostic[] = [];
+  const placed = open.map((item) => {
+    const needs = needsOf(item);
+    const phase = needs.reduce((most, each) => Math.max(most, phases.get(each) ?? 0), 0) + 1;
+    phases.set(item, phase);
+    sizes.set(phase, (sizes.get(phase) ?? 0) + 1);
+    return {
+      id: item.number,
+      label: item.text,
+      phase,
+      index: (sizes.get(phase) ?? 1) - 1,
+      needs: needs.map(({ number }) => number),
+    };
+  });
+  const nodes = placed.map(({ id, label, ...place }) => ({
     id,
     label,
     shown: label,
     marker: false as const,
-    phase: place + 1,
-    index: 0,
-    needs: open.slice(Math.max(0, place - 1), place).map(({ number }) => number),
+    ...place,
     // Its sub-tasks may have left nothing to do.
     work: { ...settings, ...(withParts.has(id) && { allow_empty: true }), agent, test, prompt: `{{ ${id} }}` },
   }));
-  return { plan: { nodes }, input: Object.fromEntries(open.map((item) => [item.number, promptOf(item)])) };
+  return { plan: { nodes }, warnings, input: Object.fromEntries(open.map((item) => [item.number, promptOf(item)])) };
 }

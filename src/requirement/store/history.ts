@@ -1,7 +1,7 @@
 // Writes a transition into a requirement's record.
 
+import { type Item, readChecklist } from "../../plan/backlog/checklist.ts";
 import { isHold, type State } from "../machine.ts";
-import { type Item, readChecklist } from "./checklist.ts";
 import { ARTIFACTS, hasContent, readDocument } from "./documents.ts";
 import { type HistoryEntry, positionOf, type RequirementRecord, secondsBetween, timestamp } from "./record.ts";
 import type { Location } from "./store.ts";

@@ -5,7 +5,7 @@ import { executorFor } from "../../executor/executors.ts";
 import { local } from "../../executor/local.ts";
 import { Ledger, ledgersIn, Spender, whyUncounted, withLedgers } from "../../mailbox/ledger.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
-import { hasAgent, mayBePreset, presetsOf } from "../../plan/attributes/task-settings.ts";
+import { hasAgent, mayBePreset, presetsOf, reviewerOf } from "../../plan/attributes/task-settings.ts";
 import { ancestorsOf, dependentsOf, reachableFrom } from "../../plan/graph.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";
@@ -23,14 +23,14 @@ export const openLedger = (folder: RunFolder, { options, usage }: RunState) =>
 /** Throws for the first node that is to run, and whose agent no sandbox or no budget could hold. */
 export function requireAgents(plan: Plan, options: RunOptions, leftOut: readonly string[], environment: Environment) {
   const ids = new Set(leftOut);
-  const jobs = jobsOf(plan).filter(({ id, work }) => hasAgent(work) && !ids.has(id));
+  const jobs = jobsOf(plan).filter(({ id, work }) => (hasAgent(work) || work.review) && !ids.has(id));
   const outer = jobs.length > 0 ? new Spender(environment).standings().map(({ budget }) => budget) : [];
   const budgets = [parseBudget(options.budget ?? "") ?? [], outer].flat();
   const seen = new Set<string>();
   for (const { id, work } of jobs) {
     const { permissions = "edit", confine, interactive: isScreen } = work;
     const presets = presetsOf(work);
-    for (const preset of mayBePreset(work) ? presets : [undefined]) {
+    for (const preset of mayBePreset(work) || !hasAgent(work) ? presets : [undefined]) {
       const why = budgets.map((budget) => whyUncounted(preset, budget)).find(Boolean);
       const hint = preset
         ? 'Give it in tokens, as in "2M tokens".'
@@ -38,8 +38,8 @@ export function requireAgents(plan: Plan, options: RunOptions, leftOut: readonly
       if (why) throw new TeaError(`The run's budget cannot hold the agent of "${id}": ${why}`, { hint });
     }
     // Another machine finds that out for itself.
-    for (const preset of executorFor(work, options.executor) === local ? presets : []) {
-      const rights = { preset, permissions, confine, isScreen };
+    const all = [...presets.map((preset) => ({ preset, permissions, confine, isScreen })), ...reviewerOf(work)];
+    for (const rights of executorFor(work, options.executor) === local ? all : []) {
       if (!seen.has(JSON.stringify(rights))) requireConfinement(rights, environment, `"${id}" confine=false`);
       seen.add(JSON.stringify(rights));
     }

@@ -1,7 +1,7 @@
 // What `tea task` is told in a node's window, and what a node that comes after a merge must find.
 
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import { isWrittenSince, readPromptFile } from "../../plan/attributes/prompt-file.ts";
 import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings, type Work } from "../../plan/attributes/table.ts";
@@ -16,6 +16,7 @@ import { orFault } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
 import { type NodeState, type RunState, workFolderOf } from "../model/state.ts";
+import { isOnce, onceMarkOf } from "../results/once.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
 
@@ -90,6 +91,7 @@ export function taskOf(
   const { id } = node.job;
   const named = withPresetFilled(node.job.work, (text) => texts.plain(text));
   const work = { ...named, prompt: promptNow(state, named, texts) };
+  const story = node.job.instance?.story;
   const filled = (name: keyof TaskSettings) => {
     const [value, kind] = [work[name], ATTRIBUTES[name].text];
     if (name === "command" && workflow) return workflow.map(shellQuote).join(" ");
@@ -97,6 +99,10 @@ export function taskOf(
   };
   return {
     ...Object.fromEntries(TASK_SETTINGS.map((name) => [name, filled(name)])),
+    ...(story && { prompt: [filled("prompt"), story.text].filter(Boolean).join("\n\n"), title: story.title }),
+    ...(work.sandbox !== "worktree" && { review: undefined }),
+    mark: isOnce(node.job) ? onceMarkOf(state, node.job) : undefined,
+    isMergedBefore: node.attempts.at(-1)?.basis.over !== undefined,
     shell: work.shell,
     name: id,
     home: start.cwd,
@@ -106,9 +112,12 @@ export function taskOf(
     receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
     ownBranch: options.into?.worktree,
-    planFiles: [start.plan_file, options.workflow?.file, ...innerFilesOf(plan)].flatMap((file) =>
-      file ? resolve(start.cwd, file) : [],
-    ),
+    planFiles: [
+      start.plan_file,
+      options.workflow?.file,
+      ...innerFilesOf(plan),
+      story?.isShared && join(work.cwd ?? ".", story.file),
+    ].flatMap((file) => (file ? resolve(start.cwd, file) : [])),
     added: variableSources(node.job, start, (text) => texts.plain(text)),
     limits: Object.fromEntries(limits),
     resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,

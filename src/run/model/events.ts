@@ -29,7 +29,11 @@ const work = z.object(
 const drawn = { id: text, label: text, shown: z.optional(text), needs: z.readonly(z.array(text)) };
 const edgeConditions = z.optional(z.readonly(z.array(z.readonly(z.tuple([text, z.enum(["failure", "always"])])))));
 const origin = z.optional(z.object({ prefix: text, file: text, defaults: z.readonly(pairs) }));
-const instance = z.optional(z.object({ of: text, values: pairs, listed: optionalFlag, dropped: optionalFlag }));
+const texts = z.readonly(z.array(text));
+const story = z.optional(
+  z.object({ title: text, text, after: texts, file: text, isShared: z.boolean(), key: text, warnings: texts }),
+);
+const instance = z.optional(z.object({ of: text, values: pairs, story, listed: optionalFlag, dropped: optionalFlag }));
 const job = z.object({
   ...drawn,
   marker: z.literal(false),
@@ -69,6 +73,8 @@ const runOptions = z.object({
   defaulted: z.optional(z.object({ options: z.array(text), input: z.array(text) })),
   /** Nothing counts as up to date. */
   fresh: optionalFlag,
+  /** The ids of `--redo`. */
+  redo: z.optional(z.array(text)),
   /** For all its agents together. */
   budget: optionalText,
   /** Shell text. */
@@ -111,6 +117,8 @@ export const basis = z.object({
   needs: z.optional(pairs),
   /** An ancestor had failed, so the node went without what that gives. */
   after_failure: optionalFlag,
+  /** For a task with `once`: the merge of an earlier version of it, or the one that is to be done again. */
+  over: optionalText,
 });
 
 /** What the success of a node with sources has left. */
@@ -118,6 +126,8 @@ export const evidence = z.object({
   generated: optionalText,
   /** The commits between which a task moved its branch, or those of the branch that it has kept. */
   merge: z.optional(z.object({ from: text, to: text, branch: optionalText })),
+  /** For a task with `once`, the commit that says so. */
+  commit: optionalText,
   /** Why the success counts only until it is next looked at. */
   doubt: optionalText,
 });
@@ -143,6 +153,17 @@ const reruns = z.array(rerun);
 const steering = { request: text, name: text, nodes: z.array(text), rerun: reruns };
 const controller = z.object({ pid: number, host: text, machine: optionalText });
 const counts = z.object({ total: number, succeeded: number, failed: number, skipped: number, cancelled: number });
+
+const usage = z.object({ input_tokens: number, output_tokens: number, cost_usd: z.optional(number) });
+const taskFacts = z.object({
+  commit: optionalText,
+  files: z.optional(texts),
+  review: z.optional(
+    z.object({ verdict: z.enum(["approve", "reject"]), rounds: number, findings: text, usage: z.optional(usage) }),
+  ),
+  words: z.optional(z.readonly(z.array(z.readonly(z.tuple([text, text]))))),
+  notices: z.optional(texts),
+});
 
 const ending = {
   node: text,
@@ -171,6 +192,7 @@ const ending = {
   remedy: optionalText,
   /** A task succeeded, and its agent changed nothing. */
   unchanged: z.optional(z.boolean()),
+  task: z.optional(taskFacts),
 };
 
 function event<Type extends string, Fields extends z.core.$ZodShape>(type: Type, fields: Fields) {
@@ -218,7 +240,7 @@ export const runEvent = z.discriminatedUnion("type", [
   /** The instances that the `foreach` node `of` has from here on. Those that it had already keep their results. */
   event("expand", {
     of: text,
-    items: z.array(z.object({ values: pairs, prompt: optionalText })),
+    items: z.array(z.object({ values: pairs, prompt: optionalText, story })),
     basis,
     /** It has only taken over the list of another node, and is listed again in its turn. */
     early: optionalFlag,
@@ -274,7 +296,7 @@ export const runEvent = z.discriminatedUnion("type", [
     node: text,
     preset: z.enum(PRESETS),
     session: optionalText,
-    usage: z.object({ input_tokens: number, output_tokens: number, cost_usd: z.optional(number) }),
+    usage,
     activity: optionalText,
     needs_person: optionalText,
     limits: z.optional(z.record(text, text)),

@@ -15,7 +15,12 @@ export function membersOf({ plan, nodes }: RunState, id: string): NodeState[] {
 /** Two such nodes have the same list, unless something else comes between them. */
 export function sharesList(one: Job, other: Job): boolean {
   const isSameFile = one.origin?.prefix === other.origin?.prefix;
-  return isSameFile && one.work.foreach === other.work.foreach && listingFolder(one) === listingFolder(other);
+  return (
+    isSameFile &&
+    (one.work.backlog ?? other.work.backlog) === undefined &&
+    one.work.foreach === other.work.foreach &&
+    listingFolder(one) === listingFolder(other)
+  );
 }
 
 const parsedInputs = new WeakMap<RunOptions, Mapping>();

@@ -59,7 +59,7 @@ export function restoreResult(state: RunState, node: NodeState): void {
 
 function newNode(state: RunState, job: Job): NodeState {
   const of = writtenId(job);
-  const reason = state.leftOut.get(of);
+  const reason = state.leftOut.get(of) ?? (job.instance?.story && state.leftOut.get(job.id));
   return {
     job,
     attempts: [],

@@ -85,8 +85,8 @@ function endTeardown(state: RunState, teardown: NodeState, hasSucceeded: boolean
 }
 
 function endAttempt(state: RunState, node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
-  const { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged } = event;
-  const outcome = { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged };
+  const { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged, task } = event;
+  const outcome = { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged, task };
   const attempt = liveAttempt(node);
   // A node that a stop kept from retrying has no attempt left to end, and a `foreach` without items never had one.
   if (!attempt && ("retryAt" in node.progress || node.job.work.foreach !== undefined)) return outcome;

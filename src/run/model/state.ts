@@ -8,7 +8,7 @@ import type { Seat, SlotNumbers } from "./slot-numbers.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,
-  "status" | "exit_code" | "error" | "cause" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged"
+  "status" | "exit_code" | "error" | "cause" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged" | "task"
 >;
 export type StopReason = EventOf<"node_stopping">["reason"] | "retry" | "skip";
 export type SkipReason = "upstream" | "condition" | "deselected" | "user";

@@ -1,6 +1,7 @@
 // What a result rests on, and how two such bases differ. Pure. docs/results.md has the rules in a user's words.
 
 import { ATTRIBUTES, type AttributeName } from "../../plan/attributes/table.ts";
+import { meaningOf } from "../../plan/backlog/item.ts";
 import type { AddedVariables } from "../../plan/dotenv.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { nodesById } from "../../plan/graph.ts";
@@ -43,13 +44,14 @@ export function basisOf(state: RunState, job: Job): Basis {
   const isList = job.work.foreach !== undefined;
   const workflow = isList ? undefined : state.options.workflow;
   const attributes = Object.entries(job.work).filter(([name, value]) => {
-    if (isList) return name === "foreach" || name === "cwd";
+    if (isList) return ["foreach", "cwd", "backlog", "backlog_tag"].includes(name);
     return value !== undefined && !ATTRIBUTES[name as AttributeName].keepsSuccess;
   });
   const used = bindingsOf(state, job, Object.keys(Object.fromEntries(attributes)));
   const work = new Map<string, unknown>(attributes);
   if (workflow) work.set("workflow", workflow).delete("command");
   if (workflow || attributes.some(([, text]) => USES_LABEL.test(`${text}`))) work.set("label", job.label);
+  if (job.instance?.story) work.set("story", meaningOf(job.instance.story.text));
   // Not the tails, which change with the list of a `foreach`.
   if (job.on && !isList) work.set("on", [...new Set(job.on.map(([, kind]) => kind))].sort());
   if (job.work.merge === "never" && job.work.sandbox === "worktree" && !isList) work.set("merge", "never");

@@ -14,6 +14,7 @@ import { idleGlobs } from "../../system/files/matching-files.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
 import { holdsWork } from "../../task/worktree/git.ts";
+import { type Merges, mergesOfRun } from "../../task/worktree/once.ts";
 import { messageOf } from "../../text/diagnostic.ts";
 import { findWrapper } from "../../tmux/window/attempt-files.ts";
 import type { Basis, Evidence, NewEvent } from "../model/events.ts";
@@ -33,6 +34,7 @@ import {
   isKnownByFiles,
   variablesBasis,
 } from "./basis.ts";
+import { isOnce, onceMarkOf } from "./once.ts";
 import { type NodeRecord, Records } from "./records.ts";
 import type { Look, Success } from "./standing.ts";
 
@@ -60,6 +62,7 @@ export class Checker {
   private readonly old: OldRecords;
   /** Nodes with the same globs share one scan, until `lookAgain`. */
   private scans = new Map<string, Promise<Seen[]>>();
+  private merges = new Map<string, Promise<Merges>>();
 
   constructor(
     private readonly state: RunState,
@@ -73,6 +76,7 @@ export class Checker {
   /** Call it whenever a node may have changed a file. */
   lookAgain(): void {
     this.scans = new Map();
+    this.merges = new Map();
   }
 
   /** All but its sources and its record. It reads no file but those of `dotenv`. */
@@ -106,6 +110,7 @@ export class Checker {
   private async look(node: NodeState, stop?: AbortSignal, earlier?: ReadonlyMap<string, Look>): Promise<Look> {
     const { job, result } = node;
     const glance = this.glance(job);
+    if (isOnce(job)) return this.lookAtBranch(job, glance);
     if (!hasSources(job.work)) return { ...glance, missing: result && this.missingProduct(job) };
     if (glance.fault) return glance;
     if (stop?.aborted) return { ...glance, isCutShort: true };
@@ -123,6 +128,20 @@ export class Checker {
       const lostMerges: string[] = [];
       for (const merge of merges) if (!(await this.isMerged(job, merge))) lostMerges.push(merge.to);
       return { basis, files, successes, lostMerges, listing: () => this.records.listingOf(job.id) };
+    } catch (error) {
+      return { ...glance, fault: messageOf(error) };
+    }
+  }
+
+  private async lookAtBranch(job: Job, glance: Look): Promise<Look> {
+    const { state, surroundings } = this;
+    const folder = resolve(state.options.into?.directory ?? state.start.cwd, job.work.cwd ?? ".");
+    try {
+      const branches = state.options.branches ?? [];
+      const merges = this.merges.get(folder) ?? mergesOfRun(folder, branches, surroundings.environment);
+      this.merges.set(folder, merges);
+      const { merge, earlier } = (await merges).of(onceMarkOf(state, job));
+      return { basis: { ...glance.basis, over: (merge ?? earlier)?.key }, once: { merge } };
     } catch (error) {
       return { ...glance, fault: messageOf(error) };
     }
@@ -288,5 +307,6 @@ export function stampsOfSources({ sources, generated }: Files): string {
   return stampsOf(sources.filter(([path]) => !own.has(path)));
 }
 
-export const needsLook = ({ work }: Job) => hasSources(work) || hasGenerates(work);
-const hasFiles = oncePerPlan((nodes) => jobsOf({ nodes }).some(needsLook));
+const hasOwnFiles = ({ work }: Job) => hasSources(work) || hasGenerates(work);
+const hasFiles = oncePerPlan((nodes) => jobsOf({ nodes }).some(hasOwnFiles));
+export const needsLook = (job: Job) => hasOwnFiles(job) || isOnce(job);

@@ -1,6 +1,7 @@
 // Makes the list of a `foreach` node when its turn has come, and keeps the lists when the plan is read again.
 
 import { dirname } from "node:path";
+import { NoBacklog } from "../../plan/backlog/backlog.ts";
 import {
   asDropped,
   groupsIn,
@@ -14,7 +15,7 @@ import { itemOf, itemsOf, type Surroundings } from "../../plan/foreach/items.ts"
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
-import { orFault, TeaError } from "../../text/diagnostic.ts";
+import { lineAndColumn, orFault, TeaError } from "../../text/diagnostic.ts";
 import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
 import { inputOf, membersOf, runScope, sharesList } from "../model/lists.ts";
@@ -24,7 +25,11 @@ import { basisOf } from "./basis.ts";
 
 function surroundingsOf({ start }: RunState, options: RunOptions): Surroundings {
   const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
-  const checkout = options.into && { directory: start.cwd, since: Date.parse(start.timestamp) };
+  const checkout = options.into && {
+    directory: start.cwd,
+    since: Date.parse(start.timestamp),
+    checkedOutAt: options.into.since,
+  };
   return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder, checkout };
 }
 
@@ -33,6 +38,9 @@ export function listBefore({ lists }: RunState, { job }: NodeState): Job | undef
   const list = lists.get(writtenId(job));
   return list && (!job.instance || !list.made) ? list.template : undefined;
 }
+
+const withPlace = ({ place, message }: TeaError) =>
+  place ? `${place.source.name}:${lineAndColumn(place).line}: ${message}` : message;
 
 const roomFor = (state: RunState, id: string) => MAX_NODES - state.plan.nodes.length + membersOf(state, id).length;
 
@@ -48,7 +56,11 @@ export function makeList(state: RunState, template: Job, record: (event: NewEven
   record({ type: "expand", of: id, items, basis: basisOf(state, template) });
   const ending = { type: "node_complete", node: id, elapsed: 0 } as const;
   if (listed instanceof TeaError) {
-    const failure = { status: "failed", error: `foreach: ${listed.message}`, cause: "products" } as const;
+    const failure = {
+      status: "failed",
+      error: `${work.backlog === undefined ? "foreach" : "backlog"}: ${withPlace(listed)}`,
+      cause: "products",
+    } as const;
     record({ ...ending, ...failure, success: false, exit_code: null, allowed: work.allow_failure });
   } else if (items.length === 0) record({ ...ending, status: "succeeded", success: true, exit_code: 0, error: null });
   else handOn(state, template, items, record);
@@ -78,6 +90,27 @@ function handOn(state: RunState, from: Job, items: readonly Item[], record: (eve
   }
 }
 
+/** A backlog that has been listed is read again. What is no longer open stays if it has been done, or is at work. */
+function storiesNow(state: RunState, template: Job, around: Surroundings): Job[] {
+  const old = membersOf(state, template.id).filter(({ job }) => job.instance);
+  if (old.length === 0) return [];
+  const read = orFault(() =>
+    itemsOf(template, { ...around, ...runScope(state, template) }, roomFor(state, template.id)),
+  );
+  if (read instanceof TeaError && !(read instanceof NoBacklog)) throw read;
+  const open = (read instanceof TeaError ? [] : read).map((item) => instanceFor(template, item, true));
+  const ids = new Set(open.map(({ id }) => id));
+  const past = old.filter(
+    (node) =>
+      !ids.has(node.job.id) &&
+      (read instanceof TeaError || node.progress.status === "succeeded" || hasLooseEnds(state, node)),
+  );
+  const kept = past.map(({ job }) =>
+    instanceFor(template, { values: job.instance?.values ?? [], story: job.instance?.story }, true),
+  );
+  return [...kept, ...open];
+}
+
 /** Gives a plan that was read again the instances that its run has listed. */
 export function withKeptLists(state: RunState, plan: Plan, options: RunOptions): Revision {
   const around = surroundingsOf(state, options);
@@ -88,15 +121,18 @@ export function withKeptLists(state: RunState, plan: Plan, options: RunOptions):
     const template = job?.marker ? undefined : job?.instance?.listed ? state.lists.get(id)?.template : job;
     if (template?.work.foreach === undefined) continue;
     templates.push(template);
-    const instances = membersOf(state, id).flatMap(({ job: old }) => {
-      const { values } = old.instance ?? {};
-      if (!values) return [];
-      const read = orFault(() => itemOf(values, template, around));
-      // The work may have moved its own prompt away.
-      const item = read instanceof TeaError ? { values, prompt: old.work.prompt } : read;
-      const instance = instanceFor(template, item, true);
-      return isDropped(old) ? asDropped(instance) : instance;
-    });
+    const instances =
+      template.work.backlog !== undefined
+        ? storiesNow(state, template, around)
+        : membersOf(state, id).flatMap(({ job: old }) => {
+            const { values } = old.instance ?? {};
+            if (!values) return [];
+            const read = orFault(() => itemOf(values, template, around));
+            // The work may have moved its own prompt away.
+            const item = read instanceof TeaError ? { values, prompt: old.work.prompt } : read;
+            const instance = instanceFor(template, item, true);
+            return isDropped(old) ? asDropped(instance) : instance;
+          });
     if (instances.length > 0) members.set(id, state.nodes.has(id) ? [template, ...instances] : instances);
   }
   const { nodes, pools } = withMembers(plan, members);

@@ -131,6 +131,10 @@ class Reconciliation {
       const target = wanted.kind === "resume" && isFinal(node) ? targetOf(state, node) : undefined;
       return target && owedBy(state, target) ? due(reasonInStatus(node) ?? "failed") : HOLDS;
     }
+    const onBranch = this.looks.get(job.id);
+    // Nothing before it can undo a merge that the branch has.
+    if (onBranch?.once?.merge && progress.status === "succeeded" && standingOf(state, node, onBranch).kind === "holds")
+      return HOLDS;
     if (this.asked.has(job.id)) return { ...due("dependency", runsBefore(after)), asked: true };
     if (wanted.isFresh && hasSources(job.work)) return { ...due("stale", "--fresh was given"), asked: true };
     const sure = after === undefined ? undefined : this.sureChangeBefore(node);

@@ -11,7 +11,7 @@ import {
   stampsOf,
 } from "../../system/files/file-digests.ts";
 import type { Basis, Evidence, Rerun } from "../model/events.ts";
-import { type Attempt, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
+import { type Attempt, liveAttempt, type NodeState, type RunState, rerunOf } from "../model/state.ts";
 import { changeIn, dependenciesOf, differing, isKnownByBasis, isKnownByFiles, type Part } from "./basis.ts";
 
 /** A success in any run, as it is on record. */
@@ -42,6 +42,8 @@ export interface Look {
   readonly successes?: readonly Success[];
   /** The merges that the branch no longer has, by their last commit. */
   readonly lostMerges?: readonly string[];
+  /** For a task with `once`: its merge, if the branch has one. */
+  readonly once?: { readonly merge: { readonly commit: string; readonly key: string } | undefined };
   readonly listing?: () => Listing | undefined;
 }
 
@@ -144,9 +146,29 @@ function standingOnRecord(state: RunState, job: Job, look: Look): Standing | und
   return success ? { kind: "holds", success } : (changes[0] ?? due("new", "no success of it is on record"));
 }
 
+/** The branch alone decides, unless a person has asked for this very node. */
+function standingOnBranch({ options }: RunState, node: NodeState, look: Look): Standing {
+  const { job, result, attempts, askedAt } = node;
+  const [merge, last] = [look.once?.merge, attempts.at(-1)];
+  if (!merge)
+    return result
+      ? (changeOf(result.basis, look) ?? due("stale", "the branch does not have its work"))
+      : due("new", look.basis.over && "its prompt has changed");
+  const isNamed = rerunOf(node)?.reason === "from" && askedAt > Math.max(last?.order ?? 0, result?.order ?? 0);
+  const isToRedo = !last && options.redo?.some((id) => id === job.id || id === job.instance?.of);
+  if (isNamed || isToRedo) return due("from", "it was asked to run again");
+  // That attempt set out to replace this merge.
+  if (last?.basis.over === merge.key) return due("failed", "it has not been done again yet");
+  return result?.ending?.progress.status === "succeeded"
+    ? HOLDS
+    : { kind: "holds", success: { basis: look.basis, evidence: { commit: merge.commit } } };
+}
+
 /** Its result in this run comes first. Failing that, a node with sources may be up to date by a success on record. */
 export function standingOf(state: RunState, node: NodeState, look: Look): Standing {
   const { job, result, attempts, askedAt } = node;
+  // One that is at work may merge at any moment, and must not pass for outdated because of that.
+  if (look.once && job.work.merge !== "never" && !liveAttempt(node)) return standingOnBranch(state, node, look);
   const before = groundsOf(node);
   const triedAt = Math.max(attempts.at(-1)?.order ?? 0, result?.order ?? 0);
   if (askedAt > triedAt) return due("from", "it was asked to run again");

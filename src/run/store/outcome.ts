@@ -120,6 +120,7 @@ export function completion(
     handoff,
     remedy: result.error && !attempt.stopping ? (mailbox.read("remedy") ?? ofService) : ofService,
     unchanged,
+    task: mailbox.read("facts"),
     elapsed,
     ended_at: new Date(endedAt).toISOString(),
   };

@@ -15,12 +15,14 @@ import {
 } from "../model/state.ts";
 import { skippedPhases } from "../model/verdict.ts";
 import { quietSeconds, type RunFolder } from "./run-folder.ts";
+import { taskFactsOf } from "./task-facts.ts";
 
 function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
   const question = questionOf(node);
   const queued = attempts.at(-1)?.job;
+  const { commit, review, notices } = taskFactsOf(node, folder);
   const window = attempts.at(-1)?.window;
   return {
     id: job.id,
@@ -49,6 +51,9 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     tears_down: job.tearsDown,
     handoff: outcome?.handoff,
     unchanged: outcome?.unchanged,
+    commit,
+    review,
+    notices,
     remedy: outcome?.remedy,
     agent: attempts.findLast(({ agent }) => agent)?.agent?.preset,
     session: sessionOfNode(node),

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { REPLY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import { appsKeysIn, withoutAppsKeys } from "../../plan/dotenv.ts";
 import { presetNamed } from "../../text/presets.ts";
-import { oneLine, withoutEscapes } from "../../text/printable.ts";
+import { oneLine, shorten, withoutEscapes } from "../../text/printable.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
 import { say } from "../announce.ts";
 import { followUpPrompt, withMessages } from "../prompts.ts";
@@ -15,6 +15,8 @@ import { answerOutput, PresetAgent, type Said } from "./preset-agent.ts";
 import type { Spending } from "./spending.ts";
 
 const KEPT_CHARACTERS = 40_000;
+const KEPT_LINES = 10;
+const LONGEST_WORDS = 1500;
 
 export class Conversation {
   private readonly preset: PresetAgent | undefined;
@@ -36,9 +38,23 @@ export class Conversation {
     let said = await this.untilAnswered(step, prompt, options, true);
     while (said.code === 0 && (wasClosed ? !inbox.close() : inbox.hasWaiting()))
       said = await this.untilAnswered(step, followUpPrompt(task), { env: options.env }, false);
+    if (said.code === 0) this.keepWords(step, said.answer);
     const mustJudge = step === "implement" || step === "message" || verdictIn(said.answer) === "reject";
     if (said.code === 0 && task.verdict && mustJudge) this.judge(said.answer);
     return said.code;
+  }
+
+  /** The last words of each kind of step. Those of a shell command are the end of what it printed in that step. */
+  private keepWords(step: string, answer: string): void {
+    const { progress } = this.steps;
+    const printed = () =>
+      withoutEscapes(answer)
+        .replace(/^[\s\S]*^=== .* ===$/m, "")
+        .trim()
+        .split("\n");
+    const text = shorten(this.preset ? answer.trim() : printed().slice(-KEPT_LINES).join("\n"), LONGEST_WORDS);
+    const others = (progress.record.words ?? []).filter(([each]) => each !== step);
+    if (text) progress.save({ words: [...others, [step, text]] });
   }
 
   private judge(answer: string): void {

@@ -31,7 +31,7 @@ export interface AgentHost {
   readonly task: Task;
   readonly progress: Progress;
   readonly link: NodeLink | undefined;
-  readonly inbox: Inbox;
+  readonly inbox: Pick<Inbox, "forwardTo" | "turnEnded">;
   /** Returns the choice. */
   ask(question: Question, isMoot: () => boolean): Promise<string>;
   /** A digest of the task's files. Undefined when there can be none. */
@@ -69,6 +69,8 @@ export class PresetAgent {
     private readonly host: AgentHost,
     private readonly own: Preset,
     private readonly spending: Spending,
+    /** Each has a record, and so a conversation, of its own. */
+    private readonly role: "agent" | "reviewer" = "agent",
   ) {
     this.limits = new Limits(host, own);
     this.status = { preset: own, usage: NO_USAGE };
@@ -85,8 +87,9 @@ export class PresetAgent {
     for (let hasLostConversation = false; ; ) {
       await this.spending.requireRoom();
       const preset = await this.limits.freePreset();
-      this.spending.requireCounted(preset);
-      const share = await this.spending.claim();
+      // A reviewer that tells no cost is held by its number of rounds.
+      if (this.role === "agent") this.spending.requireCounted(preset);
+      const share = spender.whyUncounted(preset) ? Infinity : await this.spending.claim();
       if (share === undefined) continue;
       // Claude tells the cost of a turn that was cut off only at the end of the next, so that one gets a single reply.
       let hasUsedShare = preset === "claude" && Number.isFinite(share) && this.record.owesCost === true;
@@ -127,11 +130,11 @@ export class PresetAgent {
   }
 
   private get record(): AgentRecord {
-    return this.host.progress.record.agent ?? NEW_AGENT;
+    return this.host.progress.record[this.role] ?? NEW_AGENT;
   }
 
   private save(change: Partial<AgentRecord>): void {
-    this.host.progress.save({ agent: { ...this.record, ...change } });
+    this.host.progress.save({ [this.role]: { ...this.record, ...change } });
   }
 
   private report(change: Partial<AgentStatus>): void {

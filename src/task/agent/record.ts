@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { PRESETS } from "../../text/presets.ts";
 
-const usageShape = z.object({
+export const usageShape = z.object({
   input_tokens: z.number(),
   output_tokens: z.number(),
   cost_usd: z.optional(z.number()),

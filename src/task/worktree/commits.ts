@@ -11,6 +11,7 @@ import { TaskFailure } from "../task.ts";
 import { baseOf } from "./base.ts";
 import { signatureOf, statsOf } from "./files.ts";
 import { type Git, patiently } from "./git.ts";
+import { withTrailers } from "./once.ts";
 import { Overlay } from "./overlay.ts";
 import { stageSubmodules, updateSubmodules } from "./submodules.ts";
 
@@ -133,11 +134,13 @@ export class Commits {
    * Makes HEAD one commit on top of `onto` that adds the candidate's change, until `leaveTrial` or `adoptTrial`. It works
    * in the worktree, where a conflict harms nobody. One that stays unresolved is undone, and thrown.
    */
-  async tryOn(onto: string, message: string, resolver?: Resolver): Promise<void> {
+  async tryOn(onto: string, message: string, resolver?: Resolver, trailers: readonly string[] = []): Promise<void> {
     const { git, progress } = this;
     const [work, base] = [await this.head(), await this.base()];
-    const hasSeveral = Number(await git.run(["rev-list", "--count", work, `^${base}`])) > 1;
-    if (onto === base && !hasSeveral) return;
+    const count = Number(await git.run(["rev-list", "--count", work, `^${base}`]));
+    // A commit with trailers is a record. It is made even if it is empty, and is never a merge, which a rebase would drop.
+    const isRecord = trailers.length > 0;
+    if (onto === base && count <= 1 && !isRecord) return;
     progress.save({ beforeCatchUp: work });
     try {
       // Else a person has taken something off the target, and the candidate's history would bring it back.
@@ -145,12 +148,12 @@ export class Commits {
       const theirs = hasBase ? onto : await git.run(["commit-tree", "-p", base, "-m", this.target, `${onto}^{tree}`]);
       if (onto !== base) await this.mergeFiles(theirs, onto, resolver);
       const tree = await git.run(["write-tree"]);
-      const parents = ["-p", onto, ...(hasSeveral && hasBase ? ["-p", work] : [])];
+      const parents = ["-p", onto, ...(count > 1 && hasBase && !isRecord ? ["-p", work] : [])];
       // The hooks may have added to the candidate's message.
-      const own = hasSeveral ? message : await git.run(["log", "-1", "--no-show-signature", "--format=%B", work]);
-      const text = parents.length > 2 ? `Merge ${own}` : own;
+      const own = count !== 1 ? message : await git.run(["log", "-1", "--no-show-signature", "--format=%B", work]);
+      const text = withTrailers(parents.length > 2 ? `Merge ${own}` : own, trailers);
       const signed = (await git.ask("config", "--bool", "commit.gpgSign")) === "true" ? ["-S"] : [];
-      const isEmpty = tree === (await this.treeOf(onto));
+      const isEmpty = !isRecord && tree === (await this.treeOf(onto));
       await this.moveHead(
         isEmpty ? onto : await this.stoppable.run(["commit-tree", ...signed, ...parents, tree], text),
       );

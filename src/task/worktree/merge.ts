@@ -9,6 +9,7 @@ import { verify } from "../strategies.ts";
 import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
 import { resolveConflict } from "./conflict.ts";
 import { type Git, patiently } from "./git.ts";
+import { trailersFor } from "./once.ts";
 import { MergeQueue } from "./queue.ts";
 import { isApproved } from "./review.ts";
 import type { Worktree } from "./worktree.ts";
@@ -40,7 +41,8 @@ async function goThrough(queue: MergeQueue, context: TaskContext, worktree: Work
   const { task, steps, progress } = context;
   const { commits, repository } = worktree;
   const head = await commits.head();
-  if (head === progress.record.base) {
+  const trailers = [...(task.mark ? trailersFor(task.mark, steps.directory) : []), ...(task.trailers ?? [])];
+  if (head === progress.record.base && trailers.length === 0) {
     progress.save({ merge: { from: head, to: head, work: workOf(task) } });
     return true;
   }
@@ -57,7 +59,7 @@ async function goThrough(queue: MergeQueue, context: TaskContext, worktree: Work
     };
     await steps.checkStop();
     try {
-      await commits.tryOn(onto, message);
+      await commits.tryOn(onto, message, undefined, trailers);
     } catch (error) {
       if (!isConflict(error) || (await standsToBlame())) throw error;
       continue;
@@ -113,7 +115,7 @@ export async function mergeBack(context: TaskContext, worktree: Worktree): Promi
   const message = task.message?.trim() || usual;
   const queue = new MergeQueue(worktree.gitFolder, worktree.target, steps.signal);
   for (let conflicts = 0; ; ) {
-    steps.enter("merge");
+    steps.enter(task.review === undefined ? "merge" : "commit");
     await worktree.commits.commit(message);
     // A hook, or the test itself, may have changed a file since the test began.
     if (!(await passes(context, worktree, "test what was committed"))) {

@@ -70,7 +70,11 @@ export class Worktree {
     this.listLock = new OwnerLock(join(origin.gitFolder, "tea/worktrees"));
   }
 
-  static async of({ home, branches, receipt, ownBranch }: Task, progress: Progress, tag: string): Promise<Worktree> {
+  static async of(
+    { home, branches, receipt, ownBranch }: Pick<Task, "home" | "branches" | "receipt" | "ownBranch">,
+    progress: Progress,
+    tag: string,
+  ): Promise<Worktree> {
     const here = new Git(process.cwd());
     const noted = progress.record.target ?? receipt?.merge?.target;
     const known = noted ? [[(await here.ask("rev-parse", "--show-toplevel")) ?? "", noted] as const] : branches;
@@ -141,10 +145,11 @@ export class Worktree {
       progress.save({ base: progress.record.trial?.onto ?? progress.record.base, trial: undefined });
       this.commits.overlay.forget();
       forgetGuarded(progress);
+      if (progress.record.isPutAway && !(await this.hasBranch())) progress.save({ isPutAway: undefined });
       await this.listLock.hold(() => this.create(), signal);
       await this.copyIgnoredHooks();
-      progress.startOver();
-      progress.save({ target: this.target });
+      if (!progress.record.isPutAway) progress.startOver();
+      progress.save({ target: this.target, isPutAway: undefined });
     }
     this.ignored.putBack();
     await this.commits.settleTrial();
@@ -215,6 +220,20 @@ export class Worktree {
     } else await this.repository.ask("branch", name, this.branch);
     await this.remove();
     return name;
+  }
+
+  /** Keeps what is in it on its own branch, and removes only the folder. */
+  async putAway(): Promise<void> {
+    await stopTree({ tag: this.progress.tag }, { seconds: CHILD_GRACE_SECONDS });
+    if (this.isUsable()) {
+      this.unlock();
+      this.ignored.putBack();
+      await this.commits.settleTrial();
+      await this.commits.keepAsItIs("Unfinished work");
+      await this.ignored.keep();
+      this.progress.save({ isPutAway: true });
+    }
+    await this.listLock.hold(async () => this.discardFiles());
   }
 
   async hasBranch(): Promise<boolean> {

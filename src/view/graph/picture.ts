@@ -49,7 +49,9 @@ export function planPicture(plan: Plan, title: string): Picture {
     label: nodeName(node),
     lines: [
       ...nodeLines(node),
-      ...(!node.marker && node.work.foreach ? [`for each ${shorten(oneLine(node.work.foreach), 50)}`] : []),
+      ...(!node.marker && node.work.foreach
+        ? [`for each ${shorten(oneLine(node.work.backlog ?? node.work.foreach), 50)}`]
+        : []),
     ],
     isMarker: node.marker,
     phase: node.marker ? undefined : node.phase,

@@ -127,7 +127,7 @@ export async function nodeView(run: ReportedRun, node: NodeState, room: Room): P
     Conversation: sessionOfNode(node),
     Answer: answerCommand(run.state, node),
     Id: job.id !== job.label && job.id,
-    "For each": job.work.foreach,
+    "For each": job.work.backlog ?? job.work.foreach,
     Item: job.instance?.values.map((pair) => pair.join("=")).join("\n"),
     Workflow: run.state.options.workflow?.file,
     Phase: job.phase,

@@ -1,5 +1,7 @@
 // The summary at the end of a run.
 
+import { runsTask } from "../../plan/plan.ts";
+import { usageOf } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
 import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
@@ -7,16 +9,19 @@ import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
 import { runsLeftInside } from "../../run/store/inner-runs.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
+import { taskFactsOf } from "../../run/store/task-facts.ts";
 import { lastLines } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, oneLine, shorten, someOf } from "../../text/printable.ts";
+import { nodeName, oneLine, plural, shorten, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
+import { attentionFor, byEnd } from "../attention.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
 import type { Paint } from "../style.ts";
-import { failureReason, shortPath } from "../wording.ts";
+import { failureReason, shortPath, shortUsage } from "../wording.ts";
 import { unrunHandlerLines } from "./unrun-handlers.ts";
 
 const FAILURES_WITH_OUTPUT = 10;
+const MOST_TASKS = 30;
 const TAIL_LINES = 10;
 const MAX_LINE_LENGTH = 300;
 
@@ -61,6 +66,33 @@ function undoneLines(state: RunState, paint: Paint): string[] {
   );
 }
 
+/** First what needs a look, and then what was merged. */
+function taskLines({ nodes }: RunState, folder: RunFolder, paint: Paint): string[] {
+  const tasks = [...nodes.values()].filter(({ job, attempts }) => attempts.length > 0 && runsTask(job.work));
+  const toLookAt = tasks.flatMap((node) =>
+    attentionFor(node, folder).map((text) =>
+      paint("yellow", `Look at ${nodeName(node.job)}: ${shorten(oneLine(text), MAX_LINE_LENGTH)}`),
+    ),
+  );
+  const merged = [...tasks].sort(byEnd).flatMap((node) => {
+    const { commit, files = [], review, words = [] } = taskFactsOf(node, folder);
+    if (!commit || node.progress.status !== "succeeded") return [];
+    const usage = usageOf(node);
+    const [, answer] = words.findLast(([step]) => step === "implement" || step === "message") ?? [];
+    const facts = [
+      someOf(files.map(oneLine), 3) || "no file",
+      review && plural(review.rounds, "review"),
+      usage && shortUsage(usage),
+    ];
+    const said = answer ? [paint("dim", `    ${shorten(oneLine(answer), 100)}`)] : [];
+    return [[`  ${commit.slice(0, 7)} ${nodeName(node.job)} (${facts.filter(Boolean).join("; ")})`, ...said]];
+  });
+  const more = (count: number) =>
+    count > MOST_TASKS ? [`  … and ${count - MOST_TASKS} more, in: tea report --format pr`] : [];
+  const commits = merged.length > 0 ? ["Commits:", ...merged.slice(0, MOST_TASKS).flat(), ...more(merged.length)] : [];
+  return [...toLookAt.slice(0, MOST_TASKS), ...more(toLookAt.length), ...commits];
+}
+
 export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, withLogs = true): string[] {
   const { succeeded, failed, skipped, cancelled } = state.byStatus;
   const stopped = [...cancelled].filter(({ attempts }) => attempts.length > 0);
@@ -76,6 +108,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
     paint("bold", "=== Summary ==="),
     `Nodes: ${counts.join(", ")}`,
     ...failureLines(state, folder, paint, withLogs),
+    ...taskLines(state, folder, paint),
   ];
   if (stopped.length > 0)
     lines.push(

@@ -7,7 +7,7 @@ const AGENT = `cat > /dev/null
 case "$*" in *dontAsk* | *read-only*) ;; *) echo "$TEA_STEP" >> "$TEA_NODE-$TEA_STEP.txt" ;; esac
 echo "$TEA_NODE" >> "$RIG/ran"
 while [ -e "$RIG/hold-$TEA_NODE" ]; do sleep 0.02; done
-echo Done.`;
+if [ "$TEA_STEP" = review ]; then echo VERDICT: approve; else echo Done.; fi`;
 
 const STAND_INS = {
   claude: AGENT,

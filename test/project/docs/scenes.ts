@@ -7,6 +7,7 @@ import { dot, HELD, NOTED, ROOT, until } from "../../rig.ts";
 import { firstBlock, read } from "./pages.ts";
 import { exchangesIn, patternOf, replay, shell } from "./reader.ts";
 
+const BACKLOGS = "docs/backlogs.md";
 const PLANS = "docs/dot-workflow-orchestration.md";
 
 /** Types the block beside these files. */
@@ -67,8 +68,48 @@ const onlyValidated = (reason) => async (reader, text) => {
   assert.match(await reader.type("tea validate"), /is valid/, reason);
 };
 
+function withStories(reader) {
+  reader.write("package.json", '{ "scripts": { "test": "node --test" } }');
+  reader.write("stories/2.md", "# Add up a cart\n");
+  reader.write("stories/4.md", firstBlock(BACKLOGS, "markdown"));
+  reader.commit();
+  return reader;
+}
+
+async function firstNight(reader, text) {
+  assert.match(await withStories(reader).type(text), /2 of 2 tasks done.*Give a discount/s);
+}
+
 export const SCENES = {
+  [BACKLOGS]: {
+    "tea init": firstNight,
+    "npm run e2e": (reader, text) => beside({ "plan.dot": text })(withStories(reader), "tea run"),
+    depends_on: async (reader) => {
+      withStories(reader).write("plan.dot", firstBlock(BACKLOGS, "dot"));
+      const { phases } = JSON.parse(await reader.type("tea run -n --json"));
+      assert.deepEqual(phases, [["stories[2]"], ["stories[4]"], ["check"]]);
+    },
+    "tea undo": async (reader, text) => {
+      await beside({ "plan.dot": firstBlock(BACKLOGS, "dot") })(withStories(reader), text);
+      assert.doesNotMatch(reader.git("ls-tree", "tea/backlog"), /stories\[4\]/);
+    },
+    "gh pr create": async (reader, text) => {
+      reader.git("init", "-q", "--bare", "../origin.git");
+      withStories(reader).git("remote", "add", "origin", reader.path("../origin.git"));
+      reader.script("../bin/gh", '[ "$2" = create ] || [ -e "$RIG/pr" ] && printf "%s\\n" "$@" > "$RIG/pr"');
+      await beside({ "plan.dot": text })(reader, "tea run");
+      assert.match(reader.read("../pr"), /^pr\ncreate\n--head\ntea\/backlog\n.*2 of 2 tasks done/s);
+      reader.write("stories/5.md", "# Add the tax\n");
+      await reader.type("tea run");
+      assert.match(reader.read("../pr"), /^pr\nedit\n.*3 of 3 tasks done/s);
+      assert.equal(
+        reader.git("-C", "../origin.git", "rev-parse", "tea/backlog"),
+        reader.git("rev-parse", "tea/backlog"),
+      );
+    },
+  },
   "README.md": {
+    "tea init --backlog": firstNight,
     "tea run api": async (reader, text) => {
       for (const name of ["plan.dot", "other.dot"]) reader.write(name, firstBlock("README.md", "dot"));
       await reader.follow(text, {

@@ -27,13 +27,20 @@ import { inputOf } from "../../arguments/input-object.ts";
 import type { ControlFlags } from "../../arguments/run-flags.ts";
 import { runSettingsOf } from "../../arguments/run-flags.ts";
 import { printWarnings } from "../../arguments/warnings.ts";
-import { optionNameOf, requireWorktreeFor, settingsIn } from "../../definitions/attribute-options.ts";
+import {
+  optionNameOf,
+  requireWorktreeFor,
+  settingsIn,
+  withNeededWorktree,
+} from "../../definitions/attribute-options.ts";
 import { AGENT_SETTINGS } from "../../definitions/task-commands.ts";
 import { showRun } from "../../show-run.ts";
 import { stderrMessages as messages } from "./messages.ts";
 
 interface Flags extends InputFlags, Choice, ControlFlags {
   fresh?: boolean;
+  into?: string;
+  dryRun?: boolean;
   maxParallel?: number;
   schedule?: RunOptions["schedule"];
   timeout?: number;
@@ -44,7 +51,7 @@ interface Flags extends InputFlags, Choice, ControlFlags {
 type PlanToRun = Pick<StartRequest, "plan" | "input" | "planFile">;
 
 async function planInFile(planFile: string, directory: string, input: Mapping, flags: Flags): Promise<PlanToRun> {
-  const { plan, warnings } = await loadPlan(planFile, { input, directory, missingWork: "error" });
+  const { plan, warnings } = await loadPlan(planFile, { input, directory, into: flags.into, missingWork: "error" });
   const unused = Object.entries(settingsIn(flags)).map(([name, value]) => ({
     message: `${optionNameOf(name)} has no effect, since the requirement has a plan.dot`,
     hint: `Write node [${name}=${JSON.stringify(value)}] at the top of ${planFile}.`,
@@ -62,17 +69,23 @@ function planOfTasks(requirement: Requirement, earlier: ObservedRun | undefined,
   // What was given for the tasks last time holds until it is given anew.
   const [first] = earlier?.state.nodes.values() ?? [];
   const kept = Object.fromEntries(AGENT_SETTINGS.map((name) => [name, first?.job.work[name]]));
-  const settings = { ...kept, ...settingsIn(flags) };
+  const given = withNeededWorktree({ ...kept, ...settingsIn(flags) });
+  const settings = flags.into === undefined ? given : { ...given, sandbox: given.sandbox ?? "worktree" };
   requireWorktreeFor(settingsIn(flags), settings.sandbox);
   if (tasks.every(({ isTicked }) => isTicked)) return undefined;
-  return { planFile: undefined, ...taskPlan(requirement, tasks, settings) };
+  const { warnings, ...planned } = taskPlan(requirement, tasks, settings);
+  printWarnings(warnings, flags);
+  return { planFile: undefined, ...planned };
 }
 
 function openRun(toRun: PlanToRun, earlier: ObservedRun | undefined, name: string, flags: Flags, context: Context) {
   const options = { max_parallel: flags.maxParallel, schedule: flags.schedule, timeout: flags.timeout };
   const settings = { ...runSettingsOf(flags), options };
   if (!earlier)
-    return startRun({ ...toRun, ...settings, name, session: flags.session, socketName: flags.socket }, context);
+    return startRun(
+      { ...toRun, ...settings, name, into: flags.into, session: flags.session, socketName: flags.socket },
+      context,
+    );
   // A task that succeeded and is unticked was unticked by a person, who wants it done again.
   const hasSucceeded = (id: string) => earlier.state.nodes.get(id)?.progress.status === "succeeded";
   const from = toRun.planFile ? [] : toRun.plan.nodes.map(({ id }) => id).filter(hasSucceeded);
@@ -89,11 +102,18 @@ export async function run(flags: Flags): Promise<number> {
   requireImplementing(requirement);
   const planFile = [join(location.folder, "plan.dot")].find(existsSync);
   const of = planFile ? "plan.dot" : "tasks.md";
-  const earlier = await earlierRun(requirement, of, flags.fresh, messages, context);
+  const earlier = flags.dryRun ? undefined : await earlierRun(requirement, of, flags.fresh, messages, context);
   const input = { ...(earlier && givenInput(earlier.state.options)), ...added };
   const toRun = planFile
     ? await planInFile(planFile, location.root, input, flags)
     : planOfTasks(requirement, earlier, flags);
+  if (flags.dryRun) {
+    const options = { max_parallel: flags.maxParallel, schedule: flags.schedule };
+    if (toRun)
+      await (await import("../run-plan.ts")).printDryRun({ ...toRun, options, into: flags.into }, context, false);
+    else messages.tell("Every task is ticked.");
+    return EXIT.success;
+  }
   await transition(location, "back", { reason: "run again" }, messages, isHeldByRun);
   // A line printed under the live view would tear it.
   const held: (() => void)[] = [];

@@ -1,7 +1,7 @@
 // What must hold of the branches once a plan of merges has ended. It is read from git and from the jobs' own trails.
 import assert from "node:assert/strict";
 import { CHECKS } from "./checks.ts";
-import { NOTES, PASSED, SEEN } from "./merges-plan.ts";
+import { APPROVED, NOTES, PASSED, SEEN } from "./merges-plan.ts";
 
 const SHARED = [
   "every job has its result",
@@ -55,6 +55,18 @@ export function mergesChecks(person) {
       for (const { id, tree, files } of await teasCommits()) {
         const [task] = tasksOf(jobs).find(([, { file }]) => file === files[0]);
         assert.ok(passed.includes(`${task} ${tree}`), `${id} of ${task}`);
+      }
+    },
+
+    async "a task with a review is merged as its reviewer approved it, and no try has the same tree reviewed twice"() {
+      const approvals = linesOf(rig, APPROVED);
+      assert.deepEqual(approvals, [...new Set(approvals)]);
+      for (const [id, { file }] of tasksOf(jobs).filter(([, { isReviewed }]) => isReviewed)) {
+        const [merged] = await user.git("show", `${branch}:${file}`);
+        assert.ok(
+          approvals.some((line) => line.split(" ").slice(2).join(" ") === merged),
+          id,
+        );
       }
     },
 

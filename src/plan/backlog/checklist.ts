@@ -19,6 +19,8 @@ export interface Item {
   /** The indented lines under it. */
   readonly details: string[];
   readonly isTicked: boolean;
+  /** The line of the heading above it. */
+  readonly section: number;
 }
 
 const LEAD = String.raw`[\s>]*(?:(?:[-*+•]|\d[\d.]{0,12}[.)]|#{1,6})\s*){0,3}`;
@@ -54,6 +56,7 @@ export function readChecklist(source: Source): Item[] {
   const items: Item[] = [];
   let open: { line: number; fence?: string } | undefined;
   let details: string[] | undefined;
+  let section = -1;
   /** The last task of the list that is being read. */
   let last: Item | undefined;
   for (const [line, written] of lines.entries()) {
@@ -67,9 +70,10 @@ export function readChecklist(source: Source): Item[] {
       const holds = (above: Item) =>
         indentOf(written) > indentOf(lines[above.line]) + 1 || (above.id && id?.startsWith(`${above.id}.`));
       const parent = last && [last, ...parentsOf(last)].find(holds);
-      last = { line, id, number, text, star, parent, details, isTicked: /[xX✓✔✅]/u.test(mark) };
+      last = { line, id, number, text, star, parent, details, section, isTicked: /[xX✓✔✅]/u.test(mark) };
       items.push(last);
     } else if (/^\S/.test(written)) {
+      if (!open && /^#+ /.test(written)) section = line;
       details = undefined;
       last = undefined;
     } else if (written.trim()) details?.push(written.trim());

@@ -1,27 +1,33 @@
-// The demo of fixtures/agents, with each real CLI against the scripted model.
+// Three agents on one repository, with a fix and a conflict: each real CLI against the scripted model.
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { replyTo } from "../../fixtures/agents/script.mjs";
-import { PRESETS } from "../../src/text/presets.ts";
-import { fixture, until } from "../rig.ts";
-import { assertMerged } from "./demo.ts";
-import { AgentRig, NO_REAL_AGENTS } from "./real-agents.ts";
+import { PRESETS } from "../../../src/text/presets.ts";
+import { until } from "../../rig.ts";
+import { AgentRig, NO_REAL_AGENTS } from "../real-agents.ts";
+import { replyTo } from "./script.mjs";
+
+const here = (name) => join(import.meta.dirname, name);
+
+async function assertMerged(rig, cwd) {
+  const shell = async (script) => (await rig.spawn("sh", ["-c", script], { cwd }).done).stdout;
+  assert.equal(await shell("git ls-files | xargs"), "FEATURES check.sh farewell.sh greeting.sh plan.dot sum.sh\n");
+  assert.equal(await shell("sort FEATURES | xargs; sh sum.sh 2 3"), "checks farewell greeting\n5\n");
+  assert.equal(await shell("git status --porcelain; git branch --list 'tea/*'"), "");
+}
 
 for (const preset of PRESETS) {
   for (const isKilled of [false, true]) {
-    test(`the demo with the real ${preset}${isKilled ? ", and the controller killed half way" : ""}`, {
+    test(`three tasks with the real ${preset}${isKilled ? ", and the controller killed half way" : ""}`, {
       skip: NO_REAL_AGENTS,
     }, async (t) => {
       const rig = await AgentRig.open(t, ({ prompt, results }) => {
         const { words, commands } = replyTo(prompt);
         return results.length < commands.length ? { run: commands[results.length] } : { say: words };
       });
-      cpSync(fixture("agents/project"), rig.cwd, { recursive: true });
-      rig.write(
-        "plan.dot",
-        readFileSync(fixture("agents/plan.dot"), "utf8").replace("agent=claude", `agent=${preset}`),
-      );
+      cpSync(here("project"), rig.cwd, { recursive: true });
+      rig.write("plan.dot", readFileSync(here("plan.dot"), "utf8").replace("agent=claude", `agent=${preset}`));
       const commit = "git -c user.name=test -c user.email=test@example.com commit -qm Start";
       await rig.spawn("sh", ["-c", `git init -q && git symbolic-ref HEAD refs/heads/main && git add . && ${commit}`])
         .done;
