@@ -53,7 +53,7 @@ try {
   await rig.tea(["answer", "migrate", "approve"]);
   await running.done;
   await photograph(page, screen, "watch.png");
-  const demo = rig.terminal({ columns: 128, rows: 60 });
+  const demo = rig.terminal({ columns: 130, rows: 60 });
   demo.type(`clear; DEMO_PAUSE=0.2 sh ${fixture("agents/demo.sh")}`);
   await demo.shows(/The project is in/);
   const lines = demo.tmux("capture-pane", "-p", "-e");

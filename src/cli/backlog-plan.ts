@@ -68,11 +68,15 @@ export function backlogPlan(path: string | undefined, hasGoal: boolean): { text:
   const installed = PRESETS.filter((preset) => findProgram(preset));
   const [author = "claude", reviewer = author] = installed;
   const { setup, test } = commandsHere();
-  const titles = `echo "titles=$(sed -n 's/^title: *//p' ${backlog}/*.md | paste -sd ';' -)" >> "$TEA_OUTPUT"`;
+  // The run takes the stories of the checkout too.
+  const files = `cat ${backlog}/*.md "$TEA_CHECKOUT/$(git rev-parse --show-prefix)"${backlog}/*.md 2>/dev/null`;
+  const titles = `echo "titles=$(${files} | sed -n 's/^title: *//p' | awk '!seen[$0]++' | paste -sd ';' -)" >> "$TEA_OUTPUT"`;
+  const isNew = "git log -1 --grep=^Tea-Task: | grep -q 'Tea-Task: write$'";
   const fromGoal = [
-    `  write   [label="Write the stories", agent=${author}, prompt_file="${GOAL_FILE}", once=true]`,
+    `  write   [label="Write the stories", agent=${author}, prompt_file="${GOAL_FILE}", once=true, write_test=true, test=${inQuotes(`ls ${backlog}/*.md`)}]`,
     `  list    [label="List them", command=${inQuotes(titles)}]`,
-    `  agree   [label="Agree to them", approve="Build these stories? {{ list.titles }}"]`,
+    "  // It asks until a story has been built from them.",
+    `  agree   [label="Agree to them", approve="Build these stories? {{ list.titles }}", when="${isNew}"]`,
   ];
   const lines = [
     "// tea run                  does each open story, and merges it into the branch below",
@@ -85,7 +89,7 @@ export function backlogPlan(path: string | undefined, hasGoal: boolean): { text:
     "}",
   ];
   const notes = [
-    `${count === undefined ? "Each story" : `Each of ${plural(count, "open item")}`} is written by ${author}, ${test ? `tested with "${test}", ` : ""}and reviewed by ${reviewer}.`,
+    `${count === undefined ? "" : `The backlog has ${plural(count, "open item")}. `}Each story is written by ${author}, ${test ? `tested with "${test}", ` : ""}and reviewed by ${reviewer}.`,
     ...(test ? [] : ['No test command was found. Add test="..." to the node "stories".']),
     ...(installed.length > 0 ? [] : [`None of ${PRESETS.join(", ")} is installed. Install one before the run.`]),
   ];

@@ -21,7 +21,11 @@ export async function askForApproval(
   trouble?: string,
 ) {
   const files = someOf(changed.map(oneLine), 10);
-  const question = [trouble, changed.length > 0 && `The work rests on changes to ${files}.`, text]
+  const question = [
+    trouble?.replace(/(?<![.!?…])$/, "."),
+    changed.length > 0 && `The work rests on changes to ${files}.`,
+    text,
+  ]
     .filter(Boolean)
     .join(" ");
   const { choice, wasAsked, note } = await steps.put({ text: question, choices: APPROVAL, isGate: false }, {});

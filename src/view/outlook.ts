@@ -32,6 +32,8 @@ export async function outlooksOf(state: RunState, around: Surroundings): Promise
     else if (standing?.kind === "undecided")
       outlooks.set(id, { run_reason: `${standing.after} may change something before it` });
     else if (standing?.kind !== "due") continue;
+    else if (job.work.backlog !== undefined)
+      outlooks.set(id, { run_reason: "it lists its backlog, which has no open item in the checkout now" });
     else if (job.work.once) outlooks.set(id, { run_reason: standing.detail ?? "the branch has no merge of it" });
     else if (!hasSources(job.work)) outlooks.set(id, { run_reason: "it has no sources" });
     else if (!looks.has(id)) outlooks.set(id, { run_reason: "its instances cannot be checked before they are listed" });

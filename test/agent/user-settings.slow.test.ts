@@ -145,7 +145,9 @@ describe("with a user's own settings", { skip: NO_REAL_AGENTS }, () => {
     const { nodes } = await rig.runPlan(
       dot({ a: { agent: "claude", prompt: "Go", budget: "$0.0225", stall: "4s", retries: 3 } }),
     );
-    assert.deepEqual([nodes.a.error, rig.model.requests.length <= 6], ["Over budget: its $0.02 is used up", true]);
+    assert.equal(nodes.a.error, "Over budget: its $0.02 is used up");
+    // Nine replies use it up, and four tries that each forgot the one before would make sixteen.
+    assert.ok(rig.model.requests.length <= 10, `${rig.model.requests.length} replies, for ${json(nodes.a)}`);
   });
 
   test("claude: a hook that stops it, or blocks its prompt, fails the task", async (t) => {

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { thisTea } from "../../system/processes/this-tea.ts";
 import { errorCode, reasonOf } from "../../system/system-error.ts";
+import { digest } from "../../task/task.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { printLines } from "../../view/style.ts";
 import { DEFAULT_PLAN } from "../arguments/default-plan.ts";
@@ -48,6 +49,9 @@ function create(file: string, text: string, hint: string): void {
   }
 }
 
+const signed = (text: string) => `${text}\n<!-- Written by tea init --skill: ${digest(text)} -->\n`;
+const isUnedited = (text: string) => text === signed(text.replace(/\n<!--.*-->\n$/, ""));
+
 /** One that tea wrote earlier is brought up to date. */
 function writeSkill(): string[] {
   const guide = readFileSync(join(dirname(thisTea()[1] ?? ""), "../docs/llm-guide.md"), "utf8");
@@ -55,8 +59,8 @@ function writeSkill(): string[] {
   const text = `${SKILL_HEAD}\n${guide.replace(/\[([^\]]+)\]\([\w.#-]+\)/g, "$1")}`;
   return [".claude", ".agents"].map((folder) => {
     const file = join(folder, "skills/tea/SKILL.md");
-    if (existsSync(file) && readFileSync(file, "utf8").startsWith(SKILL_HEAD)) rmSync(file);
-    create(file, text, "It is not the one that tea wrote. Move it away first.");
+    if (existsSync(file) && isUnedited(readFileSync(file, "utf8"))) rmSync(file);
+    create(file, signed(text), "It is not as tea wrote it. Move it away first.");
     return `Wrote ${file}.`;
   });
 }

@@ -80,12 +80,9 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
-/** A dry run makes no branch, and one that is yet to be made has what `HEAD` has. */
-async function branchIfThere(directory: string, branch: string): Promise<[string, string][]> {
+async function branchesOf(directory: string, branch: string): Promise<[string, string][]> {
   const { Git } = await import("../../task/worktree/git.ts");
-  const [top] =
-    (await new Git(directory).ask("rev-parse", "--show-toplevel", "--verify", `refs/heads/${branch}`))?.split("\n") ??
-    [];
+  const top = await new Git(directory).ask("rev-parse", "--show-toplevel");
   return top ? [[top, branch]] : [];
 }
 
@@ -111,7 +108,11 @@ export async function printDryRun(request: StartRequest, context: Context, json:
     request.into ??
     fillPlaceholders(plan.defaults?.into?.trim() ?? "", { input: parseMapping(chosen.input) }, { id: "", label: "" })
       .script;
-  const options = { ...chosen, branches: into ? await branchIfThere(context.directory, into) : undefined };
+  const options = {
+    ...chosen,
+    branches:
+      into && jobsOf(plan).some(({ work }) => work.once) ? await branchesOf(context.directory, into) : undefined,
+  };
   const input = parseMapping(options.input);
   const history = existsSync(stateFolder)
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })

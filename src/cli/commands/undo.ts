@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { FIRST_KEYS } from "../../mailbox/messages.ts";
 import { addedVariables } from "../../plan/dotenv.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
-import { loadPlan } from "../../plan/load-plan.ts";
+import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { bindPlaceholders, fillPlaceholders, type Input } from "../../plan/placeholders/placeholders.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import { inputOf } from "../../run/model/lists.ts";
@@ -12,7 +12,8 @@ import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun } from "../../run/store/find-run.ts";
 import { runTask } from "../../task/run-task.ts";
 import { branchAt, Git } from "../../task/worktree/git.ts";
-import { type Merge, Merges, undoTrailer } from "../../task/worktree/once.ts";
+import { type Merge, Merges, startOf, undoTrailer } from "../../task/worktree/once.ts";
+import { createBranch } from "../../task/worktree/run-branch.ts";
 import { EXIT, orFault, TeaError } from "../../text/diagnostic.ts";
 import { printable, someOf } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
@@ -75,9 +76,12 @@ export async function undo(name: string, flags: Flags): Promise<number> {
   const own =
     into ??
     (plan.defaults?.into && fillPlaceholders(plan.defaults.into.trim(), { input }, { id: "", label: "" }).script);
+  const git = new Git(directory);
+  if (own && !(await git.ask("rev-parse", "--verify", "--quiet", `refs/heads/${own}`)))
+    await createBranch(git, own, await startOf(git, own));
   const [repository, present] = await branchAt(
     directory,
-    own ? [[await new Git(directory).run(["rev-parse", "--show-toplevel"]), own]] : [],
+    own ? [[await git.run(["rev-parse", "--show-toplevel"]), own]] : [],
   );
   const merges = mergesToUndo(await Merges.on(new Git(repository), `refs/heads/${present}`), name, present, flags);
   const { id = name, subject } = merges.at(-1) ?? {};
@@ -126,7 +130,13 @@ export async function undo(name: string, flags: Flags): Promise<number> {
     },
     { link: undefined, askMode: "never", restart: false },
   );
-  if (code === EXIT.success)
-    printLines(process.stdout, [printable(`Undid ${idsOf(merges)} on ${present}. The next run does that work again.`)]);
+  if (code !== EXIT.success) return code;
+  const open = new Set(withBacklogsNow(plan, { input, directory }).nodes.map((node) => node.id));
+  const closed = job.work.backlog === undefined ? [] : merges.filter((merge) => !open.has(merge.id));
+  const next =
+    closed.length > 0
+      ? `The backlog in your checkout does not have ${idsOf(closed)} as open. Until it does, runs go on without that work.`
+      : "The next run does that work again.";
+  printLines(process.stdout, [printable(`Undid ${idsOf(merges)} on ${present}. ${next}`)]);
   return code;
 }

@@ -1,6 +1,6 @@
 // tea validate
 
-import { checkPlan } from "../../plan/load-plan.ts";
+import { checkPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { STDIN } from "../../system/files/text-file.ts";
 import { EXIT, type Findings, TeaError } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
@@ -50,7 +50,7 @@ export async function validate(named: string | undefined, flags: ValidateFlags):
     await (await import("../../workflow/load/load-workflow.ts")).checkedDigest({ file: workflow, exec }, process.env);
   }
   return Math.max(
-    printFindings(file, findings, plan && planSize(plan)),
+    printFindings(file, findings, plan && planSize(withBacklogsNow(plan, options))),
     workflow && !exec ? await validateWorkflow(workflow) : EXIT.success,
   );
 }

@@ -92,7 +92,10 @@ function filesOf(words: readonly string[], folder: string, { directory, checkout
   return new Map([...files].sort(([one], [other]) => order.compare(one, other)));
 }
 
-const sourceOf = (name: string, path: string): Source => ({ ...readSourceFile(path, MAX_PLAN_BYTES), name });
+const sourceOf = (name: string, path: string): Source => ({
+  name,
+  text: readSourceFile(path, MAX_PLAN_BYTES).text.replaceAll("\u00a0", " "),
+});
 
 function itemsIn(name: string, path: string, isNamedAlone: boolean, tag: string | undefined): BacklogItem[] {
   const source = sourceOf(name, path);

@@ -84,6 +84,14 @@ function finderOf(items: readonly BacklogItem[]): (id: string) => BacklogItem | 
     byId.get(id.toLowerCase()) ?? byPlain.get(plainId(id)) ?? byAlias.get(plainId(id)) ?? byNumber.get(numberOf(id));
 }
 
+/** Where a story names another, if that can be told. */
+function placeOf({ place, needs, isShared }: BacklogItem, { id, aliases = [] }: BacklogItem): Place {
+  const names = [id, ...aliases].map(plainId);
+  const written = isShared ? undefined : needs.find((need) => names.includes(plainId(need.id)))?.id;
+  const word = [...place.source.text.matchAll(/\w+(?:[.-]\w+)*/g)].find(([each]) => each === written);
+  return word ? { ...place, offset: word.index } : place;
+}
+
 function link(item: BacklogItem, find: (id: string) => BacklogItem | undefined): LinkedItem {
   const after = new Set<string>();
   const warnings = new Map<string, Diagnostic>();
@@ -122,7 +130,7 @@ export function linked(items: readonly BacklogItem[]): LinkedItem[] {
       } else if (onPath.has(next) && !ordered.has(next)) {
         const circle = [...path.slice(path.findIndex(({ item }) => item === next)).map(({ item }) => item.id), next.id];
         throw new TeaError(`The backlog has a circle: ${circle.join(" needs ")}`, {
-          place: visit.item.place,
+          place: placeOf(visit.item, next),
           hint: "Take one of these dependencies away.",
         });
       } else if (!ordered.has(next)) path.push({ item: next, seen: 0 });
@@ -138,7 +146,7 @@ export const meaningOf = (text: string) =>
     .replace(/^\s*---[ \t]*\n([\s\S]*?)^---[ \t]*$/m, (whole, fields: string, at: number) =>
       at > 0 ? whole : (/^title:.*/im.exec(fields)?.[0] ?? ""),
     )
-    .replace(/^#+ *\W*status\W*\n\s*.*|^[#*_> -]*status[*_ ]*:.*/gim, "")
+    .replace(/^#+ *\W*status\W*\n\s*.*|^[#*_>| -]*status[*_ ]*[:|].*/gim, "")
     .replace(/\[[ xX]\]/g, "[]")
     .replace(/\s+/g, " ")
     .trim();

@@ -6,6 +6,7 @@ import { type BacklogItem, type Need, plainId, sure } from "./item.ts";
 
 const PHASE = /^## +\W*(?:final +)?phase\b *(\d+(?:\.\d+)*[a-z]?\b)?(.*)/i;
 const STORY = /\b(?:US|User Story ?)(\d+)/gi;
+const PHASES = /\bphases? +(\d+(?:(?:[\s,&+–-]|and\b|to\b|through\b)+\d+\b)*)/gi;
 const ID = String.raw`(?:tasks? +)?#?[\w.-]*\d\w*`;
 const DEPENDS = new RegExp(
   String.raw`\bdepend(?:s|ent|encies)?(?: on)?[:*_ ]+(${ID}(?:(?:[,&+\s]|and\b)+${ID})*)`,
@@ -87,20 +88,31 @@ function readBoxes(source: Source, boxes: readonly Box[]): BacklogItem[] {
   });
 }
 
-/** Each pair is the number of a story, and of one that it needs. `own` is the story whose phase these lines are in. */
-function storyPairs(lines: readonly string[], own?: string): [string, string, Need["kind"]][] {
+/** The user stories and phases that the words name, as `US1` and `phase-3`. */
+function namesIn(text: string): string[] {
+  const phases = [...text.matchAll(PHASES)].flatMap(([, list = ""]) =>
+    [...list.matchAll(/(\d+)(?: *(?:-|–|to|through) *(\d+))?/g)].flatMap(([, from, to = from]) =>
+      Array.from({ length: Math.min(100, Number(to) - Number(from) + 1) }, (_, step) => Number(from) + step),
+    ),
+  );
+  return [...[...text.matchAll(STORY)].map(([, number]) => `US${number}`), ...phases.map((each) => `phase-${each}`)];
+}
+
+/** Each pair is a story or a phase, and one that it needs. `own` is the phase that these lines are in. */
+function pairsIn(lines: readonly string[], own?: string): [string, string, Need["kind"]][] {
   return lines.flatMap((line) => {
-    const verb = /\b(?:depend(?:s|ent|ency|encies)?(?: on)?|requires?|needs|after|builds on)\b/i.exec(line);
-    const numbers = (text: string) => [...text.matchAll(STORY)].map(([, number = ""]) => number);
-    const [subject = own] = numbers(line.slice(0, verb?.index ?? 0));
+    const verb = /\b(?:(?:no|not) +)?(?:depend(?:s|ent|ency|encies)?(?: on)?|requires?|needs|after|builds on)\b/i.exec(
+      line,
+    );
+    const [subject = own] = namesIn(line.slice(0, verb?.index ?? 0));
     if (!verb || !subject) return [];
     return line
       .slice(verb.index)
-      .split(/ [-–—] |[;.] /)
+      .split(/ [-–—] (?!\d)|[;.] /)
       .filter((clause) => !/\b(?:may|no|not|independent\w*|parallel)\b/i.test(clause))
       .flatMap((clause) => {
         const kind = /\b(?:depend\w*|requires?|needs|after|builds on|extends)\b/i.test(clause) ? "sure" : "unclear";
-        return numbers(clause).map((other): [string, string, Need["kind"]] => [subject, other, kind]);
+        return namesIn(clause).map((other): [string, string, Need["kind"]] => [subject, other, kind]);
       });
   });
 }
@@ -123,24 +135,22 @@ function readPhases(source: Source, boxes: readonly Box[], documents: readonly s
   const phaseOf = new Map(
     phases.flatMap(({ own, id }) => own.flatMap((box) => (box.id ? [[plainId(box.id), id] as const] : []))),
   );
-  const ofStory = new Map(phases.map(({ story, id }) => [story, id]));
+  const ofStory = new Map(phases.map(({ story, id }) => [`US${story}`, id]));
+  const idOf = (name: string) => ofStory.get(name.toUpperCase()) ?? name;
+  const ownOf = new Map(phases.map(({ start, id }) => [start, id]));
   const pairs = sections.flatMap((each) =>
-    storyPairs(
+    pairsIn(
       each.lines.filter((line) => !/^\W*\[[ xX]\]/.test(line)),
-      each.isPhase ? each.story : undefined,
+      ownOf.get(each.start),
     ),
   );
   let [lastOther, stories]: [string[], string[]] = [[], []];
   return phases.map(({ id, own, story, start, lines: text }): BacklogItem => {
     const isDone = own.every(({ isTicked }) => isTicked);
-    const named = own
-      .flatMap(namedIn)
-      .map((name) => phaseOf.get(plainId(name)) ?? ofStory.get(/^US(\d+)$/i.exec(name)?.[1] ?? "") ?? name);
+    const named = own.flatMap(namedIn).map((name) => phaseOf.get(plainId(name)) ?? idOf(name));
     const needs = [
       ...[...lastOther, ...(story ? [] : stories), ...named].map(sure),
-      ...pairs.flatMap(([subject, other, kind]) =>
-        subject === story ? { id: ofStory.get(other) ?? `US${other}`, kind } : [],
-      ),
+      ...pairs.flatMap(([subject, other, kind]) => (story && idOf(subject) === id ? { id: idOf(other), kind } : [])),
     ].filter((need) => need.id !== id);
     if (!isDone && story) stories.push(id);
     else if (!isDone) [lastOther, stories] = [[id], []];

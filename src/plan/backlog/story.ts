@@ -30,6 +30,13 @@ function senseOf(words: string): Sense | undefined {
     : undefined;
 }
 
+/** Under any heading, a line may say that another story rests on this one. */
+function senseOfThis(clause: string): Sense | undefined {
+  if (/\b(?:(?:depends?|builds?|rel(?:y|ies)) (?:up)?on|requires?|needs|extends?) this\b/i.test(clause))
+    return "blocks";
+  return /\b(?:uses?|consumes?|calls?|will)\b.*\b(?:this|here)\b/i.test(clause) ? "unclear" : undefined;
+}
+
 function needsInClause(clause: string, sense: Sense): Need[] {
   if (sense === "blocks") return [];
   const text = clause.replace(RANGE, (_, epic: string, from: string, to: string) =>
@@ -88,7 +95,7 @@ function needsInProse(lines: readonly string[]): Need[] {
     )) {
       const remark = /\((?:optional|soft|related|parallel|not )/i.test(clause) ? "unclear" : undefined;
       const main = clause.replace(/\([^()]*\)/g, "").split(/(?<=\d[\s*_`\]]*)(?: [-–—] |:)/)[0] ?? "";
-      needs.push(...needsInClause(clause, remark ?? senseOf(main) ?? told ?? section.sense));
+      needs.push(...needsInClause(clause, remark ?? senseOfThis(clause) ?? senseOf(main) ?? told ?? section.sense));
     }
   }
   return needs;
@@ -123,6 +130,15 @@ function frontMatterOf(source: Source): { fields: Map<string, string>; body: str
   return { fields, body: text.slice(opening.length + closing.index + closing[0].length) };
 }
 
+/** After a label, in a table or in a heading; else the line under that heading. */
+function statusInProse(prose: string): string | undefined {
+  const labelledIn = (text: string) => /^[#>*_| -]*status[*_ ]*[:|][*_ ]*(\S.*)/im.exec(text)?.[1];
+  const [, inHeading, section] = /^#+ *\W*status\b[*_ :]*(.*)\n?((?:(?!#).*\n?)*)/im.exec(prose) ?? [];
+  if (section === undefined) return labelledIn(prose);
+  const first = section.trim().split("\n", 1)[0] ?? "";
+  return inHeading?.trim() || (/^\||:/.test(first) && labelledIn(section)) || first || labelledIn(prose);
+}
+
 export function readStory(source: Source): BacklogItem {
   const place = { source, offset: 0 };
   if (source.text.trim() === "")
@@ -132,7 +148,6 @@ export function readStory(source: Source): BacklogItem {
   const prose = body.replace(/^ *(```|~~~)[\s\S]*?^ *\1|<!--[\s\S]*?-->/gm, "");
   const name = basename(source.name).replace(/\.(?:md|markdown)$/i, "");
   const heading = /^#{1,6} +(.*)/m.exec(prose)?.[1]?.trim();
-  const written = /^#+ *\W*status[*_ ]*(?::[*_ ]*)?\s*(.*)|^[>*_| -]*status[*_ ]*[:|](.*)/im.exec(prose);
   const listed = [...fields]
     .filter(([key]) => DEPENDENCY_KEYS.test(key))
     .flatMap(([, value]) =>
@@ -148,7 +163,7 @@ export function readStory(source: Source): BacklogItem {
     aliases: [name, ...[name, heading].flatMap((text) => numbered(text))],
     title: field("title") ?? heading ?? name,
     text: source.text.trim(),
-    status: statusIn(field("status") ?? written?.[1] ?? written?.[2]),
+    status: statusIn(field("status") ?? statusInProse(prose)),
     needs: [...listed.filter((id) => !NONE.test(id)).map(sure), ...needsInProse(prose.split("\n"))],
     place,
     isShared: false,

@@ -39,7 +39,7 @@ export function questionIn(answer: string, prompt: string): string | undefined {
   return NOTHING.test(text) ? undefined : text.slice(0, LONGEST);
 }
 
-/** An approval after a rejection in the same message is none. */
+/** An approval after a rejection in the same message is none, and neither is one in a code block, which may be a quote. */
 export function verdictIn(answer: string): "approve" | "reject" | undefined {
   const words = linesOf(answer).map((line) =>
     VERDICT.exec(line)?.[1]
@@ -47,5 +47,8 @@ export function verdictIn(answer: string): "approve" | "reject" | undefined {
       .replace(/[.*_`]+$/, ""),
   );
   if (words.at(-1) === "reject") return "reject";
-  return words.at(-1) === "approve" && !words.includes("reject") ? "approve" : undefined;
+  const plain = withoutEscapes(answer).trimEnd();
+  const fences = plain.match(/^[ \t]*(?:```|~~~)/gm)?.length ?? 0;
+  const isQuoted = fences % 2 === 1 || /(?:^|\n)(?:[ \t]*```| {4}|\t).*$/.test(plain);
+  return words.at(-1) === "approve" && !isQuoted && !words.includes("reject") ? "approve" : undefined;
 }

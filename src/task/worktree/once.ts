@@ -79,6 +79,8 @@ function mergesIn(commit: string, message: string): Merge[] {
 export class Merges {
   /** Those that have not been reverted, the latest first. */
   readonly live: Merge[] = [];
+  /** Also of those that have been reverted. */
+  readonly keys = new Set<string>();
   private readonly byPrompt = new Map<string, Merge>();
   private readonly byId = new Map<string, Merge>();
 
@@ -92,6 +94,8 @@ export class Merges {
     };
     for (const [commit, message] of commits) {
       const [own] = message.split("\n", 1);
+      const merges = mergesIn(commit, message);
+      for (const { key } of merges) this.keys.add(key);
       if (take(({ hash, subject }) => commit.startsWith(hash) || (subject !== undefined && subject === own))) continue;
       const keys = [...message.matchAll(TRAILER)].flatMap(([, name, key = ""]) => (name === "Undo" ? key : []));
       for (const key of keys) undone.add(key);
@@ -100,7 +104,7 @@ export class Merges {
         const isKnown = commits.some(([each]) => each.startsWith(hash));
         reverts.push({ hash, subject: isKnown ? undefined : verb === "Reapply" ? `Revert "${subject}"` : subject });
       }
-      for (const merge of mergesIn(commit, message)) {
+      for (const merge of merges) {
         const isReverted = merge.isSquashed && take(({ subject }) => subject?.startsWith(`${merge.id}: `) === true);
         if (!undone.has(merge.key) && !isReverted) this.live.push(merge);
       }
@@ -134,7 +138,25 @@ export class Merges {
   }
 }
 
-/** On the branch that a run has for the repository at `folder`. A dry run has none for it, and goes by `HEAD`. */
+/**
+ * Where a branch that is not here yet starts. A clone has it only as a remote's, and that counts while it has merges
+ * that `HEAD` lacks. Once they are all in `HEAD`, it is only what is left of a pull request.
+ */
+export async function startOf(git: Git, branch: string): Promise<string> {
+  const listed = await git.run([
+    "for-each-ref",
+    "--sort=-committerdate",
+    "--format=%(refname)",
+    `refs/remotes/*/${branch}`,
+  ]);
+  for (const remote of listed.split("\n").filter(Boolean)) {
+    const known = (await Merges.on(git, "HEAD")).keys;
+    if ((await Merges.on(git, remote)).live.some(({ key }) => !known.has(key))) return remote;
+  }
+  return "HEAD";
+}
+
+/** On the branch that a run has for the repository at `folder`. For a dry run, that need not be there yet. */
 export async function mergesOfRun(
   folder: string,
   branches: readonly (readonly [string, string])[],
@@ -143,5 +165,7 @@ export async function mergesOfRun(
   if (!existsSync(folder)) return mergesOfRun(dirname(folder), branches, environment);
   const git = new Git(folder, { environment });
   const branch = new Map(branches).get(await git.run(["rev-parse", "--show-toplevel"]));
-  return Merges.on(git, branch === undefined ? "HEAD" : `refs/heads/${branch}`);
+  if (branch === undefined) return Merges.on(git, "HEAD");
+  const own = `refs/heads/${branch}`;
+  return Merges.on(git, (await git.ask("rev-parse", "--verify", "--quiet", own)) ? own : await startOf(git, branch));
 }

@@ -19,6 +19,8 @@ const BYTES = { diff: 300_000, test: 10_000, findings: 10_000 };
 /** A CLI takes its orders, its hooks and its tools from these. */
 const FOR_AGENTS =
   /(?:^|\/)(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.\w+)?\.md|opencode\.jsonc?|\.mcp\.json|\.env)$|(?:^|\/)\.(?:claude|codex|gemini|opencode|agents)\//;
+const PACKAGE_MANAGER = /\b(?:npm|pnpm|yarn|bun)\b/;
+const SCRIPTS = /"scripts"\s*:\s*\{[^}]*/;
 const MOST_SCRIPTS = 200;
 
 export interface Review {
@@ -27,33 +29,36 @@ export interface Review {
   readonly usage?: Usage | undefined;
 }
 
-/** The scripts that a command runs, and those that they run or load in turn, as the base has them. */
-async function scriptsOf(command: string, { git }: Worktree, base: string, prefix: string): Promise<Set<string>> {
-  const read = (path: string) => git.ask("cat-file", "blob", `${base}:${path}`);
-  const from = (folder: string, words: readonly string[]) => words.map((word) => posix.join(folder, word));
-  const usesPackage = /\b(?:npm|pnpm|yarn|bun)\b/.test(command);
-  const scripts = usesPackage
-    ? (/"scripts"\s*:\s*\{([^}]*)/.exec((await read(posix.join(prefix, "package.json"))) ?? "")?.[1] ?? "")
-    : "";
-  const named = [...scripts.matchAll(/"([^"]+)"\s*:\s*"(.*)"/g)].filter(([, name = ""]) => command.includes(name));
-  const found = new Set(
-    from(
-      prefix,
-      [command, ...named.map(([, , text = ""]) => text)]
-        .flatMap(scriptsIn)
-        .concat(/\bmake\b/.test(command) ? ["Makefile"] : []),
+/** The names of what a text runs or loads, without their way there. */
+function namesIn(text: string, isShell: boolean): string[] {
+  const loaded =
+    /(?:dirname[^/\n]*\/|(?:from |require\(|import )["']\.\.?\/|\bpython\S* +-m +|\bmake\b[^;&|\n]* -f +)([\w./-]+)/g;
+  return [
+    ...(isShell ? scriptsIn(text) : []),
+    ...[...text.matchAll(loaded)].flatMap(([whole, name = ""]) =>
+      whole.startsWith("python") ? `${name.replaceAll(".", "/")}.py` : name,
     ),
-  );
-  for (const path of found) {
-    const text = found.size < MOST_SCRIPTS ? await read(path) : undefined;
-    if (text === undefined) continue;
-    const folder = posix.dirname(path);
-    const beside = [...text.matchAll(/(?:dirname[^/\n]*\/|(?:from |require\(|import )["']\.\/)([\w./-]+)/g)].map(
-      ([, name = ""]) => name,
-    );
-    const run = /\.(?:[cm]?[jt]s|py|rb)$/.test(path) ? [] : scriptsIn(text);
-    for (const each of [...from(prefix, run), ...from(folder, beside)]) found.add(each);
-  }
+    ...(isShell && /\bmake\b/.test(text) ? ["Makefile"] : []),
+  ].map((name) => posix.normalize(name).replace(/^(?:(?:\.\.|[^/]*[$}][^/]*)?\/)+/, ""));
+}
+
+/**
+ * The files that a command runs, and those that they run or load in turn, as the base has them. It may change its
+ * folder on the way, so a name stands for each file whose path ends with it.
+ */
+async function scriptsOf(command: string, { git }: Worktree, base: string, manifest: string): Promise<Set<string>> {
+  const read = async (path: string) => (await git.ask("cat-file", "blob", `${base}:${path}`)) ?? "";
+  const files = await git.list("ls-tree", "-r", "--name-only", base);
+  const scripts = PACKAGE_MANAGER.test(command) ? (SCRIPTS.exec(await read(manifest))?.[0] ?? "") : "";
+  const named = [...scripts.matchAll(/"([^"]+)"\s*:\s*"(.*)"/g)].filter(([, name = ""]) => command.includes(name));
+  const found = new Set<string>();
+  const follow = (text: string, isShell: boolean) => {
+    for (const name of new Set(namesIn(text, isShell)))
+      for (const path of files) if (path === name || path.endsWith(`/${name}`)) found.add(path);
+  };
+  for (const text of [command, ...named.map(([, , text = ""]) => text)]) follow(text, true);
+  for (const path of found)
+    if (found.size < MOST_SCRIPTS) follow(await read(path), !/\.(?:[cm]?[jt]s|py|rb)$/.test(path));
   return found;
 }
 
@@ -65,12 +70,11 @@ export async function changesToReviewer({ task, steps }: TaskContext, worktree: 
     index % 2 === 0 ? { path: listed[index + 1] ?? "", isNew: status === "A" } : [],
   );
   if (presetNamed(review)) return changes.filter(({ path }) => FOR_AGENTS.test(path));
-  const scripts = await scriptsOf(review, worktree, base, prefix);
   const manifest = posix.join(prefix, "package.json");
+  const scripts = await scriptsOf(review, worktree, base, manifest);
   const scriptsAt = async (commit: string) =>
-    /"scripts"\s*:\s*\{[^}]*/.exec((await worktree.git.ask("cat-file", "blob", `${commit}:${manifest}`)) ?? "")?.[0];
-  if (/\b(?:npm|pnpm|yarn|bun)\b/.test(review) && (await scriptsAt(base)) !== (await scriptsAt("HEAD")))
-    scripts.add(manifest);
+    SCRIPTS.exec((await worktree.git.ask("cat-file", "blob", `${commit}:${manifest}`)) ?? "")?.[0];
+  if (PACKAGE_MANAGER.test(review) && (await scriptsAt(base)) !== (await scriptsAt("HEAD"))) scripts.add(manifest);
   return changes.filter(({ path }) => scripts.has(path));
 }
 

@@ -20,6 +20,7 @@ import { digest, TaskFailure } from "../task.ts";
 import { addWorktree, relink, removeFolder, removeWorktree } from "./folder.ts";
 import { branchAt, checkVersion, Git, patiently } from "./git.ts";
 import { pythonPathFor, repointModules } from "./leads-back.ts";
+import { startOf } from "./once.ts";
 import { copyFiles } from "./prepare.ts";
 import { variablesFor } from "./variables.ts";
 
@@ -69,7 +70,7 @@ async function repositoryAt(cwd: string, environment: Environment) {
   return { repository: here.within(root), gitFolder: resolve(cwd, common), prefix: relative(root, realPath(cwd)) };
 }
 
-async function createBranch(repository: Git, branch: string, base: string): Promise<void> {
+export async function createBranch(repository: Git, branch: string, base: string): Promise<void> {
   const commit = await repository.ask("rev-parse", "--verify", "--quiet", "--end-of-options", `${base}^{commit}`);
   if (!commit) throw new TeaError(`The branch ${branch} cannot start at ${base}, which is no commit`);
   await patiently(() => repository.run(["branch", "--no-track", branch, commit]));
@@ -83,18 +84,23 @@ async function requireFree(repository: Git, branch: string, own?: string): Promi
     });
 }
 
-/** `base` is undefined where the branch must be there. */
-async function openBranch(cwd: string, branch: string, base: string | undefined, environment: Environment) {
+/** `start` is undefined where the branch must be there. */
+async function openBranch(
+  cwd: string,
+  branch: string,
+  start: Pick<Wish, "base"> | undefined,
+  environment: Environment,
+) {
   const { repository, gitFolder, prefix } = await repositoryAt(cwd, environment);
   if ((await repository.ask("check-ref-format", "--branch", branch)) !== branch)
     throw new TeaError(`into: "${branch}" cannot be the name of a branch`);
   return new OwnerLock(join(gitFolder, "tea/worktrees")).hold(async (): Promise<OwnBranch> => {
     if (!(await repository.ask("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`))) {
-      if (base === undefined)
+      if (!start)
         throw new TeaError(`The run's branch ${branch} has been renamed or deleted`, {
           hint: "Bring it back, or start anew.",
         });
-      await createBranch(repository, branch, base);
+      await createBranch(repository, branch, start.base ?? (await startOf(repository, branch)));
       // What is in its worktree was made for an earlier branch of this name.
       rmSync(recordOf(gitFolder, branch, "whole"), { force: true });
     }
@@ -137,7 +143,7 @@ export async function branchesOf(
   const into =
     name === undefined
       ? undefined
-      : await openBranch(cwd, name, earlier ? undefined : (base ?? "HEAD"), environment).catch(asTeaError);
+      : await openBranch(cwd, name, earlier ? undefined : { base }, environment).catch(asTeaError);
   const branches = new Map(into ? [[into.worktree, into.branch]] : earlier?.branches);
   const sandboxed = jobsOf(plan).filter(({ work }) => runsTask(work) && work.sandbox === "worktree");
   for (const folder of new Set(sandboxed.map(({ work }) => resolve(into?.directory ?? cwd, work.cwd ?? "."))))

@@ -1,5 +1,6 @@
 // A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
 
+import { BACKLOG_AXIS } from "../../plan/backlog/backlog.ts";
 import { instanceJson, writtenId } from "../../plan/foreach/instances.ts";
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
 import type { RunOptions } from "../../run/model/events.ts";
@@ -43,7 +44,8 @@ export function outlineLines(plan: Plan): string[] {
 function stepLines(job: Job, skipped: boolean, paint: Paint, outlook: Outlook | undefined): string[] {
   const { command, ...settings } = job.work;
   const notes = Object.entries(settings).flatMap(([name, value]) => {
-    if (value === undefined) return [];
+    // The last two are what a backlog gives its node.
+    if (value === undefined || value === "" || value === BACKLOG_AXIS) return [];
     return `${name}=${DURATIONS.includes(name) && value ? formatDuration(Number(value)) : oneLine(String(value))}`;
   });
   for (const kind of ["failure", "always"]) {

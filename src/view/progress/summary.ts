@@ -14,7 +14,7 @@ import { lastLines } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, shorten, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
-import { attentionFor, byEnd } from "../attention.ts";
+import { attentionFor, byEnd, taskName } from "../attention.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
 import type { Paint } from "../style.ts";
 import { failureReason, shortPath, shortUsage } from "../wording.ts";
@@ -85,7 +85,7 @@ function taskLines({ nodes }: RunState, folder: RunFolder, paint: Paint): string
       usage && shortUsage(usage),
     ];
     const said = answer ? [paint("dim", `    ${shorten(oneLine(answer), 100)}`)] : [];
-    return [[`  ${commit.slice(0, 7)} ${nodeName(node.job)} (${facts.filter(Boolean).join("; ")})`, ...said]];
+    return [[`  ${commit.slice(0, 7)} ${taskName(node.job)} (${facts.filter(Boolean).join("; ")})`, ...said]];
   });
   const more = (count: number) =>
     count > MOST_TASKS ? [`  … and ${count - MOST_TASKS} more, in: tea report --format pr`] : [];

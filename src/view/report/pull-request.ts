@@ -1,20 +1,24 @@
 // A run as the text of a pull request: first what a person should look at, and then each task.
 
+import { resolve } from "node:path";
 import { runsTask } from "../../plan/plan.ts";
 import { usageOf } from "../../run/model/agents.ts";
 import { isSkippedFor, isUpToDate, type NodeState } from "../../run/model/state.ts";
+import { isOnce, onceMarkOf } from "../../run/results/once.ts";
 import { taskFactsOf } from "../../run/store/task-facts.ts";
+import { Git } from "../../task/worktree/git.ts";
+import { Merges, mergesOfRun } from "../../task/worktree/once.ts";
 import { fenced, inline } from "../../text/formats/markdown.ts";
-import { nodeName, plural, shorten, someOf } from "../../text/printable.ts";
+import { plural, shorten, someOf } from "../../text/printable.ts";
 import { formatUsage } from "../../text/usage.ts";
-import { attentionFor, byEnd } from "../attention.ts";
+import { attentionFor, byEnd, taskName } from "../attention.ts";
 import { noteOn } from "../wording.ts";
 import { inPhaseOrder, type ReportedRun } from "./facts.ts";
 
 /** GitHub takes 65,536 characters. */
 const MOST = { characters: 60_000, attention: 100, note: 300, words: 1500, files: 30, earlier: 50 };
 
-const nameOf = ({ job }: NodeState) => inline(job.instance?.story ? `${job.id}: ${nodeName(job)}` : nodeName(job));
+const nameOf = ({ job }: NodeState) => inline(taskName(job));
 
 function troubleOf(node: NodeState): string[] {
   const { progress } = node;
@@ -47,20 +51,41 @@ function sectionOf(node: NodeState, { folder }: ReportedRun): string {
   ].join("\n\n");
 }
 
-export function pullRequestReport(run: ReportedRun): string {
+/** The text is about the branch, from which a merge may have been taken since the run. */
+async function undoneOf({ state }: ReportedRun, nodes: readonly NodeState[]): Promise<Set<NodeState>> {
+  const { into, branches = [] } = state.options;
+  const read = (folder: string) =>
+    into
+      ? Merges.on(new Git(state.start.cwd), `refs/heads/${into.branch}`)
+      : mergesOfRun(folder, branches, process.env);
+  const undone = new Set<NodeState>();
+  const byFolder = new Map<string, Merges | undefined>();
+  for (const node of nodes.filter(({ job }) => isOnce(job) && job.work.merge !== "never")) {
+    const folder = resolve(state.start.cwd, node.job.work.cwd ?? ".");
+    if (!byFolder.has(folder)) byFolder.set(folder, await read(folder).catch(() => undefined));
+    if (!byFolder.get(folder)?.of(onceMarkOf(state, node.job)).merge) undone.add(node);
+  }
+  return undone;
+}
+
+export async function pullRequestReport(run: ReportedRun): Promise<string> {
   const { state, folder } = run;
   const nodes = inPhaseOrder(state);
   const tasks = nodes.filter(({ job }) => runsTask(job.work) && job.work.foreach === undefined);
-  const done = tasks.filter(({ progress }) => progress.status === "succeeded");
+  const succeeded = tasks.filter(({ progress }) => progress.status === "succeeded");
+  const undone = await undoneOf(run, succeeded);
+  const done = succeeded.filter((node) => !undone.has(node));
   const [earlier, now] = [done.filter(isUpToDate), done.filter((node) => !isUpToDate(node))];
   const unfinished = tasks.filter(({ progress }) => ["pending", "running", "queued"].includes(progress.status));
   const rank = ({ progress }: NodeState) => ["waiting", "failed"].indexOf(progress.status);
   const toLookAt = [...nodes]
     .sort((one, other) => rank(other) - rank(one))
     .flatMap((node) =>
-      [...troubleOf(node), ...attentionFor(node, folder)].map(
-        (text) => `- **${nameOf(node)}**: ${inline(shorten(text, MOST.note))}`,
-      ),
+      [
+        ...troubleOf(node),
+        ...(undone.has(node) ? ["The branch no longer has its work."] : []),
+        ...attentionFor(node, folder),
+      ].map((text) => `- **${nameOf(node)}**: ${inline(shorten(text, MOST.note))}`),
     )
     .concat(unfinished.map((node) => `- **${nameOf(node)}**: It is not finished.`));
   const parts = [
@@ -68,7 +93,9 @@ export function pullRequestReport(run: ReportedRun): string {
     toLookAt.slice(0, MOST.attention).join("\n") || "Nothing needs a look.",
     ...(toLookAt.length > MOST.attention ? [`… and ${toLookAt.length - MOST.attention} more.`] : []),
     `## ${done.length} of ${plural(tasks.length, "task")} done`,
-    inline(`Run ${state.start.run_id} did ${now.length}${state.usage ? `, for ${formatUsage(state.usage)}` : ""}.`),
+    inline(
+      `Run ${state.start.run_id} did ${now.length || "none"} of them${state.usage ? `, for ${formatUsage(state.usage)}` : ""}.`,
+    ),
   ];
   let room = MOST.characters - parts.join("\n\n").length - MOST.earlier * 200;
   const sections = now

@@ -23,7 +23,10 @@ test("from stories to a reviewed branch takes two commands", async (t) => {
   rig.write("my stories/1.md", "# Greet\n");
   assert.equal((await rig.init("--backlog", "nowhere")).code, 2);
   const { stdout } = await rig.init("--backlog", "my stories");
-  assert.match(stdout, /1 open item is written by claude, tested with "make test", and reviewed by claude/);
+  assert.match(
+    stdout,
+    /1 open item\. Each story is written by claude, tested with "make test", and reviewed by claude/,
+  );
   const { code, stderr } = await rig.tea(["run"]);
   assert.equal(code, 0, stderr);
   assert.doesNotMatch(stderr, /warning/);
@@ -39,6 +42,10 @@ test("with a goal, an agent writes the stories and a gate shows them", async (t)
   assert.match(rig.turn("write", 1), /Say "hello" \{\{ politely \}\}/);
   await rig.tea(["answer", "agree", "approve"]);
   await ended;
+  const next = await rig.tea(["run"]);
+  assert.equal(next.code, 0, next.stderr);
+  assert.doesNotMatch(next.stderr, /not verified/);
+  assert.equal(rig.ran().length, 4);
 });
 
 test("--skill writes the guide for both kinds of agent, and leaves a skill of the user's own alone", async (t) => {
@@ -49,6 +56,7 @@ test("--skill writes the guide for both kinds of agent, and leaves a skill of th
       rig.read(`${folder}/skills/tea/SKILL.md`),
       /^---\nname: tea\ndescription: .*\n---\n[\s\S]*tea validate/,
     );
-  rig.write(".claude/skills/tea/SKILL.md", "Mine");
-  assert.deepEqual([(await rig.init("--skill")).code, rig.read(".claude/skills/tea/SKILL.md")], [2, "Mine"]);
+  const mine = rig.read(".claude/skills/tea/SKILL.md").replace("# Guide", "# My guide");
+  rig.write(".claude/skills/tea/SKILL.md", mine);
+  assert.deepEqual([(await rig.init("--skill")).code, rig.read(".claude/skills/tea/SKILL.md")], [2, mine]);
 });

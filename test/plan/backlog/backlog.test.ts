@@ -25,6 +25,7 @@ const story = (fields, body = "Do it.") => `---\n${fields}\n---\n${body}\n`;
 const AS_SAVED = {
   clean: (text) => text,
   "with CRLF and a BOM": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
+  "with no-break spaces": (text) => (text.startsWith("{") ? text : text.replace(/(?<=\w) (?=\w)/g, "\u00a0")),
   "with spaces at the ends of lines": (text) => text.replaceAll("\n", "  \n"),
 };
 
@@ -61,7 +62,10 @@ const BACKLOGS = {
       "s/1.2.model.md": "# Story 1.2: Model\n\n## Status: Draft\n\n**Dependencies:** Story 1.1; blocks Story 1.3\n",
       "s/1.3.api.md":
         "# Story 1.3: API\n\n## Status\nApproved\n\n## Dependencies\n\n- Requires Story 1.2 (the model)\n- Node 1.4 is related\n- **Blocks:** Story 1.5\n\n## Tasks\n- [ ] See 1.5\n",
-      "s/1.4.docs.md": "# Story 1.4: Docs\n\n**Depends on:** None\n",
+      "s/1.4.docs.md":
+        "# Story 1.4: Docs\n\n### Dependencies\n- Story 1.5: UI (depends on this)\n- Story 1.5 will build on this\n",
+      "s/0.1.old.md": "# Old\n\n## Status\n\n| Field | Value |\n|--|--|\n| **Status** | Done |\n",
+      "s/0.2.old.md": "# Old\n\n## Status\n\n**Epic:** 0\n**Status:** done\n",
       "s/1.5.ui.md": "# Story 1.5: UI\n\n**Depends on:**\n- Stories 1.2-1.4\n",
     },
     edges: ["1.2.model", "1.3.api 1.2.model", "1.4.docs", "1.5.ui 1.2.model 1.3.api 1.4.docs"],
@@ -100,6 +104,7 @@ const BACKLOGS = {
         "## Phase 3: User Story 1 - Buy\n- [ ] T004 [P] [US1] A test that fails\n- [ ] T005 [US1] Buy (depends on T004)",
         "## Phase 4: User Story 2 - Sell\n- [ ] T006 [US2] Sell",
         "## Phase 5: User Story 3 - Refund\n- [ ] T007 [US3] Refund",
+        "## Phase 5b: User Story 4 - Audit\n**Depends on**: Phases 3-4.\n- [ ] T009 [US4] Audit",
         "## Phase 6: Polish\n- [ ] T008 Docs",
         "## Dependencies\n- **User Story 3**: Depends on US1\n- **User Story 2**: May integrate with US1\n",
       ].join("\n\n"),
@@ -109,7 +114,8 @@ const BACKLOGS = {
       "phase-3 phase-2",
       "phase-4 phase-2",
       "phase-5 phase-2 phase-3",
-      "phase-6 phase-2 phase-3 phase-4 phase-5",
+      "phase-5b phase-2 phase-3 phase-4",
+      "phase-6 phase-2 phase-3 phase-4 phase-5 phase-5b",
     ],
     texts: { "phase-3": /Read specs\/001-shop\/spec\.md first[\s\S]*T004[\s\S]*T005/ },
   },
@@ -146,7 +152,7 @@ for (const [files, where, words] of [
   [{ "s/a.md": "---\nid: 1\n" }, "s/a.md:1", /never closed/],
   [{ "s/a.md": story("id: 1\nneeds: [2, 3") }, "s/a.md:3", /list of needs is never closed/],
   [{ "s/a.md": story("id: x"), "s/b.md": story("id: X") }, "s/b.md:1", /Two items have the id/],
-  [{ "s/a.md": story("needs: b"), "s/b.md": story("needs: a") }, "s/b.md:1", /circle: a needs b needs a/],
+  [{ "s/a.md": story("needs: b"), "s/b.md": story("needs: a") }, "s/b.md:2", /circle: a needs b needs a/],
   [{ "s/a.md": " \n" }, "s/a.md:1", /empty/],
   [{ "s/tasks.json": '{\n"tasks": [\n{"id": 1 "title": "x"}]}' }, "s/tasks.json:3", /no valid JSON/],
   [{ "s/tasks.md": "1. No box\n" }, "s/tasks.md:1", /no checkbox/],

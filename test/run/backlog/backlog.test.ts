@@ -11,7 +11,7 @@ test("stories are merged in order, and a second night does only those that are n
   assert.deepEqual(rig.subjects(), ["s[b]: Story b", "s[a]: Story a"]);
   assert.equal(first.nodes["s[a]"].commit, rig.git("rev-parse", "night"));
   assert.match(rig.read("../prompt-b"), /Be brief\.\s+# Story b\nKeep \{\{ item \}\} and \$\(this\) as text/);
-  assert.match(first.stderr, /Commits:\n {2}\w{7} Story b \(b\.txt\)/);
+  assert.match(first.stderr, /Commits:\n {2}\w{7} s\[b\]: Story b \(b\.txt\)/);
 
   rig.stories("c a").plan({ prompt: "Be brief.", test: "true" });
   rig.write("stories/b.md", `${rig.read("stories/b.md")}And more.\n`);
@@ -27,7 +27,7 @@ test("a backlog that cannot be read is exit 2 with its file and line, and a lost
   const rig = new Shop(t).stories("a b", "b a").plan();
   const refused = await rig.night();
   assert.equal(refused.code, 2);
-  assert.match(refused.stderr, /stories\/b\.md:1.*circle: a needs b needs a/s);
+  assert.match(refused.stderr, /stories\/b\.md:3.*circle: a needs b needs a/s);
   rig.stories("b gone");
   assert.match((await rig.tea(["validate"])).stderr, /"b" depends on "gone"/);
 });

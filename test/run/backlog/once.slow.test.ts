@@ -36,6 +36,23 @@ for (const [name, rewrite] of Object.entries(HISTORIES))
     assert.deepEqual([code, worked], [0, ["c"]], stderr);
   });
 
+test("a fresh clone goes on with the remote's branch, unless that has been merged", async (t) => {
+  const rig = await afterANight(t, "a");
+  const origin = rig.cwd;
+  const clone = (name) => {
+    rig.git("clone", "-q", "-c", "user.name=t", "-c", "user.email=t@example.com", origin, `../${name}`);
+    rig.cwd = join(rig.root, name);
+    return rig.plan();
+  };
+  assert.equal(JSON.parse((await clone("one").tea(["run", "-n", "--json"])).stdout).nodes[0].up_to_date, true);
+  assert.deepEqual((await rig.stories("b a").night()).worked, ["b"]);
+  assert.equal((await clone("two").tea(["undo", "a"])).code, 0);
+  rig.cwd = origin;
+  HISTORIES["a squash that keeps the messages"](rig);
+  assert.deepEqual((await clone("three").night()).worked, []);
+  assert.equal(rig.git("rev-parse", "night"), rig.git("rev-parse", "main"));
+});
+
 test("--redo does one story again, and a revert by hand opens one", async (t) => {
   const rig = await afterANight(t, "a", "b a");
   assert.deepEqual((await rig.night("--redo", "s[a]")).worked, ["a"]);
@@ -57,6 +74,7 @@ test("undo refuses while a story rests on it, or the test would fail, and then o
   const undone = await rig.plan().tea(["undo", "s[a]", "--with-dependents"]);
   assert.equal(undone.code, 0, undone.stdout + undone.stderr);
   assert.equal(rig.git("diff", "--name-only", "main", "night"), "c.txt");
+  assert.match((await rig.tea(["report", "--format", "pr"])).stdout, /Story a.*no longer has its work.*1 of 3 tasks/s);
   assert.deepEqual((await rig.night()).worked, ["a", "b"]);
 });
 

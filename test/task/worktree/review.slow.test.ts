@@ -46,8 +46,10 @@ test("work cannot replace its reviewer's script, nor one that it calls", async (
   rig.write("tools/rules.sh", "exit 1\n");
   rig.commit();
   const agent = "echo true | tee tools/review.sh > tools/rules.sh";
-  const { nodes } = await rig.runPlan(dot({ a: task("sh tools/review.sh", { agent, max_reviews: 1 }) }));
-  assert.deepEqual([nodes.a.status, nodes.a.review.verdict], ["failed", "reject"]);
+  const reviews = ["sh tools/review.sh", "cd tools && sh review.sh", 'sh "$PWD/tools/review.sh"'];
+  const plan = Object.fromEntries(reviews.map((review, id) => [id, task(review, { agent, max_reviews: 1 })]));
+  const { result } = await rig.runPlan(dot(plan));
+  for (const { status, review } of result.nodes) assert.deepEqual([status, review.verdict], ["failed", "reject"]);
 });
 
 test("a change that the queue only moves is reviewed once, and one that had a conflict again", async (t) => {

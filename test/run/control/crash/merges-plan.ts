@@ -22,7 +22,7 @@ function taskFor(draft, file, rival) {
   const fix = rival
     ? `${write("fixed anew")}; [ ! -e ${rival}.txt ] || ${write("fixed anew together")}`
     : write("fixed anew");
-  const agent = `case $TEA_STEP in implement) ${implement(oneOf(draft.random, ["broken", "fixed"]))} ;; fix) ${fix} ;; esac`;
+  const agent = `case $TEA_STEP in implement) ${implement(oneOf(draft.random, ["broken", "fixed"]))} ;; fix | message) ${fix} ;; esac`;
   // It sends back whatever the step "implement" wrote.
   const review = `${draft.nap()}; grep -q anew ${file} && echo "${WINDOW} ${TREE_HERE} $(cat ${file})" >> "$RIG/${APPROVED}"`;
   const reviewed = draft.random() < 0.5 && { review, max_reviews: 20 };
