@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { type Diagnostic, type Place, TeaError } from "../text/diagnostic.ts";
-import { wordsIn } from "./attributes/word-lists.ts";
-import { dotenvPath, readDotenv } from "./dotenv.ts";
+import { type Diagnostic, type Findings, orFault, type Place, TeaError } from "../text/diagnostic.ts";
+import { assignmentsIn, wordsIn } from "./attributes/word-lists.ts";
+import { dotenvPath, readDotenvs } from "./dotenv.ts";
 import { quoted } from "./faults.ts";
 import { writtenId } from "./foreach/instances.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
@@ -24,33 +24,40 @@ function mayBeWrittenBefore(job: Job, name: string, folder: string, plan: Plan):
 }
 
 /** `places` has each node's `dotenv`, by its id. A file is reported once. */
-export function dotenvFaults(plan: Plan, places: ReadonlyMap<string, Place>, options: ReadOptions): Diagnostic[] {
+export function dotenvFaults(plan: Plan, places: ReadonlyMap<string, Place>, options: ReadOptions): Findings {
   const leftOut = new Set(options.leftOut?.(plan));
   const ids = new Set(plan.nodes.map(({ id }) => id));
   const scope = {
     input: { ...plan.defaults?.input, ...options.input },
     outputsOf: (id: string) => (ids.has(id) ? new Map<string, string>() : undefined),
   };
-  const faults: Diagnostic[] = [];
+  const [errors, warnings]: [Diagnostic[], Diagnostic[]] = [[], []];
   const seen = new Set<string>();
+  const isNew = (text: string) => !seen.has(text) && seen.add(text);
   for (const job of jobsOf(plan)) {
     const place = places.get(writtenId(job));
     // A name may depend on values that are not listed yet.
     if (!place || leftOut.has(job.id) || job.work.foreach !== undefined) continue;
     const folder = resolve(options.directory ?? ".", job.work.cwd ?? ".");
-    for (const word of wordsIn(job.work.dotenv ?? "") ?? []) {
-      const { script: name, fault: needsOutput } = fillPlaceholders(word, scopeOf(job, scope), job);
+    const filled = (wordsIn(job.work.dotenv ?? "") ?? []).map((word) =>
+      fillPlaceholders(word, scopeOf(job, scope), job),
+    );
+    const paths = filled.flatMap(({ script: name, fault: needsOutput }) => {
       const path = dotenvPath(name, [folder, dirname(place.source.name)]);
-      if (needsOutput || seen.has(path) || (!existsSync(path) && mayBeWrittenBefore(job, name, folder, plan))) continue;
-      seen.add(path);
-      try {
-        readDotenv(path);
-      } catch (error) {
-        if (!(error instanceof TeaError)) throw error;
-        const message = `The dotenv of ${quoted(job.id)} cannot be used. ${error.message}`;
-        faults.push({ message, place, hint: error.hint ?? HINT });
-      }
-    }
+      return needsOutput || (!existsSync(path) && mayBeWrittenBefore(job, name, folder, plan)) ? [] : path;
+    });
+    const env = Object.fromEntries(assignmentsIn(job.work.env ?? "") ?? []);
+    if (!isNew(JSON.stringify([paths, Object.keys(env)]))) continue;
+    const warn = (message: string) => {
+      const hint = "It is taken as empty. Set it above that line, or put the value in single quotes.";
+      if (paths.length === filled.length && isNew(message)) warnings.push({ message, place, hint });
+    };
+    const faults = paths
+      .map((path) => orFault(() => readDotenvs([path], {})))
+      .filter((read) => read instanceof TeaError);
+    if (faults.length === 0) orFault(() => readDotenvs(paths, { ...process.env, ...env }, warn));
+    for (const { message, hint = HINT } of faults.filter(({ message }) => isNew(message)))
+      errors.push({ message: `The dotenv of ${quoted(job.id)} cannot be used. ${message}`, place, hint });
   }
-  return faults;
+  return { errors, warnings };
 }

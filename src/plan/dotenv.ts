@@ -15,11 +15,13 @@ import { isTooLong } from "./placeholders/placeholders.ts";
 import type { Job } from "./plan.ts";
 
 const BLANK_OR_ASSIGNMENT = /^\s*(#|$|(export\s+)?[\w.-]+(\s*=|:\s))/;
-const QUOTED_ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:\s)\s*(["'`])/;
+const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:\s)\s*(["'`])?/;
+/** Only with braces, since a password may hold a bare `$`. */
+const REFERENCE = /\$\{([A-Za-z_]\w*)\}/g;
 
 /** The parser keeps a quote that does not enclose the whole value, as if it were a part of it. */
 function keptItsQuote(line: string, variables: Record<string, string>): boolean {
-  const [, name = "", quote] = QUOTED_ASSIGNMENT.exec(line) ?? [];
+  const [, name = "", quote] = ASSIGNMENT.exec(line) ?? [];
   return quote !== undefined && variables[name]?.[0] === quote;
 }
 
@@ -28,13 +30,12 @@ export function dotenvPath(name: string, folders: readonly string[]): string {
   return folders.map((folder) => resolve(folder, name)).find(existsSync) ?? resolve(folders[0] ?? ".", name);
 }
 
-export function readDotenv(path: string): Record<string, string> {
+/** As they are written. `literal` names those in single quotes. */
+function readDotenv(path: string): { variables: Record<string, string>; literal: Set<string> } {
   const { text } = readSourceFile(path, MAX_DOTENV_BYTES);
   const variables = parse(text);
-  for (const [name, value] of Object.entries(variables)) {
-    if (isTooLong(value)) throw new TeaError(`${name} in ${path} is longer than ${counted(MAX_VALUE_BYTES)} bytes`);
-    if (isTeasVariable(name)) throw new TeaError(`${path} sets ${name}, which is tea's own`);
-  }
+  const own = Object.keys(variables).find(isTeasVariable);
+  if (own) throw new TeaError(`${path} sets ${own}, which is tea's own`);
   // The parser passes over a line that it cannot read. One inside a quoted value shows by changing the result.
   const lines = text.split("\n");
   const lost = lines.findIndex(
@@ -50,12 +51,36 @@ export function readDotenv(path: string): Record<string, string> {
       hint,
     });
   }
-  return variables;
+  const quotes = new Map(
+    lines.flatMap((line) => {
+      const [, name, first] = ASSIGNMENT.exec(line) ?? [];
+      return name ? [[name, first] as const] : [];
+    }),
+  );
+  return { variables, literal: new Set([...quotes].flatMap(([name, first]) => (first === "'" ? name : []))) };
 }
 
-/** A later file wins. */
-export function readDotenvs(files: readonly string[]): Record<string, string> {
-  return Object.fromEntries(files.flatMap((file) => Object.entries(readDotenv(file))));
+/** A later file wins. A reference has the value that the node gets: that of `stronger`, or else the one above it. */
+export function readDotenvs(
+  files: readonly string[],
+  stronger: Environment,
+  onMissing: (message: string) => void = () => {},
+): Record<string, string> {
+  const all = new Map<string, string>();
+  for (const file of files) {
+    const { variables, literal } = readDotenv(file);
+    for (const [name, written] of Object.entries(variables)) {
+      const expand = (_: string, other: string) => {
+        const value = (Object.hasOwn(stronger, other) ? stronger[other] : undefined) ?? all.get(other);
+        if (value === undefined) onMissing(`${name} in ${file} uses ${other}, which has no value there`);
+        return value ?? "";
+      };
+      const value = literal.has(name) ? written : written.replace(REFERENCE, expand);
+      if (isTooLong(value)) throw new TeaError(`${name} in ${file} is longer than ${counted(MAX_VALUE_BYTES)} bytes`);
+      all.set(name, value);
+    }
+  }
+  return Object.fromEntries(all);
 }
 
 /** A node's `env` and `dotenv`, without the secrets that are in those files. */
@@ -85,9 +110,9 @@ export function variableSources(
   };
 }
 
-export function addedVariables(...parts: Parameters<typeof variableSources>): AddedVariables {
+export function addedVariables(environment: Environment, ...parts: Parameters<typeof variableSources>): AddedVariables {
   const { env, dotenvFiles } = variableSources(...parts);
-  return { env, dotenv: readDotenvs(dotenvFiles) };
+  return { env, dotenv: readDotenvs(dotenvFiles, { ...environment, ...env }) };
 }
 
 /** A CLI prefers such a variable to its login. In a dotenv file it is the app's, and the app's account would pay. */

@@ -39,7 +39,8 @@ export async function checkPlan(file: string, options: ReadOptions): Promise<{ p
     else return { plan: undefined, errors: [read], warnings };
   }
   if (!plan || dotenvs.size === 0) return { plan, errors, warnings };
-  const faults = (await import("./check-dotenv.ts")).dotenvFaults(plan, dotenvs, options);
+  const { errors: faults, warnings: more } = (await import("./check-dotenv.ts")).dotenvFaults(plan, dotenvs, options);
+  warnings.push(...more);
   return faults.length > 0 && options.missingWork === "error"
     ? { plan: undefined, errors: faults, warnings }
     : { plan, errors, warnings: [...warnings, ...faults] };

@@ -60,3 +60,20 @@ test("tty=false gives pipes, and keeps the log, the exit code and the timeout, a
   assert.equal((await rig.tea(["logs", "a"])).stdout, "piped\n");
   await rig.assertNothingLeft();
 });
+
+test("a dotenv file's references are expanded, and a password's dollar is not", async (t) => {
+  const rig = new Rig(t);
+  const ref = (name) => `\${${name}}`;
+  rig.write("a.env", "HOST=db\nUSER_=file\nPORT=1\n");
+  const lines = [
+    `URL="${ref("USER_")}@${ref("HOST")}:${ref("PORT")}"`,
+    "PASS=a$HOST$$",
+    `KEPT='${ref("HOST")}'`,
+    `LOST=x${ref("NONE")}`,
+  ];
+  rig.write("b.env", lines.join("\r\n"));
+  const plan = 'digraph { a [dotenv="a.env b.env", env="PORT=2", command="echo $URL $PASS $KEPT $LOST > got"] }';
+  const { stderr } = await rig.runPlan(plan, [], { env: { USER_: "me" } });
+  assert.equal(rig.read("got"), `me@db:2 a$HOST$$ ${ref("HOST")} x\n`);
+  assert.deepEqual(stderr.match(/\w+ in \S+ uses \w+/g), [`LOST in ${rig.path("b.env")} uses NONE`]);
+});

@@ -97,6 +97,7 @@ export async function undo(name: string, flags: Flags): Promise<number> {
     text === undefined ? undefined : bindPlaceholders(text, scope),
   );
   const { env, dotenv } = addedVariables(
+    process.env,
     job,
     { cwd: directory, plan_file: file },
     (text) => fillPlaceholders(text, scope, job).script,

@@ -126,7 +126,7 @@ export class NodeLaunches {
     undone: Lease | undefined,
   ): AddedVariables & { fault?: string | undefined } {
     try {
-      const added = addedVariables(job, this.state.start, (text) => texts.plain(text));
+      const added = addedVariables(this.environment, job, this.state.start, (text) => texts.plain(text));
       // Nothing that lasts may hold the values of a dotenv file, so once the run has ended they can only be compared.
       const had = undone?.attempt.basis.variable_names;
       const now = undone && variablesBasis(undone.job, added, this.environment).variable_names;

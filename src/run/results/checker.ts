@@ -89,7 +89,11 @@ export class Checker {
       const { env, dotenvFiles } = variableSources(job, state.start, fill);
       // A clean-up may have removed a file of a node that has succeeded. Only a node with sources vouches for it.
       const files = hasSources(job.work) ? dotenvFiles : dotenvFiles.filter((file) => existsSync(file));
-      const seen = variablesBasis(job, { env, dotenv: readDotenvs(files) }, surroundings.environment);
+      const seen = variablesBasis(
+        job,
+        { env, dotenv: readDotenvs(files, { ...surroundings.environment, ...env }) },
+        surroundings.environment,
+      );
       return { basis: { ...basis, ...seen, ...(files.length < dotenvFiles.length && { variables: undefined }) } };
     } catch (error) {
       return hasSources(job.work) ? { basis, fault: messageOf(error) } : { basis };

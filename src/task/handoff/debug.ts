@@ -74,7 +74,7 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
       hint: "A worktree is removed once its task has been merged.",
     });
   const env = {
-    ...readDotenvs(header.added?.dotenvFiles.filter(existsSync) ?? []),
+    ...readDotenvs(header.added?.dotenvFiles.filter(existsSync) ?? [], { ...process.env, ...header.added?.env }),
     ...process.env,
     ...header.added?.env,
     ...(worktree && (await enter(worktree, file))),
