@@ -4,7 +4,7 @@ export const MAX_PLAN_BYTES = 32 * 1024 * 1024;
 export const MAX_NODES = 100_000;
 /** As written, repeats included: `{a b} -> {c d}` is four. */
 export const MAX_EDGES = 1_000_000;
-/** Subgraphs inside subgraphs. */
+/** Subgraphs inside subgraphs, and plans inside plans. */
 export const MAX_NESTING = 64;
 /** Names and signs in the whole file. */
 export const MAX_TOKENS = 8_000_000;

@@ -3,6 +3,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { escapePath } from "tinyglobby";
+import { withPlainParentheses } from "../system/files/glob.ts";
 import { idleGlobs } from "../system/files/matching-files.ts";
 import { PLACEHOLDER } from "../text/shell/slots.ts";
 import { wordsIn } from "./attributes/word-lists.ts";
@@ -19,11 +20,8 @@ export interface NodeGlobs {
 }
 
 const UPWARDS = /(?:^|[/{,!])\.\.(?:[/},]|$)/;
-/** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
-const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
 
-export const globsInText = (text: string) =>
-  (wordsIn(text) ?? []).map((glob) => glob.replace(PLAIN_PARENTHESES, "\\($1\\)"));
+export const globsInText = (text: string) => (wordsIn(text) ?? []).map(withPlainParentheses);
 
 /** `directory` is where the run works. A placeholder's value is a name, not a glob; one that has no value yet is `*`. */
 export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {

@@ -1,5 +1,6 @@
 // Reads the text of `foreach`: the names, and where the values of each come from.
 
+import { numbersFrom } from "../../system/files/glob.ts";
 import type { ValueType } from "../attributes/value-types.ts";
 import { wordsIn } from "../attributes/word-lists.ts";
 
@@ -13,6 +14,7 @@ export interface Axis {
 
 const KEPT_WHOLE = String.raw`\{\{.*?\}\}|'[^']*'|"(?:\\.|[^"\\])*"|\\.`;
 const NAMED = /^([\p{L}_][\p{L}\p{N}_-]*)\s*=(.*)$/su;
+const RANGE = /^([\w.-]*)\{(\d{1,5})\.\.(\d{1,5})\}([\w.-]*)$/;
 const OWN_NAMES = ["id", "label"];
 
 /** Not inside a placeholder, quotes or the braces of a glob. */
@@ -21,13 +23,15 @@ function splitAt(text: string, separator: string): string[] {
   return pieces.map((piece) => piece.trim()).filter(Boolean);
 }
 
-function partOf(text: string): Part | undefined {
+function partOf(text: string): Part | Part[] | undefined {
   const list = /^\{\{([^{}]*)\}\}$/.exec(text)?.[1];
   if (list !== undefined) return { list: list.trim() };
   const words = wordsIn(text);
   if (!words) return undefined;
   const isGlob = /[*?]|\[.+\]|\{.*,.*\}|^!/.test(text.replace(new RegExp(KEPT_WHOLE, "gs"), "x"));
-  return isGlob ? { globs: words } : { text: words.join(" ") };
+  if (isGlob) return { globs: words };
+  const [, start, from, to = "", end] = RANGE.exec(text) ?? [];
+  return from ? numbersFrom(from, to).map((number) => ({ text: start + number + end })) : { text: words.join(" ") };
 }
 
 /** Undefined for text that is not of the form `name=a,b; other=c`. */
@@ -36,7 +40,7 @@ export function axesIn(text: string): Axis[] | undefined {
   for (const piece of splitAt(text, ";")) {
     const [, name, values = ""] = NAMED.exec(piece) ?? [];
     if (!name || OWN_NAMES.includes(name) || axes.some((axis) => axis.name === name)) return undefined;
-    const parts = splitAt(values, ",").map(partOf);
+    const parts = splitAt(values, ",").flatMap(partOf);
     if (!parts.every((part) => part !== undefined)) return undefined;
     axes.push({ name, parts });
   }

@@ -2,10 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { parse, stringify } from "lossless-json";
 import { escapePath } from "tinyglobby";
-import { globFrom } from "../../system/files/glob.ts";
+import { globFrom, withPlainParentheses } from "../../system/files/glob.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { formatJson, parseMapping } from "../../text/formats/exact-json.ts";
 import { isExclusion } from "../../text/pathspecs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { isWrittenSince, readPromptFile } from "../attributes/prompt-file.ts";
@@ -45,23 +45,27 @@ function valuesInList(name: string, job: Job, scope: Scope): string[] {
   const list = arrayIn(text);
   // Taken as words, a torn array would start work on its fragments.
   if (!list) throw new TeaError(`${written} starts as JSON does, but is not a JSON array`);
-  return list.map((each) => (typeof each === "string" ? each : formatJson(each)));
+  return list;
 }
 
-function arrayIn(text: string): unknown[] | undefined {
+/** Each item as text. A number stays as it is written, so that 3.10 is not 3.1. */
+function arrayIn(text: string): string[] | undefined {
   try {
     JSON.parse(text);
   } catch {
     return undefined;
   }
-  // Read a second time, to keep large integers whole.
-  const { list } = parseMapping(`{"list":${text}}`);
-  return Array.isArray(list) ? list : undefined;
+  const list = parse(text, undefined, { onDuplicateKey: ({ newValue }) => newValue });
+  return Array.isArray(list)
+    ? list.map((each) => (typeof each === "string" ? each : (stringify(each) ?? "")))
+    : undefined;
 }
 
 /** A glob that ends in a slash stands for folders. */
 function filesOf(globs: readonly string[], job: Job, around: Surroundings): string[] {
-  const patterns = globs.map((glob) => glob.replace(PLACEHOLDER, (each) => escapePath(filled(each, job, around))));
+  const patterns = globs.map((glob) =>
+    withPlainParentheses(glob).replace(PLACEHOLDER, (each) => escapePath(filled(each, job, around))),
+  );
   const wanted = patterns.filter((glob) => !isExclusion(glob));
   const listIn = (directory: string) =>
     wanted.flatMap((glob) =>

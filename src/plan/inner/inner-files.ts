@@ -8,7 +8,7 @@ import { type Findings, type Place, type Source, TeaError } from "../../text/dia
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { attributeOf, type DotNode } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
-import { MAX_PLAN_BYTES } from "../limits.ts";
+import { MAX_NESTING, MAX_PLAN_BYTES } from "../limits.ts";
 import { fillPlaceholders, type Input } from "../placeholders/placeholders.ts";
 import type { Plan } from "../plan.ts";
 
@@ -74,6 +74,10 @@ export class InnerFiles {
     if (start !== -1)
       throw new TeaError(`The plans form a circle: ${[...this.#open.slice(start), path].join(" -> ")}`, {
         hint: "Remove one of these plan attributes: a plan cannot be a part of itself.",
+      });
+    if (this.#open.length > MAX_NESTING)
+      throw new TeaError(`Plans are nested more than ${MAX_NESTING} deep`, {
+        hint: "Name them side by side in one plan.",
       });
     this.#open.push(path);
     const reading = this.#read(source, { input, directory: dirname(path) });

@@ -10,17 +10,32 @@ const INNERMOST_CHOICE = /^(.*)(?<!\\)\{([^{}]*,[^{}]*)(?<!\\)\}(.*)$/s;
 /** A choice that begins at the root, or one in a glob that goes upwards. */
 const MAY_LEAVE = /(?:^|[/{,!])\.\.(?:[/},]|$)|^!?\{(?:[^{}]*,)?\//;
 
+/** In a choice, picomatch takes `**` for at least one folder. */
+const STARS_IN_A_CHOICE = /\{[^}]*\*\*|\*\*[^{]*\}/;
+const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
+
+/** As in `app/(shop)`, which picomatch would read as a group that matches `app/shop`. */
+export const withPlainParentheses = (glob: string) => glob.replace(PLAIN_PARENTHESES, "\\($1\\)");
+
+/** As in bash: up or down, and with the zeros that either end has. */
+export function numbersFrom(from: string, to: string): string[] {
+  const width = [from, to].some((end) => /^0\d/.test(end)) ? Math.max(from.length, to.length) : 0;
+  const distance = Number(to) - Number(from);
+  return Array.from({ length: Math.abs(distance) + 1 }, (_, step) =>
+    `${Number(from) + step * Math.sign(distance)}`.padStart(width, "0"),
+  );
+}
+
 /** picomatch reads `{1..10}` as a class of single characters. */
 function numbersOf(_range: string, from: string, to: string): string {
-  const width = [from, to].some((end) => /^0\d/.test(end)) ? Math.max(from.length, to.length) : 0;
-  const [first, last] = [Math.min(Number(from), Number(to)), Math.max(Number(from), Number(to))];
-  const numbers = Array.from({ length: last - first + 1 }, (_, step) => `${first + step}`.padStart(width, "0"));
+  const numbers = numbersFrom(from, to);
   return numbers.length > 1 ? `{${numbers.join(",")}}` : numbers.join("");
 }
 
-/** One glob for each choice, where a choice may lead out of the folder. tinyglobby never searches there. */
+/** One glob for each choice, where tinyglobby would miss files. It never searches outside the folder for a choice. */
 export function withChoicesApart(glob: string): string[] {
-  const [, start, choices, end] = (MAY_LEAVE.test(glob) && INNERMOST_CHOICE.exec(glob)) || [];
+  const [, start, choices, end] =
+    ((MAY_LEAVE.test(glob) || STARS_IN_A_CHOICE.test(glob)) && INNERMOST_CHOICE.exec(glob)) || [];
   return choices === undefined
     ? [glob]
     : choices.split(",").flatMap((each) => withChoicesApart(`${start}${each}${end}`));

@@ -128,3 +128,11 @@ test("an output of an inner node reaches only what comes after its plan", (t) =>
   assertFaults(read(`${AROUND}; z [when="test {{ docs.url }}"]`).errors, ["{{", /is a plan.*docs\/NODE/]);
   assertFaults(read(`${AROUND}; z [when="test {{ docs/biuld.url }}"]`).warnings, ["{{", /"docs\/build.url"/]);
 });
+
+test("plans that are nested past the limit are refused", (t) => {
+  const files = Object.fromEntries(
+    Array.from({ length: 70 }, (_, depth) => [`${depth}.dot`, `a [plan="${depth + 1}.dot"]`]),
+  );
+  const { errors } = project(t, { ...files, "70.dot": "a [command=true]" }).read('a [plan="0.dot"]');
+  assert.match(errors[0].message, /nested more than 64 deep/);
+});

@@ -162,3 +162,18 @@ test("each instance has its own teardown, and an edge on failure follows any of 
   const run = await rig.runPlan(dot({ each, save: NOTED }, "each -> save [on=failure]"));
   assert.deepEqual([run.code, rig.ran(), rig.exists("a.md.down"), rig.exists("b.md.down")], [1, ["save"], true, true]);
 });
+
+test("values stay as they are written, in a list, a range, a glob and a YAML file", async (t) => {
+  const rig = new Rig(t);
+  for (const folder of ["(shop)", "shop", "[id]"]) rig.write(`app/${folder}/a.page`, "");
+  rig.write("values.yaml", "version: 1.10\nzip: 01234\ncountry: NO\nlist: [3.1, 3.10]\ndeep: { on: true, n: 0.50 }\n");
+  const lists = ["{{ json }}", "{{ list }}", "s{09..11}", "app/(shop)/*.page app/[id]/*.page"];
+  const nodes = Object.fromEntries(lists.map((list, id) => [id, { foreach: `x=${list}`, command: "true" }]));
+  const plan = dot({ ...nodes, show: "echo {{ version }} {{ zip }} {{ country }} > got" });
+  const { result } = await rig.runPlan(plan, ["--input", "@values.yaml", "--set", "json=[3.1, 3.10, 1e3]"]);
+  assert.equal(
+    result.nodes.map(({ id }) => id).join(" "),
+    "0[3.1] 0[3.10] 0[1e3] 1[3.1] 1[3.10] 2[s09] 2[s10] 2[s11] 3[app/(shop)/a.page] 3[app/[id]/a.page] show",
+  );
+  assert.equal(rig.read("got"), "1.10 01234 NO\n");
+});
