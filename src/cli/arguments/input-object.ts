@@ -18,9 +18,9 @@ function fromJson(source: Source, flag: string): unknown {
   }
 }
 
-async function fromYaml(source: Source): Promise<unknown> {
+async function fromYaml(source: Source, asWritten: boolean): Promise<unknown> {
   const findings: Findings = { errors: [], warnings: [] };
-  const root = (await import("../../text/formats/yaml-file.ts")).readYaml(source, findings);
+  const root = (await import("../../text/formats/yaml-file.ts")).readYaml(source, findings, { asWritten });
   const [fault] = findings.errors;
   if (fault) throw new TeaError(fault.message, fault);
   return root?.value;
@@ -31,18 +31,18 @@ export interface InputFlags {
   set?: Record<string, string> | undefined;
 }
 
-/** `--set` is the stronger. Undefined when neither is given. */
-export async function inputOf({ input, set }: InputFlags): Promise<Mapping | undefined> {
-  return input === undefined ? set : mergeMappings(await readInputObject("--input", input), set ?? {});
+/** `--set` is the stronger. Undefined when neither is given. A workflow's state has the types that Python would give it. */
+export async function inputOf({ input, set }: InputFlags, { isState = false } = {}): Promise<Mapping | undefined> {
+  return input === undefined ? set : mergeMappings(await readInputObject("--input", input, isState), set ?? {});
 }
 
-async function readInputObject(flag: string, value: string): Promise<Mapping> {
+async function readInputObject(flag: string, value: string, isState: boolean): Promise<Mapping> {
   const isFile = value === STDIN || value.startsWith("@");
   // A shell leaves the ~ after an @ as it is.
   const source = isFile
     ? await readSource(withHome(value.replace(/^@/, "")), MAX_INPUT_BYTES)
     : { name: flag, text: value };
-  const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source) : fromJson(source, flag);
+  const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source, !isState) : fromJson(source, flag);
   if (isMapping(parsed)) return parsed;
   throw new TeaError(`${flag} must be a JSON object`, {
     place: { source, offset: 0 },

@@ -1,10 +1,12 @@
 // tea graph
 
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { planFilesOf } from "../../run/model/state.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import { readSource } from "../../system/files/text-file.ts";
+import { refuseToReplaceInput } from "../../system/files/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { firstFault } from "../../text/first-fault.ts";
 import { oneLine } from "../../text/printable.ts";
@@ -40,11 +42,15 @@ async function subjectOf(
   file: string | undefined,
   run: string | undefined,
   paint: Paint,
-): Promise<{ picture: Picture; plan?: Plan; lines?: string[] }> {
+): Promise<{ picture: Picture; plan?: Plan; lines?: string[]; files?: string[] }> {
   if (file === undefined) {
     const observed = await observeRun(await namedFolder({ run }));
     const { state } = observed;
-    return { picture: runPicture(state, verdictLine(observed, Date.now()), Date.now()), plan: state.plan };
+    return {
+      picture: runPicture(state, verdictLine(observed, Date.now()), Date.now()),
+      plan: state.plan,
+      files: planFilesOf(state),
+    };
   }
   if (run !== undefined) throw new TeaError("Give a file or --run, not both");
   if (kindOfFile(file) === "plan") {
@@ -59,11 +65,10 @@ async function subjectOf(
 
 export async function graph(file: string | undefined, flags: RunFlag & DocumentFlags<Format>): Promise<number> {
   const { output } = flags;
-  if (file && output && resolve(file) === resolve(output))
-    throw new TeaError(`-o would overwrite ${file} with its own picture`);
   const format = formatOf(flags, ENDINGS) ?? (!output && process.stdout.isTTY ? "text" : "svg");
   const paint = output ? noPaint : paintFor(process.stdout);
-  const { picture: whole, plan, lines } = await subjectOf(file, flags.run, paint);
+  const { picture: whole, plan, lines, files = [] } = await subjectOf(file, flags.run, paint);
+  refuseToReplaceInput(output, ...files);
   const picture = plan && (format === "svg" || format === "mermaid") ? withFoldedInstances(whole, plan) : whole;
   const drawers: Record<Format, () => Promise<{ text: string; drawn?: Picture }>> = {
     svg: () => svgOf(picture),

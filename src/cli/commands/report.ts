@@ -1,7 +1,9 @@
 // tea report
 
 import { join } from "node:path";
+import { planFilesOf } from "../../run/model/state.ts";
 import { observeRun } from "../../run/store/observe.ts";
+import { refuseToReplaceInput } from "../../system/files/write-output.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { htmlReport } from "../../view/report/html.ts";
 import { junitReport } from "../../view/report/junit.ts";
@@ -19,6 +21,7 @@ export async function report(flags: RunFlag & DocumentFlags<keyof typeof WRITERS
   const format =
     formatOf<keyof typeof WRITERS>(flags, { ".html": "html", ".xml": "junit", ".md": "markdown" }) ?? "html";
   const run = await observeRun(await namedFolder(flags));
+  refuseToReplaceInput(flags.output, run.folder.journal, ...planFilesOf(run.state));
   // A page is of no use on a terminal.
   const fallback =
     format === "html" && !flags.output && process.stdout.isTTY ? join(run.folder.path, "report.html") : undefined;

@@ -3,10 +3,15 @@
 import type { Command } from "commander";
 import type { ResumeRequest } from "../../run/control/resume-run.ts";
 import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
+import { commandFor } from "../../run/model/commands.ts";
 import type { RunOptions } from "../../run/model/events.ts";
+import { isFinal, planFilesOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
+import { loadRun } from "../../run/store/find-run.ts";
+import { unfinishedBefore } from "../../run/store/list-runs.ts";
 import { RunStore } from "../../run/store/run-store.ts";
-import { EXIT } from "../../text/diagnostic.ts";
+import { refuseToReplaceInput } from "../../system/files/write-output.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { resumeLines } from "../../view/progress/resume-view.ts";
 import { printLines } from "../../view/style.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
@@ -34,6 +39,7 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
   const context = contextOf();
   const folder = await namedFolder(flags);
   if (await unpause(folder, command)) return EXIT.success;
+  const { state: stored } = loadRun(folder);
   const request: ResumeRequest = {
     ...runSettingsOf(flags),
     options: {
@@ -43,12 +49,21 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
       fresh: flags.fresh,
       on_failure: onFailureOf(flags),
     },
-    input: await inputOf(flags),
+    input: await inputOf(flags, { isState: stored.options.workflow !== undefined }),
     from: flags.from,
     skip: flags.skip,
     force: flags.force,
     onWarnings: (warnings) => printWarnings(warnings, flags),
   };
+  refuseToReplaceInput(flags.output, ...planFilesOf(stored));
+  const passedOver = flags.run === undefined && stored.end?.status === "succeeded" && (await unfinishedBefore(folder));
+  if (passedOver) {
+    const message = `The latest run has succeeded, but run ${passedOver.start.run_id} before it is unfinished`;
+    const hint = `Go on with it by: ${commandFor(passedOver, "resume")}`;
+    const { nodes } = await previewResume(folder, { ...request, onWarnings: () => {} }, context);
+    if ([...nodes.values()].every(isFinal)) throw new TeaError(message, { hint });
+    printWarnings([{ message, hint }], flags);
+  }
   if (!flags.dryRun) return showRun(() => resumeRun(folder, request, context), flags);
   const state = await previewResume(folder, request, context);
   printLines(process.stdout, [`Dry run: resuming ${folder.runId}`, ...resumeLines(state, Infinity)]);

@@ -16,6 +16,7 @@ import type { RunOptions } from "../../run/model/events.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { STDIN } from "../../system/files/text-file.ts";
+import { refuseToReplaceInput } from "../../system/files/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { parseMapping } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
@@ -143,7 +144,7 @@ export async function runPlanFile(operands: RunOperands, flags: PlanFlags): Prom
   if (flags.json && !flags.dryRun) {
     throw new TeaError("--json goes with --dry-run", { hint: "For a real run, use --stream or --output FILE." });
   }
-  const input = (await inputOf(flags)) ?? {};
+  const input = (await inputOf(flags, { isState: flags.workflow !== undefined })) ?? {};
   const here = contextOf();
   // A relative TEA_STATE_DIR, like every path on the command line, starts where the user is.
   const context = contextOf({ directory, stateFolder: here.isStateGiven ? here.stateFolder : undefined });
@@ -197,6 +198,7 @@ async function requestOf(
     leftOut: (read) => select(read).deselected,
   });
   printWarnings(warnings, flags);
+  refuseToReplaceInput(flags.output, flags.workflow);
   const { only, deselected } = select(plan);
   return {
     ...runSettingsOf(flags),

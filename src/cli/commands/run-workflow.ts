@@ -1,6 +1,6 @@
 // tea run WORKFLOW.yaml
 
-import { checkOutputPath, writeOutput } from "../../system/files/write-output.ts";
+import { checkOutputPath, refuseToReplaceInput, writeOutput } from "../../system/files/write-output.ts";
 import { StopSignals } from "../../system/processes/stop-signals.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { mergeMappings } from "../../text/formats/exact-json.ts";
@@ -73,9 +73,10 @@ async function finalState(
 
 export async function runWorkflowFile(file: string, flags: WorkflowFlags): Promise<number> {
   if (flags.output) checkOutputPath(flags.output);
-  const input = (await inputOf(flags)) ?? {};
+  const input = (await inputOf(flags, { isState: true })) ?? {};
   const state = await new Processes(flags.stream ? "stderr" : "stdout").use(async (processes) => {
     const { workflow, warnings } = await loadWorkflow(file, processes);
+    refuseToReplaceInput(flags.output);
     printWarnings(warnings, flags);
     const display = openWorkflowDisplay(workflow, flags);
     const final = await finalState(workflow, input, processes, display, flags.maxSteps);

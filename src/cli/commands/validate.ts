@@ -42,7 +42,7 @@ export async function validate(named: string | undefined, flags: ValidateFlags):
   if (exec && !workflow)
     throw new TeaError("--exec needs --workflow", { hint: "It applies to the workflow that each node runs." });
   if (kindOfFile(file) === "workflow" && !flags.input && !flags.set && !workflow) return validateWorkflow(file);
-  const input = (await inputOf(flags)) ?? {};
+  const input = (await inputOf(flags, { isState: workflow !== undefined })) ?? {};
   const options = { input, directory, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
   const { plan, ...findings } = await checkPlan(file, options);
   if (workflow && exec) {

@@ -1,21 +1,21 @@
 // What `tea task` is told in a node's window, and what a node that comes after a merge must find.
 
 import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
 import { isWrittenSince, readPromptFile } from "../../plan/attributes/prompt-file.ts";
 import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings, type Work } from "../../plan/attributes/table.ts";
 import { withPresetFilled } from "../../plan/attributes/task-settings.ts";
 import { variableSources } from "../../plan/dotenv.ts";
 import { ancestorsOf, dependentsOf, oncePerPlan, reachableFrom } from "../../plan/graph.ts";
-import { innerFilesOf, isOnlyAGate, jobsOf } from "../../plan/plan.ts";
+import { isOnlyAGate, jobsOf } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import type { Task } from "../../task/task.ts";
 import { orFault } from "../../text/diagnostic.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { shortId } from "../model/commands.ts";
-import { type NodeState, type RunState, workFolderOf } from "../model/state.ts";
+import { type NodeState, planFilesOf, type RunState, workFolderOf } from "../model/state.ts";
 import { isOnce, onceMarkOf } from "../results/once.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import type { NodeTexts } from "./node-texts.ts";
@@ -87,7 +87,7 @@ export function taskOf(
   workflow: readonly string[] | undefined,
   folder: RunFolder,
 ): Omit<Task, keyof TaskKeys> {
-  const { start, options, limits, plan } = state;
+  const { start, options, limits } = state;
   const { id } = node.job;
   const named = withPresetFilled(node.job.work, (text) => texts.plain(text));
   const work = { ...named, prompt: promptNow(state, named, texts) };
@@ -112,12 +112,7 @@ export function taskOf(
     receipt: unrecordedReceipt(node, folder),
     branches: options.branches,
     ownBranch: options.into?.worktree,
-    planFiles: [
-      start.plan_file,
-      options.workflow?.file,
-      ...innerFilesOf(plan),
-      story?.isShared && join(work.cwd ?? ".", story.file),
-    ].flatMap((file) => (file ? resolve(start.cwd, file) : [])),
+    planFiles: [...planFilesOf(state), ...(story?.isShared ? [resolve(start.cwd, work.cwd ?? ".", story.file)] : [])],
     added: variableSources(node.job, start, (text) => texts.plain(text)),
     limits: Object.fromEntries(limits),
     resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,

@@ -1,7 +1,9 @@
 // A run's state, and what can be read off it. Only the reducer changes it.
 
+import { resolve } from "node:path";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
+import { innerFilesOf } from "../../plan/plan.ts";
 import type { Usage } from "../../text/usage.ts";
 import type { Basis, EventOf, Evidence, Rerun, RunEvent, RunOptions } from "./events.ts";
 import type { Seat, SlotNumbers } from "./slot-numbers.ts";
@@ -321,3 +323,9 @@ export function sizeOfOutputs(outputs: Iterable<readonly [string, string]>): num
   for (const [key, value] of outputs) size += key.length + value.length + OUTPUT_OVERHEAD;
   return size;
 }
+
+/** The plan, its inner plans and its workflow. */
+export const planFilesOf = ({ start, options, plan }: RunState) =>
+  [start.plan_file, options.workflow?.file, ...innerFilesOf(plan)].flatMap((file) =>
+    file ? resolve(start.cwd, file) : [],
+  );

@@ -1,5 +1,6 @@
 // The one place where a user's file becomes text.
 import { closeSync, openSync, readSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Source, TeaError } from "../../text/diagnostic.ts";
 import { reasonOf } from "../system-error.ts";
 
@@ -42,7 +43,11 @@ class Bytes {
   }
 }
 
+/** All that this process has read, so that a command does not write its output over one of them. */
+export const filesRead = new Set<string>();
+
 export function readSourceFile(path: string, maxBytes: number): Source {
+  filesRead.add(resolve(path));
   const bytes = new Bytes(path, maxBytes);
   try {
     for (const chunk of fileChunks(path)) bytes.add(chunk);

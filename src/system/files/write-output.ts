@@ -1,8 +1,9 @@
 // Files that a user asked for, such as `--output`. A reader sees the old content or the new, never a part.
-import { accessSync, chmodSync, closeSync, constants, openSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, chmodSync, closeSync, constants, existsSync, openSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { reasonOf } from "../system-error.ts";
+import { filesRead } from "./text-file.ts";
 
 /** Fails now, rather than after hours of work. */
 export function checkOutputPath(path: string): void {
@@ -13,6 +14,17 @@ export function checkOutputPath(path: string): void {
   } catch (error) {
     throw new TeaError(`Cannot write ${path}: ${reasonOf(error)}`);
   }
+}
+
+/** For a command that has read its input. `more` are the files that it is about, or will read. */
+export function refuseToReplaceInput(output: string | undefined, ...more: (string | null | undefined)[]): void {
+  const identityOf = (path: string | null | undefined) => {
+    const stats = path && existsSync(path) ? statSync(path, { bigint: true }) : undefined;
+    return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
+  };
+  const own = identityOf(output);
+  if (own && [...filesRead, ...more].some((path) => identityOf(path) === own))
+    throw new TeaError(`-o would overwrite ${output}, which tea reads`, { hint: "Name another file." });
 }
 
 /** Takes the next piece only when the last is written, so a slow reader costs no memory. */

@@ -41,8 +41,11 @@ function withMappings(value: unknown, around: readonly unknown[] = []): unknown 
   return Array.isArray(value) ? value.map(inner) : mappingOf([...value].map(([key, item]) => [key, inner(item)]));
 }
 
-/** Undefined, with errors in the findings, when the text is not YAML. */
-export function readYaml(source: Source, findings: Findings): Field | undefined {
+/**
+ * Undefined, with errors in the findings, when the text is not YAML. With `asWritten`, a value of the top mapping, or an item
+ * of such a value, is text wherever another type would change its spelling: `1.10`, `01234` or `NO`.
+ */
+export function readYaml(source: Source, findings: Findings, { asWritten = false } = {}): Field | undefined {
   const document = parseDocument(source.text, {
     version: "1.1",
     customTags: asPythonReads,
@@ -57,9 +60,11 @@ export function readYaml(source: Source, findings: Findings): Field | undefined 
       if (isMap(key) || isSeq(key))
         fault ??= { message: "a key must be plain text", pos: [key.range?.[0] ?? 0, 0], code: "" };
     },
-    Scalar(role, scalar) {
+    Scalar(role, scalar, path) {
       if (typeof scalar.value === "bigint") scalar.value = integerOf(scalar.value);
       else if (typeof scalar.value === "number" && role !== "key") scalar.value = floatOf(scalar.value);
+      const isKept = asWritten && role !== "key" && scalar.value !== null && path.filter(isMap).length === 1;
+      if (isKept && !scalar.tag && String(scalar.value) !== scalar.source) scalar.value = scalar.source;
     },
   });
   try {

@@ -32,11 +32,13 @@ function markerLines(plan: Plan, most: number): string[] {
   ];
 }
 
-export function outlineLines(plan: Plan): string[] {
-  const phases = phasesOf(plan);
+export function outlineLines(plan: Plan, isSelected: (job: Job) => boolean): string[] {
+  const phases = phasesOf(plan)
+    .map((jobs) => jobs.filter(isSelected))
+    .filter(({ length }) => length > 0);
   const lines = phases
     .slice(0, OUTLINE_PHASES)
-    .map((jobs, index) => `Phase ${index + 1}: ${someOf(foldedNames(jobs), OUTLINE_NAMES)}`);
+    .map((jobs) => `Phase ${jobs[0]?.phase}: ${someOf(foldedNames(jobs), OUTLINE_NAMES)}`);
   if (phases.length > OUTLINE_PHASES) lines.push(`… and ${plural(phases.length - OUTLINE_PHASES, "more phase")}`);
   return [...lines, ...markerLines(plan, 40)].map((line) => `  ${line}`);
 }

@@ -20,7 +20,11 @@ export function openingLines(state: RunState, opening: readonly RunEvent[]): str
   const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
   const rerun = opening.find((event) => event.type === "plan")?.rerun;
   const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;
-  return [title, ...(rerun ? resumeLines(state, 20) : outlineLines(plan)), ...permissionLines(plan)];
+  return [
+    title,
+    ...(rerun ? resumeLines(state, 20) : outlineLines(plan, ({ id }) => !isDeselected(nodes.get(id)))),
+    ...permissionLines(plan),
+  ];
 }
 
 export function watchLine(state: RunState): string {
