@@ -66,6 +66,7 @@ test("tea graph draws plans and workflows, and a large plan by phase", needsXml,
 
 test("an unknown format, or no run to show, gets exit 2", async (t) => {
   const rig = new Rig(t);
+  rig.write("a.dot", "digraph { a [command=true] }");
   for (const [words, message] of [
     ["graph --format png", /svg, dot, mermaid, text/],
     ["report --format pdf", /html, junit, markdown/],
