@@ -65,6 +65,8 @@ export type Said = { readonly text: string } | { readonly isClosed: boolean };
 /** What a task has to tell a person. Each one replaces the one before. */
 export interface TaskFacts {
   readonly commit?: string | undefined;
+  /** With `once`: told before the merge, so that the run knows it for this task's own whatever becomes of the task. */
+  readonly mergeKey?: string | undefined;
   /** The first of those that the commit changes. */
   readonly files?: readonly string[] | undefined;
   readonly review?:

@@ -84,6 +84,8 @@ const shape = z.object({
   merge: z.optional(z.object({ from: text, to: text, work: text })),
   /** Its worktree was removed with all its work on its branch, so its steps still count. */
   isPutAway: z.optional(z.boolean()),
+  /** With `once`: what the trailers of that merge call it. */
+  mergeKey: z.optional(text),
   agent: z.optional(agentRecord),
   reviewer: z.optional(agentRecord),
   /** The reviewer's last word, and the git tree that it was about. `roundStart` is how many rounds a person has let go. */

@@ -127,9 +127,9 @@ export class Steps {
   }
 
   tellFacts(more: TaskFacts = {}): void {
-    const { review, notices, words } = this.progress.record;
+    const { review, notices, words, mergeKey } = this.progress.record;
     const { verdict = "reject", rounds = 0, findings = "", usage } = review ?? {};
-    const facts = { review: review && { verdict, rounds, findings, usage }, notices, words, ...more };
+    const facts = { review: review && { verdict, rounds, findings, usage }, notices, words, mergeKey, ...more };
     if (Object.values(facts).some(Boolean)) this.link?.record?.replace("facts", facts);
   }
 

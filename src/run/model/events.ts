@@ -157,6 +157,7 @@ const counts = z.object({ total: number, succeeded: number, failed: number, skip
 const usage = z.object({ input_tokens: number, output_tokens: number, cost_usd: z.optional(number) });
 const taskFacts = z.object({
   commit: optionalText,
+  mergeKey: optionalText,
   files: z.optional(texts),
   review: z.optional(
     z.object({ verdict: z.enum(["approve", "reject"]), rounds: number, findings: text, usage: z.optional(usage) }),

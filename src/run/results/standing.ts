@@ -157,8 +157,11 @@ function standingOnBranch({ options }: RunState, node: NodeState, look: Look): S
   const isNamed = rerunOf(node)?.reason === "from" && askedAt > Math.max(last?.order ?? 0, result?.order ?? 0);
   const isToRedo = !last && options.redo?.some((id) => id === job.id || id === job.instance?.of);
   if (isNamed || isToRedo) return due("from", "it was asked to run again");
+  const unfinished = last?.ended?.status === "succeeded" ? undefined : last;
+  // Its next attempt does no step again. It only clears its worktree away, and tells what it has done.
+  if (unfinished?.ended?.task?.mergeKey === merge.key) return due("failed", "it was cut off after its merge");
   // That attempt set out to replace this merge.
-  if (last?.basis.over === merge.key) return due("failed", "it has not been done again yet");
+  if (unfinished?.basis.over === merge.key) return due("failed", "it has not been done again yet");
   return result?.ending?.progress.status === "succeeded"
     ? HOLDS
     : { kind: "holds", success: { basis: look.basis, evidence: { commit: merge.commit } } };

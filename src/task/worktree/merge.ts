@@ -9,7 +9,7 @@ import { verify } from "../strategies.ts";
 import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
 import { resolveConflict } from "./conflict.ts";
 import { type Git, patiently } from "./git.ts";
-import { trailersFor } from "./once.ts";
+import { newMergeKey, trailersFor } from "./once.ts";
 import { MergeQueue } from "./queue.ts";
 import { isApproved } from "./review.ts";
 import type { Worktree } from "./worktree.ts";
@@ -41,7 +41,12 @@ async function goThrough(queue: MergeQueue, context: TaskContext, worktree: Work
   const { task, steps, progress } = context;
   const { commits, repository } = worktree;
   const head = await commits.head();
-  const trailers = [...(task.mark ? trailersFor(task.mark, steps.directory) : []), ...(task.trailers ?? [])];
+  const mergeKey = newMergeKey();
+  if (task.mark) {
+    progress.save({ mergeKey });
+    steps.tellFacts();
+  }
+  const trailers = [...(task.mark ? trailersFor(task.mark, mergeKey, steps.directory) : []), ...(task.trailers ?? [])];
   if (head === progress.record.base && trailers.length === 0) {
     progress.save({ merge: { from: head, to: head, work: workOf(task) } });
     return true;

@@ -42,13 +42,15 @@ const REVERT = /^[\s*-]*(?:(Revert|Reapply) "(.*)"\s*\n\s*)?This reverts commit 
 
 const promptDigest = (rest: string, text: string) => digest(rest, meaningOf(text));
 
+export const newMergeKey = () => randomBytes(6).toString("hex");
+
 /** A step may have ticked or added to its own story, and that version of it is done too. */
-export function trailersFor({ id, text, rest, file, needs }: OnceMark, directory: string): string[] {
+export function trailersFor({ id, text, rest, file, needs }: OnceMark, key: string, directory: string): string[] {
   const now = file && unlessMissing(() => readFileSync(resolve(directory, file), "utf8"));
   const prompts = new Set([text, ...(now ? [now] : [])].map((each) => promptDigest(rest, each)));
   return [
     `Tea-Task: ${oneLine(id)}`,
-    `Tea-Merge: ${randomBytes(6).toString("hex")}`,
+    `Tea-Merge: ${key}`,
     ...[...prompts].map((each) => `Tea-Prompt: ${each}`),
     ...needs.map((each) => `Tea-Needs: ${oneLine(each)}`),
   ];

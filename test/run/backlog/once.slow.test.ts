@@ -120,6 +120,21 @@ test("tea clean --worktrees keeps a failed story's work on its branch, from whic
   assert.deepEqual([(await rig.tea(["resume"])).code, rig.read("a.txt"), rig.ran()], [0, "work\n", ["s[a]"]]);
 });
 
+test("a story that is killed just after its merge is not done again, and leaves its review and no worktree", async (t) => {
+  const rig = new Shop(t).stories("a").plan({ review: "echo Fine", test: 'echo $PPID > "$RIG/task"' });
+  rig.hook(
+    "reference-transaction",
+    `[ "$1" = committed ] && grep -q ' refs/heads/night$' && [ -e "$RIG/task" ] || exit 0
+    pid=$(cat "$RIG/task"); rm "$RIG/task"; kill -9 $pid`,
+  );
+  assert.equal((await rig.night()).code, 1);
+  for (const _ of [1, 2]) {
+    const { code, nodes, stderr } = await rig.startWithResult(["resume"]).done;
+    assert.deepEqual([code, nodes["s[a]"].review?.findings, nodes["s[a]"].attempts], [0, "Fine", 2], stderr);
+  }
+  assert.deepEqual([rig.ran(), rig.subjects(), rig.worktrees().length], [["s[a]"], ["s[a]: Story a"], 1]);
+});
+
 test("tea task --once does its work once", async (t) => {
   const rig = new Shop(t);
   for (const _ of [1, 2]) assert.equal((await rig.tea(["task", "--once", "--command", "echo work >> f"])).code, 0);
