@@ -1,16 +1,18 @@
 // Moves the target branch forward together with its checkout: all the way, or not at all.
 // git writes the files, then the index, then the branch, and undoes none of it when it fails or is stopped.
 
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
+import { findProgram } from "../../system/processes/find-program.ts";
 import { readProcesses } from "../../system/processes/process-table.ts";
 import { stopTree, TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
 import { thisTea } from "../../system/processes/this-tea.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { unlessMissing } from "../../system/system-error.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import { CheckoutBackup, type SavedPath } from "./checkout-backup.ts";
 import { Git, GitKilled, patiently } from "./git.ts";
 import { removeLeftLocks } from "./left-locks.ts";
@@ -18,6 +20,23 @@ import { removeLeftLocks } from "./left-locks.ts";
 /** Arguments: the note, tea's pid, and the command to run if tea dies while the note is there. */
 const WATCHER = `note=$1 pid=$2; shift 2
 (while [ -e "$note" ]; do kill -0 "$pid" || exec "$@"; sleep 0.1; done) >/dev/null 2>&1 &`;
+
+/**
+ * `git merge` cannot be told where the branch must be, and would bring back a commit that a person drops as it starts.
+ * But it notes its start in ORIG_HEAD before it writes a file, and a hook may refuse that. The user's own hook runs after this.
+ */
+const guardingHook = (from: string, own: string) => `#!/bin/sh
+hook=${shellQuote(own)}/\${0##*/}
+GIT_CONFIG_PARAMETERS=$(printf %s "$GIT_CONFIG_PARAMETERS" | sed "s/ *'core[.]hooksPath[='].*//")
+[ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
+if [ "\${0##*/}" != reference-transaction ]; then exec "$hook" "$@"; fi
+refs=$(cat)
+case "$1 $refs" in "prepared "*" ${from} ORIG_HEAD") ;; "prepared "*" ORIG_HEAD") exit 1 ;; esac
+[ ! -x "$hook" ] || exec "$hook" "$@" <<END
+$refs
+END
+`;
+const HOOKS_OF_A_MERGE = ["post-merge", "post-index-change", "pre-auto-gc"];
 
 export interface Move {
   readonly target: string;
@@ -68,6 +87,7 @@ export class Delivery {
     const note: Note = { ...move, checkout: relative(this.gitFolder, directory), saved };
     writeFileAtomic.sync(this.noteFile, JSON.stringify(note));
     await this.leaveWatcher();
+    const hooks = await this.guardingHooks(checkout, move.from);
     const place = await checkout.run(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
     if (place !== `${move.from}\nrefs/heads/${move.target}`) {
       this.forget();
@@ -75,7 +95,10 @@ export class Delivery {
     }
     try {
       const options = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-      await checkout.stoppedWith(move.tag).run(["merge", ...options, move.to]);
+      await checkout
+        .stoppedWith(move.tag)
+        .withSetting(`core.hooksPath=${hooks}`)
+        .run(["merge", ...options, move.to]);
     } catch (error) {
       if (error instanceof GitKilled) await this.removeLeftLocks(note);
       // A stop in the post-merge hook comes when all is done.
@@ -88,7 +111,16 @@ export class Delivery {
     return !(await this.takeBackIfAstray(note)) && this.hasMoved(note);
   }
 
-  /** A switch or a reset may have come in the last moment. git has then moved another branch, or brought a commit back. */
+  private async guardingHooks(checkout: Git, from: string): Promise<string> {
+    const own = resolve(checkout.directory, await checkout.run(["rev-parse", "--git-path", "hooks"]));
+    const folder = join(this.folder, "hooks");
+    mkdirSync(folder);
+    for (const name of ["reference-transaction", ...HOOKS_OF_A_MERGE.filter((each) => findProgram(join(own, each)))])
+      writeFileSync(join(folder, name), guardingHook(from, own), { mode: 0o700 });
+    return folder;
+  }
+
+  /** A switch may have come in the last moment, or a reset where git runs no such hook. The merge is then taken back. */
   private async takeBackIfAstray(note: Note): Promise<boolean> {
     const checkout = this.checkoutOf(note);
     const [head, branch] = (await checkout.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"))?.split("\n") ?? [];

@@ -97,3 +97,24 @@ for (const [name, words, ran] of [
     );
   });
 }
+
+test("a commit that is dropped just as git starts to merge is never on the branch again, and hooks are the user's", async (t) => {
+  const rig = new Project(t);
+  rig.write("secret", "");
+  rig.commit();
+  const dropped = rig.git("rev-parse", "HEAD");
+  const git = (await rig.spawn("sh", ["-c", "command -v git"]).done).stdout.trim();
+  const drop = `[ -e "$RIG/dropped" ] || { touch "$RIG/dropped"; ${git} reset -q --hard HEAD^; }`;
+  rig.write("../bin/git", `#!/bin/sh\ncase "$*" in *--ff-only*) ${drop} ;; esac\nexec ${git} "$@"\n`, 0o755);
+  rig.hook("post-merge", 'git rev-parse --git-path hooks > "$RIG/hooks"');
+  const { code, stdout } = await rig.sandboxed({ command: "touch new" });
+  assert.equal(code, 0, stdout);
+  assert.equal(
+    rig
+      .git("rev-list", "--walk-reflogs", "main")
+      .split("\n")
+      .filter((id) => rig.git("rev-list", id).includes(dropped)).length,
+    1,
+  );
+  assert.deepEqual([rig.git("ls-files"), rig.read("../hooks")], ["new\nshared.txt", ".git/hooks\n"]);
+});
