@@ -24,10 +24,11 @@ export const settingsOf = (seed) => ({
   isGentle: seed % 5 === 0,
 });
 
-function hasSucceeded({ controller, run }) {
+function hasSucceeded({ controller, run, cancellers }) {
   if (!controller?.ended) return false;
   const { code, stderr } = controller.ended;
-  assert.notEqual(code, 2, stderr);
+  const holder = Number(/already has a controller: pid (\d+)/.exec(stderr)?.[1]);
+  if (!cancellers.has(holder)) assert.notEqual(code, 2, stderr);
   if (code === 0) assert.equal(run.end?.status, "succeeded", `tea exited with 0: ${stderr}`);
   return code === 0;
 }

@@ -11,6 +11,8 @@ export class User {
   controller;
   answering = new Map();
   transcript = [];
+  /** The ids of the processes of `tea cancel`. Each holds a run that has no controller while it works. */
+  cancellers = new Set();
 
   constructor(rig, plan, random, args) {
     Object.assign(this, { rig, plan, random, args, records: new Records(rig) });
@@ -65,6 +67,7 @@ export class User {
   /** In a process group of its own, as a shell would start it. */
   start(...args) {
     const command = this.rig.start(args, { detached: true });
+    if (args[0] === "cancel") this.cancellers.add(command.child.pid);
     command.done.then((ended) => {
       command.ended = ended;
       const said = `tea ${args.join(" ")} ended with ${ended.signal ?? ended.code}\n${ended.stderr}`.trim();
