@@ -60,9 +60,13 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
   if (undone) undone.kind = "closing";
   else if (node.retried > 0 && lease && lease.kind !== "down") lease.kind = "up";
   else node.lease = leaseFor(state, job, attempt);
+  node.wasTornDown = false;
   const teardown = teardownOf(state, job.id);
+  // One that has only outlasted its attribute was for the earlier start, and has undone that.
+  if (teardown?.progress.status === "succeeded" && job.work.teardown === undefined && node.lease)
+    node.lease.kind = "down";
   // A teardown that was given up before the first start stays so.
-  if (teardown && isFinal(teardown) && (lease || !isSkippedFor(teardown, "user"))) makePending(state, teardown);
+  else if (teardown && isFinal(teardown) && (lease || !isSkippedFor(teardown, "user"))) makePending(state, teardown);
 }
 
 /** In doubt it has set something up, since a teardown too many does less harm than one too few. */

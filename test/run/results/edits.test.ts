@@ -115,3 +115,13 @@ test("a failed task keeps its step, but not once its env or its sources have cha
   await succeeds(rig, "resume");
   assert.deepEqual(rig.ran().slice(3).sort(), ["env", "sources"]);
 });
+
+test("an owed teardown that was edited away undoes the old start, and not the new one", async (t) => {
+  const rig = new Rig(t);
+  const teardown = 'echo undo >> "$RIG/ran"; test -e mended';
+  await rig.runPlan(dot({ a: { command: 'echo old >> "$RIG/ran"', teardown } }));
+  rig.write("mended", "");
+  rig.write("plan.dot", dot({ a: 'echo new >> "$RIG/ran"', b: "false" }, "a -> b"));
+  for (const _ of [1, 2]) assert.equal((await rig.tea(["resume"])).code, 1);
+  assert.deepEqual(rig.ran(), ["old", "undo", "undo", "new"]);
+});
