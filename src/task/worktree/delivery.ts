@@ -1,7 +1,7 @@
 // Moves the target branch forward together with its checkout: all the way, or not at all.
 // git writes the files, then the index, then the branch, and undoes none of it when it fails or is stopped.
 
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
@@ -22,16 +22,22 @@ const WATCHER = `note=$1 pid=$2; shift 2
 (while [ -e "$note" ]; do kill -0 "$pid" || exec "$@"; sleep 0.1; done) >/dev/null 2>&1 &`;
 
 /**
- * `git merge` cannot be told where the branch must be, and would bring back a commit that a person drops as it starts.
- * But it notes its start in ORIG_HEAD before it writes a file, and a hook may refuse that. The user's own hook runs after this.
+ * `git merge` cannot be told where the branch must be, and would follow a person's reset or switch in that moment. But it
+ * notes its start in ORIG_HEAD before it writes a file, and a hook may refuse that, or the move itself.
+ * The user's own hook runs after this.
  */
-const guardingHook = (from: string, own: string) => `#!/bin/sh
+const guardingHook = ({ from, to, target }: Move, own: string) => `#!/bin/sh
 hook=${shellQuote(own)}/\${0##*/}
 GIT_CONFIG_PARAMETERS=$(printf %s "$GIT_CONFIG_PARAMETERS" | sed "s/ *'core[.]hooksPath[='].*//")
 [ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
 if [ "\${0##*/}" != reference-transaction ]; then exec "$hook" "$@"; fi
 refs=$(cat)
-case "$1 $refs" in "prepared "*" ${from} ORIG_HEAD") ;; "prepared "*" ORIG_HEAD") exit 1 ;; esac
+[ "$1" != prepared ] || printf '%s\\n' "$refs" | while read -r _ new ref; do
+  case $ref in
+    ORIG_HEAD) [ "$new" = ${from} ] && [ "$(git symbolic-ref HEAD)" = ${shellQuote(`refs/heads/${target}`)} ] ;;
+    refs/heads/*) [ "$new" != ${to} ] || [ "$ref" = ${shellQuote(`refs/heads/${target}`)} ] ;;
+  esac || { : > "\${0%/*}/refused"; exit 1; }
+done || exit 1
 [ ! -x "$hook" ] || exec "$hook" "$@" <<END
 $refs
 END
@@ -87,7 +93,7 @@ export class Delivery {
     const note: Note = { ...move, checkout: relative(this.gitFolder, directory), saved };
     writeFileAtomic.sync(this.noteFile, JSON.stringify(note));
     await this.leaveWatcher();
-    const hooks = await this.guardingHooks(checkout, move.from);
+    const hooks = await this.guardingHooks(checkout, move);
     const place = await checkout.run(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
     if (place !== `${move.from}\nrefs/heads/${move.target}`) {
       this.forget();
@@ -103,7 +109,9 @@ export class Delivery {
       if (error instanceof GitKilled) await this.removeLeftLocks(note);
       // A stop in the post-merge hook comes when all is done.
       if (!(await this.hasMoved(note))) {
+        const wasRefused = existsSync(join(hooks, "refused"));
         await this.undo(note);
+        if (wasRefused) return false;
         throw error;
       }
     }
@@ -111,16 +119,16 @@ export class Delivery {
     return !(await this.takeBackIfAstray(note)) && this.hasMoved(note);
   }
 
-  private async guardingHooks(checkout: Git, from: string): Promise<string> {
+  private async guardingHooks(checkout: Git, move: Move): Promise<string> {
     const own = resolve(checkout.directory, await checkout.run(["rev-parse", "--git-path", "hooks"]));
     const folder = join(this.folder, "hooks");
     mkdirSync(folder);
     for (const name of ["reference-transaction", ...HOOKS_OF_A_MERGE.filter((each) => findProgram(join(own, each)))])
-      writeFileSync(join(folder, name), guardingHook(from, own), { mode: 0o700 });
+      writeFileSync(join(folder, name), guardingHook(move, own), { mode: 0o700 });
     return folder;
   }
 
-  /** A switch may have come in the last moment, or a reset where git runs no such hook. The merge is then taken back. */
+  /** Where git runs no such hook, a switch or a reset may have come in the last moment. The merge is then taken back. */
   private async takeBackIfAstray(note: Note): Promise<boolean> {
     const checkout = this.checkoutOf(note);
     const [head, branch] = (await checkout.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"))?.split("\n") ?? [];

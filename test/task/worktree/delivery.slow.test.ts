@@ -118,3 +118,14 @@ test("a commit that is dropped just as git starts to merge is never on the branc
   );
   assert.deepEqual([rig.git("ls-files"), rig.read("../hooks")], ["new\nshared.txt", ".git/hooks\n"]);
 });
+
+test("a branch that a person switches to just as git starts to merge is never moved", async (t) => {
+  const rig = new Project(t);
+  const git = (await rig.spawn("sh", ["-c", "command -v git"]).done).stdout.trim();
+  const leave = `[ -e "$RIG/left" ] || { touch "$RIG/left"; ${git} switch -qc side; }`;
+  rig.write("../bin/git", `#!/bin/sh\ncase "$*" in *--ff-only*) ${leave} ;; esac\nexec ${git} "$@"\n`, 0o755);
+  const { code, stdout } = await rig.sandboxed({ command: "touch new" });
+  assert.equal(code, 0, stdout);
+  assert.deepEqual([rig.git("rev-list", "--count", "--walk-reflogs", "side"), status(rig)], ["1", ""]);
+  assert.equal(rig.git("ls-tree", "--name-only", "main"), "new\nshared.txt");
+});
