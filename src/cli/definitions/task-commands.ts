@@ -2,7 +2,7 @@
 
 import type { TaskSettings } from "../../plan/attributes/table.ts";
 import { TASK_SETTINGS } from "../../plan/attributes/table.ts";
-import { WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
+import { FOR_PRESETS, WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
 import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";
 import { nonEmpty } from "./option-values.ts";
@@ -17,13 +17,7 @@ export const AGENT_SETTINGS: readonly (keyof TaskSettings)[] = [
   ...WORKTREE_SETTINGS,
   "protect",
   "test_changes",
-  "model",
-  "agent_args",
-  "permissions",
-  "confine",
-  "interactive",
-  "fallback",
-  "budget",
+  ...FOR_PRESETS,
   "stall",
   "review",
   "review_prompt",
