@@ -15,6 +15,7 @@ import type {
   Warning,
 } from "./library/types.ts";
 import { loadPlan as loadCheckedPlan } from "./plan/load-plan.ts";
+import { unfilledFor } from "./plan/placeholders/values.ts";
 import { selectionOf } from "./plan/selection.ts";
 import { resumeRun as resumeActiveRun } from "./run/control/resume-run.ts";
 import { type StartRequest, startRun as startActiveRun } from "./run/control/start-run.ts";
@@ -28,7 +29,7 @@ import { formatJson, parseMapping } from "./text/formats/exact-json.ts";
 export type * from "./library/types.ts";
 
 /** What a caller's plan stands for. It stays inside, so that its shape is no promise. */
-const loaded = new WeakMap<Plan, Pick<StartRequest, "plan" | "input" | "planFile">>();
+const loaded = new WeakMap<Plan, Pick<StartRequest, "plan" | "input" | "planFile"> & { warnings: Diagnostic[] }>();
 
 /** Reads and checks a DOT file. It rejects with the first fault. */
 export async function loadPlan(file: string | URL, options: LoadOptions = {}, context: Context = {}): Promise<Plan> {
@@ -49,7 +50,7 @@ export async function loadPlan(file: string | URL, options: LoadOptions = {}, co
     }),
     warnings: warnings.map(asWarning),
   };
-  loaded.set(shown, { plan, input, planFile });
+  loaded.set(shown, { plan, input, planFile, warnings });
   return shown;
 }
 
@@ -58,11 +59,16 @@ export async function startRun(plan: Plan, options: StartOptions = {}, context: 
   checkOptions("startRun", options);
   const checked = loaded.get(plan);
   if (!checked) throw new TeaError("startRun needs a plan that loadPlan returned");
-  const { only, deselected } = selectionOf(checked.plan, options.only ?? [], {}, options.skip);
+  const { only, deselected, warnings } = selectionOf(checked.plan, { names: options.only ?? [], skip: options.skip });
+  const [unfilled] = unfilledFor(checked.plan, deselected, checked.input, checked.warnings);
+  if (unfilled) withLine(new TeaError(unfilled.message, unfilled));
   const settings = settingsOf(options);
   const place = { session: options.session, socketName: options.socket };
   const request = { ...checked, ...settings, ...place, deselected, options: { ...settings.options, only } };
-  return handleOf(await startActiveRun(request, checkedContext(context)), plan.warnings);
+  return handleOf(await startActiveRun(request, checkedContext(context)), [
+    ...plan.warnings,
+    ...warnings.map(asWarning),
+  ]);
 }
 
 /** As `tea resume`. `id` is a unique prefix of a run's id; without one, it is the latest run. */

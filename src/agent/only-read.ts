@@ -39,7 +39,7 @@ async function marksOf(cwd: string): Promise<{ top: string; files: Marks; refs: 
   const options = ["--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames"];
   const entries = top
     ? ((await git(top, "status", ...options))?.split("\0") ?? [])
-    : globFrom(cwd, ["**", "!**/node_modules"], { dot: true }).map((path) => `?? ${path}`);
+    : globFrom(cwd, ["**", "!**/node_modules"], { hidden: true }).map((path) => `?? ${path}`);
   const files = entries
     .filter((entry) => entry && !NOT_THE_AGENTS.test(entry.slice(3)))
     .map((entry) => [entry.slice(3), `${entry.slice(0, 2)} ${markOf(join(top ?? cwd, entry.slice(3)))}`]);

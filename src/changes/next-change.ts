@@ -1,14 +1,12 @@
 // Waits until a watched file has changed. An event of the file system only says when to look.
 
 import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { watch } from "chokidar";
-import { isDynamicPattern } from "tinyglobby";
-import { withChoicesApart } from "../system/files/glob.ts";
 import { foldersUpFrom, isWithin } from "../system/files/paths.ts";
 import { reasonOf } from "../system/system-error.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
-import { unescapedPath } from "../text/pathspecs.ts";
+import { excludedBy, isExclusion, partsOf, withoutBraces } from "../text/globs.ts";
 import type { Change, Watched, WatchedFiles } from "./watched-files.ts";
 
 /** A save or a checkout is many events. */
@@ -25,25 +23,18 @@ interface Area {
 const depthOf = (path: string) => path.split("/").length;
 
 function areasOf({ folder, sources, files }: Watched): Area[] {
-  // Only whole folders are worth leaving out here, such as node_modules.
-  const exclusions = sources.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1).replace(/\/(\*\*)?$/, "") : []));
-  const paths = new Set(exclusions.map((glob) => resolve(folder, unescapedPath(glob))));
-  const names = new Set(exclusions.flatMap((glob) => /^\*\*\/([^/]+)$/.exec(glob)?.[1] ?? []));
-  const isExcluded = (path: string) =>
-    foldersUpFrom(path).some((each) => paths.has(each) || (!isWithin(folder, each) && names.has(basename(each))));
+  const isExcluded = excludedBy(sources, folder);
   const ofGlob = (glob: string): Area => {
-    const parts = glob.split("/");
-    const wild = parts.findIndex((part) => part.includes("{") || (part !== "" && isDynamicPattern(part)));
-    const base = resolve(folder, unescapedPath(wild === -1 ? glob : parts.slice(0, wild).join("/")));
+    const parts = partsOf(glob);
+    const wild = parts.findIndex((part) => typeof part !== "string");
+    const names = parts.slice(0, wild === -1 ? undefined : wild).map(String);
+    const base = resolve(glob.startsWith("/") ? "/" : folder, ...names);
     const isFlat = !glob.includes("**") && /\*\.\w+$/.test(glob);
     return { base, depth: isFlat ? depthOf(base) + parts.length - wild : Number.POSITIVE_INFINITY, isExcluded };
   };
   return [
     ...files.map((base) => ({ base, depth: depthOf(base), isExcluded: () => false })),
-    ...sources
-      .filter((glob) => !glob.startsWith("!"))
-      .flatMap(withChoicesApart)
-      .map(ofGlob),
+    ...sources.flatMap((glob) => (isExclusion(glob) ? [] : withoutBraces(glob))).map(ofGlob),
   ];
 }
 

@@ -4,7 +4,7 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { wordsIn } from "../plan/attributes/word-lists.ts";
+import { dotenvNamesIn } from "../plan/dotenv.ts";
 import { axesIn } from "../plan/foreach/axes.ts";
 import { listingFolder } from "../plan/foreach/instances.ts";
 import { scopeOf } from "../plan/inner/scope.ts";
@@ -12,7 +12,7 @@ import { globsOf, type NodeGlobs } from "../plan/node-globs.ts";
 import { fillPlaceholders, type Scope } from "../plan/placeholders/placeholders.ts";
 import type { Job } from "../plan/plan.ts";
 import type { Context } from "../run/store/context.ts";
-import { filesMatching } from "../system/files/matching-files.ts";
+import { filesMatching } from "../system/files/glob.ts";
 
 /** By absolute path. A file that is missing has none. */
 type Stamps = Map<string, string | undefined>;
@@ -138,7 +138,10 @@ export class WatchedFiles {
     }
     const globs = globsOf(job, directory, scope);
     const folders = [globs.folder, dirname(resolve(directory, job.origin?.file ?? this.planFile))];
-    const names = [...(wordsIn(dotenv ?? "") ?? []), ...(prompt_file === undefined ? [] : [prompt_file.trim()])];
+    const names = [
+      ...dotenvNamesIn(dotenv).map(({ name }) => name),
+      ...(prompt_file === undefined ? [] : [prompt_file.trim()]),
+    ];
     return { ...globs, files: names.flatMap((name) => folders.map((folder) => resolve(folder, fill(name)))) };
   }
 

@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { type Diagnostic, type Findings, orFault, type Place, TeaError } from "../text/diagnostic.ts";
-import { assignmentsIn, wordsIn } from "./attributes/word-lists.ts";
-import { dotenvPath, readDotenvs } from "./dotenv.ts";
+import { assignmentsIn } from "./attributes/word-lists.ts";
+import { dotenvNamesIn, dotenvPaths, readDotenvs } from "./dotenv.ts";
 import { quoted } from "./faults.ts";
 import { writtenId } from "./foreach/instances.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
@@ -13,7 +13,8 @@ import { fillPlaceholders } from "./placeholders/placeholders.ts";
 import { type Job, jobsOf, type Plan, shellTextsOf } from "./plan.ts";
 import type { ReadOptions } from "./read-plan.ts";
 
-const HINT = "Name a file of NAME=value lines. If an earlier node writes it, name it in that node's command too.";
+const HINT =
+  "Name a file of NAME=value lines, with a ? after it if it may be missing. If an earlier node writes it, name it in that node's command too.";
 
 function mayBeWrittenBefore(job: Job, name: string, folder: string, plan: Plan): boolean {
   if (job.needs.length > 0 && !existsSync(folder)) return true;
@@ -39,23 +40,24 @@ export function dotenvFaults(plan: Plan, places: ReadonlyMap<string, Place>, opt
     // A name may depend on values that are not listed yet.
     if (!place || leftOut.has(job.id) || job.work.foreach !== undefined) continue;
     const folder = resolve(options.directory ?? ".", job.work.cwd ?? ".");
-    const filled = (wordsIn(job.work.dotenv ?? "") ?? []).map((word) =>
-      fillPlaceholders(word, scopeOf(job, scope), job),
-    );
-    const paths = filled.flatMap(({ script: name, fault: needsOutput }) => {
-      const path = dotenvPath(name, [folder, dirname(place.source.name)]);
-      return needsOutput || (!existsSync(path) && mayBeWrittenBefore(job, name, folder, plan)) ? [] : path;
+    let isWhole = true;
+    const paths = dotenvNamesIn(job.work.dotenv).flatMap(({ name: written, isOptional }) => {
+      const { script: name, fault: needsOutput } = fillPlaceholders(written, scopeOf(job, scope), job);
+      const found = dotenvPaths(name, isOptional, [folder, dirname(place.source.name)]);
+      const isLater = needsOutput || (!found.every(existsSync) && mayBeWrittenBefore(job, name, folder, plan));
+      isWhole &&= !isLater;
+      return isLater ? [] : found;
     });
     const env = Object.fromEntries(assignmentsIn(job.work.env ?? "") ?? []);
     if (!isNew(JSON.stringify([paths, Object.keys(env)]))) continue;
     const warn = (message: string) => {
       const hint = "It is taken as empty. Set it above that line, or put the value in single quotes.";
-      if (paths.length === filled.length && isNew(message)) warnings.push({ message, place, hint });
+      if (isWhole && isNew(message)) warnings.push({ message, place, hint });
     };
-    const faults = paths
+    const isSound = !(orFault(() => readDotenvs(paths, { ...process.env, ...env }, warn)) instanceof TeaError);
+    const faults = (isSound ? [] : paths)
       .map((path) => orFault(() => readDotenvs([path], {})))
       .filter((read) => read instanceof TeaError);
-    if (faults.length === 0) orFault(() => readDotenvs(paths, { ...process.env, ...env }, warn));
     for (const { message, hint = HINT } of faults.filter(({ message }) => isNew(message)))
       errors.push({ message: `The dotenv of ${quoted(job.id)} cannot be used. ${message}`, place, hint });
   }

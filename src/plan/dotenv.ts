@@ -25,9 +25,15 @@ function keptItsQuote(line: string, variables: Record<string, string>): boolean 
   return quote !== undefined && variables[name]?.[0] === quote;
 }
 
-/** In the first of the folders that has it. */
-export function dotenvPath(name: string, folders: readonly string[]): string {
-  return folders.map((folder) => resolve(folder, name)).find(existsSync) ?? resolve(folders[0] ?? ".", name);
+/** Each word of `dotenv` as the name of a file. A `?` at its end makes it optional. */
+export const dotenvNamesIn = (text = "") =>
+  (wordsIn(text) ?? []).map((word) => ({ name: word.replace(/\?$/, ""), isOptional: word.endsWith("?") }));
+
+/** In the first of the folders that has it. An optional file that none has is left out. */
+export function dotenvPaths(name: string, isOptional: boolean, folders: readonly string[]): string[] {
+  const paths = folders.map((folder) => resolve(folder, name));
+  const found = paths.find(existsSync);
+  return found ? [found] : isOptional ? [] : paths.slice(0, 1);
 }
 
 /** As they are written. `literal` names those in single quotes. */
@@ -106,7 +112,9 @@ export function variableSources(
   const folders = [resolve(start.cwd, work.cwd ?? "."), planFile ? dirname(planFile) : start.cwd];
   return {
     env: Object.fromEntries((assignmentsIn(work.env ?? "") ?? []).map(([name, value]) => [name, fill(value)])),
-    dotenvFiles: (wordsIn(work.dotenv ?? "") ?? []).map((name) => dotenvPath(fill(name), folders)),
+    dotenvFiles: dotenvNamesIn(work.dotenv).flatMap(({ name, isOptional }) =>
+      dotenvPaths(fill(name), isOptional, folders),
+    ),
   };
 }
 

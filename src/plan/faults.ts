@@ -8,6 +8,7 @@ export interface Fault {
   readonly offset?: number | undefined;
   readonly hint: string;
   readonly isHarmless?: boolean | undefined;
+  readonly unfilled?: Diagnostic["unfilled"];
 }
 
 /** Thrown at a fault after which the rest of the text cannot be read. */

@@ -6,6 +6,7 @@ import { nearName } from "../text/near-name.ts";
 import { nodeName } from "../text/printable.ts";
 import { counted, quoted } from "./faults.ts";
 import { writtenId } from "./foreach/instances.ts";
+import { isPartOf, realId } from "./inner/shared.ts";
 import type { Job, PlanNode } from "./plan.ts";
 import { jobsOf } from "./plan.ts";
 
@@ -42,14 +43,15 @@ export function findNamed(nodes: readonly PlanNode[], name: string): PlanNode {
     const label = node.label.endsWith(suffix) ? node.label.slice(0, -suffix.length) : id;
     if (suffix) wholes.set(id, { id, label, needs: [], marker: true });
   }
-  return findNode([...wholes.values(), ...nodes.filter(({ id }) => !wholes.has(id))], name);
+  return findNode([...wholes.values(), ...nodes.filter(({ id }) => !wholes.has(id))], realId({ nodes }, name));
 }
 
 /** The jobs that a node stands for: itself, its instances, or all of its plan. Any other marker has none. */
 export function jobsIn(nodes: readonly PlanNode[], node: PlanNode): Job[] {
   if (!node.marker) return [node];
   if (node.plan === undefined) return jobsOf({ nodes }).filter((job) => writtenId(job) === node.id);
-  return nodes.flatMap((each) => (!each.marker && each.origin?.prefix.startsWith(`${node.id}/`) ? each : []));
+  const isPart = isPartOf({ nodes }, node.id);
+  return jobsOf({ nodes }).filter(({ origin }) => origin && isPart(origin.prefix));
 }
 
 /** The jobs that a name stands for. There is at least one. */

@@ -6,6 +6,7 @@ import { firstFault } from "../text/first-fault.ts";
 import { backlogOf, NoBacklog } from "./backlog/backlog.ts";
 import { instanceFor, withMembers } from "./foreach/instances.ts";
 import { MAX_PLAN_BYTES } from "./limits.ts";
+import { unfilledFor } from "./placeholders/values.ts";
 import { jobsOf, type Plan } from "./plan.ts";
 import type { ReadOptions } from "./read-plan.ts";
 import { readPlan } from "./read-plan.ts";
@@ -30,13 +31,21 @@ export function withBacklogsNow(plan: Plan, place: Place): Plan {
 
 /** With every fault, those of its dotenv files included. There is a plan only when there are no errors. */
 export async function checkPlan(file: string, options: ReadOptions): Promise<{ plan: Plan | undefined } & Findings> {
-  const { plan, dotenvs, errors, warnings } = readPlan(await readSource(file, MAX_PLAN_BYTES), options);
+  const reading = readPlan(await readSource(file, MAX_PLAN_BYTES), options);
+  const { plan, dotenvs, errors } = reading;
+  let { warnings } = reading;
   for (const [job, read] of plan ? backlogsNow(plan, options) : []) {
     // A node before it may write the backlog, or has done so on the run's branch.
     if (read instanceof NoBacklog && job.needs.length > 0) continue;
     if (!(read instanceof TeaError)) warnings.push(...read.warnings);
     else if (options.missingWork === "warn" && read instanceof NoBacklog) warnings.push(read);
     else return { plan: undefined, errors: [read], warnings };
+  }
+  if (plan && options.leftOut && options.missingWork === "error" && warnings.some(({ unfilled }) => unfilled)) {
+    const unfilled = unfilledFor(plan, options.leftOut(plan), options.input, warnings);
+    // A value that only other nodes need is nothing to warn of.
+    warnings = warnings.filter((warning) => !warning.unfilled);
+    if (unfilled.length > 0) return { plan: undefined, errors: unfilled, warnings };
   }
   if (!plan || dotenvs.size === 0) return { plan, errors, warnings };
   const { errors: faults, warnings: more } = (await import("./check-dotenv.ts")).dotenvFaults(plan, dotenvs, options);

@@ -2,9 +2,8 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { escapePath } from "tinyglobby";
-import { withPlainParentheses } from "../system/files/glob.ts";
-import { idleGlobs } from "../system/files/matching-files.ts";
+import { idleGlobs } from "../system/files/glob.ts";
+import { escapeGlob } from "../text/globs.ts";
 import { PLACEHOLDER } from "../text/shell/slots.ts";
 import { wordsIn } from "./attributes/word-lists.ts";
 import { scopeOf } from "./inner/scope.ts";
@@ -14,22 +13,20 @@ import { hasGenerates, type Job } from "./plan.ts";
 export interface NodeGlobs {
   /** Absolute. The globs start here. */
   readonly folder: string;
-  /** As tinyglobby reads them: `!` excludes, and a folder stands for all that is in it. */
+  /** `!` excludes, and a folder stands for all that is in it. */
   readonly sources: readonly string[];
   readonly generates: readonly string[];
 }
 
 const UPWARDS = /(?:^|[/{,!])\.\.(?:[/},]|$)/;
 
-export const globsInText = (text: string) => (wordsIn(text) ?? []).map(withPlainParentheses);
-
 /** `directory` is where the run works. A placeholder's value is a name, not a glob; one that has no value yet is `*`. */
 export function globsOf(job: Job, directory: string, scope: Scope): NodeGlobs {
   const fill = (placeholder: string) => {
     const { script, fault } = fillPlaceholders(placeholder, scopeOf(job, scope), job);
-    return fault ? "*" : escapePath(script);
+    return fault ? "*" : escapeGlob(script);
   };
-  const list = (text = "") => globsInText(text).map((glob) => glob.replace(PLACEHOLDER, fill));
+  const list = (text = "") => (wordsIn(text) ?? []).map((glob) => glob.replace(PLACEHOLDER, fill));
   const { cwd = ".", sources, generates } = job.work;
   const globs = { sources: list(sources), generates: list(generates) };
   return { folder: startOf(resolve(directory, cwd), [...globs.sources, ...globs.generates]), ...globs };

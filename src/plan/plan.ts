@@ -1,5 +1,6 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
 import type { Labelled } from "../text/formats/label-text.ts";
+import type { LogMode } from "../text/log-modes.ts";
 import type { Work } from "./attributes/table.ts";
 import { PLAIN_TEXT, SHELL_TEXT } from "./attributes/table.ts";
 import { isTask } from "./attributes/task-settings.ts";
@@ -14,6 +15,11 @@ export interface Marker extends Drawn {
   readonly marker: true;
   /** For a node with `plan`: that file, from the run's folder. The marker comes after all of its nodes. */
   readonly plan?: string | undefined;
+  /** The same plan was reached before, under this id. Its nodes are there alone. */
+  readonly sameAs?: string | undefined;
+  /** What else must be the same for that: the attributes that it has handed down, and whether it is a repeat. */
+  readonly variant?: string | undefined;
+  readonly description?: string | undefined;
 }
 
 /** The inner plan in which a job is written. */
@@ -84,6 +90,9 @@ export interface PlanDefaults {
   readonly schedule?: "phases" | "eager" | undefined;
   readonly on_failure?: "stop" | "continue" | "keep_going" | undefined;
   readonly input?: Readonly<Record<string, string>> | undefined;
+  readonly logs?: LogMode | undefined;
+  /** Those that a run is for when it names none. */
+  readonly nodes?: readonly string[] | undefined;
   /** The run's own branch, and what prepares its worktree and those of its tasks. */
   readonly into?: string | undefined;
   readonly setup?: string | undefined;
@@ -156,3 +165,11 @@ export const canBeUpToDate = (work: Work) => hasSources(work) && !work.service;
 export const innerFilesOf = ({ nodes }: Plan) => [
   ...new Set(nodes.flatMap((node) => (node.marker && node.plan) || [])),
 ];
+
+/** Those whose edge has no `on`. */
+export function plainNeedsOf(node: PlanNode): string[] {
+  const conditional = new Set(node.marker ? [] : node.on?.map(([id]) => id));
+  return node.needs.filter((id) => !conditional.has(id));
+}
+
+export const descriptionOf = (node: PlanNode) => (node.marker ? node.description : node.work.description)?.trim();

@@ -4,7 +4,7 @@ import type { Source } from "../text/diagnostic.ts";
 import { checkService } from "./attributes/check-service.ts";
 import { checkTask } from "./attributes/check-task.ts";
 import { EdgeConditions } from "./attributes/edge-conditions.ts";
-import { readDefaults } from "./attributes/graph-defaults.ts";
+import { checkDefault, readDefaults } from "./attributes/graph-defaults.ts";
 import { Labels } from "./attributes/labels.ts";
 import { warnOfExpansion, warnOfNoEffect } from "./attributes/no-effect.ts";
 import { readPools } from "./attributes/pools.ts";
@@ -28,6 +28,7 @@ import { checkMarkers, isMarker, missingWork, warnOfBoxes } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
 import { fillPlaceholders, type Input } from "./placeholders/placeholders.ts";
+import { unusedValues } from "./placeholders/values.ts";
 import type { Plan, PlanNode } from "./plan.ts";
 
 export interface ReadOptions {
@@ -43,17 +44,33 @@ export interface ReadOptions {
   readonly into?: string | undefined;
   /** It is a part of another plan, which expands each `foreach` once the ids are whole. */
   readonly isInner?: boolean;
-  /** The nodes that will not run, and so need no dotenv file. */
+  /** The names that `--set` gives. */
+  readonly setNames?: readonly string[] | undefined;
+  /** The nodes that will not run, and so need no dotenv file and no values. Without this, nothing is about to run. */
   readonly leftOut?: ((plan: Plan) => readonly string[]) | undefined;
 }
 
 /** Never throws on bad input. There is a plan only when there are no errors. */
 export function readPlan(source: Source, options: ReadOptions): Reading {
   const outermost: ForTasks = { into: options.into };
-  const files: InnerFiles = new InnerFiles(source.name, (inner, setting) =>
-    readFile(inner, { ...options, ...setting, isInner: true }, files, outermost),
-  );
-  return readFile(source, options, files, outermost);
+  const graphs: DotGraph[] = [];
+  const read = (file: Source, asked: ReadOptions): Reading => {
+    const faults = new FaultList(file);
+    const graph = readDot(faults);
+    if (graph) graphs.push(graph);
+    return readFile(graph, faults, asked, files, outermost);
+  };
+  const files = new InnerFiles(source.name, (inner, setting) => read(inner, { ...options, ...setting, isInner: true }));
+  const reading = read(source, options);
+  if (reading.plan && options.setNames?.length && !options.runsWorkflow) {
+    const attributes = graphs.flatMap((graph) => [
+      ...graph.nodeAttributes,
+      ...graph.otherAttributes.map(({ attribute }) => attribute),
+    ]);
+    const written = attributes.map(({ value }) => value);
+    reading.warnings.unshift(...unusedValues(reading.plan, options.setNames, written));
+  }
+  return reading;
 }
 
 type ForTasks = { -readonly [Name in "into" | "setup" | "copy"]?: string | undefined };
@@ -67,9 +84,14 @@ function withTaskDefaults(work: Work, { into, setup, copy }: ForTasks, node: Dot
 }
 
 /** The outermost plan fills `outermost` in, for the plans inside it. */
-function readFile(source: Source, asked: ReadOptions, files: InnerFiles, outermost: ForTasks): Reading {
-  const faults = new FaultList(source);
-  const graph = readDot(faults);
+function readFile(
+  graph: DotGraph | undefined,
+  faults: FaultList,
+  asked: ReadOptions,
+  files: InnerFiles,
+  outermost: ForTasks,
+): Reading {
+  const { source } = faults;
   const defaults = graph && readDefaults(graph, faults);
   const options = { ...asked, input: { ...defaults?.input, ...asked.input } };
   const { setup = outermost.setup, copy = outermost.copy } = defaults ?? {};
@@ -77,6 +99,7 @@ function readFile(source: Source, asked: ReadOptions, files: InnerFiles, outermo
   const forTasks = { into: outermost.into, setup, copy };
   const inner = graph && new InnerPlans(graph, options, files, faults);
   const plan = graph && inner && { ...planOf(graph, options, inner, faults, forTasks), ...(defaults && { defaults }) };
+  if (graph && plan && !asked.isInner && !faults.failed) checkDefault(graph, plan, faults);
   const dotenvs = new Map(inner?.dotenvs);
   for (const node of graph?.nodes ?? []) {
     const written = attributeOf(node, "dotenv");
@@ -88,8 +111,9 @@ function readFile(source: Source, asked: ReadOptions, files: InnerFiles, outermo
 function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults: FaultList, forTasks: ForTasks): Plan {
   const settings = new SettingsReader(graph, faults);
   const markers = new Set(graph.nodes.filter((node) => isMarker(node, options.runsWorkflow)));
+  for (const node of inner.references.keys()) markers.delete(node);
   if (options.runsWorkflow) warnOfBoxes(markers, faults);
-  const jobs = graph.nodes.filter((node) => !markers.has(node));
+  const jobs = graph.nodes.filter((node) => !markers.has(node) && !inner.references.has(node));
   warnOfUnknown(graph, checkMarkers(markers, settings.nearMisses, faults), faults);
   const hasAllWork = options.runsWorkflow && jobs.length > 0;
   for (const fault of hasAllWork ? [] : missingWork(jobs, graph.nodes, settings.nearMisses))
@@ -108,9 +132,9 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     const needs: string[] = [];
     for (const need of node.needs.keys()) needs.push(need.id);
     const on = conditions.into(node, markers.has(node) && !inner.nodes.has(node));
-    if (inner.nodes.has(node)) inner.handDown(node, on, given);
-    if (markers.has(node)) return { id, ...names, needs, marker: true };
-    if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan };
+    if (inner.nodes.has(node) || inner.references.has(node)) inner.handDown(node, on, given);
+    if (markers.has(node) || inner.references.has(node)) return { id, ...names, needs, marker: true };
+    if (inner.nodes.has(node)) return { id, ...names, needs, marker: true, plan, description: given.description };
 
     if (given.backlog !== undefined && (given.foreach ?? given.prompt_file) !== undefined)
       faults.error({
@@ -134,7 +158,7 @@ function planOf(graph: DotGraph, options: ReadOptions, inner: InnerPlans, faults
     );
     const placeholders =
       checks.get(work.foreach) ??
-      new PlaceholderCheck(options.input, graph.nodes, faults, inner.owners, itemNamesIn(work.foreach));
+      new PlaceholderCheck(options.input, graph.nodes, faults, inner, itemNamesIn(work.foreach));
     checks.set(work.foreach, placeholders);
     placeholders.check(node, names.label, work.shell, options.runsWorkflow === true);
     checkTask(node, work, options.runsWorkflow === true, faults, options.missingWork);

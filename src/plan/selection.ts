@@ -1,35 +1,96 @@
 // Works out which nodes a run leaves out.
 
 import { TeaError } from "../text/diagnostic.ts";
+import { quoted } from "./faults.ts";
 import { findJobs, findNamed, jobsIn } from "./find-node.ts";
-import { withInstances } from "./foreach/instances.ts";
-import { needsOf, reachableFrom } from "./graph.ts";
-import type { Plan } from "./plan.ts";
-import { jobsOf } from "./plan.ts";
+import { groupsIn, withInstances } from "./foreach/instances.ts";
+import { dependentsOf, needsOf, nodesById, reachableFrom } from "./graph.ts";
+import { scopeOf } from "./inner/scope.ts";
+import { realId } from "./inner/shared.ts";
+import { bindingsIn } from "./placeholders/placeholders.ts";
+import { isSetUp, type Job, jobsOf, type Plan, plainNeedsOf, textsOf } from "./plan.ts";
 import type { StartPoint } from "./start-point.ts";
 import { skippedByStart } from "./start-point.ts";
 
-/** No ids select everything. */
-export function leftOutByOnly(plan: Plan, ids: readonly string[]): string[] {
-  if (ids.length === 0) return [];
-  const wanted = reachableFrom(withInstances(plan, ids), needsOf(plan));
-  return jobsOf(plan).flatMap(({ id }) => (wanted.has(id) ? [] : id));
+const isHandler = ({ on, work }: Job) => (on !== undefined || work.always === true) && !work.manual;
+
+/** Whether it hears of how one of the `wanted` nodes ends. */
+function handlesAnyOf(plan: Plan, { needs, on, work }: Job, wanted: ReadonlySet<string>): boolean {
+  const tails = new Set(work.always ? needs : on?.map(([id]) => id));
+  for (const id of tails) {
+    const node = nodesById(plan).get(id);
+    if (!node?.marker && wanted.has(id)) return true;
+    if (node?.marker)
+      for (const each of [...node.needs, ...jobsIn(node.plan ? plan.nodes : [], node).map((job) => job.id)])
+        tails.add(each);
+  }
+  return false;
 }
+
+/** The set-ups that come with a handler. Other work never does: it may be the very deploy that was not asked for. */
+function supportsOf(plan: Plan, handler: Job, wanted: ReadonlySet<string>): { ids: string[]; lacks?: string } {
+  const isSupport = (id: string) => {
+    const node = nodesById(plan).get(id);
+    return !node || node.marker || (isSetUp(node.work) && !node.work.manual);
+  };
+  const isJobSupport = (id: string) => isSupport(id) && !nodesById(plan).get(id)?.marker;
+  // A node with `always` runs whatever has become of the work before it.
+  const first = plainNeedsOf(handler).filter((id) => !handler.work.always || isJobSupport(id));
+  const ids = [...reachableFrom(first, needsOf(plan))].filter((id) => !wanted.has(id));
+  const used: string[] = [];
+  const outputsOf = (id: string) => {
+    used.push(...(groupsIn(plan).get(realId(plan, id)) ?? []).map((node) => node.id));
+    return undefined;
+  };
+  for (const text of textsOf(handler.work)) bindingsIn(text, scopeOf(handler, { input: {}, outputsOf }));
+  const isAbsent = (id: string) => id !== handler.id && !wanted.has(id) && !ids.includes(id);
+  const lacks = ids.find((id) => !isSupport(id)) ?? used.find(isAbsent);
+  return lacks === undefined ? { ids } : { ids: [], lacks };
+}
+
+/** The nodes with these ids and all that they need, or without ids all that need no `manual` one. Handlers come along. */
+function wantedBy(plan: Plan, ids: readonly string[]) {
+  const jobs = jobsOf(plan);
+  const manual = jobs.flatMap(({ id, work }) => (work.manual ? id : []));
+  const apart = manual.length > 0 ? reachableFrom(manual, dependentsOf(plan)) : undefined;
+  const wanted =
+    ids.length > 0
+      ? reachableFrom(withInstances(plan, ids), needsOf(plan))
+      : new Set(jobs.flatMap(({ id }) => (apart?.has(id) ? [] : id)));
+  /** By handler, the node without which it stays out. */
+  const lacking = new Map<string, string>();
+  for (let size = 0; size < wanted.size; ) {
+    size = wanted.size;
+    for (const job of jobs) {
+      if (wanted.has(job.id) || !isHandler(job) || !handlesAnyOf(plan, job, wanted)) continue;
+      const { ids: supports, lacks } = supportsOf(plan, job, wanted);
+      if (lacks !== undefined) lacking.set(job.id, lacks);
+      else for (const id of [job.id, ...supports]) wanted.add(id);
+    }
+  }
+  return { leftOut: jobs.flatMap(({ id }) => (wanted.has(id) ? [] : id)), lacking };
+}
+
+export const leftOutByOnly = (plan: Plan, ids: readonly string[]) => wantedBy(plan, ids).leftOut;
 
 export function skippedIds(plan: Plan, names: readonly string[]): string[] {
   return names.flatMap((name) => findJobs(plan.nodes, name).map(({ id }) => id));
 }
 
+export interface Wish {
+  readonly names: readonly string[];
+  /** The graph's `default` does not count. */
+  readonly all?: boolean | undefined;
+  readonly start?: StartPoint | undefined;
+  readonly skip?: readonly string[] | undefined;
+}
+
 /** The ids of the nodes that are named, and of all that they, the start point and `--skip` leave out. */
-export function selectionOf(
-  plan: Plan,
-  names: readonly string[],
-  start: StartPoint = {},
-  skip: readonly string[] = [],
-) {
+export function selectionOf(plan: Plan, { names, all, start = {}, skip = [] }: Wish) {
   const before = skippedByStart(plan, start);
   const named = names.map((name) => findNamed(plan.nodes, name));
-  const only = named.map(({ id }) => id);
+  const defaults = names.length > 0 || all ? [] : (plan.defaults?.nodes ?? []);
+  const only = [...named, ...defaults.map((name) => findNamed(plan.nodes, name))].map(({ id }) => id);
   const skipped = skippedIds(plan, skip);
   const out = new Set([...before, ...skipped]);
   const contradicted = named
@@ -39,8 +100,17 @@ export function selectionOf(
     const by = skipped.includes(contradicted) ? "--skip leaves" : "the start options leave";
     throw new TeaError(`The run asks for "${contradicted}", which ${by} out`, { hint: "Drop one of them." });
   }
-  const deselected = [...new Set([...before, ...skipped, ...leftOutByOnly(plan, only)])];
-  if (only.length + skipped.length > 0 && deselected.length === jobsOf(plan).length)
+  const { leftOut, lacking } = wantedBy(plan, only);
+  const deselected = [...new Set([...before, ...skipped, ...leftOut])];
+  if (leftOut.length + skipped.length > 0 && deselected.length === jobsOf(plan).length) {
+    if (only.length + skipped.length === 0)
+      throw new TeaError("Every node is manual, or comes after one that is", { hint: "Name one: tea list has them." });
     throw new TeaError(`${skipped.length > 0 ? "--skip leaves" : "What is named selects"} nothing that runs`);
-  return { only, deselected };
+  }
+  const warnings = leftOut.flatMap((id) => {
+    const lacks = out.has(id) ? undefined : lacking.get(id);
+    const message = `The handler ${quoted(id)} is left out, since it also needs ${quoted(lacks ?? "")}`;
+    return lacks === undefined ? [] : { message, hint: "Name the handler too, to run it with all that it needs." };
+  });
+  return { only, deselected, warnings };
 }

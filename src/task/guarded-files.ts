@@ -4,11 +4,11 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { globsInText } from "../plan/node-globs.ts";
-import { filesMatching } from "../system/files/matching-files.ts";
+import { wordsIn } from "../plan/attributes/word-lists.ts";
+import { filesMatching } from "../system/files/glob.ts";
 import { isWithin, realPath } from "../system/files/paths.ts";
 import { unlessMissing } from "../system/system-error.ts";
-import { isExclusion, unescapedPath } from "../text/pathspecs.ts";
+import { isExclusion, unescapeGlob, withoutBraces } from "../text/globs.ts";
 import { shorten } from "../text/printable.ts";
 import { shellQuote } from "../text/shell/words.ts";
 import { say } from "./announce.ts";
@@ -145,8 +145,11 @@ export class GuardedFiles {
     const git = await gitOfTask(steps.directory, progress);
     const [root, directory] = [realPath(git.directory), realPath(steps.directory)];
     const known = new Set(await git.list("ls-files", "--cached", "--others", "--exclude-standard", ...NOT_CODE));
-    const globs = globsInText(protect);
-    const named = globs.filter((glob) => !isExclusion(glob)).map((glob) => resolve(directory, unescapedPath(glob)));
+    const globs = wordsIn(protect) ?? [];
+    const named = globs
+      .filter((glob) => !isExclusion(glob))
+      .flatMap(withoutBraces)
+      .map((glob) => resolve(directory, unescapeGlob(glob)));
     const found = filesMatching([...globs, "!**/node_modules", "!**/.venv"], directory, progress.folder);
     const paths = [
       ...found.map((path) => relative(root, resolve(directory, path))).filter((path) => known.has(path)),

@@ -11,7 +11,7 @@ import type { NodeLink } from "../mailbox/node-link.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/processes/child.ts";
 import type { Environment } from "../system/processes/environment.ts";
-import { shellWords } from "../system/processes/find-program.ts";
+import { closedPipeRemedy, strictShellWords } from "../system/processes/find-program.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
 import { stopTree } from "../system/processes/process-tree.ts";
 import { SignalWitness } from "../system/processes/signal-witness.ts";
@@ -32,6 +32,8 @@ export interface StepOptions extends Pick<ChildOptions, "onOutput" | "keepsStdou
   readonly log?: string | undefined;
   readonly env?: Environment | undefined;
   readonly input?: string;
+  /** The words before its file. Without them it is a step of the task, with the task's shell and arguments. */
+  readonly shell?: readonly string[];
 }
 
 /** How long a signal that the witness got may take to reach tea's handler. */
@@ -138,7 +140,7 @@ export class Steps {
     const { script = "", isAgent = false } = performerOf(this.task, step) ?? {};
     if (isAgent && this.conversation)
       return this.conversation.hold(step, promptFor(this.task, step, this.progress.record), options);
-    return this.run(step, script, this.task.shell, options);
+    return this.run(step, script, options);
   }
 
   /** A further round: for the agent, or else for the `fix` step. Without a message, it is what the inbox holds. */
@@ -146,7 +148,7 @@ export class Steps {
     const { task } = this;
     this.enter(name);
     if (this.conversation) return this.conversation.hold(name, followUpPrompt(task, message), {});
-    return this.run("fix", task.fix ?? "", task.shell, { env: { TEA_NOTE: message } });
+    return this.run("fix", task.fix ?? "", { env: { TEA_NOTE: message } });
   }
 
   /** Returns the choice. */
@@ -214,7 +216,7 @@ export class Steps {
     progress.save({ testRuns: progress.record.testRuns + 1 });
     const log = progress.path(`test-${progress.record.testRuns}.log`);
     this.moot = moot;
-    const exitCode = await this.run("test", task.test ?? "", task.shell, { log }).finally(() => {
+    const exitCode = await this.run("test", task.test ?? "", { log }).finally(() => {
       this.moot = undefined;
     });
     if (moot?.aborted) return false;
@@ -238,14 +240,14 @@ export class Steps {
   async run(
     step: string,
     script: string,
-    shell: string | undefined,
-    { log, env, input, onOutput: hear, keepsStdout }: StepOptions,
+    { shell, log, env, input, onOutput: hear, keepsStdout }: StepOptions,
   ): Promise<number> {
     const file = this.progress.path(step.replace(" ", "-"));
     writeFileSync(file, `${script}\n`, { mode: 0o600 });
     if (log) writeFileSync(log, "", { mode: 0o600 });
+    const command = shell ? [...shell, file] : [...strictShellWords(this.task.shell), file, ...(this.task.args ?? [])];
     // One pipe for both streams keeps their order.
-    const words = [...(log && !hear ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...shellWords(shell), file];
+    const words = [...(log && !hear ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...command];
     this.stepVariables = { ...env, TEA_STEP: step };
     const ending = await this.supervised((child, onOutput) => {
       const relay = (chunk: Buffer, stream: "stdout" | "stderr") => {
@@ -257,6 +259,9 @@ export class Steps {
       const isRead = log || hear || this.ownStallSeconds;
       return runChild(words, { ...child, input, keepsStdout, onOutput: isRead ? relay : undefined });
     });
+    const remedy = ending.kind === "exited" && closedPipeRemedy(ending.code);
+    if (remedy) say(remedy);
+    if (remedy && log) appendFileSync(log, `${remedy}\n`);
     if (ending.kind === "exited") return ending.code;
     if (this.moot?.aborted) return EXIT.failure;
     throw new TaskFailure(`The step "${step}" cannot be started${"reason" in ending ? `: ${ending.reason}` : ""}`);

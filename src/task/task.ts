@@ -14,6 +14,8 @@ export interface Task extends TaskSettings, TaskKeys {
   readonly name: string;
   /** The program that gets each step's file. The agent always gets the default one. */
   readonly shell?: string | undefined;
+  /** What its steps get as `"$@"`. */
+  readonly args?: readonly string[] | undefined;
   /** Where `.sandbox` is. */
   readonly home: string;
   /** The same for each try of this task, so that a later one finds what an earlier one left. */

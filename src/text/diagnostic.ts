@@ -20,6 +20,8 @@ export interface Diagnostic {
   readonly hint?: string | undefined;
   /** A warning that is known to change nothing about what runs. Only such a one is hidden by `-q`. */
   readonly isHarmless?: boolean | undefined;
+  /** For a placeholder without a value: its name, and the shell text that has it. */
+  readonly unfilled?: { readonly name: string; readonly text: string } | undefined;
 }
 
 /** What reading a file found. Any error stops it from running; warnings do not. */

@@ -11,7 +11,14 @@ export function runListJson(runs: readonly ListedRun[]) {
     const known = { run_id: run.folder.runId, status: run.status, started_at: new Date(run.startedAt).toISOString() };
     if (run.status === "unreadable") return { ...known, error: run.problem };
     const { start, end, counts } = run;
-    return { ...known, ended_at: end?.timestamp ?? null, plan_file: start.plan_file, parent: start.parent, counts };
+    return {
+      ...known,
+      ended_at: end?.timestamp ?? null,
+      plan_file: start.plan_file,
+      asked: start.asked,
+      parent: start.parent,
+      counts,
+    };
   });
   return { version: 1, runs: listed };
 }

@@ -14,6 +14,7 @@ import {
   questionOf,
   type RunState,
   screenQuestionOf,
+  selectedIn,
 } from "../run/model/state.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { quietSeconds } from "../run/store/run-folder.ts";
@@ -117,7 +118,7 @@ export function answerAdvice(state: RunState, node: NodeState): string[] {
 
 export function phaseCount(state: RunState): number {
   let count = 0;
-  for (const { job } of state.nodes.values()) count = Math.max(count, job.phase);
+  for (const { job } of selectedIn(state)) count = Math.max(count, job.phase);
   return count;
 }
 

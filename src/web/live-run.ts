@@ -11,7 +11,7 @@ import type { GraphView, RunView } from "../view/page/model.ts";
 import { graphView } from "../view/page-data/graph-view.ts";
 import { runView, standingOf } from "../view/page-data/run-view.ts";
 import { TimeLeft } from "../view/progress/time-left.ts";
-import type { ReportedRun } from "../view/report/facts.ts";
+import { type ReportedRun, selectedPlan } from "../view/report/facts.ts";
 import { offersOf } from "./actions.ts";
 import { Refresher } from "./refresher.ts";
 
@@ -43,7 +43,8 @@ export class LiveRun {
     return this.shown;
   }
 
-  graph({ state: { plan } }: ReportedRun): Promise<GraphView> {
+  graph({ state }: ReportedRun): Promise<GraphView> {
+    const plan = selectedPlan(state);
     // A retry, and each reading of a run without a controller, gives the same plan as another object.
     if (!this.layout || !isDeepStrictEqual(this.layout.plan, plan)) this.layout = { plan, graph: graphView(plan) };
     this.layout.plan = plan;

@@ -70,6 +70,7 @@ function entryOfLive(run: ReportedRun): ListEntry {
     end,
     counts: countsOf(state),
     startedAt: Date.parse(start.timestamp),
+    deselected: state.deselected,
     isLive: true,
   });
   return { ...entry, note: isPaused && !end ? "paused" : entry.note, calls: callsOf(run) };

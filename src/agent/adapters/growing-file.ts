@@ -1,5 +1,6 @@
 // Follows a file of JSON lines that another program appends to.
 
+import { resolve } from "node:path";
 import { globFrom } from "../../system/files/glob.ts";
 import { chunksOf, forEachLine } from "../../system/files/lines.ts";
 import { Json } from "./json.ts";
@@ -14,8 +15,8 @@ export class GrowingFile {
 
   /** Undefined until there is a file that matches. */
   static matching(folder: string, glob: string): GrowingFile | undefined {
-    const [path] = globFrom(folder, [glob], { absolute: true });
-    return path === undefined ? undefined : new GrowingFile(path);
+    const [path] = globFrom(folder, [glob]);
+    return path === undefined ? undefined : new GrowingFile(resolve(folder, path));
   }
 
   /** The whole lines that are new. */

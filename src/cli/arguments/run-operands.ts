@@ -8,6 +8,8 @@ import { kindOfFile } from "./file-kind.ts";
 export interface RunOperands extends PlanPlace {
   readonly kind: "plan" | "workflow";
   readonly targets: readonly string[];
+  /** The words after `--`, if there are any. */
+  readonly args?: readonly string[] | undefined;
 }
 
 const hasKnownEnding = (word: string) => kindOfFile(word) === "plan" || /\.ya?ml$/i.test(word);

@@ -2,6 +2,7 @@
 
 import { readdirSync } from "node:fs";
 import type { Command } from "commander";
+import { descriptionOf } from "../../plan/plan.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
@@ -49,7 +50,9 @@ async function nodesFor({ command, operands, values }: Line): Promise<Candidate[
     if (kind === "workflow" || file === "-") return [];
     const { loadPlan } = await import("../../plan/load-plan.ts");
     const { plan } = await loadPlan(file, { input: {}, directory, missingWork: "warn" });
-    return plan.nodes.flatMap((node) => (node.marker && !node.plan ? [] : [[node.id, nodeName(node)] as const]));
+    return plan.nodes.flatMap((node) =>
+      node.marker && !node.plan ? [] : [[node.id, descriptionOf(node) ?? nodeName(node)] as const],
+    );
   }
   const { state } = await (await import("../arguments/stored-run.ts")).namedRun({ run: values.get("--run") });
   const nodes = command.name() === "answer" ? state.byStatus.waiting : state.nodes.values();

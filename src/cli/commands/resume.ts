@@ -50,6 +50,7 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
       on_failure: onFailureOf(flags),
     },
     input: await inputOf(flags, { isState: stored.options.workflow !== undefined }),
+    setNames: Object.keys(flags.set ?? {}),
     from: flags.from,
     skip: flags.skip,
     force: flags.force,

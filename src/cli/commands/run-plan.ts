@@ -7,17 +7,17 @@ import { withInstances } from "../../plan/foreach/instances.ts";
 import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { type NodeWorkflow, withWorkflowCommands } from "../../plan/node-workflow.ts";
 import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
-import type { Plan } from "../../plan/plan.ts";
-import { jobsOf } from "../../plan/plan.ts";
+import { type Job, jobsOf, type Plan, shellTextsOf } from "../../plan/plan.ts";
 import { selectionOf } from "../../plan/selection.ts";
 import { optionsOf } from "../../run/control/run-settings.ts";
 import type { StartRequest } from "../../run/control/start-run.ts";
 import type { RunOptions } from "../../run/model/events.ts";
+import { isNamed } from "../../run/model/lists.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { STDIN } from "../../system/files/text-file.ts";
 import { refuseToReplaceInput } from "../../system/files/write-output.ts";
-import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { type Diagnostic, EXIT, TeaError } from "../../text/diagnostic.ts";
 import { parseMapping } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { permissionLines } from "../../view/agent-lines.ts";
@@ -45,6 +45,7 @@ export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   maxParallel?: number;
   schedule?: RunOptions["schedule"];
   executor: RunOptions["executor"];
+  all?: boolean;
   only?: string[];
   redo?: string[];
   skip?: string[];
@@ -170,8 +171,23 @@ function redoneId(plan: Plan, name: string): string {
   return findNamed(plan.nodes, name).id;
 }
 
+const READS_ARGUMENTS = /\$\{?[@*#1-9]|\b(?:getopts|argv|ARGV)\b|\bfor\s+\w+\s*(?:;|\bdo\b)/;
+
+/** A node that drops its arguments would pass for having done what they ask. */
+function argumentWarnings(plan: Plan, only: string[], args: readonly string[] | undefined): Diagnostic[] {
+  if (!args) return [];
+  if (only.length === 0)
+    throw new TeaError("The words after -- are for the nodes that are named, and none is", {
+      hint: "Name one before them, as in: tea run test -- --verbose",
+    });
+  const reads = (job: Job) =>
+    isNamed({ only }, job) && shellTextsOf(job.work).some((text) => READS_ARGUMENTS.test(text));
+  const hint = 'Write "$@" in the command where they belong. In DOT that is \\"$@\\".';
+  return jobsOf(plan).some(reads) ? [] : [{ message: "No node that is named reads the words after --", hint }];
+}
+
 async function requestOf(
-  { file, directory, targets }: RunOperands,
+  { file, directory, targets, args }: RunOperands,
   flags: PlanFlags,
   input: StartRequest["input"],
   context: Context,
@@ -183,11 +199,11 @@ async function requestOf(
   // A story can be named before the run has listed it.
   const select = (written: Plan) => {
     const listed = withBacklogsNow(written, { input, directory });
-    const { only, deselected } = selectionOf(listed, names, start, flags.skip);
+    const { only, deselected, warnings } = selectionOf(listed, { names, all: flags.all, start, skip: flags.skip });
     const out = new Set(deselected);
     const backlogs = jobsOf(written).filter(({ work }) => work.backlog !== undefined);
     const whole = backlogs.filter(({ id }) => withInstances(listed, [id]).every((each) => out.has(each)));
-    return { only, deselected: [...new Set([...deselected, ...whole.map(({ id }) => id)])] };
+    return { only, warnings, deselected: [...new Set([...deselected, ...whole.map(({ id }) => id)])] };
   };
   const { plan, warnings } = await loadPlan(file, {
     input,
@@ -195,11 +211,13 @@ async function requestOf(
     into: flags.into,
     missingWork,
     runsWorkflow: workflow !== undefined,
+    setNames: Object.keys(flags.set ?? {}),
     leftOut: (read) => select(read).deselected,
   });
   printWarnings(warnings, flags);
   refuseToReplaceInput(flags.output, flags.workflow);
-  const { only, deselected } = select(plan);
+  const { only, deselected, warnings: ofSelection } = select(plan);
+  printWarnings([...ofSelection, ...argumentWarnings(plan, only, args)], flags);
   return {
     ...runSettingsOf(flags),
     plan,
@@ -214,6 +232,7 @@ async function requestOf(
       fresh: flags.fresh,
       executor: flags.executor,
       only,
+      args,
       redo: flags.redo?.map((name) => redoneId(withBacklogsNow(plan, { input, directory }), name)),
       max_parallel: flags.maxParallel,
       timeout: flags.timeout,

@@ -20,8 +20,14 @@ export async function run(
   flags: PlanFlags & WorkflowFlags & { fromDot?: string },
   command: Command,
 ): Promise<number> {
-  const operands = await runOperandsOf(named === undefined ? [] : [named, ...nodes], flags.fromDot);
+  const words = named === undefined ? [] : [named, ...nodes];
+  // commander drops the dashes, and gives what follows them as further operands.
+  const dashes = process.argv.indexOf("--");
+  const args = dashes === -1 ? [] : words.splice(words.length - (process.argv.length - dashes - 1));
+  const operands = { ...(await runOperandsOf(words, flags.fromDot)), args: args.length > 0 ? args : undefined };
   const { kind, file, targets } = operands;
+  if (flags.all && targets.length + (flags.only?.length ?? 0) > 0)
+    throw new TeaError("--all cannot go with the name of a node", { hint: "Drop one of them." });
   // A word that is no file was most likely meant as a node.
   if (kind === "workflow" && !/[./]/.test(file) && !existsSync(file))
     throw new TeaError(`Cannot read ${file}: no such file`, {
@@ -29,6 +35,8 @@ export async function run(
     });
   if (kind === "workflow" && targets.length > 0)
     throw new TeaError(`A workflow runs whole, so it cannot be given the node ${targets[0]}`, { hint: HINTS.workflow });
+  if (kind === "workflow" && operands.args)
+    throw new TeaError("A workflow takes no words after --", { hint: "Give it values with --set or --input." });
   const stray = ONLY_FOR[kind === "plan" ? "workflow" : "plan"].find(
     (option) => command.getOptionValueSource(option.attributeName()) === "cli",
   );

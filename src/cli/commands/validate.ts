@@ -43,7 +43,8 @@ export async function validate(named: string | undefined, flags: ValidateFlags):
     throw new TeaError("--exec needs --workflow", { hint: "It applies to the workflow that each node runs." });
   if (kindOfFile(file) === "workflow" && !flags.input && !flags.set && !workflow) return validateWorkflow(file);
   const input = (await inputOf(flags, { isState: workflow !== undefined })) ?? {};
-  const options = { input, directory, missingWork: "error", runsWorkflow: workflow !== undefined } as const;
+  const [runsWorkflow, setNames] = [workflow !== undefined, Object.keys(flags.set ?? {})];
+  const options = { input, directory, missingWork: "error", runsWorkflow, setNames } as const;
   const { plan, ...findings } = await checkPlan(file, options);
   if (workflow && exec) {
     // As a run does, this only makes sure that the file is there.

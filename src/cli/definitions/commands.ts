@@ -34,6 +34,7 @@ export const COMMANDS: readonly Definition[] = [
     examples: [
       "tea run",
       "tea run test --skip lint --set target=staging",
+      "tea run test -- --grep login",
       "tea run release.dot -j 4",
       "tea run plan.dot --dry-run",
       `tea run review.yaml --input '{"arg": "1.2"}' --fail-on-state status=rejected`,
@@ -43,7 +44,7 @@ export const COMMANDS: readonly Definition[] = [
   {
     usage: "list [plan]",
     topic: "plans",
-    summary: "List a plan's nodes, with their labels and needs",
+    summary: "List a plan's nodes, with their descriptions and needs",
     options: [json(), ...inputOptions()],
     examples: ["tea list", "tea list release.dot --json"],
     load: async () => (await import("../commands/list.ts")).list,

@@ -86,6 +86,7 @@ const planOptions = [
   ...group("What runs", [
     option("--from-dot <plan>", "the DOT plan to run, whatever its name; - reads stdin", nonEmpty),
     option("--only <node>", "run this node and its ancestors, as naming it does; repeatable", repeated),
+    option("--all", "run every node but the manual ones, whatever the graph's default says"),
     fresh(),
     option("--redo <node>", "do this task again, although it has once and is merged; repeatable", repeated),
     option("--start-from <node>", "start at this node's phase and step").conflicts(["startWave", "startStep"]),
@@ -116,7 +117,7 @@ const planOptions = [
       "detach",
       "dryRun",
     ]),
-    option("--force", "start even though an earlier run of this plan is still live"),
+    option("--force", "start beside a live run of the same nodes, and share nothing with it"),
   ]),
 ];
 

@@ -3,6 +3,7 @@
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
 import { inScript } from "../../mailbox/messages.ts";
 import { readLogPart } from "../../system/files/log-file.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { shorten } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import { TAKE_VARIABLES } from "../../tmux/window/launch-script.ts";
@@ -51,11 +52,12 @@ const LONGEST_COMPLAINT = 400;
 const NOTICE_BYTES = 1 << 16;
 
 /** An `--export` that leaves variables out must still pass the node's own. Only their names show in `ps`. */
-function exportOption(options: readonly string[], added: readonly string[]): string[] {
+function exportOption(options: readonly string[], added: readonly string[], environment: Environment): string[] {
   const lists = options.flatMap(
     (word, at) => /^--export=(.*)/s.exec(word)?.[1] ?? (options[at - 1] === "--export" ? word : []),
   );
-  const list = lists.at(-1);
+  // A site may set the default of that option.
+  const list = lists.at(-1) ?? (environment.SRUN_EXPORT_ENV || environment.SLURM_EXPORT_ENV || undefined);
   if (list === undefined || added.length === 0 || /(^|,)ALL(,|$)/i.test(list)) return [];
   return [`--export=${[...(/^(NONE|NIL)$/i.test(list) ? [] : [list]), ...added].join(",")}`];
 }
@@ -78,7 +80,7 @@ export function srunCommand(
     local,
     mailbox.folder,
     ...options,
-    ...exportOption(options, added),
+    ...exportOption(options, added, environment),
     "--pty",
     `--job-name=${name}`,
     ...remote,

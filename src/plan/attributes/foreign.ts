@@ -77,9 +77,9 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: "Write on_failure=keep_going on the graph, or give tea run --keep-going." },
   ],
   ["working_directory working_dir workdir directory chdir cd folder", { hint: 'Write cwd="FOLDER" on a node.' }],
-  ["interpreter shell_flags shopt set", { hint: 'Write shell="bash -eo pipefail" on a node.' }],
+  ["interpreter shell_flags shopt set", { hint: 'Write shell="bash -eux" on a node.' }],
   [
-    "envs environment env_vars export env_file secrets",
+    "envs environment env_vars export env_file",
     { hint: 'A node has your environment. Set more with env="STAGE=test" or dotenv=".env" on a node.' },
   ],
   [
@@ -107,7 +107,7 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
     { hint: 'Write foreach="os=linux,mac" on the node, and {{ os }} in its command.' },
   ],
   [
-    "approval manual confirm gate requires_approval human",
+    "approval confirm gate requires_approval human",
     { hint: 'Write approve="Go on?" on a node, which then waits for a person.' },
   ],
   [
@@ -136,10 +136,15 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
       onEdge: FOR_A_BRANCH,
     },
   ],
+  [
+    "shutdown stop_grace_period grace_period kill_timeout kill_signal",
+    { hint: 'Write stop_signal=INT and stop_timeout="1m" on a node.' },
+  ],
   ["delay sleep wait", { hint: 'Wait in the command, as in command="sleep 10; make".' }],
   ["name title display_name task_id", { hint: 'Write label="..." for the name that is shown.', isHarmless: true }],
+  ["desc summary doc docs doc_md help", { hint: 'Write description="..." on a node.', isHarmless: true }],
   [
-    "description desc summary doc docs doc_md note notes owner author tags version",
+    "note notes owner author tags version",
     { hint: 'Keep a note in comment="..." or tooltip="...".', isHarmless: true },
   ],
 ];

@@ -1,10 +1,13 @@
 // Reads the graph's attributes, such as `jobs` and `defaults`: what a run takes where no flag says.
 
+import { orFault, TeaError } from "../../text/diagnostic.ts";
+import { LOG_MODES } from "../../text/log-modes.ts";
 import { type DotGraph, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
-import type { PlanDefaults } from "../plan.ts";
+import { findNamed } from "../find-node.ts";
+import type { Plan, PlanDefaults } from "../plan.ts";
 import { globs, oneOf, text, type ValueType } from "./value-types.ts";
-import { assignmentsIn } from "./word-lists.ts";
+import { assignmentsIn, wordsIn } from "./word-lists.ts";
 
 const jobs: ValueType<number> = {
   kind: "count",
@@ -21,6 +24,13 @@ const values: ValueType<Record<string, string>> = {
   },
   expected: "a list of name=value words",
   hint: `Put spaces between them and close every quote, as in defaults="target=staging note='first try'".`,
+};
+
+const names: ValueType<string[]> = {
+  kind: "text",
+  parse: wordsIn,
+  expected: "a list of nodes",
+  hint: 'Give their ids with spaces between them, as in default="lint test".',
 };
 
 export function readDefaults(graph: DotGraph, faults: FaultList): PlanDefaults | undefined {
@@ -47,6 +57,16 @@ export function readDefaults(graph: DotGraph, faults: FaultList): PlanDefaults |
     into: read("into", text),
     setup: read("setup", text),
     copy: read("copy", globs),
+    logs: read("logs", oneOf(LOG_MODES)),
+    nodes: read("default", names),
   };
   return Object.values(defaults).some((each) => each !== undefined) ? defaults : undefined;
+}
+
+export function checkDefault(graph: DotGraph, plan: Plan, faults: FaultList): void {
+  const offset = graph.otherAttributes.findLast(({ attribute }) => attribute.name === "default")?.attribute.valueOffset;
+  for (const name of plan.defaults?.nodes ?? []) {
+    const found = orFault(() => findNamed(plan.nodes, name));
+    if (found instanceof TeaError) faults.error({ message: found.message, offset, hint: found.hint ?? "" });
+  }
 }

@@ -15,6 +15,8 @@ export const GRAPH_ATTRIBUTES: ReadonlySet<string> = new Set([
   "into",
   "setup",
   "copy",
+  "default",
+  "logs",
 ]);
 
 /** Likely slips that spelling alone would miss, or would take for another name. */

@@ -10,6 +10,7 @@ import {
   oneOf,
   pattern,
   poolName,
+  signalName,
   slotCount,
   text,
   type ValueType,
@@ -235,6 +236,15 @@ const TABLE = {
   foreach: { type: axes, text: "plain", help: "names and their values; it runs once for each combination" },
   backlog: { type: fileGlobs, text: "plain", isWork: true, help: "files of stories; it runs once for each open one" },
   backlog_tag: { type: text, text: "plain", help: "the tag of a Task Master file" },
+  manual: { type: yesOrNo, keepsSuccess: true, help: "it runs only when it is named, or when a named node needs it" },
+  description: { type: text, keepsSuccess: true, help: "what it is for, in tea list and in completion" },
+  secrets: { type: variableNames, keepsSuccess: true, help: "further variables whose values are masked" },
+  stop_signal: { type: signalName, keepsSuccess: true, help: "the signal that asks it to stop (default: TERM)" },
+  stop_timeout: {
+    type: duration,
+    keepsSuccess: true,
+    help: "how long it may take to stop before it is killed (default: 5s, and 30s for a service)",
+  },
 } as const satisfies Record<string, AttributeRow>;
 
 type Table = typeof TABLE;

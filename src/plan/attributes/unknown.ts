@@ -45,7 +45,8 @@ function misplaced(owner: Owner, { name, offset }: Attribute): Fault {
     GRAPH_ATTRIBUTES.has(name) && !NODE_ATTRIBUTES.has(name)
       ? `Write it on the graph.${owner === "node" && name === "pools" ? " Did you mean pool?" : ""}`
       : `Write it on a node, or as node [${name}=...] before the nodes that it is for.`;
-  return { message: `${name} has no effect on ${owner === "edge" ? "an" : "a"} ${owner}`, offset, hint };
+  const message = `${name} has no effect on ${owner === "edge" ? "an" : "a"} ${owner}`;
+  return { message, offset, hint, isHarmless: name === "description" || undefined };
 }
 
 function unknown(owner: Owner, attribute: Attribute, maySearch: boolean): Fault {

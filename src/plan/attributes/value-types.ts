@@ -1,7 +1,7 @@
 // The kinds of value that an attribute can have, and how each is read.
 
 import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
-import { globsIn, isExclusion } from "../../text/pathspecs.ts";
+import { isExclusion } from "../../text/globs.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import { BUDGET_HINT, parseBudget } from "../../text/usage.ts";
 
@@ -81,11 +81,11 @@ export function words(expected: string, hint: string): ValueType<string> {
   return { kind: "text", parse: (value) => (splitWords(value)?.[0] ? value : undefined), expected, hint };
 }
 
-/** It is kept as written. With only exclusions, git would take every other file. */
+/** It is kept as written. Exclusions alone would match nothing. */
 export const globs: ValueType<string> = {
   kind: "text",
   parse: (value) => {
-    const all = globsIn(value);
+    const all = splitWords(value) ?? [];
     return all.every(isExclusion) || all.some((glob) => /^!?(?:~?\/|$)/.test(glob)) ? undefined : value;
   },
   expected: "a list of relative globs",
@@ -93,7 +93,7 @@ export const globs: ValueType<string> = {
 };
 
 export function oneOf<const Choice extends string>(choices: readonly Choice[]): ValueType<Choice> {
-  const parse = (value: string) => choices.find((choice) => choice === value.trim().toLowerCase());
+  const parse = (value: string) => choices.find((choice) => choice.toLowerCase() === value.trim().toLowerCase());
   return {
     kind: "choice",
     choices,
@@ -109,4 +109,13 @@ export const budget: ValueType<string> = {
   parse: (value) => parseBudget(value) && value.trim(),
   expected: "a budget",
   hint: BUDGET_HINT,
+};
+
+const signal = oneOf(["TERM", "INT", "QUIT", "HUP", "USR1", "USR2", "WINCH", "KILL"]);
+const SIGNAL_NUMBERS: Readonly<Record<number, string>> = { 1: "HUP", 2: "INT", 3: "QUIT", 9: "KILL", 15: "TERM" };
+
+/** Also as other tools have it: `SIGINT`, or one of the numbers that are the same on every system. */
+export const signalName: typeof signal = {
+  ...signal,
+  parse: (value) => signal.parse(SIGNAL_NUMBERS[Number(value)] ?? value.replace(/^\s*SIG/i, "")),
 };

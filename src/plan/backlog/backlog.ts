@@ -2,11 +2,10 @@
 
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { escapePath } from "tinyglobby";
 import { globFrom } from "../../system/files/glob.ts";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import { type Diagnostic, type Source, TeaError } from "../../text/diagnostic.ts";
-import { isExclusion } from "../../text/pathspecs.ts";
+import { escapeGlob, excludedBy, isExclusion } from "../../text/globs.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
 import { wordsIn } from "../attributes/word-lists.ts";
 import { quoted } from "../faults.ts";
@@ -44,7 +43,7 @@ export class NoBacklog extends TeaError {}
 const timeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 const storiesIn = (folder: string, from: string) =>
-  globFrom(resolve(from, folder), ["*.{md,MD,markdown}"], {}).map((name) => join(folder, name));
+  globFrom(resolve(from, folder), ["*.{md,MD,markdown}"]).map((name) => join(folder, name));
 
 function filesAt(path: string, from: string): string[] {
   if (!isFolder(resolve(from, path))) return [path];
@@ -55,28 +54,19 @@ function filesAt(path: string, from: string): string[] {
 }
 
 function filesIn(words: readonly string[], from: string): string[] {
-  const left = words.filter(isExclusion);
   const paths = words
     .filter((word) => !isExclusion(word))
     .flatMap((word) =>
       existsSync(resolve(from, word))
         ? filesAt(word, from)
-        : globFrom(from, [word], { expandDirectories: false, onlyFiles: false })
+        : globFrom(from, [word], { folders: "name" })
             .flatMap((path) => filesAt(path, from))
             .filter((path) => /\.(?:md|markdown|json)$/i.test(path)),
     );
-  const excluded = new Set(
-    left.length > 0
-      ? globFrom(
-          from,
-          left.map((word) => word.slice(1)),
-          {},
-        )
-      : [],
-  );
+  const isExcluded = excludedBy(words, resolve(from));
   return paths
     .map((path) => relative(from, resolve(from, path)))
-    .filter((path) => !excluded.has(path) && !NO_ITEM.test(basename(path)));
+    .filter((path) => !isExcluded(resolve(from, path)) && !NO_ITEM.test(basename(path)));
 }
 
 /** By name, the file to read. A person edits it in the checkout, and a node may have written a newer one on the branch. */
@@ -163,7 +153,7 @@ export function backlogOf(job: Job, around: BacklogPlace): { items: Item[]; warn
     items: itemsIn(
       name,
       path,
-      words.some((word) => escapePath(word) === word && resolve(word) === resolve(name)),
+      words.some((word) => escapeGlob(word) === word && resolve(word) === resolve(name)),
       tag,
     ),
   }));

@@ -1,6 +1,7 @@
 // Reads the text of `foreach`: the names, and where the values of each come from.
 
-import { numbersFrom } from "../../system/files/glob.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
+import { withoutBraces } from "../../text/globs.ts";
 import type { ValueType } from "../attributes/value-types.ts";
 import { wordsIn } from "../attributes/word-lists.ts";
 
@@ -14,7 +15,7 @@ export interface Axis {
 
 const KEPT_WHOLE = String.raw`\{\{.*?\}\}|'[^']*'|"(?:\\.|[^"\\])*"|\\.`;
 const NAMED = /^([\p{L}_][\p{L}\p{N}_-]*)\s*=(.*)$/su;
-const RANGE = /^([\w.-]*)\{(\d{1,5})\.\.(\d{1,5})\}([\w.-]*)$/;
+const WITH_RANGES = /^[^\s"'\\{}]*(?:\{[\w-]+\.\.[\w.-]+\}[^\s"'\\{}]*)+$/;
 const OWN_NAMES = ["id", "label"];
 
 /** Not inside a placeholder, quotes or the braces of a glob. */
@@ -30,8 +31,8 @@ function partOf(text: string): Part | Part[] | undefined {
   if (!words) return undefined;
   const isGlob = /[*?]|\[.+\]|\{.*,.*\}|^!/.test(text.replace(new RegExp(KEPT_WHOLE, "gs"), "x"));
   if (isGlob) return { globs: words };
-  const [, start, from, to = "", end] = RANGE.exec(text) ?? [];
-  return from ? numbersFrom(from, to).map((number) => ({ text: start + number + end })) : { text: words.join(" ") };
+  const values = WITH_RANGES.test(text) ? orFault(() => withoutBraces(text)) : [words.join(" ")];
+  return values instanceof TeaError ? undefined : values.map((value) => ({ text: value }));
 }
 
 /** Undefined for text that is not of the form `name=a,b; other=c`. */
@@ -56,5 +57,5 @@ export const axes: ValueType<string> = {
   kind: "text",
   parse: (value) => axesIn(value) && value.trim(),
   expected: "a list of names with their values",
-  hint: 'Write it as foreach="os=linux,mac; story=stories/*.md". Give each name once, other than id and label, and close every quote.',
+  hint: 'Write it as foreach="os=linux,mac; story=stories/*.md". Give each name once, other than id and label, close every quote, and keep a range within 100,000 values.',
 };

@@ -40,12 +40,6 @@ export function withValues(text: string, values: Item["values"]): string {
   return text.replace(PLACEHOLDER, (written, name: string) => new Map(values).get(name.trim()) ?? written);
 }
 
-/** Equal for two instances that pair up, in whatever order their names are written. */
-function pairingKey(node: PlanNode): string | undefined {
-  const values = instanceOf(node)?.values;
-  return values && JSON.stringify([...values].sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 export function instanceFor(template: Job, { values, prompt, story }: Item, isListed: boolean): Job {
   const {
     foreach: _,
@@ -76,15 +70,28 @@ export function groupsOf<T extends PlanNode>(nodes: readonly T[]): Map<string, T
 /** The same for a whole plan. */
 export const groupsIn = oncePerPlan((nodes): ReadonlyMap<string, readonly PlanNode[]> => groupsOf(nodes));
 
-const pairsIn = oncePerPlan(
-  (nodes) => new Map(nodes.filter(instanceOf).map((node) => [writtenId(node) + pairingKey(node), node])),
-);
+/** By a written node and some names, its instances by their values for those names. */
+const pairingsIn = oncePerPlan(() => new Map<string, Map<string, PlanNode[]>>());
 
-/** The instance of the written node `of` that pairs up with this one. */
-export function partnerOf(plan: Plan, node: PlanNode, of: string): PlanNode | undefined {
-  const key = pairingKey(node);
-  const partner = key === undefined ? undefined : pairsIn(plan).get(of + key);
-  return partner && (isDropped(node) || !isDropped(partner)) ? partner : undefined;
+const namesOf = (node: PlanNode | undefined) => (node && instanceOf(node)?.values.map(([name]) => name)) ?? [];
+
+/**
+ * The instances of the written node `of` that agree with this one on the names that the two share. There are none if they
+ * share no name. `areSeveral` says that `of` has further names, even if those have only one value just now.
+ */
+export function partnersOf(plan: Plan, node: PlanNode, of: string): { partners: PlanNode[]; areSeveral: boolean } {
+  const group = instanceOf(node) ? (groupsIn(plan).get(of) ?? []) : [];
+  const theirs = namesOf(group.find((each) => instanceOf(each) && !isDropped(each)) ?? group.at(-1));
+  const shared = theirs.filter((name) => namesOf(node).includes(name)).sort();
+  if (shared.length === 0) return { partners: [], areSeveral: true };
+  const keyOf = (each: PlanNode) => JSON.stringify(shared.map((name) => new Map(instanceOf(each)?.values).get(name)));
+  const name = JSON.stringify([of, shared]);
+  const byValues = pairingsIn(plan).get(name) ?? new Map<string, PlanNode[]>();
+  if (byValues.size === 0)
+    for (const each of group) if (!byValues.get(keyOf(each))?.push(each)) byValues.set(keyOf(each), [each]);
+  pairingsIn(plan).set(name, byValues);
+  const partners = (byValues.get(keyOf(node)) ?? []).filter((each) => isDropped(node) || !isDropped(each));
+  return { partners, areSeveral: shared.length < theirs.length };
 }
 
 function refuseTwins(nodes: readonly PlanNode[]): void {
@@ -117,7 +124,10 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
   const phaseSizes = new Map<number, number>();
   let edges = 0;
   const nodes = placed.map((node): PlanNode => {
-    const standingFor = (id: string) => partnerOf({ nodes: placed }, node, id)?.id ?? groups.get(id) ?? [];
+    const standingFor = (id: string) => {
+      const { partners } = partnersOf({ nodes: placed }, node, id);
+      return partners.length > 0 ? partners.map((each) => each.id) : (groups.get(id) ?? []);
+    };
     const [own, after = []] = [writtenId(node), instanceOf(node)?.story?.after];
     const needs = [
       ...[...new Set(node.needs.map(written))]
@@ -132,7 +142,7 @@ export function withMembers(plan: Plan, members: ReadonlyMap<string, readonly Jo
     const index = phaseSizes.get(node.phase) ?? 0;
     phaseSizes.set(node.phase, index + 1);
     const on = [...new Map(node.on?.map(([id, kind]) => [written(id), kind]))].flatMap(([id, kind]) =>
-      [standingFor(id)].flat().map((need) => [need, kind] as const),
+      standingFor(id).map((need) => [need, kind] as const),
     );
     return { ...node, needs, index, ...(node.on && { on }) };
   });

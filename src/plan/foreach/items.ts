@@ -3,10 +3,9 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parse, stringify } from "lossless-json";
-import { escapePath } from "tinyglobby";
-import { globFrom, withPlainParentheses } from "../../system/files/glob.ts";
+import { globFrom } from "../../system/files/glob.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { isExclusion } from "../../text/pathspecs.ts";
+import { escapeGlob, isExclusion } from "../../text/globs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { isWrittenSince, readPromptFile } from "../attributes/prompt-file.ts";
 import { backlogOf } from "../backlog/backlog.ts";
@@ -63,20 +62,10 @@ function arrayIn(text: string): string[] | undefined {
 
 /** A glob that ends in a slash stands for folders. */
 function filesOf(globs: readonly string[], job: Job, around: Surroundings): string[] {
-  const patterns = globs.map((glob) =>
-    withPlainParentheses(glob).replace(PLACEHOLDER, (each) => escapePath(filled(each, job, around))),
-  );
+  const patterns = globs.map((glob) => glob.replace(PLACEHOLDER, (each) => escapeGlob(filled(each, job, around))));
   const wanted = patterns.filter((glob) => !isExclusion(glob));
   const listIn = (directory: string) =>
-    wanted.flatMap((glob) =>
-      globFrom(resolve(directory, listingFolder(job)), [glob, ...patterns.filter(isExclusion)], {
-        absolute: glob.startsWith("/"),
-        expandDirectories: false,
-        onlyDirectories: glob.endsWith("/"),
-      })
-        .map((path) => path.replace(/\/$/, ""))
-        .sort(),
-    );
+    wanted.flatMap((glob) => globFrom(resolve(directory, listingFolder(job)), [glob, ...patterns.filter(isExclusion)]));
   const own = listIn(around.directory);
   const isWritten = (path: string) => isWrittenByRun(resolve(around.directory, listingFolder(job), path), around);
   const isBacklog = around.checkout && job.work.prompt_file !== undefined && !own.some(isWritten);

@@ -29,7 +29,7 @@ export function checkPlanNode(node: DotNode, faults: FaultList): void {
   for (const attribute of node.own.values()) {
     const { name, offset } = attribute;
     const row = rowOf(name);
-    if (!row || name === "plan" || !isSet(attribute)) continue;
+    if (!row || name === "plan" || name === "description" || !isSet(attribute)) continue;
     const hasPlaceholder = name === "env" && attribute.value.includes("{{");
     if (HANDED_DOWN.includes(name) && !hasPlaceholder) continue;
     const what = hasPlaceholder ? "a placeholder in env" : name;

@@ -20,6 +20,7 @@ import {
   readDirectly,
   resolver,
   type Scope,
+  unfilledIn,
 } from "./placeholders.ts";
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
@@ -35,6 +36,15 @@ interface PerNode {
   readonly sources: Map<string, number>;
 }
 
+/** What the check must know of the plans inside the graph. */
+export interface InnerNames {
+  /** For a job of an inner plan, the node that stands for that plan. */
+  ownerOf(id: string): DotNode | undefined;
+  /** The graph's nodes that name this job, or one after it. */
+  referencesAfter(id: string): DotNode[];
+  ids(): string[];
+}
+
 export class PlaceholderCheck {
   readonly #scope: Scope;
   readonly #nodes: readonly DotNode[];
@@ -45,24 +55,23 @@ export class PlaceholderCheck {
   readonly #read = { posix: new Map<Attribute, PerNode>(), foreign: new Map<Attribute, PerNode>() };
   readonly #checkedVariables = new Set<string>();
   readonly #checkedUnfilled = new Set<Attribute>();
-  readonly #owners: ReadonlyMap<string, DotNode>;
+  readonly #inner: InnerNames;
   #byId: Map<string, DotNode> | undefined;
   #suggestionsLeft = MOST_SUGGESTIONS;
 
   readonly #itemNames: readonly string[];
 
   /**
-   * `owners` has, for each job of an inner plan, the node that stands for that plan.
    * `itemNames` are those of a `foreach`. Their values are checked as each instance starts.
    */
   constructor(
     given: Input,
     nodes: readonly DotNode[],
     faults: FaultList,
-    owners: ReadonlyMap<string, DotNode>,
+    inner: InnerNames,
     itemNames: readonly string[],
   ) {
-    this.#owners = owners;
+    this.#inner = inner;
     const input = { ...given, ...Object.fromEntries(itemNames.map((name) => [name, "0"])) };
     this.#itemNames = itemNames;
     this.#scope = { input, outputsOf: (id) => this.#node(id) && NOT_YET_WRITTEN };
@@ -89,7 +98,7 @@ export class PlaceholderCheck {
 
   #node(id: string): DotNode | undefined {
     this.#byId ??= new Map(this.#nodes.map((node) => [node.id, node]));
-    return this.#byId.get(id) ?? this.#owners.get(id);
+    return this.#inner.ownerOf(id) ?? this.#byId.get(id);
   }
 
   #checkFor(
@@ -108,7 +117,8 @@ export class PlaceholderCheck {
       const source = this.#node(id);
       if (!source || (seesOwnOutputs && source === node && source.id === id)) continue;
       const kind = isMarker(source, runsWorkflow) ? "marker" : source.id === id && isPlanNode(source) && "plan";
-      if (!kind && this.#ancestry.isBefore(source, node)) continue;
+      const isBefore = (each: DotNode) => this.#ancestry.isBefore(each, node);
+      if (!kind && (isBefore(source) || this.#inner.referencesAfter(id).some(isBefore))) continue;
       const [problem, hint] = kind
         ? [`which is a ${kind}`, `Name the node that writes it${kind === "plan" ? `, as ${id}/NODE` : ""}.`]
         : [
@@ -124,7 +134,7 @@ export class PlaceholderCheck {
     const { value: text, valueOffset } = attribute;
     const perNode: PerNode = { inArithmetic: new Map(), sources: new Map() };
     const places = placesInSource(attribute, this.#faults.source.text);
-    this.#warnOfUnknown(places.values());
+    this.#warnOfUnknown(text, places.values(), isShell && isPosixShell(shell) ? shell : false);
     const use = (name: string, binding: Binding | undefined, offset: number) => {
       if (binding?.output) perNode.sources.set(binding.output.node, offset);
       else if (binding && isShell) this.#checkValue(name, binding, offset);
@@ -167,24 +177,27 @@ export class PlaceholderCheck {
     }
   }
 
-  #warnOfUnknown(places: Iterable<{ name: string; offset: number }>): void {
+  /** For shell text, `checkPlan` makes an error of it if the node is to run. `shell` is false for any other text. */
+  #warnOfUnknown(text: string, places: Iterable<{ name: string; offset: number }>, shell: string | undefined | false) {
+    const inShell = shell === false ? undefined : new Set(unfilledIn(text, { ...this.#scope, shell }));
     const seen = new Set<string>();
     for (const { name, offset } of places) {
-      if (seen.has(name) || this.#resolve(name)) continue;
+      if (seen.has(name) || this.#resolve(name) || inShell?.has(name) === false) continue;
       seen.add(name);
       const near = this.#suggestionsLeft-- > 0 ? this.#nearPlaceholder(name) : undefined;
-      if (!near && !PLAIN_NAME.test(name)) continue;
+      if (!near && !inShell && !PLAIN_NAME.test(name)) continue;
       const hint = near
         ? `Did you mean ${quoted(near)}?`
-        : `Give it one with --set ${name}=VALUE, or with defaults="${name}=VALUE" on the graph.`;
-      this.#faults.warn({ message: `{{ ${name} }} has no value, and stays as written`, offset, hint });
+        : `Give it one with --set ${name}=VALUE, or with defaults="${name}=VALUE" on the graph. {{ '{{' }} writes the braces themselves.`;
+      const message = `{{ ${name} }} has no value${inShell ? "" : ", and stays as written"}`;
+      this.#faults.warn({ message, offset, hint, unfilled: inShell && { name, text } });
     }
   }
 
   #nearPlaceholder(name: string): string | undefined {
     if (PLAIN_NAME.test(name)) return nearName(name, placeholderNames(this.#scope.input));
     const [, id, key] = /^([\w/-]+)(\.[\w-]+)$/.exec(name) ?? [];
-    const near = id && nearName(id, [...this.#nodes.map((node) => node.id), ...this.#owners.keys()]);
+    const near = id && nearName(id, [...this.#nodes.map((node) => node.id), ...this.#inner.ids()]);
     return near && near + key;
   }
 

@@ -2,7 +2,7 @@
 
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
-import { PLACEHOLDER, referenceTo } from "../../text/shell/slots.ts";
+import { BRACES, PLACEHOLDER, referenceTo } from "../../text/shell/slots.ts";
 import { counted, quoted } from "../faults.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 
@@ -36,6 +36,10 @@ const VARIABLE = /TEA_(?:INPUT|FROM)_(\w+)/g;
 const NEEDS_ESCAPE = /\W|_(?![A-Za-z0-9]|$)/g;
 const ESCAPE = /__([0-9a-f]{1,4})_/g;
 const OUTPUT_KEY = /^[^\s=]+$/;
+const NAME = /^[\p{L}_][\p{L}\p{N}_/-]*(?:\.[\p{L}\p{N}_-]+)*$/u;
+/** All that stands alone between the braces of a Go template, as in those of `docker inspect`. */
+const OF_GO = /^(?:end|else|break|continue|nil|true|false|print|println)$/;
+const BRACES_OR_PLACEHOLDER = new RegExp(`${BRACES.source}|${PLACEHOLDER.source}`, "g");
 const NODE_VARIABLES = new Map([
   ["label", "TEA_LABEL"],
   ["id", "TEA_NODE"],
@@ -44,7 +48,8 @@ const NODE_VARIABLES = new Map([
 /** For text that `readPlan` accepted with the same input. `variables` leaves out `TEA_LABEL` and `TEA_NODE`. */
 export function bindPlaceholders(text: string, scope: Scope & { shell: string | undefined }): Bound {
   const variables: Record<string, string> = {};
-  let fault: string | undefined;
+  const [unfilled] = unfilledIn(text, scope);
+  let fault = unfilled && `{{ ${unfilled} }} has no value`;
   const use = (binding: Binding, inArithmetic: boolean) => {
     const found = outputFault(binding, inArithmetic);
     fault ??= found;
@@ -62,17 +67,30 @@ export function bindPlaceholders(text: string, scope: Scope & { shell: string | 
     // An item of `foreach` is not known when the plan is checked, and the shell would run it as code here.
     if (slot.arithmetic && binding.value !== undefined && !INTEGER.test(binding.value))
       fault ??= `{{ ${slot.name} }} is used in arithmetic, but is not an integer`;
-    script += text.slice(copied, slot.start) + reference;
+    script += withBraces(text.slice(copied, slot.start)) + reference;
     copied = slot.end;
   }
-  return { script: script + text.slice(copied), variables, fault };
+  return { script: script + withBraces(text.slice(copied)), variables, fault };
+}
+
+const withBraces = (text: string) => text.replace(BRACES, "$2");
+
+/** The names in shell text that have no value. What belongs to Go's templates, to GitHub or to Python is none. */
+export function unfilledIn(text: string, scope: Scope & { shell: string | undefined }): string[] {
+  if (!text.includes("{{") || !isPosixShell(scope.shell)) return [];
+  const resolve = resolver(scope);
+  const slots = findSlots(text, true, (name) => NAME.test(name) && !OF_GO.test(name) && !resolve(name)) ?? [];
+  return slots.flatMap(({ name, end }) =>
+    /\$\{\{[^{}]*\}\}$/.test(text.slice(Math.max(0, end - 210), end)) ? [] : name,
+  );
 }
 
 /** For text that no shell reads, such as a question: the values go straight in. */
 export function fillPlaceholders(text: string, scope: Scope, own: { id: string; label: string }): Bound {
   const resolve = resolver(scope);
   let fault: string | undefined;
-  const script = text.replace(PLACEHOLDER, (written, inner: string) => {
+  const script = text.replace(BRACES_OR_PLACEHOLDER, (written, _, braces: string | undefined, inner: string) => {
+    if (braces) return braces;
     const name = inner.trim();
     if (name === "id" || name === "label") return own[name];
     const binding = resolve(name);

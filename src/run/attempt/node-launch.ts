@@ -23,7 +23,7 @@ import { unattendedVariables } from "../../tmux/window/unattended.ts";
 import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
 import { targetOf, undoScope } from "../model/leases.ts";
-import { inputOf, nodeScope } from "../model/lists.ts";
+import { argumentsOf, inputOf, nodeScope } from "../model/lists.ts";
 import {
   type Lease,
   type NodeState,
@@ -62,7 +62,7 @@ export class NodeLaunches {
     mailbox.create();
     const keys = this.carryOver(node, mailbox);
     const scope = undone ? undoScope(state, undone) : nodeScope(state, job);
-    const texts = new NodeTexts(job, scope, mailbox, this.environment);
+    const texts = new NodeTexts(job, scope, mailbox, this.environment, argumentsOf((undone ?? state).options, job));
     const { env, dotenv, fault } = kept ? { env: {}, dotenv: {}, fault: undefined } : this.addedTo(job, texts, undone);
     const added = Object.keys({ ...dotenv, ...env });
     const environment = { ...dotenv, ...this.environment, ...env, ...kept };

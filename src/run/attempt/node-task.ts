@@ -104,6 +104,7 @@ export function taskOf(
     mark: isOnce(node.job) ? onceMarkOf(state, node.job) : undefined,
     isMergedBefore: node.attempts.at(-1)?.basis.over !== undefined,
     shell: work.shell,
+    args: texts.args,
     name: id,
     home: start.cwd,
     identity: JSON.stringify([start.run_id, id]),

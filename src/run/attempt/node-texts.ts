@@ -4,7 +4,7 @@ import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { type Bound, bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { shellWords } from "../../system/processes/find-program.ts";
+import { shellWords, strictShellWords } from "../../system/processes/find-program.ts";
 
 export class NodeTexts {
   readonly variables: Record<string, string> = {};
@@ -16,6 +16,7 @@ export class NodeTexts {
     private readonly scope: Scope,
     private readonly mailbox: Mailbox,
     private readonly environment: Environment,
+    readonly args: readonly string[] | undefined,
   ) {}
 
   plain(text: string): string {
@@ -28,7 +29,8 @@ export class NodeTexts {
 
   /** Puts shell text in a file of the mailbox, and returns the words that run it. */
   script(name: "command" | "when" | "ready-test", text: string): string[] {
-    return [...shellWords(this.job.work.shell, this.environment), this.mailbox.write(name, `${this.shell(text)}\n`)];
+    const shell = (name === "command" ? strictShellWords : shellWords)(this.job.work.shell, this.environment);
+    return [...shell, this.mailbox.write(name, `${this.shell(text)}\n`), ...(this.args ?? [])];
   }
 
   private take({ script, variables, fault }: Bound): string {

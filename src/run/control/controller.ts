@@ -175,7 +175,13 @@ export class Controller {
     const verdict = verdictOf(this.state);
     const spoilt =
       verdict.status === "succeeded" && !isClear && ({ status: "failed", exit_code: EXIT.failure } as const);
-    this.journal.record({ type: "complete", ...verdict, ...spoilt, elapsed: activeSeconds(this.state, Date.now()) });
+    this.journal.record({
+      type: "complete",
+      ...verdict,
+      ...spoilt,
+      deselected: this.state.deselected || undefined,
+      elapsed: activeSeconds(this.state, Date.now()),
+    });
     this.journal.sync();
     this.settle.resolve();
     this.settle = undefined;

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { requireExecutors } from "../../executor/executors.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { skippedIds } from "../../plan/selection.ts";
+import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { branchesOf, prepareBranch } from "../../task/worktree/run-branch.ts";
@@ -39,6 +39,8 @@ export interface ResumeRequest extends RunSettings {
   readonly skip?: readonly string[] | undefined;
   /** Added to the run's values. */
   readonly input?: Mapping | undefined;
+  /** Those of them that a person has typed one by one. */
+  readonly setNames?: readonly string[] | undefined;
   /** For a caller that makes the plan itself. Otherwise its file is read again. */
   readonly revised?: { readonly plan: Plan; readonly input: Mapping };
   /** Go on beside another live run of the plan, or although nodes may still run on another machine. */
@@ -64,20 +66,22 @@ async function readAgain({ start, plan, options, nodes }: RunState, request: Res
     workflow = { ...workflow, digest };
   }
   if (start.plan_file === null) {
-    const { max_parallel, schedule, on_failure } = options;
-    const defaults = { max_parallel, schedule, on_failure };
+    const { max_parallel, schedule, on_failure, logs } = options;
+    const defaults = { max_parallel, schedule, on_failure, logs };
     return { plan: { ...plan, defaults }, input: parseMapping(options.input), workflow };
   }
   const read = await loadPlan(start.plan_file, {
     input,
     directory: start.cwd,
     into: options.into?.branch,
+    setNames: request.setNames,
     missingWork: "error",
     runsWorkflow: workflow !== undefined,
     // A clean-up may have removed the file of a node that has succeeded.
     leftOut: (revised) => [
       ...skippedIds(revised, request.skip ?? []),
-      ...[...nodes].flatMap(([id, node]) => (isDeselected(node) || node.result ? id : [])),
+      ...leftOutByOnly(revised, options.only ?? []),
+      ...doneIn({ nodes }),
     ],
   });
   request.onWarnings?.(read.warnings);
@@ -87,7 +91,7 @@ async function readAgain({ start, plan, options, nodes }: RunState, request: Res
 const leftOutOf = ({ nodes }: RunState) => [...nodes].flatMap(([id, node]) => (isDeselected(node) ? id : []));
 
 /** With those that run already. One that runs again after all is refused when it starts. */
-const doneIn = ({ nodes }: RunState) =>
+const doneIn = ({ nodes }: Pick<RunState, "nodes">) =>
   [...nodes].flatMap(([id, node]) => (isDeselected(node) || node.result || liveAttempt(node) ? id : []));
 
 /** Asks a live run to start a node anew. Throws the plan's first fault, and then nothing has changed. */

@@ -7,7 +7,10 @@ import { formatJson, type Mapping, parseMapping } from "../../text/formats/exact
 import type { RunOptions } from "../model/events.ts";
 import { DEFAULT_OPTIONS, type RunState } from "../model/state.ts";
 
-type Chosen = Omit<RunOptions, "ask" | "ask_given" | "budget" | "notify" | "branches" | "into" | "input" | "defaulted">;
+type Chosen = Omit<
+  RunOptions,
+  "ask" | "ask_given" | "budget" | "notify" | "branches" | "into" | "input" | "defaulted" | "logs"
+>;
 
 const SET_BY_GRAPH = ["max_parallel", "schedule", "on_failure"] as const;
 
@@ -51,6 +54,7 @@ export function optionsOf(settings: RunSettings, { defaults }: Plan, input: Mapp
     ...Object.fromEntries(open.map((name) => [name, defaults?.[name] ?? DEFAULT_OPTIONS[name]])),
     ...Object.fromEntries(chosen),
     ...askOptions(settings, resumed),
+    logs: defaults?.logs,
     input: formatJson({ ...defaults?.input, ...input }),
     defaulted: { options: open, input: Object.keys(defaults?.input ?? {}).filter((key) => !Object.hasOwn(input, key)) },
   };

@@ -69,6 +69,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const inner = InnerRuns.around(context, [
     planFile === null ? (request.name ?? plan) : realPath(planFile),
     [formatJson(request.input), chosen.only, deselected.filter((id) => !implied.has(id)), chosen.workflow?.file],
+    ...(chosen.args ?? []),
   ]);
   const hint = "Give each start its item with --set, and it is carried on.";
   const earlier = await inner?.takeEarlier(request.force, (message) => request.onWarnings?.([{ message, hint }]));
@@ -110,6 +111,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       run_id: runId,
       sequence: nextSequence(store),
       name: request.name,
+      asked: chosen.only?.length ? [...chosen.only, ...(chosen.args ? ["--", ...chosen.args] : [])] : undefined,
       plan_file: planFile,
       cwd: directory,
       state_folder: stateFolder,

@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { ATTRIBUTE_NAMES, ATTRIBUTES, EXECUTORS, type Work } from "../../plan/attributes/table.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
+import { LOG_MODES } from "../../text/log-modes.ts";
 import { PRESETS } from "../../text/presets.ts";
 
 export const JOURNAL_VERSION = 1;
@@ -46,7 +47,7 @@ const job = z.object({
   tearsDown: optionalText,
 });
 const planNode = z.discriminatedUnion("marker", [
-  z.object({ ...drawn, marker: z.literal(true), plan: optionalText }),
+  z.object({ ...drawn, marker: z.literal(true), plan: optionalText, sameAs: optionalText }),
   job,
 ]);
 
@@ -58,6 +59,10 @@ const runOptions = z.object({
   ask_given: optionalFlag,
   /** The ids of `--only`. */
   only: z.optional(z.array(text)),
+  /** The words after `--`, for those nodes. */
+  args: z.optional(texts),
+  /** What the graph says. A flag is the display's alone. */
+  logs: z.optional(z.enum(LOG_MODES)),
   /** By repository, the branch on which the run started. Worktrees merge into it. */
   branches: z.optional(pairs),
   into: z.optional(z.object({ branch: text, worktree: text, directory: text, since: z.optional(number) })),
@@ -207,6 +212,8 @@ const startEvent = event("start", {
   sequence: z._default(number, 0),
   /** Shown in place of the file's name. */
   name: optionalText,
+  /** The nodes that were named, and what followed `--`. A list of runs reads no further than this line. */
+  asked: z.optional(texts),
   /** Null for a plan that came from no file. */
   plan_file: z.nullable(text),
   cwd: text,
@@ -222,6 +229,8 @@ export const completeEvent = event("complete", {
   status: z.enum(["succeeded", "failed", "cancelled"]),
   exit_code: number,
   counts,
+  /** Those of the skipped that the selection left out. */
+  deselected: z.optional(number),
   /** Seconds, without the time in which the run lay stopped. The first release did not write it. */
   elapsed: z.optional(number),
 });

@@ -1,7 +1,8 @@
 // The lists that `foreach` nodes get during a run, and the values and outputs that a node's placeholders stand for. Pure.
 
-import { groupsIn, isDropped, listingFolder, partnerOf } from "../../plan/foreach/instances.ts";
+import { groupsIn, isDropped, listingFolder, partnersOf } from "../../plan/foreach/instances.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
+import { realId } from "../../plan/inner/shared.ts";
 import type { Scope } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
@@ -40,11 +41,16 @@ class EmptyLists extends Map<string, string> {
   }
 }
 
-/** Of a whole `foreach` node, `reader` gets those of its partner, or else a JSON array of each. */
-function outputsFor(state: RunState, reader: Job, id: string, outputsOf: OutputsOfNode): Outputs | undefined {
-  const single = state.nodes.get(partnerOf(state.plan, reader, id)?.id ?? id);
+/** Of a whole `foreach` node, `reader` gets those of its one partner, or else a JSON array of its partners' or of all. */
+function outputsFor(state: RunState, reader: Job, named: string, outputsOf: OutputsOfNode): Outputs | undefined {
+  const id = realId(state.plan, named);
+  const { partners, areSeveral } = partnersOf(state.plan, reader, id);
+  const single = state.nodes.get((areSeveral ? undefined : partners[0]?.id) ?? id);
   if (single && single.job.work.foreach === undefined) return outputsOf(single);
-  const instances = membersOf(state, id).filter(({ job }) => job.instance && !isDropped(job));
+  const instances =
+    partners.length > 0
+      ? partners.flatMap((each) => state.nodes.get(each.id) ?? [])
+      : membersOf(state, id).filter(({ job }) => job.instance && !isDropped(job));
   if (instances.length === 0) return single && new EmptyLists();
   const lists = new Map<string, string[]>();
   for (const node of instances)
@@ -59,3 +65,11 @@ export function runScope(state: RunState, reader: Job, outputsOf: OutputsOfNode 
 
 /** The same as the node sees it, with its item and the ids of its own file. */
 export const nodeScope = (...parts: Parameters<typeof runScope>) => scopeOf(parts[1], runScope(...parts));
+
+/** The run was asked for it, or for the `foreach` or `plan` node that it is a part of. */
+export const isNamed = ({ only = [] }: Pick<RunOptions, "only">, job: Job) =>
+  only.some((id) => id === job.id || id === job.instance?.of || job.origin?.prefix.startsWith(`${id}/`));
+
+/** What it gets as `"$@"`. */
+export const argumentsOf = (options: RunOptions, job: Job) =>
+  options.args && isNamed(options, job) ? options.args : undefined;

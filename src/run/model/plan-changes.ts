@@ -33,7 +33,9 @@ export function setProgress(state: RunState, node: NodeState, progress: Progress
   if (ending) leaveSeat(state.slotNumbers, ending.seat);
   state.byStatus[node.progress.status].delete(node);
   state.byStatus[progress.status].add(node);
+  state.deselected -= Number(isDeselected(node));
   node.progress = progress;
+  state.deselected += Number(isDeselected(node));
   if (isFinal(node)) node.isDemanded = false;
   if (failsTheRun(node) || isSkippedFor(node, "upstream")) node.recoveredAt = undefined;
 }
@@ -88,6 +90,7 @@ function adoptPlan(state: RunState, plan: Plan): void {
     state.nodes.set(job.id, node);
     state.byStatus[node.progress.status].add(node);
   }
+  state.deselected = [...state.byStatus.skipped].filter(isDeselected).length;
   if (earlier.size === 0) return;
   const isPassedThrough = (id: string) => {
     const node = state.nodes.get(id);

@@ -152,6 +152,8 @@ export interface RunState {
   readonly leftOut: Map<string, SkipReason>;
   /** It counts the events, and so orders them without trusting the time of day. */
   clock: number;
+  /** How many nodes the selection leaves out. No display for people has them. */
+  deselected: number;
   options: RunOptions;
   /** The seconds that nodes took in earlier runs, by id. */
   history: ReadonlyMap<string, number>;
@@ -209,6 +211,7 @@ export function initialState(start: EventOf<"start">): RunState {
     lists: new Map(),
     leftOut: new Map(),
     clock: 0,
+    deselected: 0,
     options: DEFAULT_OPTIONS,
     history: new Map(),
     nodes: new Map(),
@@ -253,6 +256,8 @@ export function isSkippedFor(node: NodeState | undefined, reason: SkipReason): b
 }
 
 export const isDeselected = (node: NodeState | undefined) => isSkippedFor(node, "deselected");
+
+export const selectedIn = ({ nodes }: RunState) => [...nodes.values()].filter((node) => !isDeselected(node));
 
 export const isUpToDate = ({ progress }: NodeState) => "isUpToDate" in progress;
 

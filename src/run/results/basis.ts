@@ -5,13 +5,14 @@ import { meaningOf } from "../../plan/backlog/item.ts";
 import type { AddedVariables } from "../../plan/dotenv.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { nodesById } from "../../plan/graph.ts";
+import { realId } from "../../plan/inner/shared.ts";
 import { bindingsIn } from "../../plan/placeholders/placeholders.ts";
 import { hasGenerates, isOnlyAGate, isSetUp, type Job, type PlanNode } from "../../plan/plan.ts";
 import { digestOf } from "../../system/files/sealed-file.ts";
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import type { Basis } from "../model/events.ts";
-import { inputOf, membersOf, nodeScope } from "../model/lists.ts";
+import { argumentsOf, inputOf, membersOf, nodeScope } from "../model/lists.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 
 type Pairs = NonNullable<Basis["values"]>;
@@ -51,6 +52,8 @@ export function basisOf(state: RunState, job: Job): Basis {
   const work = new Map<string, unknown>(attributes);
   if (workflow) work.set("workflow", workflow).delete("command");
   if (workflow || attributes.some(([, text]) => USES_LABEL.test(`${text}`))) work.set("label", job.label);
+  const args = isList ? undefined : argumentsOf(state.options, job);
+  if (args) work.set("arguments", args);
   if (job.instance?.story) work.set("story", meaningOf(job.instance.story.text));
   // Not the tails, which change with the list of a `foreach`.
   if (job.on && !isList) work.set("on", [...new Set(job.on.map(([, kind]) => kind))].sort());
@@ -126,7 +129,7 @@ function listersOf(state: RunState, { instance }: Job): string[] {
   const listers: string[] = [];
   const { input } = nodeScope(state, template);
   const outputsOf = (name: string) => {
-    const id = (template.origin?.prefix ?? "") + name;
+    const id = realId(state.plan, (template.origin?.prefix ?? "") + name);
     return membersOf(state, id).length > 0 && listers.push(id) ? new Map() : undefined;
   };
   bindingsIn(template.work.foreach ?? "", { input, outputsOf });

@@ -10,7 +10,7 @@ import { globsOf, missingProduct } from "../../plan/node-globs.ts";
 import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { canBeUpToDate, hasGenerates, hasSources, type Job, jobsOf } from "../../plan/plan.ts";
 import { areRead, digestOfFiles, filesOf, type Seen, scanFiles, stampsOf } from "../../system/files/file-digests.ts";
-import { idleGlobs } from "../../system/files/matching-files.ts";
+import { idleGlobs } from "../../system/files/glob.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
 import { holdsWork } from "../../task/worktree/git.ts";

@@ -1,7 +1,8 @@
 // Finds the services and set-ups that start although a failure has stopped the run, because a handler needs them. Pure.
 
+import { jobsIn } from "../../plan/find-node.ts";
 import { needsOf, nodesById } from "../../plan/graph.ts";
-import { isSetUp, jobsOf, type PlanNode } from "../../plan/plan.ts";
+import { isSetUp, plainNeedsOf } from "../../plan/plan.ts";
 import { failsTheRun, isSkippedFor, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 
 /** `perhaps` while a node whose failure the handler waits for still runs. */
@@ -9,11 +10,6 @@ export type Need = "surely" | "perhaps";
 
 /** Other work never starts for a handler's sake: it may be the very deploy that the stop is to prevent. */
 const isSupport = ({ job: { work } }: NodeState) => isSetUp(work);
-
-function plainNeedsOf(node: PlanNode): string[] {
-  const conditional = new Set(node.marker ? [] : node.on?.map(([id]) => id));
-  return node.needs.filter((id) => !conditional.has(id));
-}
 
 export class HandlerNeeds {
   /** All that a handler could need. */
@@ -58,7 +54,7 @@ export class HandlerNeeds {
     const tails = this.jobsBehind(ids, (id) => {
       const marker = nodesById(this.state.plan).get(id);
       if (!marker?.marker || marker.plan === undefined) return marker?.marker ? marker.needs : [];
-      return jobsOf(this.state.plan).flatMap((inner) => (inner.id.startsWith(`${id}/`) ? inner.id : []));
+      return jobsIn(this.state.plan.nodes, marker).map((inner) => inner.id);
     });
     if (tails.some((node) => node.progress.status === "failed" || failsTheRun(node))) return "surely";
     // A ready service would wait for the handler, and the handler for it.

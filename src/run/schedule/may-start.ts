@@ -2,11 +2,12 @@
 
 import { isDropped } from "../../plan/foreach/instances.ts";
 import { inOrder } from "../../plan/graph.ts";
+import { isPartOf } from "../../plan/inner/shared.ts";
 import type { PlanNode } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { heldUntil } from "../model/agents.ts";
 import { isOutdated, owedBy } from "../model/leases.ts";
-import { failsTheRun, isFinal, isSkippedFor, type NodeState, type RunState } from "../model/state.ts";
+import { failsTheRun, isFinal, isSkippedFor, type NodeState, type RunState, showsResult } from "../model/state.ts";
 
 /** What the edges into a node or a marker have brought. */
 export interface Inflow {
@@ -16,14 +17,18 @@ export interface Inflow {
   hasFired?: boolean | undefined;
   /** The tail of an edge without `on` that has failed, or that a failure has stopped. */
   lacks?: NodeState | undefined;
+  /** Every dependency is a handler that was not called for, or only follows one. Undefined without any. */
+  isUncalled?: boolean | undefined;
 }
 
 /** How a node has ended, as far as its dependents care. */
-type Fate = "failed" | "allowed to fail" | "stopped" | undefined;
+export type Fate = "failed" | "allowed to fail" | "stopped" | "uncalled" | undefined;
 
 export function fateOf(node: NodeState): Fate {
   if (failsTheRun(node)) return "failed";
   if (node.progress.status === "failed") return "allowed to fail";
+  // A node whose `when` said no has a result.
+  if (isSkippedFor(node, "condition") && !showsResult(node) && !isDropped(node.job)) return "uncalled";
   return isSkippedFor(node, "upstream") ? "stopped" : undefined;
 }
 
@@ -33,17 +38,21 @@ export function outflowOf(state: RunState, from: PlanNode, inflow: Inflow, fate:
   const hasFailed = (each: NodeState) => fate(each) === "failed" || fate(each) === "allowed to fail";
   if (node) {
     const lacks = fate(node) === "failed" || fate(node) === "stopped" ? node : undefined;
-    return { isAfterFailure: inflow.isAfterFailure || fate(node) === "failed", hasFired: hasFailed(node), lacks };
+    const isAfterFailure = inflow.isAfterFailure || fate(node) === "failed";
+    return { isAfterFailure, hasFired: hasFailed(node), lacks, isUncalled: fate(node) === "uncalled" };
   }
   if (!from.marker || from.plan === undefined) return inflow;
   const { failed, cancelled } = state.byStatus;
-  const isOfPlan = (each: NodeState) => each.job.id.startsWith(`${from.id}/`) && hasFailed(each);
+  const isPart = failed.size + cancelled.size > 0 ? isPartOf(state.plan, from.id) : undefined;
+  const isOfPlan = (each: NodeState) => isPart?.(each.job.id) && hasFailed(each);
   return { ...inflow, hasFired: [...failed, ...cancelled].some(isOfPlan) };
 }
 
 /** Adds what one edge brings. `on` is its attribute. */
 export function takeIn(inflow: Inflow, to: PlanNode, on: string | undefined, brought: Inflow): void {
   inflow.isAfterFailure ||= brought.isAfterFailure;
+  if (brought.isUncalled !== undefined)
+    inflow.isUncalled = (inflow.isUncalled ?? true) && brought.isUncalled && on !== "always";
   if (on === "failure" || to.marker) inflow.hasFired ||= brought.hasFired;
   if (on === undefined && brought.lacks && !(inflow.lacks && failsTheRun(inflow.lacks))) inflow.lacks = brought.lacks;
 }
@@ -54,7 +63,7 @@ export type Leave =
   | { readonly kind: "wait"; readonly until?: number }
   /** A failure keeps it from starting. */
   | { readonly kind: "skip"; readonly lacks?: NodeState | undefined }
-  /** Its edge has not fired, or its list has dropped it. */
+  /** Its edge has not fired, it only follows such a node, or its list has dropped it. */
   | { readonly kind: "pass" };
 
 /** `failedPhase` is the lowest phase with a failure, or Infinity. */
@@ -71,7 +80,8 @@ export function isStopped({ options }: RunState, node: NodeState, inflow: Inflow
 
 export function mayStart(state: RunState, node: NodeState, inflow: Inflow, failedPhase: number, now: number): Leave {
   const { job, progress } = node;
-  if (isDropped(job) || (!inflow.hasFired && job.on?.some(([, on]) => on === "failure"))) return { kind: "pass" };
+  const hasNotFired = !inflow.hasFired && job.on?.some(([, on]) => on === "failure");
+  if (isDropped(job) || hasNotFired || inflow.isUncalled) return { kind: "pass" };
   if (isStopped(state, node, inflow, failedPhase)) return { kind: "skip", lacks: inflow.lacks };
   const owed = isOutdated(state, node) ? owedBy(state, node) : undefined;
   // Setting it up once more would lose the means to undo what is there.
@@ -87,8 +97,10 @@ export function leavesOf(state: RunState, isToRun: (node: NodeState) => boolean)
   const failedPhase = failures.reduce((lowest, { job }) => Math.min(lowest, job.phase), Infinity);
   const [leaves, outflows] = [new Map<NodeState, Leave>(), new Map<string, Inflow>()];
   const fate = (node: NodeState): Fate => {
-    if (fateOf(node) !== "stopped") return isToRun(node) ? undefined : fateOf(node);
-    return leaves.get(node)?.kind === "skip" ? "stopped" : undefined;
+    const [now, leave] = [fateOf(node), leaves.get(node)?.kind];
+    if (now !== "stopped" && now !== "uncalled" && !isToRun(node)) return now;
+    if (leave === "pass" && !isDropped(node.job)) return "uncalled";
+    return now === "stopped" && leave === "skip" ? now : undefined;
   };
   for (const planned of inOrder(state.plan, state.nodes.keys())) {
     const [inflow, on] = [{}, new Map(planned.marker ? [] : planned.on)];

@@ -6,7 +6,7 @@ import { isTeardown } from "../../plan/teardowns.ts";
 import { isServing } from "../model/leases.ts";
 import { isFinal, type NodeState, type RunState } from "../model/state.ts";
 import { startingRanks } from "./durations.ts";
-import { fateOf, type Inflow, outflowOf, takeIn } from "./may-start.ts";
+import { type Fate, fateOf, type Inflow, outflowOf, takeIn } from "./may-start.ts";
 
 interface Vertex extends Inflow {
   readonly planned: PlanNode;
@@ -19,8 +19,8 @@ interface Vertex extends Inflow {
   /** Dependencies that have not ended, or that still wait for their own. So order passes through a skipped node. */
   unsettled: number;
   hasEnded: boolean;
-  /** A failure stops it, which the state may not have taken in yet. */
-  isSkipped?: boolean;
+  /** It is left out, which the state may not have taken in yet. */
+  fate?: Fate;
 }
 
 export class Readiness {
@@ -66,10 +66,10 @@ export class Readiness {
     return this.vertex(job.id).hasEnded;
   }
 
-  end(node: NodeState, isSkipped = false): void {
+  end(node: NodeState, fate?: Fate): void {
     const vertex = this.vertex(node.job.id);
     if (vertex.hasEnded) return;
-    vertex.isSkipped = isSkipped;
+    vertex.fate = fate;
     vertex.hasEnded = true;
     this.countInPhase(node, -1);
     if (vertex.unsettled === 0) this.settle(vertex);
@@ -97,7 +97,7 @@ export class Readiness {
   }
 
   private settle(vertex: Vertex): void {
-    const fate = (node: NodeState) => (node === vertex.node && vertex.isSkipped ? "stopped" : fateOf(node));
+    const fate = (node: NodeState) => (node === vertex.node && vertex.fate) || fateOf(node);
     const outflow = outflowOf(this.state, vertex.planned, vertex, fate);
     for (const dependent of vertex.dependents.splice(0)) {
       takeIn(dependent, dependent.planned, dependent.on?.get(vertex.planned.id), outflow);

@@ -1,5 +1,6 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 
+import { isDropped } from "../../plan/foreach/instances.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { Heap } from "../../system/heap.ts";
 import type { RunEvent } from "../model/events.ts";
@@ -125,7 +126,7 @@ export class Scheduler {
     const decisions: Decision[] = [];
     const leaveOut = (kind: "skip" | "pass", node: NodeState) => {
       decisions.push({ kind, node });
-      this.readiness.end(node, kind === "skip");
+      this.readiness.end(node, kind === "skip" ? "stopped" : isDropped(node.job) ? undefined : "uncalled");
     };
     if (this.firstFailedPhase < Infinity && options.on_failure === "stop") {
       this.spared = this.handlerNeeds.now((node) => this.isStopped(node, this.firstFailedPhase));

@@ -17,6 +17,7 @@ export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number
       readonly start: EventOf<"start">;
       readonly end: EventOf<"complete"> | undefined;
       readonly counts: Counts;
+      readonly deselected: number;
       readonly isLive: boolean;
     }
   | { readonly status: "unreadable"; readonly problem: string }
@@ -33,9 +34,17 @@ export async function listedRun(folder: RunFolder, isWanted: Wanted = () => true
     if (!start || !isWanted(start)) return undefined;
     const known = { folder, start, startedAt: Date.parse(start.timestamp) };
     const end = endOf(folder);
-    if (end) return { ...known, status: end.status, end, counts: end.counts, isLive: false };
+    if (end)
+      return { ...known, status: end.status, end, counts: end.counts, deselected: end.deselected ?? 0, isLive: false };
     const run = await observeRun(folder);
-    return { ...known, status: run.status, end: run.state.end, counts: countsOf(run.state), isLive: isLive(run) };
+    return {
+      ...known,
+      status: run.status,
+      end: run.state.end,
+      counts: countsOf(run.state),
+      deselected: run.state.deselected,
+      isLive: isLive(run),
+    };
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;
     const startedAt = readLogPart(folder.journal, 0).modifiedAt;

@@ -4,6 +4,7 @@ import { executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit, Mailbox } from "../../mailbox/mailbox.ts";
 import { outputsSoFar, readOutputs } from "../../mailbox/outputs.ts";
 import { missingProduct } from "../../plan/node-globs.ts";
+import { closedPipeRemedy } from "../../system/processes/find-program.ts";
 import { orFault, TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import type { NewEvent } from "../model/events.ts";
@@ -118,7 +119,10 @@ export function completion(
     ...result,
     error,
     handoff,
-    remedy: result.error && !attempt.stopping ? (mailbox.read("remedy") ?? ofService) : ofService,
+    remedy:
+      result.error && !attempt.stopping
+        ? (mailbox.read("remedy") ?? closedPipeRemedy(result.exit_code) ?? ofService)
+        : ofService,
     unchanged,
     task: mailbox.read("facts"),
     elapsed,

@@ -4,8 +4,8 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { filesMatching } from "./glob.ts";
 import { createIgnoredFolder } from "./ignored-folder.ts";
-import { filesMatching } from "./matching-files.ts";
 import { replaceFile } from "./replace-file.ts";
 import { digestOf, fileNameFor, readSealed, sealed } from "./sealed-file.ts";
 

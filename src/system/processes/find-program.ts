@@ -29,3 +29,17 @@ export function shellWords(setting: string | undefined, environment: Environment
   defaultShells.set(environment, shell);
   return [shell];
 }
+
+/** The same for work whose result counts. By default a line that fails ends it, also on the left of a pipe. */
+export function strictShellWords(setting: string | undefined, environment: Environment = process.env): string[] {
+  const words = shellWords(setting, environment);
+  if (setting) return words;
+  return words[0] === "/bin/sh" ? [...words, "-e"] : [...words, "-eo", "pipefail"];
+}
+
+/** Under `pipefail`, `make-list | head` ends with this code, although nothing is wrong with either. */
+export function closedPipeRemedy(code: number | null): string | undefined {
+  return code === 141
+    ? "141 means that a program wrote to a pipe whose reader had ended, as before head or grep -q. Write { PROGRAM || true; } | head, or read from a file."
+    : undefined;
+}

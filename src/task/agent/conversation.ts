@@ -3,6 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { REPLY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import { appsKeysIn, withoutAppsKeys } from "../../plan/dotenv.ts";
+import { shellWords } from "../../system/processes/find-program.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { oneLine, shorten, withoutEscapes } from "../../text/printable.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
@@ -135,8 +136,9 @@ export class Conversation {
     const keepsTerminal = process.stdout.isTTY && !options.log && !steps.task.verdict && !steps.ownStallSeconds;
     const pane = keepsTerminal ? await OwnPane.find(process.stdout.fd) : undefined;
     const printed = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
-    const code = await steps.run(step, steps.task.agent ?? "", undefined, {
+    const code = await steps.run(step, steps.task.agent ?? "", {
       ...options,
+      shell: shellWords(undefined),
       keepsStdout: pane !== undefined,
       onOutput(chunk, stream) {
         printed[stream] = Buffer.concat([printed[stream], chunk]).subarray(-KEPT_CHARACTERS);

@@ -10,7 +10,7 @@ import type { AgentEvent, TurnRequest } from "../../agent/turn.ts";
 import { appsKeysIn, readDotenvs } from "../../plan/dotenv.ts";
 import { runChild } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { shellWords } from "../../system/processes/find-program.ts";
+import { shellWords, strictShellWords } from "../../system/processes/find-program.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { printable, shorten } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
@@ -115,7 +115,8 @@ export async function debugHandoff(file: string, given: string | undefined): Pro
   }
   process.off("SIGINT", ignore);
   if (test !== undefined) say("\n=== test ===");
-  const code = test === undefined ? 0 : await run([...shellWords(shell), "-c", test]);
+  const code =
+    test === undefined ? 0 : await run([...strictShellWords(shell), "-c", test, "test", ...(header.args ?? [])]);
   const verdict =
     test === undefined
       ? "The task has no test."

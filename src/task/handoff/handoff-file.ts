@@ -20,6 +20,7 @@ const shape = z.object({
   directory: z.string(),
   test: optionalText,
   shell: optionalText,
+  args: z.optional(z.readonly(z.array(z.string()))),
   agent: optionalText,
   /** Of a preset agent. */
   conversation: z.optional(

@@ -86,7 +86,7 @@ export async function handOff(
     "Mend it there, by hand or with `tea debug`. This then goes on from the step that it had reached:",
     fenced(task.resume, "sh"),
   ];
-  const { test, shell, agent, added, resume } = task;
+  const { test, shell, args, agent, added, resume } = task;
   const place = worktree && {
     path: worktree.path,
     checkout: relative(task.home, worktree.checkout),
@@ -101,6 +101,7 @@ export async function handOff(
     directory,
     test,
     shell,
+    args,
     agent,
     conversation,
     variables: { ...variables, ...appsKeys },

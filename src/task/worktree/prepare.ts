@@ -2,10 +2,12 @@
 
 import { cpSync, existsSync, readlinkSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "../../system/files/paths.ts";
+import { globFrom } from "../../system/files/glob.ts";
+import { isWithin, realPath } from "../../system/files/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { globsIn, isExclusion, pathspecsOf } from "../../text/pathspecs.ts";
+import { excludedBy, isExclusion } from "../../text/globs.ts";
 import { shorten } from "../../text/printable.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { say } from "../announce.ts";
 import type { TaskContext } from "../healing.ts";
 import { digest, TaskFailure } from "../task.ts";
@@ -15,6 +17,8 @@ import type { Twins } from "./leads-back.ts";
 import type { Worktree } from "./worktree.ts";
 
 const TEAS_OWN = /(?:^|\/)\.(?:tea|sandbox)(?:\/|$)/;
+
+const PATHS_AT_ONCE = 500;
 
 const MANIFEST =
   /^(?:package\.json|.*[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|requirements.*\.txt|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|environment\.ya?ml|Gemfile|go\.(?:mod|sum)|Cargo\.toml|composer\.json|mix\.exs|.*\.patch)$/;
@@ -30,20 +34,26 @@ function copyOne(checkout: string, worktree: string, name: string): void {
   else if (stats) copyEntry(from, worktree, name);
 }
 
+/** Of what a glob matches, all that git does not track. The paths start at the checkout's top. */
+async function untrackedAt(from: string, globs: readonly string[]): Promise<string[]> {
+  const matched = new Set(globFrom(from, globs, { folders: "name", hidden: true, keepsLinks: true }));
+  const paths = [...matched].flatMap((path) => (matched.has(dirname(path)) ? [] : `:(literal)${path}`));
+  const found: string[][] = [];
+  while (paths.length > 0)
+    found.push(
+      await new Git(from).list("ls-files", "--others", "--full-name", "--", ...paths.splice(0, PATHS_AT_ONCE)),
+    );
+  return found.flat();
+}
+
 /** The globs start at `from`, in the checkout. */
 export async function copyFiles(list: string, from: string, { checkout, worktree }: Twins): Promise<void> {
-  const globs = globsIn(list);
-  const here = new Git(from);
+  const globs = splitWords(list) ?? [];
+  const [isExcluded, top] = [excludedBy(globs, realPath(from)), realPath(checkout)];
   const tracked = new Set(await new Git(worktree).list("ls-files"));
   for (const glob of globs.filter((each) => !isExclusion(each))) {
-    const found = await here.list(
-      "ls-files",
-      "--others",
-      "--full-name",
-      "--",
-      ...pathspecsOf([glob, ...globs.filter(isExclusion)]),
-    );
-    const names = found
+    const names = (await untrackedAt(from, [glob, ...globs.filter(isExclusion)]))
+      .filter((name) => !isExcluded(join(top, name)))
       .map((name) => name.replace(/\/$/, ""))
       .filter((name) => !TEAS_OWN.test(name) && !tracked.has(name));
     if (names.length === 0) say(`Nothing to copy for ${glob}: the checkout has no such file outside git.`);
@@ -82,7 +92,7 @@ export async function prepareAnew(context: TaskContext, worktree: Worktree, log?
     const from = join(worktree.checkout, relative(worktree.path, steps.directory));
     if (copy !== undefined && existsSync(from)) await copyFiles(copy, from, worktree.twins);
     const env = { TEA_CHECKOUT: worktree.checkout };
-    code = setup === undefined ? 0 : await steps.run("setup", setup, task.shell, { env, log });
+    code = setup === undefined ? 0 : await steps.run("setup", setup, { env, log });
     // The links that this mends are no step's writing.
     if (code === 0) worktree.leadHere(steps.directory);
   } finally {

@@ -3,6 +3,7 @@
 import { join, posix, relative } from "node:path";
 import { withoutAppsKeys } from "../../plan/dotenv.ts";
 import { startAndEnd } from "../../system/files/log-file.ts";
+import { strictShellWords } from "../../system/processes/find-program.ts";
 import { fenced } from "../../text/formats/markdown.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../text/usage.ts";
@@ -131,7 +132,12 @@ export async function askReviewer(
   const remedy = "Nothing was merged. Look at the log, and go on to have it reviewed again.";
   if (!preset) {
     const log = join(progress.folder, "review.log");
-    const code = await steps.run("review", task.review ?? "", undefined, { log, env, input: prompt });
+    const code = await steps.run("review", task.review ?? "", {
+      shell: strictShellWords(undefined),
+      log,
+      env,
+      input: prompt,
+    });
     if (code > 1) throw new TaskFailure(`The reviewer gave no verdict: it ended with exit code ${code}`, { remedy });
     return { verdict: code === 0 ? "approve" : "reject", findings: startAndEnd(log, BYTES.findings).trim() };
   }

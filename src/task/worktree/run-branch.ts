@@ -11,7 +11,7 @@ import { realPath } from "../../system/files/paths.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import { runChild } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { shellWords } from "../../system/processes/find-program.ts";
+import { strictShellWords } from "../../system/processes/find-program.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { say } from "../announce.ts";
@@ -197,7 +197,7 @@ export async function prepareBranch(
     const env = { ...environment, ...moved, ...variables, TEA_CHECKOUT: twins.checkout, TEA_BRANCH: into.branch };
     if (setup !== undefined) {
       const child = { tag: `setup-${run_id}`, cwd: into.directory, env: { ...env, PWD: into.directory }, input: "" };
-      const words = [...shellWords(undefined, environment), "-c", script];
+      const words = [...strictShellWords(undefined, environment), "-c", script];
       const ending = await runChild(words, { ...child, onOutput: (chunk) => process.stderr.write(chunk) });
       if (ending.kind !== "exited" || ending.code !== EXIT.success)
         throw new TaskFailure(`its setup failed${"code" in ending ? ` with exit code ${ending.code}` : ""}`);

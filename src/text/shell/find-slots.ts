@@ -1,6 +1,6 @@
 // Finds the placeholders in shell text. It reads as much of the grammar of commands as decides how they are quoted.
 
-import type { Slot } from "./slots.ts";
+import { BRACES, type Slot } from "./slots.ts";
 import { type Heredoc, heredocAt, heredocBody, opensArithmetic } from "./spans.ts";
 import { NestedTooDeep, type Scan, WordScanner } from "./word-scanner.ts";
 import { splitWords } from "./words.ts";
@@ -23,7 +23,10 @@ export function isPosixShell(shell: string | undefined): boolean {
 export function findSlots(text: string, posix: boolean, isKnown: (name: string) => boolean): Slot[] | undefined {
   if (!text.includes("{{")) return [];
   const scan: Scan = { isKnown, slots: [], depth: 0, level: 0 };
-  const scanner = new CommandScanner(text, scan);
+  const scanner = new CommandScanner(
+    text.replace(BRACES, ({ length }) => "_".repeat(length)),
+    scan,
+  );
   try {
     if (posix) scanner.commands(false);
     else scanner.literal("foreign");

@@ -44,3 +44,6 @@ export function referenceTo(variable: string, { quoting, lead }: Slot): string |
       return undefined;
   }
 }
+
+/** `{{ "{{" }}` writes the braces themselves. */
+export const BRACES = /\{\{\s*(["'])(\{\{|\}\})\1\s*\}\}/g;

@@ -1,7 +1,7 @@
 // The keys of every view of a live run: what is selected, what is open, and what each key does.
 
 import { type Reply, refusalOf } from "../../run/control/requests/requests.ts";
-import { liveAttempt, type NodeState, questionOf, type RunState } from "../../run/model/state.ts";
+import { liveAttempt, type NodeState, questionOf, type RunState, selectedIn } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -139,7 +139,7 @@ export class Keys {
     const { host, selected } = this;
     const { failed, pending } = host.state().byStatus;
     const listed = host.listed();
-    const order = [...new Set([...listed, ...failed, ...pending, ...host.state().nodes.values()])];
+    const order = [...new Set([...listed, ...failed, ...pending, ...selectedIn(host.state())])];
     const place = selected ? order.indexOf(selected) : -1;
     const down = DOWN[key] ?? 0;
     const below = down * (host.tiles?.()?.across ?? 1);

@@ -1,16 +1,21 @@
 // A plan's nodes with their labels and needs, for `tea list`.
 
-import type { Plan } from "../../plan/plan.ts";
+import { writtenId } from "../../plan/foreach/instances.ts";
+import { descriptionOf, type Plan } from "../../plan/plan.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 
 const WIDEST_COLUMN = 40;
 
-export function nodeListLines({ nodes }: Plan): string[] {
+export function nodeListLines({ nodes, defaults }: Plan): string[] {
   const rows = nodes.map((node) => ({
     id: oneLine(node.id),
-    label: [node.label === node.id ? "" : nodeName(node), node.marker ? `(${oneLine(node.plan ?? "marker")})` : ""]
-      .join(" ")
-      .trim(),
+    label: [
+      oneLine(descriptionOf(node) ?? "") || (node.label !== node.id && nodeName(node)),
+      node.marker ? `(${oneLine(node.plan ?? "marker")})` : node.work.manual && "(manual)",
+      defaults?.nodes?.includes(writtenId(node)) && "(default)",
+    ]
+      .filter(Boolean)
+      .join(" "),
     needs: node.needs.length > 0 ? `needs ${node.needs.map(oneLine).join(", ")}` : "",
   }));
   const widthOf = (column: "id" | "label") =>
@@ -21,12 +26,14 @@ export function nodeListLines({ nodes }: Plan): string[] {
   );
 }
 
-export function nodeListJson({ nodes }: Plan) {
+export function nodeListJson({ nodes, defaults }: Plan) {
   return {
     version: 1,
+    default: defaults?.nodes,
     nodes: nodes.map((node) => {
       const { id, label, needs, marker } = node;
-      return { id, label, needs, marker, phase: node.marker ? null : node.phase };
+      const [phase, manual] = node.marker ? [null] : [node.phase, node.work.manual];
+      return { id, label, needs, marker, phase, description: descriptionOf(node), manual };
     }),
   };
 }

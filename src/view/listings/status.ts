@@ -9,12 +9,14 @@ import type { ListedRun } from "../../run/store/list-runs.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, plural } from "../../text/printable.ts";
+import { nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
+import { shellQuote } from "../../text/shell/words.ts";
 import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";
 import { foldedName, foldedNodes } from "../instances.ts";
 import { questionLines } from "../progress/plain-progress.ts";
 import { failureLines } from "../progress/summary.ts";
+import { inPhaseOrder, statusCounts } from "../report/facts.ts";
 import type { Colour, Paint } from "../style.ts";
 import { tableLines } from "../table.ts";
 import { gaugesOf, noteOn, planName, statusSymbol } from "../wording.ts";
@@ -75,13 +77,14 @@ function headLine(start: RunState["start"], status: RunStatus, paint: Paint): st
 
 export function statusLines(run: ShownRun, showsAll: boolean, paint: Paint): string[] {
   const { state, status, folder } = run;
-  const nodes = [...state.nodes.values()].sort((a, b) => a.job.phase - b.job.phase);
+  const nodes = showsAll ? [...state.nodes.values()].sort((a, b) => a.job.phase - b.job.phase) : inPhaseOrder(state);
   const rows = showsAll ? nodes.map((node) => ({ node, count: 1 })) : foldedNodes(nodes);
   const needsAttention = ({ node: { progress } }: Fold) => "attempt" in progress || progress.status === "failed";
   const shown =
     showsAll || rows.length <= ROWS_BEFORE_FOLDING ? rows : rows.filter(needsAttention).slice(0, ROWS_BEFORE_FOLDING);
   const hidden = shown.reduce((left, { count }) => left - count, nodes.length);
-  const counts = Object.entries(state.byStatus).flatMap(([name, { size }]) => (size > 0 ? `${size} ${name}` : []));
+  const counts = statusCounts(state).map(([name, count]) => `${count} ${name}`);
+  if (state.deselected > 0) counts.push(`${state.deselected} left out`);
   const blocks = [
     [headLine(state.start, status, paint), `Nodes: ${counts.join(", ") || "none"}`, ...usageLines(state)],
     [
@@ -110,8 +113,9 @@ export function runListLines(runs: readonly ListedRun[], paint: Paint): string[]
     return [
       ...known,
       time,
-      `${counts.succeeded}/${counts.total}`,
-      planName(start) + (start.parent ? ` (inside ${start.parent.run_id})` : ""),
+      `${counts.succeeded}/${counts.total - run.deselected}`,
+      shorten(oneLine([planName(start), ...(start.asked ?? []).map(shellQuote)].join(" ")), 100) +
+        (start.parent ? ` (inside ${start.parent.run_id})` : ""),
     ];
   });
   return tableLines(["RUN", "STATUS", "STARTED", "TIME", "SUCCEEDED", "PLAN"], rows, paint);

@@ -40,9 +40,10 @@ function clock(milliseconds: number): string {
 
 function progressLine({ state, phases, clockStart, secondsLeft, columns, now, paint }: Scene): string {
   const { succeeded, failed, skipped, cancelled, waiting } = state.byStatus;
-  const done = succeeded.size + failed.size + skipped.size + cancelled.size;
+  const done = succeeded.size + failed.size + skipped.size + cancelled.size - state.deselected;
+  const total = state.nodes.size - state.deselected;
   const facts = [
-    `${done}/${state.nodes.size}`,
+    `${done}/${total}`,
     ...(state.options.schedule === "phases" ? [`Phase ${Math.max(state.phase, 1)}/${phases.count}`] : []),
     ...(state.isPaused ? ["paused"] : []),
     ...(waiting.size > 0 ? [`${waiting.size} waiting`] : []),
@@ -53,7 +54,7 @@ function progressLine({ state, phases, clockStart, secondsLeft, columns, now, pa
   ].join(" · ");
   const width = Math.min(30, columns - widthOf(facts) - 1);
   if (width < 5) return cut(facts, columns);
-  return `${progressBar(done / Math.max(state.nodes.size, 1), width, hasFailure(state) ? "red" : "green", paint)} ${facts}`;
+  return `${progressBar(done / Math.max(total, 1), width, hasFailure(state) ? "red" : "green", paint)} ${facts}`;
 }
 
 function latestOutput(node: NodeState, folder: RunFolder): string {

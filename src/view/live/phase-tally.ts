@@ -1,10 +1,17 @@
 // How far each phase has come, kept up from the events so that no frame walks the plan.
 
 import type { RunEvent } from "../../run/model/events.ts";
-import { failsTheRun, isFinal, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+import { failsTheRun, isFinal, type NodeState, nodeOf, type RunState, selectedIn } from "../../run/model/state.ts";
 
 /** These may change any node. */
-const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set(["plan", "expand", "retry", "skip", "refill"] as const);
+const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set([
+  "plan",
+  "expand",
+  "retry",
+  "skip",
+  "change",
+  "refill",
+] as const);
 
 export class PhaseTally {
   count = 0;
@@ -37,7 +44,7 @@ export class PhaseTally {
     this.instances.clear();
     this.count = 0;
     this.phases.clear();
-    for (const node of this.state.nodes.values()) this.place(node);
+    for (const node of selectedIn(this.state)) this.place(node);
   }
 
   private place(node: NodeState): void {

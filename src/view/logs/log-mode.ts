@@ -6,6 +6,7 @@ import type { LogMode } from "../../text/log-modes.ts";
 export function logModeOf(
   { logs, quiet }: { readonly logs?: LogMode | undefined; readonly quiet?: boolean | undefined },
   { CI = "" }: NodeJS.ProcessEnv,
+  ofGraph?: LogMode,
 ): LogMode | undefined {
-  return logs ?? (quiet || /^(|0|false)$/i.test(CI) ? undefined : "group");
+  return logs ?? (quiet ? undefined : (ofGraph ?? (/^(|0|false)$/i.test(CI) ? undefined : "group")));
 }

@@ -15,8 +15,7 @@ import { answerAdvice, failureReason, jobNote, noteOn, phaseCount, planName, sta
 import { resumeLines } from "./resume-view.ts";
 
 export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {
-  const { start, plan, options, nodes } = state;
-  const leftOut = [...nodes.values()].filter(isDeselected).length;
+  const { start, plan, options, nodes, deselected: leftOut } = state;
   const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
   const rerun = opening.find((event) => event.type === "plan")?.rerun;
   const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;

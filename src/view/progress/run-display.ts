@@ -42,7 +42,7 @@ export async function openDisplay(
   options: DisplayOptions,
 ): Promise<RunDisplay> {
   const { stream, quiet } = options;
-  const mode = logModeOf(options, process.env);
+  const mode = logModeOf(options, process.env, state.options.logs);
   const outlet = new Outlet(process.stderr);
   const logs = mode && mode !== "none" ? new RunLogs(mode, state, folder, outlet) : undefined;
   // Beside logs, a line waits its turn. Else it would land in the middle of one.

@@ -101,7 +101,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   const counts = [
     `${succeeded.size}/${succeeded.size + failed.size + stopped.length} succeeded`,
     ...(upToDate > 0 ? [`${upToDate} ${UP_TO_DATE}`] : []),
-    ...(skipped.size > 0 ? [`${skipped.size} skipped`] : []),
+    ...(skipped.size > state.deselected ? [`${skipped.size - state.deselected} skipped`] : []),
     ...(notStarted > 0 ? [`${notStarted} not started`] : []),
   ];
   const lines = [

@@ -1,6 +1,15 @@
 // What every format of a report says about a run.
 
-import { failsTheRun, type NodeState, type RunState } from "../../run/model/state.ts";
+import { inOrder, reachableFrom } from "../../plan/graph.ts";
+import type { Plan, PlanNode } from "../../plan/plan.ts";
+import {
+  failsTheRun,
+  isDeselected,
+  type NodeState,
+  type NodeStatus,
+  type RunState,
+  selectedIn,
+} from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -25,14 +34,30 @@ export function verdictLine(run: ReportedRun, now: number): string {
   return `${planName(run.state.start)} ${VERBS[run.status]} after ${formatDuration(secondsOfRun(run, now))}`;
 }
 
-export function statusCounts({ byStatus }: RunState): [status: string, count: number][] {
-  return Object.entries(byStatus).flatMap(([status, { size }]): [string, number][] =>
-    size > 0 ? [[status, size]] : [],
-  );
+export function statusCounts({ byStatus, deselected }: RunState): [status: NodeStatus, count: number][] {
+  return (Object.keys(byStatus) as NodeStatus[]).flatMap((status): [NodeStatus, number][] => {
+    const count = byStatus[status].size - (status === "skipped" ? deselected : 0);
+    return count > 0 ? [[status, count]] : [];
+  });
 }
 
-export function inPhaseOrder({ nodes }: RunState): NodeState[] {
-  return [...nodes.values()].sort((a, b) => a.job.phase - b.job.phase);
+export function inPhaseOrder(state: RunState): NodeState[] {
+  return selectedIn(state).sort((a, b) => a.job.phase - b.job.phase);
+}
+
+/** Without the nodes that the run leaves out. Order passes through them, as it does in the run. */
+export function selectedPlan(state: RunState): Plan {
+  const { plan, nodes } = state;
+  if (state.deselected === 0) return plan;
+  const selected = selectedIn(state).map(({ job }) => job.id);
+  const kept = inOrder(plan, selected).filter(({ id }) => !isDeselected(nodes.get(id)));
+  const ids = new Set(kept.map(({ id }) => id));
+  const through = new Map(plan.nodes.map(({ id, needs }) => [id, ids.has(id) ? [] : needs]));
+  const rewired = (node: PlanNode) => ({
+    ...node,
+    needs: [...reachableFrom(node.needs, through)].filter((id) => ids.has(id)),
+  });
+  return { ...plan, nodes: plan.nodes.filter(({ id }) => ids.has(id)).map(rewired) };
 }
 
 export function needsAttention(node: NodeState): boolean {

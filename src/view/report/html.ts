@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { selectedIn } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../system/files/log-file.ts";
 import { escaped } from "../../text/formats/markup.ts";
@@ -11,7 +12,7 @@ import { graphView } from "../page-data/graph-view.ts";
 import { logView } from "../page-data/log-view.ts";
 import { logFolderOf, nodeView } from "../page-data/node-view.ts";
 import { runView } from "../page-data/run-view.ts";
-import { logBudget, verdictLine } from "./facts.ts";
+import { logBudget, selectedPlan, verdictLine } from "./facts.ts";
 
 const LOG_BYTES = { total: 7_000_000, each: 200_000 };
 const SMALLEST_LOG = 64;
@@ -32,11 +33,11 @@ async function logWithin(path: string, budget: number): Promise<LogView> {
 async function reportOf(run: ObservedRun, now: number): Promise<Report> {
   const { state, folder } = run;
   // Layout goes on in its own thread meanwhile.
-  const graph = graphView(state.plan);
+  const graph = graphView(selectedPlan(state));
   const budgetOf = logBudget(state, LOG_BYTES.total, LOG_BYTES.each);
   const characters = Math.max(80, Math.floor(TEXT_CHARACTERS / state.nodes.size));
   const nodes: NodeView[] = [];
-  for (const node of state.nodes.values()) {
+  for (const node of selectedIn(state)) {
     const budget = budgetOf(node);
     const logOf = ({ window }: { window: string }) => logWithin(folder.log(window), budget);
     nodes.push(await nodeView(run, node, { characters, actionBytes: budget / 4, logOf }));

@@ -1,13 +1,14 @@
 // The run's progress, beside the tiles of `tea watch`.
 
 import type { RunStatus } from "../../run/model/events.ts";
-import { isFinal, type NodeState, type NodeStatus, type RunState } from "../../run/model/state.ts";
+import { isFinal, type NodeState, type NodeStatus, type RunState, selectedIn } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { padded } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName } from "../../text/printable.ts";
+import { statusCounts } from "../report/facts.ts";
 import type { Colour, Paint } from "../style.ts";
 import { phaseCount, planName, progressBar, shortUsage, statusSymbol } from "../wording.ts";
 
@@ -19,14 +20,15 @@ export interface Progress {
   readonly now: number;
 }
 
-const doneIn = ({ nodes }: RunState) => [...nodes.values()].filter(isFinal).length;
+const doneIn = (state: RunState) => selectedIn(state).filter(isFinal).length;
+const totalIn = ({ nodes, deselected }: RunState) => nodes.size - deselected;
 
 export function progressFacts({ state, status, secondsLeft, now }: Progress): string[] {
   const phase = state.options.schedule === "phases" ? `, phase ${Math.max(state.phase, 1)}/${phaseCount(state)}` : "";
   const left = secondsLeft && status === "running" ? `, ~${formatDuration(Math.ceil(secondsLeft))} left` : "";
   const time = formatDuration(Math.floor(activeSeconds(state, now)));
   return [
-    `${doneIn(state)}/${state.nodes.size} done${phase}`,
+    `${doneIn(state)}/${totalIn(state)} done${phase}`,
     status === "running" ? time + (state.isPaused ? ", paused" : left) : status,
     shortUsage(state.usage),
   ].filter(Boolean);
@@ -38,16 +40,13 @@ export function sidebarLines(progress: Progress, columns: number, rows: number, 
   const line = (text: string, colour?: Colour) =>
     colour ? paint(colour, padded(text, columns)) : padded(text, columns);
   const marked = (status: NodeStatus, text: string) => `${statusSymbol(status, paint)} ${padded(text, columns - 2)}`;
-  const statuses = Object.keys(state.byStatus) as NodeStatus[];
   const lines = [
     line(planName(state.start), "bold"),
     line(`run ${state.start.run_id}`, "dim"),
-    progressBar(doneIn(state) / Math.max(state.nodes.size, 1), columns, hasFailure(state) ? "red" : "green", paint),
+    progressBar(doneIn(state) / Math.max(totalIn(state), 1), columns, hasFailure(state) ? "red" : "green", paint),
     ...progressFacts(progress).map((fact) => line(fact)),
     line(""),
-    ...statuses.flatMap((status) =>
-      state.byStatus[status].size > 0 ? marked(status, `${state.byStatus[status].size} ${status}`) : [],
-    ),
+    ...statusCounts(state).map(([status, count]) => marked(status, `${count} ${status}`)),
   ];
   const lists: [string, NodeState[]][] = [
     ["Failed", [...state.byStatus.failed]],

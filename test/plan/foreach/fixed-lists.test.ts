@@ -33,7 +33,7 @@ test("an item is never run as arithmetic", () => {
 
 test("a name selects one instance or all", () => {
   const plan = planOf('node [command=true]; a [foreach="x=1,2"]; b');
-  assert.deepEqual(selectionOf(plan, ["a"]).deselected, ["b"]);
-  assert.deepEqual(selectionOf(plan, ["a[2]"]).deselected, ["a[1]", "b"]);
-  assert.deepEqual(selectionOf(plan, [], {}, ["a"]).deselected, ["a[1]", "a[2]"]);
+  assert.deepEqual(selectionOf(plan, { names: ["a"] }).deselected, ["b"]);
+  assert.deepEqual(selectionOf(plan, { names: ["a[2]"] }).deselected, ["a[1]", "b"]);
+  assert.deepEqual(selectionOf(plan, { names: [], skip: ["a"] }).deselected, ["a[1]", "a[2]"]);
 });

@@ -55,12 +55,16 @@ test("plans nest, and one file may be named twice", (t) => {
 
 test("a name may stand for a whole plan", (t) => {
   const plan = project(t, DOCS).planOf(AROUND);
-  assert.deepEqual(selectionOf(plan, ["docs"]).deselected, ["z"]);
-  assert.deepEqual(selectionOf(plan, ["docs/build"]).deselected, ["docs/check", "docs/lint", "z"]);
-  assert.deepEqual(selectionOf(plan, [], {}, ["docs"]).deselected, ["docs/build", "docs/check", "docs/lint"]);
-  assert.deepEqual(selectionOf(plan, ["docs"], {}, ["docs/lint"]).deselected, ["docs/lint", "z"]);
-  assert.deepEqual(selectionOf(plan, [], { from: "docs" }).deselected, ["a"]);
-  assert.throws(() => selectionOf(plan, ["docs"], {}, ["docs"]), /--skip leaves out/);
+  assert.deepEqual(selectionOf(plan, { names: ["docs"] }).deselected, ["z"]);
+  assert.deepEqual(selectionOf(plan, { names: ["docs/build"] }).deselected, ["docs/check", "docs/lint", "z"]);
+  assert.deepEqual(selectionOf(plan, { names: [], skip: ["docs"] }).deselected, [
+    "docs/build",
+    "docs/check",
+    "docs/lint",
+  ]);
+  assert.deepEqual(selectionOf(plan, { names: ["docs"], skip: ["docs/lint"] }).deselected, ["docs/lint", "z"]);
+  assert.deepEqual(selectionOf(plan, { names: [], start: { from: "docs" } }).deselected, ["a"]);
+  assert.throws(() => selectionOf(plan, { names: ["docs"], skip: ["docs"] }), /--skip leaves out/);
 });
 
 test("a pool is shared, with the outer size or else the smallest", (t) => {

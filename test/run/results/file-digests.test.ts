@@ -3,7 +3,7 @@ import { chmodSync, existsSync, renameSync, statSync, symlinkSync, utimesSync } 
 import { test } from "node:test";
 import { globsOf } from "../../../src/plan/node-globs.ts";
 import { differenceOf, filesOf, scanFiles } from "../../../src/system/files/file-digests.ts";
-import { filesMatching } from "../../../src/system/files/matching-files.ts";
+import { filesMatching } from "../../../src/system/files/glob.ts";
 import { Rig } from "../../rig.ts";
 
 const scan = async (rig) => filesOf(await scanFiles(["src"], rig.cwd, { stateFolder: rig.path(".tea") }));
