@@ -5,12 +5,13 @@ import { collectEnded, RunIsControlled, takeOver } from "../run/control/take-ove
 import { commandFor } from "../run/model/commands.ts";
 import type { EventOf } from "../run/model/events.ts";
 import { owedTeardowns } from "../run/model/leases.ts";
-import { liveAttempts, type RunState } from "../run/model/state.ts";
+import { type Attempt, liveAttempts, type RunState } from "../run/model/state.ts";
 import type { Context } from "../run/store/context.ts";
 import { nearestStore } from "../run/store/find-run.ts";
 import { soundStateOf } from "../run/store/journal-reader.ts";
 import { type ListedRun, listRuns } from "../run/store/list-runs.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
+import { LeaseUsers } from "../sharing/lease-users.ts";
 import { tempRootOf } from "../system/processes/environment.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
 import { TeaError } from "../text/diagnostic.ts";
@@ -34,6 +35,13 @@ export interface Cleaned {
   readonly problems: string[];
 }
 
+/** Another run uses a set-up of this one, whose window and mailbox must stay for that. */
+function isStillShared(folder: RunFolder, { nodes }: RunState): boolean {
+  const isUsed = ({ window, leftTo }: Attempt) =>
+    leftTo && new LeaseUsers(folder, { run: folder.runId, window }).others().length > 0;
+  return [...nodes.values()].some(({ attempts }) => attempts.some(isUsed));
+}
+
 /** Holds the run's lock from here on, so that nobody resumes it meanwhile. Undefined when it must be left alone. */
 async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Promise<RunState | undefined> {
   try {
@@ -42,7 +50,7 @@ async function secure(folder: RunFolder, cleaned: Cleaned, context: Context): Pr
     await collectEnded(run);
     run.journal.close();
     const { state } = run.journal;
-    if (liveAttempts(state).length === 0) return state;
+    if (liveAttempts(state).length === 0 && !isStillShared(folder, state)) return state;
     cleaned.live++;
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;

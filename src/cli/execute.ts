@@ -1,5 +1,8 @@
 // Runs the command line, and turns every way that it can end into a message and an exit code.
+
 import { CommanderError } from "commander";
+import { followSecretsIn, learnNamedSecrets } from "../secrets/logs.ts";
+import { learnVariables } from "../secrets/variables.ts";
 import { errorCode } from "../system/system-error.ts";
 import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
@@ -29,7 +32,11 @@ export async function execute(version: string): Promise<void> {
   process.on("uncaughtException", (error) => process.exit(printError(error) || EXIT.failure));
   // Should the event loop ever run dry before a command has ended, that is no success.
   process.exitCode = EXIT.failure;
+  learnVariables(process.env);
+  // Inside a node, the run has listed the others.
+  if (process.env.TEA_MASKS) followSecretsIn(process.env.TEA_MASKS);
   try {
+    learnNamedSecrets();
     let exitCode: number = EXIT.success;
     await createProgram(version, (code) => {
       exitCode = code;

@@ -5,6 +5,7 @@ import {
   existsSync,
   linkSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -109,7 +110,10 @@ export class Mailbox<Writer extends Party = "controller"> {
   }
 
   exit(): Exit | undefined {
-    return readExitFile(this.path("exit"));
+    const exit = readExitFile(this.path("exit"));
+    if (exit || !this.has("exit")) return exit;
+    const [, code] = /(?:^|\/)exited-(\d+)/.exec(unlessMissing(() => readdirSync(this.folder))?.join("/") ?? "") ?? [];
+    return code ? { code: Number(code), at: this.writtenAt(`exited-${Number(code)}`) ?? Date.now() } : undefined;
   }
 
   error(): string | undefined {
@@ -121,3 +125,5 @@ export class Mailbox<Writer extends Party = "controller"> {
 export function streamFileOf({ folder }: { folder: string }): string {
   return join(folder, "../../logs", `${basename(folder)}.ndjson`);
 }
+
+export const logFileOf = (mailbox: { folder: string }) => streamFileOf(mailbox).replace(/ndjson$/, "log");

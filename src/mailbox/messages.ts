@@ -224,12 +224,16 @@ const MESSAGES = {
   met: { from: ["script"], to: "controller", shape: flag },
   unmet: { from: ["script"], to: "controller", shape: flag },
   /** A service has begun, and its `ready` has passed if it has one. */
-  ready: { from: ["script"], to: "controller", shape: flag, isProgress: true },
+  ready: { from: ["script", "launched tea"], to: "controller", shape: flag, isProgress: true },
   /** What its `ready` printed when it last failed. */
-  unready: { from: ["script"], to: "controller", shape: text },
+  unready: { from: ["launched tea"], to: "controller", shape: text },
   /** Its `ready_log` has matched. */
   matched: { from: ["controller"], to: "controller", shape: flag },
   exit: { from: ["script"], to: "controller", shape: exitCode },
+  /** On a full disk, `exit` stays empty. A name needs no room, so this one's number is the exit code. */
+  exited: { from: ["script"], to: "controller", shape: flag, isNumbered: true },
+  /** It is there while the attempt's processes are being ended. */
+  stopping: { from: ["controller"], to: "script", shape: flag },
   /** Why the node failed, where there is more to say than its exit code. */
   error: { from: ["script", "launched tea"], to: "controller", shape: text },
   /** Its gate was not approved, so its command never began. */
@@ -258,7 +262,7 @@ const MESSAGES = {
   "failed-diff": { from: ["launched tea", "guest"], to: "person", shape: text, isNumbered: true },
 
   /** `$TEA_OUTPUT`. */
-  output: { from: ["launched tea", "guest"], to: "controller", shape: text },
+  output: { from: ["launched tea", "guest", "controller"], to: "controller", shape: text },
   steps: { from: ["launched tea", "guest"], to: "controller", shape: lines, isProgress: true },
   /** The path of a failed task's handoff. */
   handoff: { from: ["launched tea", "guest"], to: "controller", shape: text },
@@ -316,4 +320,4 @@ export function shapeOf<Name extends MessageName>(name: Name): Shape<ValueOf<Nam
 export const isProgressFile = (name: string) => messageNamed(name)?.isProgress === true;
 
 /** The message's path as a shell word, for a script that has the folder in `$tea_mailbox`. */
-export const inScript = (name: WrittenBy<"script"> | "launch") => `"$tea_mailbox/${name}"`;
+export const inScript = (name: WrittenBy<"script"> | "launch" | "stopping") => `"$tea_mailbox/${name}"`;

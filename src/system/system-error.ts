@@ -1,6 +1,6 @@
 // Errors from the operating system, in words that a user can act on.
 import { getSystemErrorMap } from "node:util";
-import { messageOf } from "../text/diagnostic.ts";
+import { messageOf, TeaError } from "../text/diagnostic.ts";
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
@@ -36,4 +36,11 @@ export function createdFirst(create: () => void): boolean {
 export function isDiskFull(error: unknown): boolean {
   if (["ENOSPC", "EDQUOT", "EFBIG"].includes(errorCode(error) ?? "")) return true;
   return error instanceof Error && error.cause !== undefined && isDiskFull(error.cause);
+}
+
+/** Names the folder in which a write has failed. One that was named further in stays, since that is the one that is full. */
+export function writeFault(error: unknown, what: string, howToMove: string): TeaError {
+  if (error instanceof TeaError) return error;
+  const hint = `That folder must be writable and have room. ${howToMove}`;
+  return Object.assign(new TeaError(`${what}: ${reasonOf(error)}`, { hint }), { cause: error });
 }

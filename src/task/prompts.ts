@@ -1,5 +1,5 @@
 // What an agent is told for each step.
-import { startAndEnd } from "../system/files/log-file.ts";
+import { startAndEnd } from "../secrets/logs.ts";
 import { fenced } from "../text/formats/markdown.ts";
 import type { ProgressRecord } from "./progress.ts";
 import type { Task, WritingStep } from "./task.ts";

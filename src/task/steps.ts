@@ -6,9 +6,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { TurnRequest } from "../agent/turn.ts";
 import type { AskMode } from "../mailbox/ask.ts";
 import { ask } from "../mailbox/ask.ts";
+import { logFileOf } from "../mailbox/mailbox.ts";
 import type { Question, TaskFacts } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
+import { followSecretsIn, maskOnDisk } from "../secrets/logs.ts";
 import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/processes/child.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { closedPipeRemedy, strictShellWords } from "../system/processes/find-program.ts";
@@ -52,7 +54,7 @@ export class Steps {
   private stepPid: number | undefined;
   private readonly signals = new StopSignals(["SIGINT", "SIGTERM", "SIGHUP"]);
   private readonly stopRequest = new AbortController();
-  private stopping: Promise<void> | undefined;
+  private stopping: Promise<unknown> | undefined;
   stepVariables: Environment = {};
   /** What a person said with the answer `handoff`. */
   handoffNote: string | undefined;
@@ -66,6 +68,7 @@ export class Steps {
     readonly link: NodeLink | undefined,
     private readonly askMode: AskMode | undefined,
   ) {
+    if (link) followSecretsIn(logFileOf(link.mailbox));
     this.inbox = new Inbox(progress, hasAgent(task) ? link : undefined);
     this.spending = hasAgent(task) || task.review !== undefined ? new Spending(this) : undefined;
     this.conversation = this.spending && hasAgent(task) ? new Conversation(this, this.spending) : undefined;
@@ -75,7 +78,7 @@ export class Steps {
       );
       this.stopping = stopTree(
         { tag: this.tag, root: this.stepPid },
-        { seconds: CHILD_GRACE_SECONDS, killNow: this.signals.killNow },
+        { seconds: task.stopSeconds ?? CHILD_GRACE_SECONDS, killNow: this.signals.killNow },
       );
     });
   }
@@ -245,6 +248,7 @@ export class Steps {
     const file = this.progress.path(step.replace(" ", "-"));
     writeFileSync(file, `${script}\n`, { mode: 0o600 });
     if (log) writeFileSync(log, "", { mode: 0o600 });
+    if (log) followSecretsIn(log);
     const command = shell ? [...shell, file] : [...strictShellWords(this.task.shell), file, ...(this.task.args ?? [])];
     // One pipe for both streams keeps their order.
     const words = [...(log && !hear ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh"] : []), ...command];
@@ -259,6 +263,7 @@ export class Steps {
       const isRead = log || hear || this.ownStallSeconds;
       return runChild(words, { ...child, input, keepsStdout, onOutput: isRead ? relay : undefined });
     });
+    if (log) maskOnDisk(log);
     const remedy = ending.kind === "exited" && closedPipeRemedy(ending.code);
     if (remedy) say(remedy);
     if (remedy && log) appendFileSync(log, `${remedy}\n`);

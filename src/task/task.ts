@@ -16,6 +16,8 @@ export interface Task extends TaskSettings, TaskKeys {
   readonly shell?: string | undefined;
   /** What its steps get as `"$@"`. */
   readonly args?: readonly string[] | undefined;
+  /** Its node's `stop_timeout`. */
+  readonly stopSeconds?: number | undefined;
   /** Where `.sandbox` is. */
   readonly home: string;
   /** The same for each try of this task, so that a later one finds what an earlier one left. */

@@ -1,6 +1,7 @@
-// Makes text from users and their programs safe to show: nothing in it can drive the terminal.
+// Makes text from users and their programs safe to show: nothing in it can drive the terminal, and it has no secret.
 
 import { type Labelled, shownLabel } from "./formats/label-text.ts";
+import { masked } from "./secrets.ts";
 
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_k][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?/g;
 const COLOUR_SEQUENCE = /^\x1b\[[\d;:]*m$/;
@@ -16,7 +17,7 @@ export function withColoursOnly(text: string): string {
 
 /** Keeps line ends and tabs. */
 export function printable(text: string): string {
-  return withoutEscapes(text).replace(CONTROL, "");
+  return masked(withoutEscapes(text).replace(CONTROL, ""));
 }
 
 export function oneLine(text: string): string {
@@ -27,7 +28,9 @@ export function oneLine(text: string): string {
 
 export function shorten(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
-  return `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  // Once it is cut, a secret could no longer be found.
+  const whole = masked(text);
+  return whole.length <= maxLength ? whole : `${whole.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 const LONGEST_NAME = 80;

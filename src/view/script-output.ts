@@ -5,6 +5,7 @@ import type { RunEvent } from "../run/model/events.ts";
 import { nodeOf, type RunState } from "../run/model/state.ts";
 import type { ListedRun } from "../run/store/list-runs.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
+import { maskedData } from "../text/secrets.ts";
 
 export function runListJson(runs: readonly ListedRun[]) {
   const listed = runs.map((run) => {
@@ -36,6 +37,8 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
     case "retry":
     case "skip":
       return { ...event, node: event.name, plan: undefined };
+    case "change":
+      return { ...event, plan: undefined };
     // A short secret could be guessed from its digest, and a stream may end up in a public log.
     case "expand":
       return { ...event, basis: undefined };
@@ -46,6 +49,7 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
         basis: undefined,
         evidence: undefined,
         rewrote: undefined,
+        masks: undefined,
         outputs: event.outputs && Object.fromEntries(event.outputs),
       };
     case "node_start":
@@ -56,5 +60,5 @@ export function streamed(event: RunEvent, state: RunState, folder: RunFolder) {
 }
 
 export function streamLine(event: RunEvent, state: RunState, folder: RunFolder): string {
-  return `${JSON.stringify(streamed(event, state, folder))}\n`;
+  return `${JSON.stringify(maskedData(streamed(event, state, folder)))}\n`;
 }

@@ -76,6 +76,7 @@ export function noteOn(node: NodeState): string {
   if ("attempt" in progress) {
     const { stopping, steps, agent } = progress.attempt;
     if (stopping) return `${STOP_CAUSES[stopping] ?? ""}stopping…`;
+    if (progress.attempt.shares) return `shared with run ${shortId(progress.attempt.shares.run)}`;
     if (job.work.service) return progress.attempt.isReady ? "ready" : "not ready yet";
     if (agent?.needs_person !== undefined) return `needs you: ${oneLine(agent.needs_person)}`;
     return [
@@ -88,7 +89,7 @@ export function noteOn(node: NodeState): string {
       .join(" · ");
   }
   if (progress.status === "pending" && progress.heldBy)
-    return `waits for run ${shortId(progress.heldBy)}, which is at work on it`;
+    return `waits for run ${shortId(progress.heldBy)}, which ${progress.heldFor ? `has it up, but ${oneLine(progress.heldFor)}` : "is at work on it"}`;
   const failure = attempts.at(-1)?.ended;
   if (progress.status === "pending" && progress.retryAt !== undefined && failure) {
     const seconds = Math.max(0, Math.ceil((progress.retryAt - Date.now()) / 1000));
@@ -96,6 +97,9 @@ export function noteOn(node: NodeState): string {
   }
   if (progress.status === "skipped") return isDropped(job) ? "no longer in the list" : progress.reason;
   if (isUpToDate(node)) return UP_TO_DATE;
+  const leftTo = progress.status !== "failed" && attempts.at(-1)?.leftTo;
+  if (leftTo) return `left up for run ${shortId(leftTo)}`;
+  if (progress.status === "succeeded" && progress.killed) return "had to be killed";
   return progress.status === "failed"
     ? [failureReason(progress), jobNote(node)].filter(Boolean).join(" · ")
     : jobNote(node);

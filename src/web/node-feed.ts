@@ -3,7 +3,10 @@
 import { existsSync } from "node:fs";
 import { runsTask } from "../plan/plan.ts";
 import { type Attempt, liveAttempt, type NodeState } from "../run/model/state.ts";
+import { learnSecretsOfRun } from "../run/store/secrets.ts";
+import { readMasked, textOf } from "../secrets/logs.ts";
 import { readLogPart } from "../system/files/log-file.ts";
+import { masked, maskedData } from "../text/secrets.ts";
 import { RemoteTerminal } from "../tmux/remote-terminal.ts";
 import { diffOfNode } from "../view/node-diff.ts";
 import type { LogView } from "../view/page/model.ts";
@@ -36,7 +39,7 @@ async function logPart(path: string, start: number, length: number): Promise<Log
       : at + Math.max(0, readLogPart(path, at - 1, LONGEST_WHOLE_LINE).bytes.indexOf("\n"));
   const wanted = start < 0 ? size + start : start;
   const [from, to] = [lineStartFrom(wanted), lineStartFrom(wanted + length)];
-  const view = await logView(readLogPart(path, from, to - from).bytes.toString());
+  const view = await logView(textOf(readMasked(path, from, to - from).bytes));
   return { ...view, part: to - from < size ? { from: Math.max(0, wanted), to, size } : undefined };
 }
 
@@ -82,6 +85,7 @@ export class NodeFeed {
       const node = run?.state.nodes.get(this.watched.node);
       const attempt = node && liveAttempt(node);
       refresher.watch(attempt ? [folder.log(attempt.window), folder.mailbox(attempt.window).folder] : []);
+      if (run) learnSecretsOfRun(folder, run.state);
       if (run && node) await send(run, node);
     }, pace);
     return refresher;
@@ -128,11 +132,16 @@ export class NodeFeed {
     if (this.terminal?.window !== window)
       this.terminal = window === undefined ? undefined : new RemoteTerminal(start.tmux.socket, start.run_id, window);
     const screen = await this.terminal?.screen();
-    if (screen && window !== undefined) this.send({ type: "screen", screen: { ...screen, window } });
+    if (screen && window !== undefined) this.send({ type: "screen", screen: { ...maskedData(screen), window } });
   }
 
   private async sendDiff({ folder }: ReportedRun, node: NodeState): Promise<void> {
     const patch = await diffOfNode(folder, node);
-    this.send({ type: "diff", run: folder.runId, node: node.job.id, files: patch && filesOfPatch(patch.toString()) });
+    this.send({
+      type: "diff",
+      run: folder.runId,
+      node: node.job.id,
+      files: patch && filesOfPatch(masked(patch.toString())),
+    });
   }
 }

@@ -1,7 +1,7 @@
 // The server of `tea ui`. It has a fixed set of addresses, and takes no path from a request.
 
 import { once } from "node:events";
-import { createReadStream, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -10,6 +10,7 @@ import { pipeline } from "node:stream/promises";
 import { WebSocketServer } from "ws";
 import type { Context } from "../run/store/context.ts";
 import { loadRun } from "../run/store/find-run.ts";
+import { readMasked } from "../secrets/logs.ts";
 import { errorCode, reasonOf } from "../system/system-error.ts";
 import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { act, actionShape } from "./actions.ts";
@@ -53,7 +54,16 @@ async function sendLog(project: Project, query: URLSearchParams, response: Serve
     return send(response, 404, TEXT, "There is no such log.\n");
   const name = encodeURIComponent(`${attempt.window}.log`);
   response.writeHead(200, { "Content-Type": TEXT, "Content-Disposition": `attachment; filename*=UTF-8''${name}` });
-  return pipeline(createReadStream(folder.log(attempt.window)), response);
+  return pipeline(maskedParts(folder.log(attempt.window)), response);
+}
+
+function* maskedParts(log: string): Generator<Buffer> {
+  for (let offset = 0; ; ) {
+    const { bytes } = readMasked(log, offset, 2 ** 20);
+    if (bytes.length === 0) return;
+    offset += bytes.length;
+    yield bytes;
+  }
 }
 
 async function takeAction(project: Project, request: IncomingMessage, response: ServerResponse): Promise<void> {

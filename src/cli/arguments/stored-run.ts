@@ -3,13 +3,14 @@
 import { findJobs, findNamed } from "../../plan/find-node.ts";
 import type { PlanNode } from "../../plan/plan.ts";
 import { shortId } from "../../run/model/commands.ts";
-import { liveAttempt, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+import { isDeselected, isFinal, liveAttempt, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "../../run/store/find-run.ts";
-import { liveRunsBeside } from "../../run/store/list-runs.ts";
+import { listRuns, liveRunsBeside } from "../../run/store/list-runs.ts";
 import { isLive, observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { RunStore } from "../../run/store/run-store.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import { oneLine, someOf } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import { planName } from "../../view/wording.ts";
@@ -41,6 +42,41 @@ export async function namedFolder({ run }: RunFlag, { prefersLive = false } = {}
 
 export async function namedRun(flags: RunFlag, choice?: { prefersLive: boolean }): Promise<StoredRun> {
   return loadRun(await namedFolder(flags, choice));
+}
+
+export function nodesIfAny(state: RunState, name: string): NodeState[] {
+  const nodes = orFault(() => namedNodes(state, name));
+  return nodes instanceof TeaError ? [] : nodes.filter((node) => !isDeselected(node));
+}
+
+/** Best first: it runs there, it is shared there, it is yet to run there, or it has ended there. */
+function claimOf(node: NodeState): number {
+  const attempt = liveAttempt(node);
+  return attempt ? (attempt.shares ? 3 : 4) : isFinal(node) ? 1 : 2;
+}
+
+/** Without `--run`, a command that names a node goes to the run in which that node is live. */
+export async function runWithNode(flags: RunFlag, name: string): Promise<StoredRun> {
+  const latest = findRunFolder(contextOf(), flags.run);
+  const others = flags.run === undefined ? await liveRunsBeside(latest) : [];
+  const runs = [latest, ...others.map(({ folder }) => folder)].map(loadRun);
+  const scores = runs.map(({ state }) =>
+    nodesIfAny(state, name).reduce((best, node) => Math.max(best, claimOf(node)), 0),
+  );
+  return runs[scores.indexOf(Math.max(...scores))] ?? loadRun(latest);
+}
+
+/** The newest run from this one back in which the node has really run. It may have been left out or up to date since. */
+export async function lastRunOf(from: StoredRun, name: string): Promise<StoredRun | undefined> {
+  const { plan_file, sequence } = from.state.start;
+  const isKnown = !(orFault(() => namedNodes(from.state, name)) instanceof TeaError);
+  const fits = (start: RunState["start"]) =>
+    !start.parent && start.sequence <= sequence && (!isKnown || start.plan_file === plan_file);
+  for (const { folder, status } of await listRuns(new RunStore(from.folder.stateFolder), fits)) {
+    const run = status === "unreadable" ? undefined : loadRun(folder);
+    if (run && nodesIfAny(run.state, name).some(({ attempts }) => attempts.length > 0)) return run;
+  }
+  return undefined;
 }
 
 /** Several for a whole `foreach` or `plan` node. */

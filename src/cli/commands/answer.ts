@@ -11,11 +11,11 @@ import { observeRun } from "../../run/store/observe.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
-import { namedFolder, namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+import { namedNode, type RunFlag, runWithNode } from "../arguments/stored-run.ts";
 
 export async function answer(name: string, typed: string, flags: RunFlag & { note?: string }): Promise<number> {
   const context = contextOf();
-  const { folder, state, status } = await observeRun(await namedFolder(flags));
+  const { folder, state, status } = await observeRun((await runWithNode(flags, name)).folder);
   const node = namedNode(state, name);
   const choice = typed.trim().toLowerCase();
   const { sendRequest } = await import("../../run/control/requests/send-request.ts");
@@ -30,7 +30,7 @@ export async function answer(name: string, typed: string, flags: RunFlag & { not
 }
 
 export async function sayToAgent(name: string, words: string[], flags: RunFlag): Promise<number> {
-  const { folder, state } = await namedRun(flags);
+  const { folder, state } = await runWithNode(flags, name);
   const { job } = namedNode(state, name);
   const text = words.join(" ");
   if (text.trim() === "") throw new TeaError("The message is empty");

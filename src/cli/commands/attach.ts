@@ -7,11 +7,11 @@ import { attachTo } from "../../tmux/attach.ts";
 import { listPanes, type Pane } from "../../tmux/panes.ts";
 import { unpinSize } from "../../tmux/screens.ts";
 import { requireTmux } from "../../tmux/server.ts";
-import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+import { namedNode, namedRun, type RunFlag, runWithNode } from "../arguments/stored-run.ts";
 
 function paneOfNode(state: RunState, panes: readonly Pane[], { job, attempts, progress }: NodeState): Pane {
   const last = attempts.at(-1);
-  const pane = last && panes.find(({ window }) => window === last.window);
+  const pane = last && panes.find(({ window }) => window === (last.shares ?? last).window);
   if (pane) return pane;
   throw new TeaError(`"${job.id}" has no open window: it is ${progress.status}`, {
     hint: last && `See its output with: ${commandFor(state, "logs", job.id)}`,
@@ -28,11 +28,12 @@ function paneOfRun(state: RunState, panes: readonly Pane[]): Pane {
 }
 
 export async function attach(name: string | undefined, flags: RunFlag): Promise<number> {
-  const { state } = await namedRun(flags, { prefersLive: true });
+  const { state } = await (name === undefined ? namedRun(flags, { prefersLive: true }) : runWithNode(flags, name));
   const node = name === undefined ? undefined : namedNode(state, name);
   await requireTmux();
   const { socket } = state.start.tmux;
-  const panes = (await listPanes({ path: socket })).filter(({ runId }) => runId === state.start.run_id);
+  const owner = node?.attempts.at(-1)?.shares?.run ?? state.start.run_id;
+  const panes = (await listPanes({ path: socket })).filter(({ runId }) => runId === owner);
   const { id, window } = node ? paneOfNode(state, panes, node) : paneOfRun(state, panes);
   if (window) await unpinSize(socket, id);
   await attachTo(socket, id);

@@ -10,7 +10,7 @@ import { cancelRuns, runsLeftInside } from "../../run/store/inner-runs.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
-import { namedNodes, namedRun, namedWhole, type RunFlag } from "../arguments/stored-run.ts";
+import { namedNodes, namedRun, namedWhole, type RunFlag, runWithNode } from "../arguments/stored-run.ts";
 
 type CancelFlags = RunFlag & { force?: boolean };
 
@@ -28,8 +28,8 @@ async function cancelNode({ folder, state }: StoredRun, name: string, flags: Can
 }
 
 export async function cancel(name: string | undefined, flags: CancelFlags): Promise<number> {
+  if (name !== undefined) return cancelNode(await runWithNode(flags, name), name, flags);
   const run = await namedRun(flags);
-  if (name !== undefined) return cancelNode(run, name, flags);
   const { folder, state: before } = run;
   // While the run is live, its controller sees to those inside its nodes.
   const inside = before.end ? runsLeftInside(folder, before) : [];

@@ -6,10 +6,10 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { diffForTerminal } from "../../view/listings/diff.ts";
 import { diffOfNode } from "../../view/node-diff.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
-import { namedNode, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+import { namedNode, type RunFlag, runWithNode } from "../arguments/stored-run.ts";
 
 export async function diff(name: string, flags: RunFlag & { stat?: boolean }): Promise<number> {
-  const { folder, state } = await namedRun(flags);
+  const { folder, state } = await runWithNode(flags, name);
   const node = namedNode(state, name);
   const { job, progress } = node;
   const patch = await diffOfNode(folder, node);

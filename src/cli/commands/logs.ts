@@ -1,17 +1,19 @@
 // tea logs
 
 import { setTimeout as pause } from "node:timers/promises";
-import { isFinal, liveAttempt, type NodeState } from "../../run/model/state.ts";
-import { loadRun } from "../../run/store/find-run.ts";
+import { type Attempt, isFinal, liveAttempt, type NodeState } from "../../run/model/state.ts";
+import { loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
+import { RunStore } from "../../run/store/run-store.ts";
+import { followSecretsIn } from "../../secrets/logs.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { oneLine, plural } from "../../text/printable.ts";
 import { UP_TO_DATE } from "../../view/freshness-lines.ts";
 import { LogPrinter } from "../../view/logs/log-printer.ts";
 import { printLines } from "../../view/style.ts";
-import { namedNode, namedNodes, namedRun, type RunFlag } from "../arguments/stored-run.ts";
+import { lastRunOf, namedNode, namedNodes, nodesIfAny, type RunFlag, runWithNode } from "../arguments/stored-run.ts";
 
 interface LogsFlags extends RunFlag {
   attempt?: number;
@@ -21,15 +23,30 @@ interface LogsFlags extends RunFlag {
 
 const POLL_WITHOUT_CONTROLLER_MS = 250;
 
+/** What a shared set-up prints is in the log of the run that started it. */
+function printerOf(folder: RunFolder, { window, shares }: Attempt, { raw }: LogsFlags): LogPrinter {
+  const log = shares ? new RunStore(folder.stateFolder).folderOf(shares.run).log(shares.window) : folder.log(window);
+  return new LogPrinter(log, raw === true);
+}
+
+async function runWithLog(name: string, flags: LogsFlags): Promise<StoredRun> {
+  const run = await runWithNode(flags, name);
+  const hasLog = (node: NodeState) => node.attempts.length > 0 || (flags.follow && !isFinal(node));
+  const earlier = flags.run === undefined && !nodesIfAny(run.state, name).some(hasLog) && (await lastRunOf(run, name));
+  if (earlier) printLines(process.stderr, [`${oneLine(name)} last ran in run ${earlier.folder.runId}.`]);
+  return earlier || run;
+}
+
 /** Waits for a node that has not started, and goes on through its further attempts unless one was named. */
 async function follow(folder: RunFolder, { job, attempts, progress }: NodeState, flags: LogsFlags): Promise<void> {
   const first = flags.attempt ?? (progress.status === "pending" ? attempts.length + 1 : attempts.length);
   const printers = new Map<string, LogPrinter>();
   const printNew = async (node: NodeState | undefined) => {
-    for (const { window } of node?.attempts.slice(first - 1, flags.attempt) ?? []) {
-      const printer = printers.get(window) ?? new LogPrinter(folder.log(window), flags.raw === true);
-      printers.set(window, printer);
-      await printer.printNew();
+    for (const attempt of node?.attempts.slice(first - 1, flags.attempt) ?? []) {
+      const printer = printers.get(attempt.window) ?? printerOf(folder, attempt, flags);
+      printers.set(attempt.window, printer);
+      if (!attempt.ended) followSecretsIn(folder.log(attempt.window));
+      await printer.printNew(!attempt.ended);
     }
     return !node || isFinal(node) || (flags.attempt !== undefined && node.attempts[first - 1]?.ended !== undefined);
   };
@@ -53,13 +70,13 @@ async function logsOfAll(folder: RunFolder, name: string, nodes: NodeState[], fl
     const now = flags.follow ? loadRun(folder).state.nodes.get(job.id) : undefined;
     const attempt = (now?.attempts ?? attempts).at((flags.attempt ?? 0) - 1);
     if (now && !isFinal(now)) await follow(folder, now, flags);
-    else if (attempt) await new LogPrinter(folder.log(attempt.window), flags.raw === true).printNew();
+    else if (attempt) await printerOf(folder, attempt, flags).printNew();
   }
   return EXIT.success;
 }
 
 export async function logs(name: string, flags: LogsFlags): Promise<number> {
-  const { folder, state } = await namedRun(flags);
+  const { folder, state } = await runWithLog(name, flags);
   const all = namedNodes(state, name);
   if (all.length > 1) return logsOfAll(folder, name, all, flags);
   const node = namedNode(state, name);
@@ -75,6 +92,6 @@ export async function logs(name: string, flags: LogsFlags): Promise<number> {
     );
   const attempt = attempts[(flags.attempt ?? attempts.length) - 1];
   if (!attempt) throw new TeaError(`"${job.id}" has had only ${plural(attempts.length, "attempt")}`);
-  await new LogPrinter(folder.log(attempt.window), flags.raw === true).printNew();
+  await printerOf(folder, attempt, flags).printNew();
   return EXIT.success;
 }

@@ -15,11 +15,13 @@ import type { RunOptions } from "../../run/model/events.ts";
 import { isNamed } from "../../run/model/lists.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
+import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { STDIN } from "../../system/files/text-file.ts";
 import { refuseToReplaceInput } from "../../system/files/write-output.ts";
 import { type Diagnostic, EXIT, TeaError } from "../../text/diagnostic.ts";
 import { parseMapping } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
+import { maskedData } from "../../text/secrets.ts";
 import { permissionLines } from "../../view/agent-lines.ts";
 import type { Prospect } from "../../view/forecast.ts";
 import { imaginedRun, timeEstimateOf } from "../../view/forecast.ts";
@@ -116,6 +118,7 @@ export async function printDryRun(request: StartRequest, context: Context, json:
       into && jobsOf(plan).some(({ work }) => work.once) ? await branchesOf(context.directory, into) : undefined,
   };
   const input = parseMapping(options.input);
+  learnSecretsOfPlan(plan, input, { cwd: context.directory, plan_file: request.planFile ?? null }, context.environment);
   const history = existsSync(stateFolder)
     ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
     : [];
@@ -128,7 +131,7 @@ export async function printDryRun(request: StartRequest, context: Context, json:
   printLines(
     process.stdout,
     json
-      ? [JSON.stringify(dryRunJson(shown, skipped, estimate, outlooks))]
+      ? [JSON.stringify(maskedData(dryRunJson(shown, skipped, estimate, outlooks)))]
       : [
           ...dryRunLines(shown, skipped, input, paintFor(process.stdout), outlooks),
           "",

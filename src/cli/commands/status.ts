@@ -6,6 +6,7 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { resultJson } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { jsonInPieces } from "../../text/formats/long-json.ts";
+import { maskedData } from "../../text/secrets.ts";
 import { statusLines } from "../../view/listings/status.ts";
 import type { LiveView } from "../../view/live/live-view.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
@@ -33,7 +34,8 @@ export async function status(flags: StatusFlags): Promise<number> {
   if (flags.wait) await waitForController(folder);
   const run = await observeRun(folder);
   if (flags.json)
-    for (const piece of jsonInPieces(resultJson(run.state, folder, run.status))) process.stdout.write(piece);
+    for (const piece of jsonInPieces(maskedData(resultJson(run.state, folder, run.status))))
+      process.stdout.write(piece);
   else printLines(process.stdout, statusLines(run, flags.all === true, paintFor(process.stdout)));
   return flags.wait ? (run.state.end?.exit_code ?? EXIT.failure) : EXIT.success;
 }

@@ -14,7 +14,7 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedFolder, namedRun, namedWhole } from "../arguments/stored-run.ts";
+import { namedFolder, namedWhole, runWithNode } from "../arguments/stored-run.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 
 interface SteerFlags extends RunFlag {
@@ -33,7 +33,7 @@ async function confirm(folder: RunFolder, reply: Reply, line: string): Promise<n
 }
 
 export async function retry(name: string, flags: SteerFlags): Promise<number> {
-  const { folder, state } = await namedRun(flags);
+  const { folder, state } = await runWithNode(flags, name);
   const node = namedWhole(state, name);
   const onWarnings = (warnings: readonly Diagnostic[]) => printWarnings(warnings, {});
   const reply = await retryNode(folder, node.id, contextOf(), { onWarnings, force: flags.force });
@@ -50,7 +50,7 @@ async function resumeFrom(folder: RunFolder, name: string, flags: SteerFlags): P
 }
 
 export async function skip(name: string, flags: SteerFlags): Promise<number> {
-  const { folder, state } = await namedRun(flags);
+  const { folder, state } = await runWithNode(flags, name);
   const node = namedWhole(state, name);
   const reply = await sendRequest(folder, { type: "skip", node: node.id }, contextOf(), flags);
   return confirm(folder, reply, `${nodeName(node)} is skipped, and its dependents run without it`);

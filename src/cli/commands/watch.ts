@@ -4,10 +4,11 @@ import { liveAttempt, type NodeState, type RunState } from "../../run/model/stat
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { readLogPart } from "../../system/files/log-file.ts";
+import { readMasked, textOf } from "../../secrets/logs.ts";
 import { StopSignals } from "../../system/processes/stop-signals.ts";
 import { Keyboard } from "../../system/processes/terminal.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { masked } from "../../text/secrets.ts";
 import { Screens } from "../../tmux/screens.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { sendAction } from "../../view/keys/actions.ts";
@@ -115,8 +116,8 @@ class Watch {
       if (node.progress.status === "queued") return { screen: `Waiting for Slurm\n${jobNote(node)}`, wraps: true };
       if (node.attempts.length === 0) return { screen: "", wraps: true };
       const capture = captures.get(windowOf(node));
-      const screen = capture?.screen ?? readLogPart(this.folder.log(windowOf(node)), -LOG_TAIL_BYTES).bytes.toString();
-      return { screen, wraps: !capture?.isFullScreen };
+      const screen = capture?.screen ?? textOf(readMasked(this.folder.log(windowOf(node)), -LOG_TAIL_BYTES).bytes);
+      return { screen: masked(screen), wraps: !capture?.isFullScreen };
     };
     const hint = `${this.keys.hint()} · q quit · Enter or 1-9 go to a node (back: ${wayBack(this.state)})`;
     const lines = board.lines(screenOf, hint, paint);

@@ -169,6 +169,13 @@ export const COMMANDS: readonly Definition[] = [
     load: async () => (await import("../commands/answer.ts")).askAtGate,
   },
   {
+    usage: "probe <moment> <mailbox> <test...>",
+    summary: "",
+    hidden: true,
+    examples: [],
+    load: async () => (await import("../../mailbox/ready-probe.ts")).probe,
+  },
+  {
     usage: "cancel [node]",
     topic: "steering",
     summary: "Stop a run or one node, with all that it started",

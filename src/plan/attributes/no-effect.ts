@@ -38,6 +38,7 @@ function reasonOn(work: Work, name: string): Reason | undefined {
   if (name === "sources_env" && work.sources === undefined) return ["has no sources", "Give it sources too."];
   if (name === "refill" && !isSetUp(work))
     return ["is no set-up", "Write it on a service, or on a node with a teardown."];
+  if (name === "stop_signal" && isTask(work)) return ["is a task", "Its steps get TERM. Trap that in the step."];
   if (name === "retry_delay" && !work.retries) return ["has no retries", "Give retries=N too."];
   if (name === "slurm" && work.executor === "local") return ["has executor=local", "Write executor=slurm."];
   return undefined;

@@ -21,7 +21,7 @@ export function assignmentsIn(text: string): [name: string, value: string][] | u
 
 /** The scripts around a command keep their own state in `tea_` names, and a stop finds processes by a tag. */
 export const isTeasVariable = (name: string) =>
-  /^(tea_|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK|STATE_DIR|PROCESS_TAGS)$)/.test(name);
+  /^(tea_|TEA_(RUN_ID|NODE|LABEL|ATTEMPT|OUTPUT|MAILBOX|ASK|STATE_DIR|MASKS|PROCESS_TAGS)$)/.test(name);
 
 /** It is kept as written. */
 export const variables: ValueType<string> = {

@@ -8,14 +8,19 @@ import { type AddedVariables, addedVariables, appsKeys } from "../../plan/dotenv
 import { itemValuesOf } from "../../plan/foreach/instances.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
 import { isTooLong } from "../../plan/placeholders/placeholders.ts";
-import { hasGenerates, isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
+import { hasGenerates, isOnlyAGate, isSetUp, type Job, runsTask } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
+import { followSecretsIn } from "../../secrets/logs.ts";
+import { learnVariables } from "../../secrets/variables.ts";
+import { standInFor } from "../../sharing/claims.ts";
+import { LeaseUsers } from "../../sharing/lease-users.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
 import { thisTea } from "../../system/processes/this-tea.ts";
 import { branchCheckCommands } from "../../task/worktree/branch-check.ts";
 import { variablesOn } from "../../task/worktree/run-branch.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
@@ -25,8 +30,10 @@ import { exportable } from "../../tmux/window/wrapper.ts";
 import { targetOf, undoScope } from "../model/leases.ts";
 import { argumentsOf, inputOf, nodeScope } from "../model/lists.ts";
 import {
+  type Attempt,
   type Lease,
   type NodeState,
+  type Origin,
   type RunState,
   requireLiveAttempt,
   unfinishedAttempts,
@@ -37,9 +44,13 @@ import { differing, variablesBasis } from "../results/basis.ts";
 import { goesOnFrom, hasLostItsGround, hasSameCondition } from "../results/carry-over.ts";
 import type { Checker } from "../results/checker.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { RunStore } from "../store/run-store.ts";
+import { shareSecrets } from "../store/secrets.ts";
 import { ledgersFor } from "./agents.ts";
 import { branchCheckOf, taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
+
+const ONLY_FINDS_A_FILE = /^\s*(?:test|\[\[?)\s+-[defrsS]\s[^;&|\n]*$/;
 
 export class NodeLaunches {
   constructor(
@@ -52,7 +63,7 @@ export class NodeLaunches {
   /** Fills the attempt's mailbox with all that its wrapper reads. */
   prepare(node: NodeState, attempt: AttemptFiles): void {
     const { state } = this;
-    const { seat } = requireLiveAttempt(node);
+    const { seat, shares } = requireLiveAttempt(node);
     const [{ mailbox, window }, temp] = [attempt, new TempFolder(attempt.tempFolder)];
     // A teardown has the name, the values and the variables that its set-up had. Only its text is the plan's.
     const undone = targetOf(state, node)?.lease;
@@ -67,7 +78,14 @@ export class NodeLaunches {
     const added = Object.keys({ ...dotenv, ...env });
     const environment = { ...dotenv, ...this.environment, ...env, ...kept };
     if (job.work.teardown !== undefined && node.lease) temp.keepEnvironmentOf(node.lease.attempt.window, environment);
-    const steps: Step[] = fault ? [{ kind: "fail", message: fault }] : this.stepsOf(node, texts, attempt, added, keys);
+    const stepsOf = () =>
+      shares ? this.standIn(node, shares, mailbox) : this.stepsOf(node, texts, attempt, added, keys);
+    const steps: Step[] = fault ? [{ kind: "fail", message: fault }] : stepsOf();
+    if (isSetUp(job.work) && !undone && !shares) new LeaseUsers(this.folder, { run: attempt.runId, window }).open();
+    if (added.length > 0 || job.work.secrets)
+      learnVariables({ ...environment, ...dotenv, ...env }, splitWords(job.work.secrets ?? ""));
+    learnVariables(texts.variables);
+    followSecretsIn(attempt.log);
     const secretsFile = added.length > 0 || kept ? temp.writeEnvironmentOf(window, environment) : undefined;
     const variables = {
       ...(state.options.ask === "never" && unattendedVariables(environment)),
@@ -84,6 +102,7 @@ export class NodeLaunches {
       TEA_POOL_SLOT: String(seat.pool?.slot ?? ""),
       TEA_OUTPUT: mailbox.path("output"),
       TEA_MAILBOX: mailbox.folder,
+      TEA_MASKS: shareSecrets(state),
       TEA_ASK: state.options.ask,
       TEA_STATE_DIR: this.folder.stateFolder,
       [TAGS_VARIABLE]: tagsWith(tagOf(attempt), this.environment),
@@ -165,13 +184,35 @@ export class NodeLaunches {
     if (approve !== undefined && !node.isApproved)
       steps.push({ kind: "run", command: [...thisTea(), "ask", mailbox.write("gate", texts.plain(approve))] });
     const command = this.commandOf(node, texts, mailbox, keys);
-    if (service)
-      steps.push({ kind: "serve", test: ready === undefined ? undefined : texts.script("ready-test", ready) });
+    const test = service && ready !== undefined ? texts.script("ready-test", ready) : undefined;
+    const probe = (moment: string) => test && [...thisTea(), "probe", "--", moment, mailbox.folder, ...test];
+    if (test && !this.hasServed(node)) steps.push({ kind: "run", command: probe("before") ?? [] });
+    if (service) steps.push({ kind: "serve", probe: probe("after") });
     // A false condition comes first, since it may be why the output is missing. Nobody is asked in vain, though.
     if (texts.fault)
       return [...steps.filter(({ kind }) => kind === "condition"), { kind: "fail", message: texts.fault }];
     if (command) steps.push({ kind: "run", command: this.placed(node.job, wired(command), attempt, added) });
     return after && !service ? [...steps, { kind: "run", command: after }] : steps;
+  }
+
+  private standIn({ job }: NodeState, origin: Origin, mailbox: Mailbox): Step[] {
+    const theirs = new RunStore(this.folder.stateFolder).folderOf(origin.run).mailbox(origin.window);
+    mailbox.write("output", theirs.read("output") ?? "");
+    const run: Step = { kind: "run", command: standInFor(origin, this.folder) };
+    return job.work.service ? [{ kind: "serve", probe: undefined }, run] : [run];
+  }
+
+  /**
+   * Whether a `ready` that passes at once may be put down to this service's own earlier start. After a pause, only a file
+   * may: anyone could have started a server meanwhile.
+   */
+  private hasServed({ job, attempts }: NodeState): boolean {
+    const since = ONLY_FINDS_A_FILE.test(job.work.ready ?? "")
+      ? 0
+      : Date.parse(this.state.controlled.at(-1)?.from ?? "");
+    const hasBegun = ({ isReady, startedAt, window }: Attempt) =>
+      startedAt >= since && (isReady || this.folder.mailbox(window).has("unready"));
+    return this.state.options.watch?.served.includes(job.id) || attempts.some(hasBegun);
   }
 
   private placed(job: Job, command: string[], files: AttemptFiles, added: readonly string[]): readonly string[] {

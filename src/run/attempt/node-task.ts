@@ -105,6 +105,7 @@ export function taskOf(
     isMergedBefore: node.attempts.at(-1)?.basis.over !== undefined,
     shell: work.shell,
     args: texts.args,
+    stopSeconds: work.stop_timeout,
     name: id,
     home: start.cwd,
     identity: JSON.stringify([start.run_id, id]),

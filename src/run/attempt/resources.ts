@@ -7,6 +7,7 @@ import type { Environment } from "../../system/processes/environment.ts";
 import { limitsScript } from "../../system/processes/inherited.ts";
 import { leaveBranch } from "../../task/worktree/run-branch.ts";
 import { messageOf, TeaError } from "../../text/diagnostic.ts";
+import { knownSecrets } from "../../text/secrets.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
 import type { Pane } from "../../tmux/panes.ts";
 import type { Server } from "../../tmux/server.ts";
@@ -16,9 +17,10 @@ import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { WRAPPER } from "../../tmux/window/wrapper.ts";
 import { shortId } from "../model/commands.ts";
-import { type Attempt, liveAttempts, type RunState } from "../model/state.ts";
+import { type Attempt, isLeftUp, liveAttempts, type RunState } from "../model/state.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
+import { maskAttempt } from "../store/secrets.ts";
 import { openLedger } from "./agents.ts";
 
 export function sessionOf(runId: string, server: Server, name: string): Session {
@@ -42,6 +44,7 @@ export class RunResources {
 
   readonly poller = new Poller();
   private readonly temp: TempFolder;
+  private readonly secretsAtFirst = knownSecrets().size;
   private readonly jobsByExecutor = new Map<Executor, Jobs>();
 
   constructor(
@@ -104,7 +107,12 @@ export class RunResources {
   async clear(): Promise<void> {
     this.poller.close();
     const attempts = [...this.state.nodes.values()].flatMap((node) => node.attempts);
-    const kept = new Set(attempts.filter((attempt) => this.keepsWindow(attempt)).map(({ window }) => window));
+    const kept = new Set(
+      attempts.filter((attempt) => this.keepsWindow(attempt) || isLeftUp(attempt)).map(({ window }) => window),
+    );
+    // A secret that was named late may stand in an earlier log.
+    if (knownSecrets().size > this.secretsAtFirst)
+      for (const { window } of attempts) maskAttempt(this.state, this.folder.mailbox(window));
     this.temp.remove();
     await leaveBranch(this.state.options.into, this.folder.runId, this.environment);
     await this.session.disconnect(() =>

@@ -7,13 +7,16 @@ import type { Exit } from "../../mailbox/mailbox.ts";
 import { isProgressFile } from "../../mailbox/messages.ts";
 import { giveAnswer, safeAnswer } from "../../mailbox/questions.ts";
 import { runsTask } from "../../plan/plan.ts";
+import { learnNamedSecrets } from "../../secrets/logs.ts";
+import { Claims } from "../../sharing/claims.ts";
 import { tryWatch } from "../../system/files/folder-watch.ts";
+import type { Grace } from "../../system/processes/process-tree.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
 import { type AttemptFiles, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
-import { awaitWholeLog } from "../../tmux/window/log-end.ts";
+import { awaitHelpers, awaitWholeLog } from "../../tmux/window/log-end.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
 import { watchReadyLog } from "../../tmux/window/ready-log.ts";
-import { type Attempt, type NodeState, questionOf, type RunState, workedMs } from "../model/state.ts";
+import { type Attempt, isLeftUp, type NodeState, questionOf, type RunState, workedMs } from "../model/state.ts";
 import { lastSeenBeforeResume } from "../model/timeline.ts";
 import { Checker } from "../results/checker.ts";
 import { loadRun } from "../store/find-run.ts";
@@ -22,12 +25,13 @@ import { cancelRuns, innerFoldersOf, runsLeftInside } from "../store/inner-runs.
 import { nextMailboxEvent, takeMail } from "../store/mailbox-events.ts";
 import { completion } from "../store/outcome.ts";
 import { attemptFilesOf, lastOutputAt } from "../store/run-folder.ts";
+import { RunStore } from "../store/run-store.ts";
+import { maskAttempt, shareSecrets } from "../store/secrets.ts";
 import { NodeLaunches } from "./node-launch.ts";
 import type { OpenRun } from "./resources.ts";
+import { graceOf } from "./stopping.ts";
 import { type Happening, REACTIONS, type Reaction, type SupervisorState } from "./supervisor-states.ts";
 
-// A run inside a node has less time, so that it can still clean up before that node's own grace period ends.
-const GRACE_SECONDS = { outermost: 5, nested: 3 };
 const EXIT_FILE_PATIENCE_MS = 1000;
 
 const AS_HAPPENING: Record<Ending["kind"], Happening> = { exited: "exit", lost: "loss", timeout: "timeout" };
@@ -37,6 +41,7 @@ const MAX_RELAUNCHES = 2;
 /** What the supervisors of one run share. It is the controller's `Runner`. */
 export class Supervision {
   readonly checker: Checker;
+  readonly claims: Claims;
   readonly launches: NodeLaunches;
   private readonly relaunches = new Map<NodeState, number>();
 
@@ -47,6 +52,7 @@ export class Supervision {
   ) {
     const { folder, environment } = run.resources;
     this.checker = new Checker(run.journal.state, { stateFolder: folder.stateFolder, environment });
+    this.claims = new Claims(run.journal.state, folder, environment);
     this.launches = new NodeLaunches(run.journal.state, folder, environment, this.checker);
   }
 
@@ -82,7 +88,8 @@ export class Supervisor {
   private readonly files: AttemptFiles;
   private mailWatcher: FSWatcher | undefined;
   private stopWatchingLog: (() => void) | undefined;
-  private hasWrapper = false;
+  private wrapper: number | undefined;
+  private wasKilled = false;
   /** This controller has seen it from its start. */
   private isWatched = false;
   private deadlineReason: "timeout" | "stall" = "timeout";
@@ -107,7 +114,7 @@ export class Supervisor {
   }
 
   get isRunning(): boolean {
-    return this.state === "running" && this.hasWrapper && !readExit(this.files);
+    return this.state === "running" && this.wrapper !== undefined && !readExit(this.files);
   }
 
   /** Resolves when the attempt's end is recorded. */
@@ -187,13 +194,17 @@ export class Supervisor {
       return;
     }
     this.state = "running";
-    this.hasWrapper = justOpened || pid !== undefined;
+    this.wrapper = pid;
     this.isWatched = justOpened;
     const onMail = () => this.handle("mail");
     const work = { ...this.node.job.work, service: this.attempt.work.service };
     const onPoll = () => {
+      const { jumps } = this.attempt;
+      this.shared.run.journal.noticeJump();
+      learnNamedSecrets();
+      shareSecrets(this.run);
       onMail();
-      if (work.stall) this.followRecord();
+      if (work.stall || jumps.length > 0) this.followRecord();
     };
     // The poll is enough for the rare plain command that sends mail.
     const expectsMail =
@@ -214,7 +225,7 @@ export class Supervisor {
 
   private watchService(): void {
     const { ready_log } = this.attempt.work;
-    if (ready_log !== undefined && !this.attempt.isReady && this.state !== "stopping") {
+    if (ready_log !== undefined && !this.attempt.isReady && !this.attempt.shares && this.state !== "stopping") {
       this.stopWatchingLog = watchReadyLog(this.files.log, ready_log, () =>
         this.step(() => {
           this.files.mailbox.write("matched", true);
@@ -288,11 +299,13 @@ export class Supervisor {
     const [{ journal, resources }, { killNow }] = [this.shared.run, this.shared];
     // The reason is on disk before any signal. Else, after a crash, a command that answered TERM with 0 would pass.
     journal.sync();
+    if (this.mayBeLeftUp && this.letGo()) return this.close(undefined);
     if (!this.files.mailbox.revoke()) {
-      const seconds = this.run.start.parent ? GRACE_SECONDS.nested : GRACE_SECONDS.outermost;
       // The job first: a signal to what submitted it would kill it with no grace, or leave it running.
       await this.jobs.stop(this.files, killNow);
-      await stopAttempt(this.files, { seconds, killNow, isPutOff: this.innerStop() });
+      // A stand-in is no service, and would ignore some of the signals that one may ask for.
+      const grace = this.attempt.shares ? { seconds: 1 } : this.grace;
+      this.wasKilled = await stopAttempt(this.files, { ...grace, isPutOff: this.innerStop() });
       // One whose tea was killed, or never heard of the stop, has yet to undo what it has set up.
       const open = innerFoldersOf(resources.folder, [this.attempt]).filter((inner) => !loadRun(inner).state.end);
       await cancelRuns(open, resources.environment, killNow);
@@ -304,6 +317,36 @@ export class Supervisor {
     }
     await this.closeWindow();
     await this.close(undefined);
+  }
+
+  /** An edit of how to stop it counts at once. */
+  private get grace(): Grace {
+    return graceOf(this.run, { ...this.node.job.work, service: this.attempt.work.service }, this.shared.killNow);
+  }
+
+  /** Whoever cancels a service by its name wants it down, whoever else uses it. */
+  private get mayBeLeftUp(): boolean {
+    const { isReady, shares, stopping } = this.attempt;
+    return isReady === true && !shares && (stopping !== "cancel" || this.run.cancelledBy !== undefined);
+  }
+
+  /** Returns whether another run still uses its service. */
+  private letGo(): boolean {
+    const to = this.attempt.leftTo ? undefined : this.shared.claims.letGo(this.node);
+    if (to) this.shared.run.journal.record({ type: "node_left", node: this.node.job.id, to });
+    return this.attempt.leftTo !== undefined;
+  }
+
+  /** Nothing of a service outlasts its last user: neither the daemon of one that has failed, nor one that was shared. */
+  private async clearService(): Promise<void> {
+    const { work, shares, stopping } = this.attempt;
+    if (!work.service || (shares ? this.letGo() : stopping)) return;
+    const folder = shares && new RunStore(this.shared.run.resources.folder.stateFolder).folderOf(shares.run);
+    const files =
+      shares && folder ? { ...attemptFilesOf(folder, this.run, shares.window), runId: shares.run } : this.files;
+    this.wasKilled = await stopAttempt(files, this.grace);
+    if (shares) await awaitWholeLog(files, Date.now());
+    if (shares) maskAttempt(this.run, files.mailbox);
   }
 
   /** Tells whether a run inside the attempt is being stopped by its own tea, whose teardowns may take any time. */
@@ -326,6 +369,7 @@ export class Supervisor {
     const { journal, resources } = this.shared.run;
     await this.closeWindow();
     await resources.launcher.release(this.files, false);
+    if (this.attempt.shares) await this.clearService();
     const event = completion(this.run, this.node, this.files, undefined, Date.now());
     if (this.attempt.stopping) journal.record(event);
     else if (this.shared.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node: event.node });
@@ -338,6 +382,9 @@ export class Supervisor {
     const { journal, resources } = this.shared.run;
     const { files, jobs } = this;
     this.state = "closing";
+    await this.clearService();
+    const mayHaveHelpers = exit && this.wrapper && !this.attempt.stopping;
+    const hadHelpers = !!mayHaveHelpers && (await awaitHelpers(files, this.wrapper ?? 0, exit.at, this.hurry.signal));
     if (exit) await awaitWholeLog(files, exit.at);
     jobs.reportWait(files.window, undefined);
     if (jobs.mayBeLeft(files.mailbox, this.attempt.stopping !== undefined)) {
@@ -346,14 +393,20 @@ export class Supervisor {
     }
     // Once the project is renamed, its outputs cannot be found from here. A resume in the new place collects them.
     statSync(files.mailbox.folder);
+    const quietSince = lastOutputAt(this.attempt, resources.folder);
+    maskAttempt(this.run, files.mailbox);
     this.recordMail();
     const seenAt = exit || this.attempt.stopping ? undefined : lastSeenBeforeResume(this.run, this.attempt, Date.now());
-    const lostAt = seenAt ? Math.max(seenAt, lastOutputAt(this.attempt, resources.folder)) : Date.now();
-    const event = completion(this.run, this.node, files, exit, exit?.at ?? lostAt);
+    const lostAt = seenAt ? Math.max(seenAt, quietSince) : Date.now();
+    const event = {
+      ...completion(this.run, this.node, files, exit, exit?.at ?? lostAt),
+      killed: this.wasKilled || undefined,
+    };
     journal.record(await this.shared.checker.end(this.node, event, this.hurry.signal, !this.isWatched));
     this.state = "ended";
     rmSync(exitFileOf(files), { force: true });
-    await resources.launcher.release(files, resources.keepsWindow(this.attempt));
+    if (!isLeftUp(this.attempt))
+      await resources.launcher.release(files, resources.keepsWindow(this.attempt), hadHelpers);
     this.settle.resolve();
   }
 }

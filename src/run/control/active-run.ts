@@ -1,13 +1,16 @@
 // A run that this process has started or resumed. No further node starts until `runToEnd`, so a display can come first.
 
+import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import { forgetLiveRun } from "../../sharing/live-runs.ts";
 import { writeOutput } from "../../system/files/write-output.ts";
-import { reasonOf } from "../../system/system-error.ts";
+import { writeFault } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { jsonInPieces } from "../../text/formats/long-json.ts";
 import { plural } from "../../text/printable.ts";
+import { maskedData } from "../../text/secrets.ts";
 import { type OpenRun, releaseRun } from "../attempt/resources.ts";
-import { stopUnrecorded } from "../attempt/stop-unrecorded.ts";
+import { stopUnrecorded } from "../attempt/stopping.ts";
 import { Supervision } from "../attempt/supervisor.ts";
 import { commandFor } from "../model/commands.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
@@ -20,8 +23,8 @@ import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
 import { detach } from "./detach.ts";
 import { Notifier } from "./notifier.ts";
-import { forgetLiveRun } from "./one-live-run.ts";
 import { listenForRequests } from "./requests/request-files.ts";
+import type { ControllerRequest, Reply } from "./requests/requests.ts";
 
 type CancelledBy = EventOf<"cancel">["by"];
 
@@ -53,6 +56,11 @@ export class ActiveRun {
     this.controller?.cancel(by);
   }
 
+  /** As `sendRequest`, from the controller's own process. */
+  async request(request: ControllerRequest): Promise<Reply | undefined> {
+    return this.controller?.handle(request, randomUUID());
+  }
+
   /** Rejects when the run cannot be recorded. `killNow` cuts the grace period of a stop short. */
   async runToEnd(killNow?: AbortSignal): Promise<void> {
     const { journal, resources } = this.run;
@@ -80,7 +88,8 @@ export class ActiveRun {
       await stopUnrecorded(this.folder, this.state, doomed, { environment: this.context.environment, killNow });
       await Promise.all([this.leave(), notifier.close()]);
       const running = plural(live.length - doomed.length, "node");
-      throw new TeaError(`Cannot go on recording the run in ${this.folder.stateFolder}: ${reasonOf(error)}`, {
+      const { message } = writeFault(error, `Cannot go on recording the run in ${this.folder.stateFolder}`, "");
+      throw new TeaError(message, {
         hint: `Nothing more was started, and ${running} may still be running. Once that is mended: ${commandFor(this.state, "resume")}`,
         exitCode: EXIT.failure,
       });
@@ -105,7 +114,7 @@ export class ActiveRun {
   }
 
   async writeResult(): Promise<void> {
-    if (this.output) await writeOutput(this.output, jsonInPieces(resultJson(this.state, this.folder), 2));
+    if (this.output) await writeOutput(this.output, jsonInPieces(maskedData(resultJson(this.state, this.folder)), 2));
   }
 
   /** Last of all, since `tea status --wait` returns on it, and a script then reads the result's file. */

@@ -11,14 +11,14 @@ import { verdictOf } from "../model/verdict.ts";
 import type { Checker } from "../results/checker.ts";
 import { listBefore, makeList } from "../results/lister.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
-import { Decisions, eventFor } from "./decisions.ts";
+import { Decisions, eventFor, type Neighbours } from "./decisions.ts";
 import { ACCEPTED, type ControllerRequest, idsToActOn, type Reply, refusalOf } from "./requests/requests.ts";
 import { steeringEventOf } from "./revise.ts";
 
 const LONGEST_SLEEP_MS = 60_000;
 
 /** A scheduler cannot take back that a node has ended, so it is replaced after these. */
-const UPHEAVALS: readonly RunEvent["type"][] = ["expand", "retry", "skip", "refill"];
+const UPHEAVALS: readonly RunEvent["type"][] = ["expand", "retry", "change", "skip", "refill"];
 /** After these, no file can have changed. */
 const WITHOUT_WORK: readonly RunEvent["type"][] = ["node_up_to_date", "node_kept", "phase_start"];
 const BEGINNINGS: readonly RunEvent["type"][] = ["node_start", "node_queued", "phase_start"];
@@ -28,6 +28,7 @@ type Supervised = Pick<Supervisor, "node" | "launch" | "adopt" | "handle" | "isT
 /** All that a controller knows about running, so that most of its tests start no process. */
 export interface Runner {
   readonly checker: Checker;
+  readonly claims?: Neighbours;
   readonly killNow?: AbortSignal | undefined;
   supervisorOf(node: NodeState, attempt: Attempt, step: (change: () => void) => void): Supervised;
   /** Ends the runs that nodes have left inside them, and tells whether nothing is left of those. */
@@ -52,6 +53,7 @@ export class Controller {
     this.decisions = this.decideAnew();
     journal.subscribe((event) => {
       if (!WITHOUT_WORK.includes(event.type)) runner.checker.lookAgain();
+      runner.claims?.notice(event);
       if (UPHEAVALS.includes(event.type)) this.decisions = this.decideAnew();
       else this.decisions.scheduler.observe(event);
     });
@@ -102,7 +104,13 @@ export class Controller {
     this.stopReading.abort();
     this.stopReading = new AbortController();
     const step = (change: () => void) => this.decisions === decisions && this.step(change, false);
-    const decisions: Decisions = new Decisions(this.state, this.runner.checker, step, this.stopReading.signal);
+    const decisions: Decisions = new Decisions(
+      this.state,
+      this.runner.checker,
+      this.runner.claims,
+      step,
+      this.stopReading.signal,
+    );
     return decisions;
   }
 

@@ -4,16 +4,22 @@ import { executorFor } from "../../executor/executors.ts";
 import { oncePerPlan } from "../../plan/graph.ts";
 import { hasGenerates, hasSources, jobsOf } from "../../plan/plan.ts";
 import { hasDependents, isTeardown } from "../../plan/teardowns.ts";
+import type { Claims, Hold } from "../../sharing/claims.ts";
 import type { NewEvent, Rerun } from "../model/events.ts";
-import { setsUp } from "../model/leases.ts";
+import { setsUp, targetOf } from "../model/leases.ts";
 import { isRepeat, type NodeState, type RunState, rerunOf } from "../model/state.ts";
-import { type Checker, needsLook, type StartLook, stampsOfSources } from "../results/checker.ts";
+import { type Checker, type StartLook, stampsOfSources } from "../results/checker.ts";
 import { Refills } from "../results/refills.ts";
 import { due, type Standing, standingOf } from "../results/standing.ts";
 import { type Decision, Scheduler } from "../schedule/scheduler.ts";
 import { nextWindowName } from "../store/run-folder.ts";
 
-const HELD_POLL_MS = 200;
+/** At random, so that two runs that have stepped back for each other do not meet again. */
+const heldUntil = () => Date.now() + 150 + 150 * Math.random();
+
+/** What the decisions must know of other runs. */
+export type Neighbours = Pick<Claims, "isContested" | "holdOn" | "take" | "letGo" | "release" | "notice">;
+type Sight = StartLook & { readonly hold?: Hold | undefined };
 
 const REASONS: Partial<Record<Rerun["reason"], string>> = {
   failed: "it failed before",
@@ -32,12 +38,13 @@ export class Decisions {
   /** The nodes whose files are being read. Each keeps its slot meanwhile. */
   private readonly reading = new Set<NodeState>();
   /** A look counts only for the step that it sets off. */
-  private readonly looks = new Map<NodeState, StartLook>();
+  private readonly looks = new Map<NodeState, Sight>();
 
   /** `step` makes a change, and then all the decisions that follow from it. */
   constructor(
     private readonly state: RunState,
     private readonly checker: Checker,
+    private readonly claims: Neighbours | undefined,
     private readonly step: (change: () => void) => void,
     private readonly stop: AbortSignal,
   ) {
@@ -54,34 +61,44 @@ export class Decisions {
   private lookAt(node: NodeState): undefined {
     if (this.reading.has(node)) return;
     this.reading.add(node);
-    const decide = (look: StartLook) => {
+    const decide = (look: Sight) => {
       this.reading.delete(node);
       this.looks.set(node, look);
       // The run may have been paused or have failed since, so the scheduler has to grant it the start once more.
       this.step(() => this.scheduler.putOff(node));
       this.looks.delete(node);
       // Another node may have its slot meanwhile.
-      if (look.heldBy) this.step(() => undefined);
+      if (look.hold) this.step(() => undefined);
     };
     const fail = (error: unknown) =>
       this.step(() => {
         throw error;
       });
-    this.checker.lookBeforeStart(node, this.stop).then(decide, fail);
+    const look = () => this.checker.lookBeforeStart(node, this.stop);
+    const lookAround = async (claims: Neighbours): Promise<Sight> => {
+      const hold = await claims.holdOn(node, async () => (await look()).basis);
+      return hold && !hold.shares ? { basis: { work: [] }, hold } : { ...(await look()), hold };
+    };
+    (this.claims?.isContested(node.job) ? lookAround(this.claims) : look()).then(decide, fail);
   }
 
   private start(node: NodeState): NewEvent[] {
     const { job, result, progress } = node;
-    const look: StartLook | undefined =
-      this.looks.get(node) ?? (needsLook(job) ? this.lookAt(node) : this.checker.glance(job));
+    const needsLook = () => this.checker.needsLook(job) || this.claims?.isContested(job);
+    const look: Sight | undefined =
+      this.looks.get(node) ?? (needsLook() ? this.lookAt(node) : this.checker.glance(job));
     this.looks.delete(node);
     if (!look) return [];
-    if (look.heldBy) {
-      this.scheduler.putOff(node, Date.now() + HELD_POLL_MS);
-      const isKnown = "heldBy" in progress && progress.heldBy === look.heldBy;
-      return isKnown ? [] : [{ type: "node_held", node: job.id, by: look.heldBy }];
+    if (look.hold && !look.hold.shares) {
+      const { by, detail } = look.hold;
+      this.scheduler.putOff(node, heldUntil());
+      const isKnown = "heldBy" in progress && progress.heldBy === by && progress.heldFor === detail;
+      return isKnown ? [] : [{ type: "node_held", node: job.id, by, detail }];
     }
-    if (isTeardown(job)) return this.launch(node, look, due("new"), false);
+    const undone = targetOf(this.state, node);
+    const to = undone && this.claims?.letGo(undone);
+    if (to) return [{ type: "node_left", node: undone.job.id, to }, eventFor({ kind: "pass", node })];
+    if (undone) return this.launch(node, look, due("new"), false);
     const standing = standingOf(this.state, node, look);
     if (standing.kind === "holds" && standing.success)
       return [{ type: "node_up_to_date", node: job.id, ...standing.success, basis: look.basis }];
@@ -101,11 +118,15 @@ export class Decisions {
     return this.launch(node, look, standing, !!result && (standing.kind === "holds" || !!isEmptied));
   }
 
-  private launch(node: NodeState, look: StartLook, standing: Standing, repeat: boolean): NewEvent[] {
+  private launch(node: NodeState, look: Sight, standing: Standing, repeat: boolean): NewEvent[] {
     const { job, attempts } = node;
     const window = nextWindowName(this.state, node);
-    if (!isTeardown(job) && !this.checker.begin(node, window, look, repeat)) {
-      this.scheduler.putOff(node, Date.now() + HELD_POLL_MS);
+    const shares = look.hold?.shares;
+    // A share does nothing, so it leaves the node's record as it is.
+    const begin = () => shares !== undefined || this.checker.begin(node, window, look, repeat);
+    if (!isTeardown(job) && (this.claims?.take(job, window, shares) === false || !begin())) {
+      this.claims?.release(job.id);
+      this.scheduler.putOff(node, heldUntil());
       return [];
     }
     const start: NewEvent = {
@@ -118,10 +139,11 @@ export class Decisions {
       basis: look.basis,
       stamps: look.files && stampsOfSources(look.files),
       repeat: repeat || undefined,
+      shares,
     };
     // A cluster node with nothing to do before its job is queued from its first moment.
     const { hasQueue } = executorFor(job.work, this.state.options.executor);
-    const isQueued = hasQueue && (job.work.when ?? job.work.approve) === undefined;
+    const isQueued = hasQueue && !shares && (job.work.when ?? job.work.approve) === undefined;
     return isQueued ? [start, { type: "node_queued", node: job.id }] : [start];
   }
 

@@ -5,6 +5,8 @@ import { requireExecutors } from "../../executor/executors.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
+import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
+import { enterLiveRun } from "../../sharing/live-runs.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { branchesOf, prepareBranch } from "../../task/worktree/run-branch.ts";
@@ -25,7 +27,6 @@ import { observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { ActiveRun } from "./active-run.ts";
-import { enterLiveRun } from "./one-live-run.ts";
 import { type Reply, refusalOf } from "./requests/requests.ts";
 import { sendRequest } from "./requests/send-request.ts";
 import { draftOf, PATIENCE_MS, planEventOf, type Resumption } from "./revise.ts";
@@ -94,6 +95,27 @@ const leftOutOf = ({ nodes }: RunState) => [...nodes].flatMap(([id, node]) => (i
 const doneIn = ({ nodes }: Pick<RunState, "nodes">) =>
   [...nodes].flatMap(([id, node]) => (isDeselected(node) || node.result || liveAttempt(node) ? id : []));
 
+/** The plan of a live run as its file has it now. Throws its first fault. `anew` is a node that is to start again. */
+export async function revisionNow(
+  state: RunState,
+  request: Pick<ResumeRequest, "onWarnings">,
+  context: Context,
+  anew?: string,
+) {
+  const { plan, input, workflow } = await readAgain(state, request, context);
+  const branches = await branchesOf({ plan, input }, state.start.cwd, context.environment, state.options);
+  const { ask, ask_given } = state.options;
+  const options = { ...optionsOf({}, plan, input, state), ask, ask_given, workflow, ...branches };
+  requireExecutors(plan, options.executor, leftOutOf(state), context.environment);
+  requireAgents(
+    plan,
+    options,
+    doneIn(state).filter((id) => id !== anew),
+    context.environment,
+  );
+  return { ...plan, options };
+}
+
 /** Asks a live run to start a node anew. Throws the plan's first fault, and then nothing has changed. */
 export async function retryNode(
   folder: RunFolder,
@@ -104,18 +126,12 @@ export async function retryNode(
   const { state } = await observeRun(folder);
   const refusal = refusalOf(state, { type: "retry", node });
   if (refusal) return refusal;
-  const { plan, input, workflow } = await readAgain(state, request, context);
-  const branches = await branchesOf({ plan, input }, state.start.cwd, context.environment, state.options);
-  const { ask, ask_given } = state.options;
-  const options = { ...optionsOf({}, plan, input, state), ask, ask_given, workflow, ...branches };
-  requireExecutors(plan, options.executor, leftOutOf(state), context.environment);
-  requireAgents(
-    plan,
-    options,
-    doneIn(state).filter((id) => id !== node),
-    context.environment,
+  return sendRequest(
+    folder,
+    { type: "retry", node, plan: await revisionNow(state, request, context, node) },
+    context,
+    request,
   );
-  return sendRequest(folder, { type: "retry", node, plan: { ...plan, options } }, context, request);
 }
 
 /** Changes nothing. */
@@ -132,8 +148,8 @@ async function resumptionOf(folder: RunFolder, request: ResumeRequest, context: 
     ? { ...request.revised, workflow: request.options?.workflow }
     : await readAgain(state, request, context);
   const branches = await branchesOf({ plan, input }, state.start.cwd, context.environment, state.options);
-  const options = { ...optionsOf(request, plan, input, state), workflow, ...branches };
   const { from, skip, force } = request;
+  const options = { ...optionsOf(request, plan, input, state), workflow, ...branches, beside: force, watch: undefined };
   const resumption = { plan, options, from, skip, isFresh: request.options?.fresh, moved, force };
   const { draft } = draftOf(state, resumption);
   const [left] = runsLeftInside(folder, { nodes: new Map([...state.nodes].filter(([id]) => !draft.nodes.has(id))) });
@@ -156,11 +172,20 @@ async function reopen(run: OpenRun, resumption: Reopening | undefined, context: 
     const { cwd, plan_file, parent } = journal.state.start;
     const here = (path: string) => (moved ? movedPath(path, moved) : path);
     const place = { cwd: here(cwd), plan_file: plan_file && here(plan_file), parent };
-    await folder.writing(() => enterLiveRun(folder, place, context, resumption.force));
+    await folder.writing(() =>
+      enterLiveRun(
+        folder,
+        place,
+        { plan: resumption.plan, leftOut: leftOutOf(journal.state) },
+        context,
+        resumption.force,
+      ),
+    );
     requireExecutors(resumption.plan, resumption.options.executor, leftOutOf(journal.state), environment);
     requireAgents(resumption.plan, resumption.options, doneIn(journal.state), environment);
     await resources.adoptJobs();
     const { plan, options } = resumption;
+    learnSecretsOfPlan(plan, inputOf(options), place, environment);
     await prepareBranch(
       options.into,
       { plan, input: inputOf(options) },

@@ -3,7 +3,7 @@
 import { withPromptAsBefore } from "../../plan/attributes/prompt-file.ts";
 import { idsNamed } from "../../plan/find-node.ts";
 import { nodesById } from "../../plan/graph.ts";
-import type { Plan } from "../../plan/plan.ts";
+import { jobsOf, type Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
 import { orFault, TeaError } from "../../text/diagnostic.ts";
 import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
@@ -12,7 +12,7 @@ import { revised } from "../model/plan-changes.ts";
 import { isDeselected, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 import { Checker, type Surroundings } from "../results/checker.ts";
 import { withKeptLists } from "../results/lister.ts";
-import { reconcile, rerunsOf } from "../results/reconcile.ts";
+import { reconcile, rerunsOf, type Wanted } from "../results/reconcile.ts";
 import type { Look } from "../results/standing.ts";
 import { idsToActOn, type Reply, refusalOf, refused, type SteeringRequest } from "./requests/requests.ts";
 
@@ -98,7 +98,7 @@ export async function steeringEventOf(
   { surroundings }: Checker,
 ) {
   const revise = () =>
-    request.type === "retry" && request.plan ? revisionOf(state, request.plan, request.plan.options) : undefined;
+    "plan" in request && request.plan ? revisionOf(state, request.plan, request.plan.options) : undefined;
   const read: [NodeState, Look][] = [];
   const orRefusal = <T>(make: () => T): T | Reply => {
     const made = orFault(() => refusalOf(state, request) ?? make());
@@ -107,23 +107,34 @@ export async function steeringEventOf(
   const first = orRefusal(revise);
   if (first && "nodes" in first) {
     const checker = new Checker(revised(state, first), surroundings);
-    for await (const seen of checker.lookAtAll(idsToActOn(state, request), AbortSignal.timeout(PATIENCE_MS)))
-      read.push(seen);
+    // No person waits for the watch, and a service whose files were not read would pass for unchanged.
+    const looks =
+      request.type === "change"
+        ? checker.lookAtAll(first.nodes.map(({ id }) => id))
+        : checker.lookAtAll(idsToActOn(state, request), AbortSignal.timeout(PATIENCE_MS));
+    for await (const seen of looks) read.push(seen);
   }
   const eventNow = (): NewEvent | Reply => {
-    if (request.type !== "retry" && request.type !== "skip") return { type: request.type, request: id };
+    if (request.type === "pause" || request.type === "unpause") return { type: request.type, request: id };
     const plan = revise();
     const draft = plan ? revised(state, plan) : state;
-    const nodes = idsToActOn(draft, request);
+    const services = () => jobsOf(draft.plan).flatMap(({ id, work }) => (work.service ? id : []));
+    const nodes = request.type === "change" ? services() : idsToActOn(draft, request);
     if (nodes.length === 0) return refused(`The plan no longer has "${request.node}"`);
     const checker = new Checker(draft, surroundings);
     const looks = new Map(plan ? [...draft.nodes].map(([each, { job }]) => [each, checker.glance(job)]) : []);
     for (const [{ job, progress }, look] of read)
       if (draft.nodes.get(job.id)?.progress === progress) looks.set(job.id, look);
     const skip = request.type === "skip" ? nodes : plan && newlyLeftOut(state, plan);
-    const standings = reconcile(draft, { kind: "request", anew: request.type === "retry" ? nodes : [], skip }, looks);
-    const event = { request: id, name: request.node, nodes, rerun: rerunsOf(draft, standings) };
-    return request.type === "skip" ? { type: "skip", ...event } : { type: "retry", ...event, plan, deselected: skip };
+    const wanted: Wanted =
+      request.type === "change"
+        ? { kind: "resume", changed: request.nodes, skip }
+        : { kind: "request", anew: request.type === "retry" ? nodes : [], skip };
+    const name = request.type === "change" ? request.files : (request.node ?? "");
+    const event = { request: id, name, nodes, rerun: rerunsOf(draft, reconcile(draft, wanted, looks)) };
+    return request.type === "skip"
+      ? { type: "skip", ...event }
+      : { type: request.type, ...event, plan, deselected: skip };
   };
   return () => orRefusal(eventNow);
 }

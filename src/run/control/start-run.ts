@@ -5,6 +5,8 @@ import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
+import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
+import { enterLiveRun, forgetLiveRun } from "../../sharing/live-runs.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
@@ -12,6 +14,7 @@ import { type Environment, tempRootOf } from "../../system/processes/environment
 import { unlessMissing } from "../../system/system-error.ts";
 import { branchesOf, leaveBranch, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
+import { masked } from "../../text/secrets.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux, requireTmuxOnPath } from "../../tmux/server.ts";
 import { requireTempRoot, TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
@@ -28,7 +31,6 @@ import { writingIn } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { ActiveRun } from "./active-run.ts";
 import { InnerRuns } from "./inner-run.ts";
-import { enterLiveRun, forgetLiveRun } from "./one-live-run.ts";
 import { resumeRun } from "./resume-run.ts";
 import { optionsOf, type RunSettings } from "./run-settings.ts";
 
@@ -64,6 +66,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const planFile = request.planFile === undefined ? null : resolve(directory, request.planFile);
   const parent = parentRun(environment);
   const chosen = optionsOf(request, plan, request.input);
+  learnSecretsOfPlan(plan, inputOf(chosen), { cwd: directory, plan_file: planFile }, environment);
   // What `only` leaves out follows from the plan, which may have been edited since the earlier attempt.
   const implied = new Set(leftOutByOnly(plan, chosen.only ?? []));
   const inner = InnerRuns.around(context, [
@@ -78,7 +81,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   requireAgents(plan, chosen, deselected, environment);
   requireTmuxOnPath(environment);
   const wish = { ...request, input: inputOf(chosen) };
-  const options = { ...chosen, ...(await branchesOf(wish, directory, environment)) };
+  const options = { ...chosen, beside: request.force, ...(await branchesOf(wish, directory, environment)) };
   const runId = newRunId();
   const store = new RunStore(stateFolder);
   const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
@@ -88,7 +91,13 @@ export async function startRun(request: StartRequest, context: Context): Promise
     const folder = await writingIn(stateFolder, () => store.create(runId));
     await folder.writing(async () => {
       await folder.lock.take();
-      await enterLiveRun(folder, { cwd: directory, plan_file: planFile, parent }, context, request.force);
+      await enterLiveRun(
+        folder,
+        { cwd: directory, plan_file: planFile, parent },
+        { plan, leftOut: deselected },
+        context,
+        request.force,
+      );
     });
     undo.push(
       () => forgetLiveRun(runId, context),
@@ -111,7 +120,9 @@ export async function startRun(request: StartRequest, context: Context): Promise
       run_id: runId,
       sequence: nextSequence(store),
       name: request.name,
-      asked: chosen.only?.length ? [...chosen.only, ...(chosen.args ? ["--", ...chosen.args] : [])] : undefined,
+      asked: chosen.only?.length
+        ? [...chosen.only, ...(chosen.args ? ["--", ...chosen.args.map(masked)] : [])]
+        : undefined,
       plan_file: planFile,
       cwd: directory,
       state_folder: stateFolder,

@@ -76,6 +76,10 @@ const runOptions = z.object({
   input: text,
   /** The options that no flag gave, and the keys of `input` that the graph did. A resume takes them from the graph again. */
   defaulted: z.optional(z.object({ options: z.array(text), input: z.array(text) })),
+  /** It was forced to start beside another run, and shares nothing with any. */
+  beside: optionalFlag,
+  /** Under `--watch`, its services stay up. `served` are those that have been ready in the watch's earlier runs. */
+  watch: z.optional(z.object({ served: texts })),
   /** Nothing counts as up to date. */
   fresh: optionalFlag,
   /** The ids of `--redo`. */
@@ -120,6 +124,8 @@ export const basis = z.object({
   sources: optionalText,
   /** What each dependency gave a node that can be up to date. Within a run, the order of events tells that of any node. */
   needs: z.optional(pairs),
+  /** For a set-up: the files that its dependencies had generated. Another run may share it only with the same. */
+  given: optionalText,
   /** An ancestor had failed, so the node went without what that gives. */
   after_failure: optionalFlag,
   /** For a task with `once`: the merge of an earlier version of it, or the one that is to be done again. */
@@ -133,6 +139,8 @@ export const evidence = z.object({
   merge: z.optional(z.object({ from: text, to: text, branch: optionalText })),
   /** For a task with `once`, the commit that says so. */
   commit: optionalText,
+  /** The windows of the set-ups that were up, which it has filled for as long as they stay so. */
+  filled: z.optional(texts),
   /** Why the success counts only until it is next looked at. */
   doubt: optionalText,
 });
@@ -171,6 +179,9 @@ const taskFacts = z.object({
   notices: z.optional(texts),
 });
 
+/** Where secrets stand in outputs: the key, the start and the length. A later reader may know them in no other way. */
+const masks = z.optional(z.array(z.tuple([text, number, number])));
+
 const ending = {
   node: text,
   status: z.enum(["succeeded", "failed", "skipped", "cancelled"]),
@@ -198,6 +209,8 @@ const ending = {
   remedy: optionalText,
   /** A task succeeded, and its agent changed nothing. */
   unchanged: z.optional(z.boolean()),
+  /** It did not end within its `stop_timeout`. */
+  killed: optionalFlag,
   task: z.optional(taskFacts),
 };
 
@@ -269,13 +282,17 @@ export const runEvent = z.discriminatedUnion("type", [
     stamps: optionalText,
     /** It runs for a set-up's sake alone, and so undoes nothing that came after it. */
     repeat: optionalFlag,
+    /** It starts nothing, and uses what this attempt of another run has set up. `pid` is that of a service's wrapper. */
+    shares: z.optional(z.object({ run: text.check(z.regex(RUN_ID)), window: windowName, pid: z.optional(number) })),
   }),
   /** In place of a start. It has succeeded, with the outputs of an earlier success. */
-  event("node_up_to_date", { node: text, basis, evidence, outputs: z.optional(pairs) }),
+  event("node_up_to_date", { node: text, basis, evidence, outputs: z.optional(pairs), masks }),
   /** In place of a start. Nothing has changed for it after all, so it has its result of this run again. */
   event("node_kept", { node: text }),
   /** Another run is at work on the same node, and this one waits for that. */
-  event("node_held", { node: text, by: text }),
+  event("node_held", { node: text, by: text, detail: optionalText }),
+  /** Another run still uses what the node has set up, and is now the one to stop it and to tear it down. */
+  event("node_left", { node: text, to: text }),
   /** A node that is about to start needs what these had put into a set-up. */
   event("refill", { rerun: reruns }),
   /** The attempt's command never started, so the attempt does not count. */
@@ -283,7 +300,7 @@ export const runEvent = z.discriminatedUnion("type", [
   /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
   event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw", "done"]) }),
   /** A service can be used. */
-  event("node_ready", { node: text, outputs: z.optional(pairs) }),
+  event("node_ready", { node: text, outputs: z.optional(pairs), masks }),
   /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
   event("node_last_attempt", { node: text }),
   event("node_waiting", {
@@ -324,13 +341,18 @@ export const runEvent = z.discriminatedUnion("type", [
     /** From its task's receipt. */
     rewrote: z.optional(pairs),
     outputs: z.optional(pairs),
+    masks,
   }),
   event("node_skipped", { node: text, skip_reason: z.enum(["upstream", "condition"]) }),
   /** Cancelled before it started. */
   event("node_cancelled", { node: text }),
   /** What a person asked of a live run. A retry brings the plan as it is now. */
   event("retry", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
+  /** A round of the watch, in a run whose services stay up. `name` has the files, and `nodes` are those services. */
+  event("change", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
   event("skip", steering),
+  /** The machine has slept, or its clock was set. A moment before this event, the clock said `from`. */
+  event("clock", { from: text }),
   event("pause", { request: text }),
   event("unpause", { request: text }),
   event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),

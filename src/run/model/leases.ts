@@ -6,21 +6,24 @@
 //                                        the teardown fails or is ended  v   │  a resume, a retry or a cancel
 //                                                                        stuck
 //
+// Another run may share a lease. Each run then has one of its own, and only the last to let go undoes it; see sharing/.
 // The undo is frozen when the node starts. The node `x:teardown` only shows the lease, and gives the undo a window.
 
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import { isSetUp, type Job, textsOf } from "../../plan/plan.ts";
 import { teardownId } from "../../plan/teardowns.ts";
-import { inputOf, runScope } from "./lists.ts";
+import { inputOf, isNamed, runScope } from "./lists.ts";
 import {
   type Attempt,
   isFinal,
   isSkippedFor,
   type Lease,
   liveAttempt,
+  liveAttempts,
   NO_OUTPUTS,
   type NodeState,
+  type Origin,
   type Outputs,
   type RunState,
 } from "./state.ts";
@@ -64,6 +67,28 @@ export function isOutdated(state: RunState, node: NodeState): boolean {
   return node.progress.status === "pending" && node.retried === 0 && owedBy(state, node) !== undefined;
 }
 
+export const originOf = ({ start }: RunState, { shares, window }: Attempt): Origin =>
+  shares ?? { run: start.run_id, window };
+
+/** A service that is there for a person, and not only for the nodes after it. */
+export const isKeptUp = ({ options }: RunState, job: Job) =>
+  !!job.work.service && (!!options.watch || isNamed(options, job));
+
+/** Nothing runs but services, and at least one of those. */
+export function onlyServes(state: RunState): boolean {
+  const live = liveAttempts(state);
+  return (
+    live.length > 0 && !state.cancelledBy && live.every(({ attempt }) => attempt.work.service && !attempt.stopping)
+  );
+}
+
+/** Under `--watch`, all that was due has been done. */
+export function isWatching(state: RunState): boolean {
+  if (!state.options.watch || !onlyServes(state)) return false;
+  for (const { job } of state.byStatus.pending) if (job.tearsDown === undefined) return false;
+  return liveAttempts(state).every(({ node }) => isServing(node));
+}
+
 /** Every node that starts gets one, since an edit may yet give it a teardown. */
 export function leaseFor(state: RunState, job: Job, attempt: Attempt): Lease {
   const used = new Map<string, Outputs | undefined>();
@@ -71,7 +96,15 @@ export function leaseFor(state: RunState, job: Job, attempt: Attempt): Lease {
   const noting = scopeOf(job, { input, outputsOf: (id) => used.set(id, outputsOf?.(id)).get(id) });
   if (job.work.teardown !== undefined)
     for (const text of textsOf(job.work)) bindPlaceholders(text, { ...noting, shell: job.work.shell });
-  return { kind: "up", attempt, job, options: state.options, used, outputs: NO_OUTPUTS };
+  return {
+    kind: "up",
+    attempt,
+    job,
+    options: state.options,
+    used,
+    origin: originOf(state, attempt),
+    outputs: NO_OUTPUTS,
+  };
 }
 
 /** What a teardown's placeholders stand for. Only what an edit of its text has added comes from the present. */

@@ -190,7 +190,7 @@ export function leaveOut(state: RunState, ids: readonly string[], reason: SkipRe
   }
 }
 
-export function applyRetry(state: RunState, event: EventOf<"retry">): void {
+export function applyRetry(state: RunState, event: EventOf<"retry" | "change">): void {
   if (event.plan) applyRevision(state, event.plan);
   leaveOut(state, event.deselected ?? [], "deselected");
   applyReruns(state, event.rerun);

@@ -2,7 +2,7 @@
 
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, RunEvent } from "./events.ts";
-import { isUndoneLater, leaseFor, owedBy, targetOf, teardownOf } from "./leases.ts";
+import { isUndoneLater, leaseFor, originOf, owedBy, targetOf, teardownOf } from "./leases.ts";
 import { applyMove } from "./move.ts";
 import {
   applyExpansion,
@@ -40,15 +40,16 @@ function endPause({ pauses }: Attempt, at: number): void {
 
 function start(state: RunState, node: NodeState, event: EventOf<"node_start">): void {
   const { job, lease } = node;
-  const { attempt: number, window, run_reason, idle_sources, basis, stamps, repeat } = event;
+  const { attempt: number, window, run_reason, idle_sources, basis, stamps, repeat, shares } = event;
   const attempt: Attempt = {
-    ...{ number, window, run_reason, idle_sources, basis, stamps, repeat },
+    ...{ number, window, run_reason, idle_sources, basis, stamps, repeat, shares },
     order: state.clock,
     work: job.work,
     startedAt: timeOf(event),
     seat: takeSeat(state.slotNumbers, job.work.pool),
     questions: [],
     pauses: [],
+    jumps: [],
     steps: [],
   };
   node.attempts.push(attempt);
@@ -60,6 +61,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
   if (undone) undone.kind = "closing";
   else if (node.retried > 0 && lease && lease.kind !== "down") lease.kind = "up";
   else node.lease = leaseFor(state, job, attempt);
+  if (node.lease) node.lease.origin = originOf(state, attempt);
   node.wasTornDown = false;
   const teardown = teardownOf(state, job.id);
   // One that has only outlasted its attribute was for the earlier start, and has undone that.
@@ -72,7 +74,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
 /** In doubt it has set something up, since a teardown too many does less harm than one too few. */
 function endLease(state: RunState, node: NodeState, attempt: Attempt, hasBegun: boolean): void {
   const { lease } = node;
-  if (lease?.attempt === attempt && !hasBegun) lease.kind = "down";
+  if (lease?.attempt === attempt && !hasBegun && !attempt.shares) lease.kind = "down";
   else if (lease && attempt.work.service) lease.kind = owedBy(state, node) ? "closing" : "down";
   if (lease && attempt.outputs) lease.outputs = new Map(attempt.outputs);
 }
@@ -89,8 +91,8 @@ function endTeardown(state: RunState, teardown: NodeState, hasSucceeded: boolean
 }
 
 function endAttempt(state: RunState, node: NodeState, event: EventOf<"node_complete" | "node_retry">): Outcome {
-  const { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged, task } = event;
-  const outcome = { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged, task };
+  const { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged, killed, task } = event;
+  const outcome = { status, exit_code, error, cause, elapsed, skip_reason, handoff, remedy, unchanged, killed, task };
   const attempt = liveAttempt(node);
   // A node that a stop kept from retrying has no attempt left to end, and a `foreach` without items never had one.
   if (!attempt && ("retryAt" in node.progress || node.job.work.foreach !== undefined)) return outcome;
@@ -223,7 +225,11 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
       restoreResult(state, node);
       break;
     case "node_held":
-      if (node.progress.status === "pending") become({ ...node.progress, heldBy: event.by });
+      if (node.progress.status === "pending") become({ ...node.progress, heldBy: event.by, heldFor: event.detail });
+      break;
+    case "node_left":
+      if (node.lease) node.lease.kind = "down";
+      Object.assign(node.attempts.at(-1) ?? {}, { leftTo: event.to });
       break;
     case "node_unstarted": {
       const attempt = requireLiveAttempt(node);
@@ -265,6 +271,9 @@ export function applyEvent(state: RunState, event: RunEvent, { isRecorded = true
   const span = state.controlled.at(-1);
   if (span && isRecorded) span.to = event.timestamp;
   if ("request" in event) state.requests.add(event.request);
+  if ("masks" in event)
+    for (const [key, at, length] of event.masks ?? [])
+      state.secrets.add(new Map(event.outputs).get(key)?.slice(at, at + length) ?? "");
   if ("node" in event) applyToNode(state, nodeOf(state, event.node), event);
   else if (event.type === "plan") {
     state.history = new Map(event.history);
@@ -279,8 +288,12 @@ export function applyEvent(state: RunState, event: RunEvent, { isRecorded = true
     applyReruns(state, event.rerun);
     // The node that needs them had leave to start, so no stop holds them back.
     for (const { node } of event.rerun) nodeOf(state, node).isDemanded = true;
-  } else if (event.type === "retry") applyRetry(state, event);
-  else if (event.type === "expand") applyExpansion(state, event);
+  } else if (event.type === "retry" || event.type === "change") applyRetry(state, event);
+  else if (event.type === "clock") {
+    // A pause has the jump in it already.
+    for (const node of state.byStatus.running)
+      liveAttempt(node)?.jumps.push({ from: Date.parse(event.from), to: timeOf(event) });
+  } else if (event.type === "expand") applyExpansion(state, event);
   else if (event.type === "resume") {
     Object.assign(state, { controller: event.controller, cancelledBy: undefined, isPaused: false, end: undefined });
     if (event.moved) applyMove(state, event.moved);

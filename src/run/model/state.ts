@@ -10,7 +10,17 @@ import type { Seat, SlotNumbers } from "./slot-numbers.ts";
 
 export type Outcome = Pick<
   EventOf<"node_complete">,
-  "status" | "exit_code" | "error" | "cause" | "elapsed" | "skip_reason" | "handoff" | "remedy" | "unchanged" | "task"
+  | "status"
+  | "exit_code"
+  | "error"
+  | "cause"
+  | "elapsed"
+  | "skip_reason"
+  | "handoff"
+  | "remedy"
+  | "unchanged"
+  | "killed"
+  | "task"
 >;
 export type StopReason = EventOf<"node_stopping">["reason"] | "retry" | "skip";
 export type SkipReason = "upstream" | "condition" | "deselected" | "user";
@@ -31,7 +41,7 @@ export interface Pause {
 }
 
 export interface Attempt
-  extends Pick<EventOf<"node_start">, "run_reason" | "idle_sources" | "basis" | "stamps" | "repeat"> {
+  extends Pick<EventOf<"node_start">, "run_reason" | "idle_sources" | "basis" | "stamps" | "repeat" | "shares"> {
   readonly number: number;
   /** The run's clock at its start. */
   readonly order: number;
@@ -42,6 +52,8 @@ export interface Attempt
   readonly startedAt: number;
   readonly questions: AskedQuestion[];
   readonly pauses: Pause[];
+  /** What the clock said before and after each sleep or step that it has run through. */
+  readonly jumps: { readonly from: number; readonly to: number }[];
   /** Those that a task has entered. */
   readonly steps: string[];
   /** Once it has gone to an executor that has a queue. */
@@ -50,6 +62,8 @@ export interface Attempt
   readonly seat: Seat;
   /** Its service has passed its readiness check. */
   isReady?: boolean;
+  /** The run that goes on using what it has set up. */
+  leftTo?: string;
   stopping?: StopReason;
   /** Why the node is pending again once this attempt has ended. */
   again?: Rerun | undefined;
@@ -66,6 +80,7 @@ export type Progress =
       readonly retryAt?: number;
       readonly again?: Rerun | undefined;
       readonly heldBy?: string;
+      readonly heldFor?: string | undefined;
     }
   | { readonly status: "queued" | "running" | "waiting"; readonly attempt: Attempt }
   | { readonly status: "skipped"; readonly reason: SkipReason }
@@ -89,6 +104,8 @@ export interface Result {
   readonly ending?: { readonly progress: Progress; readonly outputs: Outputs } | undefined;
 }
 
+export type Origin = NonNullable<EventOf<"node_start">["shares"]>;
+
 /** What a started node may have set up. leases.ts has its states. */
 export interface Lease {
   kind: "up" | "closing" | "stuck" | "down";
@@ -98,6 +115,8 @@ export interface Lease {
   readonly job: Job;
   readonly options: RunOptions;
   readonly used: ReadonlyMap<string, Outputs | undefined>;
+  /** The attempt that has really set it up: the latest, or the one that this shares. */
+  origin: Origin;
   /** Its own. */
   outputs: Outputs;
 }
@@ -168,6 +187,8 @@ export interface RunState {
   readonly slotNumbers: SlotNumbers;
   /** What the run's own merges have made of each text, by their digests. */
   readonly rewrites: Map<string, string>;
+  /** Those that stand in outputs. */
+  readonly secrets: Set<string>;
   isPaused: boolean;
   phase: number;
   cancelledBy: EventOf<"cancel">["by"] | undefined;
@@ -176,6 +197,9 @@ export interface RunState {
 
 /** About what an output takes in memory besides its characters. */
 const OUTPUT_OVERHEAD = 64;
+
+/** A controller notices within this time that the clock has jumped. */
+export const JUMP_NOTICE_MS = 500;
 
 export const DEFAULT_SESSION = "tea-dot";
 
@@ -220,6 +244,7 @@ export function initialState(start: EventOf<"start">): RunState {
     requests: new Set(),
     slotNumbers: new Map(),
     rewrites: new Map(),
+    secrets: new Set(),
     isPaused: false,
     phase: 0,
     cancelledBy: undefined,
@@ -297,12 +322,17 @@ export function questionOf(node: NodeState): AskedQuestion | undefined {
   return progress.status === "waiting" && !progress.attempt.stopping ? progress.attempt.questions.at(-1) : undefined;
 }
 
+/** Its window and its processes go on for another run. */
+export const isLeftUp = ({ work, leftTo, shares }: Attempt) => !!work.service && leftTo !== undefined && !shares;
+
 export const wasHeldAtGate = ({ questions, ended }: Attempt) =>
   ended?.cause === "rejected" || questions.some(({ isGate, answer }) => isGate && answer !== "approve");
 
-export function workedMs({ startedAt, pauses }: Attempt, now: number): number {
+export function workedMs({ startedAt, pauses, jumps }: Attempt, now: number): number {
   const paused = pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(to ?? now, now) - from), 0);
-  return Math.max(0, now - startedAt - paused);
+  // One that ended in the midst of a jump was awake, and only its controller was not.
+  const slept = jumps.reduce((sum, { from, to }) => sum + (now > to - JUMP_NOTICE_MS ? to - from : 0), 0);
+  return Math.max(0, now - startedAt - paused - slept);
 }
 
 export function requireLiveAttempt(node: NodeState): Attempt {

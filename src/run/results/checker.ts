@@ -8,15 +8,14 @@ import { inOrder, oncePerPlan } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { globsOf, missingProduct } from "../../plan/node-globs.ts";
 import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
-import { canBeUpToDate, hasGenerates, hasSources, type Job, jobsOf } from "../../plan/plan.ts";
+import { canBeUpToDate, hasGenerates, hasSources, isSetUp, type Job, jobsOf } from "../../plan/plan.ts";
 import { areRead, digestOfFiles, filesOf, type Seen, scanFiles, stampsOf } from "../../system/files/file-digests.ts";
 import { idleGlobs } from "../../system/files/glob.ts";
+import { digestOf } from "../../system/files/sealed-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
 import { holdsWork } from "../../task/worktree/git.ts";
 import { type Merges, mergesOfRun } from "../../task/worktree/once.ts";
 import { messageOf } from "../../text/diagnostic.ts";
-import { findWrapper } from "../../tmux/window/attempt-files.ts";
 import type { Basis, Evidence, NewEvent } from "../model/events.ts";
 import { runScope } from "../model/lists.ts";
 import { isDeselected, type NodeState, type RunState, requireLiveAttempt, workFolderOf } from "../model/state.ts";
@@ -35,10 +34,12 @@ import {
   variablesBasis,
 } from "./basis.ts";
 import { isOnce, onceMarkOf } from "./once.ts";
-import { type NodeRecord, Records } from "./records.ts";
+import { Records } from "./records.ts";
 import type { Look, Success } from "./standing.ts";
 
 const MOST_SUCCESSES = 20;
+/** Beyond that many set-ups, a run that shares them fills them once more. */
+const MOST_FILLED = 50;
 
 export interface Surroundings {
   readonly stateFolder: string;
@@ -49,8 +50,6 @@ export interface Surroundings {
 export interface StartLook extends Look {
   /** Of the record that it saw. */
   readonly number?: number;
-  /** Another run that is at work on the node. */
-  readonly heldBy?: string | undefined;
 }
 
 type Files = NonNullable<Look["files"]>;
@@ -164,10 +163,21 @@ export class Checker {
   }
 
   /** A node with files to read or to write cannot start on a glance. */
+  needsLook(job: Job): boolean {
+    return hasOwnFiles(job) || isOnce(job) || (isSetUp(job.work) && hasFiles(this.state.plan));
+  }
+
   async lookBeforeStart(node: NodeState, stop: AbortSignal): Promise<StartLook> {
-    const { number, record } = this.records.read(node.job.id);
-    const heldBy = record && !node.job.work.service && (await this.isAtWork(record)) ? record.run : undefined;
-    return heldBy ? { basis: { work: [] }, heldBy } : { ...(await this.look(node, stop)), number };
+    const { number } = this.records.read(node.job.id);
+    const look = await this.look(node, stop);
+    const given: string[] = [];
+    for (const each of isSetUp(node.job.work) ? dependenciesOf(this.state, node.job).filter(isKnownByFiles) : [])
+      given.push(await this.tokenOf(each, stop).catch(messageOf));
+    return {
+      ...look,
+      basis: { ...look.basis, ...(given.length > 0 && { given: digestOf(given.sort().join()) }) },
+      number,
+    };
   }
 
   /** Before the command starts, or a crash would leave its last success counting. False when another run was first. */
@@ -202,7 +212,7 @@ export class Checker {
     const run = this.state.start.run_id;
     const isOwn = record ? record.run === run && record.window === window : number === 0 && !this.old.read(job.id);
     if (isOwn && (record || evidence)) {
-      const success: Success[] = evidence ? [{ basis, evidence, outputs: end?.outputs }] : [];
+      const success: Success[] = evidence ? [{ basis, evidence, outputs: end?.outputs, masks: end?.masks }] : [];
       const successes = [...success, ...(record?.successes ?? [])].slice(0, MOST_SUCCESSES);
       const kept = end?.skip_reason === "condition" ? (record?.earlier ?? { mark: "", successes }) : undefined;
       const mark = record?.mark ?? `${run}:${window}`;
@@ -218,7 +228,14 @@ export class Checker {
     const { merge, kept } =
       new RunStore(this.surroundings.stateFolder).folderOf(this.state.start.run_id).mailbox(window).read("receipt") ??
       {};
-    const delivered = { merge: kept ?? (merge && { from: merge.from, to: merge.to }) };
+    const up = setUpsIn(this.state.plan).flatMap(({ id }) => {
+      const { lease } = this.state.nodes.get(id) ?? {};
+      return lease?.kind === "up" ? lease.origin.window : [];
+    });
+    const delivered = {
+      filled: up.length > 0 ? up.slice(0, MOST_FILLED) : undefined,
+      merge: kept ?? (merge && { from: merge.from, to: merge.to }),
+    };
     try {
       const files = await this.filesOf(job, stop, new Map());
       const { sources, generated } = files;
@@ -266,17 +283,6 @@ export class Checker {
     return holdsWork(folder, this.state.options.branches, merge, this.surroundings.environment);
   }
 
-  /** A node outlives its controller, so the attempt itself is asked too. */
-  private async isAtWork({ run, window, isOpen }: NodeRecord): Promise<boolean> {
-    const isAround = this.surroundings.environment[TAGS_VARIABLE]?.includes(`<${run}:${window}>`);
-    if (!isOpen || run === this.state.start.run_id || isAround) return false;
-    const folder = new RunStore(this.surroundings.stateFolder).folderOf(run);
-    const mailbox = folder.mailbox(window);
-    if (mailbox.has("claim") && mailbox.claimedAt() === undefined) return false;
-    if (await folder.lock.owner()) return true;
-    return !mailbox.exit() && (await findWrapper({ runId: run, window })) !== undefined;
-  }
-
   /** A plan without files pays nothing for records, unless it has had some, which its nodes may now undo. */
   private isTracked(): boolean {
     return hasFiles(this.state.plan) || this.records.exist || this.old.exist;
@@ -313,4 +319,4 @@ export function stampsOfSources({ sources, generated }: Files): string {
 
 const hasOwnFiles = ({ work }: Job) => hasSources(work) || hasGenerates(work);
 const hasFiles = oncePerPlan((nodes) => jobsOf({ nodes }).some(hasOwnFiles));
-export const needsLook = (job: Job) => hasOwnFiles(job) || isOnce(job);
+const setUpsIn = oncePerPlan((nodes) => jobsOf({ nodes }).filter(({ work }) => isSetUp(work)));

@@ -8,7 +8,7 @@ import { dependentsOf, inOrder, needsOf, reachableFrom } from "../../plan/graph.
 import { hasGenerates, hasSources, isOnlyAGate, type Job, jobsOf } from "../../plan/plan.ts";
 import { hasDependents, isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../model/events.ts";
-import { owedBy, setsUp, targetOf } from "../model/leases.ts";
+import { isKeptUp, owedBy, setsUp, targetOf } from "../model/leases.ts";
 import { membersOf, sharesList } from "../model/lists.ts";
 import {
   failsTheRun,
@@ -35,6 +35,8 @@ export interface Wanted {
   /** The nodes that run again with their descendants, whatever their results. */
   readonly anew?: readonly string[] | undefined;
   readonly skip?: readonly string[] | undefined;
+  /** The watch has seen files of these change. Only a list goes by that, since it has no digest of its files. */
+  readonly changed?: readonly string[] | undefined;
   /** Every node with sources runs again. */
   readonly isFresh?: boolean | undefined;
 }
@@ -177,6 +179,7 @@ class Reconciliation {
       return { ...due("dependency", runsBefore(after)), asked: true };
     }
     if (members.every((node) => this.staysStopped(node))) return HOLDS;
+    if (this.wanted.changed?.includes(id)) return due("stale", "its files have changed");
     if (after !== undefined) return due("dependency", runsBefore(after));
     if (own && failsTheRun(own)) return this.wanted.kind === "request" ? HOLDS : due(reasonInStatus(own) ?? "failed");
     if (own && isSkippedFor(own, "condition") && this.leaves.get(own)?.kind === "pass") return HOLDS;
@@ -186,9 +189,9 @@ class Reconciliation {
     return change ? due("changed", change) : newer ? due("dependency", `${newer.job.id} has run`) : HOLDS;
   }
 
-  /** A service without descendants is there for the run as a whole. */
+  /** A service without descendants, or one that is kept up, is there for the run as a whole. */
   private isAlone(job: Job): boolean {
-    return !!job.work.service && !hasDependents(this.state.plan, job);
+    return isKeptUp(this.state, job) || (!!job.work.service && !hasDependents(this.state.plan, job));
   }
 
   /** A set-up is up while a node that is due needs it, and one that comes back has to be filled again. */

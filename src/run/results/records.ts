@@ -1,8 +1,7 @@
 // What outlasts a run: for each node, its last attempt in any run, and its successes.
 //
 // A record is no cache. It names the attempt that wrote it, and only an attempt that started later replaces it. That
-// order comes from the numbers of the record's files, each of which can be made once, and not from a clock. An attempt
-// that has not ended holds the record, which keeps two runs from working on one node at once.
+// order comes from the numbers of the record's files, each of which can be made once, and not from a clock.
 
 import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
@@ -28,16 +27,20 @@ export interface NodeRecord {
   readonly earlier?: NodeRecord | undefined;
 }
 
+export function planRecordsFolder({ cwd, plan_file }: RunState["start"], stateFolder: string): string {
+  // Relative, so that a project that has moved stays up to date.
+  const plan = [cwd, plan_file ?? cwd].map((path) => relative(realPath(stateFolder), realPath(path)));
+  return join(new RunStore(stateFolder).recordsFolder(), fileNameFor(plan.join("\0")));
+}
+
 export class Records {
   private readonly folder: string;
 
   constructor(
-    { cwd, plan_file }: RunState["start"],
+    start: RunState["start"],
     private readonly stateFolder: string,
   ) {
-    // Relative, so that a project that has moved stays up to date.
-    const plan = [cwd, plan_file ?? cwd].map((path) => relative(realPath(stateFolder), realPath(path)));
-    this.folder = join(new RunStore(stateFolder).recordsFolder(), fileNameFor(plan.join("\0")));
+    this.folder = planRecordsFolder(start, stateFolder);
   }
 
   get exist(): boolean {

@@ -1,13 +1,14 @@
 // A set-up that is started anew is empty. This finds the finished nodes that had filled it for a node that is to run.
 // In `db -> load -> export`, an export that runs against a new db would otherwise succeed on no rows. Pure.
 
-import { inOrder } from "../../plan/graph.ts";
+import { ancestorsOf, inOrder } from "../../plan/graph.ts";
 import { isOnlyAGate, type Job, runsTask } from "../../plan/plan.ts";
 import type { Rerun } from "../model/events.ts";
 import { setsUp } from "../model/leases.ts";
 import { type NodeState, type RunState, showsResult } from "../model/state.ts";
 
 const isInWorktree = ({ work }: Job) => runsTask(work) && work.sandbox === "worktree";
+const isFilledByOthers = (node: NodeState) => setsUp(node) && node.job.work.refill !== false;
 
 export class Refills {
   readonly found: Rerun[] = [];
@@ -28,8 +29,16 @@ export class Refills {
 
   /** The set-up that has started since this node's work at that time of the run's clock, unless that work lies elsewhere. */
   emptiedSince(job: Job, order: number): NodeState | undefined {
-    const { setUp } = this.before(job);
-    const hasEmptied = setUp && this.startOf(setUp) > order;
+    const filled = this.state.nodes.get(job.id)?.result?.evidence?.filled;
+    const empties = (each: NodeState | undefined) =>
+      this.startOf(each) > order && (!each?.lease || this.isToRun(each) || !filled?.includes(each.lease.origin.window));
+    let { setUp } = this.before(job);
+    // It has filled the latest set-up in the run that this shares it with. That says nothing of the others.
+    if (setUp && this.startOf(setUp) > order && !empties(setUp))
+      setUp = [...ancestorsOf(this.state.plan, [job])]
+        .map((id) => this.state.nodes.get(id))
+        .find((each) => each && isFilledByOthers(each) && empties(each));
+    const hasEmptied = setUp && empties(setUp);
     return hasEmptied && !isOnlyAGate(job.work) && !isInWorktree(job) && !this.hasProducts(job) ? setUp : undefined;
   }
 
@@ -54,7 +63,7 @@ export class Refills {
       const setUp = isFinished && here.setUp && this.emptiedSince(node.job, node.attempts.at(-1)?.order ?? 0);
       if (setUp)
         this.found.push({ node: id, reason: "refill", detail: `${setUp.job.id} is started anew, and is empty` });
-      const isLater = node && setsUp(node) && node.job.work.refill !== false && !setUp;
+      const isLater = node && isFilledByOthers(node) && !setUp;
       if (isLater && this.startOf(node) > this.startOf(here.setUp)) here.setUp = node;
       this.seen.set(id, { setUp: here.setUp, isEmptied: here.isEmptied || !!setUp });
     }

@@ -19,6 +19,7 @@ export interface Success {
   readonly basis: Basis;
   readonly evidence: Evidence;
   readonly outputs?: [string, string][] | undefined;
+  readonly masks?: [string, number, number][] | undefined;
 }
 
 /** Only read to say which file has changed. */

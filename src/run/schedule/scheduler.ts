@@ -193,10 +193,10 @@ export class Scheduler {
     const { cancelledBy, options } = this.state;
     const attempt = liveAttempt(node);
     if (!attempt?.work.service || attempt.stopping || node.progress.status !== "running") return undefined;
-    if (attempt.isReady && (attempt.again || this.winddown.hasDescendants(node))) return "done";
+    if (attempt.isReady && (attempt.again || this.winddown.isForOthers(node))) return "done";
     if (cancelledBy) return "cancel";
     if (attempt.again) return "withdraw";
-    const hasRunStopped = options.on_failure === "stop" && this.firstFailedPhase < Infinity;
+    const hasRunStopped = options.on_failure === "stop" && this.firstFailedPhase < Infinity && !options.watch;
     if (!hasRunStopped || node.isDemanded || node.job.work.always || node.job.on) return undefined;
     return attempt.isReady ? "done" : "withdraw";
   }

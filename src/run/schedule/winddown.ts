@@ -3,7 +3,7 @@
 import { ancestorsOf, dependentsOf } from "../../plan/graph.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import { isTeardown, withoutTeardowns } from "../../plan/teardowns.ts";
-import { isOutdated, teardownOf } from "../model/leases.ts";
+import { isKeptUp, isOutdated, teardownOf } from "../model/leases.ts";
 import { isDeselected, isFinal, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 
 interface Vertex {
@@ -31,22 +31,15 @@ export class Winddown {
     const dependents = dependentsOf(plan);
     for (const { id, needs } of plan.nodes)
       this.vertices.set(id, { id, needs, users: dependents.get(id)?.length ?? 0, isDown: false });
-    const jobs = jobsOf(plan);
-    // Only a service that was asked for by name stands alone once its descendants are left out.
-    const named = new Set(state.options.only);
-    this.withDescendants = new Set([
-      ...ancestorsOf(
-        plan,
-        jobs.filter(({ id }) => !isDeselected(state.nodes.get(id))),
-      ),
-      ...[...ancestorsOf(plan, jobs)].filter((id) => !named.has(id)),
-    ]);
+    // A `manual` node that was not asked for is as good as not there.
+    const users = jobsOf(plan).filter(({ id, work }) => !work.manual || !isDeselected(state.nodes.get(id)));
+    this.withDescendants = ancestorsOf(plan, users);
     for (const vertex of this.vertices.values()) this.check(vertex);
   }
 
-  /** For a service that the run was asked for, those that it leaves out do not count. */
-  hasDescendants({ job }: NodeState): boolean {
-    return this.withDescendants.has(job.id);
+  /** Whether a service is there only for the nodes after it. */
+  isForOthers({ job }: NodeState): boolean {
+    return this.withDescendants.has(job.id) && !isKeptUp(this.state, job);
   }
 
   /** The outdated leases whose turn has come. They too come down in reverse order, but wait for no pending node. */

@@ -12,6 +12,7 @@ import type { Context } from "./context.ts";
 import { type Journal, parseStart, readJournal } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { RunStore } from "./run-store.ts";
+import { learnSecretsOfRun } from "./secrets.ts";
 
 const FIRST_LINE_BYTES = { usual: 1 << 10, most: 1 << 18 };
 
@@ -96,5 +97,6 @@ export function findRunFolder(context: Context, prefix: string | undefined): Run
 export function loadRun(folder: RunFolder): StoredRun {
   const journal = readJournal(folder.journal);
   if (!journal) throw new TeaError(`Run ${folder.runId} was stopped before it began`, { hint: "Start it again." });
+  learnSecretsOfRun(folder, journal.state);
   return { folder, ...journal };
 }

@@ -1,10 +1,11 @@
 // Appends events to a run's journal, applies them to its state, and tells the displays. In that order.
 import { closeSync, fdatasyncSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { ClockWatch } from "../../system/clock-watch.ts";
 import { syncFolder } from "../../system/files/replace-file.ts";
 import { type NewEvent, type RunEvent, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
-import type { RunState } from "../model/state.ts";
+import { JUMP_NOTICE_MS, type RunState } from "../model/state.ts";
 
 /** Every write outlasts a crash of tea at once. Against a power cut, writes that nothing waits for share one sync. */
 const LONGEST_UNSYNCED_MS = 200;
@@ -19,6 +20,7 @@ export class JournalWriter {
   private hasUnsyncedResult = false;
   private failure: unknown;
   private isClosed = false;
+  private readonly clock = new ClockWatch(JUMP_NOTICE_MS, () => this.orLater(() => this.noticeJump()));
 
   constructor(
     path: string,
@@ -46,15 +48,23 @@ export class JournalWriter {
 
   recordAll(newEvents: readonly NewEvent[]): void {
     if (newEvents.length === 0) return;
+    this.noticeJump();
     const events: RunEvent[] = newEvents.map(stamped);
     this.guarded(() => writeFileSync(this.descriptor, events.map((event) => `${JSON.stringify(event)}\n`).join("")));
-    this.syncTimer ??= setTimeout(() => this.syncLate(), LONGEST_UNSYNCED_MS).unref();
+    this.syncTimer ??= setTimeout(() => this.orLater(() => this.sync()), LONGEST_UNSYNCED_MS).unref();
     for (const event of events) {
       this.hasUnsyncedResult ||= event.type === "node_complete";
       applyEvent(this.state, event);
       this.opening?.push(event);
       for (const listener of this.listeners) listener(event, this.state);
     }
+  }
+
+  /** Call it before going by the time of day. A laptop's sleep is no stall and no timeout. */
+  noticeJump(): void {
+    const from = this.clock.jumpedFrom();
+    if (from !== undefined && this.state.byStatus.running.size > 0)
+      this.record({ type: "clock", from: new Date(from).toISOString() });
   }
 
   /** Makes what was recorded outlast a power cut. Call it before acting on it. */
@@ -74,13 +84,14 @@ export class JournalWriter {
     if (this.isClosed) return;
     this.isClosed = true;
     clearTimeout(this.syncTimer);
+    this.clock.close();
     this.failure ??= new Error("the journal is closed");
     closeSync(this.descriptor);
   }
 
-  private syncLate(): void {
+  private orLater(write: () => void): void {
     try {
-      this.sync();
+      write();
     } catch {
       // The failure is kept, and stops the run at its next event.
     }

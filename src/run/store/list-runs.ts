@@ -1,5 +1,6 @@
 // All stored runs. A finished run is known from its journal's first and last line, so the list needs no cache.
 
+import { existsSync } from "node:fs";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
@@ -25,6 +26,8 @@ export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number
 
 const LAST_LINE_BYTES = 512;
 const endOf = ({ journal }: RunFolder) => parseEnd(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
+
+export const hasEnded = (folder: RunFolder) => !existsSync(folder.journal) || endOf(folder) !== undefined;
 
 type Wanted = (start: EventOf<"start">) => boolean;
 

@@ -6,8 +6,11 @@ import { Ledger } from "../../mailbox/ledger.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { AgentStatus } from "../../mailbox/messages.ts";
 import { outputsSoFar } from "../../mailbox/outputs.ts";
+import { learnNamedSecrets } from "../../secrets/logs.ts";
+import { masked, maskedData } from "../../text/secrets.ts";
 import type { NewEvent } from "../model/events.ts";
 import type { Attempt, NodeState } from "../model/state.ts";
+import { masksIn } from "./secrets.ts";
 
 const timeAt = (ms: number) => new Date(ms).toISOString();
 
@@ -30,23 +33,26 @@ function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEven
   return placed && { type: "node_placed", node, job_id: placed.id, host: placed.host, since: timeAt(placed.at) };
 }
 
-function hasBecomeReady({ work, isReady, stopping }: Attempt, mailbox: Mailbox): boolean {
+function hasBecomeReady({ work, isReady, stopping, shares }: Attempt, mailbox: Mailbox): boolean {
   if (isReady || stopping || !mailbox.has("ready") || mailbox.exit()) return false;
-  return work.ready_log === undefined || mailbox.has("matched");
+  return work.ready_log === undefined || shares !== undefined || mailbox.has("matched");
 }
 
 export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: Mailbox): NewEvent | undefined {
   const node = job.id;
   // Before a question: a limit must be known by the time that its node gives up its slot.
-  const agent = agentStatusIn(mailbox);
+  const agent = maskedData(agentStatusIn(mailbox));
   if (agent && !isSameStatus(agent, attempt.agent)) return { type: "node_agent", node, ...agent };
   const asked = attempt.questions.length;
   if (asked > 0 && attempt.questions.at(-1)?.answer === undefined) {
     const answer = mailbox.read(`answer-${asked}`);
     return answer === undefined ? undefined : { type: "node_answered", node, answer };
   }
-  if (attempt.work.service && hasBecomeReady(attempt, mailbox))
-    return { type: "node_ready", node, outputs: outputsSoFar(mailbox) };
+  if (attempt.work.service && hasBecomeReady(attempt, mailbox)) {
+    const outputs = outputsSoFar(mailbox);
+    learnNamedSecrets();
+    return { type: "node_ready", node, outputs, masks: masksIn(outputs) };
+  }
   const ofJob = nextJobEvent(node, attempt, mailbox);
   if (ofJob) return ofJob;
   const step = mailbox.read("steps")?.[attempt.steps.length];
@@ -55,7 +61,7 @@ export function nextMailboxEvent({ job }: NodeState, attempt: Attempt, mailbox: 
   if (!next) return undefined;
   const since = timeAt(mailbox.writtenAt(`question-${asked + 1}`) ?? Date.now());
   const { text: question, choices, isGate: gate, until, takesNoNote: no_note } = next;
-  return { type: "node_waiting", node, question, choices, gate, until, no_note, since };
+  return { type: "node_waiting", node, question: masked(question), choices, gate, until, no_note, since };
 }
 
 /** All that is there. `record` must apply each event to the state. */

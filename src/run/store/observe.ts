@@ -1,7 +1,7 @@
 // A run as it is now, also when no controller is there to record it. It reads mailboxes and writes nothing.
 
 import type { Owner } from "../../system/files/owner-lock.ts";
-import { findWrapper, readExit } from "../../tmux/window/attempt-files.ts";
+import { findWrapper, hasProcesses, readExit } from "../../tmux/window/attempt-files.ts";
 import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { type Attempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
@@ -23,7 +23,7 @@ async function endingOf(folder: RunFolder, state: RunState, node: NodeState, rec
   const wrapper = await findWrapper(attempt);
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
-  if (!exit && wrapper !== undefined) return [];
+  if (!exit && (wrapper !== undefined || (await hasProcesses(attempt)))) return [];
   return [completion(state, node, attempt, exit, exit?.at ?? lastOutputAt(record, folder))];
 }
 

@@ -6,7 +6,9 @@ import { outputsSoFar, readOutputs } from "../../mailbox/outputs.ts";
 import { missingProduct } from "../../plan/node-globs.ts";
 import { closedPipeRemedy } from "../../system/processes/find-program.ts";
 import { orFault, TeaError } from "../../text/diagnostic.ts";
+import { maskedData } from "../../text/secrets.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { shortId } from "../model/commands.ts";
 import type { NewEvent } from "../model/events.ts";
 import { runScope } from "../model/lists.ts";
 import {
@@ -19,6 +21,7 @@ import {
   workedMs,
   workFolderOf,
 } from "../model/state.ts";
+import { masksIn } from "./secrets.ts";
 
 /** Every process that opens the run holds them all in memory. */
 const MAX_OUTPUTS_MB = 250;
@@ -67,7 +70,8 @@ function judgeService(result: Result, { stopping, isReady }: Attempt): Result {
   return failure("service", `The service ended ${when}, with exit code 0`, 0);
 }
 
-function serviceRemedy({ job }: NodeState, { stopping, isReady }: Attempt, result: Result, mailbox: Mailbox) {
+function serviceRemedy({ job }: NodeState, { stopping, isReady, shares }: Attempt, result: Result, mailbox: Mailbox) {
+  if (shares && !stopping) return `It was shared with run ${shortId(shares.run)}, where it has ended.`;
   if (result.exit_code === 0) return "Keep its command in the foreground, or use teardown in place of service.";
   if (isReady && !stopping)
     return "A resume starts it again for descendants that are left. If none is, name it with --from, or skip it.";
@@ -117,14 +121,16 @@ export function completion(
   const ending = {
     node: node.job.id,
     ...result,
-    error,
+    ...maskedData({
+      error,
+      remedy:
+        result.error && !attempt.stopping
+          ? (mailbox.read("remedy") ?? closedPipeRemedy(result.exit_code) ?? ofService)
+          : ofService,
+      task: mailbox.read("facts"),
+    }),
     handoff,
-    remedy:
-      result.error && !attempt.stopping
-        ? (mailbox.read("remedy") ?? closedPipeRemedy(result.exit_code) ?? ofService)
-        : ofService,
     unchanged,
-    task: mailbox.read("facts"),
     elapsed,
     ended_at: new Date(endedAt).toISOString(),
   };
@@ -133,5 +139,13 @@ export function completion(
   if (delay !== undefined) return { type: "node_retry", ...ending, delay } satisfies NewEvent;
   const allowed = (hasFailed && node.job.work.allow_failure) || undefined;
   const success = result.status === "succeeded";
-  return { type: "node_complete", ...ending, success, allowed, outputs, rewrote } satisfies NewEvent;
+  return {
+    type: "node_complete",
+    ...ending,
+    success,
+    allowed,
+    outputs,
+    masks: masksIn(outputs),
+    rewrote,
+  } satisfies NewEvent;
 }

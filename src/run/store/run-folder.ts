@@ -4,12 +4,11 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Mailbox, streamFileOf } from "../../mailbox/mailbox.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
-import { reasonOf } from "../../system/system-error.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { writeFault } from "../../system/system-error.ts";
 import { safeLabel } from "../../tmux/quoting.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { shortId } from "../model/commands.ts";
-import type { Attempt, NodeState, RunState } from "../model/state.ts";
+import { type Attempt, JUMP_NOTICE_MS, type NodeState, type RunState } from "../model/state.ts";
 
 export class RunFolder {
   readonly journal: string;
@@ -48,11 +47,7 @@ export async function writingIn<T>(stateFolder: string, write: () => T | Promise
   try {
     return await write();
   } catch (error) {
-    if (error instanceof TeaError) throw error;
-    const hint = "That folder must be writable and have room. TEA_STATE_DIR moves it.";
-    throw Object.assign(new TeaError(`Cannot keep the run in ${stateFolder}: ${reasonOf(error)}`, { hint }), {
-      cause: error,
-    });
+    throw writeFault(error, `Cannot keep the run in ${stateFolder}`, "TEA_STATE_DIR moves it.");
   }
 }
 
@@ -71,10 +66,15 @@ export function attemptFilesOf(folder: RunFolder, state: RunState, window: strin
 }
 
 /** In milliseconds since the epoch. Time in which it waited does not count. */
-export function lastOutputAt({ window, startedAt, pauses, agent }: Attempt, folder: RunFolder): number {
+export function lastOutputAt({ window, startedAt, pauses, jumps, agent }: Attempt, folder: RunFolder): number {
   const files = [folder.log(window), ...(agent ? [streamFileOf(folder.mailbox(window))] : [])];
   const times = files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-  return Math.max(startedAt, pauses.at(-1)?.to ?? 0, ...times);
+  // A time from before a jump of the clock is moved with it. After a step backwards, that may lie in the future.
+  const isBefore = (time: number, from: number, to: number) =>
+    time <= Math.min(from + JUMP_NOTICE_MS, to) || time > Date.now() + JUMP_NOTICE_MS;
+  const moved = (time: number) =>
+    jumps.reduce((each, { from, to }) => (isBefore(each, from, to) ? each + to - from : each), time);
+  return Math.max(...[startedAt, pauses.at(-1)?.to ?? 0, ...times].map(moved));
 }
 
 /** Undefined unless it is running. */

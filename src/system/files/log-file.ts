@@ -1,6 +1,5 @@
 // Reads parts of a log, which may be huge and still growing.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { shownLines } from "../../text/printable.ts";
 import { unlessMissing } from "../system-error.ts";
 
 export interface LogPart {
@@ -22,22 +21,4 @@ export function readLogPart(path: string, start: number, maxBytes = Math.abs(sta
   } finally {
     closeSync(descriptor);
   }
-}
-
-/** The last lines that hold anything, as plain text. */
-export function lastLines(path: string, count: number): string[] {
-  const { bytes } = readLogPart(path, -2048 * (count + 1));
-  return shownLines(bytes.toString())
-    .map((line) => line.trimEnd())
-    .filter((line) => line !== "")
-    .slice(-count);
-}
-
-/** The whole log, or its start and its end around a line that says where the rest is. */
-export function startAndEnd(path: string, maxBytes: number): string {
-  const { bytes, size } = readLogPart(path, 0, maxBytes);
-  if (size <= maxBytes) return bytes.toString();
-  const start = bytes.subarray(0, maxBytes / 4);
-  const end = readLogPart(path, start.length - maxBytes).bytes;
-  return `${start}\n[… ${size - maxBytes} bytes left out. The whole log: ${path}]\n${end}`;
 }

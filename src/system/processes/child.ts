@@ -76,7 +76,7 @@ export async function runChild(
   if (typeof options.input === "string") stdin?.end(options.input);
   else if (stdin) options.input?.pipe(stdin);
   for (const name of ["stdout", "stderr"] as const) child[name]?.on("data", (chunk) => options.onOutput?.(chunk, name));
-  let stopping: Promise<void> | undefined;
+  let stopping: Promise<unknown> | undefined;
   const stop = () => {
     stopping = stopTree({ tag: ownTag, root: child.pid }, { seconds: CHILD_GRACE_SECONDS });
   };

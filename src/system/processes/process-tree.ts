@@ -52,6 +52,8 @@ export interface Tree {
 
 export interface Grace {
   readonly seconds: number;
+  /** With which it begins. Without one it is TERM. */
+  readonly signal?: NodeJS.Signals | undefined;
   /** Cuts the grace period short. */
   readonly killNow?: AbortSignal | undefined;
   /** While it holds, work inside the tree is stopping in good order, and the period does not run. */
@@ -68,9 +70,9 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-function terminate(entries: readonly ProcessEntry[]): void {
+function terminate(entries: readonly ProcessEntry[], signal: NodeJS.Signals = "SIGTERM"): void {
   for (const { pid } of entries) {
-    sendSignal(pid, "SIGTERM");
+    sendSignal(pid, signal);
     sendSignal(pid, "SIGCONT");
   }
 }
@@ -102,7 +104,9 @@ class Members {
       this.known.add(identity(member));
       for (const child of children.get(member.pid) ?? []) members.add(child);
     }
-    return [...members].filter((member) => member !== keeper && member.pid !== process.pid);
+    // Once the keeper can start no more work, its children are its own waits.
+    const spared = keeper && this.tree.keeperIsDone?.() ? keeper.pid : undefined;
+    return [...members].filter((member) => member !== keeper && member.pid !== process.pid && member.parent !== spared);
   }
 
   /** Its number may have been given out again since. A member from the keeper's own time shows that it has not. */
@@ -134,12 +138,17 @@ function innerOf(members: readonly ProcessEntry[], tag: string): ProcessEntry[] 
     .map(({ entry }) => entry);
 }
 
-/** TERM, a grace period, then KILL. Resolves when the tree is gone. */
-export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
+export const isTreeAlive = async (tree: Tree) => (await new Members(tree).scan()).length > 0;
+
+/** A signal, a grace period, then KILL. Resolves when the tree is gone, with whether anything had to be killed. */
+export async function stopTree(tree: Tree, grace: Grace): Promise<boolean> {
   const members = new Members(tree);
   let alive = await members.scan();
   let inner = innerOf(alive, tree.tag);
-  terminate(inner.length === alive.length ? inner.splice(0) : alive.filter((entry) => !inner.includes(entry)));
+  terminate(
+    inner.length === alive.length ? inner.splice(0) : alive.filter((entry) => !inner.includes(entry)),
+    grace.signal,
+  );
   let startedAt = performance.now();
   const mayGoOn = () => alive.length > 0 || (members.keeper !== undefined && tree.keeperIsDone?.() === false);
   while (mayGoOn() && performance.now() < startedAt + grace.seconds * 1000 && !grace.killNow?.aborted) {
@@ -165,4 +174,5 @@ export async function stopTree(tree: Tree, grace: Grace): Promise<void> {
     for (const { pid } of alive) sendSignal(pid, "SIGKILL");
     alive = await members.scan(SCAN_INTERVAL_MS / 5);
   }
+  return frozen.size > 0;
 }

@@ -6,6 +6,7 @@ import { appsKeysIn, withoutAppsKeys } from "../../plan/dotenv.ts";
 import { shellWords } from "../../system/processes/find-program.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { oneLine, shorten, withoutEscapes } from "../../text/printable.ts";
+import { masked } from "../../text/secrets.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
 import { say } from "../announce.ts";
 import { followUpPrompt, withMessages } from "../prompts.ts";
@@ -113,7 +114,7 @@ export class Conversation {
     const { task, inbox, progress } = this.steps;
     const { notes, replies } = progress.record;
     if (notes) progress.save({ notes: undefined });
-    const whole = () => withMessages(prompt, inbox.forTurn(), notes, replies);
+    const whole = () => masked(withMessages(prompt, inbox.forTurn(), notes, replies));
     const env = { ...options.env, ...withoutAppsKeys(process.env), TEA_STEP: step };
     const { preset } = this;
     if (!preset) {

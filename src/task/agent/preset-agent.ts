@@ -13,6 +13,7 @@ import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
 import type { Preset } from "../../text/presets.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
+import { masked, maskedData } from "../../text/secrets.ts";
 import { NO_USAGE } from "../../text/usage.ts";
 import { say } from "../announce.ts";
 import type { Progress } from "../progress.ts";
@@ -218,9 +219,9 @@ export class PresetAgent {
   }
 
   private take(preset: Preset, event: AgentEvent): void {
-    const short = (text: string) => shorten(oneLine(text.slice(0, 10 * LONGEST_ACTIVITY)), LONGEST_ACTIVITY);
+    const short = (text: string) => shorten(oneLine(masked(text).slice(0, 10 * LONGEST_ACTIVITY)), LONGEST_ACTIVITY);
     const action = actionOf(event);
-    if (action) this.host.link?.record?.append("actions", [action]);
+    if (action) this.host.link?.record?.append("actions", [maskedData(action)]);
     if (event.kind === "conversation") {
       this.save({ conversations: { ...this.record.conversations, [preset]: { ...event.conversation } } });
       this.report({ session: short(event.conversation.id) });

@@ -1,9 +1,10 @@
 // Writes down all that somebody needs to take a failed task over.
 
 import { relative } from "node:path";
-import { startAndEnd } from "../../system/files/log-file.ts";
+import { startAndEnd } from "../../secrets/logs.ts";
 import { fenced, inline } from "../../text/formats/markdown.ts";
 import { presetNamed } from "../../text/presets.ts";
+import { masked } from "../../text/secrets.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { NEW_AGENT } from "../agent/record.ts";
 import { settingsFor } from "../agent/settings.ts";
@@ -21,6 +22,10 @@ function variablesOf({ test, agent }: Task): Record<string, string> {
   const names = `${test} ${agent}`.match(PLACEHOLDER_VARIABLE) ?? [];
   return Object.fromEntries(names.map((name) => [name, process.env[name] ?? ""]));
 }
+
+/** `tea debug` then takes these from its own environment. */
+const withoutSecrets = (variables: Record<string, string>) =>
+  Object.fromEntries(Object.entries(variables).filter(([, value]) => masked(value) === value));
 
 function taskParts(task: Task): string[] {
   const commands = { Command: task.command, Agent: task.agent, "Writing the test": task.write_test, Fix: task.fix };
@@ -93,7 +98,7 @@ export async function handOff(
     target: worktree.target,
     conflictsWith: why.details.conflictsWith,
   };
-  const cause = failure ? undefined : why.message;
+  const cause = failure ? undefined : masked(why.message);
   const { preset = presetNamed(agent), conversations } = progress.record.agent ?? NEW_AGENT;
   const conversation = preset && { ...settingsFor(task, preset), conversation: conversations[preset] };
   const appsKeys: Record<string, string> = process.env.TEA_APP_KEYS ? { TEA_APP_KEYS: process.env.TEA_APP_KEYS } : {};
@@ -104,11 +109,11 @@ export async function handOff(
     args,
     agent,
     conversation,
-    variables: { ...variables, ...appsKeys },
-    added,
+    variables: withoutSecrets({ ...variables, ...appsKeys }),
+    added: added && { ...added, env: withoutSecrets(added.env) },
     resume,
     cause,
     worktree: place,
   };
-  return storeHandoff(task.home, header, `${parts.join("\n\n")}\n`);
+  return storeHandoff(task.home, header, masked(`${parts.join("\n\n")}\n`));
 }

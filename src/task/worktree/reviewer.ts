@@ -2,10 +2,11 @@
 
 import { join, posix, relative } from "node:path";
 import { withoutAppsKeys } from "../../plan/dotenv.ts";
-import { startAndEnd } from "../../system/files/log-file.ts";
+import { startAndEnd } from "../../secrets/logs.ts";
 import { strictShellWords } from "../../system/processes/find-program.ts";
 import { fenced } from "../../text/formats/markdown.ts";
 import { presetNamed } from "../../text/presets.ts";
+import { masked } from "../../text/secrets.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../text/usage.ts";
 import { verdictIn } from "../agent/last-line.ts";
 import { answerOutput, PresetAgent } from "../agent/preset-agent.ts";
@@ -127,7 +128,7 @@ export async function askReviewer(
 ): Promise<Review> {
   const { task, progress, steps } = context;
   const preset = presetNamed(task.review);
-  const prompt = await promptOf(context, worktree, olderTests, preset !== undefined);
+  const prompt = masked(await promptOf(context, worktree, olderTests, preset !== undefined));
   const env = { ...withoutAppsKeys(process.env), TEA_STEP: "review" };
   const remedy = "Nothing was merged. Look at the log, and go on to have it reviewed again.";
   if (!preset) {

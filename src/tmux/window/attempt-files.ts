@@ -1,9 +1,10 @@
 // One attempt of a node as tmux/ knows it: a window's name, and the files and processes that go with it.
 
+import { unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
 import { isShownIn, type ProcessEntry, scanProcesses } from "../../system/processes/process-table.ts";
-import { type Grace, stopTree } from "../../system/processes/process-tree.ts";
+import { type Grace, isTreeAlive, stopTree, type Tree } from "../../system/processes/process-tree.ts";
 import { nodeMarker } from "../panes.ts";
 
 export interface AttemptFiles {
@@ -43,15 +44,24 @@ export async function findWrapper(attempt: Named): Promise<number | undefined> {
   return (await scanProcesses()).find((entry) => isWrapperOf(attempt, entry))?.pid;
 }
 
-/** Ends all that the attempt started. The wrapper is left to write the exit code and close its window. */
-export function stopAttempt(attempt: AttemptFiles, grace: Grace): Promise<void> {
-  return stopTree(
-    {
-      tag: tagOf(attempt),
-      isKeeper: (entry) => isWrapperOf(attempt, entry),
-      lostKeeper: () => lostWrapperOf(attempt),
-      keeperIsDone: () => readExit(attempt) !== undefined,
-    },
-    grace,
+const treeOf = (attempt: AttemptFiles): Tree => ({
+  tag: tagOf(attempt),
+  isKeeper: (entry) => isWrapperOf(attempt, entry),
+  lostKeeper: () => lostWrapperOf(attempt),
+  keeperIsDone: () => readExit(attempt) !== undefined,
+});
+
+/** A command that ignores the hang-up goes on when its window, or the whole tmux server, is gone. */
+export const hasProcesses = (attempt: AttemptFiles) => isTreeAlive(treeOf(attempt));
+
+/**
+ * Ends all that the attempt started, and tells whether anything had to be killed. The wrapper is left to write the exit
+ * code. It stays until the rest is gone, or its hang-up would end a server that is still saving its data.
+ */
+export async function stopAttempt(attempt: AttemptFiles, grace: Grace): Promise<boolean> {
+  // Neither a full disk nor a folder that is gone may keep a job running.
+  await writeFile(attempt.mailbox.path("stopping"), "").catch(() => undefined);
+  return stopTree(treeOf(attempt), grace).finally(() =>
+    unlink(attempt.mailbox.path("stopping")).catch(() => undefined),
   );
 }

@@ -5,8 +5,8 @@ import { shellQuote } from "../../text/shell/words.ts";
 export type Step =
   /** A `run` that fails ends the script. So does a `condition` that exits 1, but then the node is skipped. */
   | { readonly kind: "run" | "condition"; readonly command: readonly string[] }
-  /** It comes just before a service's command, and tries its `ready` in the background. */
-  | { readonly kind: "serve"; readonly test: readonly string[] | undefined }
+  /** It comes just before a service's command. The probe tries its `ready` in the background. */
+  | { readonly kind: "serve"; readonly probe: readonly string[] | undefined }
   | { readonly kind: "fail"; readonly message: string };
 
 /** Terminals ignore it. What comes before it in a log, such as a gate's question, is not the service's output. */
@@ -32,24 +32,15 @@ case $tea_code in
   *) tea_fail "The when test ended with exit code $tea_code"; return "$tea_code" ;;
 esac`;
 
-// In a shell of its own, since a subshell would have the wrapper's command line, and be taken for it.
-const AWAIT_READY = `tea_mailbox=$1 tea_tries=0; shift
-until tea_said=$("$@" 2>&1); do
-  printf '%s\\n' "$tea_said" >${inScript("unready")}
-  [ ! -e ${inScript("exit")} ] && kill -0 "$PPID" || exit
-  if [ $((tea_tries += 1)) -lt 30 ]; then command -p sleep 0.1; else command -p sleep 0.5; fi
-done
-true >${inScript("ready")}`;
-
-function serveText(test: readonly string[] | undefined): string {
+function serveText(probe: readonly string[] | undefined): string {
   const mark = `printf %s ${shellQuote(SERVICE_MARK)}`;
-  if (!test) return `${mark}; true >${inScript("ready")}`;
-  const words = test.map(shellQuote).join(" ");
-  return `${mark}; /bin/sh -c ${shellQuote(AWAIT_READY)} tea-ready "$tea_mailbox" ${words} </dev/null >/dev/null 2>&1 &`;
+  if (!probe) return `${mark}; true >${inScript("ready")}`;
+  // Through exec, since a subshell would have the wrapper's command line, and be taken for it.
+  return `${mark}; exec ${probe.map(shellQuote).join(" ")} </dev/null >/dev/null 2>&1 &`;
 }
 
 function stepText(step: Step): string {
-  if (step.kind === "serve") return serveText(step.test);
+  if (step.kind === "serve") return serveText(step.probe);
   if (step.kind === "fail") return `tea_fail ${shellQuote(step.message)}; true >${inScript("final")}; return 1`;
   const command = `tea_run ${step.command.map(shellQuote).join(" ")}`;
   return step.kind === "run" ? `${command} || return` : `${command}\n${JUDGE_CONDITION}`;

@@ -1,5 +1,6 @@
 // Opens and closes the windows of one run. It does not know plans or scheduling.
 
+import { hasProc } from "../../system/processes/process-table.ts";
 import { TmuxError } from "../control-client.ts";
 import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "../panes.ts";
 import type { Server } from "../server.ts";
@@ -41,7 +42,7 @@ export class Launcher {
       ...["new-window", "-d", "-t", `${sessionId}:`, "-n", attempt.window, "-P", "-F", "#{pane_id} #{pane_pid}"],
       // As separate words, so that the user's default-shell plays no part.
       ...["--", "/bin/sh", wrapperFile, markerOf(attempt), attempt.mailbox.folder, attempt.log],
-      ...[environmentFile, exitFileOf(attempt), mayKeep ? "keep" : "close"],
+      ...[environmentFile, exitFileOf(attempt)],
     );
     // It runs while tmux opens the window.
     const [[reply = ""]] = await Promise.all([opening, Promise.resolve().then(beforeGate)]);
@@ -73,11 +74,11 @@ export class Launcher {
     await live?.client.run("kill-pane", "-t", live.holderPane).catch(ignoreTmuxError);
   }
 
-  /** For a window whose command has ended. Unless windows may be kept, it is closing by itself. */
-  async release(attempt: AttemptFiles, keep: boolean): Promise<void> {
+  /** For a window whose command has ended. On Linux it closes by itself, unless it may be kept or something `isLeft` in it. */
+  async release(attempt: AttemptFiles, keep: boolean, isLeft = false): Promise<void> {
     const opened = this.opened.get(attempt.window);
     this.opened.delete(attempt.window);
-    if (!this.options.mayKeep()) return;
+    if (!this.options.mayKeep() && !isLeft && hasProc) return;
     if (!opened?.connection.client.usable)
       return keep ? undefined : this.close(({ window }) => window === attempt.window);
     await opened.connection.client.run(keep ? "pipe-pane" : "kill-pane", "-t", opened.pane).catch(ignoreTmuxError);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { requireWritableFolder } from "../../system/files/paths.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { reasonOf, unlessMissing } from "../../system/system-error.ts";
+import { reasonOf, unlessMissing, writeFault } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { environmentScript } from "./wrapper.ts";
 
@@ -38,9 +38,12 @@ export function requireTempRoot(root: string): void {
 
 export class TempFolder {
   readonly environmentFile: string;
+  /** The run's secrets, for whoever shows a log that has not been masked on disk yet. */
+  readonly secretsFile: string;
 
   constructor(readonly path: string) {
     this.environmentFile = join(path, ENVIRONMENT_FILE);
+    this.secretsFile = join(path, "secrets");
   }
 
   get intact(): boolean {
@@ -49,25 +52,25 @@ export class TempFolder {
 
   /** `limits` is shell text that every window runs before it takes the environment. */
   create(runFolder: string, environment: Environment, limits = ""): void {
-    mkdirSync(this.path, { recursive: true, mode: 0o700 });
+    this.writing(() => mkdirSync(this.path, { recursive: true, mode: 0o700 }));
     const stats = lstatSync(this.path);
     if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
       throw new Error(`${this.path} is not a private folder of this user`);
     }
-    writeFileSync(join(this.path, RUN_FILE), runFolder);
-    replaceFile(this.environmentFile, limits + environmentScript(environment));
+    this.writing(() => writeFileSync(join(this.path, RUN_FILE), runFolder));
+    this.writing(() => replaceFile(this.environmentFile, limits + environmentScript(environment)));
   }
 
   /** For a window that has more than the caller's environment. Returns the file. */
   writeEnvironmentOf(window: string, environment: Environment): string {
     const file = `${this.environmentFile}-${window}`;
-    writeFileSync(file, environmentScript(environment), { mode: 0o600 });
+    this.writing(() => writeFileSync(file, environmentScript(environment), { mode: 0o600 }));
     return file;
   }
 
   /** For a set-up, whose teardown may be started by another controller, in another shell. */
   keepEnvironmentOf(window: string, environment: Environment): void {
-    replaceFile(`${this.environmentFile}-${window}.json`, JSON.stringify(environment));
+    this.writing(() => replaceFile(`${this.environmentFile}-${window}.json`, JSON.stringify(environment)));
   }
 
   keptEnvironmentOf(window: string): Environment | undefined {
@@ -78,6 +81,14 @@ export class TempFolder {
   forgetEnvironment(): void {
     for (const name of unlessMissing(() => readdirSync(this.path)) ?? [])
       if (name.startsWith(ENVIRONMENT_FILE)) rmSync(join(this.path, name), { force: true });
+  }
+
+  private writing(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      throw writeFault(error, `Cannot write in the temp folder ${this.path}`, "TMPDIR or --tmpdir moves it.");
+    }
   }
 
   remove(): void {

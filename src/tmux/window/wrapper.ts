@@ -21,7 +21,7 @@ unalias export
 `;
 
 export const WRAPPER = String.raw`# Runs one attempt of a node for tea.
-# Arguments: marker, mailbox, log, environment file, exit file, and "keep" or "close".
+# Arguments: marker, mailbox, log, environment file and exit file.
 tea_mailbox=$2 tea_path=$PATH
 
 ${FORGET_ENVIRONMENT}
@@ -49,16 +49,24 @@ tea_code=$?
 
 # A command may end with 0 because its terminal was taken away. That is no success.
 true 2>/dev/null </dev/tty || exit 1
-echo "$tea_code" >${inScript("exit")}
+until echo "$tea_code" 2>/dev/null >${inScript("exit")} || true 2>/dev/null >"$tea_mailbox/exited-$tea_code"; do
+  [ -w "$tea_mailbox" ] || break
+  command -p sleep 1
+done
 echo "$tea_code" 2>/dev/null >"$5"
 printf '\033]7373;%s\007' "$1"
 
-# Lingering lets tmux drain the pane, and lets what the command detached get clear of the hang-up.
+# When this script ends, all that is left in its session gets a hang-up. So it lingers: for a moment, while tmux drains
+# the pane and what the command detached gets clear; for some seconds, while a helper still prints to the terminal; and
+# for as long as a stop takes.
 trap '' HUP
 PATH=/usr/bin:/bin:$tea_path LC_ALL=C
 export LC_ALL
-[ "$6" = keep ] || exec sleep 0.2 <&- >&- 2>&-
-sleep 0.2
+exec </dev/null >/dev/null 2>&1
+tea_ticks=0
+while sleep 0.2; [ $((tea_ticks += 1)) -lt 18000 ]; do
+  [ -e ${inScript("stopping")} ] || { [ "$tea_ticks" -lt 30 ] && true </dev/tty; } || break
+done
 exit "$tea_code"
 `;
 

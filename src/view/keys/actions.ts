@@ -8,7 +8,7 @@ import { contextOf } from "../../run/store/context.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { nodeName, plural } from "../../text/printable.ts";
 
-export type Action = Exclude<RunRequest, { type: "say" }>;
+export type Action = Exclude<RunRequest, { type: "say" | "change" }>;
 
 export const NODE_KEYS = { r: "retry", s: "skip", c: "cancel" } as const;
 

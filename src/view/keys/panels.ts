@@ -2,7 +2,7 @@
 
 import type { NodeState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { lastLines } from "../../system/files/log-file.ts";
+import { lastLines } from "../../secrets/logs.ts";
 import { cut, widthOf } from "../../text/columns.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";

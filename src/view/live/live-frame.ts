@@ -2,10 +2,11 @@
 
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
+import { isWatching } from "../../run/model/leases.ts";
 import { elapsedOf, type NodeState } from "../../run/model/state.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { lastLines } from "../../system/files/log-file.ts";
+import { lastLines } from "../../secrets/logs.ts";
 import { cut, padded, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
@@ -46,6 +47,7 @@ function progressLine({ state, phases, clockStart, secondsLeft, columns, now, pa
     `${done}/${total}`,
     ...(state.options.schedule === "phases" ? [`Phase ${Math.max(state.phase, 1)}/${phases.count}`] : []),
     ...(state.isPaused ? ["paused"] : []),
+    ...(isWatching(state) ? ["watching for changes"] : []),
     ...(waiting.size > 0 ? [`${waiting.size} waiting`] : []),
     ...(failed.size > 0 ? [`${failed.size} failed`] : []),
     clock(now - clockStart),

@@ -47,7 +47,9 @@ export class LiveView {
     this.phases = new PhaseTally(state);
     this.clockStart = Date.now() - activeSeconds(state, Date.now()) * 1000;
     this.timeLeft = new TimeLeft(state);
-    this.retrying = new Set([...state.byStatus.pending].filter(({ retried }) => retried > 0));
+    this.retrying = new Set(
+      [...state.byStatus.pending].filter(({ retried, progress }) => retried > 0 || "heldBy" in progress),
+    );
     this.keyboard = new Keyboard({
       onInput: (text) => this.keys.read(text),
       onTake: this.draw,
@@ -72,7 +74,7 @@ export class LiveView {
   show(event: RunEvent): void {
     ringFor(event, this.state);
     this.phases.notice(event);
-    if (event.type === "node_retry") this.retrying.add(nodeOf(this.state, event.node));
+    if (event.type === "node_retry" || event.type === "node_held") this.retrying.add(nodeOf(this.state, event.node));
     if (event.type === "node_up_to_date" || (event.type === "node_complete" && event.success)) {
       const node = nodeOf(this.state, event.node);
       // One row stands for all the instances of a node.

@@ -1,6 +1,7 @@
 // Reads a growing log as whole lines of plain text, a bounded part at a time.
 
 import { StringDecoder } from "node:string_decoder";
+import { readMasked } from "../../secrets/logs.ts";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { printable, shownLines } from "../../text/printable.ts";
 
@@ -28,7 +29,12 @@ export class LineReader {
 
   /** The lines that the next part completes, each with its line end. Undefined when there is nothing new. */
   next(): string | undefined {
-    const { bytes } = readLogPart(this.path, this.offset, Math.min(CHUNK_BYTES, this.end - this.offset));
+    const { bytes } = readMasked(
+      this.path,
+      this.offset,
+      Math.min(CHUNK_BYTES, this.end - this.offset),
+      this.end === Infinity,
+    );
     if (bytes.length === 0) return undefined;
     this.offset += bytes.length;
     const text = this.decoder.write(bytes);

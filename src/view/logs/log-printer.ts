@@ -1,6 +1,6 @@
 // Prints a node's log. A log is what a terminal was sent, so it is tamed on the way out.
 import { once } from "node:events";
-import { readLogPart } from "../../system/files/log-file.ts";
+import { readMasked } from "../../secrets/logs.ts";
 import { withColoursOnly, withoutEscapes } from "../../text/printable.ts";
 import { usesColour } from "../style.ts";
 
@@ -20,9 +20,9 @@ export class LogPrinter {
   ) {}
 
   /** Prints what has been added since the last call. */
-  async printNew(): Promise<void> {
+  async printNew(isGrowing = false): Promise<void> {
     for (;;) {
-      const { bytes } = readLogPart(this.path, this.offset, CHUNK_BYTES);
+      const { bytes } = readMasked(this.path, this.offset, CHUNK_BYTES, isGrowing);
       if (bytes.length === 0) return;
       this.offset += bytes.length;
       if (!process.stdout.write(this.raw ? bytes : this.tamed(bytes))) await once(process.stdout, "drain");
@@ -34,6 +34,6 @@ export class LogPrinter {
     const text = this.held + bytes.toString("latin1");
     this.held = UNFINISHED.exec(text.slice(-LONGEST_UNFINISHED))?.[0] ?? "";
     const whole = text.slice(0, text.length - this.held.length);
-    return Buffer.from(this.tame(whole).replaceAll("\r\n", "\n"), "latin1");
+    return Buffer.from(this.tame(whole).replaceAll("\r\n", "\n").replaceAll("\x7f", ""), "latin1");
   }
 }

@@ -61,6 +61,7 @@ export class PlainProgress {
       case "expand":
         return [`  ${oneLine(event.of)} has ${plural(event.items.length, "instance")}`];
       case "node_start": {
+        if (event.shares) return [`${statusSymbol("running", noPaint)} ${name} is shared with run ${event.shares.run}`];
         const reason = runReasonOf(nodeOf(state, event.node));
         return [
           `${statusSymbol("running", noPaint)} ${name} started in window ${event.window}${reason && ` (${reason})`}`,
@@ -110,6 +111,8 @@ export class PlainProgress {
       }
       case "retry":
         return [`  ${name} starts anew, as asked`];
+      case "change":
+        return ["", `Changed: ${oneLine(event.name)}`];
       case "skip":
         return [`${statusSymbol("skipped", noPaint)} ${name} is skipped, as asked`];
       case "pause":

@@ -3,6 +3,7 @@
 import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
+import { isWatching } from "../../run/model/leases.ts";
 import type { RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { disarmedJson, isOnGitHub } from "../../text/formats/workflow-commands.ts";
@@ -16,7 +17,9 @@ import { streamLine } from "../script-output.ts";
 import { forStderr, isTerminal, paintFor, printLines } from "../style.ts";
 import { ringFor } from "../wording.ts";
 import { openingLines, PlainProgress, questionLines, watchLine } from "./plain-progress.ts";
-import { failureLines, summaryLines } from "./summary.ts";
+import { endingWarnings, failureLines, summaryLines } from "./summary.ts";
+
+export const WATCHING = "Watching for changes. Ctrl-C stops.";
 
 export interface DisplayOptions {
   readonly stream?: boolean | undefined;
@@ -63,13 +66,28 @@ export async function openDisplay(
   if (plain && !quiet) printLines(process.stderr, [watchLine(state)]);
   if (!live) printLines(process.stderr, questionLines(state));
   logs?.adopt(opening);
+  let wasAtRest = false;
   return {
     show(event) {
       if (stream) printEvent(event);
       logs?.notice(event);
       // A question holds the run up, so even a quiet run shows it.
-      if (plain && (!quiet || event.type === "node_waiting" || callForPerson(event, state) !== undefined))
+      if (
+        plain &&
+        (!quiet ||
+          event.type === "node_waiting" ||
+          (event.type === "node_held" && event.detail) ||
+          callForPerson(event, state) !== undefined)
+      )
         print(plain.linesFor(event));
+      const isAtRest = plain !== undefined && isWatching(state);
+      // The run goes on, so its summary is far off.
+      if (isAtRest && !wasAtRest)
+        print([
+          ...failureLines(state, folder, paintFor(process.stderr), mode !== "none"),
+          ...(quiet ? [] : ["", WATCHING]),
+        ]);
+      wasAtRest = isAtRest;
       if (plain) ringFor(event, state);
       live?.show(event);
     },
@@ -81,7 +99,9 @@ export async function openDisplay(
       const [paint, withLogs] = [paintFor(process.stderr), mode !== "none"];
       print(sourceWarningLines(state).map((line) => paint("yellow", line)));
       print(
-        quiet ? failureLines(state, folder, paint, withLogs) : ["", ...summaryLines(state, folder, paint, withLogs)],
+        quiet
+          ? [...failureLines(state, folder, paint, withLogs), ...endingWarnings(state, paint)]
+          : ["", ...summaryLines(state, folder, paint, withLogs)],
       );
       if (!speaksToGitHub()) return;
       print(appendStepSummary(state, folder, withLogs));

@@ -10,7 +10,7 @@ import { skippedPhases } from "../../run/model/verdict.ts";
 import { runsLeftInside } from "../../run/store/inner-runs.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { taskFactsOf } from "../../run/store/task-facts.ts";
-import { lastLines } from "../../system/files/log-file.ts";
+import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, shorten, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
@@ -58,6 +58,20 @@ export function failureLines(state: RunState, folder: RunFolder, paint: Paint, w
       ...handoffLines(node),
     ];
   });
+}
+
+/** Even a quiet run says these: data may be lost, or something is still up. */
+export function endingWarnings({ nodes }: RunState, paint: Paint): string[] {
+  const lines = [...nodes.values()].flatMap(({ job, attempts, progress }) => {
+    const leftTo = progress.status !== "failed" && attempts.at(-1)?.leftTo;
+    if (leftTo) return `Left up: ${nodeName(job)} (run ${leftTo} still uses it, and will take it down)`;
+    const wasKilled = attempts.some(({ ended }) => ended?.killed);
+    return wasKilled
+      ? `Had to be killed: ${nodeName(job)} (stop_timeout gives it longer, and stop_signal asks in another way)`
+      : [];
+  });
+  const more = lines.length > MOST_TASKS ? [`… and ${lines.length - MOST_TASKS} more`] : [];
+  return [...lines.slice(0, MOST_TASKS), ...more].map((line) => paint("yellow", line));
 }
 
 function undoneLines(state: RunState, paint: Paint): string[] {
@@ -124,7 +138,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   const idle = [...succeeded].filter(({ progress }) => "unchanged" in progress && progress.unchanged);
   const idleNames = idle.map(({ job }) => nodeName(job));
   if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
-  lines.push(...unrunHandlerLines(state).map((line) => paint("yellow", line)));
+  lines.push(...endingWarnings(state, paint), ...unrunHandlerLines(state).map((line) => paint("yellow", line)));
   const inside =
     state.end && state.end.status !== "succeeded" ? runsLeftInside(folder, state).map((run) => run.state) : [];
   lines.push(...[state, ...inside].flatMap((each) => undoneLines(each, paint)), ...usageLines(state));

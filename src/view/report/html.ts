@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { selectedIn } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
-import { startAndEnd } from "../../system/files/log-file.ts";
+import { startAndEnd } from "../../secrets/logs.ts";
 import { escaped } from "../../text/formats/markup.ts";
 import type { LogView, NodeView, Prerender, Report } from "../page/model.ts";
 import { graphView } from "../page-data/graph-view.ts";

@@ -3,9 +3,10 @@
 import { usageOf } from "../../run/model/agents.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
-import { startAndEnd } from "../../system/files/log-file.ts";
+import { startAndEnd } from "../../secrets/logs.ts";
 import { escaped } from "../../text/formats/markup.ts";
 import { nodeName, oneLine, shownLines } from "../../text/printable.ts";
+import { masked } from "../../text/secrets.ts";
 import { secondsWorked } from "../time-spent.ts";
 import { planName } from "../wording.ts";
 import { inPhaseOrder, logBudget, SKIP_REASONS, secondsOfRun } from "./facts.ts";
@@ -46,7 +47,9 @@ export function junitReport(run: ObservedRun, now: number): string {
       ...usageProperties(node),
       // CI systems show a failure's own text, and often not system-out.
       ...(element
-        ? [`      <${element} message="${escaped(message)}">${element === "skipped" ? "" : (log ?? "")}</${element}>`]
+        ? [
+            `      <${element} message="${escaped(masked(message))}">${element === "skipped" ? "" : (log ?? "")}</${element}>`,
+          ]
         : []),
       ...(log && (!element || element === "skipped") ? [`      <system-out>${log}</system-out>`] : []),
       "    </testcase>",

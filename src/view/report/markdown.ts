@@ -2,7 +2,7 @@
 
 import { jobsOf } from "../../plan/plan.ts";
 import type { NodeState } from "../../run/model/state.ts";
-import { lastLines } from "../../system/files/log-file.ts";
+import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/formats/markdown.ts";
 import { nodeName, plural, shorten } from "../../text/printable.ts";

@@ -41,8 +41,16 @@ export interface SayRequest {
 export const requestShape = z.discriminatedUnion("type", [
   z.object({ type: z.literal("cancel"), node: z.optional(z.string()) }),
   z.object({ type: z.literal("retry"), node: z.string(), plan: z.optional(revision) }),
+  z.object({
+    type: z.literal("change"),
+    node: z.optional(z.undefined()),
+    plan: revision,
+    files: z.string(),
+    nodes: z.array(z.string()),
+  }),
   z.object({ type: z.literal("skip"), node: z.string() }),
-  z.object({ type: z.enum(["pause", "unpause"]), node: z.optional(z.undefined()) }),
+  z.object({ type: z.literal("pause"), node: z.optional(z.undefined()) }),
+  z.object({ type: z.literal("unpause"), node: z.optional(z.undefined()) }),
 ]);
 
 export type ControllerRequest = z.infer<typeof requestShape>;

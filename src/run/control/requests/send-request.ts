@@ -9,7 +9,7 @@ import { isDiskFull } from "../../../system/system-error.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { plural } from "../../../text/printable.ts";
 import { releaseRun } from "../../attempt/resources.ts";
-import { stopUnrecorded } from "../../attempt/stop-unrecorded.ts";
+import { stopUnrecorded } from "../../attempt/stopping.ts";
 import { commandFor } from "../../model/commands.ts";
 import { liveAttempts, nodeOf, requireLiveAttempt } from "../../model/state.ts";
 import type { Context } from "../../store/context.ts";

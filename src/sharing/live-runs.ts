@@ -1,28 +1,36 @@
-// Sees that a plan has one live run. Runs that start in different directories have different state folders, so each
-// live run also has an entry in the user's own.
+// Sees that no two live runs do the same work. Runs that start in different directories have different state folders, so
+// each live run also has an entry in the user's own.
 
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
-import { OwnerLock } from "../../system/files/owner-lock.ts";
-import { isWithin, realPath, requireWritableFolder } from "../../system/files/paths.ts";
-import { readIfSound } from "../../system/files/sealed-file.ts";
-import { usersStateFolder } from "../../system/processes/environment.ts";
-import { TeaError } from "../../text/diagnostic.ts";
-import { shellQuote } from "../../text/shell/words.ts";
-import { shortId } from "../model/commands.ts";
-import { RUN_ID, type RunStatus } from "../model/events.ts";
-import { movedPath } from "../model/move.ts";
-import type { RunState } from "../model/state.ts";
-import type { Context } from "../store/context.ts";
-import { liveRunsBeside } from "../store/list-runs.ts";
-import { isLive, observeRun } from "../store/observe.ts";
-import { moveOf } from "../store/project-move.ts";
-import type { RunFolder } from "../store/run-folder.ts";
-import { RunStore } from "../store/run-store.ts";
+import { jobsOf, type Plan } from "../plan/plan.ts";
+import { shortId } from "../run/model/commands.ts";
+import { RUN_ID, type RunStatus } from "../run/model/events.ts";
+import { movedPath } from "../run/model/move.ts";
+import type { RunState } from "../run/model/state.ts";
+import type { Context } from "../run/store/context.ts";
+import { liveRunsBeside } from "../run/store/list-runs.ts";
+import { isLive, observeRun } from "../run/store/observe.ts";
+import { moveOf } from "../run/store/project-move.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
+import { RunStore } from "../run/store/run-store.ts";
+import { createIgnoredFolder } from "../system/files/ignored-folder.ts";
+import { OwnerLock } from "../system/files/owner-lock.ts";
+import { isWithin, realPath, requireWritableFolder } from "../system/files/paths.ts";
+import { digestOf, readIfSound } from "../system/files/sealed-file.ts";
+import { usersStateFolder } from "../system/processes/environment.ts";
+import { writeFault } from "../system/system-error.ts";
+import { TeaError } from "../text/diagnostic.ts";
+import { shellQuote } from "../text/shell/words.ts";
 
-const entryShape = z.object({ plan: z.string(), directory: z.string(), stateFolder: z.string() });
+const entryShape = z.object({
+  plan: z.string(),
+  directory: z.string(),
+  stateFolder: z.string(),
+  /** Digests of the nodes that it has selected, and of those that it leaves out. A run that shares nothing has none. */
+  selection: z.optional(z.array(z.string())),
+});
 type Entry = z.infer<typeof entryShape>;
 
 function usersFolder({ environment }: Context): string | undefined {
@@ -50,6 +58,27 @@ function isSameWork(one: Entry, other: Entry): boolean {
   return one.plan === other.plan && (one.stateFolder === other.stateFolder || holds(one, other) || holds(other, one));
 }
 
+/** Only runs in one place see each other's claims. An edit between two starts changes one of the digests, and not both. */
+function canShare(one: Entry, other: Entry): boolean {
+  const isSamePlace = one.stateFolder === other.stateFolder && one.directory === other.directory;
+  return isSamePlace && other.selection?.every((digest, index) => digest !== one.selection?.[index]) === true;
+}
+
+function selectionOf(plan: Plan, leftOut: readonly string[]): string[] {
+  const out = new Set(leftOut);
+  const digestOfIds = (isOut: boolean) =>
+    digestOf(
+      JSON.stringify(
+        jobsOf(plan)
+          .flatMap(({ id }) => (out.has(id) === isOut ? id : []))
+          .sort(),
+      ),
+    );
+  return [digestOfIds(false), digestOfIds(true)];
+}
+
+export class RunIsLive extends TeaError {}
+
 /** Undefined unless it is live. A run that is still being set up has a controller, but no journal yet. */
 async function liveStatus(folder: RunFolder): Promise<RunStatus | undefined> {
   if (await folder.lock.owner()) return "running";
@@ -64,44 +93,62 @@ function refusal({ runId, stateFolder }: RunFolder, status: RunStatus, own: RunF
     status === "running"
       ? `Wait for it: ${tea} status --wait ${id} (tea resume, should it die)`
       : `Carry it on: ${tea} resume ${id}`;
-  return new TeaError(`Run ${runId} of this plan is still live`, {
-    hint: [carryOn, `Stop it:     ${tea} cancel ${id}`, "Or add --force to run the plan beside it."].join("\n"),
+  return new RunIsLive(`Run ${runId} of this plan is still live`, {
+    hint: [
+      carryOn,
+      `Stop it:     ${tea} cancel ${id}`,
+      "Or name other nodes, or add --force to run the same ones beside it.",
+    ].join("\n"),
   });
 }
 
 async function refuseOthers(own: RunFolder, entry: Entry, entries: string): Promise<void> {
+  const sharing = new Set<string>();
   for (const id of readdirSync(entries).filter((name) => RUN_ID.test(name) && name !== own.runId)) {
     const other = readIfSound(join(entries, id), entryShape);
     const folder = other && new RunStore(other.stateFolder).folderOf(id);
     if (other && folder && existsSync(folder.path) && !isSameWork(entry, other)) continue;
+    if (other && canShare(entry, other)) {
+      sharing.add(id);
+      continue;
+    }
     const status = folder && (await liveStatus(folder));
     if (status) throw refusal(folder, status, own);
     rmSync(join(entries, id), { force: true });
   }
   // These have no entry if an earlier release or another user started them, or if the project has moved.
   for (const run of await liveRunsBeside(own)) {
-    if (run.status === "unreadable" || run.start.plan_file === null) continue;
+    if (run.status === "unreadable" || run.start.plan_file === null || sharing.has(run.folder.runId)) continue;
     const move = moveOf(run.folder, run.start);
     const plan = move ? movedPath(run.start.plan_file, move) : run.start.plan_file;
     if (realPath(plan) === entry.plan) throw refusal(run.folder, run.status, own);
   }
 }
 
-/** For a run whose lock this process has. Throws when another run of the plan is live, unless forced. */
+/** For a run whose lock this process has. Throws when a live run of the plan cannot share with it, unless forced. */
 export async function enterLiveRun(
   folder: RunFolder,
   { cwd, plan_file, parent }: Pick<RunState["start"], "cwd" | "plan_file" | "parent">,
+  { plan, leftOut }: { plan: Plan; leftOut: readonly string[] },
   context: Context,
   force: boolean | undefined,
 ): Promise<void> {
   // Nodes of a parent run may well share a plan. inner-run.ts keeps each node's own run single.
   if (plan_file === null || parent) return;
-  const entry = { plan: realPath(plan_file), directory: realPath(cwd), stateFolder: folder.stateFolder };
+  const entry = {
+    plan: realPath(plan_file),
+    directory: realPath(cwd),
+    stateFolder: folder.stateFolder,
+    selection: force ? undefined : selectionOf(plan, leftOut),
+  };
   const entries = openEntries(context, folder);
   // Without the lock, two starts at the same moment would each find no other.
-  await new OwnerLock(join(entries, ".lock")).hold(async () => {
+  const enter = async () => {
     if (!force) await refuseOthers(folder, entry, entries);
     writeFileSync(join(entries, folder.runId), JSON.stringify(entry));
+  };
+  await new OwnerLock(join(entries, ".lock")).hold(enter).catch((error) => {
+    throw writeFault(error, `Cannot list the run in ${entries}`, "XDG_STATE_HOME moves it.");
   });
 }
 
