@@ -116,8 +116,8 @@ export const textOf = (bytes: Buffer) => bytes.toString().replaceAll("\x7f", "")
 
 /** The last lines that hold anything, as plain text. */
 export function lastLines(path: string, count: number): string[] {
-  const { bytes } = readMasked(path, -2048 * (count + 1));
-  return shownLines(bytes.toString())
+  const { bytes, size } = readMasked(path, -2048 * (count + 1));
+  return shownLines(bytes.toString().replace(size > bytes.length ? /^[\w+/=.~-]{1,1000}/ : "", ""))
     .map((line) => line.trimEnd())
     .filter((line) => line !== "")
     .slice(-count);

@@ -79,6 +79,8 @@ export class Claims {
       const theirs = other && isLive(other) ? other.state.nodes.get(node.job.id) : undefined;
       // It has made its claim, and is about to record the start.
       if (other?.controller && !other.state.windows.has(window)) found.push({ by: run });
+      else if (other?.survivors?.includes(node.job.id))
+        found.push({ by: run, detail: "its window is lost, so that run needs tea cancel" });
       else if (other && theirs?.attempts.at(-1)?.window === window && holds(other.state, theirs))
         found.push({ by: run, ...(await this.offerOf(theirs, node, basisNow)) });
       else rmSync(file, { force: true });

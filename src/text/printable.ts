@@ -62,3 +62,7 @@ export function someOf(names: readonly string[], most: number): string {
   const shown = names.slice(0, most).join(", ");
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
+
+/** For a line of a log. It is cut between words, since a CI runner hides its own secrets only where they stand whole. */
+export const shortenLine = (line: string, maxLength: number) =>
+  line.length <= maxLength ? line : shorten(line, maxLength).replace(/[\w+/=.~-]{8,}…$/, "…");

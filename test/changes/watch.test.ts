@@ -80,7 +80,7 @@ test("the instances of a list of files are watched, and so is the list", async (
   await tea.done;
 });
 
-test("a run in which only a service is left is stopped for a change", async (t) => {
+test("a service comes down before what it needs is built again", async (t) => {
   const rig = new Rig(t);
   rig.write("input", "1");
   const server = { command: `${NOTED}; echo up; sleep 600`, service: true, ready_log: "up", teardown: NOTED };

@@ -96,7 +96,12 @@ export class PaperRun {
     const journal = { state: this.state, subscribe, recordAll, record: (...events) => recordAll(events), sync() {} };
     const supervisorOf = (...parts) => this.supervisorOf(...parts);
     Object.assign(this, { life, checker });
-    this.controller = new Controller(journal, { checker, supervisorOf, closeInnerRuns: async () => true });
+    this.controller = new Controller(journal, {
+      checker,
+      claims: this.claims,
+      supervisorOf,
+      closeInnerRuns: async () => true,
+    });
     this.controller.run().then(
       () => this.life === life && this.kill(),
       (error) => this.life === life && Object.assign(this, { error }),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { maskOnDisk, readMasked, startAndEnd, textOf } from "../../src/secrets/logs.ts";
 import { learnVariables } from "../../src/secrets/variables.ts";
+import { shortenLine } from "../../src/text/printable.ts";
 import { addSecret, masked } from "../../src/text/secrets.ts";
 import { dot, HELD, Rig, until } from "../rig.ts";
 import { tempFolder } from "../run/paper-run.ts";
@@ -21,6 +22,10 @@ test("a secret is told by its variable's name, by a URL, or by being named", () 
   for (const value of Object.values(secret)) assert.equal(masked(value), "***", value);
   for (const value of Object.values(plain)) assert.equal(masked(value), value);
   assert.equal(masked("mysql://me:p%40ss-9@db p@ss-9"), "mysql://me:***@db ***");
+});
+
+test("a line is never cut inside what may be the runner's own secret", () => {
+  assert.equal(shortenLine(`failed with ${"k9".repeat(50)}`, 40), "failed with …");
 });
 
 test("a secret is masked as programs spell it, and wherever a log is cut", (t) => {
@@ -72,7 +77,7 @@ test("no secret is in what a run prints or writes for others, then or later from
   };
   const env = { CI_SECRET: SECRETS[0], CI: "true", GITHUB_ACTIONS: "true", GITHUB_STEP_SUMMARY: rig.path("summary") };
   const flags = ["--stream", "--set", `api_key=${SECRETS[5]}`, "--notify", 'echo "$TEA_MESSAGE" >> notices'];
-  const run = await rig.runPlan(dot(nodes, "mint -> {ship task gate}"), flags, { env });
+  const run = await rig.runPlan(dot(nodes, "mint -> {ship task gate asks}"), flags, { env });
   assert.match(run.stderr, /^\*\*\* \*\*\* postgres:\/\/me:\*\*\*@db \*\*\* \*\*\* \*\*\*$/m);
   await rig.spawn("rm", [".env"]).done;
   const texts = {

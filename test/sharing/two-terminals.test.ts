@@ -133,7 +133,7 @@ test("a new run starts no second copy of a node that has outlived its tmux serve
   await until(async () => (await rig.processes(/wrapper\.sh/)).length === 0);
   assert.match((await rig.tea(["run"])).stderr, /is still live/);
   const named = rig.start(["run", "pay"]);
-  await until(() => /pay waits for run/.test(named.stderr));
+  await until(() => /pay waits for run .* tea cancel/.test(named.stderr));
   assert.deepEqual(rig.ran(), ["pay"]);
   rig.finish("pay");
   assert.equal((await named.done).code, 0);

@@ -1,6 +1,8 @@
 // Decides what happens next: state in, decisions out. It holds no process and reads no clock.
 
 import { isDropped } from "../../plan/foreach/instances.ts";
+import { ancestorsOf } from "../../plan/graph.ts";
+import { isSetUp } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { Heap } from "../../system/heap.ts";
 import type { RunEvent } from "../model/events.ts";
@@ -155,6 +157,17 @@ export class Scheduler {
 
   private leaveOf(node: NodeState, now: number): Leave {
     if (isTeardown(node.job)) return { kind: "start" };
+    // A build must not write the files of a server that is still running from them.
+    const leaving = this.state.options.watch ? this.winddown.comingDown().filter(({ job }) => job.work.service) : [];
+    if (
+      leaving.length > 0 &&
+      !isSetUp(node.job.work) &&
+      ancestorsOf(
+        this.state.plan,
+        leaving.map(({ job }) => job),
+      ).has(node.job.id)
+    )
+      return { kind: "wait" };
     const inflow = this.readiness.inflowOf(node);
     if (!this.spared.has(node)) return mayStart(this.state, node, inflow, this.firstFailedPhase, now);
     if (inflow.lacks) return { kind: "skip" };

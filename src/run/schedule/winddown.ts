@@ -47,18 +47,22 @@ export class Winddown {
     const { state, outdated } = this;
     for (const node of outdated) if (!isOutdated(state, node)) outdated.delete(node);
     if (outdated.size === 0) return [];
-    const isComingDown = (node: NodeState) => {
-      const teardown = teardownOf(state, node.job.id);
-      return liveAttempt(node) !== undefined || (teardown !== undefined && !isFinal(teardown));
-    };
     // A service that stays would never end, so it holds nothing up.
     const working = liveAttempts(state).filter(({ attempt }) => !attempt.work.service || attempt.stopping);
-    const users = [...[...outdated].filter(isComingDown), ...working.map(({ node }) => node)];
+    const users = [...this.comingDown(), ...working.map(({ node }) => node)];
     const inUse = ancestorsOf(
       state.plan,
       users.map(({ job }) => job),
     );
     return [...outdated].filter(({ job }) => !inUse.has(job.id));
+  }
+
+  /** The outdated leases that are not down yet, and are not stuck either. */
+  comingDown(): NodeState[] {
+    return [...this.outdated].filter((node) => {
+      const teardown = teardownOf(this.state, node.job.id);
+      return liveAttempt(node) !== undefined || (teardown !== undefined && !isFinal(teardown));
+    });
   }
 
   notice({ job }: NodeState): void {

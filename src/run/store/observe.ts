@@ -4,7 +4,7 @@ import type { Owner } from "../../system/files/owner-lock.ts";
 import { findWrapper, hasProcesses, readExit } from "../../tmux/window/attempt-files.ts";
 import { type NewEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { type Attempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 import type { Context } from "./context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
 import { takeMail } from "./mailbox-events.ts";
@@ -14,6 +14,8 @@ import { attemptFilesOf, lastOutputAt, type RunFolder } from "./run-folder.ts";
 export interface ObservedRun extends StoredRun {
   readonly status: RunStatus;
   readonly controller: Owner | undefined;
+  /** The nodes whose window is lost, but whose command goes on. A resume or a cancel ends those. */
+  readonly survivors?: readonly string[];
 }
 
 /** How a controller would record the end of an attempt. Nothing while it runs. */
@@ -23,7 +25,7 @@ async function endingOf(folder: RunFolder, state: RunState, node: NodeState, rec
   const wrapper = await findWrapper(attempt);
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
-  if (!exit && (wrapper !== undefined || (await hasProcesses(attempt)))) return [];
+  if (!exit && wrapper !== undefined) return [];
   return [completion(state, node, attempt, exit, exit?.at ?? lastOutputAt(record, folder))];
 }
 
@@ -39,12 +41,21 @@ export async function observeRun(folder: RunFolder): Promise<ObservedRun> {
   const endings = await Promise.all(
     liveAttempts(state).map(({ node, attempt }) => endingOf(folder, state, node, attempt)),
   );
+  const survivors: string[] = [];
+  for (const event of endings.flat()) {
+    const attempt = "cause" in event && event.cause === "lost" && liveAttempt(state.nodes.get(event.node));
+    if (attempt && (await hasProcesses(attemptFilesOf(folder, state, attempt.window)))) survivors.push(event.node);
+  }
   for (const event of endings.flat()) observe(event);
-  return { ...run, status: "interrupted", controller };
+  return { ...run, status: "interrupted", controller, survivors };
 }
 
-export function isLive({ status, state }: Pick<ObservedRun, "status" | "state">): boolean {
-  return status === "running" || liveAttempts(state).length > 0;
+export function isLive({
+  status,
+  state,
+  survivors = [],
+}: Pick<ObservedRun, "status" | "state" | "survivors">): boolean {
+  return status === "running" || liveAttempts(state).length + survivors.length > 0;
 }
 
 /** By a unique prefix of its id, or else the latest. */

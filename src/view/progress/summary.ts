@@ -12,7 +12,7 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { taskFactsOf } from "../../run/store/task-facts.ts";
 import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, oneLine, plural, shorten, someOf } from "../../text/printable.ts";
+import { nodeName, oneLine, plural, shorten, shortenLine, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
 import { attentionFor, byEnd, taskName } from "../attention.ts";
 import { UP_TO_DATE } from "../freshness-lines.ts";
@@ -27,7 +27,7 @@ const MAX_LINE_LENGTH = 300;
 
 export function tailOf({ attempts }: NodeState, folder: RunFolder): string[] {
   const window = attempts.at(-1)?.window;
-  return window ? lastLines(folder.log(window), TAIL_LINES).map((line) => shorten(line, MAX_LINE_LENGTH)) : [];
+  return window ? lastLines(folder.log(window), TAIL_LINES).map((line) => shortenLine(line, MAX_LINE_LENGTH)) : [];
 }
 
 function outputLines(node: NodeState, folder: RunFolder, paint: Paint, withLogs: boolean): string[] {

@@ -5,7 +5,7 @@ import type { NodeState } from "../../run/model/state.ts";
 import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/formats/markdown.ts";
-import { nodeName, plural, shorten } from "../../text/printable.ts";
+import { nodeName, plural, shorten, shortenLine } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";
 import { crowdsOf, foldedName, foldedNodes } from "../instances.ts";
@@ -37,7 +37,7 @@ export function markdownReport(run: ReportedRun, now: number, withLogs = true): 
   };
   const failure = (node: NodeState) => {
     const log = folder.log(node.attempts.at(-1)?.window ?? "");
-    const tail = (withLogs ? lastLines(log, MOST.logLines) : []).map((line) => shorten(line, MOST.columns));
+    const tail = (withLogs ? lastLines(log, MOST.logLines) : []).map((line) => shortenLine(line, MOST.columns));
     return [
       `### ${inline(`${nodeName(node.job)}: ${shorten(noteOn(node), MOST.columns)}`)}`,
       ...(tail.length > 0 ? [fenced(tail.join("\n"))] : []),

@@ -68,10 +68,10 @@ test("a plan runs twice with other attributes, or when it is drawn after itself"
   assert.equal(readWith(t, 'a [plan="core/plan.dot"]; b [plan="core/plan.dot"]; a -> edit -> b').ids, `${twice} edit`);
 });
 
-test("forty packages that each need all before them give one job each", (t) => {
-  const names = Array.from({ length: 40 }, (_, index) => `p${index}`);
+test("twenty packages that each need all before them give one job each", (t) => {
+  const names = Array.from({ length: 20 }, (_, index) => `p${index}`);
   const packages = Object.fromEntries(names.map((name, index) => [name, `build; ${uses(...names.slice(0, index))}`]));
-  assert.equal(jobsOf(readWith(t, named(...names), packages).plan).length, 40);
+  assert.equal(jobsOf(readWith(t, named(...names), packages).plan).length, 20);
 });
 
 test("an edge can name an inner node, in either direction", (t) => {

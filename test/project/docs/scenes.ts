@@ -142,6 +142,22 @@ export const SCENES = {
       });
     },
   },
+  "docs/daily-work.md": {
+    "tea run web": async (reader, text) => {
+      reader.write("plan.dot", firstBlock("docs/daily-work.md", "dot"));
+      await reader.follow(text, {
+        "tea run web": async () => {
+          reader.start(["run", "web"]);
+          await reader.nodeIs("web", "running");
+        },
+        "tea run test": async (line) => {
+          const { code, stdout, stderr } = await shell(reader, line);
+          assert.equal(code, 0);
+          assert.match(stdout + stderr, /db is shared with run.*\[test\] testing -k login/s);
+        },
+      });
+    },
+  },
   "docs/ci.md": {
     // Only its steps that call tea run here. The others need a runner of GitHub's.
     "runs-on": async (reader, text) => {

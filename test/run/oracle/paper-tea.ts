@@ -10,6 +10,9 @@ import { splitWords } from "../../../src/text/shell/words.ts";
 import { readText } from "../../plan/reading.ts";
 import { PaperRun } from "../paper-run.ts";
 
+// The bundle has this, for the words that start a service's probe. Nothing is started here.
+globalThis.__dirname = "/nowhere";
+
 const POLICIES = { "--keep-going": "keep_going", "--no-stop-on-failure": "continue" };
 const valuesAfter = (words, flag) => words.filter((_, index) => words[index - 1] === flag);
 const exportsIn = (file) =>

@@ -109,7 +109,10 @@ test("links are read as the command reads them", (t) => {
 test("a folder whose files cannot be listed is a doubt", async (t) => {
   const rig = new Rig(t);
   rig.write("src/two\nlines/a", "");
-  await assert.rejects(scan(rig), /src\/two.*lines has a line break in its name/);
+  assert.deepEqual(
+    (await scan(rig)).map(([path]) => path),
+    ["src/two\nlines/a"],
+  );
   if (process.getuid?.() === 0) return t.diagnostic("root reads every folder");
   renameSync(rig.path("src/two\nlines"), rig.path("src/locked"));
   chmodSync(rig.path("src/locked"), 0);

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { variablesBasis } from "../../../src/run/results/basis.ts";
 import { hasLostItsGround } from "../../../src/run/results/carry-over.ts";
-import { Checker } from "../../../src/run/results/checker.ts";
 import { planOf as readPlan } from "../../plan/reading.ts";
 import { PaperRun, tempFolder } from "../paper-run.ts";
 
@@ -224,7 +223,7 @@ test("a set-up whose teardown fails starts anew only if its next teardown will b
 });
 
 test("a handler that is passed over hands on what ran before it, also to a node that starts at once", async () => {
-  const bodyWith = (command) => `a [command=${command}]; a -> b [on=failure]; b -> c`;
+  const bodyWith = (command) => `a [command=${command}]; a -> b [on=failure]; {b z} -> c`;
   const run = await runOf(bodyWith("one"));
   assert.deepEqual(await startedByResume(run, bodyWith("two")), ["a", "c"]);
 });
@@ -235,13 +234,10 @@ test("a retry of a handler that was never called is refused, also once the run h
 });
 
 test("a node that another run holds leaves its slot to the others", async (t) => {
-  const folder = tempFolder(t);
-  writeFileSync(join(folder, "x"), "");
-  const [first, second] = ["a [sources=x]", "a [sources=x]; b; c"].map(
-    (body) => new PaperRun(planOf(body), { max_parallel: 1 }, folder),
-  );
-  await first.carryOn({ held: ["a"] });
-  t.mock.method(Checker.prototype, "isAtWork", async ({ isOpen }) => isOpen);
+  const second = new PaperRun(planOf("a; b; c"), { max_parallel: 1 });
+  const nothing = () => undefined;
+  const holdOn = async () => ({ by: "other" });
+  second.claims = { isContested: ({ id }) => id === "a", holdOn, take: () => true, release: nothing, notice: nothing };
   t.mock.timers.enable({ apis: ["Date"] });
   await second.carryOn({ held: ["b"] });
   t.mock.timers.tick(1000);

@@ -75,8 +75,8 @@ test("a live run behind a later one is pointed to, and watched", async (t) => {
   const live = (await rig.tea(["run", "long.dot", "--detach"])).stdout.trim();
   await rig.started("a");
   const { result } = await rig.runPlan(dot({ a: "true" }));
-  for (const args of [["status"], ["cancel", "a"], ["logs", "a"], ["answer", "a", "approve"]])
-    assert.match((await rig.tea(args)).stderr, new RegExp(`Run ${live} of long.dot is still live`));
+  assert.match((await rig.tea(["status"])).stderr, new RegExp(`Run ${live} of long.dot is still live`));
+  assert.match((await rig.tea(["answer", "a", "approve"])).stderr, /no open question: it is running/);
   assert.equal((await rig.status()).run_id, result.run_id);
   const terminal = rig.terminal();
   terminal.type("tea watch");

@@ -149,7 +149,7 @@ test("200 short logs and one of 50 MB are whole", async (t) => {
   const rig = new Rig(t);
   const short = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`n${n}`, "seq 300; echo {{ id }}"]));
   const line = "0123456789".repeat(10).slice(1);
-  const { code, result, nodes } = await rig.runPlan(dot({ big: `yes ${line} | head -n 500000`, ...short }), [
+  const { code, result, nodes } = await rig.runPlan(dot({ big: `head -n 500000 <(yes ${line})`, ...short }), [
     "-j",
     "200",
   ]);
