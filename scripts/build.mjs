@@ -42,8 +42,6 @@ const forNode = {
   minify: true,
   // A script that runs from a code cache cannot call import().
   supported: { "dynamic-import": false },
-  // Its ES module needs import.meta, which CommonJS does not have.
-  alias: { fdir: "./node_modules/fdir/dist/index.cjs" },
   define: { TEA_VERSION: JSON.stringify(version) },
   metafile: true,
   logLevel: "warning",
