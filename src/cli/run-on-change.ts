@@ -232,7 +232,7 @@ class Rounds {
         for (const { job } of selectedIn(state))
           if (!isTeardown(job) && selection) files.noteIfOther(job, runScope(state, job));
       } else if (!state.cancelledBy) {
-        // A run cannot take every edit, such as one that drops a service which is up.
+        this.say(`Everything starts anew: ${reply?.reason ?? "the plan now selects other nodes"}`);
         this.isRestart = true;
         run.cancel("request");
       }

@@ -236,7 +236,7 @@ const MESSAGES = {
   stopping: { from: ["controller"], to: "script", shape: flag },
   /** Why the node failed, where there is more to say than its exit code. */
   error: { from: ["script", "launched tea"], to: "controller", shape: text },
-  /** Its gate was not approved, so its command never began. */
+  /** Its gate was not approved, or its `ready` passed too early, so its command never began. */
   rejected: { from: ["launched tea"], to: "controller", shape: flag },
   /** A retry would not help, or must not start. */
   final: { from: ["script", "launched tea", "controller"], to: "controller", shape: flag },

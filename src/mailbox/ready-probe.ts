@@ -28,6 +28,7 @@ async function requireUnready(mailbox: Mailbox<"launched tea">, test: readonly s
   if (!(await tryOnce(mailbox, test, FIRST_TRY_SECONDS))) return EXIT.success;
   const error = "Its ready test already passes, before the service has started";
   mailbox.write("error", error);
+  mailbox.write("rejected", true);
   mailbox.write(
     "remedy",
     "Stop the server that answers it, or remove the file that it finds. The test must fail until this service is up.",

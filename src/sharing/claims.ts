@@ -11,6 +11,8 @@ import { isServing, owedBy } from "../run/model/leases.ts";
 import { liveAttempt, type NodeState, type Origin, type RunState } from "../run/model/state.ts";
 import { changeIn } from "../run/results/basis.ts";
 import { planRecordsFolder } from "../run/results/records.ts";
+import { soundStateOf } from "../run/store/journal-reader.ts";
+import { hasEnded } from "../run/store/list-runs.ts";
 import { isLive, observeRun } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { RunStore } from "../run/store/run-store.ts";
@@ -81,9 +83,11 @@ export class Claims {
       if (other?.controller && !other.state.windows.has(window)) found.push({ by: run });
       else if (other?.survivors?.includes(node.job.id))
         found.push({ by: run, detail: "its window is lost, so that run needs tea cancel" });
-      else if (other && theirs?.attempts.at(-1)?.window === window && holds(other.state, theirs))
-        found.push({ by: run, ...(await this.offerOf(theirs, node, basisNow)) });
-      else rmSync(file, { force: true });
+      else if (other && theirs?.attempts.at(-1)?.window === window && holds(other.state, theirs)) {
+        const offer = await this.offerOf(theirs, node, basisNow);
+        const isStuck = offer.detail !== undefined && !other.controller;
+        found.push({ by: run, ...offer, ...(isStuck && { detail: `${offer.detail}, and that run needs tea cancel` }) });
+      } else rmSync(file, { force: true });
     }
     return found.find(({ shares }) => shares) ?? found[0];
   }
@@ -109,15 +113,33 @@ export class Claims {
   /** Just before a start is recorded. False when another run was first, or has let go of what was to be shared. */
   take(job: Job, window: string, shares: Origin | undefined): boolean {
     if (!this.isExclusive(job)) return true;
-    this.release(job.id);
+    this.claim(job, window);
+    const isTaken = shares ? new LeaseUsers(this.run, shares).join() : !this.isContested(job);
+    if (!isTaken) this.release(job.id);
+    return isTaken;
+  }
+
+  /**
+   * Before a teardown begins. One that was left undone claims nothing, so another run may have set the node up anew since.
+   * Returns that run, whose data the teardown would destroy.
+   */
+  takeBack({ job, lease, attempts }: NodeState): string | undefined {
+    if (!lease || !this.isExclusive(job)) return undefined;
+    this.claim(job, (attempts.at(-1) ?? lease.attempt).window);
+    return this.ofOthers(job).find(({ run }) => {
+      const folder = new RunStore(this.run.stateFolder).folderOf(run);
+      const theirs = hasEnded(folder) ? undefined : soundStateOf(folder)?.nodes.get(job.id)?.lease;
+      return theirs?.kind === "up" && theirs.origin.window !== lease.origin.window;
+    })?.run;
+  }
+
+  private claim(job: Job, window: string): void {
     const file = `${this.folder}/${fileNameFor(job.id)}.${this.run.runId}.${window}`;
+    if (this.own.get(job.id) !== file) this.release(job.id);
     // Never the state folder itself: that would bring back a project folder that was renamed.
     if (!existsSync(this.folder) && existsSync(this.run.stateFolder)) createIgnoredFolder(this.folder);
     unlessMissing(() => writeFileSync(file, ""));
     this.own.set(job.id, file);
-    const isTaken = shares ? new LeaseUsers(this.run, shares).join() : !this.isContested(job);
-    if (!isTaken) this.release(job.id);
-    return isTaken;
   }
 
   /** For a set-up that is to come down. Returns the run to which it is left instead. */

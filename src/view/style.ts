@@ -31,7 +31,12 @@ export function paintFor(stream: NodeJS.WriteStream): Paint {
 /** Messages hold labels and output, which GitHub Actions must not take for commands. */
 export const forStderr = (text: string): string => (isOnGitHub() ? disarmed(text) : text);
 
+/** A view that repaints itself would erase what is printed below it, so it steps aside first. */
+export const beforePrinting = new Set<() => void>();
+
 export function printLines(stream: NodeJS.WriteStream, lines: readonly string[]): void {
+  if (lines.length === 0) return;
+  for (const stepAside of beforePrinting) stepAside();
   const text = `${lines.join("\n")}\n`;
-  if (lines.length > 0) stream.write(stream === process.stderr ? forStderr(text) : text);
+  stream.write(stream === process.stderr ? forStderr(text) : text);
 }

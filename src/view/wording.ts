@@ -77,7 +77,8 @@ export function noteOn(node: NodeState): string {
     const { stopping, steps, agent } = progress.attempt;
     if (stopping) return `${STOP_CAUSES[stopping] ?? ""}stopping…`;
     if (progress.attempt.shares) return `shared with run ${shortId(progress.attempt.shares.run)}`;
-    if (job.work.service) return progress.attempt.isReady ? "ready" : "not ready yet";
+    const killed = attempts.at(-2)?.ended?.killed ? "; it had to be killed before this start" : "";
+    if (job.work.service) return (progress.attempt.isReady ? "ready" : "not ready yet") + killed;
     if (agent?.needs_person !== undefined) return `needs you: ${oneLine(agent.needs_person)}`;
     return [
       runReasonOf(node),

@@ -138,3 +138,28 @@ test("a new run starts no second copy of a node that has outlived its tmux serve
   rig.finish("pay");
   assert.equal((await named.done).code, 0);
 });
+
+test("a teardown that an ended run still owes spares what another run has set up since", async (t) => {
+  const rig = new Rig(t);
+  const data = { command: "touch data", teardown: "test -e mended; rm data" };
+  assert.equal((await rig.runPlan(dot({ data, use: HELD, other: "true" }, "data -> {use other}"), ["other"])).code, 1);
+  const old = (await rig.status()).run_id;
+  rig.write("mended", "");
+  const live = rig.start(["run", "use"]);
+  await rig.started("use");
+  const { code, stderr } = await rig.tea(["cancel", "--run", old]);
+  assert.deepEqual([code, rig.exists("data")], [1, true]);
+  assert.match(stderr, /has set up data since, and still uses it/);
+  rig.finish("use");
+  assert.deepEqual([(await live.done).code, rig.exists("data")], [0, false]);
+});
+
+test("a bare tea cancel that stops nothing while another run is live does not succeed", async (t) => {
+  const { rig, run } = stack(t);
+  run("web");
+  await rig.started("web");
+  rig.finish("test");
+  await run("test").done;
+  const { code, stderr } = await rig.tea(["cancel"]);
+  assert.deepEqual([code, /is still live/.test(stderr)], [1, true]);
+});

@@ -7,6 +7,7 @@ import { isFinal, type NodeState, type RunState } from "../../run/model/state.ts
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { cancelRuns, runsLeftInside } from "../../run/store/inner-runs.ts";
+import { liveRunsBeside } from "../../run/store/list-runs.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
@@ -46,7 +47,9 @@ export async function cancel(name: string | undefined, flags: CancelFlags): Prom
   const states = [state, ...runsLeftInside(folder, state).map((inner) => inner.state)];
   const left = states.flatMap((each) => owedTeardowns(each).map((teardown) => leftLine(each, teardown)));
   printLines(process.stderr, [`Run ${folder.runId} ${verdictOn(state.end?.status, hadEnded)}`, ...left]);
-  return left.length > 0 ? EXIT.failure : EXIT.success;
+  // Whoever meant to stop what is running must not take this for having done so.
+  const hasMissed = hadEnded && flags.run === undefined && (await liveRunsBeside(folder)).length > 0;
+  return left.length > 0 || hasMissed ? EXIT.failure : EXIT.success;
 }
 
 function leftLine(state: RunState, { job, progress }: NodeState): string {

@@ -65,6 +65,8 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
     if ([...nodes.values()].every(isFinal)) throw new TeaError(message, { hint });
     printWarnings([{ message, hint }], flags);
   }
+  if (stored.options.watch)
+    printWarnings([{ message: "A resume does not watch for changes", hint: "For that, use tea run --watch." }], flags);
   if (!flags.dryRun) return showRun(() => resumeRun(folder, request, context), flags);
   const state = await previewResume(folder, request, context);
   printLines(process.stdout, [`Dry run: resuming ${folder.runId}`, ...resumeLines(state, Infinity)]);

@@ -12,7 +12,7 @@ import { hasGenerates, isOnlyAGate, isSetUp, type Job, runsTask } from "../../pl
 import { isTeardown } from "../../plan/teardowns.ts";
 import { followSecretsIn } from "../../secrets/logs.ts";
 import { learnVariables } from "../../secrets/variables.ts";
-import { standInFor } from "../../sharing/claims.ts";
+import { type Claims, standInFor } from "../../sharing/claims.ts";
 import { LeaseUsers } from "../../sharing/lease-users.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
@@ -50,7 +50,7 @@ import { ledgersFor } from "./agents.ts";
 import { branchCheckOf, taskOf } from "./node-task.ts";
 import { NodeTexts } from "./node-texts.ts";
 
-const ONLY_FINDS_A_FILE = /^\s*(?:test|\[\[?)\s+-[defrsS]\s[^;&|\n]*$/;
+const ONLY_READS_A_FILE = /^\s*(?:test|\[\[?|cat|grep|ls|stat)\s[^;&|`(\n]*$/;
 
 export class NodeLaunches {
   constructor(
@@ -58,6 +58,7 @@ export class NodeLaunches {
     private readonly folder: RunFolder,
     private readonly environment: Environment,
     private readonly checker: Checker,
+    private readonly claims: Claims,
   ) {}
 
   /** Fills the attempt's mailbox with all that its wrapper reads. */
@@ -66,7 +67,8 @@ export class NodeLaunches {
     const { seat, shares } = requireLiveAttempt(node);
     const [{ mailbox, window }, temp] = [attempt, new TempFolder(attempt.tempFolder)];
     // A teardown has the name, the values and the variables that its set-up had. Only its text is the plan's.
-    const undone = targetOf(state, node)?.lease;
+    const target = targetOf(state, node);
+    const undone = target?.lease;
     const { cwd, shell, env: envText, dotenv: files } = (undone ?? node).job.work;
     const job = { ...(undone ?? node).job, work: { ...node.job.work, cwd, shell, env: envText, dotenv: files } };
     const kept = undone && temp.keptEnvironmentOf(undone.attempt.window);
@@ -80,7 +82,9 @@ export class NodeLaunches {
     if (job.work.teardown !== undefined && node.lease) temp.keepEnvironmentOf(node.lease.attempt.window, environment);
     const stepsOf = () =>
       shares ? this.standIn(node, shares, mailbox) : this.stepsOf(node, texts, attempt, added, keys);
-    const steps: Step[] = fault ? [{ kind: "fail", message: fault }] : stepsOf();
+    const user = target && this.claims.takeBack(target);
+    const message = user ? `Run ${user} has set up ${job.id} since, and still uses it` : fault;
+    const steps: Step[] = message ? [{ kind: "fail", message }] : stepsOf();
     if (isSetUp(job.work) && !undone && !shares) new LeaseUsers(this.folder, { run: attempt.runId, window }).open();
     if (added.length > 0 || job.work.secrets)
       learnVariables({ ...environment, ...dotenv, ...env }, splitWords(job.work.secrets ?? ""));
@@ -202,17 +206,11 @@ export class NodeLaunches {
     return job.work.service ? [{ kind: "serve", probe: undefined }, run] : [run];
   }
 
-  /**
-   * Whether a `ready` that passes at once may be put down to this service's own earlier start. After a pause, only a file
-   * may: anyone could have started a server meanwhile.
-   */
+  /** A file that `ready` finds at once may be left of the service's own earlier start. A server that answers is not. */
   private hasServed({ job, attempts }: NodeState): boolean {
-    const since = ONLY_FINDS_A_FILE.test(job.work.ready ?? "")
-      ? 0
-      : Date.parse(this.state.controlled.at(-1)?.from ?? "");
-    const hasBegun = ({ isReady, startedAt, window }: Attempt) =>
-      startedAt >= since && (isReady || this.folder.mailbox(window).has("unready"));
-    return this.state.options.watch?.served.includes(job.id) || attempts.some(hasBegun);
+    const hasBegun = ({ isReady, window }: Attempt) => isReady || this.folder.mailbox(window).has("unready");
+    const isRestart = this.state.options.watch?.served.includes(job.id) || attempts.some(hasBegun);
+    return isRestart && ONLY_READS_A_FILE.test(job.work.ready ?? "");
   }
 
   private placed(job: Job, command: string[], files: AttemptFiles, added: readonly string[]): readonly string[] {

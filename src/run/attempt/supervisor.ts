@@ -53,7 +53,7 @@ export class Supervision {
     const { folder, environment } = run.resources;
     this.checker = new Checker(run.journal.state, { stateFolder: folder.stateFolder, environment });
     this.claims = new Claims(run.journal.state, folder, environment);
-    this.launches = new NodeLaunches(run.journal.state, folder, environment, this.checker);
+    this.launches = new NodeLaunches(run.journal.state, folder, environment, this.checker, this.claims);
   }
 
   /** `step` makes a change that the scheduler must follow up. */

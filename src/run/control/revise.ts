@@ -5,10 +5,11 @@ import { idsNamed } from "../../plan/find-node.ts";
 import { nodesById } from "../../plan/graph.ts";
 import { jobsOf, type Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
 import { orFault, TeaError } from "../../text/diagnostic.ts";
 import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { owedBy } from "../model/leases.ts";
-import { revised } from "../model/plan-changes.ts";
+import { hasLooseEnds, revised } from "../model/plan-changes.ts";
 import { isDeselected, liveAttempt, type NodeState, type RunState } from "../model/state.ts";
 import { Checker, type Surroundings } from "../results/checker.ts";
 import { withKeptLists } from "../results/lister.ts";
@@ -37,6 +38,20 @@ function revisionOf(state: RunState, plan: Plan, options: RunOptions): Revision 
   if (state.rewrites.size === 0) return revision;
   const begun = (id: string) => state.nodes.get(id)?.attempts.at(-1)?.work;
   return { ...revision, nodes: revision.nodes.map((node) => withPromptAsBefore(node, begun(node.id), state.rewrites)) };
+}
+
+/** The watch takes down what an edit has dropped. Until that is done, such a node stays in the plan, left out. */
+function withLooseEnds(state: RunState, plan: Revision): { plan: Revision; gone: string[] } {
+  const planned = nodesById(withKeptLists(state, plan, plan.options));
+  const gone = [...state.nodes.values()].flatMap((node) =>
+    planned.has(node.job.id) || isTeardown(node.job) || !hasLooseEnds(state, node) ? [] : node.job,
+  );
+  const ids = gone.map(({ id }) => id);
+  const kept = gone.map((job) => {
+    const needs = job.needs.filter((id) => planned.has(id) || ids.includes(id));
+    return { ...job, phase: 1, needs, on: undefined, instance: undefined };
+  });
+  return { plan: { ...plan, nodes: [...plan.nodes, ...kept] }, gone: ids };
 }
 
 export interface Resumption {
@@ -97,8 +112,9 @@ export async function steeringEventOf(
   id: string,
   { surroundings }: Checker,
 ) {
-  const revise = () =>
-    "plan" in request && request.plan ? revisionOf(state, request.plan, request.plan.options) : undefined;
+  const { plan: given, gone = [] } =
+    request.type === "change" ? withLooseEnds(state, request.plan) : { plan: "plan" in request && request.plan };
+  const revise = () => (given ? revisionOf(state, given, given.options) : undefined);
   const read: [NodeState, Look][] = [];
   const orRefusal = <T>(make: () => T): T | Reply => {
     const made = orFault(() => refusalOf(state, request) ?? make());
@@ -125,7 +141,7 @@ export async function steeringEventOf(
     const looks = new Map(plan ? [...draft.nodes].map(([each, { job }]) => [each, checker.glance(job)]) : []);
     for (const [{ job, progress }, look] of read)
       if (draft.nodes.get(job.id)?.progress === progress) looks.set(job.id, look);
-    const skip = request.type === "skip" ? nodes : plan && newlyLeftOut(state, plan);
+    const skip = request.type === "skip" ? nodes : plan && [...newlyLeftOut(state, plan), ...gone];
     const wanted: Wanted =
       request.type === "change"
         ? { kind: "resume", changed: request.nodes, skip }

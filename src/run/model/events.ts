@@ -191,7 +191,7 @@ const ending = {
   cause: z.optional(
     z.enum([
       ...["exit", "timeout", "stall", "cancel", "retry"],
-      // Its gate was rejected, or its window did not open. Either way its command never began.
+      // Its gate or the first try of its `ready` has refused it, or its window did not open. Its command never began.
       ...["rejected", "no_window"],
       // Its window went, and left no exit code.
       "lost",

@@ -74,12 +74,12 @@ export const originOf = ({ start }: RunState, { shares, window }: Attempt): Orig
 export const isKeptUp = ({ options }: RunState, job: Job) =>
   !!job.work.service && (!!options.watch || isNamed(options, job));
 
-/** Nothing runs but services, and at least one of those. */
+/** Nothing runs but services, and at least one of those is up, or waits for another run. */
 export function onlyServes(state: RunState): boolean {
   const live = liveAttempts(state);
-  return (
-    live.length > 0 && !state.cancelledBy && live.every(({ attempt }) => attempt.work.service && !attempt.stopping)
-  );
+  const isHeld = ({ job, progress }: NodeState) => job.work.service && "heldBy" in progress;
+  if (state.cancelledBy || live.some(({ attempt }) => !attempt.work.service || attempt.stopping)) return false;
+  return live.length > 0 || [...state.byStatus.pending].some(isHeld);
 }
 
 /** Under `--watch`, all that was due has been done. */

@@ -101,10 +101,11 @@ function toComeRow(node: NodeState, indent: string, { phases, columns, paint }: 
 }
 
 function phaseRow(phase: number, children: Row[], { state, phases, columns, paint }: Scene): Row {
-  const { done, total, failed } = phases.of(phase);
+  const { done, total, failed, skipped } = phases.of(phase);
   const isUnderWay = done < total && phase <= state.phase;
-  const status = isUnderWay ? "running" : done < total ? "pending" : failed > 0 ? "failed" : "succeeded";
-  const text = cut(`Phase ${phase} · ${done} of ${total} done`, columns - 2);
+  const ending = failed > 0 ? "failed" : skipped === total ? "skipped" : "succeeded";
+  const status = isUnderWay ? "running" : done < total ? "pending" : ending;
+  const text = cut(`Phase ${phase} · ${status === "skipped" ? status : `${done} of ${total} done`}`, columns - 2);
   return {
     key: `phase ${phase}`,
     title: `${statusSymbol(status, paint)} ${paint(isUnderWay ? "bold" : "dim", text)}`,

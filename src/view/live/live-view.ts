@@ -12,11 +12,11 @@ import { sendAction } from "../keys/actions.ts";
 import { Keys } from "../keys/keys.ts";
 import { WindowVisit } from "../keys/window-visit.ts";
 import { TimeLeft } from "../progress/time-left.ts";
-import { paintFor } from "../style.ts";
+import { beforePrinting, paintFor } from "../style.ts";
 import { ringFor } from "../wording.ts";
 import { frameRows, type Scene } from "./live-frame.ts";
 import { PhaseTally } from "./phase-tally.ts";
-import { listedNodes } from "./row-choice.ts";
+import { isIdleButShown, listedNodes } from "./row-choice.ts";
 import { RowList } from "./row-list.ts";
 
 const AFTER_EVENT_MS = 100;
@@ -25,7 +25,7 @@ const RECENT_SUCCESSES = 5;
 
 export class LiveView {
   private readonly recent: NodeState[] = [];
-  private readonly retrying: Set<NodeState>;
+  private readonly idle: Set<NodeState>;
   private readonly timeLeft: TimeLeft;
   private readonly phases: PhaseTally;
   private readonly clockStart: number;
@@ -34,6 +34,10 @@ export class LiveView {
   private readonly keys: Keys;
   private readonly visit: WindowVisit;
   private readonly draw = () => this.drawFrame();
+  private readonly stepAside = () => {
+    if (!this.visit.isAway) this.list.clear();
+    setImmediate(this.draw);
+  };
   private readonly clock = setInterval(this.draw, CLOCK_MS);
   private isClosed = false;
   private soon: NodeJS.Timeout | undefined;
@@ -47,9 +51,7 @@ export class LiveView {
     this.phases = new PhaseTally(state);
     this.clockStart = Date.now() - activeSeconds(state, Date.now()) * 1000;
     this.timeLeft = new TimeLeft(state);
-    this.retrying = new Set(
-      [...state.byStatus.pending].filter(({ retried, progress }) => retried > 0 || "heldBy" in progress),
-    );
+    this.idle = new Set([...state.nodes.values()].filter((node) => isIdleButShown(state, node)));
     this.keyboard = new Keyboard({
       onInput: (text) => this.keys.read(text),
       onTake: this.draw,
@@ -60,7 +62,7 @@ export class LiveView {
     this.keys = new Keys({
       folder,
       state: () => state,
-      listed: () => listedNodes(state, this.retrying),
+      listed: () => listedNodes(state, this.idle),
       suggested: () => this.inNeed(),
       send: (action) => sendAction(folder, action),
       goTo: (node) => this.visit.goTo(node),
@@ -68,13 +70,15 @@ export class LiveView {
       redraw: this.draw,
     });
     process.stderr.on("resize", this.draw);
+    beforePrinting.add(this.stepAside);
     this.draw();
   }
 
   show(event: RunEvent): void {
     ringFor(event, this.state);
     this.phases.notice(event);
-    if (event.type === "node_retry" || event.type === "node_held") this.retrying.add(nodeOf(this.state, event.node));
+    const moved = "node" in event && nodeOf(this.state, event.node);
+    if (moved && isIdleButShown(this.state, moved)) this.idle.add(moved);
     if (event.type === "node_up_to_date" || (event.type === "node_complete" && event.success)) {
       const node = nodeOf(this.state, event.node);
       // One row stands for all the instances of a node.
@@ -93,6 +97,7 @@ export class LiveView {
     this.isClosed = true;
     clearInterval(this.clock);
     process.stderr.off("resize", this.draw);
+    beforePrinting.delete(this.stepAside);
     this.keys.close();
     this.keyboard.close();
     await this.visit.end();
@@ -115,16 +120,16 @@ export class LiveView {
   }
 
   private scene(): Scene {
-    const { state, folder, phases, recent, retrying, clockStart, keys } = this;
+    const { state, folder, phases, recent, idle, clockStart, keys } = this;
     // The cursor rests on a row of its own, and a full row would wrap on some terminals.
     const [columns, rows] = [(process.stderr.columns || 80) - 1, (process.stderr.rows || 24) - 1];
     const now = Date.now();
     const paint = paintFor(process.stderr);
-    for (const node of retrying) if (node.progress.status !== "pending") retrying.delete(node);
+    for (const node of idle) if (!isIdleButShown(state, node)) idle.delete(node);
     const hasKeys = this.keyboard.isHeld;
     const ctrlC = `Ctrl-C stops ${this.stopWaiting ? "waiting" : "the run"}`;
     return {
-      ...{ state, folder, phases, recent, retrying, clockStart, columns, rows, now, paint },
+      ...{ state, folder, phases, recent, idle, clockStart, columns, rows, now, paint },
       secondsLeft: this.timeLeft.at(now),
       selected: hasKeys ? keys.selected : undefined,
       panel: keys.panel({ columns, rows: rows - 2 }, paint),

@@ -15,7 +15,7 @@ const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set([
 
 export class PhaseTally {
   count = 0;
-  private readonly phases = new Map<number, Record<"all" | "done" | "failed", Set<NodeState>>>();
+  private readonly phases = new Map<number, Record<"all" | "done" | "failed" | "skipped", Set<NodeState>>>();
 
   /** By the id of a `foreach` node. */
   private readonly instances = new Map<string, Record<"all" | "succeeded" | "toCome", Set<NodeState>>>();
@@ -29,9 +29,9 @@ export class PhaseTally {
     else if ("node" in event) this.place(nodeOf(this.state, event.node));
   }
 
-  of(phase: number): { total: number; done: number; failed: number } {
-    const { all, done, failed } = this.phases.get(phase) ?? {};
-    return { total: all?.size ?? 0, done: done?.size ?? 0, failed: failed?.size ?? 0 };
+  of(phase: number): { total: number; done: number; failed: number; skipped: number } {
+    const { all, done, failed, skipped } = this.phases.get(phase) ?? {};
+    return { total: all?.size ?? 0, done: done?.size ?? 0, failed: failed?.size ?? 0, skipped: skipped?.size ?? 0 };
   }
 
   /** How many of the instances beside this one have succeeded, itself included, and how many have yet to start. */
@@ -49,11 +49,12 @@ export class PhaseTally {
 
   private place(node: NodeState): void {
     const { phase } = node.job;
-    const tally = this.phases.get(phase) ?? { all: new Set(), done: new Set(), failed: new Set() };
+    const tally = this.phases.get(phase) ?? { all: new Set(), done: new Set(), failed: new Set(), skipped: new Set() };
     this.phases.set(phase, tally);
     this.count = Math.max(this.count, phase);
     tally.all.add(node);
     tally.done[isFinal(node) ? "add" : "delete"](node);
+    tally.skipped[node.progress.status === "skipped" ? "add" : "delete"](node);
     tally.failed[failsTheRun(node) ? "add" : "delete"](node);
     if (!node.job.instance || node.job.instance.dropped) return;
     const group = this.instances.get(node.job.instance.of) ?? {

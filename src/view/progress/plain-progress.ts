@@ -107,7 +107,9 @@ export class PlainProgress {
           return [`${statusSymbol("skipped", noPaint)} ${name} skipped (${event.skip_reason})`];
         const reason = event.status === "failed" ? ` (${failureReason({ ...event, isAllowed: event.allowed })})` : "";
         const time = `${event.success ? "in" : "after"} ${formatDuration(event.elapsed)}`;
-        return [`${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}`];
+        return [
+          `${statusSymbol(event.status, noPaint)} ${name} ${event.status}${reason} ${time}${event.killed ? ", and had to be killed" : ""}`,
+        ];
       }
       case "retry":
         return [`  ${name} starts anew, as asked`];

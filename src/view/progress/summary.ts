@@ -124,16 +124,8 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
     ...failureLines(state, folder, paint, withLogs),
     ...taskLines(state, folder, paint),
   ];
-  if (stopped.length > 0)
-    lines.push(
-      paint(
-        "yellow",
-        `Cancelled: ${someOf(
-          stopped.map(({ job }) => nodeName(job)),
-          20,
-        )}`,
-      ),
-    );
+  const ended = stopped.flatMap(({ job, attempts }) => (attempts.at(-1)?.leftTo ? [] : nodeName(job)));
+  if (ended.length > 0) lines.push(paint("yellow", `Cancelled: ${someOf(ended, 20)}`));
   lines.push(...stopped.flatMap(handoffLines));
   const idle = [...succeeded].filter(({ progress }) => "unchanged" in progress && progress.unchanged);
   const idleNames = idle.map(({ job }) => nodeName(job));

@@ -9,7 +9,8 @@ const withUser = (db) => dot({ db: { service: true, ...db }, use: NOTED }, "db -
 test("a ready that passes before the service has started fails it, and nothing is tested", async (t) => {
   const rig = new Rig(t);
   rig.write("answers", "");
-  const { code, nodes } = await rig.runPlan(withUser({ command: `${NOTED}; sleep 600`, ready: "cat answers" }));
+  const db = { command: `${NOTED}; sleep 600`, ready: "cat answers", teardown: NOTED };
+  const { code, nodes } = await rig.runPlan(withUser(db));
   assert.deepEqual([code, rig.ran()], [1, []]);
   assert.match(nodes.db.error, /already passes/);
   assert.equal((await rig.tea(["resume"])).code, 1);
@@ -95,6 +96,9 @@ test("under --watch, only the services that a change concerns start again, whate
   await ran("build", "web");
   await next(() => plan({ more: NOTED }));
   await ran("more");
+  await next(() => rig.write("plan.dot", dot({ db: nodes.db, api: nodes.api }, "db -> api")));
+  await until(async () => (await rig.processes(/^sleep 600/)).length === 2);
+  await ran();
   watch.kill("SIGINT");
   assert.equal((await watch.done).code, 130);
   await ran("undone");
@@ -118,4 +122,35 @@ test("a change that comes while the same nodes run in another terminal is tested
   await rig.spawn("rm", ["hold"]).done;
   await other.done;
   await until(() => rig.read("tested") === "one\none\ntwo\n");
+});
+
+test("under --watch, a server that answers while the service is down is not taken for it", async (t) => {
+  const rig = new Rig(t);
+  const db = { command: "touch up; exec sleep 600", sources: "conf", ready: "sh ping", teardown: "rm up" };
+  rig.write("ping", "test -e up");
+  rig.write("conf", "one");
+  rig.write(
+    "plan.dot",
+    dot({ db: { ...db, service: true }, use: NOTED, x: { service: true, command: "sleep 600" } }, "db -> use"),
+  );
+  const watch = rig.start(["run", "--watch"]);
+  await until(() => /Watching/.test(watch.stderr));
+  rig.write("ping", "true");
+  rig.write("conf", "two");
+  await until(() => /already passes/.test(watch.stderr));
+  assert.deepEqual(rig.ran(), ["use"]);
+});
+
+test("under --watch, the fault of a broken plan stays on the screen, and so does a service that is down", async (t) => {
+  const rig = new Rig(t);
+  const serves = { service: true, command: "sleep 600" };
+  rig.write("plan.dot", dot({ db: serves, web: serves }));
+  const terminal = rig.terminal();
+  terminal.type("tea run --watch");
+  await terminal.shows(/watching for changes/);
+  rig.write("plan.dot", "digraph {");
+  await terminal.shows(/error:/);
+  await rig.tea(["cancel", "db"]);
+  const screen = await terminal.shows(/■ db/);
+  assert.deepEqual([screen.match(/error:/g).length, screen.match(/watching for changes/g).length], [1, 1]);
 });
