@@ -21,8 +21,8 @@ const asAscii = {
     })),
 };
 
-// Large libraries that only the page needs get files of their own, so that no other command has to read them.
-const APART = { ws: "sockets", "@xterm/headless": "terminal" };
+// A large library that only the page needs gets a file of its own, so that no other command has to read it.
+const APART = { ws: "sockets" };
 const require = createRequire(import.meta.url);
 const apart = {
   name: "apart",

@@ -11,18 +11,12 @@ const pictures = join(ROOT, "docs/images");
 async function photograph(page, screen, name) {
   await page.goto("about:blank");
   await page.setContent(`<pre style="${SCREEN_STYLE}"></pre>`);
-  await page.locator("pre").evaluate(
-    (pre, pieces) => {
-      for (const piece of pieces) {
-        const [text, style] = typeof piece === "string" ? [piece, {}] : piece;
-        Object.assign(
-          pre.appendChild(Object.assign(document.createElement("span"), { textContent: text })).style,
-          style,
-        );
-      }
-    },
-    await shownLog(screen),
-  );
+  await page.locator("pre").evaluate((pre, pieces) => {
+    for (const piece of pieces) {
+      const [text, style] = typeof piece === "string" ? [piece, {}] : piece;
+      Object.assign(pre.appendChild(Object.assign(document.createElement("span"), { textContent: text })).style, style);
+    }
+  }, shownLog(screen));
   await page.locator("pre").screenshot({ path: join(pictures, name) });
 }
 

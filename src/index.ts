@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { resultJson } from "./facts/run-json.ts";
 import { checkedContext, checkOptions, checkRunId, settingsOf } from "./library/options.ts";
 import { asJson, handleOf } from "./library/run-handle.ts";
 import type {
@@ -21,7 +22,6 @@ import { resumeRun as resumeActiveRun } from "./run/control/resume-run.ts";
 import { type StartRequest, startRun as startActiveRun } from "./run/control/start-run.ts";
 import { findRunFolder } from "./run/store/find-run.ts";
 import { readRun as readObservedRun } from "./run/store/observe.ts";
-import { resultJson } from "./run/store/run-json.ts";
 import type { Diagnostic } from "./text/diagnostic.ts";
 import { lineAndColumn, TeaError } from "./text/diagnostic.ts";
 import { formatJson, parseMapping } from "./text/formats/exact-json.ts";

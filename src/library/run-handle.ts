@@ -1,6 +1,7 @@
 // Runs a run to its end in the background of this process, and gives the library's view of it.
+
+import { resultJson } from "../facts/run-json.ts";
 import type { ActiveRun } from "../run/control/active-run.ts";
-import { resultJson } from "../run/store/run-json.ts";
 import { streamed } from "../view/script-output.ts";
 import type { Run, RunEvent, RunResult, Warning } from "./types.ts";
 

@@ -17,6 +17,8 @@ export interface Answer {
   /** False when it is the safe answer, because there was nobody to ask. */
   readonly wasAsked: boolean;
   readonly note?: string | undefined;
+  /** The changes that the person had before them, where that is known. */
+  readonly seen?: string | undefined;
 }
 
 interface Asking {
@@ -109,7 +111,7 @@ async function askInRun(question: Question, { mailbox }: NodeLink, asking: Askin
   // Ending needs no slot. Rejected work may go back with its note.
   if (choice !== safeAnswer(question) || (choice === "reject" && note && !question.isGate && !question.takesNoNote))
     await untilFolderShows(mailbox.folder, () => mailbox.has(`go-${number}`), signal);
-  return { choice, note };
+  return { choice, note, seen: mailbox.read(`seen-${number}`) };
 }
 
 function askHere(question: Question, asking: Asking): Promise<Given> {

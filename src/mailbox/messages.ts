@@ -77,10 +77,18 @@ export interface TaskFacts {
         readonly usage?: Usage | undefined;
       }
     | undefined;
+  /** Each round of that review, in order. */
+  readonly reviews?: readonly { readonly verdict: "approve" | "reject"; readonly findings: string }[] | undefined;
   /** What its agent said last in each kind of step, in order. */
   readonly words?: readonly (readonly [step: string, text: string])[] | undefined;
   /** Such as an edit that was undone, or an older test that has changed. */
   readonly notices?: readonly string[] | undefined;
+}
+
+export interface Given {
+  readonly cwd: string;
+  readonly values: readonly (readonly [string, string])[];
+  readonly env: readonly (readonly [string, string])[];
 }
 
 /** What a task leaves when it is done. */
@@ -213,6 +221,8 @@ const MESSAGES = {
   /** The question of a gate. */
   gate: { from: ["controller"], to: "launched tea", shape: text },
   "task.json": { from: ["controller"], to: "launched tea", shape: text },
+  /** What the attempt was given, without its secrets. There is none where the plan's text says it all. */
+  given: { from: ["controller"], to: "person", shape: json<Given>() },
   /** A workflow's input that is too long for a command line. */
   "input.json": { from: ["controller"], to: "launched tea", shape: text },
 
@@ -270,6 +280,9 @@ const MESSAGES = {
   answer: { from: ["person", "controller"], to: "guest", shape: text, isNumbered: true, isProgress: true },
   /** It goes with the answer of the same number, and is written first. */
   note: { from: ["person"], to: "guest", shape: json<{ choice: string; text: string }>(), isNumbered: true },
+  /** The changes about which the open question asks, and those that a person had on screen at the answer of that number. */
+  candidate: { from: ["guest"], to: "person", shape: text },
+  seen: { from: ["person"], to: "guest", shape: text, isNumbered: true },
   say: { from: ["person", "guest"], to: "launched tea", shape: json<Said>(), isNumbered: true },
   agent: { from: ["guest"], to: "controller", shape: json<AgentStatus>(), isProgress: true },
   /** These two make a folder a ledger. */

@@ -28,8 +28,10 @@ export function giveAnswer(
   number: number,
   choice: string,
   note?: string,
+  seen?: string,
 ): string | undefined {
   const mailbox = new Mailbox<"person">(folder);
+  if (seen && !mailbox.has(`answer-${number}`)) mailbox.replace(`seen-${number}`, seen);
   if (note && !mailbox.has(`answer-${number}`)) mailbox.replace(`note-${number}`, { choice, text: note });
   mailbox.publish(`answer-${number}`, choice);
   return mailbox.read(`answer-${number}`);
@@ -41,14 +43,21 @@ export function noteOf(mailbox: Pick<Mailbox, "read">, number: number): string |
   return note?.choice === mailbox.read(`answer-${number}`) ? note?.text : undefined;
 }
 
-/** False when the task had finished with its agent first, so that nobody would read it. */
+/** Whether the task has finished with its agent, as of the message before that number or else the last. */
+export function isDeaf(mailbox: Pick<Mailbox, "read">, before = Infinity): boolean {
+  let isClosed = false;
+  for (let number = 1; number < before; number++) {
+    const said = mailbox.read(`say-${number}`);
+    if (!said) break;
+    if ("isClosed" in said) isClosed = said.isClosed;
+  }
+  return isClosed;
+}
+
+/** False when nobody would read it. */
 export function sayTo({ folder }: { folder: string }, text: string): boolean {
   const mailbox = new Mailbox<"person">(folder);
-  for (let number = mailbox.post("say", { text }) - 1; number > 0; number--) {
-    const earlier = mailbox.read(`say-${number}`);
-    if (earlier && "isClosed" in earlier) return !earlier.isClosed;
-  }
-  return true;
+  return !isDeaf(mailbox, mailbox.post("say", { text }));
 }
 
 /** What a command that gives the first choice needs at its end. */

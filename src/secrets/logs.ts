@@ -5,9 +5,10 @@
 // folder, and from the lines with `::add-mask::`.
 
 import { appendFileSync, closeSync, openSync, writeSync } from "node:fs";
-import { type LogPart, readLogPart } from "../system/files/log-file.ts";
+import { cutPlace, type LogPart, readLogPart } from "../system/files/log-file.ts";
 import { unlessMissing } from "../system/system-error.ts";
-import { shownLines, withoutEscapes } from "../text/printable.ts";
+import { shownLines } from "../text/coloured.ts";
+import { withoutEscapes } from "../text/printable.ts";
 import { addSecret, begunSecret, knownSecrets, maskBytes, secretReach } from "../text/secrets.ts";
 
 const ADD_MASK = "::add-mask::";
@@ -117,7 +118,7 @@ export const textOf = (bytes: Buffer) => bytes.toString().replaceAll("\x7f", "")
 /** The last lines that hold anything, as plain text. */
 export function lastLines(path: string, count: number): string[] {
   const { bytes, size } = readMasked(path, -2048 * (count + 1));
-  return shownLines(bytes.toString().replace(size > bytes.length ? /^[\w+/=.~-]{1,1000}/ : "", ""))
+  return shownLines(bytes.toString().replace(size > bytes.length ? /^\ufffd*[\w+/=.~-]{0,1000}/ : "", ""))
     .map((line) => line.trimEnd())
     .filter((line) => line !== "")
     .slice(-count);
@@ -125,9 +126,14 @@ export function lastLines(path: string, count: number): string[] {
 
 /** The whole log, or its start and its end around a line that says where the rest is. */
 export function startAndEnd(path: string, maxBytes: number): string {
-  const { bytes, size } = readMasked(path, 0, maxBytes);
-  if (size <= maxBytes) return textOf(bytes);
-  const start = bytes.subarray(0, maxBytes / 4);
-  const end = readMasked(path, start.length - maxBytes).bytes;
-  return `${textOf(start)}\n[… ${size - maxBytes} bytes left out. The whole log: ${path}]\n${textOf(end)}`;
+  const { size } = readLogPart(path, 0, 0);
+  const between = (from: number, to: number) => textOf(readMasked(path, from, to - from).bytes);
+  if (size <= maxBytes) return between(0, size);
+  const [to, from] = [maxBytes / 4, size - (3 * maxBytes) / 4].map((at) =>
+    cutPlace(path, Math.floor(at), Math.floor(maxBytes / 16)),
+  );
+  if (to === undefined || from === undefined || from <= to) return between(0, size);
+  // The codes end what the start may have left on, such as a colour that hides text, or line drawing.
+  const note = `\x1b[m\x1b(B\x0f\n[… ${from - to} bytes left out. The whole log: ${path}]\n`;
+  return between(0, to).replace(/\r?\n$/, "") + note + between(from, size);
 }

@@ -1,9 +1,11 @@
 // A task's changes as a patch: made from its files while they are there, and kept in the mailbox for afterwards.
+
 import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Mailbox } from "../mailbox/mailbox.ts";
 import type { Receipt, Workplace } from "../mailbox/messages.ts";
+import { digestOf } from "../system/files/sealed-file.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { scratchGit, snapshotWith, writeDiff } from "./changes.ts";
 import type { TaskContext } from "./healing.ts";
@@ -53,6 +55,9 @@ export async function diffIn(mailbox: Mailbox): Promise<Buffer | undefined> {
     if (patch) patches.push(patch);
   }
 }
+
+/** Names a task's changes, so that an approval can say which it is for. */
+export const candidateOf = (patch: Buffer | undefined) => digestOf(patch?.toString("latin1") ?? "");
 
 /** As `git diff --stat` prints it. In a repository, git would leave out what is not below the present folder. */
 export const statOf = (patch: Buffer) => new Git("/").run(["apply", "--stat", "--whitespace=nowarn"], patch.toString());

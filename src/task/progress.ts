@@ -96,6 +96,7 @@ const shape = z.object({
       findings: text,
       rounds: z.number(),
       roundStart: z.number(),
+      earlier: z.optional(z.array(z.object({ verdict: z.enum(["approve", "reject"]), findings: text }))),
       usage: z.optional(usageShape),
     }),
   ),

@@ -133,8 +133,15 @@ export class Steps {
 
   tellFacts(more: TaskFacts = {}): void {
     const { review, notices, words, mergeKey } = this.progress.record;
-    const { verdict = "reject", rounds = 0, findings = "", usage } = review ?? {};
-    const facts = { review: review && { verdict, rounds, findings, usage }, notices, words, mergeKey, ...more };
+    const { verdict = "reject", rounds = 0, findings = "", usage, earlier = [] } = review ?? {};
+    const facts = {
+      review: review && { verdict, rounds, findings, usage },
+      reviews: review && [...earlier, { verdict, findings }],
+      notices,
+      words,
+      mergeKey,
+      ...more,
+    };
     if (Object.values(facts).some(Boolean)) this.link?.record?.replace("facts", facts);
   }
 

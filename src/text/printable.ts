@@ -46,13 +46,6 @@ export function nodeLines(node: Labelled): string[] {
   return shorten(lines.join("\n") || oneLine(node.id), LONGEST_NAME).split("\n");
 }
 
-/** What a terminal ends up showing of each line: a progress bar redraws itself after a carriage return. */
-export function shownLines(output: string): string[] {
-  return withoutEscapes(output)
-    .split("\n")
-    .map((line) => printable(line.split("\r").findLast((part) => part !== "") ?? ""));
-}
-
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,6 +1,7 @@
 // What a run's agents may do, and what they have spent.
 
 import { describePermissions } from "../agent/confinement.ts";
+import { shortUsage } from "../facts/notes.ts";
 import { hasAgent, mayBePreset, presetsOf, reviewerOf } from "../plan/attributes/task-settings.ts";
 import type { Job, Plan } from "../plan/plan.ts";
 import { jobsOf } from "../plan/plan.ts";
@@ -9,7 +10,6 @@ import type { RunState } from "../run/model/state.ts";
 import { TELLS_COST } from "../text/presets.ts";
 import { nodeName, oneLine, someOf } from "../text/printable.ts";
 import { amountOf, formatUsage } from "../text/usage.ts";
-import { shortUsage } from "./wording.ts";
 
 const MOST_NAMED = 8;
 

@@ -1,10 +1,11 @@
 // Lets one name or row stand for the instances of a `foreach` node.
 
+import type { NodeFacts } from "../facts/node-facts.ts";
+import type { RunFacts } from "../facts/run-facts.ts";
 import { groupsOf } from "../plan/foreach/instances.ts";
 import type { Job } from "../plan/plan.ts";
 import { teardownId } from "../plan/teardowns.ts";
 import type { NodeState } from "../run/model/state.ts";
-import { isFinal } from "../run/model/state.ts";
 import { nodeName, oneLine } from "../text/printable.ts";
 
 /** A display with room for every node lists up to this many instances one by one. */
@@ -32,19 +33,23 @@ export function crowdsOf(jobs: readonly Job[]): Map<string, string> {
 
 export interface Fold {
   readonly node: NodeState;
+  readonly facts: NodeFacts;
   /** How many instances it stands for, itself included. */
   count: number;
 }
 
 /** The instances of one node that have the same status become one, unless they are under way or have failed. */
-export function foldedNodes(nodes: readonly NodeState[], crowdOf = (job: Job) => job.instance?.of): Fold[] {
+export function foldedNodes(
+  run: RunFacts,
+  nodes: readonly NodeState[],
+  crowdOf = (job: Job) => job.instance?.of,
+): Fold[] {
   const folds = new Map<string | NodeState, Fold>();
   for (const node of nodes) {
-    const { job, progress, retried } = node;
-    const isQuiet = progress.status === "pending" ? retried === 0 : isFinal(node) && progress.status !== "failed";
-    const crowd = isQuiet ? crowdOf(job) : undefined;
-    const key = crowd === undefined ? node : `${progress.status} ${crowd}`;
-    const fold = folds.get(key) ?? { node, count: 0 };
+    const facts = run.of(node);
+    const crowd = facts.canFold ? crowdOf(node.job) : undefined;
+    const key = crowd === undefined ? node : `${facts.status} ${crowd}`;
+    const fold = folds.get(key) ?? { node, facts, count: 0 };
     fold.count++;
     folds.set(key, fold);
   }

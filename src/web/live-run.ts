@@ -2,26 +2,34 @@
 
 import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { type ReportedRun, selectedPlan } from "../facts/run-facts.ts";
+import { undoneIn } from "../facts/undone.ts";
+import { momentOf } from "../run/control/requests/requests.ts";
 import { liveAttempts } from "../run/model/state.ts";
 import { RunFollower } from "../run/store/follow.ts";
 import { isLive, observeRun } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { messageOf } from "../text/diagnostic.ts";
-import type { GraphView, RunView } from "../view/page/model.ts";
+import type { GraphView, NodeRow, RunView } from "../view/page/model.ts";
 import { graphView } from "../view/page-data/graph-view.ts";
-import { runView, standingOf } from "../view/page-data/run-view.ts";
+import { runView } from "../view/page-data/run-view.ts";
 import { TimeLeft } from "../view/progress/time-left.ts";
-import { type ReportedRun, selectedPlan } from "../view/report/facts.ts";
-import { offersOf } from "./actions.ts";
+import { offersOf, storyOffers } from "./actions.ts";
 import { Refresher } from "./refresher.ts";
 
 /** A controller's death leaves no trace in a file, so it is looked for. */
 const PACE = { gapMs: 25, everyMs: 1000 };
 
+/** git is asked so often whether the branch still has the merges. */
+const BRANCH_MS = 10_000;
+
 export class LiveRun {
   /** One of these is there from the first look on. */
   run: ReportedRun | undefined;
   problem: string | undefined;
+  /** The ids of the tasks whose merge has been taken back. */
+  undone: ReadonlySet<string> = new Set();
+  private branchSeenAt = -Infinity;
   readonly listeners = new Set<() => void>();
   readonly refresher = new Refresher(() => this.look(), PACE);
   private follower: RunFollower | undefined;
@@ -39,8 +47,32 @@ export class LiveRun {
     const now = Date.now();
     const { head, rows } = runView(run, now);
     const left = run.status === "running" && !head.isPaused && !head.isStopping ? this.timeLeft?.at(now) : undefined;
-    this.shown = { head: { ...head, expectedEnd: left ? now + left * 1000 : undefined, offers: offersOf(run) }, rows };
+    const expectedEnd = left ? now + left * 1000 : undefined;
+    this.shown = {
+      head: { ...head, expectedEnd, offers: offersOf(run) },
+      rows: rows.map((row) => this.withOffers(run, row)),
+    };
     return this.shown;
+  }
+
+  /** After an action, which may have left nothing in the journal. */
+  lookAgain(): void {
+    this.branchSeenAt = -Infinity;
+    this.refresher.prompt();
+  }
+
+  private withOffers(run: ReportedRun, row: NodeRow): NodeRow {
+    const node = row.story && run.state.nodes.get(row.id);
+    if (!row.story || !node) return row;
+    const isUndone = this.undone.has(row.id) && row.status === "succeeded";
+    const story = { ...row.story, isUndone, offers: storyOffers(run, node, this.undone) };
+    if (!isUndone) return { ...row, story };
+    return {
+      ...row,
+      story,
+      attention: "look",
+      concerns: ["The branch no longer has its work.", ...(row.concerns ?? [])],
+    };
   }
 
   graph({ state }: ReportedRun): Promise<GraphView> {
@@ -55,6 +87,13 @@ export class LiveRun {
     try {
       if (!existsSync(this.folder.journal)) throw new Error(`There is no run ${this.folder.runId} any more.`);
       [this.run, this.problem] = [await this.read(), undefined];
+      if (
+        performance.now() - this.branchSeenAt > BRANCH_MS ||
+        (this.undone.size > 0 && this.seen.events !== this.events)
+      ) {
+        this.branchSeenAt = performance.now();
+        this.undone = new Set([...(await undoneIn(this.run.state))].map(({ job }) => job.id));
+      }
     } catch (error) {
       [this.run, this.follower, this.problem] = [undefined, undefined, messageOf(error)];
     }
@@ -102,11 +141,16 @@ export class LiveRun {
     // The time left and the critical path drift, and take longer to work out in a large run.
     const freshMs = isCountingDown ? 1000 : 10_000 + 10 * state.nodes.size;
     const unrecorded = (status === "interrupted" ? liveAttempts(state) : []).map(({ node, attempt }) => [
-      standingOf(node),
+      momentOf(node),
       attempt.questions.at(-1)?.answer,
       attempt.steps.length,
       attempt.agent,
     ]);
-    return JSON.stringify([status, unrecorded, status === "running" && Math.floor(Date.now() / freshMs)]);
+    return JSON.stringify([
+      status,
+      unrecorded,
+      [...this.undone],
+      status === "running" && Math.floor(Date.now() / freshMs),
+    ]);
   }
 }

@@ -3,23 +3,27 @@
 import { statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { ReportedRun } from "../facts/run-facts.ts";
+import { momentOf } from "../run/control/requests/requests.ts";
 import { RUN_ID } from "../run/model/events.ts";
+import { failsTheRun, type RunState } from "../run/model/state.ts";
 import { activeSeconds } from "../run/model/timeline.ts";
 import { countsOf } from "../run/model/verdict.ts";
 import type { Context } from "../run/store/context.ts";
-import { loadRun, nearestStore } from "../run/store/find-run.ts";
+import { nearestStore } from "../run/store/find-run.ts";
+import { soundStateOf } from "../run/store/journal-reader.ts";
 import { type ListedRun, listedRun } from "../run/store/list-runs.ts";
 import { isLive } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import type { RunStore } from "../run/store/run-store.ts";
-import { nodeName } from "../text/printable.ts";
-import { openQuestion, standingOf } from "../view/page-data/run-view.ts";
-import type { ReportedRun } from "../view/report/facts.ts";
+import { nodeName, oneLine } from "../text/printable.ts";
+import { openQuestion } from "../view/page-data/run-view.ts";
 import { planName } from "../view/wording.ts";
 import { LiveRun } from "./live-run.ts";
 import type { Call, ListEntry } from "./protocol.ts";
 import { Refresher } from "./refresher.ts";
 
+const MOST_FAILURES = 50;
 const PACE = { gapMs: 100, everyMs: 2000 };
 
 interface Known {
@@ -34,45 +38,48 @@ interface Known {
 function callsOf({ state }: ReportedRun): Call[] {
   return [...state.byStatus.waiting].flatMap((node) => {
     const question = openQuestion(state, node);
-    const key = `${state.start.run_id} ${node.job.id} ${standingOf(node)} ${node.attempts.at(-1)?.pauses.length}`;
+    const key = `${state.start.run_id} ${node.job.id} ${momentOf(node)} ${node.attempts.at(-1)?.pauses.length}`;
     return question && !question.isOptional
       ? { key, node: node.job.id, name: nodeName(node.job), text: question.text }
       : [];
   });
 }
 
-/** The first release did not record a run's time, and its start and end would count the stops too. */
-function unrecordedSeconds(folder: RunFolder): number | undefined {
-  try {
-    return activeSeconds(loadRun(folder).state);
-  } catch {
-    // The run's own page tells what is wrong with it.
-    return undefined;
-  }
-}
-
-function entryOf(run: ListedRun): ListEntry {
-  const known = { id: run.folder.runId, verdict: run.status, startedAt: run.startedAt, calls: [] };
+function entryOf(run: ListedRun, given?: RunState): ListEntry {
+  const known = { id: run.folder.runId, verdict: run.status, startedAt: run.startedAt, calls: [], failures: [] };
   if (run.status === "unreadable") return { ...known, plan: "", succeeded: 0, failed: 0, total: 0, note: run.problem };
   const { start, end, counts } = run;
-  const seconds = end && (end.elapsed ?? unrecordedSeconds(run.folder));
-  const note = start.parent ? `inside ${start.parent.run_id}` : "";
-  return { ...known, ...counts, plan: planName(start), seconds, note };
+  // The last line of a journal names no node, and that of the first release has no time.
+  const state =
+    given ?? (counts.failed > 0 || (end && end.elapsed === undefined) ? soundStateOf(run.folder) : undefined);
+  const failed = [...(state?.byStatus.failed ?? [])].sort((a, b) => Number(failsTheRun(b)) - Number(failsTheRun(a)));
+  return {
+    ...known,
+    ...counts,
+    total: counts.total - run.deselected,
+    failures: failed.slice(0, MOST_FAILURES).map(({ job }) => nodeName(job)),
+    plan: planName(start),
+    seconds: end && (end.elapsed ?? (state && activeSeconds(state))),
+    note: start.parent ? `inside ${start.parent.run_id}` : oneLine(start.asked?.join(" ") ?? ""),
+  };
 }
 
 function entryOfLive(run: ReportedRun): ListEntry {
   const { folder, status, state } = run;
   const { start, end, isPaused } = state;
-  const entry = entryOf({
-    folder,
-    status,
-    start,
-    end,
-    counts: countsOf(state),
-    startedAt: Date.parse(start.timestamp),
-    deselected: state.deselected,
-    isLive: true,
-  });
+  const entry = entryOf(
+    {
+      folder,
+      status,
+      start,
+      end,
+      counts: countsOf(state),
+      startedAt: Date.parse(start.timestamp),
+      deselected: state.deselected,
+      isLive: true,
+    },
+    state,
+  );
   return { ...entry, note: isPaused && !end ? "paused" : entry.note, calls: callsOf(run) };
 }
 
@@ -111,7 +118,7 @@ export class Project {
 
   /** After an action, which may have left nothing in the journal. */
   lookAgainAt(id: string): void {
-    this.followed.get(id)?.refresher.prompt();
+    this.followed.get(id)?.lookAgain();
     this.refresher?.prompt();
   }
 

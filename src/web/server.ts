@@ -15,6 +15,8 @@ import { errorCode, reasonOf } from "../system/system-error.ts";
 import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { act, actionShape } from "./actions.ts";
 import { Guard, newSecret, safetyHeaders } from "./guard.ts";
+import { findInLog } from "./long-logs.ts";
+import { changesOf, nodeNamed } from "./node-feed.ts";
 import { Project } from "./project.ts";
 import { PATHS } from "./protocol.ts";
 import { Viewer } from "./viewer.ts";
@@ -46,12 +48,34 @@ function send(response: ServerResponse, status: number, type: string, body: stri
   response.writeHead(status, { "Content-Type": type }).end(body);
 }
 
-async function sendLog(project: Project, query: URLSearchParams, response: ServerResponse): Promise<void> {
+/** What a request names. Its words are only compared with what the journal has. */
+function namedIn(project: Project, query: URLSearchParams) {
   const folder = project.folderOf(query.get("run") ?? "");
-  const attempts = folder && loadRun(folder).state.nodes.get(query.get("node") ?? "")?.attempts;
-  const attempt = attempts?.find(({ number }) => String(number) === query.get("attempt"));
-  if (!folder || !attempt || !existsSync(folder.log(attempt.window)))
-    return send(response, 404, TEXT, "There is no such log.\n");
+  const node = folder && nodeNamed(loadRun(folder).state, query.get("node"));
+  const attempt = node?.attempts.find(({ number }) => String(number) === query.get("attempt"));
+  return { folder, node, attempt: attempt && folder && existsSync(folder.log(attempt.window)) ? attempt : undefined };
+}
+
+const sendJson = (response: ServerResponse, value: unknown) =>
+  send(response, 200, "application/json", JSON.stringify(value));
+
+async function sendFound(project: Project, query: URLSearchParams, response: ServerResponse): Promise<void> {
+  const { folder, attempt } = namedIn(project, query);
+  if (!folder || !attempt) return send(response, 404, TEXT, "There is no such log.\n");
+  const [text, line] = [query.get("text") ?? "", Number(query.get("line")) || 1];
+  return sendJson(response, await findInLog(folder.log(attempt.window), text, line, () => !response.destroyed));
+}
+
+async function sendChanges(project: Project, query: URLSearchParams, response: ServerResponse): Promise<void> {
+  const { folder, node } = namedIn(project, query);
+  return folder && node
+    ? sendJson(response, await changesOf(folder, node))
+    : send(response, 404, TEXT, "There is no such node.\n");
+}
+
+async function sendLog(project: Project, query: URLSearchParams, response: ServerResponse): Promise<void> {
+  const { folder, attempt } = namedIn(project, query);
+  if (!folder || !attempt) return send(response, 404, TEXT, "There is no such log.\n");
   const name = encodeURIComponent(`${attempt.window}.log`);
   response.writeHead(200, { "Content-Type": TEXT, "Content-Disposition": `attachment; filename*=UTF-8''${name}` });
   return pipeline(maskedParts(folder.log(attempt.window)), response);
@@ -72,7 +96,7 @@ async function takeAction(project: Project, request: IncomingMessage, response: 
   if (!(Number(length) <= MOST_REQUEST_BYTES)) return send(response, 413, TEXT, "An action has at most 1 MB.\n");
   const { data: action } = actionShape.safeParse(await json(request).catch(() => undefined));
   if (!action) return send(response, 400, TEXT, "That is no action.\n");
-  return send(response, 200, "application/json", JSON.stringify(await act(project, action)));
+  return sendJson(response, await act(project, action));
 }
 
 /** Port 0 is any free one. */
@@ -96,6 +120,10 @@ export async function startUi(port: number, context: Context): Promise<UiServer>
         return send(response, 200, "text/css; charset=utf-8", style ?? "");
       case `GET ${PATHS.log}`:
         return sendLog(project, query, response);
+      case `GET ${PATHS.find}`:
+        return sendFound(project, query, response);
+      case `GET ${PATHS.diff}`:
+        return sendChanges(project, query, response);
       case `POST ${PATHS.act}`:
         return takeAction(project, request, response);
       default:

@@ -7,6 +7,7 @@ import type { LiveRun } from "./live-run.ts";
 import { NodeFeed } from "./node-feed.ts";
 import type { Project } from "./project.ts";
 import type { FromPage, ToPage, Watch } from "./protocol.ts";
+import { BEAT_MS } from "./protocol.ts";
 
 /** A page that takes nothing, as on a phone that sleeps, is dropped. It connects again, and gets all anew. */
 const MOST_UNSENT_BYTES = 32 << 20;
@@ -14,7 +15,7 @@ const MOST_UNSENT_BYTES = 32 << 20;
 const optionalText = z.optional(z.string());
 const fromPage: z.ZodMiniType<FromPage> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("watch"), run: optionalText, node: optionalText, tab: optionalText, at: optionalText }),
-  z.object({ type: z.literal("keys"), window: z.string(), data: z.string() }),
+  z.object({ type: z.literal("keys"), window: z.string(), data: z.string(), beat: z.number() }),
 ]);
 
 export class Viewer {
@@ -22,6 +23,7 @@ export class Viewer {
   private following: { live: LiveRun; stop: () => void } | undefined;
   private feed: NodeFeed | undefined;
   private sentRows = new Map<string, NodeRow>();
+  private beats = 0;
   private sentGraph: Promise<GraphView> | undefined;
 
   constructor(
@@ -30,17 +32,19 @@ export class Viewer {
   ) {
     const stopList = project.followList(() => this.sendList());
     this.sendList();
+    const heart = setInterval(() => this.send({ type: "beat", count: ++this.beats }), BEAT_MS.every);
     socket.on("error", () => socket.terminate());
     socket.on("message", (data) => {
       try {
         const message = fromPage.parse(JSON.parse(String(data)));
         if (message.type === "watch") this.watch(message);
-        else this.feed?.type(message.window, message.data);
+        else void this.type(message);
       } catch {
         socket.close();
       }
     });
     socket.on("close", () => {
+      clearInterval(heart);
       stopList();
       this.watch({});
     });
@@ -50,6 +54,13 @@ export class Viewer {
     if (this.socket.bufferedAmount > MOST_UNSENT_BYTES) this.socket.terminate();
     else this.socket.send(JSON.stringify(message));
   };
+
+  /** A command that lacks a few of its keys is another command. So once keys are late or lost, the link ends, and typing with it. */
+  private async type({ window, data, beat }: Extract<FromPage, { type: "keys" }>): Promise<void> {
+    if (this.socket.readyState !== this.socket.OPEN) return;
+    const isLate = (this.beats - beat - 1) * BEAT_MS.every > BEAT_MS.silence;
+    if (isLate || !(await this.feed?.type(window, data))) this.socket.terminate();
+  }
 
   private sendList(): void {
     const { list: runs, name: project } = this.project;

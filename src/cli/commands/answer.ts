@@ -21,10 +21,14 @@ export async function answer(name: string, typed: string, flags: RunFlag & { not
   const { sendRequest } = await import("../../run/control/requests/send-request.ts");
   const reply = await sendRequest(folder, { type: "answer", node: node.job.id, choice, note: flags.note }, context);
   if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
-  const needsResume = status === "interrupted" && choice !== questionOf(node)?.choices.at(-1);
+  const needsResume = (status === "interrupted" || state.isPaused) && choice !== questionOf(node)?.choices.at(-1);
   printLines(process.stderr, [
     `Answered ${nodeName(node.job)}: ${choice}`,
-    ...(needsResume ? [`The run has no controller. The node goes on after: ${commandFor(state, "resume")}`] : []),
+    ...(needsResume
+      ? [
+          `The run ${status === "interrupted" ? "has no controller" : "is paused"}. The node goes on after: ${commandFor(state, "resume")}`,
+        ]
+      : []),
   ]);
   return EXIT.success;
 }

@@ -1,6 +1,7 @@
 // tea logs
 
 import { setTimeout as pause } from "node:timers/promises";
+import { UP_TO_DATE } from "../../facts/notes.ts";
 import { type Attempt, isFinal, liveAttempt, type NodeState } from "../../run/model/state.ts";
 import { loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
@@ -10,7 +11,6 @@ import { RunStore } from "../../run/store/run-store.ts";
 import { followSecretsIn } from "../../secrets/logs.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { oneLine, plural } from "../../text/printable.ts";
-import { UP_TO_DATE } from "../../view/freshness-lines.ts";
 import { LogPrinter } from "../../view/logs/log-printer.ts";
 import { printLines } from "../../view/style.ts";
 import { lastRunOf, namedNode, namedNodes, nodesIfAny, type RunFlag, runWithNode } from "../arguments/stored-run.ts";

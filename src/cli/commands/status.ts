@@ -1,9 +1,9 @@
 // tea status
 
+import { resultJson } from "../../facts/run-json.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { resultJson } from "../../run/store/run-json.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { jsonInPieces } from "../../text/formats/long-json.ts";
 import { maskedData } from "../../text/secrets.ts";

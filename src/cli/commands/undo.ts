@@ -23,12 +23,14 @@ import { namedOrDefault } from "../arguments/default-plan.ts";
 interface Flags {
   withDependents?: boolean;
   plan?: string;
+  run?: string;
   into?: string;
 }
 
 /** A fresh clone has no run, and needs none. */
 function placeOf(flags: Flags): { file: string; directory: string; input: Input; into: string | undefined } {
-  const latest = flags.plan ? undefined : orFault(() => loadRun(findRunFolder(contextOf(), undefined)).state);
+  const read = () => loadRun(findRunFolder(contextOf(), flags.run)).state;
+  const latest = flags.plan ? undefined : flags.run === undefined ? orFault(read) : read();
   if (latest && !(latest instanceof TeaError) && latest.start.plan_file) {
     const { start, options } = latest;
     return {
@@ -45,7 +47,8 @@ function placeOf(flags: Flags): { file: string; directory: string; input: Input;
 const idsOf = (merges: readonly Merge[]) => someOf([...new Set(merges.map(({ id }) => id))], 10);
 
 /** The latest first. */
-function mergesToUndo({ live }: Merges, name: string, branch: string, { withDependents }: Flags): Merge[] {
+function mergesToUndo(merges: Merges, name: string, branch: string, { withDependents }: Flags): Merge[] {
+  const { live } = merges;
   const fits = ({ id }: Merge) =>
     [id, id.replace(/\[.*/, ""), /\[(.*)\]$/.exec(id)?.[1]].some((each) => each?.toLowerCase() === name.toLowerCase());
   const named = live.filter(fits);
@@ -53,9 +56,7 @@ function mergesToUndo({ live }: Merges, name: string, branch: string, { withDepe
     throw new TeaError(`The branch ${branch} has no merge of "${name}" to undo`, {
       hint: live.length > 0 ? `It has: ${idsOf(live)}` : "Only a task with once can be undone.",
     });
-  const ids = new Set(named.map(({ id }) => id));
-  for (const id of ids) for (const merge of live) if (merge.needs.includes(id)) ids.add(merge.id);
-  const all = live.filter(({ id }) => ids.has(id));
+  const all = merges.withDependents(named);
   const resting = all.filter((merge) => !fits(merge));
   if (resting.length > 0 && !withDependents)
     throw new TeaError(`Merged tasks rest on "${name}": ${idsOf(resting)}`, {

@@ -1,5 +1,6 @@
 // tea watch
 
+import { jobNote } from "../../facts/notes.ts";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
@@ -20,7 +21,7 @@ import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import { Board, tiledNodes } from "../../view/watch/board.ts";
 import { FullScreen } from "../../view/watch/full-screen.ts";
 import type { Progress } from "../../view/watch/sidebar.ts";
-import { jobNote, ringFor } from "../../view/wording.ts";
+import { ringFor } from "../../view/wording.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
 

@@ -54,6 +54,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     summary: "Revert the merge of a task with once, as a tested commit",
     options: [
       option("--with-dependents", "also revert the merged tasks that rest on it"),
+      option("--run <id>", "the run whose plan, values and branch count (default: the latest)", nonEmpty),
       option("--plan <file>", "the plan that has it (default: that of the latest run, else plan.dot)", nonEmpty),
       option("--into <branch>", "the branch that has its merge (default: that of the run or the plan)", nonEmpty),
     ],

@@ -20,7 +20,8 @@ import { thisTea } from "../../system/processes/this-tea.ts";
 import { branchCheckCommands } from "../../task/worktree/branch-check.ts";
 import { variablesOn } from "../../task/worktree/run-branch.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { splitWords } from "../../text/shell/words.ts";
+import { maskedData } from "../../text/secrets.ts";
+import { shellQuote, splitWords } from "../../text/shell/words.ts";
 import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
 import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
@@ -90,6 +91,9 @@ export class NodeLaunches {
       learnVariables({ ...environment, ...dotenv, ...env }, splitWords(job.work.secrets ?? ""));
     learnVariables(texts.variables);
     followSecretsIn(attempt.log);
+    const values = [...texts.values, ...(texts.args ? [['"$@"', texts.args.map(shellQuote).join(" ")] as const] : [])];
+    if (values.length > 0 || envText !== undefined || undone)
+      mailbox.write("given", maskedData({ cwd: this.cwdOf(job), values, env: Object.entries(env) }));
     const secretsFile = added.length > 0 || kept ? temp.writeEnvironmentOf(window, environment) : undefined;
     const variables = {
       ...(state.options.ask === "never" && unattendedVariables(environment)),

@@ -1,13 +1,21 @@
 // Fills in the placeholders of one node's texts, and collects the variables that they need.
 
 import type { Mailbox } from "../../mailbox/mailbox.ts";
-import { type Bound, bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
+import {
+  type Bound,
+  bindingsIn,
+  bindPlaceholders,
+  fillPlaceholders,
+  type Scope,
+} from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { shellWords, strictShellWords } from "../../system/processes/find-program.ts";
 
 export class NodeTexts {
   readonly variables: Record<string, string> = {};
+  /** What each placeholder stood for. */
+  readonly values = new Map<string, string>();
   /** Why the first text that cannot be filled in cannot. */
   fault: string | undefined;
 
@@ -20,11 +28,11 @@ export class NodeTexts {
   ) {}
 
   plain(text: string): string {
-    return this.take(fillPlaceholders(text, this.scope, this.job));
+    return this.take(text, fillPlaceholders(text, this.scope, this.job));
   }
 
   shell(text: string): string {
-    return this.take(bindPlaceholders(text, { ...this.scope, shell: this.job.work.shell }));
+    return this.take(text, bindPlaceholders(text, { ...this.scope, shell: this.job.work.shell }));
   }
 
   /** Puts shell text in a file of the mailbox, and returns the words that run it. */
@@ -33,7 +41,8 @@ export class NodeTexts {
     return [...shell, this.mailbox.write(name, `${this.shell(text)}\n`), ...(this.args ?? [])];
   }
 
-  private take({ script, variables, fault }: Bound): string {
+  private take(text: string, { script, variables, fault }: Bound): string {
+    for (const [name, { value }] of bindingsIn(text, this.scope)) if (value !== undefined) this.values.set(name, value);
     Object.assign(this.variables, variables);
     this.fault ??= fault;
     return script;

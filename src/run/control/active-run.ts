@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import { resultJson } from "../../facts/run-json.ts";
 import { forgetLiveRun } from "../../sharing/live-runs.ts";
 import { writeOutput } from "../../system/files/write-output.ts";
 import { writeFault } from "../../system/system-error.ts";
@@ -18,7 +19,6 @@ import { liveAttempts, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import type { Listener } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { resultJson } from "../store/run-json.ts";
 import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
 import { detach } from "./detach.ts";

@@ -175,6 +175,7 @@ const taskFacts = z.object({
   review: z.optional(
     z.object({ verdict: z.enum(["approve", "reject"]), rounds: number, findings: text, usage: z.optional(usage) }),
   ),
+  reviews: z.optional(z.readonly(z.array(z.object({ verdict: z.enum(["approve", "reject"]), findings: text })))),
   words: z.optional(z.readonly(z.array(z.readonly(z.tuple([text, text]))))),
   notices: z.optional(texts),
 });

@@ -76,7 +76,7 @@ function newNode(state: RunState, job: Job): NodeState {
   };
 }
 
-/** Nodes keep their history from the plan before. Those that the new plan lacks are dropped. */
+/** Nodes keep their history from the plan before. Those that the new plan lacks are set aside. */
 function adoptPlan(state: RunState, plan: Plan): void {
   const { plan: before, nodes: earlier } = state;
   // A teardown that is owed outlasts its attribute.
@@ -92,6 +92,14 @@ function adoptPlan(state: RunState, plan: Plan): void {
   }
   state.deselected = [...state.byStatus.skipped].filter(isDeselected).length;
   if (earlier.size === 0) return;
+  const former = new Map(state.former);
+  for (const [id, node] of earlier) {
+    // The plan may gain a node of the same name again.
+    const key = `${id} (former ${former.size + 1})`;
+    if (!state.nodes.has(id) && node.attempts.length > 0)
+      former.set(key, { ...node, job: { ...node.job, id: key, needs: [] } });
+  }
+  state.former = former;
   const isPassedThrough = (id: string) => {
     const node = state.nodes.get(id);
     return !node || isDeselected(node) || isSkippedFor(node, "user");

@@ -153,7 +153,7 @@ function applyToAttempt(
       attempt.stopping = event.reason;
       return undefined;
     case "node_ready":
-      attempt.isReady = true;
+      [attempt.isReady, attempt.readyAt] = [true, at];
       if (event.outputs) setOutputs(state, node, new Map(event.outputs));
       takeResult(state, node, attempt);
       return undefined;

@@ -62,6 +62,7 @@ export interface Attempt
   readonly seat: Seat;
   /** Its service has passed its readiness check. */
   isReady?: boolean;
+  readyAt?: number;
   /** The run that goes on using what it has set up. */
   leftTo?: string;
   stopping?: StopReason;
@@ -178,7 +179,9 @@ export interface RunState {
   history: ReadonlyMap<string, number>;
   /** By id, in the plan's order. Markers are left out. */
   nodes: Map<string, NodeState>;
-  /** The same nodes by status, so that nothing has to walk a large plan to count or find them. */
+  /** Nodes that have run, and that the plan no longer has. They count for nothing, but a report still tells of them. */
+  former: ReadonlyMap<string, NodeState>;
+  /** The nodes of the plan by status, so that nothing has to walk a large plan to count or find them. */
   byStatus: Record<NodeStatus, Set<NodeState>>;
   /** Every name given out so far. */
   readonly windows: Set<string>;
@@ -239,6 +242,7 @@ export function initialState(start: EventOf<"start">): RunState {
     options: DEFAULT_OPTIONS,
     history: new Map(),
     nodes: new Map(),
+    former: new Map(),
     byStatus: noNodesByStatus(),
     windows: new Set(),
     requests: new Set(),
@@ -339,12 +343,6 @@ export function requireLiveAttempt(node: NodeState): Attempt {
   const attempt = liveAttempt(node);
   if (!attempt) throw new Error(`node "${node.job.id}" is not running`);
   return attempt;
-}
-
-/** Seconds; undefined for a node that has not run. */
-export function elapsedOf({ progress, attempts }: NodeState, now: number): number | undefined {
-  if ("attempt" in progress) return workedMs(progress.attempt, now) / 1000;
-  return "elapsed" in progress && attempts.length > 0 ? progress.elapsed : undefined;
 }
 
 /** The attempts before the last one, back to the node's latest success. Their work may lie half done. */

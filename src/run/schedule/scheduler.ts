@@ -20,7 +20,7 @@ import {
 import { HandlerNeeds, type Need } from "./handler-needs.ts";
 import { isStopped, type Leave, mayStart } from "./may-start.ts";
 import { Readiness } from "./readiness.ts";
-import { returningRank, Slots, UNDER_WAY_RANK } from "./slots.ts";
+import { returningRank, Slots, TEARDOWN_RANK, UNDER_WAY_RANK } from "./slots.ts";
 import { Winddown } from "./winddown.ts";
 
 export type Decision =
@@ -110,8 +110,8 @@ export class Scheduler {
     const withdrawn = cancelledBy ? new Set<NodeState>() : this.gatesToWithdraw();
     for (const node of withdrawn) decisions.push({ kind: "withdraw", node });
     const mayContinue = (node: NodeState) => questionOf(node)?.answer !== undefined && !withdrawn.has(node);
-    // A node that is under way goes on in a pause, and the others keep their place.
-    const lowestRank = this.state.isPaused || cancelledBy ? UNDER_WAY_RANK : Infinity;
+    // In a pause, the others keep their place.
+    const lowestRank = cancelledBy ? UNDER_WAY_RANK : this.state.isPaused ? TEARDOWN_RANK : Infinity;
     for (const node of this.slots.grant((each) => isStillFree(each) || mayContinue(each), lowestRank)) {
       if (options.schedule === "phases" && this.enteredPhase !== this.readiness.phase && !isTeardown(node.job)) {
         this.enteredPhase = this.readiness.phase;
@@ -190,7 +190,7 @@ export class Scheduler {
     const makingRoom = outdated.flatMap((node) => (liveAttempt(node) ? [] : (owedBy(this.state, node) ?? [])));
     for (const node of new Set([...this.winddown.due, ...makingRoom])) {
       if (node.progress.status !== "pending") continue;
-      if (this.isOwed(node)) this.slots.join(node, UNDER_WAY_RANK);
+      if (this.isOwed(node)) this.slots.join(node, TEARDOWN_RANK);
       else decisions.push({ kind: "pass", node });
     }
     this.winddown.due.clear();
@@ -232,7 +232,8 @@ export class Scheduler {
 
   private notice(node: NodeState): void {
     this.slots.setHolding(node, holdsSlot(node));
-    if (questionOf(node)?.answer !== undefined) this.slots.join(node, UNDER_WAY_RANK);
+    if (questionOf(node)?.answer !== undefined)
+      this.slots.join(node, isTeardown(node.job) ? TEARDOWN_RANK : UNDER_WAY_RANK);
     if (node.progress.status === "pending" && !node.progress.heldBy) this.readiness.reconsider(node);
     this.barred[node.progress.status === "pending" && node.attempts.at(-1)?.isLast ? "add" : "delete"](node);
     if (isFinal(node) || isServing(node)) this.readiness.end(node);

@@ -2,7 +2,9 @@
 import { Heap } from "../../system/heap.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 
-/** Work that is under way goes before work that is not, and so does a teardown. */
+/** What was set up may cost money, so a teardown goes first, and even in a pause. */
+export const TEARDOWN_RANK = -2;
+/** Work that is under way goes before work that is not. */
 export const UNDER_WAY_RANK = -1;
 /** For a node that has just given its slot back. The last to do so is first, or two could take it from each other for ever. */
 export const returningRank = (turn: number) => UNDER_WAY_RANK + 0.25 / turn;

@@ -22,3 +22,15 @@ export function readLogPart(path: string, start: number, maxBytes = Math.abs(sta
     closeSync(descriptor);
   }
 }
+
+/** A longer line is cut within. */
+const LONGEST_WHOLE_LINE = 4096;
+
+/** Where a log can be cut, at `offset` or soon after it: before a line if one begins there, and else between characters. */
+export function cutPlace(path: string, offset: number, reach = LONGEST_WHOLE_LINE): number {
+  if (offset <= 0) return 0;
+  const { bytes, size } = readLogPart(path, offset - 1, reach + 4);
+  const lineEnd = bytes.subarray(0, -1).indexOf("\n");
+  const isStart = (byte: number) => (byte & 0xc0) !== 0x80;
+  return Math.min(size, offset + (lineEnd === -1 ? Math.max(0, bytes.subarray(1, 5).findIndex(isStart)) : lineEnd));
+}

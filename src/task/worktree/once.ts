@@ -131,6 +131,13 @@ export class Merges {
     );
   }
 
+  /** The merges of these tasks and of all that rest on them, the latest first. */
+  withDependents(named: readonly Merge[]): Merge[] {
+    const ids = new Set(named.map(({ id }) => id));
+    for (const id of ids) for (const merge of this.live) if (merge.needs.includes(id)) ids.add(merge.id);
+    return this.live.filter(({ id }) => ids.has(id));
+  }
+
   /** `earlier` is a merge of the same task for another prompt. */
   of({ id, rest, text, isByPlace }: OnceMark): { merge: Merge | undefined; earlier: Merge | undefined } {
     return {

@@ -99,7 +99,8 @@ async function passesReview(
     const objection = goesBack
       ? `A reviewer has rejected your work. Mend what it found:\n\n${review.findings}`
       : undefined;
-    progress.save({ review: { ...review, tree, rounds: rounds + 1, roundStart }, objection });
+    const earlier = last && [...(last.earlier ?? []), { verdict: last.verdict, findings: last.findings }];
+    progress.save({ review: { ...review, tree, rounds: rounds + 1, roundStart, earlier }, objection });
     steps.tellFacts();
     say(`The reviewer's verdict is ${review.verdict}.`);
     return goesBack ? "sent back" : review.verdict === "approve" ? "approved" : "rejected";
@@ -143,12 +144,16 @@ export async function isApproved(context: TaskContext, worktree: Worktree): Prom
   const trouble =
     rejection &&
     `The reviewer rejects it after ${plural(rejection.rounds, "round")}: ${shorten(oneLine(rejection.findings), 500)}`;
-  const isAccepted = await askForApproval(context, `${deed}? See: ${where}`, toApprove, trouble);
+  let staged: string | undefined;
+  const stage = async () => {
+    staged = await worktree.commits.stage();
+  };
+  const isAccepted = await askForApproval(context, `${deed}? See: ${where}`, toApprove, { trouble, stage });
   // Work that a person sends back gets as many rounds again.
   if (rejection && !isAccepted) progress.save({ review: { ...rejection, roundStart: rejection.rounds } });
   if (!isAccepted) return false;
   if (rejection) progress.notice("A person approved it against its reviewer.");
-  progress.save({ approved: await worktree.commits.stage(), testChanges: key });
+  progress.save({ approved: staged, testChanges: key });
   if (await workInNotes(context)) return false;
   if (progress.record.approved === shown) return true;
   // The person has edited something.

@@ -1,5 +1,7 @@
 // Keeps users' text as text in Markdown.
-import { oneLine, shownLines } from "../printable.ts";
+
+import { shownLines } from "../coloured.ts";
+import { oneLine } from "../printable.ts";
 
 /** A code block that nothing in the text can close. */
 export function fenced(text: string, language = "text"): string {

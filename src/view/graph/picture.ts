@@ -1,5 +1,6 @@
 // What there is to draw of a plan, a run or a workflow, whatever the format.
 
+import { criticalNodes, secondsWorked } from "../../facts/times.ts";
 import type { Work } from "../../plan/attributes/table.ts";
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan, PlanNode } from "../../plan/plan.ts";
@@ -8,7 +9,6 @@ import { formatDuration } from "../../text/duration.ts";
 import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
 import { END, START, type Workflow } from "../../workflow/workflow.ts";
 import { BY_URGENCY } from "../page/wording.ts";
-import { criticalNodes, secondsWorked } from "../time-spent.ts";
 
 export interface Box {
   readonly id: string;
@@ -61,7 +61,7 @@ export function planPicture(plan: Plan, title: string): Picture {
 }
 
 function traitsOf({ service, teardown, slots = 1 }: Work): string | undefined {
-  const traits = [service && "service", teardown !== undefined && "teardown", slots > 1 && plural(slots, "slot")];
+  const traits = [service && "service", teardown !== undefined && "set-up", slots > 1 && plural(slots, "slot")];
   return traits.filter(Boolean).join(", ") || undefined;
 }
 

@@ -1,5 +1,6 @@
 // A plan before it runs: the outline printed at the start, and the dry run as text or JSON.
 
+import { UP_TO_DATE } from "../../facts/notes.ts";
 import { BACKLOG_AXIS } from "../../plan/backlog/backlog.ts";
 import { instanceJson, writtenId } from "../../plan/foreach/instances.ts";
 import { hasWork, type Job, jobsOf, type Plan, phasesOf } from "../../plan/plan.ts";
@@ -8,7 +9,6 @@ import { formatDuration } from "../../text/duration.ts";
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { nodeName, oneLine, plural, printable, someOf } from "../../text/printable.ts";
 import type { TimeEstimate } from "../forecast.ts";
-import { UP_TO_DATE } from "../freshness-lines.ts";
 import { crowdsOf, foldedName, foldedNames } from "../instances.ts";
 import type { Outlook } from "../outlook.ts";
 import type { Paint } from "../style.ts";

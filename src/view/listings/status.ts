@@ -1,25 +1,23 @@
 // One run, and the list of runs, as text.
 
+import { inPhaseOrder, RunFacts, statusCounts } from "../../facts/run-facts.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunStatus } from "../../run/model/events.ts";
-import type { NodeState, RunState } from "../../run/model/state.ts";
-import { elapsedOf } from "../../run/model/state.ts";
+import type { RunState } from "../../run/model/state.ts";
 import type { ListedRun } from "../../run/store/list-runs.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
-import type { RunFolder } from "../../run/store/run-folder.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
+import { oneLine, plural, shorten } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";
 import { foldedName, foldedNodes } from "../instances.ts";
 import { questionLines } from "../progress/plain-progress.ts";
 import { failureLines } from "../progress/summary.ts";
-import { inPhaseOrder, statusCounts } from "../report/facts.ts";
 import type { Colour, Paint } from "../style.ts";
 import { tableLines } from "../table.ts";
-import { gaugesOf, noteOn, planName, statusSymbol } from "../wording.ts";
+import { planName, statusSymbol } from "../wording.ts";
 
 type ShownRun = Pick<ObservedRun, "state" | "folder" | "status" | "controller">;
 
@@ -35,30 +33,12 @@ const RUN_COLOURS: Record<RunStatus | "unreadable", Colour> = {
 
 const ago = (time: number) => `${formatDuration(Math.round((Date.now() - time) / 1000))} ago`;
 
-function nodeRow(node: NodeState, folder: RunFolder, paint: Paint): string[] {
-  const { job, progress } = node;
-  const seconds = elapsedOf(node, Date.now());
-  return [
-    statusSymbol(progress.status, paint),
-    nodeName(job),
-    String(job.phase),
-    progress.status,
-    seconds === undefined ? "" : formatDuration(seconds),
-    [...gaugesOf(node, folder, Date.now()), noteOn(node)].filter(Boolean).join(" · "),
-  ];
-}
-
-function foldRow({ node, count }: Fold, folder: RunFolder, paint: Paint): string[] {
-  if (count === 1) return nodeRow(node, folder, paint);
-  const { job, progress } = node;
-  return [
-    statusSymbol(progress.status, paint),
-    foldedName(writtenId(job), count),
-    String(job.phase),
-    progress.status,
-    "",
-    "",
-  ];
+function foldRow({ node, facts, count }: Fold, paint: Paint): string[] {
+  const { name, phase, status, seconds, gauges, note } = facts;
+  const [symbol, standing] = [statusSymbol(status, paint), [String(phase), status]];
+  if (count > 1) return [symbol, foldedName(writtenId(node.job), count), ...standing, "", ""];
+  const time = seconds === undefined ? "" : formatDuration(seconds);
+  return [symbol, name, ...standing, time, [...gauges, note].filter(Boolean).join(" · ")];
 }
 
 function advice({ status, state, controller }: ShownRun): string[] {
@@ -78,10 +58,9 @@ function headLine(start: RunState["start"], status: RunStatus, paint: Paint): st
 export function statusLines(run: ShownRun, showsAll: boolean, paint: Paint): string[] {
   const { state, status, folder } = run;
   const nodes = showsAll ? [...state.nodes.values()].sort((a, b) => a.job.phase - b.job.phase) : inPhaseOrder(state);
-  const rows = showsAll ? nodes.map((node) => ({ node, count: 1 })) : foldedNodes(nodes);
-  const needsAttention = ({ node: { progress } }: Fold) => "attempt" in progress || progress.status === "failed";
-  const shown =
-    showsAll || rows.length <= ROWS_BEFORE_FOLDING ? rows : rows.filter(needsAttention).slice(0, ROWS_BEFORE_FOLDING);
+  const rows = foldedNodes(new RunFacts(run), nodes, showsAll ? () => undefined : undefined);
+  const isShort = showsAll || rows.length <= ROWS_BEFORE_FOLDING;
+  const shown = isShort ? rows : rows.filter(({ facts }) => !facts.canFold).slice(0, ROWS_BEFORE_FOLDING);
   const hidden = shown.reduce((left, { count }) => left - count, nodes.length);
   const counts = statusCounts(state).map(([name, count]) => `${count} ${name}`);
   if (state.deselected > 0) counts.push(`${state.deselected} left out`);
@@ -91,7 +70,7 @@ export function statusLines(run: ShownRun, showsAll: boolean, paint: Paint): str
       ...(shown.length > 0
         ? tableLines(
             ["", "NODE", "PHASE", "STATUS", "TIME", ""],
-            shown.map((fold) => foldRow(fold, folder, paint)),
+            shown.map((fold) => foldRow(fold, paint)),
             paint,
           )
         : []),

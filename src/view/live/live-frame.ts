@@ -1,9 +1,11 @@
 // One frame of the live view. It never has more rows or columns than it is given, whatever the plan's size.
 
+import { shortUsage } from "../../facts/notes.ts";
+import { RunFacts } from "../../facts/run-facts.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { isWatching } from "../../run/model/leases.ts";
-import { elapsedOf, type NodeState } from "../../run/model/state.ts";
+import type { NodeState } from "../../run/model/state.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { lastLines } from "../../secrets/logs.ts";
@@ -12,7 +14,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { foldedName } from "../instances.ts";
 import type { Paint } from "../style.ts";
-import { answerAdvice, gaugesOf, noteOn, progressBar, shortUsage, statusSymbol } from "../wording.ts";
+import { answerAdvice, progressBar, statusSymbol } from "../wording.ts";
 
 import type { PhaseTally } from "./phase-tally.ts";
 import { chooseRows, type RowSources } from "./row-choice.ts";
@@ -77,10 +79,10 @@ function nodeRow(node: NodeState, indent: string, nameColumns: number, scene: Sc
     const text = cut(`${foldedName(writtenId(job), succeeded)} of ${total}`, columns - 3);
     return { key: `node ${job.id}`, title: `${indent} ${statusSymbol("succeeded", paint)} ${text}` };
   }
-  const seconds = elapsedOf(node, now);
+  const { name, seconds, gauges, note } = new RunFacts({ state, folder }, now).of(node);
   const time = seconds === undefined ? "" : "attempt" in progress ? clock(seconds * 1000) : formatDuration(seconds);
-  const head = cut(`${padded(nodeName(job), nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);
-  const facts = [...gaugesOf(node, folder, now), noteOn(node), latestOutput(node, folder)];
+  const head = cut(`${padded(name, nameColumns)} ${time.padStart(TIME_COLUMNS)}`, columns - 3);
+  const facts = [...gauges, note, latestOutput(node, folder)];
   const detail = cut(facts.filter(Boolean).join(" · "), columns - 5 - widthOf(head));
   const colour = progress.status === "failed" ? "red" : progress.status === "waiting" ? "yellow" : "dim";
   const isSelected = node === scene.selected;

@@ -1,6 +1,7 @@
 // What a run tells GitHub Actions at its end: an annotation for each failure, and the step's summary.
 
 import { appendFileSync } from "node:fs";
+import { failureReason } from "../../facts/notes.ts";
 import { failsTheRun, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";
@@ -8,7 +9,6 @@ import { isOnGitHub, workflowCommand } from "../../text/formats/workflow-command
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { tailOf } from "../progress/summary.ts";
 import { markdownReport } from "../report/markdown.ts";
-import { failureReason } from "../wording.ts";
 
 /** A run inside a node leaves this to the outer one. Folds do not nest, and its failure may be expected. */
 export const speaksToGitHub = (): boolean => isOnGitHub() && !process.env.TEA_RUN_ID;

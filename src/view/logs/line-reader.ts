@@ -3,7 +3,8 @@
 import { StringDecoder } from "node:string_decoder";
 import { readMasked } from "../../secrets/logs.ts";
 import { readLogPart } from "../../system/files/log-file.ts";
-import { printable, shownLines } from "../../text/printable.ts";
+import { shownLines } from "../../text/coloured.ts";
+import { printable } from "../../text/printable.ts";
 
 const CHUNK_BYTES = 1 << 16;
 /** A longer line is broken, or a log without line ends would have to fit in memory. */

@@ -1,6 +1,6 @@
-// A log as its terminal showed it, in colours that can be read on the page's dark ground.
+// The lines of a log, in colours that can be read on the page's dark ground.
 
-import { colouredLines, type Ink, type Span, type Style } from "../../text/coloured.ts";
+import { colouredLines, type Ink, type Style, textOfLine } from "../../text/coloured.ts";
 import type { LogPiece, LogView } from "../page/model.ts";
 
 type Colour = readonly [number, number, number];
@@ -11,8 +11,6 @@ const BASIC =
   );
 const GROUND = { ink: [230, 237, 243], paper: [13, 17, 23] } as const;
 const LEAST_CONTRAST = 4.5;
-/** Anything that moves the cursor or erases, but for a line's end. */
-const REDRAWS = /\x08|\r+[^\r\n]|\x1b(?:\[[0-?]*[@-Za-lp-z]|[78DMc])/;
 
 const colourFrom = (part: (place: 0 | 1 | 2) => number): Colour => [part(0), part(1), part(2)];
 
@@ -55,30 +53,33 @@ function cssOf(style: Style): Record<string, string> {
   };
 }
 
-function piecesOf(lines: readonly (readonly Span[])[]): LogPiece[] {
+export function shownLog(output: string): LogPiece[] {
   const pieces: LogPiece[] = [];
-  const known = new Map<string, Record<string, string> | undefined>();
-  let plain = "";
-  for (const spans of lines) {
-    for (const { text, style } of spans) {
-      const key = JSON.stringify(style);
-      if (!known.has(key)) known.set(key, Object.keys(cssOf(style)).length > 0 ? cssOf(style) : undefined);
-      const css = known.get(key);
-      if (css) pieces.push(...(plain ? [plain] : []), [text, css]);
-      plain = css ? "" : plain + text;
+  const known = new Map<Style, Record<string, string>>();
+  let [plain, frames] = ["", [] as string[]];
+  const add = (piece: LogPiece) => {
+    pieces.push(...(plain ? [plain] : []), piece);
+    plain = "";
+  };
+  for (const line of colouredLines(output)) {
+    if (line.isDrawnOver) {
+      frames.push(textOfLine(line));
+      continue;
+    }
+    if (frames.length > 0) add({ drawnOver: frames });
+    frames = frames.length > 0 ? [] : frames;
+    for (const { text, style } of line.spans) {
+      const css = known.get(style) ?? cssOf(style);
+      known.set(style, css);
+      if (Object.keys(css).length > 0) add([text, css]);
+      else plain += text;
     }
     plain += "\n";
   }
   return plain.trim() ? [...pieces, plain.trimEnd()] : pieces;
 }
 
-/** Most logs only add lines, and need no terminal, which takes much longer. */
-export async function shownLog(output: string): Promise<LogPiece[]> {
-  if (!REDRAWS.test(output)) return piecesOf(colouredLines(output));
-  return piecesOf(await (await import("./replay.ts")).replayed(output));
-}
-
-export async function logView(output: string): Promise<LogView> {
-  const pieces = await shownLog(output);
+export function logView(output: string): LogView {
+  const pieces = shownLog(output);
   return { pieces, isWiped: (pieces.length === 0 && output.trim() !== "") || undefined };
 }

@@ -1,21 +1,21 @@
 // A node and its attempts as the data of its dialog.
 
-import { basename, dirname } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { actionsShape } from "../../mailbox/messages.ts";
+import { failureReason, SKIP_REASONS } from "../../facts/notes.ts";
+import type { ReportedRun } from "../../facts/run-facts.ts";
+import { actionsShape, type Given } from "../../mailbox/messages.ts";
 import { noteOf } from "../../mailbox/questions.ts";
 import type { Work } from "../../plan/attributes/table.ts";
 import { sessionOfNode, usageOf } from "../../run/model/agents.ts";
 import { answerCommand } from "../../run/model/commands.ts";
-import { type Attempt, isUpToDate, type NodeState, workedMs } from "../../run/model/state.ts";
+import { type Attempt, isUpToDate, type NodeState, workedMs, workFolderOf } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable, shorten } from "../../text/printable.ts";
 import { formatUsage, type Usage } from "../../text/usage.ts";
-import type { AgentAction, AttemptView, LogView, NodeView, Pairs } from "../page/model.ts";
-import { type ReportedRun, SKIP_REASONS } from "../report/facts.ts";
-import { failureReason } from "../wording.ts";
+import type { AttemptView, LogView, NodeView, Pairs } from "../page/model.ts";
 
 const MOST_NEEDS = 24;
 const MOST_OUTPUTS = 200;
@@ -36,7 +36,7 @@ export interface Room {
   /** For each command, fact or output. */
   readonly characters: number;
   readonly actionBytes: number;
-  readonly logOf: (attempt: Attempt) => Promise<LogView>;
+  readonly logOf: (attempt: Attempt) => LogView;
 }
 
 type Values = Iterable<readonly [string, string | number | false | null | undefined]>;
@@ -64,11 +64,19 @@ const outputsOf = (outputs: Iterable<readonly [string, string]>, room: Room) =>
 const usageText = (usage: Usage | undefined) =>
   usage && `${formatUsage(usage)} (${usage.input_tokens} in, ${usage.output_tokens} out)`;
 
-function actionsOf(folder: RunFolder, { window, agent }: Attempt, { actionBytes }: Room): AgentAction[] {
-  if (!agent || actionBytes === 0) return [];
-  const { bytes, size } = readLogPart(folder.mailbox(window).path("actions"), -actionBytes);
+function actionsOf(
+  folder: RunFolder,
+  { window, agent }: Attempt,
+  { actionBytes }: Room,
+): Pick<AttemptView, "actions" | "lacksActions"> {
+  if (!agent) return { actions: [] };
+  const { bytes, size } = readLogPart(folder.mailbox(window).path("actions"), -Math.max(1, actionBytes));
   const whole = size > bytes.length ? bytes.subarray(bytes.indexOf("\n") + 1) : bytes;
-  return (actionsShape.decode(whole.toString()) ?? []).map((action) => ({ ...action, text: printable(action.text) }));
+  const actions = (actionsShape.decode(whole.toString()) ?? []).map((each) => ({
+    ...each,
+    text: printable(each.text),
+  }));
+  return { actions, lacksActions: size > bytes.length || undefined };
 }
 
 function answersOf(folder: RunFolder, { window, questions }: Attempt): string {
@@ -80,16 +88,18 @@ function answersOf(folder: RunFolder, { window, questions }: Attempt): string {
   return lines.join("\n");
 }
 
-async function attemptView(
-  { folder }: ReportedRun,
-  node: NodeState,
-  attempt: Attempt,
-  room: Room,
-): Promise<AttemptView> {
+function attemptView({ folder, state }: ReportedRun, node: NodeState, attempt: Attempt, room: Room): AttemptView {
   const { number, window, ended, endedAt = 0, job, agent } = attempt;
   const took = formatDuration(workedMs(attempt, endedAt) / 1000);
+  const { work } = attempt;
+  const given = folder.mailbox(window).read("given");
+  const listed = (pairs: Given["values"] | undefined) => pairs?.map((pair) => pair.join("=")).join("\n");
   const facts = {
     "Why it ran": (node.job.work.sources !== undefined || attempt.number > 1) && attempt.run_reason,
+    Folder: given?.cwd ?? resolve(workFolderOf(state), work.cwd ?? "."),
+    Values: listed(given?.values),
+    Variables: listed(given?.env) || work.env,
+    "Dotenv files": work.dotenv,
     Usage: node.attempts.length > 1 && usageText(agent?.usage),
     Steps: attempt.steps.join(" → "),
     Answers: answersOf(folder, attempt),
@@ -99,6 +109,8 @@ async function attemptView(
   };
   return {
     number,
+    startedAt: attempt.startedAt,
+    endedAt: attempt.endedAt,
     status: ended?.status ?? node.progress.status,
     ending: ended
       ? ended.error
@@ -108,13 +120,13 @@ async function attemptView(
     facts: factsIn(facts, room),
     texts: textsOf(attempt.work, room),
     outputs: outputsOf(attempt.outputs ?? [], room),
-    actions: actionsOf(folder, attempt, room),
+    ...actionsOf(folder, attempt, room),
     logFile: basename(folder.log(window)),
-    log: await room.logOf(attempt),
+    log: room.logOf(attempt),
   };
 }
 
-export async function nodeView(run: ReportedRun, node: NodeState, room: Room): Promise<NodeView> {
+export function nodeView(run: ReportedRun, node: NodeState, room: Room): NodeView {
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
   const facts = {
@@ -126,14 +138,14 @@ export async function nodeView(run: ReportedRun, node: NodeState, room: Room): P
     Usage: usageText(usageOf(node)),
     Conversation: sessionOfNode(node),
     Answer: answerCommand(run.state, node),
-    Id: job.id !== job.label && job.id,
+    Plan: run.state.former.has(job.id) && "The plan no longer has this node. It was renamed or removed.",
+    Id: job.id !== job.label && run.state.nodes.has(job.id) && job.id,
     "For each": job.work.backlog ?? job.work.foreach,
     Item: job.instance?.values.map((pair) => pair.join("=")).join("\n"),
     Workflow: run.state.options.workflow?.file,
     Phase: job.phase,
   };
-  const views: AttemptView[] = [];
-  for (const attempt of attempts.toReversed()) views.push(await attemptView(run, node, attempt, room));
+  const views = attempts.toReversed().map((attempt) => attemptView(run, node, attempt, room));
   const texts = textsOf(job.work, room);
   const others = job.needs.length - MOST_NEEDS;
   return {

@@ -1,6 +1,11 @@
 // A run's state as the data of its page. It says which clocks are running, so it stays true until the next event.
 
-import { usageOf } from "../../run/model/agents.ts";
+import type { NodeFacts } from "../../facts/node-facts.ts";
+import { shortUsage } from "../../facts/notes.ts";
+import { inPhaseOrder, type ReportedRun, RunFacts } from "../../facts/run-facts.ts";
+import { criticalNodes } from "../../facts/times.ts";
+import { runsTask } from "../../plan/plan.ts";
+import { momentOf } from "../../run/control/requests/requests.ts";
 import { answerCommand, commandFor } from "../../run/model/commands.ts";
 import {
   liveAttempt,
@@ -10,23 +15,19 @@ import {
   type RunState,
   screenQuestionOf,
 } from "../../run/model/state.ts";
-import { activeSeconds, type Span, type Stretch } from "../../run/model/timeline.ts";
-import { nodeName, plural, printable, shorten } from "../../text/printable.ts";
+import { activeSeconds, type Stretch, stretchesOf } from "../../run/model/timeline.ts";
+import { Heap } from "../../system/heap.ts";
+import { oneLine, plural, printable, shorten } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
 import { MOST_BOXES } from "../graph/layout.ts";
 import { runPicture } from "../graph/picture.ts";
 import type { Bar, NodeRow, Question, RunHead, RunView } from "../page/model.ts";
-import { arrowKey } from "../page/model.ts";
-import { inPhaseOrder, needsAttention, type ReportedRun } from "../report/facts.ts";
-import { criticalNodes, lanesOf, secondsWaited, secondsWorked, stopsOf } from "../time-spent.ts";
-import { noteOn, planName, shortUsage } from "../wording.ts";
+import { arrowKey, type StoryView } from "../page/model.ts";
+import { planName } from "../wording.ts";
 
 const LONGEST_NOTE = 160;
 const LONGEST_QUESTION = 4000;
-
-export function standingOf({ attempts, progress }: NodeState): string {
-  return `${progress.status} ${attempts.length} ${attempts.at(-1)?.questions.length ?? 0}`;
-}
+const LONGEST_FINDINGS = 8000;
 
 export function openQuestion(state: RunState, node: NodeState): Question | undefined {
   const [asked, onScreen] = [questionOf(node), screenQuestionOf(node)];
@@ -39,17 +40,45 @@ export function openQuestion(state: RunState, node: NodeState): Question | undef
     text: shown(text),
     choices,
     takesNote,
+    isAboutWork: !asked.isGate,
     command: answerCommand(state, node),
     isOptional: until !== undefined,
   };
 }
 
+/** Each goes into the first lane that is free. */
+function inLanes(stretches: Stretch[]): Stretch[][] {
+  const lanes: Stretch[][] = [];
+  const [busy, free] = [new Heap<number>(), new Heap<number>()];
+  for (const stretch of stretches.sort((a, b) => a.from - b.from)) {
+    while ((busy.lowestKey ?? Infinity) <= stretch.from) {
+      const lane = busy.pop() ?? 0;
+      free.push(lane, lane);
+    }
+    const lane = free.pop() ?? lanes.push([]) - 1;
+    lanes[lane]?.push(stretch);
+    busy.push(stretch.to, lane);
+  }
+  return lanes;
+}
+
+/** A node that waits for an answer holds no slot, so it has lanes of its own. */
+function lanesOf(nodes: readonly NodeState[], now: number): { slots: Stretch[][]; waiting: Stretch[][] } {
+  const all = nodes.flatMap((node) => node.attempts.flatMap((attempt) => stretchesOf(node, attempt, now)));
+  return {
+    slots: inLanes(all.filter(({ kind }) => kind !== "waiting")),
+    waiting: inLanes(all.filter(({ kind }) => kind === "waiting")),
+  };
+}
+
 /** A service that is ready holds no slot, so services are set apart. */
 function lanesByKind(state: RunState, now: number): [Bar["kind"], Stretch[][]][] {
-  const among = (areServices: boolean) => {
-    const nodes = new Map([...state.nodes].filter(([, { job }]) => Boolean(job.work.service) === areServices));
-    return lanesOf({ ...state, nodes }, now);
-  };
+  const all = [...state.nodes.values(), ...state.former.values()];
+  const among = (areServices: boolean) =>
+    lanesOf(
+      all.filter(({ job }) => Boolean(job.work.service) === areServices),
+      now,
+    );
   const [jobs, services] = [among(false), among(true)];
   return [
     ["slot", jobs.slots],
@@ -71,28 +100,50 @@ function barsByNode(state: RunState, now: number): Map<NodeState, Bar[]> {
   return bars;
 }
 
-function rowOf(run: ReportedRun, node: NodeState, bars: Bar[], stops: readonly Span[], now: number): NodeRow {
-  const { job, progress, attempts } = node;
-  const isWorking = progress.status === "running";
-  const isWaiting = !isWorking && liveAttempt(node) !== undefined && run.status === "running";
+function storyOf(
+  { job, result }: NodeState,
+  { commit, files = [], review, reviews, words }: NodeFacts,
+): StoryView | undefined {
+  if (!runsTask(job.work) || job.work.foreach !== undefined) return undefined;
+  const shown = (text: string) => shorten(printable(text).trim(), LONGEST_FINDINGS);
+  const [, said] = words?.findLast(([step]) => step === "implement" || step === "message") ?? [];
   return {
-    id: job.id,
-    name: nodeName(job),
-    phase: job.phase,
-    status: progress.status,
-    note: shorten(noteOn(node), LONGEST_NOTE),
-    attempts: attempts.length,
-    time: { seconds: secondsWorked(node, now), since: isWorking ? now : undefined },
-    waited: { seconds: secondsWaited(node, now, stops), since: isWaiting ? now : undefined },
-    cost: shortUsage(usageOf(node)) || undefined,
-    question: openQuestion(run.state, node),
-    needsAttention: needsAttention(node) || undefined,
-    standing: standingOf(node),
-    bars,
+    order: result?.order ?? Number.MAX_SAFE_INTEGER,
+    commit,
+    files: files.map(oneLine),
+    reviews: (reviews ?? (review ? [review] : [])).map(({ verdict, findings }) => ({
+      verdict,
+      findings: shown(findings),
+    })),
+    said: said && shown(said),
+    offers: [],
   };
 }
 
-function headOf({ state, status }: ReportedRun, stops: readonly Span[], now: number): RunHead {
+function rowOf(run: RunFacts, node: NodeState, bars: Bar[]): NodeRow {
+  const { state, now } = run;
+  const facts = run.of(node);
+  const { id, name, phase, status, attempts, attention } = facts;
+  const isWorking = status === "running";
+  const isWaiting = !isWorking && liveAttempt(node) !== undefined && run.status === "running";
+  const isFormer = state.former.has(id) || undefined;
+  const question = openQuestion(state, node);
+  const concerns = facts.concerns.slice(question && !question.isOptional && question.choices.length > 0 ? 1 : 0);
+  return {
+    ...{ id, name, phase, status, attempts, attention, question, isFormer, bars },
+    note: shorten(facts.note, LONGEST_NOTE),
+    time: { seconds: facts.seconds ?? 0, since: isWorking ? now : undefined },
+    waited: { seconds: facts.waitedSeconds, since: isWaiting ? now : undefined },
+    cost: shortUsage(facts.usage) || undefined,
+    concerns: concerns.length > 0 ? concerns.map((text) => shorten(printable(text), LONGEST_QUESTION)) : undefined,
+    moment: momentOf(node),
+    of: node.job.instance?.of,
+    isService: node.job.work.service || undefined,
+    story: isFormer ? undefined : storyOf(node, facts),
+  };
+}
+
+function headOf({ state, status, stops, now }: RunFacts): RunHead {
   const { start, options, plan } = state;
   const startedAt = Date.parse(start.timestamp);
   const goesOn = status === "running" || liveAttempts(state).some(({ node }) => node.progress.status === "running");
@@ -110,6 +161,8 @@ function headOf({ state, status }: ReportedRun, stops: readonly Span[], now: num
     time: state.end
       ? { seconds: activeSeconds(state) }
       : { seconds: (now - startedAt - stopped) / 1000, since: goesOn ? now : undefined },
+    succeeded: state.byStatus.succeeded.size,
+    total: state.nodes.size - state.deselected,
     schedule: `${plural(options.max_parallel, "slot")}, ${options.schedule === "eager" ? "eager" : "in phases"}`,
     cost: shortUsage(state.usage),
     usage: usageLines(state).join(""),
@@ -123,10 +176,7 @@ function headOf({ state, status }: ReportedRun, stops: readonly Span[], now: num
 
 export function runView(run: ReportedRun, now: number): RunView {
   const { state } = run;
-  const stops = stopsOf(state, now, run.status === "running");
-  const bars = barsByNode(state, now);
-  return {
-    head: headOf(run, stops, now),
-    rows: inPhaseOrder(state).map((node) => rowOf(run, node, bars.get(node) ?? [], stops, now)),
-  };
+  const [facts, bars] = [new RunFacts(run, now), barsByNode(state, now)];
+  const nodes = [...inPhaseOrder(state), ...state.former.values()];
+  return { head: headOf(facts), rows: nodes.map((node) => rowOf(facts, node, bars.get(node) ?? [])) };
 }

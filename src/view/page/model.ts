@@ -15,7 +15,7 @@ export interface Clock {
 }
 
 export interface Offer {
-  readonly type: "retry" | "skip" | "cancel" | "pause" | "resume" | "say";
+  readonly type: "retry" | "skip" | "cancel" | "pause" | "resume" | "say" | "undo";
   /** To be agreed to first. */
   readonly warning?: string | undefined;
 }
@@ -30,6 +30,9 @@ export interface RunHead {
   /** Undefined while it has a controller or a node at work. */
   readonly endedAt?: number | undefined;
   readonly time: Clock;
+  readonly succeeded: number;
+  /** Without the nodes that it leaves out, or that its plan no longer has. */
+  readonly total: number;
   readonly expectedEnd?: number | undefined;
   readonly schedule: string;
   readonly cost: string;
@@ -61,10 +64,25 @@ export interface Question {
   /** None when its agent asks on its own screen. */
   readonly choices: readonly string[];
   readonly command?: string | undefined;
+  /** It is about work that has been done, and not a gate before it. */
+  readonly isAboutWork?: boolean | undefined;
   /** There is an agent or a `fix` to read it. */
   readonly takesNote?: boolean | undefined;
   /** It waits for an agent's limit, and needs nobody. */
   readonly isOptional?: boolean | undefined;
+}
+
+/** What a task has to tell in the morning. */
+export interface StoryView {
+  /** Among the run's tasks, by when they ended. */
+  readonly order: number;
+  readonly commit?: string | undefined;
+  readonly files: readonly string[];
+  readonly reviews: readonly { readonly verdict: "approve" | "reject"; readonly findings: string }[];
+  /** Its agent's last words. */
+  readonly said?: string | undefined;
+  readonly isUndone?: boolean | undefined;
+  readonly offers: readonly Offer[];
 }
 
 export interface NodeRow {
@@ -79,9 +97,16 @@ export interface NodeRow {
   readonly waited: Clock;
   readonly cost?: string | undefined;
   readonly question?: Question | undefined;
-  readonly needsAttention?: true | undefined;
+  readonly attention?: "question" | "failure" | "allowed" | "look" | undefined;
+  readonly concerns?: readonly string[] | undefined;
   /** Another whenever the node has moved on. An action names the one that its sender saw. */
-  readonly standing: string;
+  readonly moment: string;
+  /** The `foreach` node of which it is an instance. */
+  readonly of?: string | undefined;
+  readonly isService?: true | undefined;
+  /** The plan no longer has it. */
+  readonly isFormer?: true | undefined;
+  readonly story?: StoryView | undefined;
   readonly bars: readonly Bar[];
 }
 
@@ -122,7 +147,8 @@ export interface GraphView {
 }
 
 /** Its style has CSS properties that tea has made, and nothing from the log. */
-export type LogPiece = string | readonly [text: string, style: Readonly<Record<string, string>>];
+export type LogPiece =
+  string | readonly [text: string, style: Readonly<Record<string, string>>] | { readonly drawnOver: readonly string[] };
 
 export interface LogView {
   readonly pieces: readonly LogPiece[];
@@ -131,6 +157,8 @@ export interface LogView {
   readonly isWiped?: true | undefined;
   /** For a part of a long log: its bytes, of how many. */
   readonly part?: { readonly from: number; readonly to: number; readonly size: number } | undefined;
+  /** The place that was asked for. Without one, it is the log's end, which moves on as the log grows. */
+  readonly at?: string | undefined;
 }
 
 export type Pairs = readonly (readonly [name: string, value: string])[];
@@ -145,11 +173,15 @@ export interface AttemptView {
   readonly number: number;
   readonly status: Status;
   readonly ending: string;
+  readonly startedAt: number;
+  readonly endedAt?: number | undefined;
   readonly facts: Pairs;
   /** Its command and the like, as they were when it started. */
   readonly texts: Pairs;
   readonly outputs: Pairs;
   readonly actions: readonly AgentAction[];
+  /** There was no room for the first of them. */
+  readonly lacksActions?: boolean | undefined;
   readonly logFile: string;
   readonly log: LogView;
 }

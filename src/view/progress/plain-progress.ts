@@ -1,5 +1,6 @@
 // A run's progress as plain lines, for a pipe or a log file.
 
+import { failureReason, jobNote, noteOn, runReasonOf, UP_TO_DATE } from "../../facts/notes.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
@@ -8,10 +9,9 @@ import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
 import { permissionLines } from "../agent-lines.ts";
-import { runReasonOf, UP_TO_DATE } from "../freshness-lines.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";
 import { noPaint } from "../style.ts";
-import { answerAdvice, failureReason, jobNote, noteOn, phaseCount, planName, statusSymbol } from "../wording.ts";
+import { answerAdvice, phaseCount, planName, statusSymbol } from "../wording.ts";
 import { resumeLines } from "./resume-view.ts";
 
 export function openingLines(state: RunState, opening: readonly RunEvent[]): string[] {

@@ -1,7 +1,8 @@
 // The summary at the end of a run.
 
+import { failureReason, shortUsage, UP_TO_DATE } from "../../facts/notes.ts";
+import { byEnd, RunFacts } from "../../facts/run-facts.ts";
 import { runsTask } from "../../plan/plan.ts";
-import { usageOf } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
 import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
@@ -9,15 +10,12 @@ import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
 import { runsLeftInside } from "../../run/store/inner-runs.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { taskFactsOf } from "../../run/store/task-facts.ts";
 import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, shorten, shortenLine, someOf } from "../../text/printable.ts";
 import { usageLines } from "../agent-lines.ts";
-import { attentionFor, byEnd, taskName } from "../attention.ts";
-import { UP_TO_DATE } from "../freshness-lines.ts";
 import type { Paint } from "../style.ts";
-import { failureReason, shortPath, shortUsage } from "../wording.ts";
+import { shortPath, taskName } from "../wording.ts";
 import { unrunHandlerLines } from "./unrun-handlers.ts";
 
 const FAILURES_WITH_OUTPUT = 10;
@@ -81,17 +79,19 @@ function undoneLines(state: RunState, paint: Paint): string[] {
 }
 
 /** First what needs a look, and then what was merged. */
-function taskLines({ nodes }: RunState, folder: RunFolder, paint: Paint): string[] {
-  const tasks = [...nodes.values()].filter(({ job, attempts }) => attempts.length > 0 && runsTask(job.work));
+function taskLines(state: RunState, folder: RunFolder, paint: Paint): string[] {
+  const run = new RunFacts({ state, folder });
+  const tasks = [...state.nodes.values()].filter(({ job, attempts }) => attempts.length > 0 && runsTask(job.work));
   const toLookAt = tasks.flatMap((node) =>
-    attentionFor(node, folder).map((text) =>
-      paint("yellow", `Look at ${nodeName(node.job)}: ${shorten(oneLine(text), MAX_LINE_LENGTH)}`),
-    ),
+    run
+      .of(node)
+      .concerns.map((text) =>
+        paint("yellow", `Look at ${nodeName(node.job)}: ${shorten(oneLine(text), MAX_LINE_LENGTH)}`),
+      ),
   );
   const merged = [...tasks].sort(byEnd).flatMap((node) => {
-    const { commit, files = [], review, words = [] } = taskFactsOf(node, folder);
+    const { commit, files = [], review, words = [], usage } = run.of(node);
     if (!commit || node.progress.status !== "succeeded") return [];
-    const usage = usageOf(node);
     const [, answer] = words.findLast(([step]) => step === "implement" || step === "message") ?? [];
     const facts = [
       someOf(files.map(oneLine), 3) || "no file",

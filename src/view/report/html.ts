@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { selectedPlan } from "../../facts/run-facts.ts";
 import { selectedIn } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../secrets/logs.ts";
@@ -12,7 +13,8 @@ import { graphView } from "../page-data/graph-view.ts";
 import { logView } from "../page-data/log-view.ts";
 import { logFolderOf, nodeView } from "../page-data/node-view.ts";
 import { runView } from "../page-data/run-view.ts";
-import { logBudget, selectedPlan, verdictLine } from "./facts.ts";
+import { verdictLine } from "../wording.ts";
+import { logBudget } from "./log-budget.ts";
 
 const LOG_BYTES = { total: 7_000_000, each: 200_000 };
 const SMALLEST_LOG = 64;
@@ -21,11 +23,11 @@ const TEXT_CHARACTERS = 1_500_000;
 /** The build puts the page's parts beside the bundle. */
 const assetPath = (name: string) => join(__dirname, name);
 
-async function logWithin(path: string, budget: number): Promise<LogView> {
+function logWithin(path: string, budget: number): LogView {
   if (!existsSync(path)) return { pieces: [], isMissing: true };
   // Colours can make it many times longer.
   for (let bytes = budget; ; bytes = 4 * Math.floor(bytes / 8)) {
-    const view = await logView(startAndEnd(path, bytes));
+    const view = logView(startAndEnd(path, bytes));
     if (bytes <= SMALLEST_LOG || JSON.stringify(view.pieces).length <= 1.3 * budget + path.length + 60) return view;
   }
 }
@@ -37,10 +39,10 @@ async function reportOf(run: ObservedRun, now: number): Promise<Report> {
   const budgetOf = logBudget(state, LOG_BYTES.total, LOG_BYTES.each);
   const characters = Math.max(80, Math.floor(TEXT_CHARACTERS / state.nodes.size));
   const nodes: NodeView[] = [];
-  for (const node of selectedIn(state)) {
+  for (const node of [...selectedIn(state), ...state.former.values()]) {
     const budget = budgetOf(node);
     const logOf = ({ window }: { window: string }) => logWithin(folder.log(window), budget);
-    nodes.push(await nodeView(run, node, { characters, actionBytes: budget / 4, logOf }));
+    nodes.push(nodeView(run, node, { characters, actionBytes: budget / 4, logOf }));
   }
   return { ...runView(run, now), now, logFolder: logFolderOf(folder), nodes, graph: await graph };
 }

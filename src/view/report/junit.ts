@@ -1,15 +1,17 @@
 // A run as JUnit XML: a suite for each phase, and a test case for each node. Only a success passes.
 
-import { usageOf } from "../../run/model/agents.ts";
+import type { NodeFacts } from "../../facts/node-facts.ts";
+import { SKIP_REASONS } from "../../facts/notes.ts";
+import { inPhaseOrder, RunFacts } from "../../facts/run-facts.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../secrets/logs.ts";
+import { shownLines } from "../../text/coloured.ts";
 import { escaped } from "../../text/formats/markup.ts";
-import { nodeName, oneLine, shownLines } from "../../text/printable.ts";
+import { nodeName, oneLine } from "../../text/printable.ts";
 import { masked } from "../../text/secrets.ts";
-import { secondsWorked } from "../time-spent.ts";
 import { planName } from "../wording.ts";
-import { inPhaseOrder, logBudget, SKIP_REASONS, secondsOfRun } from "./facts.ts";
+import { logBudget } from "./log-budget.ts";
 
 const LOG_BYTES = { total: 4_000_000, each: 64_000 };
 
@@ -21,8 +23,8 @@ function problemOf({ progress }: NodeState): [element: "failure" | "error" | "sk
   return [progress.status === "failed" ? "failure" : "error", progress.error ?? ""];
 }
 
-function usageProperties(node: NodeState): string[] {
-  const given = Object.entries(usageOf(node) ?? {}).filter(([, value]) => value !== undefined);
+function usageProperties({ usage }: NodeFacts): string[] {
+  const given = Object.entries(usage ?? {}).filter(([, value]) => value !== undefined);
   const properties = given.map(([name, value]) => `<property name="${name}" value="${value}"/>`);
   return given.length > 0 ? [`      <properties>${properties.join("")}</properties>`] : [];
 }
@@ -34,6 +36,8 @@ function totals(nodes: readonly NodeState[]): string {
 
 export function junitReport(run: ObservedRun, now: number): string {
   const { state, folder } = run;
+  const facts = new RunFacts(run, now);
+  const secondsOf = (node: NodeState) => facts.of(node).seconds ?? 0;
   const name = escaped(planName(state.start));
   const budget = logBudget(state, LOG_BYTES.total, LOG_BYTES.each);
   const testCase = (node: NodeState) => {
@@ -43,8 +47,8 @@ export function junitReport(run: ObservedRun, now: number): string {
     const { id, label } = node.job;
     const title = label === id ? oneLine(id) : `${nodeName(node.job)} (${oneLine(id)})`;
     return [
-      `    <testcase name="${escaped(title)}" classname="${name}" time="${secondsWorked(node, now).toFixed(3)}">`,
-      ...usageProperties(node),
+      `    <testcase name="${escaped(title)}" classname="${name}" time="${secondsOf(node).toFixed(3)}">`,
+      ...usageProperties(facts.of(node)),
       // CI systems show a failure's own text, and often not system-out.
       ...(element
         ? [
@@ -59,13 +63,13 @@ export function junitReport(run: ObservedRun, now: number): string {
   const phases: NodeState[][] = [];
   for (const node of nodes) if (!phases[node.job.phase]?.push(node)) phases[node.job.phase] = [node];
   const suites = phases.flatMap((members, phase) => {
-    const seconds = members.reduce((sum, node) => sum + secondsWorked(node, now), 0);
+    const seconds = members.reduce((sum, node) => sum + secondsOf(node), 0);
     return [
       `  <testsuite name="Phase ${phase}" ${totals(members)} time="${seconds.toFixed(3)}">`,
       ...members.flatMap(testCase),
       "  </testsuite>",
     ];
   });
-  const opening = `<testsuites name="${name}" ${totals(nodes)} time="${secondsOfRun(run, now).toFixed(3)}" timestamp="${escaped(state.start.timestamp)}">`;
+  const opening = `<testsuites name="${name}" ${totals(nodes)} time="${facts.seconds.toFixed(3)}" timestamp="${escaped(state.start.timestamp)}">`;
   return ['<?xml version="1.0" encoding="UTF-8"?>', opening, ...suites, "</testsuites>", ""].join("\n");
 }

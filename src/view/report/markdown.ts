@@ -1,7 +1,11 @@
 // A run as Markdown, short enough for a comment on a pull request.
 
+import { isUrgent } from "../../facts/node-facts.ts";
+import { inPhaseOrder, type ReportedRun, RunFacts, statusCounts } from "../../facts/run-facts.ts";
+import { criticalNodes } from "../../facts/times.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import type { NodeState } from "../../run/model/state.ts";
+import { failsTheRun } from "../../run/model/state.ts";
 import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { fenced, inline, table } from "../../text/formats/markdown.ts";
@@ -10,36 +14,33 @@ import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";
 import { crowdsOf, foldedName, foldedNodes } from "../instances.ts";
 import { noPaint } from "../style.ts";
-import { criticalNodes, secondsWorked } from "../time-spent.ts";
-import { noteOn, shortPath, statusSymbol } from "../wording.ts";
-import { inPhaseOrder, needsAttention, type ReportedRun, statusCounts, verdictLine } from "./facts.ts";
+import { shortPath, statusSymbol, verdictLine } from "../wording.ts";
 
 const MOST = { rows: 100, failures: 8, logLines: 15, pathNames: 30, columns: 200 };
 
 export function markdownReport(run: ReportedRun, now: number, withLogs = true): string {
   const { state, folder } = run;
-  const nodes = inPhaseOrder(state);
-  const urgent = nodes.filter(needsAttention);
+  const facts = new RunFacts(run, now);
+  const nodes = [...inPhaseOrder(state), ...state.former.values()];
   const crowds = crowdsOf(jobsOf(state.plan));
-  const folds = foldedNodes(nodes, ({ id }) => crowds.get(id));
-  const isUrgent = ({ node }: Fold) => needsAttention(node);
+  const folds = foldedNodes(facts, nodes, ({ id }) => crowds.get(id));
+  const isFirst = ({ node }: Fold) => isUrgent(node);
   const shown =
     folds.length <= MOST.rows
       ? folds
-      : [...folds.filter(isUrgent), ...folds.filter((fold) => !isUrgent(fold))].slice(0, MOST.rows);
+      : [...folds.filter(isFirst), ...folds.filter((fold) => !isFirst(fold))].slice(0, MOST.rows);
   const left = shown.reduce((rest, { count }) => rest - count, nodes.length);
-  const row = ({ node, count }: Fold) => {
-    const [{ status }, seconds] = [node.progress, secondsWorked(node, now)];
-    const standing = [String(node.job.phase), `${statusSymbol(status, noPaint)} ${status}`];
+  const row = ({ node, facts: { name, phase, status, seconds, attempts, note }, count }: Fold) => {
+    const standing = [String(phase), `${statusSymbol(status, noPaint)} ${status}`];
     if (count > 1) return [foldedName(crowds.get(node.job.id) ?? "", count), ...standing, "", "", ""];
-    const time = node.attempts.length > 0 ? formatDuration(seconds) : "";
-    return [nodeName(node.job), ...standing, time, String(node.attempts.length), shorten(noteOn(node), MOST.columns)];
+    const time = seconds === undefined ? "" : formatDuration(seconds);
+    return [name, ...standing, time, String(attempts), shorten(note, MOST.columns)];
   };
   const failure = (node: NodeState) => {
     const log = folder.log(node.attempts.at(-1)?.window ?? "");
     const tail = (withLogs ? lastLines(log, MOST.logLines) : []).map((line) => shortenLine(line, MOST.columns));
     return [
-      `### ${inline(`${nodeName(node.job)}: ${shorten(noteOn(node), MOST.columns)}`)}`,
+      `### ${inline(`${nodeName(node.job)}: ${shorten(facts.of(node).note, MOST.columns)}`)}`,
       ...(tail.length > 0 ? [fenced(tail.join("\n"))] : []),
       `Log: ${inline(shortPath(log))}`,
     ];
@@ -59,8 +60,9 @@ export function markdownReport(run: ReportedRun, now: number, withLogs = true): 
       : []),
     table(["Node", "Phase", "Status", "Time", "Attempts", "Note"], shown.map(row)),
     ...(left > 0 ? [`… and ${plural(left, "other node")}.`] : []),
-    ...urgent
+    ...inPhaseOrder(state)
       .filter(({ progress }) => progress.status === "failed")
+      .sort((one, other) => Number(failsTheRun(other)) - Number(failsTheRun(one)))
       .slice(0, MOST.failures)
       .flatMap(failure),
   ];

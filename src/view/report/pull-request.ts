@@ -1,19 +1,15 @@
 // A run as the text of a pull request: first what a person should look at, and then each task.
 
-import { resolve } from "node:path";
+import type { NodeFacts } from "../../facts/node-facts.ts";
+import { noteOn } from "../../facts/notes.ts";
+import { byEnd, inPhaseOrder, type ReportedRun, RunFacts } from "../../facts/run-facts.ts";
+import { undoneIn } from "../../facts/undone.ts";
 import { runsTask } from "../../plan/plan.ts";
-import { usageOf } from "../../run/model/agents.ts";
 import { isSkippedFor, isUpToDate, type NodeState } from "../../run/model/state.ts";
-import { isOnce, onceMarkOf } from "../../run/results/once.ts";
-import { taskFactsOf } from "../../run/store/task-facts.ts";
-import { Git } from "../../task/worktree/git.ts";
-import { Merges, mergesOfRun } from "../../task/worktree/once.ts";
 import { fenced, inline } from "../../text/formats/markdown.ts";
 import { plural, shorten, someOf } from "../../text/printable.ts";
 import { formatUsage } from "../../text/usage.ts";
-import { attentionFor, byEnd, taskName } from "../attention.ts";
-import { noteOn } from "../wording.ts";
-import { inPhaseOrder, type ReportedRun } from "./facts.ts";
+import { taskName } from "../wording.ts";
 
 /** GitHub takes 65,536 characters. */
 const MOST = { characters: 60_000, attention: 100, note: 300, words: 1500, files: 30, earlier: 50 };
@@ -29,9 +25,7 @@ function troubleOf(node: NodeState): string[] {
   return "unchanged" in progress && progress.unchanged ? ["Its agent changed nothing."] : [];
 }
 
-function sectionOf(node: NodeState, { folder }: ReportedRun): string {
-  const { commit, files = [], review, words = [] } = taskFactsOf(node, folder);
-  const usage = usageOf(node);
+function sectionOf(node: NodeState, { commit, files = [], review, words = [], usage }: NodeFacts): string {
   const fixes = node.attempts.flatMap(({ steps }) => steps.filter((step) => step.startsWith("fix "))).length;
   const facts = {
     Commit: commit ?? "none",
@@ -51,29 +45,12 @@ function sectionOf(node: NodeState, { folder }: ReportedRun): string {
   ].join("\n\n");
 }
 
-/** The text is about the branch, from which a merge may have been taken since the run. */
-async function undoneOf({ state }: ReportedRun, nodes: readonly NodeState[]): Promise<Set<NodeState>> {
-  const { into, branches = [] } = state.options;
-  const read = (folder: string) =>
-    into
-      ? Merges.on(new Git(state.start.cwd), `refs/heads/${into.branch}`)
-      : mergesOfRun(folder, branches, process.env);
-  const undone = new Set<NodeState>();
-  const byFolder = new Map<string, Merges | undefined>();
-  for (const node of nodes.filter(({ job }) => isOnce(job) && job.work.merge !== "never")) {
-    const folder = resolve(state.start.cwd, node.job.work.cwd ?? ".");
-    if (!byFolder.has(folder)) byFolder.set(folder, await read(folder).catch(() => undefined));
-    if (!byFolder.get(folder)?.of(onceMarkOf(state, node.job)).merge) undone.add(node);
-  }
-  return undone;
-}
-
 export async function pullRequestReport(run: ReportedRun): Promise<string> {
-  const { state, folder } = run;
+  const [{ state }, facts] = [run, new RunFacts(run)];
   const nodes = inPhaseOrder(state);
   const tasks = nodes.filter(({ job }) => runsTask(job.work) && job.work.foreach === undefined);
   const succeeded = tasks.filter(({ progress }) => progress.status === "succeeded");
-  const undone = await undoneOf(run, succeeded);
+  const undone = await undoneIn(state);
   const done = succeeded.filter((node) => !undone.has(node));
   const [earlier, now] = [done.filter(isUpToDate), done.filter((node) => !isUpToDate(node))];
   const unfinished = tasks.filter(({ progress }) => ["pending", "running", "queued"].includes(progress.status));
@@ -84,7 +61,7 @@ export async function pullRequestReport(run: ReportedRun): Promise<string> {
       [
         ...troubleOf(node),
         ...(undone.has(node) ? ["The branch no longer has its work."] : []),
-        ...attentionFor(node, folder),
+        ...facts.of(node).concerns,
       ].map((text) => `- **${nameOf(node)}**: ${inline(shorten(text, MOST.note))}`),
     )
     .concat(unfinished.map((node) => `- **${nameOf(node)}**: It is not finished.`));
@@ -100,7 +77,7 @@ export async function pullRequestReport(run: ReportedRun): Promise<string> {
   let room = MOST.characters - parts.join("\n\n").length - MOST.earlier * 200;
   const sections = now
     .sort(byEnd)
-    .map((node) => sectionOf(node, run))
+    .map((node) => sectionOf(node, facts.of(node)))
     .filter(({ length }) => {
       room -= length + 2;
       return room > 0;
@@ -111,7 +88,7 @@ export async function pullRequestReport(run: ReportedRun): Promise<string> {
   );
   const listed = earlier
     .slice(0, MOST.earlier)
-    .map((node) => `- ${nameOf(node)} ${taskFactsOf(node, folder).commit ?? ""}`.trimEnd());
+    .map((node) => `- ${nameOf(node)} ${facts.of(node).commit ?? ""}`.trimEnd());
   if (earlier.length > 0) parts.push(`### Done before this run: ${earlier.length}`, listed.join("\n"));
   return `${parts.join("\n\n")}\n`;
 }

@@ -1,11 +1,11 @@
 // The whole screen of `tea watch`: which nodes get a tile, and where each goes.
 
-import { elapsedOf, liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
+import { RunFacts } from "../../facts/run-facts.ts";
+import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { cut, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { nodeName, oneLine } from "../../text/printable.ts";
+import { oneLine } from "../../text/printable.ts";
 import { noPaint, type Paint } from "../style.ts";
-import { gaugesOf, noteOn } from "../wording.ts";
 import { type Progress, progressFacts, sidebarLines } from "./sidebar.ts";
 import { type Tile, tileLines } from "./tile.ts";
 
@@ -101,22 +101,17 @@ export class Board {
   }
 
   private titleOf(node: NodeState): Omit<Tile, keyof Screen> {
-    const { status } = node.progress;
     const attempt = liveAttempt(node);
-    const { now } = this.progress;
-    const seconds =
-      status === "running" ? (elapsedOf(node, now) ?? 0) : (now - (attempt?.pauses.at(-1)?.from ?? now)) / 1000;
+    const { name, status, gauges, note, ...facts } = new RunFacts(this.progress, this.progress.now).of(node);
+    const seconds = status === "running" ? (facts.seconds ?? 0) : facts.waitedSeconds;
     const doing = attempt?.stopping
       ? "stopping"
       : (status === "running" && oneLine(attempt?.steps.at(-1) ?? "")) || status;
     const key = this.shown.indexOf(node) + 1;
     return {
-      name: `${key <= 9 ? `${key} ` : ""}${nodeName(node.job)}`,
-      facts: [
-        attempt ? `${doing} ${formatDuration(Math.floor(seconds))}` : status,
-        ...gaugesOf(node, this.progress.folder, now),
-      ].join(" · "),
-      footer: attempt ? oneLine(attempt.agent?.needs_person ?? attempt.agent?.activity ?? "") : noteOn(node),
+      name: `${key <= 9 ? `${key} ` : ""}${name}`,
+      facts: [attempt ? `${doing} ${formatDuration(Math.floor(seconds))}` : status, ...gauges].join(" · "),
+      footer: attempt ? oneLine(attempt.agent?.needs_person ?? attempt.agent?.activity ?? "") : note,
       colour: status === "waiting" ? "yellow" : status === "failed" ? "red" : "cyan",
       isSelected: node === this.selected,
     };

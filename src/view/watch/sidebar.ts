@@ -1,5 +1,7 @@
 // The run's progress, beside the tiles of `tea watch`.
 
+import { shortUsage } from "../../facts/notes.ts";
+import { statusCounts } from "../../facts/run-facts.ts";
 import type { RunStatus } from "../../run/model/events.ts";
 import { isFinal, type NodeState, type NodeStatus, type RunState, selectedIn } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
@@ -8,9 +10,8 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { padded } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName } from "../../text/printable.ts";
-import { statusCounts } from "../report/facts.ts";
 import type { Colour, Paint } from "../style.ts";
-import { phaseCount, planName, progressBar, shortUsage, statusSymbol } from "../wording.ts";
+import { phaseCount, planName, progressBar, statusSymbol } from "../wording.ts";
 
 export interface Progress {
   readonly state: RunState;

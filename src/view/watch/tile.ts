@@ -68,7 +68,7 @@ export function tileLines(tile: Tile, columns: number, rows: number, paint: Pain
       .replace(/^\n+/, ""),
   ).slice(-height);
   const content = lines
-    .flatMap((spans) => rowsOf(spans, inner - 1, inColour).slice(0, tile.wraps ? undefined : 1))
+    .flatMap(({ spans }) => rowsOf(spans, inner - 1, inColour).slice(0, tile.wraps ? undefined : 1))
     .slice(-height);
   return [
     `${edge(`${topLeft}`)} ${paint("bold", name)} ${edge(rule)} ${paint(tile.colour, facts)} ${edge(`${topRight}`)}`,

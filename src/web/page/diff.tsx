@@ -1,7 +1,11 @@
 // A task's changes, file by file.
 
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { NodeRow } from "../../view/page/model.ts";
 import type { FileDiff } from "../protocol.ts";
+import { type Changes, PATHS } from "../protocol.ts";
+import { noteSeen } from "./answers.tsx";
+import { connection } from "./connection.ts";
 
 const MOST_LINES_OPEN = { ofAFile: 400, inAll: 2000 };
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
@@ -26,7 +30,7 @@ function Lines({ lines }: { lines: readonly string[] }) {
   );
 }
 
-function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }) {
+function File({ file, startsOpen, isEdited }: { file: FileDiff; startsOpen: boolean; isEdited: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
   const lines = useMemo(() => isOpen && <Lines lines={file.lines} />, [file, isOpen]);
   return (
@@ -38,6 +42,7 @@ function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }) {
             <ins>+{file.added}</ins> <del>−{file.removed}</del>
           </>
         )}
+        {isEdited && <span class="badge waiting">edited</span>}
       </summary>
       {lines}
       {file.leftOut > 0 && (
@@ -47,7 +52,7 @@ function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }) {
   );
 }
 
-export function Diff({ files }: { files: readonly FileDiff[] | undefined }) {
+function Files({ files, edited = [] }: { files: Changes["files"]; edited?: readonly string[] }) {
   if (!files?.length) return <p class="empty">{files ? "It has changed nothing." : "It has no changes on record."}</p>;
   const total = (kind: "added" | "removed") => files.reduce((sum, file) => sum + file[kind], 0);
   let room = MOST_LINES_OPEN.inAll;
@@ -60,8 +65,65 @@ export function Diff({ files }: { files: readonly FileDiff[] | undefined }) {
       {files.map((file) => {
         const startsOpen = file.lines.length <= Math.min(room, MOST_LINES_OPEN.ofAFile);
         room -= startsOpen ? file.lines.length : 0;
-        return <File key={`${file.path} ${file.change}`} file={file} startsOpen={startsOpen} />;
+        return (
+          <File
+            key={`${file.path} ${file.change}`}
+            file={file}
+            startsOpen={startsOpen}
+            isEdited={edited.includes(file.path)}
+          />
+        );
       })}
     </>
+  );
+}
+
+/** While a person decides on them, an edit must not slip in unnoticed. */
+export function Diff({ files, isAsked }: { files: Changes["files"]; isAsked: boolean }) {
+  const textsOf = (some: Changes["files"]) => new Map(some?.map((file) => [file.path, JSON.stringify(file)]));
+  const [first] = useState(() => textsOf(files));
+  const edited = useMemo(() => {
+    const now = isAsked ? textsOf(files) : first;
+    return [...new Set([...first.keys(), ...now.keys()])].filter((path) => first.get(path) !== now.get(path));
+  }, [files, isAsked]);
+  return (
+    <>
+      {edited.length > 0 && (
+        <p class="notice waiting edited" role="alert">
+          Edited since you opened this: {edited.join(", ")}
+        </p>
+      )}
+      <Files files={files} edited={edited} />
+    </>
+  );
+}
+
+/** A story's changes, which are fetched when they are opened. */
+export function StoryChanges({ run, row }: { run: string; row: NodeRow }) {
+  const [isOpen, setOpen] = useState(false);
+  const [changes, setChanges] = useState<Changes | "loading" | "lost">("loading");
+  useEffect(() => {
+    let isWanted = isOpen;
+    const take = (told: Changes | undefined) => {
+      if (!isWanted) return;
+      if (told) noteSeen(run, row, told.candidate);
+      setChanges(told ?? "lost");
+      connection.onChange();
+    };
+    setChanges("loading");
+    if (isOpen) void connection.ask<Changes>(PATHS.diff, { run, node: row.id }).then(take);
+    return () => {
+      isWanted = false;
+    };
+  }, [isOpen, row.moment]);
+  return (
+    <details class="changes" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>Changes</summary>
+      {typeof changes === "string" ? (
+        <p>{changes === "lost" ? "They could not be fetched." : "Loading…"}</p>
+      ) : (
+        <Files files={changes.files} />
+      )}
+    </details>
   );
 }

@@ -8,8 +8,10 @@ import { connection } from "./connection.ts";
 const THEMES = ["auto", "light", "dark"];
 const LINK_TROUBLES = {
   lost: "The link to tea ui is lost, and the page is trying again. What it shows may be out of date. Runs are not affected.",
-  refused: "tea ui has been started anew. Open the address that it has printed.",
+  gone: "The link to tea ui is lost: it has ended, or its tunnel has. Runs are not affected. If you start tea ui again, paste its new address here to come back to this view.",
+  refused: "tea ui has been started anew. Paste the address that it has printed here to come back to this view.",
 };
+const OWN_ADDRESS = /(http:\/\/(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?)\/\?token=([\w-]{32})(?![\w-])/;
 
 type RunCall = Call & { readonly run: string };
 
@@ -47,13 +49,26 @@ function useCalling(calls: readonly RunCall[], subject: string | undefined): voi
   }
 }
 
+/** Where this port has answered, it may be a tunnel's, so only the token is new. */
+function comeBack(text: string): void {
+  const [, origin, token] = OWN_ADDRESS.exec(text) ?? [];
+  if (origin) location.replace(`${connection.link === "refused" ? "" : origin}/?token=${token}${location.hash}`);
+}
+
 export function LinkTrouble() {
   const { link } = connection;
-  return link === "lost" || link === "refused" ? (
-    <p class="notice failed trouble" role="alert">
+  return link === "open" || link === "opening" ? null : (
+    <div class="notice failed trouble" role="alert">
       {LINK_TROUBLES[link]}
-    </p>
-  ) : null;
+      {link !== "lost" && (
+        <input
+          aria-label="New address"
+          placeholder="http://127.0.0.1:…/?token=…"
+          onInput={({ currentTarget }) => comeBack(currentTarget.value)}
+        />
+      )}
+    </div>
+  );
 }
 
 export function TopBar({ subject }: { subject: string | undefined }) {

@@ -29,6 +29,10 @@ export interface AnswerRequest {
   readonly choice: string;
   /** For the node's agent. */
   readonly note?: string | undefined;
+  /** The changes that are approved. */
+  readonly seen?: string | undefined;
+  /** The attempt and the question that the sender saw. */
+  readonly moment?: string | undefined;
 }
 
 export interface SayRequest {
@@ -67,7 +71,13 @@ export const ACCEPTED: Reply = { isAccepted: true };
 
 export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: false, reason, hint });
 
-function answerRefusal(state: RunState, node: NodeState, { choice, note }: AnswerRequest): Reply | undefined {
+/** It is another whenever the node has moved on, so an answer cannot land on a later question, nor a cancel on a later attempt. */
+export function momentOf({ attempts, progress }: NodeState): string {
+  return `${progress.status} ${attempts.length} ${attempts.at(-1)?.questions.length ?? 0}`;
+}
+
+function answerRefusal(state: RunState, node: NodeState, { choice, note, moment }: AnswerRequest): Reply | undefined {
+  if (moment !== undefined && moment !== momentOf(node)) return refused(`"${node.job.id}" has moved on meanwhile`);
   const question = questionOf(node);
   const toScreen = `Go there with: ${commandFor(state, "attach", node.job.id)}`;
   if (screenQuestionOf(node) !== undefined) return refused(`"${node.job.id}" asks on its agent's own screen`, toScreen);

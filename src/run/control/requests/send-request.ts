@@ -43,7 +43,7 @@ async function sendToNode(folder: RunFolder, request: AnswerRequest | SayRequest
     return sayTo(folder.mailbox(window), request.text)
       ? ACCEPTED
       : refused(`The agent of "${request.node}" has finished its work`);
-  const first = giveAnswer(folder.mailbox(window), questions.length, request.choice, request.note);
+  const first = giveAnswer(folder.mailbox(window), questions.length, request.choice, request.note, request.seen);
   const isHeard = !request.note || noteOf(folder.mailbox(window), questions.length) === request.note;
   return first === request.choice && isHeard ? ACCEPTED : refused(`"${request.node}" was already answered: ${first}`);
 }

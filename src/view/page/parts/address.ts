@@ -3,7 +3,7 @@
 import { createContext } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 
-type Key = "run" | "node" | "tab" | "at" | "filter" | "status" | "sort" | "search";
+type Key = "run" | "node" | "tab" | "at" | "find" | "filter" | "status" | "sort" | "search";
 export type Where = { readonly [Each in Key]?: string | undefined };
 
 export interface Address {
@@ -24,7 +24,12 @@ export function nodeLinksFrom(where: Where): (id: string) => string {
   return (id) => `${start}${start === "#" ? "" : "&"}node=${encodeURIComponent(id.replace(/\p{Cs}/gu, "\ufffd"))}`;
 }
 
-export const openedAt = (node: string | undefined, tab?: string): Where => ({ node, tab, at: undefined });
+export const openedAt = (node: string | undefined, tab?: string): Where => ({
+  node,
+  tab,
+  at: undefined,
+  find: undefined,
+});
 
 const whereIn = (hash: string): Where => Object.fromEntries(new URLSearchParams(hash.slice(1)));
 

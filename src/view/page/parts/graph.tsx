@@ -5,7 +5,7 @@ import type { GraphBox, GraphView, NodeRow } from "../model.ts";
 import { countsOf, SYMBOLS, shownTime } from "../wording.ts";
 import { AddressContext, hashOf, openedAt } from "./address.ts";
 import { Frame } from "./frame.tsx";
-import type { Shown } from "./run-page.tsx";
+import type { Shown } from "./shown.ts";
 
 /** Smaller text cannot be read, so a larger graph scrolls. */
 const SMALLEST_FIT = 0.7;

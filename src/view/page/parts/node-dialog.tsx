@@ -6,7 +6,7 @@ import type { NodeView, Pairs } from "../model.ts";
 import { secondsOn, shownTime } from "../wording.ts";
 import { AddressContext, openedAt } from "./address.ts";
 import { Badge, Facts, Modal, NodeLink } from "./basics.tsx";
-import type { Shown } from "./run-page.tsx";
+import type { Shown } from "./shown.ts";
 
 interface NodeDialogProps {
   readonly shown: Shown;
@@ -17,9 +17,10 @@ interface NodeDialogProps {
   readonly children: ComponentChildren;
 }
 
-export function NodeDialog({ shown: { byId, now }, id, node, controls, children }: NodeDialogProps) {
+export function NodeDialog({ shown: { byId, rows, now }, id, node, controls, children }: NodeDialogProps) {
   const { go } = useContext(AddressContext);
   const row = byId.get(id);
+  const instances = row ? [] : rows.filter(({ of, isFormer }) => of === id && !isFormer);
   const close = () => go(openedAt(undefined));
   // The other statuses have their reason among the facts.
   const isUnderWay = row?.status === "pending" || row?.status === "queued" || row?.status === "running";
@@ -61,6 +62,17 @@ export function NodeDialog({ shown: { byId, now }, id, node, controls, children 
             )}
           </Facts>
           {children}
+        </article>
+      ) : instances.length > 0 ? (
+        <article>
+          <p>It has been listed, and these are its instances.</p>
+          <ul class="attention">
+            {instances.map((each) => (
+              <li key={each.id}>
+                <Badge status={each.status} /> <NodeLink row={each} /> {each.note}
+              </li>
+            ))}
+          </ul>
         </article>
       ) : (
         <p class="empty">The run has no such node.</p>

@@ -8,7 +8,7 @@ import { secondsOn, shownTime } from "../wording.ts";
 import { AddressContext, nodeLinksFrom } from "./address.ts";
 import { Badge } from "./basics.tsx";
 import { useArrowKeys } from "./frame.tsx";
-import type { Shown } from "./run-page.tsx";
+import type { Shown } from "./shown.ts";
 
 const ROWS_UNASKED = 2000;
 /** The page is shown with so many, and the others follow in such steps, so that it answers at once. */

@@ -5,7 +5,8 @@ import type { Report } from "../model.ts";
 import { AddressContext } from "./address.ts";
 import { Attempts } from "./attempts.tsx";
 import { NodeDialog } from "./node-dialog.tsx";
-import { RunPage, useShown } from "./run-page.tsx";
+import { RunPage } from "./run-page.tsx";
+import { useShown } from "./shown.ts";
 
 export function ReportPage({ report }: { report: Report }) {
   const { node: id } = useContext(AddressContext).where;

@@ -1,29 +1,15 @@
 // One run: its verdict, a filter, and the graph, timeline and table that the filter applies to.
 
-import { useContext, useEffect, useMemo, useRef } from "preact/hooks";
-import { matchesOf } from "../filter.ts";
-import type { GraphView, NodeRow, RunView } from "../model.ts";
+import { useContext, useEffect, useRef } from "preact/hooks";
+import type { GraphView } from "../model.ts";
 import { countsOf } from "../wording.ts";
 import { AddressContext } from "./address.ts";
 import { Graph } from "./graph.tsx";
 import { NodeTable } from "./node-table.tsx";
-import { type Controls, RunHeader } from "./run-head.tsx";
+import { RunHeader } from "./run-head.tsx";
+import type { Controls, Shown } from "./shown.ts";
+import { Stories } from "./stories.tsx";
 import { Timeline } from "./timeline.tsx";
-
-export interface Shown extends RunView {
-  readonly now: number;
-  readonly byId: ReadonlyMap<string, NodeRow>;
-  readonly critical: ReadonlySet<string>;
-  /** Undefined when there is no filter. */
-  readonly matches: ReadonlySet<string> | undefined;
-}
-
-export function useShown({ head, rows }: RunView, now: number): Shown {
-  const { filter, status } = useContext(AddressContext).where;
-  const byId = useMemo(() => new Map(rows.map((row) => [row.id, row])), [rows]);
-  const matches = useMemo(() => matchesOf(rows, filter, status), [rows, filter, status]);
-  return { head, rows, now, byId, matches, critical: new Set(head.criticalPath) };
-}
 
 /** The key `/` leads into it. */
 export function SearchBox({ name, label }: { name: "filter" | "search"; label: string }) {
@@ -97,6 +83,7 @@ export function RunPage({ shown, graph, controls }: RunPageProps) {
     <main>
       <RunHeader shown={shown} controls={controls} />
       <FilterBar shown={shown} />
+      <Stories shown={shown} controls={controls} />
       <Graph graph={graph} shown={shown} />
       <Timeline shown={shown} />
       <NodeTable shown={shown} />

@@ -9,7 +9,7 @@ import { SYMBOLS } from "../wording.ts";
 import { AddressContext, nodeLinksFrom } from "./address.ts";
 import { NodeLink } from "./basics.tsx";
 import { Frame } from "./frame.tsx";
-import type { Shown } from "./run-page.tsx";
+import type { Shown } from "./shown.ts";
 
 const MOST_NAMED = 8;
 const PIXELS_PER_TICK = 110;

@@ -1,28 +1,28 @@
 // A run as scripts read it: the result of `--output`.
 
-import { instanceJson } from "../../plan/foreach/instances.ts";
-import { sessionOfNode, usageOf } from "../model/agents.ts";
-import { answerCommand } from "../model/commands.ts";
-import type { RunStatus } from "../model/events.ts";
+import { instanceJson } from "../plan/foreach/instances.ts";
+import { sessionOfNode } from "../run/model/agents.ts";
+import { answerCommand } from "../run/model/commands.ts";
+import type { RunStatus } from "../run/model/events.ts";
 import {
-  elapsedOf,
   isUpToDate,
   liveAttempt,
   type NodeState,
   questionOf,
   type RunState,
   screenQuestionOf,
-} from "../model/state.ts";
-import { skippedPhases } from "../model/verdict.ts";
-import { quietSeconds, type RunFolder } from "./run-folder.ts";
-import { taskFactsOf } from "./task-facts.ts";
+} from "../run/model/state.ts";
+import { skippedPhases } from "../run/model/verdict.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
+import { RunFacts } from "./run-facts.ts";
 
-function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
+function nodeJson(node: NodeState, run: RunFacts) {
+  const [{ state, folder }, facts] = [run, run.of(node)];
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
   const question = questionOf(node);
   const queued = attempts.at(-1)?.job;
-  const { commit, review, notices } = taskFactsOf(node, folder);
+  const { commit, review, notices } = facts;
   const window = attempts.at(-1)?.window;
   return {
     id: job.id,
@@ -33,7 +33,9 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     success: progress.status === "succeeded",
     exit_code: outcome?.exit_code ?? null,
     error: outcome?.error ?? null,
-    elapsed: elapsedOf(node, Date.now()) ?? 0,
+    elapsed: facts.lastSeconds,
+    total_elapsed: Number((facts.seconds ?? 0).toFixed(3)),
+    waited: facts.waitedSeconds || undefined,
     attempts: attempts.length,
     window: window ?? null,
     log: window ? folder.log(window) : null,
@@ -60,9 +62,9 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
     remedy: outcome?.remedy,
     agent: attempts.findLast(({ agent }) => agent)?.agent?.preset,
     session: sessionOfNode(node),
-    usage: usageOf(node),
+    usage: facts.usage,
     activity: liveAttempt(node)?.agent?.activity,
-    quiet_seconds: quietSeconds(node, folder, Date.now()),
+    quiet_seconds: facts.quietSeconds,
     until: question?.until,
     question: question?.text ?? screenQuestionOf(node),
     choices: question?.choices,
@@ -72,6 +74,7 @@ function nodeJson(node: NodeState, state: RunState, folder: RunFolder) {
 }
 
 export function resultJson(state: RunState, folder: RunFolder, status: RunStatus = state.end?.status ?? "running") {
+  const run = new RunFacts({ state, folder, status });
   return {
     version: 1,
     run_id: state.start.run_id,
@@ -79,6 +82,6 @@ export function resultJson(state: RunState, folder: RunFolder, status: RunStatus
     skipped_phases: skippedPhases(state),
     paused: (status === "running" && state.isPaused) || undefined,
     usage: state.usage,
-    nodes: [...state.nodes.values()].map((node) => nodeJson(node, state, folder)),
+    nodes: [...state.nodes.values()].map((node) => nodeJson(node, run)),
   };
 }

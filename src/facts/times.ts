@@ -1,36 +1,8 @@
-// Where a run's time went: who held which slot when, who waited, and the critical path.
+// Where a run's time went: work, waits, stops and the critical path.
 
 import { criticalPath } from "../plan/graph.ts";
 import { type NodeState, nodeOf, type Pause, type RunState, workedMs } from "../run/model/state.ts";
-import { activeSpans, type Span, type Stretch, stretchesOf } from "../run/model/timeline.ts";
-import { Heap } from "../system/heap.ts";
-
-/** Each goes into the first lane that is free. */
-function inLanes(stretches: Stretch[]): Stretch[][] {
-  const lanes: Stretch[][] = [];
-  const [busy, free] = [new Heap<number>(), new Heap<number>()];
-  for (const stretch of stretches.sort((a, b) => a.from - b.from)) {
-    while ((busy.lowestKey ?? Infinity) <= stretch.from) {
-      const lane = busy.pop() ?? 0;
-      free.push(lane, lane);
-    }
-    const lane = free.pop() ?? lanes.push([]) - 1;
-    lanes[lane]?.push(stretch);
-    busy.push(stretch.to, lane);
-  }
-  return lanes;
-}
-
-/** A node that waits for an answer holds no slot, so it has lanes of its own. */
-export function lanesOf(state: RunState, now: number): { slots: Stretch[][]; waiting: Stretch[][] } {
-  const all = [...state.nodes.values()].flatMap((node) =>
-    node.attempts.flatMap((attempt) => stretchesOf(node, attempt, now)),
-  );
-  return {
-    slots: inLanes(all.filter(({ kind }) => kind !== "waiting")),
-    waiting: inLanes(all.filter(({ kind }) => kind === "waiting")),
-  };
-}
+import { activeSpans, type Span } from "../run/model/timeline.ts";
 
 /** Over all its attempts. */
 export function secondsWorked({ attempts }: NodeState, now: number): number {
@@ -44,10 +16,15 @@ export function secondsWaited({ attempts }: NodeState, now: number, stops: reado
   return attempts.flatMap(({ pauses }) => pauses).reduce((sum, pause) => sum + length(pause), 0) / 1000;
 }
 
+/** Once a service is ready, nobody waits for it. */
+function secondsHeldUp({ attempts }: NodeState, now: number): number {
+  return attempts.reduce((sum, each) => sum + workedMs(each, each.readyAt ?? each.endedAt ?? now), 0) / 1000;
+}
+
 /** The chain of dependencies that took longest, with its attempts and waits. */
 export function criticalNodes(state: RunState, now: number): { nodes: NodeState[]; seconds: number } {
   const stops = stopsOf(state, now, true);
-  const spent = (node: NodeState) => secondsWorked(node, now) + secondsWaited(node, now, stops);
+  const spent = (node: NodeState) => secondsHeldUp(node, now) + secondsWaited(node, now, stops);
   const { jobs, seconds } = criticalPath(state.plan, ({ id }) => spent(nodeOf(state, id)));
   return { nodes: jobs.map(({ id }) => nodeOf(state, id)).filter(({ attempts }) => attempts.length > 0), seconds };
 }
