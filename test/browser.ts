@@ -21,7 +21,11 @@ export async function openPage(browser, url, options = {}) {
   await page.goto(url);
   const button = (name) => page.getByRole("button", { name, exact: true }).last();
   const shows = (text, within = "body") => page.locator(within).filter({ hasText: text }).first().waitFor();
-  return { page, troubles, button, shows };
+  const agree = async (action) => {
+    await button(action).click();
+    await page.getByRole("button", { name: /^Yes/ }).click();
+  };
+  return { page, troubles, button, shows, agree };
 }
 
 /** One browser for all the tests of a file. Each gets a context of its own, which ends with it. */

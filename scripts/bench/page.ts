@@ -23,7 +23,7 @@ export async function page(bench: Bench): Promise<void> {
     return id;
   };
   const large = run("large.dot", layeredPlan(2000));
-  const loud = run("loud.dot", `digraph { loud [command="yes ${"x".repeat(98)} | head -n 1000000; echo the-end"] }`);
+  const loud = run("loud.dot", `digraph { loud [command="seq -f %098.0f 1000000; echo the-end"] }`);
   const held = 'node [command="until [ -e $TEA_NODE.go ]; do sleep 0.2; done"]';
   const live = run("live.dot", `digraph { ${held}; ${ids(EVENTS + 1).join(" -> ")} }`, "--detach");
   const [program = "", ...words] = TEA;
@@ -50,6 +50,17 @@ export async function page(bench: Bench): Promise<void> {
     bench.report("the page of 2,000 nodes opens, s", await opening(`run=${large}`, ...drawn), { most: 2 });
     const end = 'document.querySelector(".log")?.textContent.endsWith("the-end")';
     bench.report("a log of 100 MB opens, s", await opening(`run=${loud}&node=loud`, end), { most: 2 });
+    const searches: number[] = [];
+    for (let round = 0; round < bench.rounds; round++) {
+      const { page, shows } = await openPage(browser, `${url}#run=${loud}&node=loud`, AS_PROBED);
+      await page.getByLabel("Search the log").fill("the-end");
+      const startedAt = performance.now();
+      await page.keyboard.press("Enter");
+      await shows("the-end", ".hits");
+      searches.push((performance.now() - startedAt) / 1000);
+      await page.close();
+    }
+    bench.report("its last line is found, s", median(searches), { most: 2 });
 
     const { page, shows } = await openPage(browser, `${url}#run=${live}`, AS_PROBED);
     await shows("n0", "#graph");

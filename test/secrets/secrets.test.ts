@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { maskOnDisk, readMasked, startAndEnd, textOf } from "../../src/secrets/logs.ts";
 import { learnVariables } from "../../src/secrets/variables.ts";
-import { shortenLine } from "../../src/text/printable.ts";
+import { shortenLine, withoutEscapes } from "../../src/text/printable.ts";
 import { addSecret, masked } from "../../src/text/secrets.ts";
 import { dot, HELD, Rig, until } from "../rig.ts";
 import { tempFolder } from "../run/paper-run.ts";
@@ -41,7 +41,7 @@ test("a secret is masked as programs spell it, and wherever a log is cut", (t) =
   assert.match(textOf(whole), /^(?:[<>"=\r\n]|\*\*\*)+$/);
   for (let cut = 1; cut < whole.length; cut++) {
     assert.deepEqual(Buffer.concat([readMasked(log, 0, cut).bytes, readMasked(log, cut, 1000).bytes]), whole);
-    if (cut % 4 === 0) assert.doesNotMatch(startAndEnd(log, cut).replace(/\[….*\]/, ""), /\w/);
+    if (cut % 4 === 0) assert.doesNotMatch(withoutEscapes(startAndEnd(log, cut)).replace(/\[….*\]/, ""), /\w/);
   }
   maskOnDisk(log);
   assert.deepEqual(readFileSync(log), whole);

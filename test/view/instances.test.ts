@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { RunFacts } from "../../src/facts/run-facts.ts";
+import { RunStore } from "../../src/run/store/run-store.ts";
 import { withFoldedInstances } from "../../src/view/graph/fold-instances.ts";
 import { planPicture, runPicture } from "../../src/view/graph/picture.ts";
 import { foldedNodes } from "../../src/view/instances.ts";
@@ -13,7 +15,7 @@ import { PaperRun } from "../run/paper-run.ts";
 
 const plan = planOf(`node [command=true]; few [foreach="os=mac,bsd"]; many [foreach="n=0,1,2,3,4,5,6,7,8,9"]
   few -> many; many -> last [on=always]`);
-const folder = { log: () => "/nonexistent/log", attempt: () => "/nonexistent" };
+const folder = new RunStore("/nonexistent").folderOf("paper");
 
 /** Of `many`, three have succeeded, one has failed, one runs, one is queued, and four are to come. */
 async function halfWay() {
@@ -25,8 +27,9 @@ async function halfWay() {
 }
 
 test("only instances that need no attention are folded", async () => {
+  const { state, nodes } = await halfWay();
   assert.deepEqual(
-    foldedNodes((await halfWay()).nodes).map(({ node, count }) => `${node.job.id} ${count}`),
+    foldedNodes(new RunFacts({ state, folder }), nodes).map(({ node, count }) => `${node.job.id} ${count}`),
     ["few[mac] 2", "many[0] 3", "many[3] 1", "many[4] 1", "many[5] 1", "many[6] 4", "last 1"],
   );
 });
@@ -34,7 +37,14 @@ test("only instances that need no attention are folded", async () => {
 test("the live view counts the instances that are done and to come, and keeps to its rows", async () => {
   const { state } = await halfWay();
   const scene = {
-    ...{ state, folder, phases: new PhaseTally(state), recent: [state.nodes.get("many[2]")], retrying: new Set() },
+    ...{
+      state,
+      folder,
+      phases: new PhaseTally(state),
+      recent: [state.nodes.get("many[2]")],
+      retrying: new Set(),
+      idle: new Set(),
+    },
     ...{ clockStart: 0, now: 0, columns: 80, paint: noPaint, panel: [], keyHint: "" },
   };
   const titles = (rows) => frameRows({ ...scene, rows }).map(({ title }) => title.slice(3).replace(/ +\d+s$/, ""));

@@ -44,7 +44,7 @@ test("every request needs the token, the own host and the own origin", async (t)
     { Origin: "null" },
     { Origin: "http://127.0.0.1:1" },
   ];
-  for (const path of ["/", "/ui.js", "/ui.css", "/log", "/act", "/live"]) {
+  for (const path of ["/", "/ui.js", "/ui.css", "/log", "/find", "/diff", "/act", "/live"]) {
     const options = path === "/act" ? cancel : {};
     for (const query of ["?", "?token=", `?token=${"x".repeat(32)}`, `${token}x`, "?ticket="])
       assert.equal((await ask(url, path + query + log, options)).code, 403, path + query);
@@ -80,7 +80,7 @@ test("no path of a request names a file, and a bad action changes nothing", asyn
     [415, 400, 400],
   );
   const act = async (action) => (await post(JSON.stringify({ run: id, ...action }))).text;
-  assert.match(await act({ type: "cancel", node: "a", standing: "running 0 0" }), /false.*has moved on/);
+  assert.match(await act({ type: "cancel", node: "a", moment: "running 0 0" }), /false.*has moved on/);
   assert.match(await act({ type: "cancel", node: "--help" }), /false.*no such node/);
   assert.match(await act({ type: "cancel", run: ".." }), /false.*no such run/);
   rig.finish("a");

@@ -1,29 +1,15 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { cpSync, renameSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { after, test } from "node:test";
 import { needsBrowser, PHONE, serve, sharedBrowser } from "../browser.ts";
 import { dot, HELD, NOTED, Rig, until } from "../rig.ts";
 import { StandIns } from "../task/agent/stand-in.ts";
 import { Project } from "../task/project.ts";
+import { runOpener, tunnelTo } from "./opened-run.ts";
 
 const open = sharedBrowser(after);
+const openRun = runOpener(open);
 const NASTY = "<img src=x onerror=alert(1)> $(touch x)";
-
-async function openRun(t, rig, options) {
-  const { ui, url } = await serve(rig);
-  const { run_id } = await until(async () => ((await rig.status()).run_id ? rig.status() : undefined));
-  const opened = await open(t, `${url}#run=${run_id}`, options);
-  const { page, button } = opened;
-  const openNode = (name) => page.locator("tbody").getByRole("link", { name, exact: true }).click();
-  const agree = async (action) => {
-    await button(action).click();
-    await page.getByRole("button", { name: /^Yes/ }).click();
-  };
-  const nodeIs = (name, status) => page.locator(`#graph .node.${status}`, { hasText: name }).waitFor();
-  return { ...opened, ui, openNode, agree, nodeIs };
-}
 
 test("runs that need a person are on top, and call by title and notification", needsBrowser, async (t) => {
   const rig = new Rig(t);
@@ -87,7 +73,7 @@ test("pause, resume, cancel, retry and skip reach a live run, and then an ended 
   assert.deepEqual([(await run.done).code, (await rig.status()).nodes.worse.status], [130, "skipped"]);
   await shows("was cancelled", "h1");
   for (const node of ["held", "last"]) rig.finish(node);
-  await button("Resume run").click();
+  await agree("Resume run");
   await shows("plan.dot succeeded", "h1");
   await openNode("last");
   await agree("Retry");
@@ -100,34 +86,21 @@ test("it reconnects, says when the controller is dead, and its own death harms n
   const run = rig.startPlan(dot({ a: HELD, b: HELD, c: HELD }, "a -> b -> c"));
   await rig.started("a");
   const { ui, url } = await serve(rig);
-  const links = new Set();
-  let isCut = false;
-  const tunnel = createServer((near) => {
-    if (isCut) return near.destroy();
-    const far = connect(new URL(url).port, "127.0.0.1");
-    for (const end of [near, far]) links.add(end.on("error", () => near.destroy()));
-    return near.pipe(far).pipe(near);
-  }).listen(0, "127.0.0.1");
-  t.after(() => tunnel.close());
-  await once(tunnel, "listening");
-  const { page, shows, button } = await open(
-    t,
-    `${url.replace(/:\d+/, `:${tunnel.address().port}`)}#run=${(await rig.status()).run_id}`,
-  );
+  const tunnel = await tunnelTo(t, url);
+  const { page, shows, agree } = await open(t, `${tunnel.url}#run=${(await rig.status()).run_id}`);
   await shows("is still running", "h1");
-  isCut = true;
-  for (const link of links) link.destroy();
+  tunnel.cut();
   await shows("The link to tea ui is lost");
   rig.finish("a");
   await rig.started("b");
-  isCut = false;
+  tunnel.mend();
   await shows(/Succeeded1 of 3/);
   assert.equal(await page.getByRole("alert").count(), 0);
   run.kill("SIGKILL");
   await shows("Its controller is dead");
   rig.finish("b");
   await shows(/Succeeded2 of 3/);
-  await button("Resume run").click();
+  await agree("Resume run");
   await rig.started("c");
   ui.child.kill("SIGKILL");
   await ui.done;
@@ -183,9 +156,12 @@ test("a diff is read file by file before the merge, and a note goes with the ans
   const { page, troubles, shows, button, openNode } = await openRun(t, rig);
   await openNode("task");
   await shows(`+${NASTY}`, ".file .added");
-  assert.deepEqual(await page.locator("summary").allTextContents(), ["shared.txt  +1 −0", 'é "b".txt new +1 −0']);
+  assert.deepEqual(await page.locator("dialog summary").allTextContents(), [
+    "shared.txt  +1 −0",
+    'é "b".txt new +1 −0',
+  ]);
   await page.locator("dialog").getByLabel("Note for task").fill(`Once more ${NASTY}`);
-  await page.locator("dialog .reply button").nth(1).click();
+  await button("Send back").click();
   await until(() => rig.read(`${rig.root}/prompts`).includes(`Once more ${NASTY}`));
   await shows(/Answered task/, "dialog");
   await page.locator("summary", { hasText: "shared.txt  +2" }).waitFor();
@@ -257,7 +233,7 @@ test("a service holds no slot, a retry is announced, and a tall graph is fitted"
   assert.equal(await page.locator("#graph").evaluate((frame) => frame.scrollHeight - frame.clientHeight), 0);
   await openNode("flaky");
   await shows(/retry 1\/1 in \d/, "dialog");
-  await shows(/Nothing that it printed stayed on its screen.*Download/, "dialog");
+  await shows(/Download.*menu/, "dialog");
 });
 
 test("an older run has one time, and a journal that is damaged or mended is read anew", needsBrowser, async (t) => {

@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { globFrom } from "../../system/files/glob.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { excludedBy, isExclusion } from "../../text/globs.ts";
+import { excludedBy, isExclusion, withoutBraces } from "../../text/globs.ts";
 import { shorten } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import { say } from "../announce.ts";
@@ -51,7 +51,7 @@ export async function copyFiles(list: string, from: string, { checkout, worktree
   const globs = splitWords(list) ?? [];
   const [isExcluded, top] = [excludedBy(globs, realPath(from)), realPath(checkout)];
   const tracked = new Set(await new Git(worktree).list("ls-files"));
-  for (const glob of globs.filter((each) => !isExclusion(each))) {
+  for (const glob of globs.filter((each) => !isExclusion(each)).flatMap(withoutBraces)) {
     const names = (await untrackedAt(from, [glob, ...globs.filter(isExclusion)]))
       .filter((name) => !isExcluded(join(top, name)))
       .map((name) => name.replace(/\/$/, ""))

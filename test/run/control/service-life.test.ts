@@ -152,5 +152,5 @@ test("under --watch, the fault of a broken plan stays on the screen, and so does
   await terminal.shows(/error:/);
   await rig.tea(["cancel", "db"]);
   const screen = await terminal.shows(/■ db/);
-  assert.deepEqual([screen.match(/error:/g).length, screen.match(/watching for changes/g).length], [1, 1]);
+  assert.deepEqual([screen.match(/Syntax error/g).length, screen.match(/watching for changes/g).length], [1, 1]);
 });

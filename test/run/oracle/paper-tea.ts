@@ -57,7 +57,7 @@ export class PaperTea {
     const folder = new RunFolder(this.folder, run.state.start.run_id, join(this.folder, run.state.start.run_id));
     mkdirSync(folder.path, { recursive: true });
     const files = attemptFilesOf(folder, run.state, window);
-    new NodeLaunches(run.state, folder, {}, run.checker).prepare(node, files);
+    new NodeLaunches(run.state, folder, {}, run.checker, { takeBack: () => undefined }).prepare(node, files);
     const { id } = node.job;
     const attempt = () =>
       this.run === run && liveAttempt(run.state.nodes.get(id))?.window === window

@@ -42,7 +42,7 @@ test("hooks in an ignored folder judge tea's commits and a step's own", async (t
   rig.write(".husky/_/pre-commit", "#!/bin/sh\n! git diff --cached | grep -q SECRET\n", 0o755);
   rig.git("config", "core.hooksPath", ".husky/_");
   assert.match(
-    (await rig.sandboxed({ command: "echo SECRET > a; git add a; git commit -m a; true" })).stderr,
+    (await rig.sandboxed({ command: "echo SECRET > a; git add a; git commit -m a || true" })).stderr,
     /git commit failed/,
   );
   assert.equal((await rig.sandboxed({ command: "touch b" })).code, 0);

@@ -3,32 +3,37 @@ import { test } from "node:test";
 import { TimeScale } from "../../../src/view/page/time-scale.ts";
 import { shownLog } from "../../../src/view/page-data/log-view.ts";
 
-const textOf = async (output) =>
-  (await shownLog(output)).map((piece) => (typeof piece === "string" ? piece : piece[0])).join("");
+/** Lines that were drawn over are in brackets. */
+const textOf = (output) =>
+  shownLog(output)
+    .map((piece) => (typeof piece === "string" ? piece : piece.drawnOver ? `[${piece.drawnOver}]` : piece[0]))
+    .join("");
 
-test("a log is what its terminal showed", async () => {
+test("a log keeps every line, and a spinner leaves its last frame", () => {
   for (const [output, shown] of [
     ["plain\r\n\r\nlines\r\n", "plain\n\nlines"],
     ["wait |\b/\b-\bok\r\n", "wait ok"],
     ["⠋ one\x1b[2K\x1b[1G⠙ two\x1b[2K\x1b[1Gdone\r\n", "done"],
-    ["top\r\na 1%\r\nb 1%\r\n\x1b[2Aa 9%\r\nb 9%\r\n", "top\na 9%\nb 9%"],
-    ["12345\rab\r\n", "ab345"],
-    ["before\r\n\x1b[?1049hmenu\x1b[?1049lafter", "before\nafter"],
+    ["top\r\na 1%\r\nb 1%\r\n\x1b[2Aa 9%\r\nb 9%\r\n", "top\n[a 1%,b 1%]a 9%\nb 9%"],
+    ["12345\rab\r\n", "ab"],
+    ["one\r\ntwo\r\n\x1b[2A\x1b[Jother\r\n", "one\ntwo\nother"],
+    ["\x1b7\x1b[0;39r\x1b8\x1b[1Aone\r\n\x1b7\x1b[40;0f5%\x1b8two\r\n", "one\n5%\ntwo"],
+    ["before\r\n\x1b[?1049hmenu\x1b[?1049lafter", "before\nmenu\nafter"],
     ["kept\r\n\x1b[H\x1b[2J\x1b[3Jnew\r\n\x1bclast", "kept\nnew\nlast"],
     [`x\r${"日本 ".repeat(200)}end`, `${"日本 ".repeat(200)}end`],
     ["\x1b]0;title\x07\x1b]8;;http://x\x07link\x1b]8;;\x07\x1b[K", "link"],
   ])
-    assert.equal(await textOf(output), shown, JSON.stringify(output));
+    assert.equal(textOf(output), shown, JSON.stringify(output));
 });
 
-test("no colour hides its text, and one that can be read is kept", async () => {
+test("no colour hides its text, and one that can be read is kept", () => {
   for (const redraw of ["", "x\r"]) {
-    const styleOf = async (codes) => (await shownLog(`${redraw}\x1b[${codes}mtext`))[0][1];
+    const styleOf = (codes) => shownLog(`${redraw}\x1b[${codes}mtext`)[0][1];
     for (const dark of ["30", "38;5;16", "38;5;233", "38;2;0;0;40"])
-      assert.ok(Number(/\d+/.exec((await styleOf(dark)).color)) > 100, dark);
-    assert.deepEqual(await styleOf("30;42"), { color: "rgb(13,17,23)", background: "rgb(63,185,80)" });
-    assert.ok(Number(/\d+/.exec((await styleOf("107")).color)) < 130);
-    assert.deepEqual(await styleOf("1;32"), { color: "rgb(63,185,80)", fontWeight: "700" });
+      assert.ok(Number(/\d+/.exec(styleOf(dark).color)) > 100, dark);
+    assert.deepEqual(styleOf("30;42"), { color: "rgb(13,17,23)", background: "rgb(63,185,80)" });
+    assert.ok(Number(/\d+/.exec(styleOf("107").color)) < 130);
+    assert.deepEqual(styleOf("1;32"), { color: "rgb(63,185,80)", fontWeight: "700" });
   }
 });
 

@@ -16,7 +16,7 @@ function Item({ row, controls }: { row: NodeRow; controls: Controls | undefined 
   const item = useRef<HTMLLIElement>(null);
   const { question, concerns = [], note, attention } = row;
   useLayoutEffect(() => {
-    if (item.current && question) item.current.style.minHeight = `${item.current.offsetHeight}px`;
+    if (item.current && question) item.current.style.minHeight = `${item.current.getBoundingClientRect().height}px`;
   });
   const texts = [question?.text ?? (attention === "look" && concerns.length > 0 ? "" : note), ...concerns];
   return (

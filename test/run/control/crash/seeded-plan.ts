@@ -10,7 +10,7 @@ export const WINDOW = `\${TEA_MAILBOX##*/}`;
 export const mark = (sign) => `echo "${sign} $TEA_RUN_ID:${WINDOW} $$" >> "$RIG/ran"`;
 const START_HELPER = `(trap '' HUP; exec ${HELPER}) >/dev/null 2>&1 & helper=$!`;
 /** A job dies of a stop, claims success at once, or goes on to its end. */
-const MANNERS = ["", "", "trap 'kill -9 $helper; exit 0' TERM; ", "trap '' TERM; "];
+const MANNERS = ["", "", "trap 'kill -9 $helper || true; exit 0' TERM; ", "trap '' TERM; "];
 
 export const oneOf = (random, items) => items[Math.floor(random() * items.length)];
 
@@ -33,7 +33,7 @@ export class Draft {
 
   work(middle = "true") {
     // Only waiting for it by its id keeps bash from reporting the helper's death in the log later.
-    const body = `seq ${LINES} && ${middle} && ${this.nap()}; code=$?; { kill -9 $helper; wait $helper; } 2>/dev/null`;
+    const body = `code=0; seq ${LINES} && ${middle} && ${this.nap()} || code=$?; { kill -9 $helper; wait $helper; } 2>/dev/null || true`;
     return `${oneOf(this.random, MANNERS)}${mark("+")}; ${START_HELPER}; ${body}; [ $code = 0 ] && ${mark("-")}`;
   }
 
