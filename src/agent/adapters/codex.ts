@@ -1,4 +1,5 @@
 // Codex.
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../system/processes/environment.ts";
 import { splitWords } from "../../text/shell/words.ts";
@@ -128,6 +129,8 @@ export const codex: Adapter = {
     const { permissions, model, args, conversation, screen, byTea, byItself } = choices;
     const rules = byItself ? rulesFor(choices.cwd, environment) : undefined;
     const masks = byTea && rules?.allows ? onlyDenials(rules, choices.scratchFolder) : [];
+    // Codex makes this folder before each command, whatever TMPDIR is. In tea's sandbox it could not, and each would fail.
+    if (byTea && byItself) mkdirSync(`/tmp/codex-daemon-${process.getuid?.()}`, { recursive: true, mode: 0o700 });
     const common = [...permissionFlags(choices, environment), ...flag("-m", model), ...args];
     const resume = flag("resume", conversation?.id);
     // With its daemon, the work would go on after the window is closed.
