@@ -9,7 +9,7 @@ import { runTool } from "../system/processes/tool.ts";
 import type { Preset } from "../text/presets.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import { brief, troubleAtStart } from "./adapters/trouble.ts";
-import { commandFor, confinementOf, describePermissions, type Rights } from "./confinement.ts";
+import { confinedCommand, confinementOf, describePermissions, type Rights } from "./confinement.ts";
 import type { TurnRequest } from "./turn.ts";
 
 export interface Check {
@@ -33,7 +33,7 @@ async function rejectionOf(rights: Rights & Pick<TurnRequest, "args">, environme
   const cwd = mkdtempSync(join(tmpdir(), "tea-doctor-"));
   try {
     const turn = { prompt: "", streamFile: "", scratchFolder: cwd, maxCostUsd: 1, onEvent: () => undefined };
-    const command = await commandFor({ ...rights, ...turn, child: { tag: "doctor", cwd, env: environment } });
+    const command = await confinedCommand({ ...rights, ...turn, child: { tag: "doctor", cwd, env: environment } });
     if ("refusal" in command) return undefined;
     const [program = "", ...words] = command.words;
     const { isOk, stdout, complaint } = await runTool(program, words, {

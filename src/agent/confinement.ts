@@ -90,7 +90,7 @@ export function describePermissions(rights: Rights, environment: Environment): s
 }
 
 /** The whole command of a turn, or why there can be none. `amend` changes the CLI's own arguments. */
-export async function commandFor(
+export async function confinedCommand(
   request: TurnRequest,
   screen?: { readonly prompt: string; readonly amend?: (args: readonly string[]) => string[] },
 ) {

@@ -7,7 +7,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { CHILD_GRACE_SECONDS, runChild } from "../system/processes/child.ts";
 import { stopTree } from "../system/processes/process-tree.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
-import { commandFor } from "./confinement.ts";
+import { confinedCommand } from "./confinement.ts";
 import { LineSplitter } from "./line-splitter.ts";
 import { heldToReading } from "./only-read.ts";
 import type { AgentEvent, Turn, TurnEnding, TurnRequest } from "./turn.ts";
@@ -81,7 +81,7 @@ function startOnce(request: TurnRequest): Turn {
   }
 
   async function run(): Promise<TurnEnding> {
-    const command = await commandFor(request);
+    const command = await confinedCommand(request);
     if ("refusal" in command) return command.refusal;
     ({ messageLine } = command);
     send((await command.prompt?.(request.prompt)) ?? request.prompt);

@@ -7,7 +7,7 @@ import type { Environment } from "../system/processes/environment.ts";
 import { findProgram } from "../system/processes/find-program.ts";
 import { askShell, runTool } from "../system/processes/tool.ts";
 import { shellQuote } from "../text/shell/words.ts";
-import { atHome, type Launch } from "./adapters/adapter.ts";
+import { atHome, type CliLaunch } from "./adapters/adapter.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import type { TurnRequest } from "./turn.ts";
 
@@ -49,7 +49,7 @@ export function sandboxFault(environment: Environment): SandboxFault | undefined
     : { why: "bwrap is not installed", remedy: "Install the packages bubblewrap and socat." };
 }
 
-function bwrapWords(rules: readonly Rule[], masks: NonNullable<Launch["masks"]>): string[] {
+function bwrapWords(rules: readonly Rule[], masks: NonNullable<CliLaunch["masks"]>): string[] {
   return [
     ...["--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"],
     ...rules.flatMap(([path, access]) => [access === "write" ? "--bind" : "--ro-bind", path, path]),
@@ -83,7 +83,12 @@ async function gitPlaces(cwd: string, environment: Environment) {
 }
 
 /** The words to put before the CLI's, and the variables that keep its tools from caches that they cannot write. */
-export async function sandboxFor(request: TurnRequest, { masks = [] }: Launch, cwd: string, environment: Environment) {
+export async function sandboxFor(
+  request: TurnRequest,
+  { masks = [] }: CliLaunch,
+  cwd: string,
+  environment: Environment,
+) {
   const { preset, permissions, args } = request;
   const cache = atHome(environment, ".cache/tea/agents");
   const state = [...ADAPTERS[preset].state(environment), cache];

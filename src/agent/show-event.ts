@@ -1,5 +1,5 @@
 // An agent's events as lines for a person to read.
-import type { Action } from "../mailbox/messages.ts";
+import type { LoggedAction } from "../mailbox/messages.ts";
 import { printable, shorten, withoutEscapes } from "../text/printable.ts";
 import { brief } from "./adapters/trouble.ts";
 import type { AgentEvent } from "./turn.ts";
@@ -33,8 +33,8 @@ export function eventLines(event: AgentEvent): string[] {
 }
 
 /** For the list of what an agent has done. */
-export function actionOf(event: AgentEvent): Action | undefined {
-  const made = (kind: Action["kind"], text: string | undefined) =>
+export function actionOf(event: AgentEvent): LoggedAction | undefined {
+  const made = (kind: LoggedAction["kind"], text: string | undefined) =>
     text?.trim() ? { at: Date.now(), kind, text: shorten(text.trim(), LONGEST_UNKNOWN) } : undefined;
   if (event.kind === "tool") return made("tool", `${event.name} ${event.summary}`);
   if (event.kind === "denial") return made("denial", event.what);

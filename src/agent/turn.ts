@@ -7,7 +7,7 @@ import type { Usage } from "../text/usage.ts";
 export const INTERRUPTED = "Your last turn was cut off. See what is done already, and go on from there.";
 
 /** All that is needed to go on with a conversation. It is plain data, which the caller stores. */
-export interface Conversation {
+export interface StoredConversation {
   readonly id: string;
   /** The running totals that its CLI last told, so that they are not counted twice. */
   readonly totals?: Usage | undefined;
@@ -16,7 +16,7 @@ export interface Conversation {
 /** Its texts are the agent's own, and may hold anything. */
 export type AgentEvent =
   /** As soon as the CLI has it, and whenever it changes. */
-  | { readonly kind: "conversation"; readonly conversation: Conversation }
+  | { readonly kind: "conversation"; readonly conversation: StoredConversation }
   /** Whole lines. */
   | { readonly kind: "text"; readonly text: string }
   /** `summary` is the command, the file or the like. */
@@ -47,7 +47,7 @@ export interface TurnRequest {
   /** Further words for its command line. */
   readonly args: readonly string[];
   /** Without one, a new one begins. */
-  readonly conversation?: Conversation | undefined;
+  readonly conversation?: StoredConversation | undefined;
   /** A CLI that can keep to it by itself stops past this many dollars in this turn. */
   readonly maxCostUsd?: number | undefined;
   /** The CLI's raw output is appended here. */

@@ -85,7 +85,7 @@ function oldRuns(runs: readonly ListedRun[], olderThan: number | undefined, keep
   return old;
 }
 
-export async function clean({ olderThan, keep, dryRun }: CleanOptions, context: Context): Promise<Cleaned> {
+export async function cleanRuns({ olderThan, keep, dryRun }: CleanOptions, context: Context): Promise<Cleaned> {
   const { environment } = context;
   const cleaned: Cleaned = { runs: [], tempFolders: [], windows: 0, live: 0, problems: [] };
   const panesByServer = new Map<string, Pane[]>();

@@ -44,11 +44,11 @@ export interface Executor {
   progressOf(mailbox: Mailbox): JobProgress;
   /** `windowExit` is that of the wrapped command. */
   endingOf(files: AttemptFiles, windowExit: Exit | undefined): CommandEnding;
-  jobsOfRun(runId: string, environment: Environment): Jobs;
+  jobsOfRun(runId: string, environment: Environment): QueueJobs;
 }
 
 /** What one run has sent to an executor. */
-export interface Jobs {
+export interface QueueJobs {
   /** Tells why that window's job waits, until it is called with no listener. */
   reportWait(window: string, listener: ((job: QueuedJob) => void) | undefined): void;
   /** Ends the job. The processes in its window are the caller's to end, afterwards. */

@@ -1,7 +1,7 @@
 // Runs a command in its window itself, so there is no job apart from the window's processes.
-import type { Executor, Jobs } from "./executor.ts";
+import type { Executor, QueueJobs } from "./executor.ts";
 
-const NO_JOBS: Jobs = {
+const NO_JOBS: QueueJobs = {
   reportWait: () => undefined,
   stop: async () => undefined,
   mayBeLeft: () => false,

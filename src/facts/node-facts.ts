@@ -5,14 +5,14 @@ import type { TaskFacts } from "../mailbox/messages.ts";
 import { usageOf } from "../run/model/agents.ts";
 import {
   failsTheRun,
-  isFinal,
+  hasEnded,
   liveAttempt,
   type NodeState,
   type NodeStatus,
   type RunState,
   workedMs,
 } from "../run/model/state.ts";
-import type { Span } from "../run/model/timeline.ts";
+import type { Period } from "../run/model/timeline.ts";
 import { quietSeconds, type RunFolder } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName } from "../text/printable.ts";
@@ -74,7 +74,7 @@ interface Around {
   readonly state: RunState;
   readonly folder: RunFolder;
   readonly now: number;
-  readonly stops: readonly Span[];
+  readonly stops: readonly Period[];
 }
 
 export function nodeFacts(node: NodeState, run: Around): NodeFacts {
@@ -102,6 +102,6 @@ export function nodeFacts(node: NodeState, run: Around): NodeFacts {
     ),
     attention: isFormer ? undefined : attentionOf(node, concerns.length > 0),
     concerns,
-    canFold: progress.status === "pending" ? retried === 0 : isFinal(node) && progress.status !== "failed",
+    canFold: progress.status === "pending" ? retried === 0 : hasEnded(node) && progress.status !== "failed",
   };
 }

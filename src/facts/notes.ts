@@ -29,7 +29,7 @@ export function failureReason({ error, exit_code, isAllowed }: Outcome & { isAll
 
 /** Of its last attempt in a queue: the job, and where it ran or why it waits. */
 export function jobNote({ attempts }: NodeState): string {
-  const { id, host, reason } = attempts.at(-1)?.job ?? {};
+  const { id, host, reason } = attempts.at(-1)?.queueJob ?? {};
   return id ? oneLine(`job ${id}${host ? ` on ${host}` : reason ? `: ${reason}` : ""}`) : "";
 }
 

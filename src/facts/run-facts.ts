@@ -4,7 +4,7 @@ import { inOrder, reachableFrom } from "../plan/graph.ts";
 import type { Plan, PlanNode } from "../plan/plan.ts";
 import type { RunStatus } from "../run/model/events.ts";
 import { isDeselected, type NodeState, type NodeStatus, type RunState, selectedIn } from "../run/model/state.ts";
-import type { Span } from "../run/model/timeline.ts";
+import type { Period } from "../run/model/timeline.ts";
 import { activeSeconds } from "../run/model/timeline.ts";
 import type { ObservedRun } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
@@ -19,7 +19,7 @@ export class RunFacts {
   readonly folder: RunFolder;
   readonly status: RunStatus;
   private readonly known = new Map<NodeState, NodeFacts>();
-  private knownStops: readonly Span[] | undefined;
+  private knownStops: readonly Period[] | undefined;
 
   /** Without a status, the caller is the run's controller, or follows it. */
   constructor(
@@ -36,7 +36,7 @@ export class RunFacts {
   }
 
   /** The times in which it lay stopped. */
-  get stops(): readonly Span[] {
+  get stops(): readonly Period[] {
     this.knownStops ??= stopsOf(this.state, this.now, this.status === "running");
     return this.knownStops;
   }

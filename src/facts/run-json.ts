@@ -21,7 +21,7 @@ function nodeJson(node: NodeState, run: RunFacts) {
   const { job, progress, attempts } = node;
   const outcome = "error" in progress ? progress : undefined;
   const question = questionOf(node);
-  const queued = attempts.at(-1)?.job;
+  const queued = attempts.at(-1)?.queueJob;
   const { commit, review, notices } = facts;
   const window = attempts.at(-1)?.window;
   return {

@@ -2,7 +2,7 @@
 
 import { criticalPath } from "../plan/graph.ts";
 import { type NodeState, nodeOf, type Pause, type RunState, workedMs } from "../run/model/state.ts";
-import { activeSpans, type Span } from "../run/model/timeline.ts";
+import { activeSpans, type Period } from "../run/model/timeline.ts";
 
 /** Over all its attempts. */
 export function secondsWorked({ attempts }: NodeState, now: number): number {
@@ -10,7 +10,7 @@ export function secondsWorked({ attempts }: NodeState, now: number): number {
 }
 
 /** Without the `stops` of its run. */
-export function secondsWaited({ attempts }: NodeState, now: number, stops: readonly Span[]): number {
+export function secondsWaited({ attempts }: NodeState, now: number, stops: readonly Period[]): number {
   const length = ({ from, to = now }: Pause) =>
     stops.reduce((rest, stop) => rest - Math.max(0, Math.min(to, stop.to) - Math.max(from, stop.from)), to - from);
   return attempts.flatMap(({ pauses }) => pauses).reduce((sum, pause) => sum + length(pause), 0) / 1000;
@@ -30,7 +30,7 @@ export function criticalNodes(state: RunState, now: number): { nodes: NodeState[
 }
 
 /** The times in which it lay stopped. The last one of a run that was interrupted lasts until now. */
-export function stopsOf(state: RunState, now: number, hasController: boolean): Span[] {
+export function stopsOf(state: RunState, now: number, hasController: boolean): Period[] {
   const spans = activeSpans(state, now, hasController);
   const lastEnd = state.end || hasController ? 0 : now;
   return spans

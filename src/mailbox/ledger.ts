@@ -23,7 +23,7 @@ export interface LedgerPlace {
   readonly sharers?: number;
 }
 
-export interface Standing {
+export interface Balance {
   readonly ledger: Ledger;
   readonly budget: Budget;
   readonly spent: number;
@@ -66,7 +66,7 @@ export class Ledger {
   }
 
   /** Undefined without a budget. */
-  standing(): Standing | undefined {
+  standing(): Balance | undefined {
     const allowance = this.mailbox.read("allowance");
     const budget = allowance && parseBudget(allowance.budget);
     if (!budget) return undefined;
@@ -112,11 +112,11 @@ export class Spender {
   }
 
   /** The innermost first. */
-  standings(): Standing[] {
+  standings(): Balance[] {
     return this.ledgers.flatMap((ledger) => ledger.standing() ?? []).reverse();
   }
 
-  firstOver(): Standing | undefined {
+  firstOver(): Balance | undefined {
     return this.standings().find(({ left }) => left <= 0);
   }
 

@@ -60,7 +60,7 @@ export interface Allowance {
 }
 
 /** A message for the agent, or the task's word that it takes no more, or takes them again. */
-export type Said = { readonly text: string } | { readonly isClosed: boolean };
+export type InboxMessage = { readonly text: string } | { readonly isClosed: boolean };
 
 /** What a task has to tell a person. Each one replaces the one before. */
 export interface TaskFacts {
@@ -147,13 +147,13 @@ const lines: Shape<string[]> = {
 const json = <T>(): Shape<T> => ({ encode: (value) => JSON.stringify(value), decode: (value) => JSON.parse(value) });
 
 /** One thing that an agent has said or done. */
-export interface Action {
+export interface LoggedAction {
   readonly at: number;
   readonly kind: "text" | "tool" | "denial" | "retry" | "needs_person";
   readonly text: string;
 }
 
-export const actionsShape: Shape<Action[]> = {
+export const actionsShape: Shape<LoggedAction[]> = {
   encode: (actions) => lines.encode(actions.map((action) => JSON.stringify(action))),
   decode: (value) => lines.decode(value)?.map((line) => JSON.parse(line)),
 };
@@ -283,7 +283,7 @@ const MESSAGES = {
   /** The changes about which the open question asks, and those that a person had on screen at the answer of that number. */
   candidate: { from: ["guest"], to: "person", shape: text },
   seen: { from: ["person"], to: "guest", shape: text, isNumbered: true },
-  say: { from: ["person", "guest"], to: "launched tea", shape: json<Said>(), isNumbered: true },
+  say: { from: ["person", "guest"], to: "launched tea", shape: json<InboxMessage>(), isNumbered: true },
   agent: { from: ["guest"], to: "controller", shape: json<AgentStatus>(), isProgress: true },
   /** These two make a folder a ledger. */
   spent: { from: ["guest"], to: "controller", shape: json<Spent>(), isNumbered: true, isProgress: true },

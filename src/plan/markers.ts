@@ -39,7 +39,7 @@ function hasMarkerShape(node: DotNode): boolean {
   return MARKER_SHAPES.has(attributeOf(node, "shape")?.value ?? "");
 }
 
-function workOf(node: DotNode): Attribute | undefined {
+function workAttributeOf(node: DotNode): Attribute | undefined {
   for (const name of WORK) {
     const attribute = attributeOf(node, name);
     if (attribute) return attribute;
@@ -70,7 +70,7 @@ export function checkMarkers(markers: Iterable<DotNode>, nearMisses: NearMisses,
         hint,
       });
     }
-    const work = workOf(marker);
+    const work = workAttributeOf(marker);
     if (work && hasMarkerShape(marker) && !marker.own.has("shape") && !reportedDefaults.has(work)) {
       reportedDefaults.add(work);
       faults.error({
@@ -93,7 +93,7 @@ export function missingWork(jobs: readonly DotNode[], all: readonly DotNode[], n
   if (jobs.length === 0) {
     return [{ message: "The plan has nothing to run", hint: 'Give a node a command: build [command="make"].' }];
   }
-  const idle = new Set(jobs.filter((job) => !workOf(job)));
+  const idle = new Set(jobs.filter((job) => !workAttributeOf(job)));
   if (idle.size === 0) return [];
   const soundIds = all.filter((node) => !idle.has(node)).map(({ id }) => id);
   let searchesLeft = NEAR_ID_BUDGET / soundIds.length;

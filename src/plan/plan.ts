@@ -1,9 +1,11 @@
 // A checked plan. It is plain data, so the journal stores it as it is.
+
 import type { Labelled } from "../text/formats/label-text.ts";
 import type { LogMode } from "../text/log-modes.ts";
 import type { Work } from "./attributes/table.ts";
 import { PLAIN_TEXT, SHELL_TEXT } from "./attributes/table.ts";
 import { isTask } from "./attributes/task-settings.ts";
+import type { Input } from "./placeholders/placeholders.ts";
 
 interface Drawn extends Labelled {
   /** The direct predecessors, markers included. */
@@ -173,3 +175,22 @@ export function plainNeedsOf(node: PlanNode): string[] {
 }
 
 export const descriptionOf = (node: PlanNode) => (node.marker ? node.description : node.work.description)?.trim();
+
+export interface ReadOptions {
+  /** The values of placeholders. */
+  readonly input: Input;
+  /** For a node with no work, and a plan with nothing to run. */
+  readonly missingWork: "error" | "warn";
+  /** Where the run works, if that is not the present folder. */
+  readonly directory?: string | undefined;
+  /** Every node runs a workflow in place of its command. */
+  readonly runsWorkflow?: boolean | undefined;
+  /** The run has a branch of its own, whatever the graph says. */
+  readonly into?: string | undefined;
+  /** It is a part of another plan, which expands each `foreach` once the ids are whole. */
+  readonly isInner?: boolean;
+  /** The names that `--set` gives. */
+  readonly setNames?: readonly string[] | undefined;
+  /** The nodes that will not run, and so need no dotenv file and no values. Without this, nothing is about to run. */
+  readonly leftOut?: ((plan: Plan) => readonly string[]) | undefined;
+}

@@ -27,28 +27,9 @@ import { InnerPlans } from "./inner/inner-plans.ts";
 import { checkMarkers, isMarker, missingWork, warnOfBoxes } from "./markers.ts";
 import { assignPhases } from "./phases.ts";
 import { PlaceholderCheck } from "./placeholders/check.ts";
-import { fillPlaceholders, type Input } from "./placeholders/placeholders.ts";
+import { fillPlaceholders } from "./placeholders/placeholders.ts";
 import { unusedValues } from "./placeholders/values.ts";
-import type { Plan, PlanNode } from "./plan.ts";
-
-export interface ReadOptions {
-  /** The values of placeholders. */
-  readonly input: Input;
-  /** For a node with no work, and a plan with nothing to run. */
-  readonly missingWork: "error" | "warn";
-  /** Where the run works, if that is not the present folder. */
-  readonly directory?: string | undefined;
-  /** Every node runs a workflow in place of its command. */
-  readonly runsWorkflow?: boolean | undefined;
-  /** The run has a branch of its own, whatever the graph says. */
-  readonly into?: string | undefined;
-  /** It is a part of another plan, which expands each `foreach` once the ids are whole. */
-  readonly isInner?: boolean;
-  /** The names that `--set` gives. */
-  readonly setNames?: readonly string[] | undefined;
-  /** The nodes that will not run, and so need no dotenv file and no values. Without this, nothing is about to run. */
-  readonly leftOut?: ((plan: Plan) => readonly string[]) | undefined;
-}
+import type { Plan, PlanNode, ReadOptions } from "./plan.ts";
 
 /** Never throws on bad input. There is a plan only when there are no errors. */
 export function readPlan(source: Source, options: ReadOptions): Reading {

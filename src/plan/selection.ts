@@ -77,7 +77,7 @@ export function skippedIds(plan: Plan, names: readonly string[]): string[] {
   return names.flatMap((name) => findJobs(plan.nodes, name).map(({ id }) => id));
 }
 
-export interface Wish {
+export interface WantedNodes {
   readonly names: readonly string[];
   /** The graph's `default` does not count. */
   readonly all?: boolean | undefined;
@@ -86,7 +86,7 @@ export interface Wish {
 }
 
 /** The ids of the nodes that are named, and of all that they, the start point and `--skip` leave out. */
-export function selectionOf(plan: Plan, { names, all, start = {}, skip = [] }: Wish) {
+export function selectionOf(plan: Plan, { names, all, start = {}, skip = [] }: WantedNodes) {
   const before = skippedByStart(plan, start);
   const named = names.map((name) => findNamed(plan.nodes, name));
   const defaults = names.length > 0 || all ? [] : (plan.defaults?.nodes ?? []);

@@ -6,7 +6,7 @@ import type { Diagnostic } from "../text/diagnostic.ts";
 import { plural, shorten } from "../text/printable.ts";
 import type { Guard } from "./machine.ts";
 import { foreignTicks, namesOf } from "./run/boxes.ts";
-import { runShell, type Variables } from "./shell.ts";
+import { type HookVariables, runShell } from "./shell.ts";
 import { noTestCommand, testCommandOf } from "./store/config.ts";
 import { approvalOf, hasContent, readDocument } from "./store/documents.ts";
 import type { Requirement } from "./store/store.ts";
@@ -14,7 +14,7 @@ import type { Requirement } from "./store/store.ts";
 /** What is missing, if anything. */
 type Check = (
   requirement: Requirement,
-  variables: Variables,
+  variables: HookVariables,
 ) => Diagnostic | undefined | Promise<Diagnostic | undefined>;
 
 const MOST_LISTED = 10;

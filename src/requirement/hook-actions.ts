@@ -4,9 +4,9 @@ import { join, resolve } from "node:path";
 import type { Diagnostic } from "../text/diagnostic.ts";
 import { oneLine } from "../text/printable.ts";
 import { GUARDS, untickedAnywhere } from "./guards.ts";
-import type { Action } from "./hooks.ts";
-import type { State } from "./machine.ts";
-import { runShell, type Variables } from "./shell.ts";
+import type { HookAction } from "./hooks.ts";
+import type { RequirementState } from "./machine.ts";
+import { type HookVariables, runShell } from "./shell.ts";
 import { readConfig } from "./store/config.ts";
 import { timestamp } from "./store/record.ts";
 import type { Requirement } from "./store/store.ts";
@@ -22,16 +22,16 @@ export interface Messages {
 
 export interface Occasion {
   readonly requirement: Requirement;
-  readonly to: State;
+  readonly to: RequirementState;
   readonly reason: string | undefined;
-  readonly variables: Variables;
+  readonly variables: HookVariables;
   readonly messages: Messages;
 }
 
 async function shell(
   { requirement, variables }: Occasion,
   script: string,
-  more: Variables = {},
+  more: HookVariables = {},
   input?: string,
 ): Promise<Diagnostic | undefined> {
   const code = await runShell(requirement, script, { ...variables, ...more }, input);
@@ -51,7 +51,7 @@ function validate(check: string, occasion: Occasion): ReturnType<(typeof GUARDS)
 }
 
 async function notify(
-  { template, message }: Action & { action: "notify" },
+  { template, message }: HookAction & { action: "notify" },
   occasion: Occasion,
 ): Promise<Diagnostic | undefined> {
   const { requirement, to, reason, messages } = occasion;
@@ -69,7 +69,7 @@ async function notify(
 }
 
 async function invokeSkill(
-  { skill, target }: Action & { action: "invoke_skill" },
+  { skill, target }: HookAction & { action: "invoke_skill" },
   occasion: Occasion,
 ): Promise<Diagnostic | undefined> {
   const { root, folder, record } = occasion.requirement;
@@ -82,7 +82,7 @@ async function invokeSkill(
 }
 
 /** Returns what went wrong, if anything. */
-export async function perform(action: Action, occasion: Occasion): Promise<Diagnostic | undefined> {
+export async function perform(action: HookAction, occasion: Occasion): Promise<Diagnostic | undefined> {
   switch (action.action) {
     case "log": {
       const line = oneLine(`[${action.level ?? "info"}] ${action.message}`);

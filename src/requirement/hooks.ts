@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import type { Source } from "../text/diagnostic.ts";
 import type { Field } from "../text/formats/yaml-file.ts";
 import { nearName } from "../text/near-name.ts";
-import { STATES, type State, TRANSITIONS } from "./machine.ts";
+import { type RequirementState, STATES, TRANSITIONS } from "./machine.ts";
 import { readDocument } from "./store/documents.ts";
 import { workflowFolder } from "./store/find.ts";
 import { maybe, oneOf, text } from "./store/shapes.ts";
@@ -24,15 +24,18 @@ const ACTIONS = {
 };
 const actionName = oneOf(["log", "notify", "validate", "invoke_skill", "run"]);
 
-export type Action = z.infer<(typeof ACTIONS)[keyof typeof ACTIONS]>;
+export type HookAction = z.infer<(typeof ACTIONS)[keyof typeof ACTIONS]>;
 
 export interface Hook {
   readonly name: string;
-  readonly action: Action;
+  readonly action: HookAction;
 }
 
-export const hooksBefore = (from: State, to: State) => [`pre_transition_${from}_${to}`, `on_exit_${from}`];
-export const hooksAfter = (from: State | undefined, to: State) => [
+export const hooksBefore = (from: RequirementState, to: RequirementState) => [
+  `pre_transition_${from}_${to}`,
+  `on_exit_${from}`,
+];
+export const hooksAfter = (from: RequirementState | undefined, to: RequirementState) => [
   `on_enter_${to}`,
   ...(from ? [`post_transition_${from}_${to}`] : []),
 ];
@@ -42,11 +45,11 @@ const NAMES = [
   ...TRANSITIONS.flatMap(({ from, to }) => [`pre_transition_${from}_${to}`, `post_transition_${from}_${to}`]),
 ];
 
-function actionIn(field: Field): Action | undefined {
+function actionIn(field: Field): HookAction | undefined {
   const name = field.as(z.object({ action: actionName }))?.action;
   if (!name) return undefined;
   field.allowOnly(Object.keys(ACTIONS[name].shape), `in the action ${name}`);
-  return field.as<Action>(ACTIONS[name]);
+  return field.as<HookAction>(ACTIONS[name]);
 }
 
 function hooksIn(file: Field): Hook[] {

@@ -12,13 +12,13 @@ const HOLDS = ["BLOCKED", "WAITING", "PAUSED"] as const;
 export const STATES = [...WORKING, "DONE", ...HOLDS, "FAILED"] as const;
 
 export type Level = (typeof LEVELS)[number];
-export type State = (typeof STATES)[number];
+export type RequirementState = (typeof STATES)[number];
 export type Guard =
   "spec written" | "tasks defined" | "design approved" | "tasks ticked" | "tests pass" | "report exists";
 
 export interface Transition {
-  readonly from: State;
-  readonly to: State;
+  readonly from: RequirementState;
+  readonly to: RequirementState;
   readonly levels?: readonly Level[];
   readonly guard?: Guard;
 }
@@ -48,15 +48,15 @@ export const TRANSITIONS: readonly Transition[] = [
   ...[...WORKING, ...HOLDS].map((from) => ({ from, to: "FAILED" as const })),
 ];
 
-export const isHold = (state: State) => HOLDS.some((hold) => hold === state);
-export const isWorking = (state: State) => WORKING.some((working) => working === state);
-export const isFinished = (state: State) => !isHold(state) && !isWorking(state);
+export const isHold = (state: RequirementState) => HOLDS.some((hold) => hold === state);
+export const isWorking = (state: RequirementState) => WORKING.some((working) => working === state);
+export const isFinished = (state: RequirementState) => !isHold(state) && !isWorking(state);
 
 export interface Position {
   readonly level: Level;
-  readonly status: State;
+  readonly status: RequirementState;
   /** The primary state: for a hold, the one that it returns to. */
-  readonly stage: State;
+  readonly stage: RequirementState;
 }
 
 export function transitionsFrom({ level, status, stage }: Position): Transition[] {
@@ -66,13 +66,13 @@ export function transitionsFrom({ level, status, stage }: Position): Transition[
   );
 }
 
-const paths = new Map<Level, State[]>();
+const paths = new Map<Level, RequirementState[]>();
 
 /** From INIT to DONE. */
-export function pathOf(level: Level): readonly State[] {
+export function pathOf(level: Level): readonly RequirementState[] {
   const known = paths.get(level);
   if (known) return known;
-  const path: State[] = ["INIT"];
+  const path: RequirementState[] = ["INIT"];
   paths.set(level, path);
   for (const status of path)
     path.push(
@@ -90,7 +90,7 @@ export function diagramLines(): string[] {
     return `${from} --> ${to}${note && `: ${note}`}`;
   };
   const isOwn = ({ from, to }: Transition) => isWorking(from) && (isWorking(to) || to === "DONE");
-  const boxed = (state: State) => (isWorking(state) ? "Unfinished" : state);
+  const boxed = (state: RequirementState) => (isWorking(state) ? "Unfinished" : state);
   const own = TRANSITIONS.filter(isOwn);
   const shared = TRANSITIONS.filter((row) => !isOwn(row)).map(({ from, to }) => `${boxed(from)} --> ${boxed(to)}`);
   return [

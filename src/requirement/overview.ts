@@ -1,15 +1,15 @@
 // A requirement as it stands now, for its status and its report.
 
-import type { Item } from "../plan/backlog/checklist.ts";
-import { isWorking, type Position, type State, type Transition, transitionsFrom } from "./machine.ts";
+import type { ChecklistItem } from "../plan/backlog/checklist.ts";
+import { isWorking, type Position, type RequirementState, type Transition, transitionsFrom } from "./machine.ts";
 import { approvalOf } from "./store/documents.ts";
 import { taskProgress, tasksOf } from "./store/history.ts";
 import { positionOf, type RequirementRecord } from "./store/record.ts";
 import type { Requirement } from "./store/store.ts";
 
 export interface Overview extends Requirement, Position {
-  readonly tasks: readonly Item[];
-  readonly progress: NonNullable<RequirementRecord["current_stage"]> & { readonly name: State };
+  readonly tasks: readonly ChecklistItem[];
+  readonly progress: NonNullable<RequirementRecord["current_stage"]> & { readonly name: RequirementState };
   readonly approval: Awaited<ReturnType<typeof approvalOf>>;
   readonly next: Transition | undefined;
 }

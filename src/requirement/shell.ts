@@ -3,13 +3,13 @@ import { shellWords } from "../system/processes/find-program.ts";
 import { EXIT, TeaError } from "../text/diagnostic.ts";
 import type { Requirement } from "./store/store.ts";
 
-export type Variables = Readonly<Record<string, string>>;
+export type HookVariables = Readonly<Record<string, string>>;
 
 /** Returns the exit code. Its output goes to stderr, since stdout is for results. */
 export async function runShell(
   { root, folder, record }: Requirement,
   script: string,
-  variables: Variables,
+  variables: HookVariables,
   input?: string,
 ): Promise<number> {
   const { runChild } = await import("../system/processes/child.ts");

@@ -3,9 +3,9 @@ import { type Diagnostic, EXIT, TeaError } from "../text/diagnostic.ts";
 import { GUARDS } from "./guards.ts";
 import { type Messages, type Occasion, perform } from "./hook-actions.ts";
 import { type Hook, hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
-import { isFinished, isHold, type State, type Transition, transitionsFrom } from "./machine.ts";
+import { isFinished, isHold, type RequirementState, type Transition, transitionsFrom } from "./machine.ts";
 import { readConfig } from "./store/config.ts";
-import { type Move, recordMove } from "./store/history.ts";
+import { recordMove, type StateChange } from "./store/history.ts";
 import { positionOf, type RequirementRecord } from "./store/record.ts";
 import {
   LOCKED_VARIABLE,
@@ -17,7 +17,7 @@ import {
 } from "./store/store.ts";
 
 /** A state, the next one forward, or the one that a hold returns to. */
-export type Goal = State | "forward" | "back";
+export type Goal = RequirementState | "forward" | "back";
 
 export function refusal(what: string, { message, hint }: Diagnostic): TeaError {
   return new TeaError(`${what}: ${message.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase())}`, {
@@ -53,7 +53,7 @@ function transitionTo(record: RequirementRecord, goal: Goal): Transition {
   });
 }
 
-const variablesOf = (from: State | undefined, to: State, reason: string | undefined) => ({
+const variablesOf = (from: RequirementState | undefined, to: RequirementState, reason: string | undefined) => ({
   TEA_REQ_FROM: from ?? "",
   TEA_REQ_TO: to,
   TEA_REQ_REASON: reason ?? "",
@@ -91,7 +91,7 @@ async function passHooks(hooks: readonly Hook[], { from, to }: Transition, occas
 /** Outside the lock, so that such a hook may move the requirement on. */
 export async function fireAfter(
   requirement: Requirement,
-  from: State | undefined,
+  from: RequirementState | undefined,
   reason: string | undefined,
   messages: Messages,
 ): Promise<void> {
@@ -134,7 +134,7 @@ export async function checkTransition(
 export async function transition(
   location: Location,
   goal: Goal,
-  move: Move,
+  move: StateChange,
   messages: Messages,
   applies = (_: RequirementRecord) => true,
 ): Promise<Requirement | undefined> {

@@ -113,7 +113,7 @@ export function maskOnDisk(path: string): void {
 }
 
 /** Text from a log, without the padding that masking leaves. */
-export const textOf = (bytes: Buffer) => bytes.toString().replaceAll("\x7f", "");
+export const logText = (bytes: Buffer) => bytes.toString().replaceAll("\x7f", "");
 
 /** The last lines that hold anything, as plain text. */
 export function lastLines(path: string, count: number): string[] {
@@ -127,7 +127,7 @@ export function lastLines(path: string, count: number): string[] {
 /** The whole log, or its start and its end around a line that says where the rest is. */
 export function startAndEnd(path: string, maxBytes: number): string {
   const { size } = readLogPart(path, 0, 0);
-  const between = (from: number, to: number) => textOf(readMasked(path, from, to - from).bytes);
+  const between = (from: number, to: number) => logText(readMasked(path, from, to - from).bytes);
   if (size <= maxBytes) return between(0, size);
   const [to, from] = [maxBytes / 4, size - (3 * maxBytes) / 4].map((at) =>
     cutPlace(path, Math.floor(at), Math.floor(maxBytes / 16)),

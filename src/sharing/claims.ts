@@ -12,7 +12,7 @@ import { liveAttempt, type NodeState, type Origin, type RunState } from "../run/
 import { changeIn } from "../run/results/basis.ts";
 import { planRecordsFolder } from "../run/results/records.ts";
 import { soundStateOf } from "../run/store/journal-reader.ts";
-import { hasEnded } from "../run/store/list-runs.ts";
+import { isRunOver } from "../run/store/list-runs.ts";
 import { isLive, observeRun } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { RunStore } from "../run/store/run-store.ts";
@@ -128,7 +128,7 @@ export class Claims {
     this.claim(job, (attempts.at(-1) ?? lease.attempt).window);
     return this.ofOthers(job).find(({ run }) => {
       const folder = new RunStore(this.run.stateFolder).folderOf(run);
-      const theirs = hasEnded(folder) ? undefined : soundStateOf(folder)?.nodes.get(job.id)?.lease;
+      const theirs = isRunOver(folder) ? undefined : soundStateOf(folder)?.nodes.get(job.id)?.lease;
       return theirs?.kind === "up" && theirs.origin.window !== lease.origin.window;
     })?.run;
   }

@@ -6,7 +6,7 @@
 import { mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Origin } from "../run/model/state.ts";
-import { hasEnded } from "../run/store/list-runs.ts";
+import { isRunOver } from "../run/store/list-runs.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { RunStore } from "../run/store/run-store.ts";
 import { createdFirst, errorCode, unlessMissing } from "../system/system-error.ts";
@@ -37,14 +37,14 @@ export class LeaseUsers {
 
   /** Those that have not ended, without the one that asks. */
   others(): string[] {
-    return this.listed().filter((run) => run !== this.own.runId && !hasEnded(this.store.folderOf(run)));
+    return this.listed().filter((run) => run !== this.own.runId && !isRunOver(this.store.folderOf(run)));
   }
 
   /** Returns the run to which it is left, or undefined to the one that must undo it. Asking again gives the same answer. */
   leave(): string | undefined {
     for (;;) {
       for (const run of this.listed())
-        if (run === this.own.runId || hasEnded(this.store.folderOf(run)))
+        if (run === this.own.runId || isRunOver(this.store.folderOf(run)))
           rmSync(join(this.folder, run), { force: true });
       // Only a look after its own file is gone counts. Before that, the other might be leaving it to this one.
       const [other] = this.others();

@@ -4,8 +4,9 @@ import { APPROVAL, withNote } from "../mailbox/questions.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { oneLine, shorten, someOf } from "../text/printable.ts";
 import { candidateOf, diffIn } from "./diff.ts";
-import type { TaskContext } from "./healing.ts";
-import { canBeTold, headlineOf, type Task, TaskFailure } from "./task.ts";
+import type { TaskContext } from "./steps.ts";
+import type { Task } from "./task.ts";
+import { canBeTold, headlineOf, TaskFailure } from "./task.ts";
 
 export const titleOf = (task: Task) => `"${shorten(headlineOf(task) ?? oneLine(task.name), 60)}"`;
 
@@ -56,14 +57,16 @@ export async function askForApproval(
   if (choice === "approve" || (note && canBeTold(context.task))) return choice === "approve";
   if (trouble && !wasAsked)
     throw new TaskFailure(trouble, {
-      isFinal: true,
+      isPermanent: true,
       handsOff: true,
       remedy: "Mend it in its worktree and go on, or go on with --ask wait to decide.",
     });
   if (wasAsked || changed.length === 0)
-    throw new TaskFailure(wasAsked ? withNote("Rejected", note) : "Rejected, with nobody to ask", { isFinal: true });
+    throw new TaskFailure(wasAsked ? withNote("Rejected", note) : "Rejected, with nobody to ask", {
+      isPermanent: true,
+    });
   throw new TaskFailure(`The work rests on changes to ${files}, and nobody is there to approve them`, {
-    isFinal: true,
+    isPermanent: true,
     handsOff: true,
     remedy: "Undo them, or go on with --ask wait to approve them. For tests, test_changes=allow does that too.",
   });

@@ -3,7 +3,7 @@
 import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { unlessMissing } from "../system/system-error.ts";
-import type { Progress } from "./progress.ts";
+import type { TaskProgress } from "./progress.ts";
 import { digest } from "./task.ts";
 import { Git } from "./worktree/git.ts";
 import { Overlay } from "./worktree/overlay.ts";
@@ -40,7 +40,7 @@ export async function scratchGit(
   });
 }
 
-export const gitOfTask = (directory: string, progress: Progress, { isPatient = false } = {}) =>
+export const gitOfTask = (directory: string, progress: TaskProgress, { isPatient = false } = {}) =>
   scratchGit(directory, progress.path("git"), progress.path("index"), isPatient ? 0 : TIMEOUT_MS);
 
 export async function writeDiff(git: Git, from: string, to: string, file: string): Promise<void> {
@@ -74,14 +74,18 @@ export async function snapshotWith(git: Git): Promise<Snapshot> {
 }
 
 /** The files as they are now. Undefined when git cannot make a tree of them: a task does not need git. */
-export function snapshot(directory: string, progress: Progress): Promise<Snapshot | undefined> {
+export function snapshot(directory: string, progress: TaskProgress): Promise<Snapshot | undefined> {
   return gitOfTask(directory, progress)
     .then(snapshotWith)
     .catch(() => undefined);
 }
 
 /** The path of a file with the diff. */
-export async function diffSince(before: string, directory: string, progress: Progress): Promise<string | undefined> {
+export async function diffSince(
+  before: string,
+  directory: string,
+  progress: TaskProgress,
+): Promise<string | undefined> {
   const file = progress.path("changes.diff");
   const write = async (git: Git) => {
     await snapshotWith(git);

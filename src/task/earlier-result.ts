@@ -2,8 +2,8 @@
 
 import type { Receipt } from "../mailbox/messages.ts";
 import { say } from "./announce.ts";
-import type { TaskContext } from "./healing.ts";
-import { workOf } from "./task.ts";
+import type { TaskContext } from "./steps.ts";
+import { digestOfWork } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 /** The first release noted only that it had merged. It removed the branch last. */
@@ -15,7 +15,7 @@ export async function earlierResult(
   { task, progress, steps }: TaskContext,
   worktree: Worktree | undefined,
 ): Promise<Receipt | undefined> {
-  const work = workOf(task);
+  const work = digestOfWork(task);
   const { merge, isMerged, outputs, basis } = progress.record;
   const receipt = task.receipt?.work === work ? task.receipt : undefined;
   if (!worktree) return receipt;

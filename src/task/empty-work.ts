@@ -5,8 +5,9 @@ import { presetNamed } from "../text/presets.ts";
 import { someOf } from "../text/printable.ts";
 import { say } from "./announce.ts";
 import { isBookkeeping, snapshot } from "./changes.ts";
-import type { TaskContext } from "./healing.ts";
-import { mustChangeFiles, performerOf, type Task, TaskFailure } from "./task.ts";
+import type { TaskContext } from "./steps.ts";
+import type { Task } from "./task.ts";
+import { mustChangeFiles, performerOf, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true && task.permissions !== "read";
@@ -45,7 +46,7 @@ export async function checkOnlyRead({ task }: TaskContext, worktree: Worktree): 
   const paths = await worktree.git.changedPaths(await worktree.base(), await worktree.commits.stage());
   if (areNoWork(paths)) return;
   throw new TaskFailure(`A task with permissions=read changed ${someOf(paths, 5)}`, {
-    isFinal: true,
+    isPermanent: true,
     remedy: "Nothing was merged. Undo that in its worktree and go on, or set permissions=edit.",
   });
 }

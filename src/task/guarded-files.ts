@@ -1,7 +1,7 @@
 // Keeps steps from changing, deleting or adding files: those that `protect` names, the tests that `tdd` has written and,
 // in a worktree, the run's plan.
 
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { wordsIn } from "../plan/attributes/word-lists.ts";
@@ -13,14 +13,11 @@ import { shorten } from "../text/printable.ts";
 import { shellQuote } from "../text/shell/words.ts";
 import { say } from "./announce.ts";
 import { gitOfTask, isBookkeeping, NOT_CODE } from "./changes.ts";
-import type { TaskContext } from "./healing.ts";
-import type { Progress } from "./progress.ts";
+import { forgetGuarded, GUARDED_NOTE } from "./progress.ts";
+import type { TaskContext } from "./steps.ts";
 import { digest, TaskFailure } from "./task.ts";
 import { copyEntry, makeRoom, signatureOf } from "./worktree/files.ts";
 import { linesIn } from "./written-tests.ts";
-
-/** It is there from the start of a step until its changes have been checked. */
-const NOTE = "guarded.json";
 
 interface Note {
   readonly step: string;
@@ -29,11 +26,6 @@ interface Note {
   readonly files: readonly (readonly [string, string])[];
   /** Those of them that only `tdd` protects. */
   readonly tests?: readonly string[];
-}
-
-export function forgetGuarded(progress: Progress): void {
-  rmSync(progress.path(NOTE), { force: true });
-  if (progress.record.unchecked !== undefined) progress.save({ unchecked: undefined });
 }
 
 export class GuardedFiles {
@@ -58,7 +50,7 @@ export class GuardedFiles {
     for (const [path, signature] of files)
       if (signatureOf(join(copies, signature)) !== signature) copyEntry(join(root, path), copies, signature);
     const note: Note = { step, protect, files: [...files], tests };
-    writeFileAtomic.sync(progress.path(NOTE), JSON.stringify(note));
+    writeFileAtomic.sync(progress.path(GUARDED_NOTE), JSON.stringify(note));
     try {
       return await work();
     } finally {
@@ -70,7 +62,7 @@ export class GuardedFiles {
   /** Undoes what the last step did to them, or throws. A try begins with this, as one may be killed. */
   async check(): Promise<void> {
     const { task, progress } = this.context;
-    const text = unlessMissing(() => readFileSync(progress.path(NOTE), "utf8"));
+    const text = unlessMissing(() => readFileSync(progress.path(GUARDED_NOTE), "utf8"));
     const note: Note | undefined = await this.withOlderNote(text ? JSON.parse(text) : undefined);
     if (!note) return;
     const { step, protect, tests = [] } = note;
@@ -94,7 +86,7 @@ export class GuardedFiles {
     if (paths.length > 0 && (!isOwn || paths.some(linesOf))) {
       const copies = changed.map(([path, signature]) => `${shellQuote(path)} was: ${shellQuote(copyOf(signature))}`);
       const more = [...copies, "Undo that and go on, or start the task over."].join("\n");
-      throw new TaskFailure(problem, { isFinal: true, handsOff: true, more });
+      throw new TaskFailure(problem, { isPermanent: true, handsOff: true, more });
     }
     for (const path of added) makeRoom(root, path);
     for (const [path, signature] of changed) copyEntry(copyOf(signature), root, path);
@@ -104,7 +96,7 @@ export class GuardedFiles {
       progress.notice(`${problem}. That was undone.`);
     }
     // Its verdict was on other files than these.
-    if (step === "test" && changed.length > 0) throw new TaskFailure(problem, { isFinal: true });
+    if (step === "test" && changed.length > 0) throw new TaskFailure(problem, { isPermanent: true });
   }
 
   /** Earlier releases noted the tests of `tdd` apart, with copies under the names of their paths. */

@@ -7,12 +7,8 @@ import { Steps } from "./steps.ts";
 import { notingChanges } from "./unapproved.ts";
 import { inputsOfSetup, prepareAnew } from "./worktree/prepare.ts";
 import { noteStash, restoreStash } from "./worktree/stash.ts";
-import type { Worktree } from "./worktree/worktree.ts";
 
 export class GuardedSteps extends Steps {
-  /** Once it is open. */
-  worktree: Worktree | undefined;
-
   override async supervised<T>(work: (child: TurnRequest["child"], onOutput: () => void) => Promise<T>): Promise<T> {
     const { worktree, progress } = this;
     if (!worktree) return notingChanges(this, () => super.supervised(work));

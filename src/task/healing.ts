@@ -3,15 +3,8 @@
 import { RETRY_OR_HANDOFF } from "../mailbox/questions.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { GuardedFiles } from "./guarded-files.ts";
-import type { GuardedSteps } from "./guarded-steps.ts";
-import type { Progress } from "./progress.ts";
-import { DEFAULT_MAX_FIXES, performerOf, type Task, TaskFailure } from "./task.ts";
-
-export interface TaskContext {
-  readonly task: Task;
-  readonly progress: Progress;
-  readonly steps: GuardedSteps;
-}
+import type { TaskContext } from "./steps.ts";
+import { DEFAULT_MAX_FIXES, performerOf, TaskFailure } from "./task.ts";
 
 /** Undefined when a fix was made; else why none can be. */
 async function tryFix(context: TaskContext): Promise<string | undefined> {
@@ -50,6 +43,6 @@ export async function heal(context: TaskContext): Promise<void> {
     });
     // Whoever goes on, now or after the handoff, gets as many fixes again.
     progress.save({ roundStart: progress.record.fixes.length });
-    if (choice === "handoff") throw new TaskFailure(trouble, { isFinal: true, handsOff: true });
+    if (choice === "handoff") throw new TaskFailure(trouble, { isPermanent: true, handsOff: true });
   } while (!(await steps.test("test")));
 }

@@ -10,7 +10,8 @@ import { TeaError } from "../text/diagnostic.ts";
 import { agentRecord, usageShape } from "./agent/record.ts";
 import { say } from "./announce.ts";
 import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
-import { digest, type Task } from "./task.ts";
+import type { Task } from "./task.ts";
+import { digest } from "./task.ts";
 
 const MOST_NOTICES = 20;
 const MOST_AT_ONCE = 1000;
@@ -135,7 +136,7 @@ export const keyOf = (name: string, identity: string) =>
       .slice(0, 30) || "task"
   }-${digest(identity)}`;
 
-export class Progress {
+export class TaskProgress {
   readonly record: ProgressRecord;
 
   /** It also names the worktree and its branch. */
@@ -156,20 +157,20 @@ export class Progress {
   }
 
   /** The same task, started again while it still runs, gets a folder of its own. */
-  static async claim(task: Task): Promise<Progress> {
+  static async claim(task: Task): Promise<TaskProgress> {
     const { home, name, identity } = task;
     const folderOf = await progressFolders(task);
     const base = keyOf(name, identity);
     for (let count = 1; count <= MOST_AT_ONCE; count++) {
       const folder = folderOf(count === 1 ? base : `${base}-${count}`);
-      if (!(await new OwnerLock(join(folder, "owner")).take())) return new Progress(home, folder);
+      if (!(await new OwnerLock(join(folder, "owner")).take())) return new TaskProgress(home, folder);
     }
     throw new TeaError(`This task is already running ${MOST_AT_ONCE} times`);
   }
 
   /** Undefined while its task runs. */
-  static async of(home: string, folder: string): Promise<Progress | undefined> {
-    return (await new OwnerLock(join(folder, "owner")).take()) ? undefined : new Progress(home, folder);
+  static async of(home: string, folder: string): Promise<TaskProgress | undefined> {
+    return (await new OwnerLock(join(folder, "owner")).take()) ? undefined : new TaskProgress(home, folder);
   }
 
   /** Marks what its steps start, in any try. */
@@ -228,4 +229,12 @@ export class Progress {
     unlinkFromSandbox(this.home, "tasks", this.key);
     rmSync(this.folder, { recursive: true, force: true });
   }
+}
+
+/** It is there from the start of a step until its changes have been checked. */
+export const GUARDED_NOTE = "guarded.json";
+
+export function forgetGuarded(progress: TaskProgress): void {
+  rmSync(progress.path(GUARDED_NOTE), { force: true });
+  if (progress.record.unchecked !== undefined) progress.save({ unchecked: undefined });
 }

@@ -11,13 +11,14 @@ import { say } from "./announce.ts";
 import { DiffKeeper } from "./diff.ts";
 import { earlierResult } from "./earlier-result.ts";
 import { checkForChanges, checkOnlyRead, forgetIdleStart, noteStart } from "./empty-work.ts";
-import { forgetGuarded, GuardedFiles } from "./guarded-files.ts";
+import { GuardedFiles } from "./guarded-files.ts";
 import { GuardedSteps } from "./guarded-steps.ts";
 import { handOff } from "./handoff/handoff.ts";
-import type { TaskContext } from "./healing.ts";
-import { Progress } from "./progress.ts";
+import { forgetGuarded, TaskProgress } from "./progress.ts";
+import type { TaskContext } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
-import { type Task, TaskFailure, workOf } from "./task.ts";
+import type { Task } from "./task.ts";
+import { digestOfWork, TaskFailure } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
 import { mergeBack, textsRewritten } from "./worktree/merge.ts";
 import { prepare } from "./worktree/prepare.ts";
@@ -54,7 +55,7 @@ async function carryOut(context: TaskContext, worktree: Worktree | undefined, di
   await worktree?.ignored.keep().catch((error) => say(`Could not keep its ignored files: ${reasonOf(error)}`));
   const { merge, kept } = progress.record;
   return {
-    work: workOf(task),
+    work: digestOfWork(task),
     isUnchanged,
     outputs: steps.outputs(),
     ...(task.merge === "never" ? { kept } : { merge: worktree && merge && { ...merge, target: worktree.target } }),
@@ -66,7 +67,7 @@ async function reportFailure(
   failure: TaskFailure,
   worktree: Worktree | undefined,
 ): Promise<number> {
-  const { isFinal, handsOff, more, remedy, exitCode = EXIT.failure } = failure.details;
+  const { isPermanent: isFinal, handsOff, more, remedy, exitCode = EXIT.failure } = failure.details;
   const { progress, steps } = context;
   steps.tellFacts();
   steps.link?.fail(failure.message, { isFinal, remedy });
@@ -138,7 +139,7 @@ export async function runTask(
 ): Promise<number> {
   // Before anything is written.
   if (task.sandbox === "worktree") await branchAt(process.cwd(), task.branches);
-  const progress = await Progress.claim(task);
+  const progress = await TaskProgress.claim(task);
   const steps = new GuardedSteps(task, progress, link, askMode);
   return tryTask({ task, progress, steps }, restart).finally(() => steps.close());
 }

@@ -11,7 +11,7 @@ import type { Question, TaskFacts } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { followSecretsIn, maskOnDisk } from "../secrets/logs.ts";
-import { CHILD_GRACE_SECONDS, type ChildOptions, runChild } from "../system/processes/child.ts";
+import { CHILD_GRACE_SECONDS, runChild } from "../system/processes/child.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { closedPipeRemedy, strictShellWords } from "../system/processes/find-program.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
@@ -22,27 +22,23 @@ import { EXIT } from "../text/diagnostic.ts";
 import { LONGEST_TIMER_MS } from "../text/duration.ts";
 import { Conversation } from "./agent/conversation.ts";
 import { Inbox } from "./agent/inbox.ts";
+import type { StepOptions } from "./agent/settings.ts";
 import { Spending } from "./agent/spending.ts";
 import { say } from "./announce.ts";
 import { snapshot } from "./changes.ts";
-import type { Progress } from "./progress.ts";
+import type { TaskProgress } from "./progress.ts";
 import { followUpPrompt, promptFor } from "./prompts.ts";
-import { canBeTold, performerOf, type Task, TaskFailure, type WritingStep } from "./task.ts";
-
-export interface StepOptions extends Pick<ChildOptions, "onOutput" | "keepsStdout"> {
-  /** Its output is kept here too. Without one, a command has the terminal to itself. */
-  readonly log?: string | undefined;
-  readonly env?: Environment | undefined;
-  readonly input?: string;
-  /** The words before its file. Without them it is a step of the task, with the task's shell and arguments. */
-  readonly shell?: readonly string[];
-}
+import type { Task, WritingStep } from "./task.ts";
+import { canBeTold, performerOf, TaskFailure } from "./task.ts";
+import type { Worktree } from "./worktree/worktree.ts";
 
 /** How long a signal that the witness got may take to reach tea's handler. */
 const SIGNAL_PATIENCE_MS = 5000;
 
 export class Steps {
-  /** The worktree, once there is one. */
+  /** Once it is open. */
+  worktree: Worktree | undefined;
+  /** In the worktree, once there is one. */
   directory = process.cwd();
   /** What is different in the environment there. */
   variables: Environment = {};
@@ -64,7 +60,7 @@ export class Steps {
 
   constructor(
     readonly task: Task,
-    readonly progress: Progress,
+    readonly progress: TaskProgress,
     readonly link: NodeLink | undefined,
     private readonly askMode: AskMode | undefined,
   ) {
@@ -278,4 +274,10 @@ export class Steps {
     if (this.moot?.aborted) return EXIT.failure;
     throw new TaskFailure(`The step "${step}" cannot be started${"reason" in ending ? `: ${ending.reason}` : ""}`);
   }
+}
+
+export interface TaskContext {
+  readonly task: Task;
+  readonly progress: TaskProgress;
+  readonly steps: Steps;
 }

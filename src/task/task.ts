@@ -6,7 +6,6 @@ import type { TaskSettings } from "../plan/attributes/table.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import type { VariableSources } from "../plan/dotenv.ts";
 import { oneLine } from "../text/printable.ts";
-import type { OnceMark } from "./worktree/once.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
 
@@ -70,7 +69,7 @@ export function digest(...parts: unknown[]): string {
 }
 
 /** A finished task counts only while this stays the same. */
-export function workOf({ version, basis, strategy, command, prompt, write_test, test, sandbox }: Task): string {
+export function digestOfWork({ version, basis, strategy, command, prompt, write_test, test, sandbox }: Task): string {
   return digest(version, basis, strategy, command, prompt, write_test, test, sandbox);
 }
 
@@ -94,7 +93,7 @@ export class TaskFailure extends Error {
     message: string,
     readonly details: {
       /** Running it again unchanged would not help. */
-      readonly isFinal?: boolean;
+      readonly isPermanent?: boolean;
       /** A handoff is written even without a worktree. */
       readonly handsOff?: boolean;
       readonly exitCode?: number;
@@ -108,4 +107,18 @@ export class TaskFailure extends Error {
   ) {
     super(message);
   }
+}
+
+/** What a task was asked to do. */
+export interface OnceMark {
+  readonly id: string;
+  /** Its prompt or its story, and a digest of all else. */
+  readonly text: string;
+  readonly rest: string;
+  /** The file that is that text, from the task's folder. */
+  readonly file?: string | undefined;
+  /** The ids of the tasks that it builds on. */
+  readonly needs: readonly string[];
+  /** Its id may have been another task's before. */
+  readonly isByPlace?: boolean | undefined;
 }

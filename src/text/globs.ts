@@ -121,12 +121,12 @@ function sourceOf(part: string, isPlain: boolean): string {
 export const ANY_FOLDERS = Symbol("**");
 
 /** What stands between two slashes: a name, a pattern for one, or `**`. */
-export type Part = string | { readonly source: string; readonly startsWithDot: boolean } | typeof ANY_FOLDERS;
+export type GlobPart = string | { readonly source: string; readonly startsWithDot: boolean } | typeof ANY_FOLDERS;
 
 /** For a glob without braces. */
-export function partsOf(glob: string): Part[] {
+export function partsOf(glob: string): GlobPart[] {
   const written = glob.split("/").filter((part) => part !== "" && part !== ".");
-  return written.flatMap((part, index): Part | [] => {
+  return written.flatMap((part, index): GlobPart | [] => {
     if (part === "**") return written[index - 1] === part ? [] : ANY_FOLDERS;
     const sources = new Set([sourceOf(part, false), sourceOf(part, true)]);
     if (sources.size === 1 && sources.has(literally(unescapeGlob(part)))) return unescapeGlob(part);
@@ -138,7 +138,7 @@ export function partsOf(glob: string): Part[] {
 export function excludedBy(globs: readonly string[], folder: string): (path: string) => boolean {
   const exclusions = globs.flatMap((glob) => (isExclusion(glob) ? withoutBraces(glob.slice(1)) : []));
   const sources = exclusions.filter(Boolean).map((glob) => {
-    const whole: Part[] = [];
+    const whole: GlobPart[] = [];
     for (const part of [...(glob.startsWith("/") ? [] : folder.split("/").filter(Boolean)), ...partsOf(glob)])
       if (part === "..") whole.pop();
       else whole.push(part);

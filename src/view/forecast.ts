@@ -5,7 +5,7 @@ import type { Job } from "../plan/plan.ts";
 import type { RunEvent } from "../run/model/events.ts";
 import { isServing } from "../run/model/leases.ts";
 import { applyEvent } from "../run/model/reducer.ts";
-import { holdsSlot, initialState, isFinal, liveAttempt, nodeOf, type RunState, workedMs } from "../run/model/state.ts";
+import { hasEnded, holdsSlot, initialState, liveAttempt, nodeOf, type RunState, workedMs } from "../run/model/state.ts";
 import { type Durations, durationsOf } from "../run/schedule/durations.ts";
 import { Scheduler } from "../run/schedule/scheduler.ts";
 import { Heap } from "../system/heap.ts";
@@ -96,7 +96,7 @@ export function secondsLeft(state: RunState, now: number): number | undefined {
   for (const node of state.nodes.values()) {
     const attempt = holdsSlot(node) && liveAttempt(node);
     if (attempt) underWay.set(node.job, Math.max(0, secondsOf(node.job) - workedMs(attempt, now) / 1000));
-    else if (isFinal(node) || isServing(node)) over.push(node.job.id);
+    else if (hasEnded(node) || isServing(node)) over.push(node.job.id);
   }
   return forecast(state, over, underWay);
 }

@@ -3,17 +3,15 @@
 import * as z from "zod/mini";
 import type { ReportedRun } from "../facts/run-facts.ts";
 import { branchesNow } from "../facts/undone.ts";
-import { isDeaf } from "../mailbox/questions.ts";
 import { isTeardown } from "../plan/teardowns.ts";
-import { momentOf, refusalOf } from "../run/control/requests/requests.ts";
+import { momentOf } from "../run/control/requests/requests.ts";
 import { sendRequest } from "../run/control/requests/send-request.ts";
 import { previewResume, revisionNow } from "../run/control/resume-run.ts";
 import { steeringEventOf } from "../run/control/revise.ts";
-import { leftTeardowns } from "../run/model/leases.ts";
 import type { NodeState } from "../run/model/state.ts";
-import { isFinal, liveAttempt, questionOf } from "../run/model/state.ts";
+import { liveAttempt, questionOf } from "../run/model/state.ts";
 import { Checker } from "../run/results/checker.ts";
-import { isOnce, onceMarkOf } from "../run/results/once.ts";
+import { onceMarkOf } from "../run/results/once.ts";
 import type { Context } from "../run/store/context.ts";
 import { observeRun } from "../run/store/observe.ts";
 import { digestOf } from "../system/files/sealed-file.ts";
@@ -24,13 +22,12 @@ import { TeaError } from "../text/diagnostic.ts";
 import { nodeName, oneLine, printable } from "../text/printable.ts";
 import { warningFor } from "../view/keys/actions.ts";
 import { diffOfNode } from "../view/node-diff.ts";
-import type { Offer } from "../view/page/model.ts";
 import { resumeLines } from "../view/progress/resume-view.ts";
 import type { Project } from "./project.ts";
-import type { Action, ActionResult } from "./protocol.ts";
+import type { ActionResult, PageAction } from "./protocol.ts";
 
 const optionalText = z.optional(z.string());
-export const actionShape: z.ZodMiniType<Action> = z.object({
+export const actionShape: z.ZodMiniType<PageAction> = z.object({
   run: z.string(),
   type: z.enum(["answer", "say", "retry", "skip", "cancel", "pause", "resume", "undo"]),
   node: optionalText,
@@ -44,53 +41,6 @@ export const actionShape: z.ZodMiniType<Action> = z.object({
 const MOST_NAMED = 30;
 
 const notDone = (message: string): ActionResult => ({ isDone: false, message });
-
-export function offersOf({ state, status }: ReportedRun): Offer[] {
-  const cancel = { type: "cancel", warning: warningFor({ type: "cancel" }, undefined, state) } as const;
-  if (status === "running") return state.cancelledBy ? [] : [{ type: state.isPaused ? "resume" : "pause" }, cancel];
-  if (status === "interrupted") return [{ type: "resume" }, cancel];
-  const tearDown = { ...cancel, warning: "Run the teardowns that are left, and mark the run as cancelled?" };
-  const isDone = status === "succeeded" && state.byStatus.pending.size === 0;
-  return isDone ? [] : [{ type: "resume" }, ...(leftTeardowns(state).length > 0 ? [tearDown] : [])];
-}
-
-/** Once the run has ended, a retry is a resume from that node. */
-function isOffered({ state }: ReportedRun, type: "retry" | "skip" | "cancel", node: NodeState): boolean {
-  const asked = type === "retry" && state.end ? { ...state, end: undefined, cancelledBy: undefined } : state;
-  return !refusalOf(asked, { type, node: node.job.id });
-}
-
-function canSay({ state, folder }: ReportedRun, node: NodeState): boolean {
-  const attempt = liveAttempt(node);
-  return (
-    !!attempt &&
-    !refusalOf(state, { type: "say", node: node.job.id, text: "" }) &&
-    !isDeaf(folder.mailbox(attempt.window))
-  );
-}
-
-/** What a person does with a task in the morning. */
-export function storyOffers(run: ReportedRun, node: NodeState, undone: ReadonlySet<string>): Offer[] {
-  const { job, progress } = node;
-  const isMerged = progress.status === "succeeded" && isOnce(job) && job.work.merge !== "never" && !undone.has(job.id);
-  return [
-    ...(canSay(run, node) ? [{ type: "say" } as const] : []),
-    ...(isMerged ? [{ type: "undo" } as const] : []),
-    ...(isFinal(node) && isOffered(run, "retry", node) ? [{ type: "retry" } as const] : []),
-  ];
-}
-
-export function offersFor(run: ReportedRun, node: NodeState, undone: ReadonlySet<string>): Offer[] {
-  const { id } = node.job;
-  const steering = (["retry", "skip", "cancel"] as const).filter((type) => isOffered(run, type, node));
-  return [
-    ...steering.map((type) => ({
-      type,
-      warning: type === "retry" ? undefined : warningFor({ type, node: id }, node, run.state),
-    })),
-    ...storyOffers(run, node, undone).filter(({ type }) => type !== "retry"),
-  ];
-}
 
 interface Preview {
   readonly question: string;
@@ -129,7 +79,7 @@ async function undoPreview({ state }: ReportedRun, node: NodeState): Promise<Pre
 }
 
 /** All that an action would set off, where that may be more than its button says. */
-async function previewOf(run: ReportedRun, node: NodeState | undefined, { type }: Action, context: Context) {
+async function previewOf(run: ReportedRun, node: NodeState | undefined, { type }: PageAction, context: Context) {
   const { state, status, folder } = run;
   if (type === "undo" && node) return undoPreview(run, node);
   if (type === "retry" && node && !state.end) return retryPreview(run, node, context);
@@ -139,14 +89,14 @@ async function previewOf(run: ReportedRun, node: NodeState | undefined, { type }
   return { question, lines: lines.map((line) => line.slice(2)) };
 }
 
-function commandOf({ state, status }: ReportedRun, { type, node }: Action): string[] {
+function commandOf({ state, status }: ReportedRun, { type, node }: PageAction): string[] {
   if (type === "resume") return status === "running" && state.isPaused ? ["resume"] : ["resume", "--detach"];
   if (type === "retry" && state.end) return ["resume", "--detach", `--from=${node}`];
   return [type, ...(type === "undo" ? ["--with-dependents"] : []), ...(node === undefined ? [] : ["--", node])];
 }
 
 /** Without a controller, the sender does the work itself. In a process of its own, that outlasts the server. */
-async function byCommand({ context }: Project, run: ReportedRun, action: Action): Promise<ActionResult> {
+async function byCommand({ context }: Project, run: ReportedRun, action: PageAction): Promise<ActionResult> {
   const [program = "", ...start] = thisTea();
   const [command = "", ...rest] = commandOf(run, action);
   const environment = { ...context.environment, TEA_STATE_DIR: run.folder.stateFolder, NO_COLOR: "1" };
@@ -173,7 +123,7 @@ async function byCommand({ context }: Project, run: ReportedRun, action: Action)
 async function sendAnswer(
   { folder }: ReportedRun,
   node: NodeState,
-  action: Action,
+  action: PageAction,
   context: Context,
 ): Promise<ActionResult> {
   const { choice = "", text = "", moment, candidate } = action;
@@ -201,7 +151,7 @@ async function sendMessage(
   return reply.isAccepted ? { isDone: true, message: `Told ${nodeName(job)}.` } : notDone(printable(reply.reason));
 }
 
-export async function act(project: Project, action: Action): Promise<ActionResult> {
+export async function act(project: Project, action: PageAction): Promise<ActionResult> {
   const [folder, { context }] = [project.folderOf(action.run), project];
   if (!folder) return notDone("There is no such run.");
   const run = await observeRun(folder);

@@ -13,7 +13,7 @@ function isSame(given: string | null, secret: string): boolean {
   return one.length === other.length && timingSafeEqual(one, other);
 }
 
-export class Guard {
+export class RequestGuard {
   /** It travels in the address. A cookie would also be sent to every other port of this machine. */
   readonly token = newSecret();
   private ticket: string | undefined;
@@ -39,7 +39,7 @@ export class Guard {
 
   refusalOf(request: IncomingMessage, query: URLSearchParams): string | undefined {
     const lacksToken = "Open the whole address that tea ui has printed. Its token is another at each start.";
-    return Guard.refusalOfSender(request) ?? (isSame(query.get("token"), this.token) ? undefined : lacksToken);
+    return RequestGuard.refusalOfSender(request) ?? (isSame(query.get("token"), this.token) ? undefined : lacksToken);
   }
 }
 

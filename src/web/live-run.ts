@@ -2,7 +2,8 @@
 
 import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { type ReportedRun, selectedPlan } from "../facts/run-facts.ts";
+import type { ReportedRun } from "../facts/run-facts.ts";
+import { selectedPlan } from "../facts/run-facts.ts";
 import { undoneIn } from "../facts/undone.ts";
 import { momentOf } from "../run/control/requests/requests.ts";
 import { liveAttempts } from "../run/model/state.ts";
@@ -14,7 +15,7 @@ import type { GraphView, NodeRow, RunView } from "../view/page/model.ts";
 import { graphView } from "../view/page-data/graph-view.ts";
 import { runView } from "../view/page-data/run-view.ts";
 import { TimeLeft } from "../view/progress/time-left.ts";
-import { offersOf, storyOffers } from "./actions.ts";
+import { offersOf, storyOffers } from "./offers.ts";
 import { Refresher } from "./refresher.ts";
 
 /** A controller's death leaves no trace in a file, so it is looked for. */

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { setImmediate as takeTurns } from "node:timers/promises";
-import { readMasked, textOf } from "../secrets/logs.ts";
+import { logText, readMasked } from "../secrets/logs.ts";
 import { cutPlace, readLogPart } from "../system/files/log-file.ts";
 import { printable, withoutEscapes } from "../text/printable.ts";
 import type { LogView } from "../view/page/model.ts";
@@ -22,7 +22,7 @@ export function logPart(path: string, place: { from: number } | { to: number }, 
   const { size } = readLogPart(path, 0, 0);
   const start = "from" in place ? place.from : Math.min(place.to, size) - length;
   const [from, to] = [cutPlace(path, start), cutPlace(path, start + length)];
-  const view = logView(textOf(readMasked(path, from, to - from).bytes));
+  const view = logView(logText(readMasked(path, from, to - from).bytes));
   return { ...view, part: to - from < size ? { from, to, size } : undefined };
 }
 
@@ -64,7 +64,7 @@ export async function findInLog(
   for await (const { bytes, offset, line, end } of chunksOf(path, isWanted)) {
     if (end < firstLine) continue;
     let [number, byte] = [Math.max(line, firstLine), startOfLine(bytes, firstLine - line)];
-    const plain = withoutEscapes(textOf(bytes.subarray(byte)));
+    const plain = withoutEscapes(logText(bytes.subarray(byte)));
     for (let lineStart = 0; lineStart < plain.length; ) {
       pattern.lastIndex = lineStart;
       const found = pattern.exec(plain)?.index;

@@ -3,7 +3,8 @@
 import type { ReportedRun } from "../facts/run-facts.ts";
 import { runsTask } from "../plan/plan.ts";
 import { momentOf } from "../run/control/requests/requests.ts";
-import { type Attempt, liveAttempt, type NodeState, type RunState } from "../run/model/state.ts";
+import type { Attempt, NodeState, RunState } from "../run/model/state.ts";
+import { liveAttempt } from "../run/model/state.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { learnSecretsOfRun } from "../run/store/secrets.ts";
 import { readLogPart } from "../system/files/log-file.ts";
@@ -13,11 +14,12 @@ import { RemoteTerminal } from "../tmux/remote-terminal.ts";
 import { diffOfNode } from "../view/node-diff.ts";
 import type { LogView } from "../view/page/model.ts";
 import { logFolderOf, nodeView } from "../view/page-data/node-view.ts";
-import { offersFor } from "./actions.ts";
 import { filesOfPatch } from "./file-diffs.ts";
 import type { LiveRun } from "./live-run.ts";
 import { logPart } from "./long-logs.ts";
-import { type Changes, LOG_PART_BYTES, type ToPage, type Watch } from "./protocol.ts";
+import { offersFor } from "./offers.ts";
+import type { Changes, ToPage, Watch } from "./protocol.ts";
+import { LOG_PART_BYTES } from "./protocol.ts";
 import { Refresher } from "./refresher.ts";
 
 const EARLIER_LOG_BYTES = 32 << 10;

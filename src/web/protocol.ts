@@ -118,7 +118,7 @@ export type ToPage =
   | { readonly type: "screen"; readonly screen: Screen }
   | ({ readonly type: "diff"; readonly run: string; readonly node: string; readonly moment: string } & Changes);
 
-export interface Action {
+export interface PageAction {
   readonly run: string;
   readonly type: Offer["type"] | "answer";
   readonly node?: string | undefined;

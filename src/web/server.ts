@@ -14,7 +14,7 @@ import { readMasked } from "../secrets/logs.ts";
 import { errorCode, reasonOf } from "../system/system-error.ts";
 import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { act, actionShape } from "./actions.ts";
-import { Guard, newSecret, safetyHeaders } from "./guard.ts";
+import { newSecret, RequestGuard, safetyHeaders } from "./guard.ts";
 import { findInLog } from "./long-logs.ts";
 import { changesOf, nodeNamed } from "./node-feed.ts";
 import { Project } from "./project.ts";
@@ -101,13 +101,13 @@ async function takeAction(project: Project, request: IncomingMessage, response: 
 
 /** Port 0 is any free one. */
 export async function startUi(port: number, context: Context): Promise<UiServer> {
-  const [guard, project] = [new Guard(), new Project(context)];
+  const [guard, project] = [new RequestGuard(), new Project(context)];
   const [script, style] = ["ui.js", "ui.css"].map((name) => readFileSync(join(__dirname, name)));
   const answer = async (request: IncomingMessage, response: ServerResponse) => {
     const { path, query } = partsOf(request);
     const nonce = newSecret();
     for (const [name, value] of Object.entries(safetyHeaders(nonce))) response.setHeader(name, value);
-    if (!Guard.refusalOfSender(request) && guard.takesTicket(query))
+    if (!RequestGuard.refusalOfSender(request) && guard.takesTicket(query))
       return void response.writeHead(303, { Location: `/?token=${guard.token}` }).end();
     const refusal = guard.refusalOf(request, query);
     if (refusal) return send(response, 403, TEXT, `${refusal}\n`);

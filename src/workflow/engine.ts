@@ -5,7 +5,7 @@ import { type Warn, WorkflowFailure } from "./failure.ts";
 import { withoutInheritedResults } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";
 import { type BodyContext, runBody } from "./run-body.ts";
-import type { Scope } from "./template/template.ts";
+import type { TemplateScope } from "./template/template.ts";
 import type { State } from "./values.ts";
 import { Variables } from "./variables.ts";
 import { END, type Route, START, type Workflow } from "./workflow.ts";
@@ -69,7 +69,7 @@ class Walk {
     return state;
   }
 
-  private scope(state: State): Scope {
+  private scope(state: State): TemplateScope {
     return {
       ...this.names,
       variables: this.context.variables.current,
@@ -101,7 +101,7 @@ class Walk {
   }
 
   /** Every parallel edge that holds, or else the first other way that does. */
-  private routesFrom(node: string, scope: Scope): [Route, ...Route[]] {
+  private routesFrom(node: string, scope: TemplateScope): [Route, ...Route[]] {
     const routes = this.workflow.routes.get(node) ?? [];
     const holds = ({ condition }: Route) => condition?.(scope) ?? true;
     const [first = routes.find((route) => route.fanIn === undefined && holds(route)), ...others] = routes.filter(

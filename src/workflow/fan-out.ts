@@ -4,7 +4,7 @@ import { entriesOf, isMapping, type Mapping, mappingOf, mergeMappings } from "..
 import type { Effect } from "./bodies/run-code.ts";
 import { ExitRequest, type Warn, WorkflowFailure } from "./failure.ts";
 import { PythonObject } from "./python/stored.ts";
-import type { Scope } from "./template/template.ts";
+import type { TemplateScope } from "./template/template.ts";
 import { bare, kindOf, type State } from "./values.ts";
 import { DEFAULT_CONCURRENCY, type FanOutBody } from "./workflow.ts";
 
@@ -15,7 +15,7 @@ export function withoutInheritedResults(final: State, initial: State): State {
 }
 
 /** As Python goes through it: a mapping gives its keys. None gives no items. */
-function itemsOf(body: FanOutBody, scope: Scope, warn: Warn): readonly unknown[] {
+function itemsOf(body: FanOutBody, scope: TemplateScope, warn: Warn): readonly unknown[] {
   const given = body.items(scope);
   if (given instanceof PythonObject && given.facts.keys) return given.facts.keys;
   const items = bare(given);
@@ -31,9 +31,9 @@ function itemsOf(body: FanOutBody, scope: Scope, warn: Warn): readonly unknown[]
 
 export async function fanOut(
   body: FanOutBody,
-  scope: Scope,
+  scope: TemplateScope,
   warn: Warn,
-  run: (branch: Scope) => Promise<State>,
+  run: (branch: TemplateScope) => Promise<State>,
 ): Promise<Effect> {
   const items = itemsOf(body, scope, warn);
   const limit = Number(bare(body.maxConcurrency(scope)) ?? DEFAULT_CONCURRENCY);

@@ -6,7 +6,7 @@ import { type Effect, runCode } from "./bodies/run-code.ts";
 import { type Warn, WorkflowFailure } from "./failure.ts";
 import { fanOut } from "./fan-out.ts";
 import type { Processes } from "./processes.ts";
-import type { Scope } from "./template/template.ts";
+import type { TemplateScope } from "./template/template.ts";
 import { OTHER_PROGRAM, Unsupported } from "./unsupported.ts";
 import type { State } from "./values.ts";
 import type { Variables } from "./variables.ts";
@@ -20,7 +20,7 @@ export interface BodyContext {
   runSubgraph(workflow: Workflow, input: State): Promise<State>;
 }
 
-async function useAction(body: ActionBody, scope: Scope, { settings, processes }: BodyContext) {
+async function useAction(body: ActionBody, scope: TemplateScope, { settings, processes }: BodyContext) {
   const returned = await runAction(body, body.parameters(scope), settings, processes).catch((error) => {
     throw new WorkflowFailure(messageOf(error), body.place, error instanceof Unsupported ? OTHER_PROGRAM : undefined);
   });
@@ -30,17 +30,17 @@ async function useAction(body: ActionBody, scope: Scope, { settings, processes }
   return { returned, stored };
 }
 
-function upToDate(scope: Scope, state: State, { variables }: BodyContext): Scope {
+function upToDate(scope: TemplateScope, state: State, { variables }: BodyContext): TemplateScope {
   return { ...scope, state, parallel_results: state.parallel_results, variables: variables.current };
 }
 
 /** The entry of an action holds only what that stored, so a key that it lacks is not answered by the state before it. */
-async function runBranch(body: Body, scope: Scope, context: BodyContext): Promise<State> {
+async function runBranch(body: Body, scope: TemplateScope, context: BodyContext): Promise<State> {
   if (body.kind !== "action") return (await runBody(body, scope, context)).state;
   return (await useAction(body, upToDate(scope, scope.state, context), context)).stored;
 }
 
-export async function runBody(body: Body, scope: Scope, context: BodyContext): Promise<Effect> {
+export async function runBody(body: Body, scope: TemplateScope, context: BodyContext): Promise<Effect> {
   let effect: Effect = { state: scope.state, result: {} };
   const current = () => upToDate(scope, effect.state, context);
   const then = async (next: Body) => {

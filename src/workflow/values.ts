@@ -12,6 +12,6 @@ export function bare(value: unknown): unknown {
   return value instanceof PythonObject ? bare(value.view) : (value ?? null);
 }
 
-export const isTrue = (value: unknown) => python.isTrue(fromStored(value));
+export const isTrue = (value: unknown) => python.isTruthy(fromStored(value));
 export const textOf = (value: unknown) => str(fromStored(value));
 export const kindOf = (value: unknown) => python.kindOf(fromStored(value));

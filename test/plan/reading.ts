@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { readDot } from "../../src/plan/dot/read-dot.ts";
 import { FaultList } from "../../src/plan/faults.ts";
-import { type Plan, phasesOf } from "../../src/plan/plan.ts";
-import { type ReadOptions, readPlan } from "../../src/plan/read-plan.ts";
+import type { Plan, ReadOptions } from "../../src/plan/plan.ts";
+import { phasesOf } from "../../src/plan/plan.ts";
+import { readPlan } from "../../src/plan/read-plan.ts";
 import type { Diagnostic } from "../../src/text/diagnostic.ts";
 
 export function readText(text: string, options: Partial<ReadOptions> = {}) {

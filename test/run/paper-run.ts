@@ -8,7 +8,7 @@ import { Controller } from "../../src/run/control/controller.ts";
 import { planEventOf, steeringEventOf } from "../../src/run/control/revise.ts";
 import { stamped } from "../../src/run/model/events.ts";
 import { applyEvent } from "../../src/run/model/reducer.ts";
-import { DEFAULT_OPTIONS, initialState, isFinal, liveAttempt } from "../../src/run/model/state.ts";
+import { DEFAULT_OPTIONS, hasEnded, initialState, liveAttempt } from "../../src/run/model/state.ts";
 import { Checker } from "../../src/run/results/checker.ts";
 import { foldJournal } from "../../src/run/store/journal-reader.ts";
 
@@ -61,7 +61,7 @@ export class PaperRun {
   }
 
   get isOver() {
-    return this.nodes.every(isFinal);
+    return this.nodes.every(hasEnded);
   }
 
   get started() {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { maskOnDisk, readMasked, startAndEnd, textOf } from "../../src/secrets/logs.ts";
+import { logText, maskOnDisk, readMasked, startAndEnd } from "../../src/secrets/logs.ts";
 import { learnVariables } from "../../src/secrets/variables.ts";
 import { shortenLine, withoutEscapes } from "../../src/text/printable.ts";
 import { addSecret, masked } from "../../src/text/secrets.ts";
@@ -38,7 +38,7 @@ test("a secret is masked as programs spell it, and wherever a log is cut", (t) =
   const log = join(tempFolder(t), "log");
   writeFileSync(log, spellings.map((each) => `<${each}>\r\n`).join(""));
   const whole = readMasked(log, 0, 1000).bytes;
-  assert.match(textOf(whole), /^(?:[<>"=\r\n]|\*\*\*)+$/);
+  assert.match(logText(whole), /^(?:[<>"=\r\n]|\*\*\*)+$/);
   for (let cut = 1; cut < whole.length; cut++) {
     assert.deepEqual(Buffer.concat([readMasked(log, 0, cut).bytes, readMasked(log, cut, 1000).bytes]), whole);
     if (cut % 4 === 0) assert.doesNotMatch(withoutEscapes(startAndEnd(log, cut)).replace(/\[….*\]/, ""), /\w/);

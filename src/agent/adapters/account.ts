@@ -2,11 +2,11 @@
 
 import type { Usage } from "../../text/usage.ts";
 import { addUsage, NO_USAGE } from "../../text/usage.ts";
-import type { AgentEvent, Conversation } from "../turn.ts";
+import type { AgentEvent, StoredConversation } from "../turn.ts";
 import type { Trouble } from "./trouble.ts";
 
 export class Account {
-  conversation: Conversation | undefined;
+  conversation: StoredConversation | undefined;
   /** The agent's last message. */
   answer = "";
   /** What its last final event said. */
@@ -23,7 +23,7 @@ export class Account {
   hasHelpers = false;
   readonly emit: (event: AgentEvent) => void;
 
-  constructor(conversation: Conversation | undefined, emit: (event: AgentEvent) => void) {
+  constructor(conversation: StoredConversation | undefined, emit: (event: AgentEvent) => void) {
     this.conversation = conversation;
     this.emit = (event) => {
       if (event.kind === "text" || event.kind === "tool") this.refusal = undefined;

@@ -26,7 +26,7 @@ export interface Choices
   readonly screen?: { readonly prompt: string } | undefined;
 }
 
-export interface Launch {
+export interface CliLaunch {
   readonly args: readonly string[];
   readonly env?: Environment;
   /** In tea's sandbox, each of these files shows the other one's content. */
@@ -51,7 +51,7 @@ export interface Adapter {
   /** The folders that it writes for itself, and any files, which end in `.json`. */
   state(environment: Environment): string[];
   /** It throws a `TeaError` for settings that cannot be used. */
-  launch(choices: Choices, environment: Environment): Launch | Promise<Launch>;
+  launch(choices: Choices, environment: Environment): CliLaunch | Promise<CliLaunch>;
   reader(account: Account, environment: Environment): Reader;
 }
 

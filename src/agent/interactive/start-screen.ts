@@ -10,7 +10,7 @@ import { INTERACTIVE_PRESETS, type Preset } from "../../text/presets.ts";
 import { printable } from "../../text/printable.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
 import { troubleAtStart } from "../adapters/trouble.ts";
-import { commandFor } from "../confinement.ts";
+import { confinedCommand } from "../confinement.ts";
 import { heldToReading } from "../only-read.ts";
 import type { Turn, TurnEnding, TurnRequest } from "../turn.ts";
 import { failure } from "../turn-reader.ts";
@@ -69,7 +69,7 @@ async function runScreen(
 ): Promise<TurnEnding> {
   const { preset, child } = request;
   const cwd = resolve(child.cwd ?? ".");
-  const command = await commandFor(
+  const command = await confinedCommand(
     { ...request, writable: [...(request.writable ?? []), hooks.path] },
     { prompt: promptArgument(request), amend: (args) => adapter.withHooks(args, { folder: hooks.path, cwd }) },
   );

@@ -32,7 +32,7 @@ export interface InputFlags {
 }
 
 /** `--set` is the stronger. Undefined when neither is given. A workflow's state has the types that Python would give it. */
-export async function inputOf({ input, set }: InputFlags, { isState = false } = {}): Promise<Mapping | undefined> {
+export async function inputOfFlags({ input, set }: InputFlags, { isState = false } = {}): Promise<Mapping | undefined> {
   return input === undefined ? set : mergeMappings(await readInputObject("--input", input, isState), set ?? {});
 }
 

@@ -3,7 +3,7 @@
 import { findJobs, findNamed } from "../../plan/find-node.ts";
 import type { PlanNode } from "../../plan/plan.ts";
 import { shortId } from "../../run/model/commands.ts";
-import { isDeselected, isFinal, liveAttempt, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
+import { hasEnded, isDeselected, liveAttempt, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { listRuns, liveRunsBeside } from "../../run/store/list-runs.ts";
@@ -52,7 +52,7 @@ export function nodesIfAny(state: RunState, name: string): NodeState[] {
 /** Best first: it runs there, it is shared there, it is yet to run there, or it has ended there. */
 function claimOf(node: NodeState): number {
   const attempt = liveAttempt(node);
-  return attempt ? (attempt.shares ? 3 : 4) : isFinal(node) ? 1 : 2;
+  return attempt ? (attempt.shares ? 3 : 4) : hasEnded(node) ? 1 : 2;
 }
 
 /** Without `--run`, a command that names a node goes to the run in which that node is live. */

@@ -3,7 +3,7 @@
 import { cancelAndWait } from "../../run/control/requests/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
-import { isFinal, type NodeState, type RunState } from "../../run/model/state.ts";
+import { hasEnded, type NodeState, type RunState } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { cancelRuns, runsLeftInside } from "../../run/store/inner-runs.ts";
@@ -20,7 +20,7 @@ const verdictOn = (status: string | undefined, hadEnded: boolean) =>
 
 async function cancelNode({ folder, state }: StoredRun, name: string, flags: CancelFlags): Promise<number> {
   const node = namedWhole(state, name);
-  const hadEnded = namedNodes(state, name).every(isFinal);
+  const hadEnded = namedNodes(state, name).every(hasEnded);
   if (!hadEnded) await cancelAndWait(folder, node.id, contextOf(), flags);
   const statuses = namedNodes(loadRun(folder).state, node.id).map(({ progress }) => progress.status);
   const status = statuses.includes("cancelled") ? "cancelled" : [...new Set(statuses)].join(", ");

@@ -9,7 +9,7 @@ import { EXIT } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { printLines } from "../../view/style.ts";
-import { type CleanOptions, clean as cleanRuns } from "../clean-runs.ts";
+import { type CleanOptions, cleanRuns } from "../clean-runs.ts";
 
 /** A task that a live run may yet retry keeps its worktree. */
 async function cleanWorktrees(isDryRun: boolean | undefined): Promise<string[]> {

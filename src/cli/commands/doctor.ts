@@ -21,7 +21,7 @@ import { requireTmux } from "../../tmux/server.ts";
 import { paintFor, printLines } from "../../view/style.ts";
 import { kindOfFile } from "../arguments/file-kind.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOf } from "../arguments/input-object.ts";
+import { inputOfFlags } from "../arguments/input-object.ts";
 
 const COLOURS = { ok: "green", warning: "yellow", fault: "red" } as const;
 
@@ -46,7 +46,7 @@ async function jobsIn(file: string, flags: InputFlags): Promise<Job[]> {
     throw new TeaError(`${file} is not a plan`, {
       hint: "Name a .dot file, or none to check every agent that is installed.",
     });
-  const input = (await inputOf(flags)) ?? {};
+  const input = (await inputOfFlags(flags)) ?? {};
   const { plan, ...findings } = readPlan(await readSource(file, MAX_PLAN_BYTES), {
     input,
     missingWork: "warn",

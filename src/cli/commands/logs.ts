@@ -2,7 +2,7 @@
 
 import { setTimeout as pause } from "node:timers/promises";
 import { UP_TO_DATE } from "../../facts/notes.ts";
-import { type Attempt, isFinal, liveAttempt, type NodeState } from "../../run/model/state.ts";
+import { type Attempt, hasEnded, liveAttempt, type NodeState } from "../../run/model/state.ts";
 import { loadRun, type StoredRun } from "../../run/store/find-run.ts";
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
@@ -31,7 +31,7 @@ function printerOf(folder: RunFolder, { window, shares }: Attempt, { raw }: Logs
 
 async function runWithLog(name: string, flags: LogsFlags): Promise<StoredRun> {
   const run = await runWithNode(flags, name);
-  const hasLog = (node: NodeState) => node.attempts.length > 0 || (flags.follow && !isFinal(node));
+  const hasLog = (node: NodeState) => node.attempts.length > 0 || (flags.follow && !hasEnded(node));
   const earlier = flags.run === undefined && !nodesIfAny(run.state, name).some(hasLog) && (await lastRunOf(run, name));
   if (earlier) printLines(process.stderr, [`${oneLine(name)} last ran in run ${earlier.folder.runId}.`]);
   return earlier || run;
@@ -48,7 +48,7 @@ async function follow(folder: RunFolder, { job, attempts, progress }: NodeState,
       if (!attempt.ended) followSecretsIn(folder.log(attempt.window));
       await printer.printNew(!attempt.ended);
     }
-    return !node || isFinal(node) || (flags.attempt !== undefined && node.attempts[first - 1]?.ended !== undefined);
+    return !node || hasEnded(node) || (flags.attempt !== undefined && node.attempts[first - 1]?.ended !== undefined);
   };
   for (;;) {
     const follower = new RunFollower(folder);
@@ -63,13 +63,13 @@ async function follow(folder: RunFolder, { job, attempts, progress }: NodeState,
 /** One after another, each under its id. */
 async function logsOfAll(folder: RunFolder, name: string, nodes: NodeState[], flags: LogsFlags): Promise<number> {
   const hasLog = ({ attempts }: NodeState) => attempts.length >= (flags.attempt ?? 1);
-  const shown = nodes.filter((node) => hasLog(node) || (flags.follow && !isFinal(node)));
+  const shown = nodes.filter((node) => hasLog(node) || (flags.follow && !hasEnded(node)));
   if (shown.length === 0) throw new TeaError(`No node of "${name}" has such a log in run ${folder.runId}`);
   for (const { job, attempts } of shown.sort((a, b) => a.job.phase - b.job.phase)) {
     printLines(process.stdout, [`==> ${oneLine(job.id)} <==`]);
     const now = flags.follow ? loadRun(folder).state.nodes.get(job.id) : undefined;
     const attempt = (now?.attempts ?? attempts).at((flags.attempt ?? 0) - 1);
-    if (now && !isFinal(now)) await follow(folder, now, flags);
+    if (now && !hasEnded(now)) await follow(folder, now, flags);
     else if (attempt) await printerOf(folder, attempt, flags).printNew();
   }
   return EXIT.success;
@@ -81,7 +81,7 @@ export async function logs(name: string, flags: LogsFlags): Promise<number> {
   if (all.length > 1) return logsOfAll(folder, name, all, flags);
   const node = namedNode(state, name);
   const { job, attempts, progress } = node;
-  if (flags.follow && !isFinal(node)) {
+  if (flags.follow && !hasEnded(node)) {
     await follow(folder, node, flags);
     const hasRun = namedNode(loadRun(folder).state, job.id).attempts.length > 0;
     return hasRun ? EXIT.success : logs(job.id, { run: folder.runId });

@@ -5,7 +5,7 @@ import type { ResumeRequest } from "../../run/control/resume-run.ts";
 import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import { isFinal, planFilesOf } from "../../run/model/state.ts";
+import { hasEnded, planFilesOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";
 import { unfinishedBefore } from "../../run/store/list-runs.ts";
@@ -15,7 +15,7 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { resumeLines } from "../../view/progress/resume-view.ts";
 import { printLines } from "../../view/style.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOf } from "../arguments/input-object.ts";
+import { inputOfFlags } from "../arguments/input-object.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
@@ -49,7 +49,7 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
       fresh: flags.fresh,
       on_failure: onFailureOf(flags),
     },
-    input: await inputOf(flags, { isState: stored.options.workflow !== undefined }),
+    input: await inputOfFlags(flags, { isState: stored.options.workflow !== undefined }),
     setNames: Object.keys(flags.set ?? {}),
     from: flags.from,
     skip: flags.skip,
@@ -62,7 +62,7 @@ export async function resume(flags: ResumeFlags, command?: Command): Promise<num
     const message = `The latest run has succeeded, but run ${passedOver.start.run_id} before it is unfinished`;
     const hint = `Go on with it by: ${commandFor(passedOver, "resume")}`;
     const { nodes } = await previewResume(folder, { ...request, onWarnings: () => {} }, context);
-    if ([...nodes.values()].every(isFinal)) throw new TeaError(message, { hint });
+    if ([...nodes.values()].every(hasEnded)) throw new TeaError(message, { hint });
     printWarnings([{ message, hint }], flags);
   }
   if (stored.options.watch)

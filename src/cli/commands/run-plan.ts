@@ -30,7 +30,7 @@ import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/
 import { paintFor, printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/exit-conditions.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOf } from "../arguments/input-object.ts";
+import { inputOfFlags } from "../arguments/input-object.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunOperands } from "../arguments/run-operands.ts";
@@ -148,7 +148,7 @@ export async function runPlanFile(operands: RunOperands, flags: PlanFlags): Prom
   if (flags.json && !flags.dryRun) {
     throw new TeaError("--json goes with --dry-run", { hint: "For a real run, use --stream or --output FILE." });
   }
-  const input = (await inputOf(flags, { isState: flags.workflow !== undefined })) ?? {};
+  const input = (await inputOfFlags(flags, { isState: flags.workflow !== undefined })) ?? {};
   const here = contextOf();
   // A relative TEA_STATE_DIR, like every path on the command line, starts where the user is.
   const context = contextOf({ directory, stateFolder: here.isStateGiven ? here.stateFolder : undefined });

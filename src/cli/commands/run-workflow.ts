@@ -15,7 +15,7 @@ import { Processes } from "../../workflow/processes.ts";
 import type { State } from "../../workflow/values.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOf } from "../arguments/input-object.ts";
+import { inputOfFlags } from "../arguments/input-object.ts";
 import type { OutputFlags } from "../arguments/run-flags.ts";
 import { printWarnings } from "../arguments/warnings.ts";
 
@@ -73,7 +73,7 @@ async function finalState(
 
 export async function runWorkflowFile(file: string, flags: WorkflowFlags): Promise<number> {
   if (flags.output) checkOutputPath(flags.output);
-  const input = (await inputOf(flags, { isState: true })) ?? {};
+  const input = (await inputOfFlags(flags, { isState: true })) ?? {};
   const state = await new Processes(flags.stream ? "stderr" : "stdout").use(async (processes) => {
     const { workflow, warnings } = await loadWorkflow(file, processes);
     refuseToReplaceInput(flags.output);

@@ -10,7 +10,7 @@ import { printLines } from "../../view/style.ts";
 import { namedOrDefault } from "../arguments/default-plan.ts";
 import { kindOfFile } from "../arguments/file-kind.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOf } from "../arguments/input-object.ts";
+import { inputOfFlags } from "../arguments/input-object.ts";
 
 const MOST_SHOWN = 200;
 
@@ -42,7 +42,7 @@ export async function validate(named: string | undefined, flags: ValidateFlags):
   if (exec && !workflow)
     throw new TeaError("--exec needs --workflow", { hint: "It applies to the workflow that each node runs." });
   if (kindOfFile(file) === "workflow" && !flags.input && !flags.set && !workflow) return validateWorkflow(file);
-  const input = (await inputOf(flags, { isState: workflow !== undefined })) ?? {};
+  const input = (await inputOfFlags(flags, { isState: workflow !== undefined })) ?? {};
   const [runsWorkflow, setNames] = [workflow !== undefined, Object.keys(flags.set ?? {})];
   const options = { input, directory, missingWork: "error", runsWorkflow, setNames } as const;
   const { plan, ...findings } = await checkPlan(file, options);

@@ -5,7 +5,7 @@ import { liveAttempt, type NodeState, type RunState } from "../../run/model/stat
 import { RunFollower } from "../../run/store/follow.ts";
 import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import { readMasked, textOf } from "../../secrets/logs.ts";
+import { logText, readMasked } from "../../secrets/logs.ts";
 import { StopSignals } from "../../system/processes/stop-signals.ts";
 import { Keyboard } from "../../system/processes/terminal.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
@@ -20,7 +20,7 @@ import { TimeLeft } from "../../view/progress/time-left.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import { Board, tiledNodes } from "../../view/watch/board.ts";
 import { FullScreen } from "../../view/watch/full-screen.ts";
-import type { Progress } from "../../view/watch/sidebar.ts";
+import type { RunTally } from "../../view/watch/sidebar.ts";
 import { ringFor } from "../../view/wording.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
@@ -96,7 +96,7 @@ class Watch {
     this.wake();
   }
 
-  private async readProgress(): Promise<Progress> {
+  private async readProgress(): Promise<RunTally> {
     const hasController = await this.folder.lock.owner();
     this.follower.catchUp();
     const { state, status } = hasController
@@ -106,7 +106,7 @@ class Watch {
     return { state, status, folder: this.folder, now: Date.now(), secondsLeft: this.timeLeft.at(Date.now()) };
   }
 
-  private async draw(progress: Progress): Promise<void> {
+  private async draw(progress: RunTally): Promise<void> {
     const { columns, rows } = this.terminal.size;
     const paint = paintFor(process.stdout);
     const panel = this.keys.panel({ columns: columns - 1, rows: rows - 2 }, paint);
@@ -117,7 +117,7 @@ class Watch {
       if (node.progress.status === "queued") return { screen: `Waiting for Slurm\n${jobNote(node)}`, wraps: true };
       if (node.attempts.length === 0) return { screen: "", wraps: true };
       const capture = captures.get(windowOf(node));
-      const screen = capture?.screen ?? textOf(readMasked(this.folder.log(windowOf(node)), -LOG_TAIL_BYTES).bytes);
+      const screen = capture?.screen ?? logText(readMasked(this.folder.log(windowOf(node)), -LOG_TAIL_BYTES).bytes);
       return { screen: masked(screen), wraps: !capture?.isFullScreen };
     };
     const hint = `${this.keys.hint()} · q quit · Enter or 1-9 go to a node (back: ${wayBack(this.state)})`;

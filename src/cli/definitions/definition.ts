@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option } from "commander";
 
 /** A command's code: its arguments, then its options, then commander's command. It returns the exit code. */
-export type Action = (...parameters: never[]) => Promise<number>;
+export type CommandAction = (...parameters: never[]) => Promise<number>;
 
 export const TOPICS = {
   plans: "Write and run a plan:",
@@ -22,7 +22,7 @@ export interface Definition {
   /** For tea's own use. */
   readonly hidden?: boolean;
   /** A command has one of these two. */
-  readonly load?: () => Promise<Action>;
+  readonly load?: () => Promise<CommandAction>;
   readonly commands?: readonly Definition[];
 }
 

@@ -5,14 +5,15 @@ import { dirname, resolve } from "node:path";
 import { digestOf } from "../../system/files/sealed-file.ts";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { attributeOf, type DotNode } from "../dot/graph.ts";
-import { type FaultList, quoted } from "../faults.ts";
+import type { DotNode } from "../dot/graph.ts";
+import { attributeOf } from "../dot/graph.ts";
+import type { FaultList } from "../faults.ts";
+import { quoted } from "../faults.ts";
 import { itemNamesIn } from "../foreach/axes.ts";
 import { usesNames } from "../foreach/instances.ts";
 import { MAX_PROMPT_BYTES } from "../limits.ts";
 import { fillPlaceholders } from "../placeholders/placeholders.ts";
-import type { PlanNode } from "../plan.ts";
-import type { ReadOptions } from "../read-plan.ts";
+import type { PlanNode, ReadOptions } from "../plan.ts";
 import type { Work } from "./table.ts";
 
 export function readPromptFile(path: string): string {

@@ -4,7 +4,7 @@ import { type Source, TeaError } from "../../text/diagnostic.ts";
 import type { Labelled } from "../../text/formats/label-text.ts";
 import { shownLabel } from "../../text/formats/label-text.ts";
 
-export interface Item {
+export interface ChecklistItem {
   /** From 0. */
   readonly line: number;
   /** The one written before its text, if any. */
@@ -15,7 +15,7 @@ export interface Item {
   /** The `*` after the box of an optional task, with its space. It is no part of the text. */
   readonly star: string;
   /** The task that it is a sub-task of. */
-  readonly parent: Item | undefined;
+  readonly parent: ChecklistItem | undefined;
   /** The indented lines under it. */
   readonly details: string[];
   readonly isTicked: boolean;
@@ -45,20 +45,20 @@ function unclosed(source: Source, lines: readonly string[], line: number, what: 
 const indentOf = (line = "") => (/^[\s>]*/.exec(line)?.[0] ?? "").replaceAll("\t", "    ").length;
 
 /** From its parent upwards. */
-export function parentsOf(item: Item): Item[] {
-  const parents: Item[] = [];
+export function parentsOf(item: ChecklistItem): ChecklistItem[] {
+  const parents: ChecklistItem[] = [];
   for (let above = item.parent; above; above = above.parent) parents.push(above);
   return parents;
 }
 
-export function readChecklist(source: Source): Item[] {
+export function readChecklist(source: Source): ChecklistItem[] {
   const lines = source.text.split("\n");
-  const items: Item[] = [];
+  const items: ChecklistItem[] = [];
   let open: { line: number; fence?: string } | undefined;
   let details: string[] | undefined;
   let section = -1;
   /** The last task of the list that is being read. */
-  let last: Item | undefined;
+  let last: ChecklistItem | undefined;
   for (const [line, written] of lines.entries()) {
     const [, fence, afterFence = ""] = FENCE.exec(written) ?? [];
     const [, , mark, star = "", rest = ""] = (!open && BOX.exec(written)) || [];
@@ -67,7 +67,7 @@ export function readChecklist(source: Source): Item[] {
       const id = ID.exec(text)?.slice(1).find(Boolean);
       const number = `task_${String(items.length + 1).padStart(3, "0")}`;
       details = [];
-      const holds = (above: Item) =>
+      const holds = (above: ChecklistItem) =>
         indentOf(written) > indentOf(lines[above.line]) + 1 || (above.id && id?.startsWith(`${above.id}.`));
       const parent = last && [last, ...parentsOf(last)].find(holds);
       last = { line, id, number, text, star, parent, details, section, isTicked: /[xX✓✔✅]/u.test(mark) };
@@ -88,7 +88,7 @@ export function readChecklist(source: Source): Item[] {
 }
 
 /** Changes those boxes and no other byte. `raw` is the file as Latin-1. */
-export function withTicks(raw: string, items: readonly Item[], box = "[x]"): string {
+export function withTicks(raw: string, items: readonly ChecklistItem[], box = "[x]"): string {
   const ticked = new Set(items.map(({ line }) => line));
   return raw
     .split(/(?<=\n|\r(?!\n))/)
@@ -103,15 +103,19 @@ const plain = (text: string) =>
     .trim();
 
 /** The tasks that a node may stand for: by its id, else by its text, else by its place. */
-export function itemsFor(items: readonly Item[], node: Labelled, goesBy: { id: boolean; place: boolean }): Item[] {
+export function itemsFor(
+  items: readonly ChecklistItem[],
+  node: Labelled,
+  goesBy: { id: boolean; place: boolean },
+): ChecklistItem[] {
   const names = [node.id, node.label, shownLabel(node)].map(plain).filter(Boolean);
-  const hasText = ({ text }: Item) =>
+  const hasText = ({ text }: ChecklistItem) =>
     text === node.label || [text, text.replace(ID, "")].some((each) => names.includes(plain(each)));
   const ways = [
-    (item: Item) => item.number === node.id && hasText(item),
-    (item: Item) => goesBy.id && item.id?.toLowerCase() === node.id.toLowerCase(),
+    (item: ChecklistItem) => item.number === node.id && hasText(item),
+    (item: ChecklistItem) => goesBy.id && item.id?.toLowerCase() === node.id.toLowerCase(),
     hasText,
-    (item: Item) => goesBy.place && item.id === undefined && item.number === node.id,
+    (item: ChecklistItem) => goesBy.place && item.id === undefined && item.number === node.id,
   ];
   for (const way of ways) if (items.some(way)) return items.filter(way);
   return [];

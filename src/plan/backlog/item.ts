@@ -3,7 +3,7 @@
 import { type Diagnostic, type Place, TeaError } from "../../text/diagnostic.ts";
 import { quoted } from "../faults.ts";
 
-export interface Need {
+export interface StoryNeed {
   /** As written. */
   readonly id: string;
   /** In prose, a word may be no id at all, and a mention may not say which of the two comes first. */
@@ -19,7 +19,7 @@ export interface BacklogItem {
   readonly title: string;
   readonly text: string;
   readonly status: "open" | "done" | "dropped";
-  readonly needs: readonly Need[];
+  readonly needs: readonly StoryNeed[];
   readonly place: Place;
   /** Its file has other items too. */
   readonly isShared: boolean;
@@ -45,7 +45,7 @@ export function statusIn(text: string | undefined): BacklogItem["status"] {
   return DONE.test(words) ? "done" : DROPPED.test(words) ? "dropped" : "open";
 }
 
-export const sure = (id: string): Need => ({ id, kind: "sure" });
+export const sure = (id: string): StoryNeed => ({ id, kind: "sure" });
 
 /** The same for `T01` and `t1`, and for `1-2` and `1.2`. */
 export const plainId = (id: string) =>

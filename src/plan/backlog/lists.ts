@@ -1,8 +1,8 @@
 // Reads a file of checkboxes as a backlog: by its phases, as Spec Kit writes it, or else box by box. Pure.
 
 import type { Source } from "../../text/diagnostic.ts";
-import { type Item as Box, parentsOf, readChecklist } from "./checklist.ts";
-import { type BacklogItem, type Need, plainId, sure } from "./item.ts";
+import { type ChecklistItem as Box, parentsOf, readChecklist } from "./checklist.ts";
+import { type BacklogItem, plainId, type StoryNeed, sure } from "./item.ts";
 
 const PHASE = /^## +\W*(?:final +)?phase\b *(\d+(?:\.\d+)*[a-z]?\b)?(.*)/i;
 const STORY = /\b(?:US|User Story ?)(\d+)/gi;
@@ -99,7 +99,7 @@ function namesIn(text: string): string[] {
 }
 
 /** Each pair is a story or a phase, and one that it needs. `own` is the phase that these lines are in. */
-function pairsIn(lines: readonly string[], own?: string): [string, string, Need["kind"]][] {
+function pairsIn(lines: readonly string[], own?: string): [string, string, StoryNeed["kind"]][] {
   return lines.flatMap((line) => {
     const verb = /\b(?:(?:no|not) +)?(?:depend(?:s|ent|ency|encies)?(?: on)?|requires?|needs|after|builds on)\b/i.exec(
       line,
@@ -112,7 +112,7 @@ function pairsIn(lines: readonly string[], own?: string): [string, string, Need[
       .filter((clause) => !/\b(?:may|no|not|independent\w*|parallel)\b/i.test(clause))
       .flatMap((clause) => {
         const kind = /\b(?:depend\w*|requires?|needs|after|builds on|extends)\b/i.test(clause) ? "sure" : "unclear";
-        return namesIn(clause).map((other): [string, string, Need["kind"]] => [subject, other, kind]);
+        return namesIn(clause).map((other): [string, string, StoryNeed["kind"]] => [subject, other, kind]);
       });
   });
 }

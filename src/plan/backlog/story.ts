@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import { type Source, TeaError } from "../../text/diagnostic.ts";
-import { type BacklogItem, type Need, statusIn, sure } from "./item.ts";
+import { type BacklogItem, type StoryNeed, statusIn, sure } from "./item.ts";
 
 const DEPENDENCY_KEYS = /^(?:depends[_ -]?on|dependencies|needs|blocked[_ -]?by)$/;
 const NONE = /^(?:none|null|n\/a|~|-)?$/i;
@@ -37,7 +37,7 @@ function senseOfThis(clause: string): Sense | undefined {
   return /\b(?:uses?|consumes?|calls?|will)\b.*\b(?:this|here)\b/i.test(clause) ? "unclear" : undefined;
 }
 
-function needsInClause(clause: string, sense: Sense): Need[] {
+function needsInClause(clause: string, sense: Sense): StoryNeed[] {
   if (sense === "blocks") return [];
   const text = clause.replace(RANGE, (_, epic: string, from: string, to: string) =>
     Array.from(
@@ -45,7 +45,7 @@ function needsInClause(clause: string, sense: Sense): Need[] {
       (_, step) => `${epic}.${Number(from) + step}`,
     ).join(", "),
   );
-  const words = [...text.matchAll(ID_WORD)].flatMap(({ 0: id, index }): Need | [] => {
+  const words = [...text.matchAll(ID_WORD)].flatMap(({ 0: id, index }): StoryNeed | [] => {
     const before = text.slice(0, index);
     const isCalledAStory = /\b(?:story|stories|tasks?)[\s*_#:[]*(?:[\d.-]+[a-z]?[\s,&/]*(?:and )?)*$/i.test(before);
     // A number may be a version or a count.
@@ -59,12 +59,12 @@ function needsInClause(clause: string, sense: Sense): Need[] {
     ...text.matchAll(/([\w.-]+)\.md\b|(?:^|,|\band\b)[\s*`[-]*([\w.-]+?)[\s*`\].]*(?=$|[,:(]|\band\b| - )/g),
   ];
   const kind = sense === "unclear" ? "unclear" : "if it is an id";
-  return [...words, ...names.map(([, file, name]): Need => ({ id: file ?? name ?? "", kind }))];
+  return [...words, ...names.map(([, file, name]): StoryNeed => ({ id: file ?? name ?? "", kind }))];
 }
 
 /** Under a heading or a label that speaks of dependencies, up to the next one of its rank. */
-function needsInProse(lines: readonly string[]): Need[] {
-  const needs: Need[] = [];
+function needsInProse(lines: readonly string[]): StoryNeed[] {
+  const needs: StoryNeed[] = [];
   let section: { rank: number; sense: Sense; usual: Sense } | undefined;
   for (const line of lines) {
     const [, marks, heading] = HEADING.exec(line) ?? [];

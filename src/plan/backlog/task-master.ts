@@ -4,7 +4,7 @@ import { messageOf, type Source, TeaError } from "../../text/diagnostic.ts";
 import { isMapping, type Mapping } from "../../text/formats/exact-json.ts";
 import { someOf } from "../../text/printable.ts";
 import { quoted } from "../faults.ts";
-import { type BacklogItem, type Need, statusIn, sure } from "./item.ts";
+import { type BacklogItem, type StoryNeed, statusIn, sure } from "./item.ts";
 
 const textOf = (value: unknown) => (typeof value === "string" || typeof value === "number" ? String(value).trim() : "");
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : textOf(value).split(",").filter(Boolean));
@@ -67,7 +67,7 @@ export function readTaskMaster(source: Source, tag: string | undefined): Backlog
     const ofParts = listOf(task.subtasks)
       .filter(isMapping)
       .flatMap(({ dependencies }) => listOf(dependencies));
-    const needs: Need[] = [
+    const needs: StoryNeed[] = [
       ...listOf(task.dependencies)
         .filter((need) => textOf(need) === id || owner(need) !== id)
         .map((need) => sure(/^\d+\./.test(id) ? textOf(need) : owner(need))),

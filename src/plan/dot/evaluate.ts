@@ -4,7 +4,7 @@ import type { AttributeASTNode, CommentASTNode, EdgeASTNode, LiteralASTNode } fr
 import { counted, Unreadable } from "../faults.ts";
 import { MAX_EDGES, MAX_NODES } from "../limits.ts";
 import type { Attribute, AttributeOwner, DotGraph, DotNode } from "./graph.ts";
-import { onIn, Scope } from "./scope.ts";
+import { DotScope, onIn } from "./scope.ts";
 import type { Operand, Statement } from "./statements.ts";
 import type { Token } from "./tokens.ts";
 
@@ -12,7 +12,7 @@ type Members = readonly DotNode[] | ReadonlySet<DotNode>;
 
 export function evaluate(name: string, body: readonly Statement[]): DotGraph {
   const evaluator = new Evaluator();
-  evaluator.run(body, new Scope());
+  evaluator.run(body, new DotScope());
   const { nodes, nodeAttributes, defaults, replaced, otherAttributes } = evaluator;
   return { name, nodes: [...nodes.values()], nodeAttributes, defaults, replaced, otherAttributes };
 }
@@ -24,10 +24,10 @@ class Evaluator {
   readonly replaced = new Set<Attribute>();
   readonly otherAttributes: { owner: AttributeOwner; attribute: Attribute }[] = [];
   /** A chain that was cut into pieces has the operand at the cut twice. */
-  readonly #opened = new Map<Operand, Scope>();
+  readonly #opened = new Map<Operand, DotScope>();
   #edgeCount = 0;
 
-  run(body: readonly Statement[], scope: Scope): void {
+  run(body: readonly Statement[], scope: DotScope): void {
     // Only the last piece of a long chain has its attributes.
     const pieces: [EdgeASTNode, readonly Operand[]][] = [];
     for (const [index, { ast, operands }] of body.entries()) {
@@ -54,7 +54,7 @@ class Evaluator {
     }
   }
 
-  #declare(operand: Operand, attributes: readonly Attribute[], scope: Scope): void {
+  #declare(operand: Operand, attributes: readonly Attribute[], scope: DotScope): void {
     const members = this.#members(operand, scope);
     if (operand.kind === "block") {
       this.#setAside("subgraph", attributes);
@@ -74,7 +74,7 @@ class Evaluator {
     for (const attribute of attributes) this.otherAttributes.push({ owner, attribute });
   }
 
-  #chain(edge: EdgeASTNode, operands: readonly Operand[], scope: Scope, on: Attribute | undefined): void {
+  #chain(edge: EdgeASTNode, operands: readonly Operand[], scope: DotScope, on: Attribute | undefined): void {
     // Graphviz reads every end before it draws an edge, which shows when the chain reopens a subgraph.
     const ends = edge.targets.map((target) => {
       if (target.type !== "NodeRef") throw new Error("The token pass let a group reach the parser");
@@ -109,7 +109,7 @@ class Evaluator {
     }
   }
 
-  #members(operand: Operand, scope: Scope): Members {
+  #members(operand: Operand, scope: DotScope): Members {
     if (operand.kind === "list") return operand.ids.map((id) => this.#mention(id, scope));
     if (operand.kind !== "block") return [this.#mention(operand, scope)];
     let subgraph = this.#opened.get(operand);
@@ -121,7 +121,7 @@ class Evaluator {
     return subgraph.members;
   }
 
-  #mention({ text: id, offset }: Token, scope: Scope): DotNode {
+  #mention({ text: id, offset }: Token, scope: DotScope): DotNode {
     let node = this.nodes.get(id);
     if (!node) {
       if (this.nodes.size === MAX_NODES) {

@@ -8,24 +8,24 @@ type Defaults = ReadonlyMap<string, Attribute>;
 
 const NONE: Defaults = new Map();
 
-export class Scope {
+export class DotScope {
   /** Those of its subgraphs too. The root keeps none: it cannot be the end of an edge. */
   readonly members = new Set<DotNode>();
   /** Replaced and never changed, since nodes keep the map that they were made under. */
   defaults = NONE;
-  readonly #parent: Scope | undefined;
+  readonly #parent: DotScope | undefined;
   #ownDefaults = NONE;
-  #named: Map<string, Scope> | undefined;
+  #named: Map<string, DotScope> | undefined;
   #ownOn: Attribute | undefined;
 
-  constructor(parent?: Scope) {
+  constructor(parent?: DotScope) {
     this.#parent = parent;
   }
 
   /** A name reopens a subgraph of this same parent, whose own defaults then lie over the parent's present ones. */
-  open(name: string | undefined): Scope {
-    const child = (name === undefined ? undefined : this.#named?.get(name)) ?? new Scope(this);
-    if (name !== undefined) this.#named = (this.#named ?? new Map<string, Scope>()).set(name, child);
+  open(name: string | undefined): DotScope {
+    const child = (name === undefined ? undefined : this.#named?.get(name)) ?? new DotScope(this);
+    if (name !== undefined) this.#named = (this.#named ?? new Map<string, DotScope>()).set(name, child);
     child.defaults = overlay(this.defaults, [...child.#ownDefaults.values()]);
     return child;
   }

@@ -6,11 +6,11 @@ import type { ValueType } from "../attributes/value-types.ts";
 import { wordsIn } from "../attributes/word-lists.ts";
 
 /** `list` is the name of a placeholder. The other texts may still hold some. */
-export type Part = { readonly text: string } | { readonly list: string } | { readonly globs: readonly string[] };
+export type AxisPart = { readonly text: string } | { readonly list: string } | { readonly globs: readonly string[] };
 
 export interface Axis {
   readonly name: string;
-  readonly parts: readonly Part[];
+  readonly parts: readonly AxisPart[];
 }
 
 const KEPT_WHOLE = String.raw`\{\{.*?\}\}|'[^']*'|"(?:\\.|[^"\\])*"|\\.`;
@@ -24,7 +24,7 @@ function splitAt(text: string, separator: string): string[] {
   return pieces.map((piece) => piece.trim()).filter(Boolean);
 }
 
-function partOf(text: string): Part | Part[] | undefined {
+function partOf(text: string): AxisPart | AxisPart[] | undefined {
   const list = /^\{\{([^{}]*)\}\}$/.exec(text)?.[1];
   if (list !== undefined) return { list: list.trim() };
   const words = wordsIn(text);

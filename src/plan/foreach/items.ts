@@ -17,7 +17,7 @@ import type { Job } from "../plan.ts";
 import { type Axis, axesIn, itemNamesIn } from "./axes.ts";
 import { type Item, listingFolder, usesNames, withValues } from "./instances.ts";
 
-export interface Surroundings extends Scope {
+export interface ListingPlace extends Scope {
   /** Where the run works. */
   readonly directory: string;
   readonly planFolder: string;
@@ -27,7 +27,7 @@ export interface Surroundings extends Scope {
     | undefined;
 }
 
-const isWrittenByRun = (path: string, { checkout }: Surroundings) => isWrittenSince(path, checkout?.since ?? 0);
+const isWrittenByRun = (path: string, { checkout }: ListingPlace) => isWrittenSince(path, checkout?.since ?? 0);
 
 function filled(text: string, job: Job, scope: Scope): string {
   const { script, fault } = fillPlaceholders(text, scopeOf(job, scope), job);
@@ -61,7 +61,7 @@ function arrayIn(text: string): string[] | undefined {
 }
 
 /** A glob that ends in a slash stands for folders. */
-function filesOf(globs: readonly string[], job: Job, around: Surroundings): string[] {
+function filesOf(globs: readonly string[], job: Job, around: ListingPlace): string[] {
   const patterns = globs.map((glob) => glob.replace(PLACEHOLDER, (each) => escapeGlob(filled(each, job, around))));
   const wanted = patterns.filter((glob) => !isExclusion(glob));
   const listIn = (directory: string) =>
@@ -76,7 +76,7 @@ function filesOf(globs: readonly string[], job: Job, around: Surroundings): stri
   return found;
 }
 
-function valuesOf({ name, parts }: Axis, job: Job, around: Surroundings): string[] {
+function valuesOf({ name, parts }: Axis, job: Job, around: ListingPlace): string[] {
   const globs = parts.flatMap((part) => ("globs" in part ? part.globs : []));
   const values = [
     ...parts.flatMap((part) =>
@@ -90,7 +90,7 @@ function valuesOf({ name, parts }: Axis, job: Job, around: Surroundings): string
 }
 
 /** With the prompt, where the name of the node's `prompt_file` depends on the values. */
-export function itemOf(values: Item["values"], job: Job, around: Surroundings): Item {
+export function itemOf(values: Item["values"], job: Job, around: ListingPlace): Item {
   const { prompt_file: file, cwd = ".", foreach } = job.work;
   if (file === undefined || !usesNames(file, itemNamesIn(foreach))) return { values };
   const name = filled(file.trim(), job, { input: { ...around.input, ...Object.fromEntries(values) } });
@@ -114,7 +114,7 @@ function withinRoom<T extends { length: number }>(items: T, room: number): T {
 }
 
 /** `room` is how many nodes the plan can still take. It throws a `TeaError` that says why there is no list. */
-export function itemsOf(job: Job, around: Surroundings, room: number): Item[] {
+export function itemsOf(job: Job, around: ListingPlace, room: number): Item[] {
   if (job.work.backlog !== undefined) return withinRoom(backlogOf(job, around).items, room);
   const lists = (axesIn(job.work.foreach ?? "") ?? []).map((axis) => [axis.name, valuesOf(axis, job, around)] as const);
   const count = lists.reduce((product, [, values]) => product * values.length, 1);

@@ -23,7 +23,7 @@ export function requireImplementing({ record }: Requirement): void {
   throw refusal("Cannot run it", { message: `it is ${record.status}, and not IMPLEMENTING`, hint });
 }
 
-/** Puts the boxes right after a run that nobody followed to its end, so that a gate does not go by an agent's ticks. */
+/** Puts the boxes right after a run that nobody followed to its end, so that a guard does not go by an agent's ticks. */
 export async function settleTicks(requirement: Requirement, messages: Messages, context: Context): Promise<void> {
   const { run } = requirement.record;
   if (!run?.boxes || !RUN_ID.test(run.id)) return;

@@ -1,10 +1,10 @@
 // Makes a requirement follow its run: ticks and progress, WAITING for a question, and BLOCKED for a failure.
 
-import { type Item, itemsFor, parentsOf } from "../../plan/backlog/checklist.ts";
+import { type ChecklistItem, itemsFor, parentsOf } from "../../plan/backlog/checklist.ts";
 import { shortId } from "../../run/model/commands.ts";
 import {
   failsTheRun,
-  isFinal,
+  hasEnded,
   liveAttempts,
   type NodeState,
   questionOf,
@@ -29,11 +29,11 @@ export function isHeldByRun({ status, blocked_info, waiting_info }: RequirementR
   );
 }
 
-export const tasksDigest = (items: readonly Item[]) => digest(items.map(({ star, text }) => star + text));
+export const tasksDigest = (items: readonly ChecklistItem[]) => digest(items.map(({ star, text }) => star + text));
 
 const endOf = ({ attempts }: NodeState) => Math.floor(attempts.at(-1)?.endedAt ?? 0);
 const isDone = (node: NodeState) =>
-  isFinal(node) && !failsTheRun(node) && !("reason" in node.progress && node.progress.reason === "upstream");
+  hasEnded(node) && !failsTheRun(node) && !("reason" in node.progress && node.progress.reason === "upstream");
 const isImplementing = ({ status }: RequirementRecord) => status === "IMPLEMENTING";
 
 export class RunLink {
@@ -141,7 +141,11 @@ export class RunLink {
   }
 
   /** Once for a task. An agent that ticks its own is only early. */
-  private warnOf(foreign: readonly Item[], tasks: readonly Item[], earned: readonly Item[]): void {
+  private warnOf(
+    foreign: readonly ChecklistItem[],
+    tasks: readonly ChecklistItem[],
+    earned: readonly ChecklistItem[],
+  ): void {
     if (foreign.length === 0) return;
     const atWork = liveAttempts(this.state).flatMap(({ node }) => this.matcher(tasks)(node));
     const own = new Set([...earned, ...(this.isFollowing ? atWork : [])].map(({ line }) => line));
@@ -161,18 +165,18 @@ export class RunLink {
   }
 
   /** A task's place means nothing once tasks have been added, moved or reworded. */
-  private matcher(items: readonly Item[]): (node: NodeState) => Item[] {
+  private matcher(items: readonly ChecklistItem[]): (node: NodeState) => ChecklistItem[] {
     const id = this.run.of === "plan.dot";
     const place = id && this.run.tasks_digest === tasksDigest(items);
     return ({ job }) => itemsFor(items, job, { id, place });
   }
 
   /** Returns what it has ticked. */
-  private tick(tasks: readonly Item[], nodes: readonly NodeState[]): Item[] {
+  private tick(tasks: readonly ChecklistItem[], nodes: readonly NodeState[]): ChecklistItem[] {
     if (nodes.length === 0) return [];
     const itemsOf = this.matcher(tasks);
     const unfinished = [...this.state.nodes.values()].filter((node) => !isDone(node));
-    const found: Item[] = [];
+    const found: ChecklistItem[] = [];
     for (const node of nodes) {
       const open = itemsOf(node).filter((item) => !item.isTicked && !found.includes(item));
       // Where several nodes stand for one task, it waits for them all.
@@ -188,7 +192,11 @@ export class RunLink {
   }
 
   /** A task whose node has succeeded waits for the nodes of its sub-tasks, and is ticked with the last of them. */
-  private withParents(found: Item[], itemsOf: (node: NodeState) => Item[], unfinished: readonly NodeState[]): Item[] {
+  private withParents(
+    found: ChecklistItem[],
+    itemsOf: (node: NodeState) => ChecklistItem[],
+    unfinished: readonly NodeState[],
+  ): ChecklistItem[] {
     const open = new Set(unfinished.flatMap(itemsOf).filter((item) => !item.isTicked && !found.includes(item)));
     const waiting = new Set([...open].flatMap(parentsOf));
     const parents = found.flatMap(parentsOf).filter((item) => !item.isTicked && !open.has(item));
@@ -196,7 +204,7 @@ export class RunLink {
     return [...found, ...parents.filter((item) => succeeded.has(item))].filter((item) => !waiting.has(item));
   }
 
-  /** A tick from an earlier success must not open the gate after a failure. */
+  /** A tick from an earlier success must not pass the guard after a failure. */
   private untick(failed: readonly NodeState[]): void {
     const itemsOf = this.matcher(tasksOf(this.location));
     const items = failed.map(itemsOf).flatMap((each) => (each.every(({ isTicked }) => isTicked) ? each.slice(-1) : []));

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
-import type { Item } from "../../plan/backlog/checklist.ts";
+import type { ChecklistItem } from "../../plan/backlog/checklist.ts";
 import { parentsOf } from "../../plan/backlog/checklist.ts";
 import { plainId } from "../../plan/backlog/item.ts";
 import { inTurn, namedIn } from "../../plan/backlog/lists.ts";
@@ -13,9 +13,9 @@ import { noTestCommand, readConfig, testCommandOf } from "../store/config.ts";
 import type { Requirement } from "../store/store.ts";
 
 /** As listed, but each task after its sub-tasks. */
-function inWorkingOrder(open: readonly Item[]): Item[] {
-  const ordered: Item[] = [];
-  const waiting: Item[] = [];
+function inWorkingOrder(open: readonly ChecklistItem[]): ChecklistItem[] {
+  const ordered: ChecklistItem[] = [];
+  const waiting: ChecklistItem[] = [];
   for (const item of open) {
     const parents = parentsOf(item);
     ordered.push(...waiting.splice(waiting.filter((each) => parents.includes(each)).length).reverse());
@@ -27,7 +27,7 @@ function inWorkingOrder(open: readonly Item[]): Item[] {
 /** The prompts are values of the input, so that nothing in a task's text is taken for a placeholder. */
 export function taskPlan(
   requirement: Requirement,
-  tasks: readonly Item[],
+  tasks: readonly ChecklistItem[],
   settings: TaskSettings,
 ): { plan: Plan; input: Record<string, string>; warnings: Diagnostic[] } {
   const { root, folder, record } = requirement;
@@ -42,7 +42,7 @@ export function taskPlan(
   const context = `This is one task of the requirement ${record.id}. Do only this one, and leave tasks.md as it is.`;
   const open = inWorkingOrder(tasks.filter(({ isTicked }) => !isTicked));
   const withParts = new Set(tasks.flatMap(({ parent }) => parent?.number ?? []));
-  const promptOf = (item: Item) =>
+  const promptOf = (item: ChecklistItem) =>
     [
       item.text,
       ...item.details,
@@ -53,8 +53,8 @@ export function taskPlan(
       ...documents.map((path) => `Read ${path} first.`),
     ].join("\n");
   const byId = new Map(tasks.flatMap((item) => (item.id ? [[plainId(item.id), item] as const] : [])));
-  const [before, phases, sizes] = [inTurn(open), new Map<Item, number>(), new Map<number, number>()];
-  const needsOf = (item: Item) => {
+  const [before, phases, sizes] = [inTurn(open), new Map<ChecklistItem, number>(), new Map<number, number>()];
+  const needsOf = (item: ChecklistItem) => {
     const named = namedIn(item).map((id) => ({ id, other: byId.get(plainId(id)) }));
     for (const { id, other } of named)
       if (!other || !(other.isTicked || phases.has(other)))

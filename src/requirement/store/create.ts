@@ -11,7 +11,7 @@ import { stageRecord } from "./history.ts";
 import { positionOf, type RequirementRecord, timestamp } from "./record.ts";
 import { loadRequirement, lockIn, type Requirement, STATE_FILE } from "./store.ts";
 
-export interface Wish {
+export interface NewRequirement {
   readonly name: string | undefined;
   readonly type?: string | undefined;
   readonly level?: Level | undefined;
@@ -39,15 +39,20 @@ function nextId(root: string, type: string, name: string): string {
   return `${date}_${String(Math.max(0, ...numbers) + 1).padStart(3, "0")}_${slugOf(type)}_${slugOf(name)}`;
 }
 
-function checkHeir({ record }: Requirement, { level }: Wish): void {
+function checkHeir({ record }: Requirement, { level }: NewRequirement): void {
   if (record.status !== "FAILED")
     throw new TeaError(`--from takes a failed requirement, and ${record.id} is ${record.status}`);
-  // Another level's path has gates that this one never passed.
+  // Another level's path has guards that this one never passed.
   if (level && level !== record.level)
     throw new TeaError(`A requirement that starts from ${record.id} keeps its level, ${record.level}`);
 }
 
-function recordFor(root: string, draft: string, wish: Wish, old: RequirementRecord | undefined): RequirementRecord {
+function recordFor(
+  root: string,
+  draft: string,
+  wish: NewRequirement,
+  old: RequirementRecord | undefined,
+): RequirementRecord {
   const now = timestamp();
   const name = wish.name ?? old?.name ?? old?.id.replace(/^\d+_\d+_[a-z]+_/, "") ?? "";
   const type = wish.type ?? old?.type ?? /^\d+_\d+_([a-z]+)_/.exec(old?.id ?? "")?.[1] ?? "feature";
@@ -76,7 +81,11 @@ function recordFor(root: string, draft: string, wish: Wish, old: RequirementReco
   };
 }
 
-export function createRequirement(root: string, wish: Wish, failed: Requirement | undefined): Promise<Requirement> {
+export function createRequirement(
+  root: string,
+  wish: NewRequirement,
+  failed: Requirement | undefined,
+): Promise<Requirement> {
   if (failed) checkHeir(failed, wish);
   readHooks(root, failed?.source ?? { name: STATE_FILE, text: "" });
   return lockIn(join(root, ".trae"), "ids").hold(async () => {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import type { Source } from "../../text/diagnostic.ts";
-import type { State } from "../machine.ts";
+import type { RequirementState } from "../machine.ts";
 import { type Location, MAX_FILE_BYTES, type Requirement } from "./store.ts";
 
 const sections = (title: string, parts: Record<string, string>) =>
@@ -27,7 +27,7 @@ export const TEMPLATES = {
 };
 
 /** What each state leaves behind. */
-export const ARTIFACTS: Partial<Record<State, string>> = {
+export const ARTIFACTS: Partial<Record<RequirementState, string>> = {
   ANALYZING: "spec.md",
   PLANNING: "tasks.md",
   DESIGNING: "design.md",

@@ -1,26 +1,26 @@
 // Writes a transition into a requirement's record.
 
-import { type Item, readChecklist } from "../../plan/backlog/checklist.ts";
-import { isHold, type State } from "../machine.ts";
+import { type ChecklistItem, readChecklist } from "../../plan/backlog/checklist.ts";
+import { isHold, type RequirementState } from "../machine.ts";
 import { ARTIFACTS, hasContent, readDocument } from "./documents.ts";
 import { type HistoryEntry, positionOf, type RequirementRecord, secondsBetween, timestamp } from "./record.ts";
 import type { Location } from "./store.ts";
 
-export interface Move extends Pick<RequirementRecord, "blocked_info" | "waiting_info" | "failure_info"> {
+export interface StateChange extends Pick<RequirementRecord, "blocked_info" | "waiting_info" | "failure_info"> {
   readonly reason?: string | undefined;
   readonly force?: boolean | undefined;
 }
 
-export const tasksOf = (location: Location): Item[] => readChecklist(readDocument(location, "tasks.md"));
+export const tasksOf = (location: Location): ChecklistItem[] => readChecklist(readDocument(location, "tasks.md"));
 
-export function taskProgress(tasks: readonly Item[]) {
+export function taskProgress(tasks: readonly ChecklistItem[]) {
   const next = tasks.find(({ isTicked }) => !isTicked);
   const tasks_completed = tasks.filter(({ isTicked }) => isTicked).length;
   const progress = Math.floor((100 * tasks_completed) / (tasks.length || 1));
   return { progress, current_task: next && (next.id ?? next.number), tasks_completed, tasks_total: tasks.length };
 }
 
-export function stageRecord(location: Location, name: State): RequirementRecord["current_stage"] {
+export function stageRecord(location: Location, name: RequirementState): RequirementRecord["current_stage"] {
   return name === "IMPLEMENTING"
     ? { name, ...taskProgress(tasksOf(location)) }
     : { name, progress: name === "DONE" ? 100 : 0 };
@@ -33,7 +33,7 @@ function close(location: Location, entry: HistoryEntry, now: string): void {
     entry.artifacts = [...(entry.artifacts ?? []), artifact];
 }
 
-function noteWhy(record: RequirementRecord, to: State, move: Move, now: string): void {
+function noteWhy(record: RequirementRecord, to: RequirementState, move: StateChange, now: string): void {
   const description = move.reason;
   if (record.status === "WAITING") record.waiting_info = undefined;
   if (record.status === "BLOCKED" && record.blocked_info && to !== "FAILED")
@@ -59,13 +59,18 @@ function noteWhy(record: RequirementRecord, to: State, move: Move, now: string):
 }
 
 /** A hold is a period within its state's entry. Every other state has an entry of its own. */
-export function recordMove(location: Location, record: RequirementRecord, to: State, move: Move): void {
+export function recordMove(
+  location: Location,
+  record: RequirementRecord,
+  to: RequirementState,
+  move: StateChange,
+): void {
   const now = timestamp();
   const { reason } = move;
   const { status: from, stage } = positionOf(record);
   noteWhy(record, to, move, now);
   const history = record.state_history ?? [];
-  const enter = (state: State, more: Partial<HistoryEntry> = {}) => {
+  const enter = (state: RequirementState, more: Partial<HistoryEntry> = {}) => {
     const last = history.at(-1);
     if (last) close(location, last, now);
     const entry: HistoryEntry = { state, entered_at: now, ...more, current: true };

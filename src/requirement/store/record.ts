@@ -1,6 +1,6 @@
 // What workflow.yaml holds. Keys that are not named here stay in the file, untouched.
 import * as z from "zod/mini";
-import { isHold, isWorking, LEVELS, type Position, pathOf, STATES, type State } from "../machine.ts";
+import { isHold, isWorking, LEVELS, type Position, pathOf, type RequirementState, STATES } from "../machine.ts";
 import { maybe, number, oneOf, text, time } from "./shapes.ts";
 
 const state = oneOf(STATES);
@@ -125,7 +125,7 @@ export function positionOf({
   return {
     level,
     status,
-    stage: latestFirst.find((each): each is State => each !== undefined && isWorking(each)) ?? "INIT",
+    stage: latestFirst.find((each): each is RequirementState => each !== undefined && isWorking(each)) ?? "INIT",
   };
 }
 

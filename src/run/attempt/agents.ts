@@ -12,7 +12,7 @@ import type { Environment } from "../../system/processes/environment.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { parseBudget } from "../../text/usage.ts";
 import type { RunOptions } from "../model/events.ts";
-import { isFinal, type RunState } from "../model/state.ts";
+import { hasEnded, type RunState } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 
 const ledgerOf = ({ path }: RunFolder, sharers = 1) => ({ folder: `${path}/spending`, of: "run", sharers }) as const;
@@ -53,7 +53,7 @@ function sharersOf({ plan, options, nodes }: RunState, job: Job): number {
   const inLine = new Set([job.id, ...ancestorsOf(plan, [job]), ...reachableFrom([job.id], dependentsOf(plan))]);
   const others = [...nodes.values()].filter(
     (node) =>
-      !isFinal(node) &&
+      !hasEnded(node) &&
       !inLine.has(node.job.id) &&
       maySpend(node.job) &&
       (options.schedule === "eager" || node.job.phase === job.phase),

@@ -1,6 +1,6 @@
 // What a controller holds while it works: the tmux session, the temp folder and the poller. It cleans them up too.
 
-import type { Executor, Jobs } from "../../executor/executor.ts";
+import type { Executor, QueueJobs } from "../../executor/executor.ts";
 import { executorOfAttempt } from "../../executor/executors.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
@@ -45,7 +45,7 @@ export class RunResources {
   readonly poller = new Poller();
   private readonly temp: TempFolder;
   private readonly secretsAtFirst = knownSecrets().size;
-  private readonly jobsByExecutor = new Map<Executor, Jobs>();
+  private readonly jobsByExecutor = new Map<Executor, QueueJobs>();
 
   constructor(
     readonly folder: RunFolder,
@@ -77,7 +77,7 @@ export class RunResources {
     this.poller.start(this.state.options.poll_interval);
   }
 
-  jobsAt(executor: Executor): Jobs {
+  jobsAt(executor: Executor): QueueJobs {
     const jobs = this.jobsByExecutor.get(executor) ?? executor.jobsOfRun(this.folder.runId, this.environment);
     this.jobsByExecutor.set(executor, jobs);
     return jobs;
@@ -86,7 +86,7 @@ export class RunResources {
   /** Ends the jobs that earlier controllers left: a node must not run beside its own earlier job. */
   async adoptJobs(): Promise<void> {
     const unfinished = [...this.state.nodes.values()].flatMap(({ attempts }) =>
-      attempts.filter(({ job, ended }) => job !== undefined && ended?.status !== "succeeded"),
+      attempts.filter(({ queueJob: job, ended }) => job !== undefined && ended?.status !== "succeeded"),
     );
     const live = new Set(liveAttempts(this.state).map(({ attempt }) => attempt.window));
     for (const executor of new Set(unfinished.map(({ window }) => executorOfAttempt(this.folder.mailbox(window)))))

@@ -1,7 +1,7 @@
 // Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
 import { type FSWatcher, rmSync, statSync } from "node:fs";
-import type { Jobs, QueuedJob } from "../../executor/executor.ts";
+import type { QueuedJob, QueueJobs } from "../../executor/executor.ts";
 import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
 import { isProgressFile } from "../../mailbox/messages.ts";
@@ -23,7 +23,7 @@ import { loadRun } from "../store/find-run.ts";
 import { RunFollower } from "../store/follow.ts";
 import { cancelRuns, innerFoldersOf, runsLeftInside } from "../store/inner-runs.ts";
 import { nextMailboxEvent, takeMail } from "../store/mailbox-events.ts";
-import { completion } from "../store/outcome.ts";
+import { completionEvent } from "../store/outcome.ts";
 import { attemptFilesOf, lastOutputAt } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { maskAttempt, shareSecrets } from "../store/secrets.ts";
@@ -93,7 +93,7 @@ export class Supervisor {
   /** This controller has seen it from its start. */
   private isWatched = false;
   private deadlineReason: "timeout" | "stall" = "timeout";
-  private knownJobs: Jobs | undefined;
+  private knownJobs: QueueJobs | undefined;
   private settle = { resolve: () => {}, reject: (_error: unknown) => {} };
   private readonly ended = new Promise<void>((resolve, reject) => {
     this.settle = { resolve, reject };
@@ -154,7 +154,7 @@ export class Supervisor {
   };
 
   /** Not before the launch is prepared: the mailbox tells which executor has the attempt. */
-  private get jobs(): Jobs {
+  private get jobs(): QueueJobs {
     this.knownJobs ??= this.shared.run.resources.jobsAt(executorOfAttempt(this.files.mailbox));
     return this.knownJobs;
   }
@@ -178,7 +178,7 @@ export class Supervisor {
       this.watch(await resources.launcher.launch(this.files, beforeGate), true);
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
-      // The link may have been cut after the gate opened, so the command may be running all the same.
+      // The link may have been cut after the latch was lifted, so the command may be running all the same.
       await this.find(error.message);
     }
   }
@@ -278,7 +278,7 @@ export class Supervisor {
   }
 
   private recordWait({ id, reason }: QueuedJob): void {
-    const { job } = this.attempt;
+    const { queueJob: job } = this.attempt;
     if (this.state !== "waiting" || (job?.id === id && (reason ?? job.reason) === job.reason)) return;
     const event = { type: "node_queued", node: this.node.job.id, job_id: id, reason } as const;
     this.step(() => this.shared.run.journal.record(event));
@@ -370,7 +370,7 @@ export class Supervisor {
     await this.closeWindow();
     await resources.launcher.release(this.files, false);
     if (this.attempt.shares) await this.clearService();
-    const event = completion(this.run, this.node, this.files, undefined, Date.now());
+    const event = completionEvent(this.run, this.node, this.files, undefined, Date.now());
     if (this.attempt.stopping) journal.record(event);
     else if (this.shared.mayRelaunch(this.node)) journal.record({ type: "node_unstarted", node: event.node });
     else journal.record({ ...event, cause: "no_window", error: `Could not open its window: ${trouble}` });
@@ -399,7 +399,7 @@ export class Supervisor {
     const seenAt = exit || this.attempt.stopping ? undefined : lastSeenBeforeResume(this.run, this.attempt, Date.now());
     const lostAt = seenAt ? Math.max(seenAt, quietSince) : Date.now();
     const event = {
-      ...completion(this.run, this.node, files, exit, exit?.at ?? lostAt),
+      ...completionEvent(this.run, this.node, files, exit, exit?.at ?? lostAt),
       killed: this.wasKilled || undefined,
     };
     journal.record(await this.shared.checker.end(this.node, event, this.hurry.signal, !this.isWatched));

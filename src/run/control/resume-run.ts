@@ -17,7 +17,7 @@ import { openLedger, requireAgents } from "../attempt/agents.ts";
 import { connect, type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stamped } from "../model/events.ts";
 import { inputOf } from "../model/lists.ts";
-import { applyMove, type Move, movedPath } from "../model/move.ts";
+import { applyMove, movedPath, type Relocation } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { isDeselected, liveAttempt, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
@@ -49,7 +49,7 @@ export interface ResumeRequest extends RunSettings {
 }
 
 interface Reopening extends Resumption {
-  readonly moved: Move | undefined;
+  readonly moved: Relocation | undefined;
   readonly force: boolean | undefined;
 }
 

@@ -16,7 +16,7 @@ import { teardownId } from "../../plan/teardowns.ts";
 import { inputOf, isNamed, runScope } from "./lists.ts";
 import {
   type Attempt,
-  isFinal,
+  hasEnded,
   isSkippedFor,
   type Lease,
   liveAttempt,
@@ -58,7 +58,7 @@ export function owedTeardowns(state: RunState): NodeState[] {
 }
 
 /** Those of them that failed or were cancelled, and that nothing will run unasked. */
-export const leftTeardowns = (state: RunState) => owedTeardowns(state).filter(isFinal);
+export const leftTeardowns = (state: RunState) => owedTeardowns(state).filter(hasEnded);
 
 /** Its node is to start anew, so it must come down first. */
 export function isOutdated(state: RunState, node: NodeState): boolean {

@@ -4,13 +4,13 @@ import { isWithin } from "../../system/files/paths.ts";
 import type { EventOf } from "./events.ts";
 import type { RunState } from "./state.ts";
 
-export type Move = NonNullable<EventOf<"resume">["moved"]>;
+export type Relocation = NonNullable<EventOf<"resume">["moved"]>;
 
-export function movedPath(path: string, { from, to }: Move): string {
+export function movedPath(path: string, { from, to }: Relocation): string {
   return isWithin(path, from) ? to + path.slice(from.length) : path;
 }
 
-export function applyMove(state: RunState, move: Move): void {
+export function applyMove(state: RunState, move: Relocation): void {
   const moved = (path: string) => movedPath(path, move);
   const { cwd, plan_file, state_folder } = state.start;
   state.start = {

@@ -11,24 +11,24 @@ import { membersOf } from "./lists.ts";
 import { leaveSeat } from "./slot-numbers.ts";
 import {
   failsTheRun,
+  hasEnded,
   isDeselected,
-  isFinal,
   isSkippedFor,
   liveAttempt,
   liveAttempts,
   NO_OUTPUTS,
+  type NodeProgress,
   type NodeState,
   nodeOf,
   noNodesByStatus,
   type Outputs,
-  type Progress,
   type RunState,
   type SkipReason,
   sizeOfOutputs,
 } from "./state.ts";
 
 /** Every change of a node's status goes through here, which keeps the run's indexes right. */
-export function setProgress(state: RunState, node: NodeState, progress: Progress): void {
+export function setProgress(state: RunState, node: NodeState, progress: NodeProgress): void {
   const ending = "attempt" in progress ? undefined : liveAttempt(node);
   if (ending) leaveSeat(state.slotNumbers, ending.seat);
   state.byStatus[node.progress.status].delete(node);
@@ -36,7 +36,7 @@ export function setProgress(state: RunState, node: NodeState, progress: Progress
   state.deselected -= Number(isDeselected(node));
   node.progress = progress;
   state.deselected += Number(isDeselected(node));
-  if (isFinal(node)) node.isDemanded = false;
+  if (hasEnded(node)) node.isDemanded = false;
   if (failsTheRun(node) || isSkippedFor(node, "upstream")) node.recoveredAt = undefined;
 }
 
@@ -166,7 +166,7 @@ function runAgain(state: RunState, node: NodeState, rerun: Rerun): void {
   const lease = rerun.asked ? targetOf(state, node)?.lease : undefined;
   if (lease?.kind === "down") lease.kind = "stuck";
   const owed = owedBy(state, node);
-  if (owed && isFinal(owed)) runAgain(state, owed, { node: owed.job.id, reason: "failed" });
+  if (owed && hasEnded(owed)) runAgain(state, owed, { node: owed.job.id, reason: "failed" });
 }
 
 export function applyReruns(state: RunState, rerun: readonly Rerun[] = []): void {
@@ -194,7 +194,7 @@ export function leaveOut(state: RunState, ids: readonly string[], reason: SkipRe
     if (attempt) Object.assign(attempt, { stopping: "skip", again: undefined });
     else if (node) setProgress(state, node, { status: "skipped", reason });
     const teardown = reason === "deselected" && node && !owedBy(state, node) && teardownOf(state, id);
-    if (teardown && !isFinal(teardown)) setProgress(state, teardown, { status: "skipped", reason });
+    if (teardown && !hasEnded(teardown)) setProgress(state, teardown, { status: "skipped", reason });
   }
 }
 

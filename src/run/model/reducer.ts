@@ -18,14 +18,14 @@ import {
 import { takeSeat } from "./slot-numbers.ts";
 import {
   type Attempt,
-  isFinal,
+  hasEnded,
   isSkippedFor,
   liveAttempt,
+  type NodeProgress,
   type NodeState,
   nodeOf,
   type Outcome,
   type Pause,
-  type Progress,
   type RunState,
   requireLiveAttempt,
   wasHeldAtGate,
@@ -68,7 +68,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
   if (teardown?.progress.status === "succeeded" && job.work.teardown === undefined && node.lease)
     node.lease.kind = "down";
   // A teardown that was given up before the first start stays so.
-  else if (teardown && isFinal(teardown) && (lease || !isSkippedFor(teardown, "user"))) makePending(state, teardown);
+  else if (teardown && hasEnded(teardown) && (lease || !isSkippedFor(teardown, "user"))) makePending(state, teardown);
 }
 
 /** In doubt it has set something up, since a teardown too many does less harm than one too few. */
@@ -120,7 +120,7 @@ function complete(state: RunState, node: NodeState, event: EventOf<"node_complet
   const { status, cause, skip_reason: reason = "upstream" } = outcome;
   if (event.outputs) setOutputs(state, node, new Map(event.outputs));
   for (const pair of event.rewrote ?? []) state.rewrites.set(...pair);
-  const progress: Progress =
+  const progress: NodeProgress =
     status === "skipped" ? { status, reason } : { ...outcome, status, isAllowed: event.allowed };
   // `allow_failure` allows a result. A node that was lost never gave one.
   const isAllowed = event.allowed && cause !== "lost" && cause !== "no_window";
@@ -191,11 +191,12 @@ function applyToAttempt(
       return undefined;
     }
     case "node_queued":
-      if (!attempt.job) beginPause(attempt, "queued", event.since ? Date.parse(event.since) : attempt.startedAt, event);
-      attempt.job = { id: event.job_id, reason: event.reason ?? attempt.job?.reason };
+      if (!attempt.queueJob)
+        beginPause(attempt, "queued", event.since ? Date.parse(event.since) : attempt.startedAt, event);
+      attempt.queueJob = { id: event.job_id, reason: event.reason ?? attempt.queueJob?.reason };
       return "queued";
     case "node_placed":
-      attempt.job = { ...attempt.job, id: event.job_id, host: event.host };
+      attempt.queueJob = { ...attempt.queueJob, id: event.job_id, host: event.host };
       endPause(attempt, Math.min(at, Date.parse(event.since)));
       return "running";
     case "node_continued":
@@ -207,7 +208,7 @@ function applyToAttempt(
 }
 
 function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, { node: string }>): void {
-  const become = (progress: Progress) => setProgress(state, node, progress);
+  const become = (progress: NodeProgress) => setProgress(state, node, progress);
   switch (event.type) {
     case "node_start":
       start(state, node, event);

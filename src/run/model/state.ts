@@ -57,7 +57,7 @@ export interface Attempt
   /** Those that a task has entered. */
   readonly steps: string[];
   /** Once it has gone to an executor that has a queue. */
-  job?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
+  queueJob?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
   agent?: AgentStatus;
   readonly seat: Seat;
   /** Its service has passed its readiness check. */
@@ -75,7 +75,7 @@ export interface Attempt
   endedAt?: number;
 }
 
-export type Progress =
+export type NodeProgress =
   | {
       readonly status: "pending";
       readonly retryAt?: number;
@@ -91,7 +91,7 @@ export type Progress =
       readonly isUpToDate?: true;
     });
 
-export type NodeStatus = Progress["status"];
+export type NodeStatus = NodeProgress["status"];
 
 /** What a node has come to in this run. It outlasts a stop and a spell of being pending, until the node starts anew. */
 export interface Result {
@@ -102,7 +102,7 @@ export interface Result {
   readonly outputs: Outputs;
   readonly evidence?: Evidence | undefined;
   /** How the node ended. There is none while a repeat or a service has yet to end well. */
-  readonly ending?: { readonly progress: Progress; readonly outputs: Outputs } | undefined;
+  readonly ending?: { readonly progress: NodeProgress; readonly outputs: Outputs } | undefined;
 }
 
 export type Origin = NonNullable<EventOf<"node_start">["shares"]>;
@@ -125,7 +125,7 @@ export interface Lease {
 export interface NodeState {
   job: Job;
   readonly attempts: Attempt[];
-  progress: Progress;
+  progress: NodeProgress;
   outputs: Outputs;
   result?: Result | undefined;
   lease?: Lease | undefined;
@@ -276,7 +276,7 @@ export function liveAttempts({ byStatus }: RunState): { node: NodeState; attempt
   return live.map((node) => ({ node, attempt: requireLiveAttempt(node) }));
 }
 
-export function isFinal(node: NodeState): boolean {
+export function hasEnded(node: NodeState): boolean {
   return node.progress.status !== "pending" && !liveAttempt(node);
 }
 

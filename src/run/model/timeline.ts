@@ -30,20 +30,20 @@ export function stretchesOf(node: NodeState, attempt: Attempt, now: number): Str
   return stretches;
 }
 
-export interface Span {
+export interface Period {
   readonly from: number;
   to: number;
 }
 
 /** The times in which the run had a controller or a node at work, in order. */
-export function activeSpans(state: RunState, now: number, hasController: boolean): Span[] {
+export function activeSpans(state: RunState, now: number, hasController: boolean): Period[] {
   const all = state.controlled.map(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
   const last = all.at(-1);
   if (last && hasController && !state.end) last.to = Math.max(last.to, now);
   for (const node of all.length > 1 || !hasController ? state.nodes.values() : [])
     for (const attempt of node.attempts)
       all.push(...stretchesOf(node, attempt, now).filter(({ kind }) => kind === "working"));
-  const spans: Span[] = [];
+  const spans: Period[] = [];
   for (const { from, to } of all.sort((a, b) => a.from - b.from)) {
     const open = spans.at(-1);
     if (open && from <= open.to) open.to = Math.max(open.to, to);

@@ -90,13 +90,13 @@ export function differing(before: Pairs = [], now: Pairs = []): string[] {
 }
 
 /** For work that rests on only a part of its node's basis. */
-export interface Part {
+export interface BasisPart {
   readonly attributes: readonly string[];
   readonly values: readonly string[];
 }
 
 /** In words, the first attribute, value or variable that differs. Variables that could not be read are passed over. */
-export function changeIn(before: Basis, now: Basis, part?: Part): string | undefined {
+export function changeIn(before: Basis, now: Basis, part?: BasisPart): string | undefined {
   const attribute = differing(before.work, now.work).find((name) => !part || part.attributes.includes(name));
   if (attribute !== undefined) return `its ${attribute === "on" ? "edge's on" : attribute} changed`;
   const had = new Map(before.values);

@@ -84,7 +84,7 @@ export class Checker {
     const basis = basisOf(state, job);
     if (!hasVariables(job)) return { basis };
     try {
-      const fill = (text: string) => fillPlaceholders(text, scopeOf(job, this.scopeOf(job)), job).script;
+      const fill = (text: string) => fillPlaceholders(text, scopeOf(job, this.valuesOfRun(job)), job).script;
       const { env, dotenvFiles } = variableSources(job, state.start, fill);
       // A clean-up may have removed a file of a node that has succeeded. Only a node with sources vouches for it.
       const files = hasSources(job.work) ? dotenvFiles : dotenvFiles.filter((file) => existsSync(file));
@@ -100,11 +100,11 @@ export class Checker {
   }
 
   missingProduct(job: Job): string | undefined {
-    return missingProduct(job, workFolderOf(this.state), this.scopeOf(job), this.surroundings.stateFolder);
+    return missingProduct(job, workFolderOf(this.state), this.valuesOfRun(job), this.surroundings.stateFolder);
   }
 
   idleSources(job: Job): string[] | undefined {
-    const { sources, folder } = globsOf(job, workFolderOf(this.state), this.scopeOf(job));
+    const { sources, folder } = globsOf(job, workFolderOf(this.state), this.valuesOfRun(job));
     const idle = hasSources(job.work) ? idleGlobs(sources, folder, this.surroundings.stateFolder) : [];
     return idle.length > 0 ? idle : undefined;
   }
@@ -298,7 +298,7 @@ export class Checker {
   }
 
   private scan(job: Job, kind: "sources" | "generates", stop: AbortSignal | undefined, scans = this.scans) {
-    const { folder, [kind]: globs } = globsOf(job, workFolderOf(this.state), this.scopeOf(job));
+    const { folder, [kind]: globs } = globsOf(job, workFolderOf(this.state), this.valuesOfRun(job));
     const key = JSON.stringify([folder, globs]);
     const scan =
       scans.get(key) ?? scanFiles(globs, folder, { ...this.surroundings, isReadOnly: this.isReadOnly, stop });
@@ -306,7 +306,7 @@ export class Checker {
     return scan;
   }
 
-  private scopeOf(job: Job) {
+  private valuesOfRun(job: Job) {
     return runScope(this.state, job, givenOutputs);
   }
 }

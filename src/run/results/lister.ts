@@ -11,7 +11,7 @@ import {
   withMembers,
   writtenId,
 } from "../../plan/foreach/instances.ts";
-import { itemOf, itemsOf, type Surroundings } from "../../plan/foreach/items.ts";
+import { itemOf, itemsOf, type ListingPlace } from "../../plan/foreach/items.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
@@ -20,10 +20,10 @@ import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
 import { inputOf, membersOf, runScope, sharesList } from "../model/lists.ts";
 import { expandedPlan, hasLooseEnds } from "../model/plan-changes.ts";
-import { isFinal, type NodeState, type RunState, workFolderOf } from "../model/state.ts";
+import { hasEnded, type NodeState, type RunState, workFolderOf } from "../model/state.ts";
 import { basisOf } from "./basis.ts";
 
-function surroundingsOf({ start }: RunState, options: RunOptions): Surroundings {
+function surroundingsOf({ start }: RunState, options: RunOptions): ListingPlace {
   const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
   const checkout = options.into && {
     directory: start.cwd,
@@ -81,7 +81,7 @@ function handOn(state: RunState, from: Job, items: readonly Item[], record: (eve
     // Another dependency may yet write what it lists.
     const isSettled = (id: string) => {
       const other = state.lists.get(id)?.template;
-      return (other && sharesList(other, next)) || membersOf(state, id).every((n) => isFinal(n) || isServing(n));
+      return (other && sharesList(other, next)) || membersOf(state, id).every((n) => hasEnded(n) || isServing(n));
     };
     const throughMarkers = needsOf({ nodes: state.plan.nodes.filter(({ marker }) => marker) });
     const early = ![...reachableFrom(next.needs, throughMarkers)].every(isSettled) || undefined;
@@ -91,7 +91,7 @@ function handOn(state: RunState, from: Job, items: readonly Item[], record: (eve
 }
 
 /** A backlog that has been listed is read again. What is no longer open stays if it has been done, or is at work. */
-function storiesNow(state: RunState, template: Job, around: Surroundings): Job[] {
+function storiesNow(state: RunState, template: Job, around: ListingPlace): Job[] {
   const old = membersOf(state, template.id).filter(({ job }) => job.instance);
   if (old.length === 0) return [];
   const read = orFault(() =>

@@ -13,8 +13,8 @@ import { membersOf, sharesList } from "../model/lists.ts";
 import {
   failsTheRun,
   hasBegun,
+  hasEnded,
   isDeselected,
-  isFinal,
   isRepeat,
   isSkippedFor,
   type List,
@@ -130,7 +130,7 @@ class Reconciliation {
     const { job, progress, result } = node;
     if (this.named.has(job.id)) return { ...due("from"), asked: true };
     if (isTeardown(job)) {
-      const target = wanted.kind === "resume" && isFinal(node) ? targetOf(state, node) : undefined;
+      const target = wanted.kind === "resume" && hasEnded(node) ? targetOf(state, node) : undefined;
       return target && owedBy(state, target) ? due(reasonInStatus(node) ?? "failed") : HOLDS;
     }
     const onBranch = this.looks.get(job.id);
@@ -145,14 +145,14 @@ class Reconciliation {
     if (isUncalled) return after === undefined ? HOLDS : { kind: "undecided", after };
     const look = this.looks.get(job.id) ?? { basis: groundsOf(node)?.basis ?? { work: [] } };
     const own = standingOf(state, node, look);
-    if (own.kind === "due") return result || !isFinal(node) ? own : due(reasonInStatus(node) ?? "changed");
+    if (own.kind === "due") return result || !hasEnded(node) ? own : due(reasonInStatus(node) ?? "changed");
     if (sure) return due("dependency", runsBefore(sure.job.id));
     const [again, undecided] = [rerunOf(node), { kind: "undecided", after } as const];
     // A success on record is taken only in the node's turn.
     if (after !== undefined || own.kind === "undecided" || (own.kind === "holds" && own.success)) return undecided;
     if (again) return isRepeat(again) ? due(again.reason, again.detail) : undecided;
-    if (isStopped(node) && !isFinal(node)) return due("skipped");
-    if (showsResult(node) || (hasBegun(node) && !isFinal(node))) return HOLDS;
+    if (isStopped(node) && !hasEnded(node)) return due("skipped");
+    if (showsResult(node) || (hasBegun(node) && !hasEnded(node))) return HOLDS;
     if (result?.ending) return undecided;
     // Starting a service that has died for nobody, and stopping it again, would make a success of its failure.
     const hasDied = progress.status === "failed" && progress.cause !== "lost" && node.attempts.at(-1)?.isReady;
@@ -199,8 +199,8 @@ class Reconciliation {
     const { state, standings } = this;
     const nodes = [...state.nodes.values()].filter(({ job }) => !isTeardown(job));
     const willRun = ({ job }: NodeState) => isToRun(standings.get(job.id));
-    const hasEnded = (node: NodeState) => isFinal(node) || liveAttempt(node)?.stopping === "done";
-    const remaining = nodes.filter((node) => willRun(node) || (!hasEnded(node) && !this.toSkip.has(node.job.id)));
+    const isDone = (node: NodeState) => hasEnded(node) || liveAttempt(node)?.stopping === "done";
+    const remaining = nodes.filter((node) => willRun(node) || (!isDone(node) && !this.toSkip.has(node.job.id)));
     const alone = remaining.length > 0 ? nodes.flatMap(({ job }) => (this.isAlone(job) ? job.id : [])) : [];
     const needed = reachableFrom([...remaining.flatMap(({ job }) => job.needs), ...alone], needsOf(state.plan));
     for (const node of nodes.filter(setsUp)) {
@@ -211,7 +211,7 @@ class Reconciliation {
       // One that is up cannot stay so while something before it runs.
       if (standing?.kind === "undecided" && (isUp ? standing.after : needed.has(id)))
         standings.set(id, due("needed", runsBefore(standing.after)));
-      else if (standing?.kind === "holds" && !isUp && needed.has(id) && hasEnded(node))
+      else if (standing?.kind === "holds" && !isUp && needed.has(id) && isDone(node))
         standings.set(id, this.toSkip.has(id) ? LEFT_OUT : due("needed"));
     }
     const refills = new Refills(state, ({ work }) => hasGenerates(work), willRun);

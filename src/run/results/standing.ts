@@ -12,7 +12,7 @@ import {
 } from "../../system/files/file-digests.ts";
 import type { Basis, Evidence, Rerun } from "../model/events.ts";
 import { type Attempt, liveAttempt, type NodeState, type RunState, rerunOf } from "../model/state.ts";
-import { changeIn, dependenciesOf, differing, isKnownByBasis, isKnownByFiles, type Part } from "./basis.ts";
+import { type BasisPart, changeIn, dependenciesOf, differing, isKnownByBasis, isKnownByFiles } from "./basis.ts";
 
 /** A success in any run, as it is on record. */
 export interface Success {
@@ -105,7 +105,7 @@ export function changeBefore(state: RunState, node: NodeState, before: Grounds, 
 }
 
 /** In the node itself. */
-function changeOf(before: Basis, look: Look, part?: Part): Due | undefined {
+function changeOf(before: Basis, look: Look, part?: BasisPart): Due | undefined {
   // Work that has been merged is also there for a plan that no longer asks for a merge.
   const wasKeptApart = before.work.some(([name]) => name === "merge");
   const work = look.basis.work.filter(([name]) => wasKeptApart || name !== "merge");

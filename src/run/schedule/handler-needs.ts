@@ -27,15 +27,15 @@ export class HandlerNeeds {
   now(isStopped: (node: NodeState) => boolean): Map<NodeState, Need> {
     const needs = new Map<NodeState, Need>();
     const isKeptBack = (node: NodeState) => node.progress.status === "pending" && isStopped(node);
-    const canBeSpared = (node: NodeState) => isSupport(node) && !node.job.on && isKeptBack(node);
+    const isStoppedSetUp = (node: NodeState) => isSupport(node) && !node.job.on && isKeptBack(node);
     const blocks = (node: NodeState) =>
-      failsTheRun(node) || isSkippedFor(node, "upstream") || (isKeptBack(node) && !canBeSpared(node));
+      failsTheRun(node) || isSkippedFor(node, "upstream") || (isKeptBack(node) && !isStoppedSetUp(node));
     for (const handler of this.handlers) {
       const need = handler.progress.status === "pending" && this.callFor(handler);
       if (!need) continue;
-      const before = this.before(handler, canBeSpared);
+      const before = this.before(handler, isStoppedSetUp);
       if (before.some(blocks)) continue;
-      for (const node of before.filter(canBeSpared)) if (needs.get(node) !== "surely") needs.set(node, need);
+      for (const node of before.filter(isStoppedSetUp)) if (needs.get(node) !== "surely") needs.set(node, need);
     }
     return needs;
   }

@@ -7,7 +7,7 @@ import type { PlanNode } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { heldUntil } from "../model/agents.ts";
 import { isOutdated, owedBy } from "../model/leases.ts";
-import { failsTheRun, isFinal, isSkippedFor, type NodeState, type RunState, showsResult } from "../model/state.ts";
+import { failsTheRun, hasEnded, isSkippedFor, type NodeState, type RunState, showsResult } from "../model/state.ts";
 
 /** What the edges into a node or a marker have brought. */
 export interface Inflow {
@@ -85,7 +85,7 @@ export function mayStart(state: RunState, node: NodeState, inflow: Inflow, faile
   if (isStopped(state, node, inflow, failedPhase)) return { kind: "skip", lacks: inflow.lacks };
   const owed = isOutdated(state, node) ? owedBy(state, node) : undefined;
   // Setting it up once more would lose the means to undo what is there.
-  if (owed) return isFinal(owed) ? { kind: "skip", lacks: owed } : { kind: "wait" };
+  if (owed) return hasEnded(owed) ? { kind: "skip", lacks: owed } : { kind: "wait" };
   const until = Math.max(("retryAt" in progress && progress.retryAt) || 0, heldUntil(state, job));
   return until > now ? { kind: "wait", until } : { kind: "start" };
 }

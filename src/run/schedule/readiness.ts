@@ -4,7 +4,7 @@ import { writtenId } from "../../plan/foreach/instances.ts";
 import type { PlanNode } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { isServing } from "../model/leases.ts";
-import { isFinal, type NodeState, type RunState } from "../model/state.ts";
+import { hasEnded, type NodeState, type RunState } from "../model/state.ts";
 import { startingRanks } from "./durations.ts";
 import { type Fate, fateOf, type Inflow, outflowOf, takeIn } from "./may-start.ts";
 
@@ -42,13 +42,13 @@ export class Readiness {
       const [id, needs] = [planned.id, waitsOf(planned)];
       const node = state.nodes.get(id);
       // A teardown has no place in this order: `Winddown` tells when its turn comes.
-      const hasEnded = !node || isFinal(node) || isServing(node) || isTeardown(node.job);
+      const isPast = !node || hasEnded(node) || isServing(node) || isTeardown(node.job);
       const rank = ranks[index] ?? 0;
       const on = node?.job.on && new Map(node.job.on);
-      const vertex = { planned, node, rank, on, dependents: [], unsettled: needs.length, hasEnded };
+      const vertex = { planned, node, rank, on, dependents: [], unsettled: needs.length, hasEnded: isPast };
       this.vertices.set(id, vertex);
       if (needs.length === 0) this.unblocked.push(vertex);
-      if (node) this.countInPhase(node, hasEnded ? 0 : 1);
+      if (node) this.countInPhase(node, isPast ? 0 : 1);
     }
     for (const vertex of this.vertices.values())
       for (const need of waitsOf(vertex.planned)) this.vertex(need).dependents.push(vertex);

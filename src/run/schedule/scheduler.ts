@@ -9,8 +9,8 @@ import type { RunEvent } from "../model/events.ts";
 import { isServing, owedBy, targetOf } from "../model/leases.ts";
 import {
   failsTheRun,
+  hasEnded,
   holdsSlot,
-  isFinal,
   liveAttempt,
   type NodeState,
   nodeOf,
@@ -236,7 +236,7 @@ export class Scheduler {
       this.slots.join(node, isTeardown(node.job) ? TEARDOWN_RANK : UNDER_WAY_RANK);
     if (node.progress.status === "pending" && !node.progress.heldBy) this.readiness.reconsider(node);
     this.barred[node.progress.status === "pending" && node.attempts.at(-1)?.isLast ? "add" : "delete"](node);
-    if (isFinal(node) || isServing(node)) this.readiness.end(node);
+    if (hasEnded(node) || isServing(node)) this.readiness.end(node);
     this.winddown.notice(node);
     if (failsTheRun(node) && node.job.phase < this.firstFailedPhase) {
       this.firstFailedPhase = node.job.phase;

@@ -4,7 +4,7 @@ import { ancestorsOf, dependentsOf } from "../../plan/graph.ts";
 import { jobsOf } from "../../plan/plan.ts";
 import { isTeardown, withoutTeardowns } from "../../plan/teardowns.ts";
 import { isKeptUp, isOutdated, teardownOf } from "../model/leases.ts";
-import { isDeselected, isFinal, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { hasEnded, isDeselected, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 
 interface Vertex {
   readonly id: string;
@@ -61,7 +61,7 @@ export class Winddown {
   comingDown(): NodeState[] {
     return [...this.outdated].filter((node) => {
       const teardown = teardownOf(this.state, node.job.id);
-      return liveAttempt(node) !== undefined || (teardown !== undefined && !isFinal(teardown));
+      return liveAttempt(node) !== undefined || (teardown !== undefined && !hasEnded(teardown));
     });
   }
 
@@ -86,10 +86,10 @@ export class Winddown {
   private windDown({ id }: Vertex): boolean {
     const node = this.state.nodes.get(id);
     if (!node) return true;
-    if (node.job.work.service) this.unused[isFinal(node) ? "delete" : "add"](node);
-    if (!isFinal(node)) return false;
+    if (node.job.work.service) this.unused[hasEnded(node) ? "delete" : "add"](node);
+    if (!hasEnded(node)) return false;
     const teardown = teardownOf(this.state, id);
     if (teardown?.progress.status === "pending") this.due.add(teardown);
-    return !teardown || isFinal(teardown);
+    return !teardown || hasEnded(teardown);
   }
 }

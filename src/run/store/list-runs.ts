@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
-import { failsTheRun, isDeselected, isFinal, type NodeState, type RunState } from "../model/state.ts";
+import { failsTheRun, hasEnded, isDeselected, type NodeState, type RunState } from "../model/state.ts";
 import { countsOf } from "../model/verdict.ts";
 import { newestFirst, readStart } from "./find-run.ts";
 import { parseEnd } from "./journal-reader.ts";
@@ -27,7 +27,7 @@ export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number
 const LAST_LINE_BYTES = 512;
 const endOf = ({ journal }: RunFolder) => parseEnd(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
 
-export const hasEnded = (folder: RunFolder) => !existsSync(folder.journal) || endOf(folder) !== undefined;
+export const isRunOver = (folder: RunFolder) => !existsSync(folder.journal) || endOf(folder) !== undefined;
 
 type Wanted = (start: EventOf<"start">) => boolean;
 
@@ -80,7 +80,7 @@ export async function unfinishedBefore({ stateFolder }: RunFolder): Promise<RunS
     const { state } = await observeRun(run.folder);
     const ofPlan = later.filter(({ start }) => start.plan_file === state.start.plan_file);
     const isLeft = ([id, node]: [string, NodeState]) =>
-      (failsTheRun(node) || !isFinal(node)) && ofPlan.every(({ nodes }) => isDeselected(nodes.get(id)));
+      (failsTheRun(node) || !hasEnded(node)) && ofPlan.every(({ nodes }) => isDeselected(nodes.get(id)));
     if (isUnfinished(run) && [...state.nodes].some(isLeft)) return state;
     later.push(state);
   }

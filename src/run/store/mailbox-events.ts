@@ -26,7 +26,7 @@ function agentStatusIn(mailbox: Mailbox): AgentStatus | undefined {
   return ledger && preset ? JSON.parse(JSON.stringify({ ...own, preset, usage: ledger.total() })) : own;
 }
 
-function nextJobEvent(node: string, { job }: Attempt, mailbox: Mailbox): NewEvent | undefined {
+function nextJobEvent(node: string, { queueJob: job }: Attempt, mailbox: Mailbox): NewEvent | undefined {
   if (job?.host !== undefined) return undefined;
   const { queuedAt, placed } = executorOfAttempt(mailbox).progressOf(mailbox);
   if (!job) return queuedAt === undefined ? undefined : { type: "node_queued", node, since: timeAt(queuedAt) };

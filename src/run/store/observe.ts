@@ -8,7 +8,7 @@ import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState 
 import type { Context } from "./context.ts";
 import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
 import { takeMail } from "./mailbox-events.ts";
-import { completion } from "./outcome.ts";
+import { completionEvent } from "./outcome.ts";
 import { attemptFilesOf, lastOutputAt, type RunFolder } from "./run-folder.ts";
 
 export interface ObservedRun extends StoredRun {
@@ -26,7 +26,7 @@ async function endingOf(folder: RunFolder, state: RunState, node: NodeState, rec
   const exit = readExit(attempt);
   if (!exit && attempt.mailbox.claimedAt() === undefined) return [{ type: "node_unstarted", node: node.job.id }];
   if (!exit && wrapper !== undefined) return [];
-  return [completion(state, node, attempt, exit, exit?.at ?? lastOutputAt(record, folder))];
+  return [completionEvent(state, node, attempt, exit, exit?.at ?? lastOutputAt(record, folder))];
 }
 
 export async function observeRun(folder: RunFolder): Promise<ObservedRun> {

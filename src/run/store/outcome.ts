@@ -88,7 +88,7 @@ function retryDelay({ job, retried }: NodeState, attempt: Attempt, mailbox: Mail
   return Math.max(retry_delay, Math.min(retry_delay * 2 ** retried, LONGEST_DOUBLED_SECONDS));
 }
 
-export function completion(
+export function completionEvent(
   state: RunState,
   node: NodeState,
   files: AttemptFiles,

@@ -2,7 +2,7 @@
 
 import { type Dirent, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
-import { ANY_FOLDERS, excludedBy, isExclusion, type Part, partsOf, withoutBraces } from "../../text/globs.ts";
+import { ANY_FOLDERS, excludedBy, type GlobPart, isExclusion, partsOf, withoutBraces } from "../../text/globs.ts";
 import { oneLine } from "../../text/printable.ts";
 import { reasonOf } from "../system-error.ts";
 import { foldersUpFrom } from "./paths.ts";
@@ -49,7 +49,7 @@ class Search {
     this.match({ path, shown, isFolder: true }, partsOf(glob), glob.endsWith("/"));
   }
 
-  private match(entry: Entry, parts: readonly Part[], onlyFolders: boolean): void {
+  private match(entry: Entry, parts: readonly GlobPart[], onlyFolders: boolean): void {
     const [part, ...rest] = parts;
     if (part === undefined) this.take(entry, onlyFolders);
     else if (!entry.isFolder) return;

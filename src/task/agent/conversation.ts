@@ -1,8 +1,11 @@
 // A step of a task's agent: its turns, until it has nothing more to ask and nobody has anything more to say.
 
 import { writeFileSync } from "node:fs";
+import type { Answer } from "../../mailbox/ask.ts";
+import type { Question } from "../../mailbox/messages.ts";
 import { REPLY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import { appsKeysIn, withoutAppsKeys } from "../../plan/dotenv.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { shellWords } from "../../system/processes/find-program.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { oneLine, shorten, withoutEscapes } from "../../text/printable.ts";
@@ -10,21 +13,34 @@ import { masked } from "../../text/secrets.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
 import { say } from "../announce.ts";
 import { followUpPrompt, withMessages } from "../prompts.ts";
-import type { StepOptions, Steps } from "../steps.ts";
 import { digest, mustChangeFiles, TaskFailure } from "../task.ts";
+import type { Inbox } from "./inbox.ts";
 import { questionIn, verdictIn } from "./last-line.ts";
-import { answerOutput, PresetAgent, type Said } from "./preset-agent.ts";
+import type { Said } from "./preset-agent.ts";
+import { answerOutput, PresetAgent } from "./preset-agent.ts";
+import type { AgentHost, StepOptions } from "./settings.ts";
 import type { Spending } from "./spending.ts";
 
 const KEPT_CHARACTERS = 40_000;
 const KEPT_LINES = 10;
 const LONGEST_WORDS = 1500;
 
+/** What a conversation needs of the task's steps, beyond what a preset does. */
+interface ConversationHost extends AgentHost {
+  readonly inbox: Inbox;
+  readonly ownStallSeconds: number | undefined;
+  stepVariables: Environment;
+  addOutput(key: string, value: string): void;
+  put(question: Question, asking: { onFirstChoice(note: string): void }): Promise<Answer>;
+  run(step: string, script: string, options: StepOptions): Promise<number>;
+  offItsBranch<T>(turn: () => Promise<T>): Promise<T>;
+}
+
 export class Conversation {
   private readonly preset: PresetAgent | undefined;
 
   constructor(
-    private readonly steps: Steps,
+    private readonly steps: ConversationHost,
     private readonly spending: Spending,
   ) {
     const preset = presetNamed(steps.task.agent);
@@ -66,7 +82,7 @@ export class Conversation {
     if (verdict && link?.record) this.steps.addOutput("verdict", verdict);
     if (verdict === "approve") return;
     // Asked often enough, a reviewer would approve anything.
-    if (verdict) throw new TaskFailure("The agent's verdict is reject", { isFinal: true });
+    if (verdict) throw new TaskFailure("The agent's verdict is reject", { isPermanent: true });
     throw new TaskFailure("The agent gave no verdict", {
       remedy: "Its last line must be VERDICT: approve or VERDICT: reject.",
     });
@@ -86,7 +102,7 @@ export class Conversation {
       progress.save({ question: { about, text } });
       if (!(await this.ask(text)))
         throw new TaskFailure(oneLine(text), {
-          isFinal: true,
+          isPermanent: true,
           handsOff: true,
           remedy:
             "The agent asks this, and nobody was there. Go on with --ask wait to reply, or answer it in the prompt.",
@@ -104,7 +120,7 @@ export class Conversation {
     if (choice === "reply" || !wasAsked) return wasAsked;
     progress.save({ question: undefined });
     throw new TaskFailure(oneLine(text), {
-      isFinal: true,
+      isPermanent: true,
       handsOff: true,
       remedy: "The agent asked this, and was handed off.",
     });

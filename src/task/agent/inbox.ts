@@ -4,7 +4,7 @@ import type { NodeLink } from "../../mailbox/node-link.ts";
 import { noteOf } from "../../mailbox/questions.ts";
 import { watchFolder } from "../../system/files/folder-watch.ts";
 import { say } from "../announce.ts";
-import type { Progress } from "../progress.ts";
+import type { TaskProgress } from "../progress.ts";
 
 const POLL_MS = 500;
 
@@ -19,7 +19,7 @@ export class Inbox {
   private readonly stopWatching: (() => void) | undefined;
 
   constructor(
-    private readonly progress: Progress,
+    private readonly progress: TaskProgress,
     link: NodeLink | undefined,
   ) {
     this.mailbox = link?.isGuest === false ? link.mailbox : undefined;

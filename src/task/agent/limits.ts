@@ -5,7 +5,7 @@ import { formatClockTime } from "../../text/duration.ts";
 import type { Preset } from "../../text/presets.ts";
 import { say } from "../announce.ts";
 import { TaskFailure } from "../task.ts";
-import type { AgentHost } from "./preset-agent.ts";
+import type { AgentHost } from "./settings.ts";
 
 /** For a CLI that does not tell when its limit lifts. The wait doubles. */
 const GUESS_MS = { first: 30_000, longest: 15 * 60_000 };
@@ -33,7 +33,7 @@ export class Limits {
   note(preset: Preset, { until = 0, message }: { until: number | undefined; message: string }): void {
     if (++this.inARow > MOST_IN_A_ROW)
       throw new TaskFailure(`Usage limit: ${preset} stays at its limit`, {
-        isFinal: true,
+        isPermanent: true,
         more: message,
         remedy: "Check the account's plan and credit, or give a fallback.",
       });
@@ -58,7 +58,7 @@ export class Limits {
       const text = `${trouble}. It goes on by itself at ${formatClockTime(until, Date.now())}`;
       const question = { text, choices: RETRY_OR_HANDOFF, isGate: false, until: new Date(until).toISOString() };
       if ((await this.host.ask(question, () => Date.now() >= until)) === "handoff")
-        throw new TaskFailure(`Usage limit: ${trouble}`, { isFinal: true, handsOff: true });
+        throw new TaskFailure(`Usage limit: ${trouble}`, { isPermanent: true, handsOff: true });
       // A person who says so earlier may have changed the account.
       if (Date.now() < until) [this.found, this.known] = [{}, {}];
     }

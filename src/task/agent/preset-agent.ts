@@ -1,45 +1,23 @@
 // Has a preset do one step of a task, in the task's one conversation, through whatever interrupts it.
 
 import { actionOf, eventLines } from "../../agent/show-event.ts";
-import {
-  type AgentEvent,
-  type FailureCause,
-  INTERRUPTED,
-  type TurnEnding,
-  type TurnRequest,
-} from "../../agent/turn.ts";
+import type { AgentEvent, FailureCause, TurnEnding } from "../../agent/turn.ts";
+import { INTERRUPTED } from "../../agent/turn.ts";
 import { streamFileOf } from "../../mailbox/mailbox.ts";
-import type { AgentStatus, Question } from "../../mailbox/messages.ts";
-import type { NodeLink } from "../../mailbox/node-link.ts";
+import type { AgentStatus } from "../../mailbox/messages.ts";
 import type { Preset } from "../../text/presets.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
 import { masked, maskedData } from "../../text/secrets.ts";
 import { NO_USAGE } from "../../text/usage.ts";
 import { say } from "../announce.ts";
-import type { Progress } from "../progress.ts";
-import type { Task } from "../task.ts";
 import { TaskFailure } from "../task.ts";
-import type { Inbox } from "./inbox.ts";
 import { questionIn } from "./last-line.ts";
 import { Limits } from "./limits.ts";
 import type { AgentRecord } from "./record.ts";
 import { NEW_AGENT } from "./record.ts";
+import type { AgentHost } from "./settings.ts";
 import { settingsFor, starterOf, usesScreen } from "./settings.ts";
 import type { Spending } from "./spending.ts";
-
-/** What the agent needs of the task's steps. */
-export interface AgentHost {
-  readonly task: Task;
-  readonly progress: Progress;
-  readonly link: NodeLink | undefined;
-  readonly inbox: Pick<Inbox, "forwardTo" | "turnEnded">;
-  /** Returns the choice. */
-  ask(question: Question, isMoot: () => boolean): Promise<string>;
-  /** A digest of the task's files. Undefined when there can be none. */
-  filesNow(): Promise<string | undefined>;
-  /** Throws when the task is stopped or stalls meanwhile. `onOutput` says that it has not stalled. */
-  supervised<T>(work: (child: TurnRequest["child"], onOutput: () => void) => Promise<T>): Promise<T>;
-}
 
 /** How a turn ended, and the agent's last message. */
 export interface Said {
@@ -118,14 +96,14 @@ export class PresetAgent {
         if (cause !== "conversation" || hasLostConversation)
           throw new TaskFailure(message, {
             remedy,
-            isFinal: FINAL_CAUSES.includes(cause),
+            isPermanent: FINAL_CAUSES.includes(cause),
             handsOff: cause === "context",
           });
         hasLostConversation = true;
         say(`${preset} no longer has the task's conversation, so it begins a new one.`);
       } else if (!hasUsedShare && !spender.firstOver() && ending.kind === "budget") {
         // The CLI stopped at a budget in `agent_args`, or its sum is not tea's. Trying again would never end.
-        throw new TaskFailure(`Over budget: ${preset} stopped itself`, { isFinal: true, handsOff: true });
+        throw new TaskFailure(`Over budget: ${preset} stopped itself`, { isPermanent: true, handsOff: true });
       }
     }
   }
@@ -157,7 +135,7 @@ export class PresetAgent {
     return new TaskFailure(
       `Denied: ${preset} was not allowed ${shorten(oneLine(this.denials[0] ?? ""), 80)}, and changed nothing`,
       {
-        isFinal: true,
+        isPermanent: true,
         more: this.denials.length > 1 ? `Denied:\n${[...new Set(this.denials)].slice(0, 20).join("\n")}` : undefined,
         remedy: `Allow it in ${preset}'s own settings or with agent_args, or raise permissions.`,
       },

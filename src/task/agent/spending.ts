@@ -1,17 +1,19 @@
 // Holds a task's agent to its budget and to those around it, and asks a person once one is used up.
 
-import { Ledger, Spender, type Standing, withLedgers } from "../../mailbox/ledger.ts";
+import type { Balance } from "../../mailbox/ledger.ts";
+import { Ledger, Spender, withLedgers } from "../../mailbox/ledger.ts";
 import { RETRY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { type Preset, presetNamed } from "../../text/presets.ts";
+import type { Preset } from "../../text/presets.ts";
+import { presetNamed } from "../../text/presets.ts";
 import { addUsage, formatAmount, NO_USAGE } from "../../text/usage.ts";
 import { TaskFailure } from "../task.ts";
-import type { AgentHost } from "./preset-agent.ts";
+import type { AgentHost } from "./settings.ts";
 
 const LOOK_AGAIN_MS = 10 * 60_000;
 
 const overBudget = (what: string, remedy: string) =>
-  new TaskFailure(`Over budget: ${what}`, { isFinal: true, handsOff: true, remedy });
+  new TaskFailure(`Over budget: ${what}`, { isPermanent: true, handsOff: true, remedy });
 
 export class Spending {
   /** For all of the task's steps, so that an agent in its test counts too. */
@@ -31,7 +33,7 @@ export class Spending {
   requireCounted(preset: Preset | undefined): void {
     const why = this.spender.whyUncounted(preset);
     const remedy = preset ? "Give the budget in tokens." : "Make the agent a preset.";
-    if (why) throw new TaskFailure(`A budget cannot hold this agent: ${why}`, { isFinal: true, remedy });
+    if (why) throw new TaskFailure(`A budget cannot hold this agent: ${why}`, { isPermanent: true, remedy });
   }
 
   /** Returns when the agent may have another turn. */
@@ -54,7 +56,7 @@ export class Spending {
     return undefined;
   }
 
-  private async askForMore({ ledger, budget, spent }: Standing): Promise<void> {
+  private async askForMore({ ledger, budget, spent }: Balance): Promise<void> {
     const isRuns = ledger.place.of === "run";
     const whose = isRuns ? "The run's" : "Its";
     const [limit, used] = [budget.amount, spent].map((amount) => formatAmount(amount, budget.unit));

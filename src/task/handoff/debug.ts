@@ -3,7 +3,7 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { commandFor } from "../../agent/confinement.ts";
+import { confinedCommand } from "../../agent/confinement.ts";
 import { startTurn } from "../../agent/run-turn.ts";
 import { eventLines } from "../../agent/show-event.ts";
 import type { AgentEvent, TurnRequest } from "../../agent/turn.ts";
@@ -41,7 +41,7 @@ async function debugWithPreset(
   };
   const request = { ...given, onEvent, scratchFolder, streamFile: join(scratchFolder, "stream") };
   const openScreen = async () => {
-    const command = await commandFor(request, given);
+    const command = await confinedCommand(request, given);
     return "refusal" in command ? command.refusal : runChild(command.words, { ...given.child, env: command.env });
   };
   const ended = process.stdin.isTTY && process.stdout.isTTY ? openScreen() : startTurn(request).ended;

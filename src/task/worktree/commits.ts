@@ -5,12 +5,13 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../../text/shell/words.ts";
 import { say } from "../announce.ts";
-import { forgetGuarded } from "../guarded-files.ts";
-import type { Progress } from "../progress.ts";
+import type { TaskProgress } from "../progress.ts";
+import { forgetGuarded } from "../progress.ts";
 import { TaskFailure } from "../task.ts";
 import { baseOf } from "./base.ts";
 import { signatureOf, statsOf } from "./files.ts";
-import { type Git, patiently } from "./git.ts";
+import type { Git } from "./git.ts";
+import { patiently } from "./git.ts";
 import { withTrailers } from "./once.ts";
 import { Overlay } from "./overlay.ts";
 import { stageSubmodules, updateSubmodules } from "./submodules.ts";
@@ -40,7 +41,7 @@ export class Commits {
   constructor(
     private readonly git: Git,
     private readonly target: string,
-    private readonly progress: Progress,
+    private readonly progress: TaskProgress,
     tag: string,
   ) {
     this.stoppable = git.stoppedWith(tag);
@@ -235,6 +236,6 @@ export class Commits {
 
   private conflict(files: readonly string[], conflictsWith: string): TaskFailure {
     const more = `In conflict:\n${files.join("\n")}\n\nIn the worktree, run: git merge ${shellQuote(this.target)}\nResolve the conflicts there, then go on.`;
-    return new TaskFailure(`Its changes conflict with ${this.target}`, { isFinal: true, more, conflictsWith });
+    return new TaskFailure(`Its changes conflict with ${this.target}`, { isPermanent: true, more, conflictsWith });
   }
 }

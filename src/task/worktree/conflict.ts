@@ -1,7 +1,7 @@
 // Gives a merge conflict to the task's agent, before a person hears of it.
 
 import { GuardedFiles } from "../guarded-files.ts";
-import type { TaskContext } from "../healing.ts";
+import type { TaskContext } from "../steps.ts";
 import type { Worktree } from "./worktree.ts";
 
 const request = (target: string, files: readonly string[]) =>

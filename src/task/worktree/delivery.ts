@@ -26,7 +26,7 @@ const WATCHER = `note=$1 pid=$2; shift 2
  * notes its start in ORIG_HEAD before it writes a file, and a hook may refuse that, or the move itself.
  * The user's own hook runs after this.
  */
-const guardingHook = ({ from, to, target }: Move, own: string) => `#!/bin/sh
+const guardingHook = ({ from, to, target }: FastForward, own: string) => `#!/bin/sh
 hook=${shellQuote(own)}/\${0##*/}
 GIT_CONFIG_PARAMETERS=$(printf %s "$GIT_CONFIG_PARAMETERS" | sed "s/ *'core[.]hooksPath[='].*//")
 [ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
@@ -44,7 +44,7 @@ END
 `;
 const HOOKS_OF_A_MERGE = ["post-merge", "post-index-change", "pre-auto-gc"];
 
-export interface Move {
+export interface FastForward {
   readonly target: string;
   readonly from: string;
   readonly to: string;
@@ -54,7 +54,7 @@ export interface Move {
   readonly tag: string;
 }
 
-interface Note extends Move {
+interface Note extends FastForward {
   /** Relative to the git folder, with which it may be renamed. */
   readonly checkout: string;
   readonly saved: readonly SavedPath[];
@@ -85,7 +85,7 @@ export class Delivery {
    * Only within `exclusively`. git refuses where it would touch an uncommitted change. False when a person has switched
    * or moved the branch meanwhile: git would merge into whatever is checked out.
    */
-  async fastForward(directory: string, move: Move): Promise<boolean> {
+  async fastForward(directory: string, move: FastForward): Promise<boolean> {
     const checkout = new Git(directory);
     rmSync(this.folder, { recursive: true, force: true });
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
@@ -119,7 +119,7 @@ export class Delivery {
     return !(await this.takeBackIfAstray(note)) && this.hasMoved(note);
   }
 
-  private async guardingHooks(checkout: Git, move: Move): Promise<string> {
+  private async guardingHooks(checkout: Git, move: FastForward): Promise<string> {
     const own = resolve(checkout.directory, await checkout.run(["rev-parse", "--git-path", "hooks"]));
     const folder = join(this.folder, "hooks");
     mkdirSync(folder);

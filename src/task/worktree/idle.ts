@@ -4,7 +4,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../system/system-error.ts";
-import { Progress } from "../progress.ts";
+import { TaskProgress } from "../progress.ts";
 import { Git } from "./git.ts";
 import { Worktree } from "./worktree.ts";
 
@@ -14,7 +14,7 @@ export async function removeIdleWorktrees(home: string, spared: ReadonlySet<stri
   const tasks = join(gitFolder ?? "", "tea/tasks");
   const removed: { path: string; branch: string }[] = [];
   for (const key of (gitFolder && unlessMissing(() => readdirSync(tasks))) || []) {
-    const progress = spared.has(key) ? undefined : await Progress.of(home, join(tasks, key));
+    const progress = spared.has(key) ? undefined : await TaskProgress.of(home, join(tasks, key));
     const path = progress?.record.worktree;
     if (!progress || !path || !existsSync(path)) continue;
     const worktree = await Worktree.of({ home }, progress, `clean-${process.pid}`);

@@ -6,9 +6,10 @@ import { replaceFile } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { someOf } from "../../text/printable.ts";
 import { say } from "../announce.ts";
+import type { Commits } from "./commits.ts";
 import { copyEntry, makeRoom, statsOf } from "./files.ts";
 import { makeWritable, removeFolder } from "./folder.ts";
-import type { Worktree } from "./worktree.ts";
+import type { Git } from "./git.ts";
 
 const CACHES =
   /(?:^|\/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|node_modules\/\.(?:cache|tmp|vite[^/]*)|\.tea|\.sandbox|\.DS_Store)(?:\/|$)/;
@@ -33,11 +34,18 @@ function move(from: string, to: string): void {
   if (mode) chmodSync(to, mode);
 }
 
+interface Place {
+  readonly path: string;
+  readonly git: Git;
+  readonly commits: Commits;
+  readonly hooksFolder: string | undefined;
+}
+
 export class IgnoredFiles {
   private readonly madeByTest = new Set<string>();
 
   constructor(
-    private readonly worktree: Worktree,
+    private readonly worktree: Place,
     /** Its time is the last at which the overlay held only what `copy`, `setup` and the test had made. */
     private readonly stampFile: string,
   ) {}

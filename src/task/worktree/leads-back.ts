@@ -73,7 +73,7 @@ export function pythonPathFor(twins: Twins, prefix: string, environment: Environ
         if (stem?.endsWith(tail)) found.add(stem.slice(0, -tail.length));
         else if (stem && (own.length === 0 || own.includes(folder)))
           failure ??= new TaskFailure(`Python would import ${module} from your checkout, and not from the worktree`, {
-            isFinal: true,
+            isPermanent: true,
             more: `${join(folder, name)} leads there.`,
             remedy: 'Give it an install of its own: setup="python3 -m venv .venv && .venv/bin/pip install -e .".',
           });

@@ -4,11 +4,13 @@ import { extname } from "node:path";
 import { promptDigest } from "../../plan/attributes/prompt-file.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
 import { say } from "../announce.ts";
-import { heal, type TaskContext } from "../healing.ts";
+import { heal } from "../healing.ts";
+import type { TaskContext } from "../steps.ts";
 import { verify } from "../strategies.ts";
-import { canBeTold, headlineOf, TaskFailure, workOf } from "../task.ts";
+import { canBeTold, digestOfWork, headlineOf, TaskFailure } from "../task.ts";
 import { resolveConflict } from "./conflict.ts";
-import { type Git, patiently } from "./git.ts";
+import type { Git } from "./git.ts";
+import { patiently } from "./git.ts";
 import { newMergeKey, trailersFor } from "./once.ts";
 import { MergeQueue } from "./queue.ts";
 import { isApproved } from "./review.ts";
@@ -23,7 +25,7 @@ const MOST_CONFLICTS = 20;
 async function deliver({ task, steps, progress }: TaskContext, worktree: Worktree, from: string): Promise<boolean> {
   const to = await worktree.commits.head();
   if ((await worktree.tip()) !== from) return false;
-  progress.save({ merge: { from, to, work: workOf(task) } });
+  progress.save({ merge: { from, to, work: digestOfWork(task) } });
   await steps.checkStop();
   try {
     return from === to || (await patiently(() => worktree.deliver(from, to), steps.signal));
@@ -48,7 +50,7 @@ async function goThrough(queue: MergeQueue, context: TaskContext, worktree: Work
   }
   const trailers = [...(task.mark ? trailersFor(task.mark, mergeKey, steps.directory) : []), ...(task.trailers ?? [])];
   if (head === progress.record.base && trailers.length === 0) {
-    progress.save({ merge: { from: head, to: head, work: workOf(task) } });
+    progress.save({ merge: { from: head, to: head, work: digestOfWork(task) } });
     return true;
   }
   for (let moves = 0; moves < MOST_MOVES; await commits.leaveTrial()) {
@@ -110,7 +112,7 @@ async function keepBranch({ task, progress }: TaskContext, worktree: Worktree): 
   const branch = `${worktree.branch}-${to.slice(0, 7)}`;
   const ref = `refs/heads/${branch}`;
   if (!(await worktree.git.isAncestor(to, ref))) await patiently(() => worktree.git.run(["branch", branch, to]));
-  progress.save({ kept: { branch, from: await worktree.base(), to, work: workOf(task) } });
+  progress.save({ kept: { branch, from: await worktree.base(), to, work: digestOfWork(task) } });
   say(`Nothing was merged. The work is on the branch ${branch}`);
 }
 

@@ -8,22 +8,9 @@ import { meaningOf } from "../../plan/backlog/item.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { oneLine } from "../../text/printable.ts";
+import type { OnceMark } from "../task.ts";
 import { digest } from "../task.ts";
 import { Git } from "./git.ts";
-
-/** What a task was asked to do. */
-export interface OnceMark {
-  readonly id: string;
-  /** Its prompt or its story, and a digest of all else. */
-  readonly text: string;
-  readonly rest: string;
-  /** The file that is that text, from the task's folder. */
-  readonly file?: string | undefined;
-  /** The ids of the tasks that it builds on. */
-  readonly needs: readonly string[];
-  /** Its id may have been another task's before. */
-  readonly isByPlace?: boolean | undefined;
-}
 
 export interface Merge {
   readonly id: string;

@@ -9,7 +9,7 @@ import { excludedBy, isExclusion, withoutBraces } from "../../text/globs.ts";
 import { shorten } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import { say } from "../announce.ts";
-import type { TaskContext } from "../healing.ts";
+import type { TaskContext } from "../steps.ts";
 import { digest, TaskFailure } from "../task.ts";
 import { copyEntry, makeRoom, statsOf } from "./files.ts";
 import { Git } from "./git.ts";

@@ -7,13 +7,15 @@ import { strictShellWords } from "../../system/processes/find-program.ts";
 import { fenced } from "../../text/formats/markdown.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { masked } from "../../text/secrets.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../text/usage.ts";
+import type { Usage } from "../../text/usage.ts";
+import { addUsage, NO_USAGE } from "../../text/usage.ts";
 import { verdictIn } from "../agent/last-line.ts";
 import { answerOutput, PresetAgent } from "../agent/preset-agent.ts";
 import { Spending } from "../agent/spending.ts";
 import { writeDiff } from "../changes.ts";
-import type { TaskContext } from "../healing.ts";
-import { scriptsIn, type TestChange } from "../older-tests.ts";
+import type { TestChange } from "../older-tests.ts";
+import { scriptsIn } from "../older-tests.ts";
+import type { TaskContext } from "../steps.ts";
 import { TaskFailure } from "../task.ts";
 import type { Worktree } from "./worktree.ts";
 

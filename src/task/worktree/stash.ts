@@ -1,7 +1,7 @@
 // All worktrees share one stash. A step that stashes nothing and then pops takes the user's own.
 
 import { say } from "../announce.ts";
-import type { Progress } from "../progress.ts";
+import type { TaskProgress } from "../progress.ts";
 import { TaskFailure } from "../task.ts";
 import { type Git, patiently } from "./git.ts";
 import type { Worktree } from "./worktree.ts";
@@ -13,13 +13,13 @@ async function entriesOf(git: Git): Promise<string[]> {
   return lines.filter((line) => line !== "" && !/^\w+ \S+ (?:WIP on|On) tea\//.test(line));
 }
 
-export async function noteStash(worktree: Worktree, progress: Progress): Promise<void> {
+export async function noteStash(worktree: Worktree, progress: TaskProgress): Promise<void> {
   const stash = await entriesOf(worktree.repository);
   if (stash.length > 0 || progress.record.stash) progress.save({ stash });
 }
 
 /** Puts back what has gone from the stash since it was noted, and takes it out of the worktree. */
-export async function restoreStash(worktree: Worktree, progress: Progress): Promise<void> {
+export async function restoreStash(worktree: Worktree, progress: TaskProgress): Promise<void> {
   const { repository, git } = worktree;
   const { stash = [] } = progress.record;
   const present = stash.length > 0 ? await entriesOf(repository) : [];
@@ -61,7 +61,7 @@ export async function restoreStash(worktree: Worktree, progress: Progress): Prom
   if (stash.length > 0) progress.save({ stash: undefined });
   if (mixed.length > 0)
     throw new TaskFailure(`Your stash may have been mixed into the work, in ${mixed.join(", ")}`, {
-      isFinal: true,
+      isPermanent: true,
       remedy: "Look at those files in its worktree, and then go on.",
     });
 }

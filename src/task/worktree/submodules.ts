@@ -28,7 +28,7 @@ export async function stageSubmodules(git: Git): Promise<void> {
     const isSafe = isThere ? await isKeptElsewhere(new Git(path)) : !unlessMissing(() => readdirSync(path))?.length;
     if (!isSafe)
       throw new TaskFailure(`The repository ${name} inside the worktree has work that a merge would lose`, {
-        isFinal: true,
+        isPermanent: true,
         more: "Commit and push it there, or make it an ordinary folder.",
       });
     if (isThere) await git.run(["update-index", "--", name]);

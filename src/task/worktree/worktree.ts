@@ -8,16 +8,17 @@ import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { stopTree } from "../../system/processes/process-tree.ts";
 import { gitOfTask } from "../changes.ts";
-import { forgetGuarded } from "../guarded-files.ts";
 import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
-import type { Progress } from "../progress.ts";
+import type { TaskProgress } from "../progress.ts";
+import { forgetGuarded } from "../progress.ts";
 import type { Task } from "../task.ts";
 import { Commits } from "./commits.ts";
 import { Delivery } from "./delivery.ts";
 import { addWorktree, recordsOf, relink, removeWorktree } from "./folder.ts";
 import { branchAt, Git, patiently } from "./git.ts";
 import { IgnoredFiles } from "./ignored-files.ts";
-import { pythonPathFor, repointModules, type Twins } from "./leads-back.ts";
+import type { Twins } from "./leads-back.ts";
+import { pythonPathFor, repointModules } from "./leads-back.ts";
 import { makeWayFor } from "./make-way.ts";
 import { Overlay } from "./overlay.ts";
 import { variablesFor } from "./variables.ts";
@@ -58,7 +59,7 @@ export class Worktree {
 
   private constructor(
     readonly repository: Git,
-    private readonly progress: Progress,
+    private readonly progress: TaskProgress,
     private readonly origin: Origin,
   ) {
     this.branch = `tea/${progress.key}`;
@@ -72,7 +73,7 @@ export class Worktree {
 
   static async of(
     { home, branches, receipt, ownBranch }: Pick<Task, "home" | "branches" | "receipt" | "ownBranch">,
-    progress: Progress,
+    progress: TaskProgress,
     tag: string,
   ): Promise<Worktree> {
     const here = new Git(process.cwd());

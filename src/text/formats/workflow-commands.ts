@@ -22,7 +22,7 @@ export const disarmedJson = (json: string): string => json.replaceAll("##[", "#\
 
 const escaped = (text: string, special: RegExp) => disarmed(text).replace(special, encodeURIComponent);
 
-export function workflowCommand(name: "group" | "endgroup" | "error" | "warning", text = "", title?: string): string {
+export function runnerCommand(name: "group" | "endgroup" | "error" | "warning", text = "", title?: string): string {
   const properties = title === undefined ? "" : ` title=${escaped(title, /[%\r\n:,]/g)}`;
   return `::${name}${properties}::${escaped(text, /[%\r\n]/g)}`;
 }

@@ -32,8 +32,8 @@ export class Launcher {
     private readonly options: LauncherOptions,
   ) {}
 
-  /** Opens the window, attaches the log and lets the wrapper through its gate. Returns the wrapper's pid. */
-  async launch(attempt: AttemptFiles, beforeGate: () => void): Promise<number> {
+  /** Opens the window, attaches the log and lets the wrapper start its command. Returns the wrapper's pid. */
+  async launch(attempt: AttemptFiles, beforeStart: () => void): Promise<number> {
     const { wrapperFile, environmentFile } = this.options;
     const mayKeep = this.options.mayKeep();
     const connection = await this.session.connect();
@@ -45,7 +45,7 @@ export class Launcher {
       ...[environmentFile, exitFileOf(attempt)],
     );
     // It runs while tmux opens the window.
-    const [[reply = ""]] = await Promise.all([opening, Promise.resolve().then(beforeGate)]);
+    const [[reply = ""]] = await Promise.all([opening, Promise.resolve().then(beforeStart)]);
     const [pane = "", pid] = reply.split(" ");
     this.opened.set(attempt.window, { connection, pane });
     await Promise.all([

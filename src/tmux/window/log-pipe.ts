@@ -1,4 +1,4 @@
-// The command that `pipe-pane` runs for a node's window: it opens the log, opens the wrapper's gate, and copies.
+// The command that `pipe-pane` runs for a node's window: it opens the log, lifts the wrapper's latch, and copies.
 import { pipeWord } from "../quoting.ts";
 import type { AttemptFiles } from "./attempt-files.ts";
 
@@ -14,7 +14,7 @@ const COPY = String.raw`until cat >&3; do sleep 0.1; printf '\r\n[tea: a part of
 
 /** For tmux, which makes one `%` of two. */
 export function logPipe({ log, mailbox }: AttemptFiles, wrapperPid: number, platform = process.platform): string {
-  // Ctrl-D opens the gate. Unlike a line end, Linux does not echo it into the log.
+  // Ctrl-D lifts the latch. Unlike a line end, Linux does not echo it into the log.
   const open = `umask 077; exec 3>>${pipeWord(log)}; printf '\\004'; export LC_ALL=C PATH="/usr/bin:/bin:$PATH"`;
   if (platform !== "darwin") return `${open}; ${COPY}`;
   // macOS hides the tags of its own programs, so what outlives a killed window can be found only by the wrapper's pid.

@@ -32,7 +32,7 @@ tea_fail() {
 
 command . "$4" || exit 1
 
-# The gate: tmux ends this read once the log is attached.
+# The latch: tmux ends this read once the log is attached.
 read -r tea_line
 [ -e "$3" ] || exit 1
 

@@ -8,12 +8,12 @@ import { contextOf } from "../../run/store/context.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { nodeName, plural } from "../../text/printable.ts";
 
-export type Action = Exclude<RunRequest, { type: "say" | "change" }>;
+export type KeyAction = Exclude<RunRequest, { type: "say" | "change" }>;
 
 export const NODE_KEYS = { r: "retry", s: "skip", c: "cancel" } as const;
 
 /** Undefined where no work is thrown away. */
-export function warningFor({ type }: Action, node: NodeState | undefined, state: RunState): string | undefined {
+export function warningFor({ type }: KeyAction, node: NodeState | undefined, state: RunState): string | undefined {
   if (!node) return type === "cancel" ? "Cancel the whole run, and stop all that runs?" : undefined;
   const name = nodeName(node.job);
   if (type === "cancel") return `Cancel ${name}?`;
@@ -31,14 +31,14 @@ export function warningFor({ type }: Action, node: NodeState | undefined, state:
   return others || hasAgent(node.job.work) ? `Start ${name} anew?${others}` : undefined;
 }
 
-export function acceptanceOf(action: Action, node: NodeState | undefined): string {
+export function acceptanceOf(action: KeyAction, node: NodeState | undefined): string {
   const name = node ? nodeName(node.job) : "the run";
   if (action.type === "answer") return `Answered ${name}: ${action.choice}`;
   const verbs = { retry: "Retrying", skip: "Skipped", cancel: "Cancelling", pause: "Paused", unpause: "Going on with" };
   return `${verbs[action.type]} ${name}`;
 }
 
-export async function sendAction(folder: RunFolder, action: Action): Promise<Reply> {
+export async function sendAction(folder: RunFolder, action: KeyAction): Promise<Reply> {
   if (action.type === "retry")
     return (await import("../../run/control/resume-run.ts")).retryNode(folder, action.node, contextOf());
   return (await import("../../run/control/requests/send-request.ts")).sendRequest(folder, action, contextOf());

@@ -2,20 +2,20 @@
 
 import type { Question } from "../../mailbox/messages.ts";
 import { noteFault } from "../../mailbox/questions.ts";
-import type { Action } from "./actions.ts";
+import type { KeyAction } from "./actions.ts";
 import { isCharacter } from "./key-names.ts";
 
 export interface Dialog {
   /** The last one says what to press. */
   paragraphs(): string[];
   /** Is given all the keys that arrived at once. */
-  press(keys: readonly string[]): Action | "open" | "closed";
+  press(keys: readonly string[]): KeyAction | "open" | "closed";
 }
 
 const LONGEST_NOTE = 10_000;
 const NOTE_SHOWN = 200;
 
-export function confirmation(warning: string, action: Action): Dialog {
+export function confirmation(warning: string, action: KeyAction): Dialog {
   return {
     paragraphs: () => [`${warning} y/N`],
     press: (keys) => (keys.length === 1 && keys[0]?.toLowerCase() === "y" ? action : "closed"),

@@ -7,10 +7,10 @@ import { reasonOf } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
-import { type Action, acceptanceOf, NODE_KEYS, warningFor } from "./actions.ts";
+import { acceptanceOf, type KeyAction, NODE_KEYS, warningFor } from "./actions.ts";
 import { answering, confirmation, type Dialog } from "./dialogs.ts";
 import { isCharacter, keysIn } from "./key-names.ts";
-import { helpLines, logLines, type Room, wrapped } from "./panels.ts";
+import { helpLines, logLines, type PanelRoom, wrapped } from "./panels.ts";
 import { TypingGuard } from "./typing-guard.ts";
 import { wayBack } from "./window-visit.ts";
 
@@ -23,7 +23,7 @@ export interface KeysHost {
   suggested(): NodeState | undefined;
   /** Of a view that lays its nodes out in numbered tiles. */
   tiles?(): { readonly shown: readonly NodeState[]; readonly across: number } | undefined;
-  send(action: Action): Promise<Reply>;
+  send(action: KeyAction): Promise<Reply>;
   goTo(node: NodeState): Promise<void>;
   /** Missing where the run would not go on without this process. */
   readonly leave?: (() => void) | undefined;
@@ -90,7 +90,7 @@ export class Keys {
   }
 
   /** The lines to show under the view. */
-  panel({ columns, rows }: Room, paint: Paint): string[] {
+  panel({ columns, rows }: PanelRoom, paint: Paint): string[] {
     if (rows < 1) return [];
     const message = this.message && Date.now() < this.message.until ? this.message : undefined;
     const said = (this.asking?.dialog.paragraphs() ?? (message ? [message.text] : []))
@@ -159,7 +159,7 @@ export class Keys {
     else this.sayIfRefused(refusalOf(this.host.state(), { type: "answer", node: id, choice: "" }));
   }
 
-  private begin(action: Action, node: NodeState | undefined): void {
+  private begin(action: KeyAction, node: NodeState | undefined): void {
     if (this.sayIfRefused(refusalOf(this.host.state(), action))) return;
     const warning = warningFor(action, node, this.host.state());
     if (warning) this.ask(confirmation(warning, action), node);
@@ -178,7 +178,7 @@ export class Keys {
     else if (mayBeText) this.ignoreText();
   }
 
-  private async send(action: Action, { node, standing }: Subject): Promise<void> {
+  private async send(action: KeyAction, { node, standing }: Subject): Promise<void> {
     const now = node && this.host.state().nodes.get(node.job.id);
     // Else a yes to stopping a node could run it again after it has succeeded.
     if (node && standingOf(now) !== standing)

@@ -7,7 +7,7 @@ import { cut, widthOf } from "../../text/columns.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
 
-export interface Room {
+export interface PanelRoom {
   readonly columns: number;
   readonly rows: number;
 }
@@ -23,7 +23,7 @@ export function wrapped(text: string, columns: number): string[] {
   return lines;
 }
 
-export function helpLines({ columns, rows }: Room, wayBack: string, canLeave: boolean): string[] {
+export function helpLines({ columns, rows }: PanelRoom, wayBack: string, canLeave: boolean): string[] {
   const keys: (readonly [key: string, word: string, meaning: string])[] = [
     ["Tab, arrows", "select", "Select a node, also one that is not shown"],
     ["o", "log", "Show or hide the end of its log"],
@@ -42,7 +42,7 @@ export function helpLines({ columns, rows }: Room, wayBack: string, canLeave: bo
   return wrapped(keys.map(([key, word]) => `${key}\u00a0${word}`).join(" · "), columns).slice(0, rows);
 }
 
-export function logLines(node: NodeState, folder: RunFolder, { columns, rows }: Room, paint: Paint): string[] {
+export function logLines(node: NodeState, folder: RunFolder, { columns, rows }: PanelRoom, paint: Paint): string[] {
   if (rows < 2) return [];
   const window = node.attempts.at(-1)?.window;
   const lines = window ? lastLines(folder.log(window), rows - 1) : [];

@@ -1,6 +1,6 @@
 // A requirement's status and history, and the list of requirements, as text and JSON.
 import { basename } from "node:path";
-import { isHold, pathOf, type State } from "../../requirement/machine.ts";
+import { isHold, pathOf, type RequirementState } from "../../requirement/machine.ts";
 import type { Overview } from "../../requirement/overview.ts";
 import { type HistoryEntry, reasonForStatus, secondsBetween } from "../../requirement/store/record.ts";
 import type { Requirement } from "../../requirement/store/store.ts";
@@ -12,7 +12,7 @@ import { progressBar, shortPath, statusSymbol } from "../wording.ts";
 
 const BAR_COLUMNS = 24;
 
-const colourOf = (state: State): Colour =>
+const colourOf = (state: RequirementState): Colour =>
   state === "DONE" ? "green" : state === "FAILED" ? "red" : isHold(state) ? "yellow" : "cyan";
 
 /** No time passes in a final state. */

@@ -8,7 +8,7 @@ const ERASE_BELOW = " \x1b[J\r";
 const WRAP_ON = "\x1b[?7h";
 
 /** The lines that the view takes up on the terminal. They outlast each list of tasks. */
-export class Frame {
+export class LiveFrame {
   private shown: readonly string[] = [];
 
   paint(lines: readonly string[]): void {

@@ -1,7 +1,7 @@
 // How far each phase has come, kept up from the events so that no frame walks the plan.
 
 import type { RunEvent } from "../../run/model/events.ts";
-import { failsTheRun, isFinal, type NodeState, nodeOf, type RunState, selectedIn } from "../../run/model/state.ts";
+import { failsTheRun, hasEnded, type NodeState, nodeOf, type RunState, selectedIn } from "../../run/model/state.ts";
 
 /** These may change any node. */
 const SWEEPING: ReadonlySet<RunEvent["type"]> = new Set([
@@ -53,7 +53,7 @@ export class PhaseTally {
     this.phases.set(phase, tally);
     this.count = Math.max(this.count, phase);
     tally.all.add(node);
-    tally.done[isFinal(node) ? "add" : "delete"](node);
+    tally.done[hasEnded(node) ? "add" : "delete"](node);
     tally.skipped[node.progress.status === "skipped" ? "add" : "delete"](node);
     tally.failed[failsTheRun(node) ? "add" : "delete"](node);
     if (!node.job.instance || node.job.instance.dropped) return;

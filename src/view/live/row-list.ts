@@ -1,7 +1,7 @@
 // Holds the rows on the screen as listr2 tasks: a node is a subtask of its phase.
 // A running list can neither gain nor lose a task, so a new one follows it whenever other rows are chosen.
 import { Listr, type ListrTask } from "listr2";
-import { Frame, FrameRenderer } from "./frame-renderer.ts";
+import { FrameRenderer, LiveFrame } from "./frame-renderer.ts";
 
 export interface Row {
   readonly key: string;
@@ -15,7 +15,7 @@ type Renderer = typeof FrameRenderer;
 const flattened = (rows: readonly Row[]): Row[] => rows.flatMap((row) => [row, ...flattened(row.children ?? [])]);
 
 export class RowList {
-  private readonly frame = new Frame();
+  private readonly frame = new LiveFrame();
   private tasks = new Map<string, { title: string; output: string }>();
   private keys = "";
   private finish: () => void = () => undefined;

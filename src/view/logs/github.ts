@@ -5,7 +5,7 @@ import { failureReason } from "../../facts/notes.ts";
 import { failsTheRun, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { isOnGitHub, workflowCommand } from "../../text/formats/workflow-commands.ts";
+import { isOnGitHub, runnerCommand } from "../../text/formats/workflow-commands.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { tailOf } from "../progress/summary.ts";
 import { markdownReport } from "../report/markdown.ts";
@@ -23,7 +23,7 @@ export function annotations(state: RunState, folder: RunFolder, withLogs: boolea
       ...(progress.remedy ? [oneLine(progress.remedy)] : []),
       ...(withLogs ? tailOf(node, folder) : []),
     ];
-    return [workflowCommand(failsTheRun(node) ? "error" : "warning", lines.join("\n"), nodeName(job))];
+    return [runnerCommand(failsTheRun(node) ? "error" : "warning", lines.join("\n"), nodeName(job))];
   });
 }
 

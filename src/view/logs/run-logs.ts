@@ -4,7 +4,7 @@ import type { RunEvent } from "../../run/model/events.ts";
 import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { workflowCommand } from "../../text/formats/workflow-commands.ts";
+import { runnerCommand } from "../../text/formats/workflow-commands.ts";
 import type { LogMode } from "../../text/log-modes.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { forStderr, noPaint } from "../style.ts";
@@ -87,10 +87,7 @@ export class RunLogs {
     if (this.mode === "failed" && status !== "failed") return;
     source.reader.seal();
     const [above, below] = speaksToGitHub()
-      ? [
-          `${workflowCommand("group", `${statusSymbol(status, noPaint)} ${name}`)}\n`,
-          `${workflowCommand("endgroup")}\n`,
-        ]
+      ? [`${runnerCommand("group", `${statusSymbol(status, noPaint)} ${name}`)}\n`, `${runnerCommand("endgroup")}\n`]
       : [forStderr(`--- Log of ${name} ---\n`), ""];
     if (this.mode !== "stream") this.outlet.add([above]);
     this.outlet.add(this.parts(source, true));

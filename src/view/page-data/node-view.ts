@@ -89,7 +89,7 @@ function answersOf(folder: RunFolder, { window, questions }: Attempt): string {
 }
 
 function attemptView({ folder, state }: ReportedRun, node: NodeState, attempt: Attempt, room: Room): AttemptView {
-  const { number, window, ended, endedAt = 0, job, agent } = attempt;
+  const { number, window, ended, endedAt = 0, queueJob: job, agent } = attempt;
   const took = formatDuration(workedMs(attempt, endedAt) / 1000);
   const { work } = attempt;
   const given = folder.mailbox(window).read("given");

@@ -34,7 +34,7 @@ export const COLUMNS = {
 const { compare } = new Intl.Collator(undefined, { numeric: true });
 
 /** `order` is a column's name, with a minus before it for the other way round. */
-export function sorted(rows: readonly NodeRow[], order: string, now: number): readonly NodeRow[] {
+export function sortedRows(rows: readonly NodeRow[], order: string, now: number): readonly NodeRow[] {
   const [, keyOf] = Object.entries(COLUMNS).find(([name]) => name === order.replace(/^-/, "")) ?? [];
   if (!keyOf) return rows;
   const direction = order.startsWith("-") ? -1 : 1;

@@ -3,7 +3,7 @@
 export type Status = "pending" | "queued" | "running" | "waiting" | "succeeded" | "failed" | "skipped" | "cancelled";
 export type Verdict = "running" | "succeeded" | "failed" | "cancelled" | "interrupted";
 
-export interface Span {
+export interface Period {
   readonly from: number;
   readonly to: number;
 }
@@ -39,7 +39,7 @@ export interface RunHead {
   readonly usage: string;
   readonly resumeCommand: string;
   /** It had no controller, and nothing worked. These are no part of its time. */
-  readonly stops: readonly Span[];
+  readonly stops: readonly Period[];
   readonly criticalPath: readonly string[];
   /** Each is the ids of its two ends, as `arrowKey` joins them. */
   readonly criticalArrows: readonly string[];
@@ -115,14 +115,14 @@ export interface RunView {
   readonly rows: readonly NodeRow[];
 }
 
-export interface Place {
+export interface BoxPlace {
   readonly x: number;
   readonly y: number;
   readonly width: number;
   readonly height: number;
 }
 
-export interface GraphBox extends Place {
+export interface GraphBox extends BoxPlace {
   readonly id: string;
   readonly lines: readonly string[];
   /** The nodes that it stands for. A marker has none. */
@@ -141,7 +141,7 @@ export interface GraphView {
   readonly width: number;
   readonly height: number;
   readonly note?: string | undefined;
-  readonly phases: readonly (Place & { readonly label: string })[];
+  readonly phases: readonly (BoxPlace & { readonly label: string })[];
   readonly boxes: readonly GraphBox[];
   readonly arrows: readonly GraphArrow[];
 }

@@ -1,6 +1,6 @@
 // Places times on the timeline. A stop takes a small, fixed room, however long it was.
 
-import type { Span } from "./model.ts";
+import type { Period } from "./model.ts";
 
 const TICK_SECONDS = [
   0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200,
@@ -15,12 +15,12 @@ export class TimeScale {
   /** Milliseconds, without the stops. */
   private readonly length: number;
   readonly stopShare: number;
-  readonly stops: readonly Span[];
+  readonly stops: readonly Period[];
 
   constructor(
     private readonly start: number,
     end: number,
-    private readonly allStops: readonly Span[],
+    private readonly allStops: readonly Period[],
   ) {
     this.stops = allStops.filter(({ from, to }) => from < end && to - from >= SHORTEST_MARKED_MS);
     this.length = Math.max(1, this.runTimeAt(end));

@@ -49,7 +49,7 @@ export function headline({ plan, verdict, isPaused, isStopping }: RunHead): stri
 }
 
 /** The most urgent status first. */
-export function countsOf(rows: readonly NodeRow[]): [Status, number][] {
+export function rowCounts(rows: readonly NodeRow[]): [Status, number][] {
   const counts = new Map<Status, number>();
   for (const { status } of rows) counts.set(status, (counts.get(status) ?? 0) + 1);
   return [...counts].sort(([a], [b]) => BY_URGENCY.indexOf(a) - BY_URGENCY.indexOf(b));

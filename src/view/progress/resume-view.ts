@@ -3,7 +3,7 @@
 import { isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../../run/model/events.ts";
 import type { NodeState, RunState } from "../../run/model/state.ts";
-import { isDeselected, isFinal, rerunOf } from "../../run/model/state.ts";
+import { hasEnded, isDeselected, rerunOf } from "../../run/model/state.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 
 const HEADINGS: Record<Rerun["reason"], string> = {
@@ -37,7 +37,7 @@ export function resumeLines(state: RunState, most: number): string[] {
       most,
     );
   // A teardown that has ended follows its node, whatever becomes of that.
-  const shown = [...state.nodes.values()].filter((node) => !(isTeardown(node.job) && isFinal(node)));
+  const shown = [...state.nodes.values()].filter((node) => !(isTeardown(node.job) && hasEnded(node)));
   return [...groupedBy(shown, headingOf)].flatMap(([heading, nodes]) => {
     const causes = [...groupedBy(nodes, (node) => rerunOf(node)?.detail ?? "")].filter(([detail]) => detail);
     const lines = causes.slice(0, most).map(([detail, some]) => `    ${namesOf(some)}: ${oneLine(detail)}`);

@@ -6,10 +6,10 @@ import { cut, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine } from "../../text/printable.ts";
 import { noPaint, type Paint } from "../style.ts";
-import { type Progress, progressFacts, sidebarLines } from "./sidebar.ts";
+import { progressFacts, type RunTally, sidebarLines } from "./sidebar.ts";
 import { type Tile, tileLines } from "./tile.ts";
 
-export type Screen = Pick<Tile, "screen" | "wraps">;
+export type TileScreen = Pick<Tile, "screen" | "wraps">;
 
 export interface Size {
   readonly columns: number;
@@ -38,7 +38,7 @@ export class Board {
   private readonly area: Size;
 
   constructor(
-    private readonly progress: Progress,
+    private readonly progress: RunTally,
     private readonly selected: NodeState | undefined,
     private readonly size: Size,
   ) {
@@ -63,7 +63,7 @@ export class Board {
     this.across = choices.sort((a, b) => comfort(b) - comfort(a))[0] ?? 1;
   }
 
-  lines(screenOf: (node: NodeState) => Screen, hint: string, paint: Paint): string[] {
+  lines(screenOf: (node: NodeState) => TileScreen, hint: string, paint: Paint): string[] {
     const { progress, sidebar, area, size } = this;
     const tiles = this.tileRows(screenOf, paint);
     const side = sidebar ? sidebarLines(progress, sidebar, area.rows, paint) : [];
@@ -80,7 +80,7 @@ export class Board {
     ];
   }
 
-  private tileRows(screenOf: (node: NodeState) => Screen, paint: Paint): string[] {
+  private tileRows(screenOf: (node: NodeState) => TileScreen, paint: Paint): string[] {
     const { shown, across, area } = this;
     if (this.all.length === 0) return ["", paint("dim", "  No node is running just now.")];
     const down = Math.ceil(shown.length / across);
@@ -100,7 +100,7 @@ export class Board {
     }).flat();
   }
 
-  private titleOf(node: NodeState): Omit<Tile, keyof Screen> {
+  private titleOf(node: NodeState): Omit<Tile, keyof TileScreen> {
     const attempt = liveAttempt(node);
     const { name, status, gauges, note, ...facts } = new RunFacts(this.progress, this.progress.now).of(node);
     const seconds = status === "running" ? (facts.seconds ?? 0) : facts.waitedSeconds;

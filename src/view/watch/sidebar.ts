@@ -3,7 +3,7 @@
 import { shortUsage } from "../../facts/notes.ts";
 import { statusCounts } from "../../facts/run-facts.ts";
 import type { RunStatus } from "../../run/model/events.ts";
-import { isFinal, type NodeState, type NodeStatus, type RunState, selectedIn } from "../../run/model/state.ts";
+import { hasEnded, type NodeState, type NodeStatus, type RunState, selectedIn } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
@@ -13,7 +13,7 @@ import { nodeName } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
 import { phaseCount, planName, progressBar, statusSymbol } from "../wording.ts";
 
-export interface Progress {
+export interface RunTally {
   readonly state: RunState;
   readonly status: RunStatus;
   readonly secondsLeft: number | undefined;
@@ -21,10 +21,10 @@ export interface Progress {
   readonly now: number;
 }
 
-const doneIn = (state: RunState) => selectedIn(state).filter(isFinal).length;
+const doneIn = (state: RunState) => selectedIn(state).filter(hasEnded).length;
 const totalIn = ({ nodes, deselected }: RunState) => nodes.size - deselected;
 
-export function progressFacts({ state, status, secondsLeft, now }: Progress): string[] {
+export function progressFacts({ state, status, secondsLeft, now }: RunTally): string[] {
   const phase = state.options.schedule === "phases" ? `, phase ${Math.max(state.phase, 1)}/${phaseCount(state)}` : "";
   const left = secondsLeft && status === "running" ? `, ~${formatDuration(Math.ceil(secondsLeft))} left` : "";
   const time = formatDuration(Math.floor(activeSeconds(state, now)));
@@ -36,7 +36,7 @@ export function progressFacts({ state, status, secondsLeft, now }: Progress): st
 }
 
 /** Exactly that many columns, and at most that many rows. */
-export function sidebarLines(progress: Progress, columns: number, rows: number, paint: Paint): string[] {
+export function sidebarLines(progress: RunTally, columns: number, rows: number, paint: Paint): string[] {
   const { state } = progress;
   const line = (text: string, colour?: Colour) =>
     colour ? paint(colour, padded(text, columns)) : padded(text, columns);

@@ -5,7 +5,7 @@ import { useContext, useEffect, useState } from "preact/hooks";
 import type { NodeRow, Offer } from "../../view/page/model.ts";
 import { AddressContext } from "../../view/page/parts/address.ts";
 import { Modal } from "../../view/page/parts/basics.tsx";
-import type { Action, ActionResult } from "../protocol.ts";
+import type { ActionResult, PageAction } from "../protocol.ts";
 import { connection } from "./connection.ts";
 
 const SHOWN_MS = 6000;
@@ -14,7 +14,7 @@ interface Steering {
   readonly result: ActionResult | undefined;
   dismiss(): void;
   /** Whether it was done. */
-  act(action: Action, warning?: string, verb?: string): Promise<boolean>;
+  act(action: PageAction, warning?: string, verb?: string): Promise<boolean>;
 }
 
 const SteeringContext = createContext<Steering>({ result: undefined, dismiss() {}, act: async () => false });
@@ -51,7 +51,7 @@ interface Asking {
 }
 
 /** A dialog covers the page, so it has one of its own. */
-export function Result() {
+export function ResultNotice() {
   const { result, dismiss } = useContext(SteeringContext);
   return (
     <div class="result" role="status">
@@ -76,7 +76,7 @@ export function Actions({ children }: { children: ComponentChildren }) {
     const timer = result?.isDone ? setTimeout(dismiss, SHOWN_MS) : undefined;
     return () => clearTimeout(timer);
   }, [result]);
-  const act = async (action: Action, warning?: string, verb: string = action.type) => {
+  const act = async (action: PageAction, warning?: string, verb: string = action.type) => {
     const agrees = (text: string, lines: readonly string[]) =>
       new Promise<boolean>((reply) => setAsking({ text, lines, verb, reply })).finally(() => setAsking(undefined));
     let outcome = !warning || (await agrees(warning, [])) ? await connection.act(action) : undefined;
@@ -91,7 +91,7 @@ export function Actions({ children }: { children: ComponentChildren }) {
   return (
     <SteeringContext.Provider value={{ result, dismiss, act }}>
       {children}
-      {node === undefined && <Result />}
+      {node === undefined && <ResultNotice />}
       {asking && (
         <Modal kind="confirm" label="Confirm" onClose={() => asking.reply(false)}>
           <h2>{asking.text}</h2>
@@ -115,7 +115,7 @@ export function Actions({ children }: { children: ComponentChildren }) {
 export function useAct() {
   const { act } = useContext(SteeringContext);
   const [underWay, setUnderWay] = useState<readonly string[]>([]);
-  const send = async (action: Action, warning?: string, verb?: string) => {
+  const send = async (action: PageAction, warning?: string, verb?: string) => {
     const key = `${action.type} ${action.moment}`;
     if (underWay.includes(key)) return false;
     setUnderWay((keys) => [...keys, key]);

@@ -132,7 +132,7 @@ interface AnswerProps {
   readonly isLoading?: boolean;
 }
 
-export function Answer(props: AnswerProps) {
+export function AnswerForm(props: AnswerProps) {
   const { hrefTo } = useContext(AddressContext);
   const { id, question } = props.row;
   if (!question) return null;

@@ -2,7 +2,15 @@
 
 import { useEffect, useState } from "preact/hooks";
 import type { GraphView, NodeRow, RunView } from "../../view/page/model.ts";
-import { type Action, type ActionResult, BEAT_MS, type FromPage, PATHS, type ToPage, type Watch } from "../protocol.ts";
+import {
+  type ActionResult,
+  BEAT_MS,
+  type FromPage,
+  PATHS,
+  type PageAction,
+  type ToPage,
+  type Watch,
+} from "../protocol.ts";
 
 const LONGEST_SILENCE_MS = 60_000;
 const RETRY_MS = { first: 200, longest: 3000 };
@@ -95,7 +103,7 @@ class Connection {
     if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message));
   }
 
-  async act(action: Action): Promise<ActionResult> {
+  async act(action: PageAction): Promise<ActionResult> {
     if (this.link !== "open") return { isDone: false, message: "Nothing was sent, since the page may be out of date." };
     try {
       const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };

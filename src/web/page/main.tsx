@@ -1,8 +1,8 @@
 // The live page: the list of runs, or one run.
 
 import type { NodeRow } from "../../view/page/model.ts";
-import { hashOf, openedAt } from "../../view/page/parts/address.ts";
-import { Answer } from "./answers.tsx";
+import { addressHash, openedAt } from "../../view/page/parts/address.ts";
+import { AnswerForm } from "./answers.tsx";
 import { StoryChanges } from "./diff.tsx";
 import "@xterm/xterm/css/xterm.css";
 import "../../view/page/styles/page.css";
@@ -27,7 +27,7 @@ function Run({ view, graph }: { view: RunView; graph: GraphView | undefined }) {
   const { id: run, offers } = view.head;
   const controls = {
     ofRun: <Offers run={run} offers={offers} />,
-    answerOf: (row: NodeRow) => <Answer run={run} row={row} />,
+    answerOf: (row: NodeRow) => <AnswerForm run={run} row={row} />,
     offersOf: (row: NodeRow) => (
       <Offers
         run={run}
@@ -36,7 +36,7 @@ function Run({ view, graph }: { view: RunView; graph: GraphView | undefined }) {
         retry={row.status === "succeeded" ? "redo" : "retry"}
       >
         {(row.question ?? row.story?.offers.find(({ type }) => type === "say")) && (
-          <a class="button" href={hashOf({ ...where, ...openedAt(row.id) })}>
+          <a class="button" href={addressHash({ ...where, ...openedAt(row.id) })}>
             Reply
           </a>
         )}

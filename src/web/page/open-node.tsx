@@ -7,8 +7,8 @@ import { Attempts } from "../../view/page/parts/attempts.tsx";
 import { NodeDialog } from "../../view/page/parts/node-dialog.tsx";
 import type { Shown } from "../../view/page/parts/shown.ts";
 import type { LiveNode } from "../protocol.ts";
-import { Offers, Result } from "./actions.tsx";
-import { Answer, noteSeen, Say } from "./answers.tsx";
+import { Offers, ResultNotice } from "./actions.tsx";
+import { AnswerForm, noteSeen, Say } from "./answers.tsx";
 import { connection } from "./connection.ts";
 import { Diff } from "./diff.tsx";
 import { LogTools } from "./log-tools.tsx";
@@ -48,7 +48,7 @@ export function OpenNode({ shown, id }: { shown: Shown; id: string }) {
   const controls = row && (
     <>
       <LinkTrouble />
-      <Answer run={run} row={row} isLoading={!node || (tab === "changes" && !changes)} />
+      <AnswerForm run={run} row={row} isLoading={!node || (tab === "changes" && !changes)} />
       {node && <Offers run={run} row={row} offers={node.offers} />}
     </>
   );
@@ -84,7 +84,7 @@ export function OpenNode({ shown, id }: { shown: Shown; id: string }) {
         ) : (
           <p class="empty">Loading…</p>
         ))}
-      <Result />
+      <ResultNotice />
     </NodeDialog>
   );
 }

@@ -2,7 +2,7 @@
 
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatDuration } from "../../text/duration.ts";
-import { AddressContext, hashOf } from "../../view/page/parts/address.ts";
+import { AddressContext, addressHash } from "../../view/page/parts/address.ts";
 import { useArrowKeys } from "../../view/page/parts/frame.tsx";
 import { SearchBox } from "../../view/page/parts/run-page.tsx";
 import { shownDate } from "../../view/page/wording.ts";
@@ -49,7 +49,7 @@ function Entry({ run }: { run: ListEntry }) {
   ];
   return (
     <li class={call ? "waiting" : verdict}>
-      <a data-item tabindex={-1} href={hashOf({ run: id })}>
+      <a data-item tabindex={-1} href={addressHash({ run: id })}>
         <span class="badge">{call ? "needs you" : verdict}</span>
         <b>{plan || id}</b>
         <time title={shownDate(startedAt)}>

@@ -1,7 +1,7 @@
 // The bar above every view. It also calls for a person, by the page's title and by a notification.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import { hashOf } from "../../view/page/parts/address.ts";
+import { addressHash } from "../../view/page/parts/address.ts";
 import type { Call } from "../protocol.ts";
 import { connection } from "./connection.ts";
 
@@ -15,7 +15,7 @@ const OWN_ADDRESS = /(http:\/\/(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?)\/\?t
 
 type RunCall = Call & { readonly run: string };
 
-const hashOfCall = ({ run, node }: RunCall) => hashOf({ run, node });
+const hashOfCall = ({ run, node }: RunCall) => addressHash({ run, node });
 const permission = () => ("Notification" in window ? Notification.permission : "denied");
 
 function iconOf(colour: string): string {
@@ -83,7 +83,7 @@ export function TopBar({ subject }: { subject: string | undefined }) {
   return (
     <>
       <nav class="top-bar">
-        <a class="home" href={hashOf({})} aria-label="All runs">
+        <a class="home" href={addressHash({})} aria-label="All runs">
           <b>tea</b> <span>{list?.project} / runs</span>
         </a>
         {calls[0] && (

@@ -4,7 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { brief } from "../../agent/adapters/trouble.ts";
 import { startTurn } from "../../agent/run-turn.ts";
 import { eventLines } from "../../agent/show-event.ts";
-import { type Conversation, INTERRUPTED, type TurnEnding, type TurnRequest } from "../../agent/turn.ts";
+import { INTERRUPTED, type StoredConversation, type TurnEnding, type TurnRequest } from "../../agent/turn.ts";
 import type { Spender } from "../../mailbox/ledger.ts";
 import { withoutAppsKeys } from "../../plan/dotenv.ts";
 import { LONGEST_TIMER_MS } from "../../text/duration.ts";
@@ -56,7 +56,7 @@ async function shareFor(spender: Spender, processes: Processes): Promise<number>
 export async function callPreset(agent: Agent, call: Call, processes: Processes, spender: Spender): Promise<Mapping> {
   const streamFile = processes.tempFile("");
   const denials: string[] = [];
-  let conversation: Conversation | undefined;
+  let conversation: StoredConversation | undefined;
   let lastLine = "";
   let timeout: AbortSignal[] | undefined;
   let ending: TurnEnding | undefined;

@@ -49,7 +49,7 @@ const replyShape = z.object({
 });
 export type SentReply = z.infer<typeof replyShape>;
 
-export interface Reply extends Omit<SentReply, "state" | "variables" | "update"> {
+export interface WorkerReply extends Omit<SentReply, "state" | "variables" | "update"> {
   readonly state?: Mapping | undefined;
   readonly variables?: Mapping | undefined;
   /** The process is gone, and so no reply came. */
@@ -101,7 +101,7 @@ export class Exchange {
     return [`${JSON.stringify([SHARED_KEY, ...texts])}\n${head}`, ...scoped, "}\n"];
   }
 
-  decode(line: string): Reply {
+  decode(line: string): WorkerReply {
     const isPlain = !line.includes(PICKLE_KEY) && !line.includes(SHARED_KEY);
     const { state, variables, update, ...rest } = replyShape.parse(parseJson(line, isPlain ? undefined : this.unpack));
     const mapping = (pairs: SentReply["state"], sent: Mapping = {}) => {

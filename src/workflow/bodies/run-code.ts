@@ -8,7 +8,7 @@ import { shellQuote } from "../../text/shell/words.ts";
 import { ExitRequest, WorkflowFailure } from "../failure.ts";
 import { placeOfLine } from "../place-of-line.ts";
 import type { Processes } from "../processes.ts";
-import type { Scope } from "../template/template.ts";
+import type { TemplateScope } from "../template/template.ts";
 import { OTHER_PROGRAM } from "../unsupported.ts";
 import type { State } from "../values.ts";
 import type { Variables } from "../variables.ts";
@@ -50,7 +50,7 @@ async function runShell(body: CodeBody, code: CodeText, processes: Processes): P
   throw new WorkflowFailure(message, placeOf(body, code, failedWith === ending.code ? line : undefined));
 }
 
-function codeOf(body: CodeBody, scope: Scope): CodeText {
+function codeOf(body: CodeBody, scope: TemplateScope): CodeText {
   const pieces = body.render(scope);
   try {
     return TEXT_OF[body.language](pieces);
@@ -61,7 +61,7 @@ function codeOf(body: CodeBody, scope: Scope): CodeText {
 
 export async function runCode(
   body: CodeBody,
-  scope: Scope,
+  scope: TemplateScope,
   context: { processes: Processes; variables: Variables },
 ): Promise<Effect> {
   const code = codeOf(body, scope);

@@ -8,7 +8,7 @@ import { exitCodeOf } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
 import { spawn } from "../../system/processes/spawn.ts";
-import { Exchange, type Reply, type Request } from "./messages.ts";
+import { Exchange, type Request, type WorkerReply } from "./messages.ts";
 
 export type WorkerLanguage = "python" | "javascript";
 
@@ -19,8 +19,8 @@ export const pythonProgram = ({ TEA_PYTHON }: Environment = process.env) => TEA_
 
 export class Worker {
   private readonly channel: Duplex | undefined;
-  private readonly ended: Promise<Reply>;
-  private answer: ((reply: Reply | Promise<Reply>) => void) | undefined;
+  private readonly ended: Promise<WorkerReply>;
+  private answer: ((reply: WorkerReply | Promise<WorkerReply>) => void) | undefined;
   private exchange: Exchange | undefined;
   private hasEnded = false;
 
@@ -72,7 +72,7 @@ export class Worker {
     return !this.answer && !this.hasEnded;
   }
 
-  send(request: Request): Promise<Reply> {
+  send(request: Request): Promise<WorkerReply> {
     if (this.hasEnded) return this.ended;
     const exchange = new Exchange(request);
     const pieces = exchange.encode();

@@ -9,7 +9,18 @@ import {
   mappingOf,
 } from "../../text/formats/exact-json.ts";
 import { isBranchEntry } from "../branch-entry.ts";
-import { Dict, Instance, isTuple, kindOf, Opaque, plain, refuse, Sequence, Undefined, type Value } from "./value.ts";
+import {
+  ClassInstance,
+  Dict,
+  isTuple,
+  kindOf,
+  Opaque,
+  plain,
+  refuse,
+  Sequence,
+  Undefined,
+  type Value,
+} from "./value.ts";
 
 /** What `worker.py` tells of an object, for templates. */
 export interface ObjectFacts {
@@ -95,7 +106,7 @@ export function toStored(given: Value): unknown {
   if (typeof value !== "object") return value;
   if (value === null || value instanceof Undefined) return null;
   if (value instanceof Opaque || isStored(value)) return origins.get(identityOf(value));
-  if (value instanceof Instance) return refuse(`${kindOf(value)} as a result`);
+  if (value instanceof ClassInstance) return refuse(`${kindOf(value)} as a result`);
   if (value instanceof Dict) {
     const mapping = mappingOf(value.entries().map(([key, item]) => [toStored(key), toStored(item)]));
     return Object.keys(mapping).length === value.pairs.size

@@ -12,7 +12,7 @@ export type Value =
   | Stream
   | Dict
   | Undefined
-  | Instance
+  | ClassInstance
   | Opaque;
 
 export interface Arguments {
@@ -130,7 +130,7 @@ export class Undefined {
 }
 
 /** An object of Jinja's own, such as `loop`, a namespace or a function. */
-export class Instance {
+export class ClassInstance {
   constructor(
     readonly type: string,
     readonly attribute: (name: string) => Value | undefined,
@@ -138,7 +138,7 @@ export class Instance {
   ) {}
 }
 
-export const functionOf = (call: (given: Arguments) => Value) => new Instance("function", () => undefined, call);
+export const functionOf = (call: (given: Arguments) => Value) => new ClassInstance("function", () => undefined, call);
 
 /** An object from a Python body, such as a date, of which only its text and its truth are known. */
 export class Opaque {
@@ -164,7 +164,7 @@ export function numberOf(value: Value): bigint | number | undefined {
   return typeof value === "bigint" || typeof value === "number" ? value : undefined;
 }
 
-export function isTrue(given: Value): boolean {
+export function isTruthy(given: Value): boolean {
   const value = plain(given);
   if (Array.isArray(value)) return value.length > 0;
   if (value instanceof Sequence) return value.items.length > 0;

@@ -7,7 +7,7 @@ import { callMethod } from "../python/methods/methods.ts";
 import { asText } from "../python/methods/parameters.ts";
 import { asNumber } from "../python/numbers.ts";
 import { iterate, pairsOf, slice } from "../python/sequences.ts";
-import { type Arguments, Dict, Instance, isTrue, kindOf, Sequence, type Value } from "../python/value.ts";
+import { type Arguments, ClassInstance, Dict, isTruthy, kindOf, Sequence, type Value } from "../python/value.ts";
 import { attributeOf, itemOf } from "./look-up.ts";
 import type { Names } from "./names.ts";
 import { type Application, type Argument, type Expression, TemplateFault } from "./syntax.ts";
@@ -44,7 +44,7 @@ export function apply({ name, operation, given }: Application, subject: Value, n
 }
 
 function invoke(callee: Value, given: Arguments): Value {
-  if (callee instanceof Instance && callee.call) return callee.call(given);
+  if (callee instanceof ClassInstance && callee.call) return callee.call(given);
   throw new Error(`${kindOf(callee)} cannot be called`);
 }
 
@@ -53,7 +53,7 @@ export function call(callee: Expression, given: () => Arguments, names: Names): 
   const [target, values] = [evaluate(isMethod ? callee.of : callee, names), given()];
   return blaming("name" in callee ? `${callee.name}()` : "a call", () => {
     if (!isMethod) return invoke(target, values);
-    return target instanceof Instance
+    return target instanceof ClassInstance
       ? invoke(attributeOf(target, callee.name), values)
       : callMethod(target, callee.name, values);
   });
@@ -75,7 +75,7 @@ export function evaluate(expression: Expression, names: Names): Value {
     case "concat":
       return expression.items.map(value).map(str).join("");
     case "not":
-      return !isTrue(value(expression.of));
+      return !isTruthy(value(expression.of));
     case "minus":
       return -asNumber(value(expression.of));
     case "plus":
@@ -83,7 +83,7 @@ export function evaluate(expression: Expression, names: Names): Value {
     case "and":
     case "or": {
       const left = value(expression.left);
-      return isTrue(left) === (expression.kind === "and") ? value(expression.right) : left;
+      return isTruthy(left) === (expression.kind === "and") ? value(expression.right) : left;
     }
     case "arithmetic":
       return OPERATORS[expression.operator](value(expression.left), value(expression.right));
@@ -96,7 +96,7 @@ export function evaluate(expression: Expression, names: Names): Value {
       });
     }
     case "choice":
-      return value(isTrue(value(expression.test)) ? expression.ifTrue : expression.otherwise);
+      return value(isTruthy(value(expression.test)) ? expression.ifTrue : expression.otherwise);
     case "attribute":
       return attributeOf(value(expression.of), expression.name);
     case "item":

@@ -2,9 +2,9 @@
 import { methodOf } from "../python/methods/methods.ts";
 import { itemAt } from "../python/sequences.ts";
 import {
+  ClassInstance,
   Dict,
   functionOf,
-  Instance,
   kindOf,
   numberOf,
   Opaque,
@@ -30,7 +30,7 @@ function ownAttribute(subject: Value, name: string): Value {
   const value = plain(subject);
   if (subject instanceof Undefined) return subject;
   const field = value instanceof Sequence ? value.items[value.details.fields?.indexOf(name) ?? -1] : undefined;
-  const found = value instanceof Instance ? value.attribute(name) : field;
+  const found = value instanceof ClassInstance ? value.attribute(name) : field;
   if (found !== undefined) return found;
   const method = methodOf(subject, name);
   if (method) return functionOf(method);

@@ -1,11 +1,11 @@
 // The `loop` of a `for`.
 import { areEqual } from "../python/compare.ts";
 import { taking } from "../python/methods/parameters.ts";
-import { functionOf, Instance, Stream, type Value } from "../python/value.ts";
+import { ClassInstance, functionOf, Stream, type Value } from "../python/value.ts";
 
 /** It looks ahead only when asked to, since the loop's `if` may depend on what the body has set. */
 export class LoopVariable {
-  readonly value: Instance;
+  readonly value: ClassInstance;
   private readonly waiting: Stream;
   private index = -1;
   private length: number | undefined;
@@ -19,7 +19,7 @@ export class LoopVariable {
   ) {
     this.waiting = new Stream(items);
     const call = taking("iterable", (_, inner) => recurse(inner));
-    this.value = new Instance(
+    this.value = new ClassInstance(
       "loop",
       (name) => this.attribute(name),
       (given) => call(null, given),

@@ -7,10 +7,10 @@ import { lengthOf, unpack } from "../python/sequences.ts";
 import { givenValue } from "../python/stored.ts";
 import {
   type Arguments,
+  ClassInstance,
   Dict,
   functionOf,
-  Instance,
-  isTrue,
+  isTruthy,
   refuse,
   Sequence,
   Undefined,
@@ -19,14 +19,14 @@ import {
 import { NUMBER_FILTERS } from "./filters/numbers.ts";
 import type { Target } from "./syntax.ts";
 
-class Namespace extends Instance {
+class Namespace extends ClassInstance {
   constructor(readonly values: Dict) {
     super("namespace", (name) => values.get(name));
   }
 }
 
 /** A function whose parameters are matched as a filter's are. */
-function functionTaking(signature: string, body: (...parameters: Value[]) => Value): Instance {
+function functionTaking(signature: string, body: (...parameters: Value[]) => Value): ClassInstance {
   const operation = taking(signature, (_, ...parameters) => body(...parameters));
   return functionOf((given) => operation(null, given));
 }
@@ -43,7 +43,7 @@ function range(first: Value, second?: Value, step: Value = 1n): Sequence {
   return new Sequence("range", items, { repr: `range(${start}, ${stop}${stride === 1 ? "" : `, ${stride}`})` });
 }
 
-function cycler({ positional: items }: Arguments): Instance {
+function cycler({ positional: items }: Arguments): ClassInstance {
   if (items.length === 0) throw new Error("there is nothing to cycle through");
   let turns = 0;
   const attributes = (): Record<string, Value> => ({
@@ -56,10 +56,10 @@ function cycler({ positional: items }: Arguments): Instance {
       return null;
     }),
   });
-  return new Instance("cycler", (name) => new Map(Object.entries(attributes())).get(name));
+  return new ClassInstance("cycler", (name) => new Map(Object.entries(attributes())).get(name));
 }
 
-function joiner(separator: Value = ", "): Instance {
+function joiner(separator: Value = ", "): ClassInstance {
   let calls = 0;
   return functionTaking("", () => (calls++ === 0 ? "" : separator));
 }
@@ -75,7 +75,7 @@ const GLOBALS = new Map<string, Value>(
     // These are not Jinja's. Conditions are often written as if they were Python.
     len: functionTaking("value", (value) => BigInt(lengthOf(value))),
     str: functionTaking("value", str),
-    bool: functionTaking("value", isTrue),
+    bool: functionTaking("value", isTruthy),
     int: fromFilter(NUMBER_FILTERS.int),
     float: fromFilter(NUMBER_FILTERS.float),
     null: null,

@@ -5,7 +5,16 @@ import { str } from "../python/formatting/repr.ts";
 import { MOST_ITEMS } from "../python/methods/parameters.ts";
 import { iterate } from "../python/sequences.ts";
 import { fromStored } from "../python/stored.ts";
-import { type Arguments, Dict, Instance, isTrue, refuse, Sequence, Undefined, type Value } from "../python/value.ts";
+import {
+  type Arguments,
+  ClassInstance,
+  Dict,
+  isTruthy,
+  refuse,
+  Sequence,
+  Undefined,
+  type Value,
+} from "../python/value.ts";
 import { apply, argumentsOf, call, evaluate, isStackFull } from "./evaluate.ts";
 import { LoopVariable } from "./loop-variable.ts";
 import { Names } from "./names.ts";
@@ -84,7 +93,7 @@ class Rendering {
       case "output":
         return insert(evaluate(statement.value, names));
       case "if":
-        return this.run(isTrue(evaluate(statement.test, names)) ? statement.body : statement.otherwise, names);
+        return this.run(isTruthy(evaluate(statement.test, names)) ? statement.body : statement.otherwise, names);
       case "for":
         return this.loop(statement, evaluate(statement.items, names), names, 0);
       case "set":
@@ -126,7 +135,7 @@ class Rendering {
   private loop(loop: Loop, items: Value, names: Names, depth: number): void {
     const namesFor = (item: Value) => new Names(names).set(loop.target, item);
     function* wanted() {
-      for (const item of iterate(items)) if (!loop.test || isTrue(evaluate(loop.test, namesFor(item)))) yield item;
+      for (const item of iterate(items)) if (!loop.test || isTruthy(evaluate(loop.test, namesFor(item)))) yield item;
     }
     const variable = new LoopVariable(wanted(), depth, (inner) => {
       if (!loop.isRecursive) throw new Error('the loop is not marked "recursive"');
@@ -136,8 +145,8 @@ class Rendering {
     if (!variable.hasRun) this.run(loop.otherwise, new Names(names));
   }
 
-  private macro(macro: Macro, names: Names): Instance {
-    return new Instance(
+  private macro(macro: Macro, names: Names): ClassInstance {
+    return new ClassInstance(
       "macro",
       (name) => (name === "name" ? macro.name : refuse(`".${name}" of a macro`)),
       (given) => this.captured(macro.body, bindArguments(macro, given, new Names(names))),

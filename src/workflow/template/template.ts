@@ -6,19 +6,19 @@ import { WorkflowFailure } from "../failure.ts";
 import { placeOfLine } from "../place-of-line.ts";
 import { str } from "../python/formatting/repr.ts";
 import { fromStored, toStored } from "../python/stored.ts";
-import { isTrue, type Value } from "../python/value.ts";
+import { isTruthy, type Value } from "../python/value.ts";
 import { OTHER_PROGRAM } from "../unsupported.ts";
 import { parseTemplate } from "./parse-template.ts";
 import { joinPieces, type Piece, render } from "./render.ts";
 import { type Body, TemplateFault } from "./syntax.ts";
 
 /** The names that a template sees. */
-export interface Scope extends Mapping {
+export interface TemplateScope extends Mapping {
   readonly state: Mapping;
   readonly variables: Mapping;
 }
 
-export type Rendered<T> = (scope: Scope) => T;
+export type Rendered<T> = (scope: TemplateScope) => T;
 
 /** Alone, `{#` is text unless a `#}` closes it. */
 export const hasJinja = (text: string) => /\{[{%]/.test(text) || (text.includes("{#") && text.includes("#}"));
@@ -122,13 +122,13 @@ function readJudged(field: Field, judge: (value: Value) => boolean, judgeText = 
 
 /** Of an edge or a loop, which goes by Python's truth. */
 export function readCondition(field: Field): Rendered<boolean> {
-  return readJudged(field, isTrue, (text) => {
+  return readJudged(field, isTruthy, (text) => {
     if (text !== "" && SAYS_NO.test(str(text)))
       throw new Error(`it gives the text "${text}", which would count as true; write it as one expression`);
-    return isTrue(text);
+    return isTruthy(text);
   });
 }
 
 /** Of a `goto`, for which text such as "false" or "no" is false too, as an agent may answer. */
 export const readGotoCondition = (field: Field) =>
-  readJudged(field, (value) => isTrue(value) && !SAYS_NO.test(str(value)));
+  readJudged(field, (value) => isTruthy(value) && !SAYS_NO.test(str(value)));

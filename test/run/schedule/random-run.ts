@@ -7,7 +7,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { dependentsOf, needsOf, reachableFrom } from "../../../src/plan/graph.ts";
 import { isServing, owedBy, owedTeardowns } from "../../../src/run/model/leases.ts";
-import { DEFAULT_OPTIONS, holdsSlot, isFinal, isSkippedFor, liveAttempt } from "../../../src/run/model/state.ts";
+import { DEFAULT_OPTIONS, hasEnded, holdsSlot, isSkippedFor, liveAttempt } from "../../../src/run/model/state.ts";
 import { hasFailure } from "../../../src/run/model/verdict.ts";
 import { planOf } from "../../plan/reading.ts";
 import { seeded } from "../../seeded.ts";
@@ -61,12 +61,12 @@ function checkOrder({ state }, { job }) {
   if (target && ["skipped", "cancelled"].includes(target.progress.status)) return;
   if (job.tearsDown) {
     const users = around(job.tearsDown, dependentsOf(state.plan)).filter((node) => node.job !== job);
-    assert.ok([state.nodes.get(job.tearsDown), ...users].every(isFinal), "it is torn down while in use");
+    assert.ok([state.nodes.get(job.tearsDown), ...users].every(hasEnded), "it is torn down while in use");
     return;
   }
   for (const node of around(job.id, needsOf(state.plan))) {
     const { id, work, instance } = node.job;
-    assert.ok(isFinal(node) || isServing(node), `${job.id} starts before ${id}`);
+    assert.ok(hasEnded(node) || isServing(node), `${job.id} starts before ${id}`);
     // A list without items has set up nothing.
     if (node.progress.status === "succeeded" && !work.foreach && !instance?.dropped)
       assert.ok(!work.service && (!work.teardown || node.lease.kind === "up"), `${job.id} needs ${id}, which is gone`);

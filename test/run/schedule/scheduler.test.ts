@@ -8,8 +8,8 @@ import { applyEvent } from "../../../src/run/model/reducer.ts";
 import {
   DEFAULT_OPTIONS,
   failsTheRun,
+  hasEnded,
   initialState,
-  isFinal,
   liveAttempt,
   questionOf,
 } from "../../../src/run/model/state.ts";
@@ -70,7 +70,7 @@ class World {
   isReady(node) {
     const earlier =
       this.state.options.schedule === "phases" ? this.nodes.filter(({ job }) => job.phase < node.job.phase) : [];
-    return [...this.ancestorsOf(node), ...earlier].every(isFinal);
+    return [...this.ancestorsOf(node), ...earlier].every(hasEnded);
   }
 
   isStopped(node) {
@@ -162,7 +162,7 @@ for (const schedule of ["phases", "eager"]) {
     test(`${schedule}, ${on_failure}: order, slots and pools hold, no slot idles, and every node ends once`, () => {
       const property = fc.property(fc.nat(), fc.integer({ min: 1, max: 4 }), (seed, max_parallel) => {
         const world = new World(seeded(seed), { schedule, on_failure, max_parallel });
-        for (let steps = 0; !world.nodes.every(isFinal); steps++) {
+        for (let steps = 0; !world.nodes.every(hasEnded); steps++) {
           assert.ok(steps < 2000, "the run does not end");
           world.decide();
           world.step();

@@ -1,5 +1,5 @@
 // tea req init
-import { createRequirement, type Wish } from "../../../requirement/store/create.ts";
+import { createRequirement, type NewRequirement } from "../../../requirement/store/create.ts";
 import { type Choice, findRequirement, rootOf } from "../../../requirement/store/find.ts";
 import { fireAfter } from "../../../requirement/transition.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
@@ -8,7 +8,7 @@ import { stderrMessages } from "./messages.ts";
 
 export async function init(
   name: string | undefined,
-  flags: Choice & Omit<Wish, "name"> & { from?: string },
+  flags: Choice & Omit<NewRequirement, "name"> & { from?: string },
 ): Promise<number> {
   if (name === undefined ? flags.from === undefined : name.trim() === "")
     throw new TeaError("Give the requirement a name", { hint: "As in: tea req init user-auth" });

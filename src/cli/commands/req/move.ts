@@ -1,9 +1,9 @@
 // tea req advance, approve, block, wait, pause, resume and fail
 
 import { approveDesign } from "../../../requirement/approve.ts";
-import type { State } from "../../../requirement/machine.ts";
+import type { RequirementState } from "../../../requirement/machine.ts";
 import { type Choice, findRequirement } from "../../../requirement/store/find.ts";
-import type { Move } from "../../../requirement/store/history.ts";
+import type { StateChange } from "../../../requirement/store/history.ts";
 import { checkTransition, type Goal, transition } from "../../../requirement/transition.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import { EXIT } from "../../../text/diagnostic.ts";
@@ -15,13 +15,15 @@ interface Flags extends Choice {
   reason?: string;
 }
 
-async function move(flags: Flags, goal: Goal, details: Move = {}): Promise<number> {
+async function move(flags: Flags, goal: Goal, details: StateChange = {}): Promise<number> {
   const moved = await transition(findRequirement(flags), goal, { reason: flags.reason, ...details }, messages);
   if (moved) await afterMove(moved);
   return EXIT.success;
 }
 
-export async function advance(flags: Flags & { to?: State; validate?: boolean; force?: boolean }): Promise<number> {
+export async function advance(
+  flags: Flags & { to?: RequirementState; validate?: boolean; force?: boolean },
+): Promise<number> {
   const goal = flags.to ?? "forward";
   if (!flags.validate) {
     const requirement = findRequirement(flags);

@@ -23,7 +23,7 @@ import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import type { Mapping } from "../../../text/formats/exact-json.ts";
 import { isTerminal } from "../../../view/style.ts";
 import type { InputFlags } from "../../arguments/input-object.ts";
-import { inputOf } from "../../arguments/input-object.ts";
+import { inputOfFlags } from "../../arguments/input-object.ts";
 import type { ControlFlags } from "../../arguments/run-flags.ts";
 import { runSettingsOf } from "../../arguments/run-flags.ts";
 import { printWarnings } from "../../arguments/warnings.ts";
@@ -94,7 +94,7 @@ function openRun(toRun: PlanToRun, earlier: ObservedRun | undefined, name: strin
 
 export async function run(flags: Flags): Promise<number> {
   const location = findRequirement(flags);
-  const added = (await inputOf(flags)) ?? {};
+  const added = (await inputOfFlags(flags)) ?? {};
   const context = contextOf({ directory: location.root });
   const other = await lockIn(location.folder, "run").take();
   if (other) throw new TeaError(`${location.record.id} is already being run, by pid ${other.pid}`);

@@ -12,8 +12,8 @@ import { revision } from "../../model/events.ts";
 import {
   failsTheRun,
   hasBegun,
+  hasEnded,
   isDeselected,
-  isFinal,
   isSkippedFor,
   liveAttempt,
   type NodeState,
@@ -138,7 +138,7 @@ function refusalFor(state: RunState, request: RunRequest, node: NodeState): Repl
     case "answer":
       return answerRefusal(state, node, request);
     default:
-      return isFinal(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
+      return hasEnded(node) ? refused(`${nodeName(node.job)} had already ended: ${node.progress.status}`) : undefined;
   }
 }
 

@@ -6,7 +6,7 @@ import { connect, type OpenRun } from "../../attempt/resources.ts";
 import { Supervision } from "../../attempt/supervisor.ts";
 import { commandFor } from "../../model/commands.ts";
 import { leftTeardowns } from "../../model/leases.ts";
-import { isFinal, liveAttempts, type RunState, requireLiveAttempt } from "../../model/state.ts";
+import { hasEnded, liveAttempts, type RunState, requireLiveAttempt } from "../../model/state.ts";
 import { takeMail } from "../../store/mailbox-events.ts";
 import { Controller, cancelNodes } from "../controller.ts";
 import { steeringEventOf } from "../revise.ts";
@@ -15,7 +15,7 @@ import { listenForRequests } from "./request-files.ts";
 import { ACCEPTED, type ControllerRequest, type Reply, refusalOf, refused } from "./requests.ts";
 
 function hasTeardownsToRun(state: RunState): boolean {
-  return leftTeardowns(state).length > 0 || [...state.nodes.values()].some((n) => isTeardown(n.job) && !isFinal(n));
+  return leftTeardowns(state).length > 0 || [...state.nodes.values()].some((n) => isTeardown(n.job) && !hasEnded(n));
 }
 
 /** Makes the run ready to run its teardowns and nothing else, even if it had ended. */

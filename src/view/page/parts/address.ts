@@ -15,12 +15,12 @@ export interface Address {
   adjust(change: Where): void;
 }
 
-export const hashOf = (where: Where) =>
+export const addressHash = (where: Where) =>
   `#${new URLSearchParams(Object.entries(where).flatMap(([key, value]) => (value ? [[key, value]] : [])))}`;
 
 /** For each of thousands of nodes. */
 export function nodeLinksFrom(where: Where): (id: string) => string {
-  const start = hashOf({ ...where, ...openedAt(undefined) });
+  const start = addressHash({ ...where, ...openedAt(undefined) });
   return (id) => `${start}${start === "#" ? "" : "&"}node=${encodeURIComponent(id.replace(/\p{Cs}/gu, "\ufffd"))}`;
 }
 
@@ -34,7 +34,7 @@ export const openedAt = (node: string | undefined, tab?: string): Where => ({
 const whereIn = (hash: string): Where => Object.fromEntries(new URLSearchParams(hash.slice(1)));
 
 /** The default is for a page that is rendered without a browser. */
-export const AddressContext = createContext<Address>({ where: {}, hrefTo: hashOf, go() {}, adjust() {} });
+export const AddressContext = createContext<Address>({ where: {}, hrefTo: addressHash, go() {}, adjust() {} });
 
 export function useBrowserAddress(): Address {
   const [hash, setHash] = useState(location.hash);
@@ -44,7 +44,7 @@ export function useBrowserAddress(): Address {
     return () => removeEventListener("hashchange", follow);
   }, []);
   return useMemo(() => {
-    const hrefTo = (change: Where) => hashOf({ ...whereIn(location.hash), ...change });
+    const hrefTo = (change: Where) => addressHash({ ...whereIn(location.hash), ...change });
     const by = (method: "pushState" | "replaceState") => (change: Where) => {
       history[method](null, "", hrefTo(change));
       setHash(location.hash);

@@ -4,7 +4,7 @@
 import { Fragment } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { NodeRow } from "../model.ts";
-import { Badge, NodeLink } from "./basics.tsx";
+import { Badge, LinkToNode } from "./basics.tsx";
 import type { Controls } from "./shown.ts";
 
 const AT_FIRST = 8;
@@ -21,7 +21,8 @@ function Item({ row, controls }: { row: NodeRow; controls: Controls | undefined 
   const texts = [question?.text ?? (attention === "look" && concerns.length > 0 ? "" : note), ...concerns];
   return (
     <li ref={item} class={urgencyOf(row) === -1 ? "settled" : undefined}>
-      <Badge status={row.status} /> <NodeLink row={row} /> <span class="text">{texts.filter(Boolean).join("\n")}</span>
+      <Badge status={row.status} /> <LinkToNode row={row} />{" "}
+      <span class="text">{texts.filter(Boolean).join("\n")}</span>
       {controls ? controls.answerOf(row) : question?.command && <code>{question.command}</code>}
     </li>
   );
@@ -34,7 +35,7 @@ function Allowed({ rows }: { rows: readonly NodeRow[] }) {
       {rows.slice(0, AT_FIRST).map((row, place) => (
         <Fragment key={row.id}>
           {place > 0 && ", "}
-          <NodeLink row={row} />
+          <LinkToNode row={row} />
         </Fragment>
       ))}
       {rows.length > AT_FIRST && ` and ${rows.length - AT_FIRST} more`}
@@ -42,7 +43,7 @@ function Allowed({ rows }: { rows: readonly NodeRow[] }) {
   );
 }
 
-export function Attention({ rows, controls }: { rows: readonly NodeRow[]; controls: Controls | undefined }) {
+export function AttentionList({ rows, controls }: { rows: readonly NodeRow[]; controls: Controls | undefined }) {
   const placed = useRef(new Set<string>()).current;
   const [most, setMost] = useState(AT_FIRST);
   const urgent = rows.filter((row) => urgencyOf(row) !== -1).sort((a, b) => urgencyOf(a) - urgencyOf(b));

@@ -4,7 +4,7 @@ import { type ComponentChildren, Fragment } from "preact";
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import type { NodeRow, Pairs, Status } from "../model.ts";
 import { SYMBOLS } from "../wording.ts";
-import { AddressContext, hashOf, openedAt } from "./address.ts";
+import { AddressContext, addressHash, openedAt } from "./address.ts";
 
 export function Badge({ status }: { status: Status }) {
   return (
@@ -14,10 +14,10 @@ export function Badge({ status }: { status: Status }) {
   );
 }
 
-export function NodeLink({ row }: { row: Pick<NodeRow, "id" | "name"> }) {
+export function LinkToNode({ row }: { row: Pick<NodeRow, "id" | "name"> }) {
   const { where } = useContext(AddressContext);
   return (
-    <a class="link" href={hashOf({ ...where, ...openedAt(row.id) })}>
+    <a class="link" href={addressHash({ ...where, ...openedAt(row.id) })}>
       {row.name}
     </a>
   );

@@ -2,8 +2,8 @@
 
 import { useContext, useEffect, useRef } from "preact/hooks";
 import type { GraphBox, GraphView, NodeRow } from "../model.ts";
-import { countsOf, SYMBOLS, shownTime } from "../wording.ts";
-import { AddressContext, hashOf, openedAt } from "./address.ts";
+import { rowCounts, SYMBOLS, shownTime } from "../wording.ts";
+import { AddressContext, addressHash, openedAt } from "./address.ts";
 import { Frame } from "./frame.tsx";
 import type { Shown } from "./shown.ts";
 
@@ -19,7 +19,7 @@ function detailOf(rows: readonly NodeRow[], { matches, now }: Shown): string {
   if (only && !other)
     return `${SYMBOLS[only.status]} ${only.status}${only.attempts > 0 && only.status !== "waiting" ? ` ${shownTime(only.time, now)}` : ""}`;
   const passing = rows.filter(({ id }) => matches?.has(id) ?? true);
-  const [first, ...rest] = countsOf(passing);
+  const [first, ...rest] = rowCounts(passing);
   if (matches || !first) return `${passing.length} of ${rows.length} match`;
   return `${SYMBOLS[first[0]]} ${first[1]}${rest.length > 0 ? ` of ${rows.length}` : ""} ${first[0]}`;
 }
@@ -46,13 +46,13 @@ function Box({ box, shown }: { box: GraphBox; shown: Shown }) {
   );
   if (rows.length === 0) return <g class="marker">{drawing}</g>;
   const passing = rows.filter(({ id }) => shown.matches?.has(id) ?? true);
-  const counts = countsOf(passing.length > 0 ? passing : rows);
+  const counts = rowCounts(passing.length > 0 ? passing : rows);
   const isCritical = filter === undefined && shown.critical.has(box.id);
   return (
     <a
       data-item
       tabindex={-1}
-      href={hashOf({ ...where, ...(filter === undefined ? openedAt(box.id) : { filter }) })}
+      href={addressHash({ ...where, ...(filter === undefined ? openedAt(box.id) : { filter }) })}
       class={`node ${counts[0]?.[0]}${isCritical ? " critical" : ""}${passing.length > 0 ? "" : " dimmed"}`}
     >
       <title>

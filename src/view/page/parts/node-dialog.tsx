@@ -5,7 +5,7 @@ import { useContext } from "preact/hooks";
 import type { NodeView, Pairs } from "../model.ts";
 import { secondsOn, shownTime } from "../wording.ts";
 import { AddressContext, openedAt } from "./address.ts";
-import { Badge, Facts, Modal, NodeLink } from "./basics.tsx";
+import { Badge, Facts, LinkToNode, Modal } from "./basics.tsx";
 import type { Shown } from "./shown.ts";
 
 interface NodeDialogProps {
@@ -53,7 +53,7 @@ export function NodeDialog({ shown: { byId, rows, now }, id, node, controls, chi
                     return (
                       <Fragment key={need}>
                         {place > 0 && ", "}
-                        {before ? <NodeLink row={before} /> : need}
+                        {before ? <LinkToNode row={before} /> : need}
                       </Fragment>
                     );
                   })}
@@ -69,7 +69,7 @@ export function NodeDialog({ shown: { byId, rows, now }, id, node, controls, chi
           <ul class="attention">
             {instances.map((each) => (
               <li key={each.id}>
-                <Badge status={each.status} /> <NodeLink row={each} /> {each.note}
+                <Badge status={each.status} /> <LinkToNode row={each} /> {each.note}
               </li>
             ))}
           </ul>

@@ -2,7 +2,7 @@
 
 import { Component } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { COLUMNS, sorted } from "../filter.ts";
+import { COLUMNS, sortedRows } from "../filter.ts";
 import type { NodeRow } from "../model.ts";
 import { secondsOn, shownTime } from "../wording.ts";
 import { AddressContext, nodeLinksFrom } from "./address.ts";
@@ -62,7 +62,7 @@ export function NodeTable({ shown: { rows, matches, critical, now } }: { shown: 
   const body = useRef<HTMLTableSectionElement>(null);
   useArrowKeys(body);
   const linkTo = nodeLinksFrom(where);
-  const passing = sorted(matches ? rows.filter(({ id }) => matches.has(id)) : rows, where.sort ?? "", now);
+  const passing = sortedRows(matches ? rows.filter(({ id }) => matches.has(id)) : rows, where.sort ?? "", now);
   const order = (name: string) =>
     where.sort === name ? "ascending" : where.sort === `-${name}` ? "descending" : undefined;
   return (

@@ -1,8 +1,8 @@
 // The top of a run's page: its verdict and figures, and the nodes that need attention.
 
 import { formatDuration } from "../../../text/duration.ts";
-import { countsOf, headline, secondsOn, shownDate, shownTime } from "../wording.ts";
-import { Attention } from "./attention.tsx";
+import { headline, rowCounts, secondsOn, shownDate, shownTime } from "../wording.ts";
+import { AttentionList } from "./attention.tsx";
 import type { Controls, Shown } from "./shown.ts";
 
 function Figure({ name, value }: { name: string; value: string | false | undefined }) {
@@ -15,7 +15,7 @@ function Figure({ name, value }: { name: string; value: string | false | undefin
 }
 
 export function RunHeader({ shown: { head, rows, now }, controls }: { shown: Shown; controls: Controls | undefined }) {
-  const counts = countsOf(rows.filter(({ isFormer }) => !isFormer));
+  const counts = rowCounts(rows.filter(({ isFormer }) => !isFormer));
   const work = rows.reduce((sum, { time, isService }) => sum + (isService ? 0 : secondsOn(time, now)), 0);
   const left = head.expectedEnd && `about ${formatDuration(Math.max(1, Math.round((head.expectedEnd - now) / 1000)))}`;
   const canResume = head.verdict !== "succeeded" && head.verdict !== "running";
@@ -44,7 +44,7 @@ export function RunHeader({ shown: { head, rows, now }, controls }: { shown: Sho
           ))}
       </div>
       {head.usage && <p>{head.usage}</p>}
-      <Attention rows={rows} controls={controls} />
+      <AttentionList rows={rows} controls={controls} />
       {head.verdict === "interrupted" && (
         <p class="notice interrupted" role="status">
           Its controller is dead. Running nodes carry on, but nothing new starts until the run is resumed.

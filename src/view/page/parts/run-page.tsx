@@ -2,7 +2,7 @@
 
 import { useContext, useEffect, useRef } from "preact/hooks";
 import type { GraphView } from "../model.ts";
-import { countsOf } from "../wording.ts";
+import { rowCounts } from "../wording.ts";
 import { AddressContext } from "./address.ts";
 import { Graph } from "./graph.tsx";
 import { NodeTable } from "./node-table.tsx";
@@ -40,7 +40,7 @@ export function SearchBox({ name, label }: { name: "filter" | "search"; label: s
 
 function FilterBar({ shown: { rows, matches } }: { shown: Shown }) {
   const { where, adjust } = useContext(AddressContext);
-  const counts = new Map<string, number>(countsOf(rows));
+  const counts = new Map<string, number>(rowCounts(rows));
   if (where.status && !counts.has(where.status)) counts.set(where.status, 0);
   return (
     <search class="filter needs-script">

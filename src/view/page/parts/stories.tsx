@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import type { NodeRow, StoryView } from "../model.ts";
 import { shownTime } from "../wording.ts";
-import { Badge, NodeLink } from "./basics.tsx";
+import { Badge, LinkToNode } from "./basics.tsx";
 import type { Controls, Shown } from "./shown.ts";
 
 const AT_FIRST = 30;
@@ -55,7 +55,7 @@ function Card({
     <li class={isUndone ? "cancelled" : row.status}>
       <div class="bar">
         <h3>
-          <NodeLink row={row} /> {isUndone ? <span class="badge">undone</span> : <Badge status={row.status} />}
+          <LinkToNode row={row} /> {isUndone ? <span class="badge">undone</span> : <Badge status={row.status} />}
         </h3>
         {controls?.offersOf(row)}
       </div>

@@ -7,7 +7,7 @@ import type { Bar, NodeRow } from "../model.ts";
 import { TimeScale } from "../time-scale.ts";
 import { SYMBOLS } from "../wording.ts";
 import { AddressContext, nodeLinksFrom } from "./address.ts";
-import { NodeLink } from "./basics.tsx";
+import { LinkToNode } from "./basics.tsx";
 import { Frame } from "./frame.tsx";
 import type { Shown } from "./shown.ts";
 
@@ -114,7 +114,7 @@ export function Timeline({ shown }: { shown: Shown }) {
       {path.slice(0, MOST_NAMED).map((row, place) => (
         <Fragment key={row.id}>
           {place > 0 && " → "}
-          <NodeLink row={row} />
+          <LinkToNode row={row} />
         </Fragment>
       ))}
       {path.length > MOST_NAMED && ` → ${path.length - MOST_NAMED} more`}

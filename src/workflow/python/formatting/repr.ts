@@ -1,6 +1,6 @@
 // Python's `str` and `repr`.
 
-import { Dict, Instance, kindOf, Marked, Opaque, plain, refuse, Stream, Undefined, type Value } from "../value.ts";
+import { ClassInstance, Dict, kindOf, Marked, Opaque, plain, refuse, Stream, Undefined, type Value } from "../value.ts";
 import { floatRepr } from "./floats.ts";
 
 export const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/u;
@@ -29,7 +29,7 @@ export function repr(given: Value): string {
   if (typeof value === "number") return floatRepr(value);
   if (value instanceof Undefined) return "Undefined";
   if (value instanceof Opaque) return value.repr;
-  if (value instanceof Instance) return refuse(`the text of ${kindOf(value)}`);
+  if (value instanceof ClassInstance) return refuse(`the text of ${kindOf(value)}`);
   if (value instanceof Dict) {
     const pairs = value.entries().map(([key, item]) => `${repr(key)}: ${repr(item)}`);
     return `{${pairs.join(", ")}}`;

@@ -3,7 +3,7 @@ import { areEqual, sorted } from "../compare.ts";
 import { repr } from "../formatting/repr.ts";
 import { iterate, pairsOf } from "../sequences.ts";
 import { isStored } from "../stored.ts";
-import { type Arguments, Dict, hashOf, isTrue, refuse, Sequence, tupleOf, type Value } from "../value.ts";
+import { type Arguments, Dict, hashOf, isTruthy, refuse, Sequence, tupleOf, type Value } from "../value.ts";
 import { asInteger, type Operation, type Operations, taking, withinLimit } from "./parameters.ts";
 
 /** In Python the change would last in the state, where no node's result shows it. */
@@ -57,7 +57,7 @@ export const LIST_METHODS: Operations<Value[]> = {
       if (key !== null) refuse("a key");
       append(
         list,
-        sorted(list.splice(0), (item) => item, isTrue(isReversed)),
+        sorted(list.splice(0), (item) => item, isTruthy(isReversed)),
       );
     }),
     pop: taking("index?", (list, index = -1n) => {

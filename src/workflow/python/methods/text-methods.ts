@@ -14,7 +14,7 @@ import {
   substring,
   widthOf,
 } from "../strings.ts";
-import { Dict, isTrue, numberOf, refuse, tupleOf, type Value } from "../value.ts";
+import { Dict, isTruthy, numberOf, refuse, tupleOf, type Value } from "../value.ts";
 import { asInteger, asText, type Operations, taking, withinLimit } from "./parameters.ts";
 
 const method = taking<string>;
@@ -147,7 +147,7 @@ export const TEXT_METHODS: Operations<string> = {
 
   split: splitting(split),
   rsplit: splitting(splitFromRight),
-  splitlines: method("keepends?", (text, keepsEnds = false) => splitLines(text, isTrue(keepsEnds))),
+  splitlines: method("keepends?", (text, keepsEnds = false) => splitLines(text, isTruthy(keepsEnds))),
   partition: method("sep", (text, separator) => {
     const [before = "", after] = split(text, asText(separator), 1);
     return after === undefined ? tupleOf(text, "", "") : tupleOf(before, separator, after);

@@ -8,7 +8,7 @@ import { asText, type Operations, taking } from "../../python/methods/parameters
 import { isCollection, pairsOf } from "../../python/sequences.ts";
 import { fromStored } from "../../python/stored.ts";
 import { split } from "../../python/strings.ts";
-import { Dict, isTrue, Marked, plain, refuse, Undefined, type Value } from "../../python/value.ts";
+import { Dict, isTruthy, Marked, plain, refuse, Undefined, type Value } from "../../python/value.ts";
 import { asDict } from "./lists.ts";
 import { marginOf } from "./text.ts";
 
@@ -79,7 +79,7 @@ function xmlAttributes(value: Value, startsWithSpace: Value = true): string {
     if (/[\t-\r />=]/.test(asText(key))) throw new Error(`"${str(key)}" cannot be the name of an attribute`);
     return ` ${asHtml(key)}="${asHtml(item)}"`;
   });
-  return written.join("").slice(isTrue(startsWithSpace) ? 0 : 1);
+  return written.join("").slice(isTruthy(startsWithSpace) ? 0 : 1);
 }
 
 const escapeFilter = taking("", (value) => markupOf(asHtml(value)));

@@ -3,7 +3,7 @@
 import { str } from "../../python/formatting/repr.ts";
 import { asText, type Operation, type Operations, operationNamed, taking } from "../../python/methods/parameters.ts";
 import { iterate } from "../../python/sequences.ts";
-import { type Arguments, isTrue, Stream, Undefined, type Value } from "../../python/value.ts";
+import { type Arguments, isTruthy, Stream, Undefined, type Value } from "../../python/value.ts";
 import { strictAttributeOf } from "../look-up.ts";
 import { ENCODING_FILTERS } from "./encodings.ts";
 import { getterOf, LIST_FILTERS } from "./lists.ts";
@@ -19,7 +19,7 @@ function byName(kind: string, table: Operations, { positional: [name = null, ...
 }
 
 function* mapped(items: Value, given: Arguments): Generator<Value> {
-  if (!isTrue(items)) return;
+  if (!isTruthy(items)) return;
   const byPath = taking("attribute default?", (item, path, fallback = null) => getterOf(path, fallback)(item));
   const change = given.positional.length > 0 ? byName("filter", FILTERS, given) : (item: Value) => byPath(item, given);
   for (const item of iterate(items)) yield change(item);
@@ -27,19 +27,19 @@ function* mapped(items: Value, given: Arguments): Generator<Value> {
 
 function selecting(isKept: boolean, hasPath: boolean): Operation {
   function* selected(items: Value, given: Arguments): Generator<Value> {
-    if (!isTrue(items)) return;
+    if (!isTruthy(items)) return;
     const positional = [...given.positional];
     const path = hasPath ? positional.shift() : null;
     if (path === undefined) throw new Error("the name of the attribute is missing");
     const part = getterOf(path);
-    const test = positional.length > 0 ? byName("test", TESTS, { ...given, positional }) : isTrue;
-    for (const item of iterate(items)) if (isTrue(test(part(item))) === isKept) yield item;
+    const test = positional.length > 0 ? byName("test", TESTS, { ...given, positional }) : isTruthy;
+    for (const item of iterate(items)) if (isTruthy(test(part(item))) === isKept) yield item;
   }
   return (items, given) => new Stream(selected(items, given));
 }
 
 const fallBack = taking("default_value? boolean?", (value, fallback = "", whenFalse = false) =>
-  value instanceof Undefined || (isTrue(whenFalse) && !isTrue(value)) ? fallback : value,
+  value instanceof Undefined || (isTruthy(whenFalse) && !isTruthy(value)) ? fallback : value,
 );
 
 export const FILTERS: Operations = {

@@ -7,7 +7,7 @@ import { itemAt, itemsOf, iterate, lengthOf, slice } from "../../python/sequence
 import {
   Dict,
   hashOf,
-  isTrue,
+  isTruthy,
   kindOf,
   plain,
   Sequence,
@@ -37,7 +37,7 @@ export function getterOf(path: Value, fallback: Value = null): Getter {
 }
 
 function keyOf(getter: Getter, isCaseSensitive: Value): Getter {
-  if (isTrue(isCaseSensitive)) return getter;
+  if (isTruthy(isCaseSensitive)) return getter;
   return (item) => {
     const key = plain(getter(item));
     return typeof key === "string" ? key.toLowerCase() : key;
@@ -54,7 +54,7 @@ const orMissing = (item: Value | undefined) => (item === undefined ? Undefined.e
 function sort(items: Value, isReversed: Value = false, isCaseSensitive: Value = false, attribute: Value = null) {
   const paths = typeof attribute === "string" ? attribute.split(",") : [attribute];
   const keys = paths.map((path) => keyOf(getterOf(path), isCaseSensitive));
-  return sorted(iterate(items), (item) => keys.map((key) => key(item)), isTrue(isReversed));
+  return sorted(iterate(items), (item) => keys.map((key) => key(item)), isTruthy(isReversed));
 }
 
 function dictSort(dict: Value, isCaseSensitive: Value = false, by: Value = "key", isReversed: Value = false) {
@@ -62,7 +62,7 @@ function dictSort(dict: Value, isCaseSensitive: Value = false, by: Value = "key"
   const pairs = asDict(dict)
     .entries()
     .map((pair) => tupleOf(...pair));
-  return sorted(pairs, keyOf(getterOf(by === "key" ? 0n : 1n), isCaseSensitive), isTrue(isReversed));
+  return sorted(pairs, keyOf(getterOf(by === "key" ? 0n : 1n), isCaseSensitive), isTruthy(isReversed));
 }
 
 /** The first of the items that no other one beats. */

@@ -4,7 +4,7 @@ import { floatDigits, magnitudeOf } from "../../python/formatting/floats.ts";
 import { str } from "../../python/formatting/repr.ts";
 import { type Operations, taking } from "../../python/methods/parameters.ts";
 import { asNumber, round, toFloat, toInteger } from "../../python/numbers.ts";
-import { isTrue, numberOf, type Value } from "../../python/value.ts";
+import { isTruthy, numberOf, type Value } from "../../python/value.ts";
 
 const SIZE_PREFIXES = "kMGTPEZY";
 
@@ -19,14 +19,14 @@ function roundBy(value: Value, precision: Value = 0n, method: Value = "common"):
 function fileSize(value: Value, isBinary: Value = false): string {
   const bytes = toFloat(value);
   if (bytes === undefined) throw new Error(`"${str(value)}" is not a number`);
-  const base = isTrue(isBinary) ? 1024n : 1000n;
+  const base = isTruthy(isBinary) ? 1024n : 1000n;
   if (bytes < base) return bytes === 1 ? "1 Byte" : `${BigInt(Math.trunc(bytes))} Bytes`;
   let step = 0;
   const nextUnit = () => base ** BigInt(step + 2);
   while (step < SIZE_PREFIXES.length - 1 && !(bytes < nextUnit())) step++;
   const prefix = SIZE_PREFIXES.charAt(step);
   const size = floatDigits((Number(base) * bytes) / Number(nextUnit()), "f", 1);
-  return `${size} ${isTrue(isBinary) ? `${prefix.toUpperCase()}i` : prefix}B`;
+  return `${size} ${isTruthy(isBinary) ? `${prefix.toUpperCase()}i` : prefix}B`;
 }
 
 export const NUMBER_FILTERS = {

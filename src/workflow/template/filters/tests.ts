@@ -7,8 +7,8 @@ import { callMethod } from "../../python/methods/methods.ts";
 import { type Operations, positional, taking } from "../../python/methods/parameters.ts";
 import { isCollection } from "../../python/sequences.ts";
 import {
+  ClassInstance,
   Dict,
-  Instance,
   kindOf,
   numberOf,
   Opaque,
@@ -64,7 +64,9 @@ export const VALUE_TESTS: Operations = {
   number: ofShape((value) => numberOf(value) !== undefined),
   sequence: ofShape(isIndexed),
   iterable: ofShape((value) => isIndexed(value) || isCollection(value)),
-  callable: ofShape((value) => value instanceof Undefined || (value instanceof Instance && value.call !== undefined)),
+  callable: ofShape(
+    (value) => value instanceof Undefined || (value instanceof ClassInstance && value.call !== undefined),
+  ),
   escaped: taking("", (value) => isMarkup(value)),
   sameas: taking("other", isSame),
   lower: taking("", (value) => callMethod(str(value), "islower", positional())),

@@ -9,7 +9,7 @@ import { callMethod } from "../../python/methods/methods.ts";
 import { asInteger, asText, type Operations, positional, taking } from "../../python/methods/parameters.ts";
 import { isCollection, lengthOf } from "../../python/sequences.ts";
 import { replace, SPACE, splitFromRight, splitLines, substring, WORD, widthOf } from "../../python/strings.ts";
-import { Dict, isTrue, refuse, Sequence, type Value } from "../../python/value.ts";
+import { Dict, isTruthy, refuse, Sequence, type Value } from "../../python/value.ts";
 
 const TITLE_WORD = new RegExp(`([^-${SPACE}({[<])([^-${SPACE}({[<]*)`, "gu");
 const COUNTED_WORD = new RegExp(`[${WORD}]+`, "gu");
@@ -24,7 +24,7 @@ export const marginOf = (width: Value) => asText(typeof width === "string" ? wid
 function indent(value: Value, width: Value = 4n, first: Value = false, blank: Value = false): Value {
   const margin = marginOf(width);
   const lines = splitLines(`${str(value)}\n`).map((line, at) =>
-    (at === 0 ? isTrue(first) : line !== "" || isTrue(blank)) ? margin + line : line,
+    (at === 0 ? isTruthy(first) : line !== "" || isTruthy(blank)) ? margin + line : line,
   );
   return madeFrom(value, lines.join("\n"));
 }
@@ -43,7 +43,7 @@ function truncate(
   if ((hasItems ? lengthOf(value) : widthOf(str(value))) <= most + spare) return value;
   if (hasItems) refuse("cutting a list or a mapping");
   const start = substring(str(value), 0, kept);
-  return OPERATORS["+"](madeFrom(value, isTrue(cutsWords) ? start : (splitFromRight(start, " ", 1)[0] ?? "")), end);
+  return OPERATORS["+"](madeFrom(value, isTruthy(cutsWords) ? start : (splitFromRight(start, " ", 1)[0] ?? "")), end);
 }
 
 function wordWrap(
@@ -54,8 +54,8 @@ function wordWrap(
   hyphens: Value = true,
 ) {
   if (isMarkup(between)) refuse("markup as wrapstring");
-  if (typeof hyphens !== "boolean" && isTrue(hyphens)) refuse("a break_on_hyphens that is no boolean");
-  const style = { width: asInteger(width), breaksWords: isTrue(breaksWords), breaksAtHyphens: isTrue(hyphens) };
+  if (typeof hyphens !== "boolean" && isTruthy(hyphens)) refuse("a break_on_hyphens that is no boolean");
+  const style = { width: asInteger(width), breaksWords: isTruthy(breaksWords), breaksAtHyphens: isTruthy(hyphens) };
   const lineBreak = asText(between ?? "\n");
   return splitLines(asText(value))
     .map((line) => wrap(line, style).join(lineBreak))
