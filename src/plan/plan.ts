@@ -189,6 +189,8 @@ export interface ReadOptions {
   readonly into?: string | undefined;
   /** It is a part of another plan, which expands each `foreach` once the ids are whole. */
   readonly isInner?: boolean;
+  /** The plan as a run has it. Its shared plans keep their ids, or their finished nodes would run again. */
+  readonly earlier?: Plan;
   /** The names that `--set` gives. */
   readonly setNames?: readonly string[] | undefined;
   /** The nodes that will not run, and so need no dotenv file and no values. Without this, nothing is about to run. */

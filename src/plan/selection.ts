@@ -6,7 +6,7 @@ import { findJobs, findNamed, jobsIn } from "./find-node.ts";
 import { groupsIn, withInstances } from "./foreach/instances.ts";
 import { dependentsOf, needsOf, nodesById, reachableFrom } from "./graph.ts";
 import { scopeOf } from "./inner/scope.ts";
-import { realId } from "./inner/shared.ts";
+import { isSharedBeyond, realId } from "./inner/shared.ts";
 import { bindingsIn } from "./placeholders/placeholders.ts";
 import { isSetUp, type Job, jobsOf, type Plan, plainNeedsOf, textsOf } from "./plan.ts";
 import type { StartPoint } from "./start-point.ts";
@@ -73,8 +73,11 @@ function wantedBy(plan: Plan, ids: readonly string[]) {
 
 export const leftOutByOnly = (plan: Plan, ids: readonly string[]) => wantedBy(plan, ids).leftOut;
 
+/** Skipping one package leaves in what it shares with another. */
 export function skippedIds(plan: Plan, names: readonly string[]): string[] {
-  return names.flatMap((name) => findJobs(plan.nodes, name).map(({ id }) => id));
+  const named = names.map((name) => findNamed(plan.nodes, name).id);
+  const isNeeded = names.length > 0 ? isSharedBeyond(plan, named) : () => false;
+  return names.flatMap((name) => findJobs(plan.nodes, name).flatMap(({ id }) => (isNeeded(id) ? [] : id)));
 }
 
 export interface WantedNodes {

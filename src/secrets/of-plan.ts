@@ -6,8 +6,14 @@ import { fillPlaceholders, type Input } from "../plan/placeholders/placeholders.
 import { jobsOf, type Plan } from "../plan/plan.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { orFault, TeaError } from "../text/diagnostic.ts";
+import { isMapping } from "../text/formats/exact-json.ts";
 import { splitWords } from "../text/shell/words.ts";
 import { learnVariables } from "./variables.ts";
+
+const OUTPUT = /\{\{[^{}]*\.([^{}.\s]+)\s*\}\}/g;
+
+/** The keys of outputs that some node's `env` takes, each with that variable. */
+const passedOn = new Map<string, { key: string; name: string; isNamed: boolean }>();
 
 /** Those of `env`, `dotenv`, `secrets` and the run's values, as far as they can be told before a node starts. */
 export function learnSecretsOfPlan(
@@ -17,12 +23,10 @@ export function learnSecretsOfPlan(
   environment: Environment,
 ): void {
   const seen = new Set<string>();
-  const values = Object.fromEntries(
-    Object.entries(input).flatMap(([name, value]) => (typeof value === "string" ? [[name, value]] : [])),
-  );
   const named = new Set<string>();
   for (const job of jobsOf(plan)) {
     const { env, dotenv, secrets = "", cwd } = job.work;
+    if (job.instance) learnVariables(Object.fromEntries(job.instance.values), splitWords(secrets) ?? []);
     if ((env ?? dotenv) === undefined && secrets === "") continue;
     const fill = (text: string) => fillPlaceholders(text, scopeOf(job, { input }), job).script;
     const key = JSON.stringify([fill(`${env} ${dotenv}`), secrets, dotenv && cwd, job.origin?.file]);
@@ -31,7 +35,27 @@ export function learnSecretsOfPlan(
     const names = splitWords(secrets) ?? [];
     for (const name of names) named.add(name);
     const added = orFault(() => addedVariables(environment, job, start, fill));
-    if (!(added instanceof TeaError)) for (const each of [added.env, added.dotenv]) learnVariables(each, names);
+    if (added instanceof TeaError) continue;
+    for (const each of [added.env, added.dotenv]) learnVariables(each, names);
+    for (const [name, value = ""] of Object.entries(added.env))
+      for (const [, key = ""] of value.matchAll(OUTPUT))
+        passedOn.set(`${key} ${name}`, { key, name, isNamed: names.includes(name) });
   }
-  for (const each of [environment, values]) learnVariables(each, [...named]);
+  learnVariables(environment, [...named]);
+  for (const [name, value] of textsIn(input, "")) learnVariables({ [name]: value }, [...named]);
+}
+
+/** Each with the key under which it stands, at any depth. */
+function textsIn(value: unknown, key: string): [string, string][] {
+  if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, key));
+  if (isMapping(value)) return Object.entries(value).flatMap(([name, item]) => textsIn(item, name));
+  return typeof value === "string" ? [[key, value]] : [];
+}
+
+/** An output is a secret by its own name, or by that of a variable in which a later node gets it. */
+export function learnSecretsOfOutputs(outputs: readonly (readonly [string, string])[]): void {
+  const values = new Map(outputs);
+  learnVariables(Object.fromEntries(outputs));
+  for (const { key, name, isNamed } of passedOn.values())
+    if (values.has(key)) learnVariables({ [name]: values.get(key) }, isNamed ? [name] : []);
 }

@@ -10,8 +10,11 @@ const SAYS_SO =
 const SAYS_OTHERWISE =
   /_(?:FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|NAME|USER|USERNAME|TYPE|METHOD|PROVIDER|TTL|LIMIT|HEADER)$|(?:CACHE|SORT|PRIMARY|PARTITION|PUBLIC|PUBLISHABLE|GPG|PROJECT|CONFIG)_KEY/;
 const IN_A_URL = /[a-z][a-z0-9+.-]{0,30}:\/\/[^\s/:@]*:([^\s/]+)@/gi;
-/** A development database's password, such as `postgres`. Masking it would hide that word wherever it stands. */
-const PLAIN_WORD = /^(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,10})$/;
+/**
+ * A development database's password, such as `postgres`. Masking it would hide that word wherever it stands.
+ * Five consonants in a row are random letters.
+ */
+const PLAIN_WORD = /^(?!.*[^aeiouyAEIOUY]{5})(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,10})$/;
 const LEAST_LENGTH = { byName: 8, inUrl: 4 };
 
 function decoded(text: string): string {

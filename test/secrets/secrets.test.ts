@@ -13,6 +13,7 @@ test("a secret is told by its variable's name, by a URL, or by being named", () 
   const secret = {
     ...{ GITHUB_TOKEN: "a1-0123456", PGPASSWORD: "a2-0123456", STRIPE_KEY: "a3-0123456", apiKey: "a4-0123456" },
     ...{ SECRET_KEY_BASE: "a5-0123456", AWS_SECRET_ACCESS_KEY: "/a6-0123456", DB_PASS: "a7-0123456", PIN: "sesame" },
+    DB_PASSWORD: "Xkqzvbnmwp",
   };
   const plain = {
     ...{ POSTGRES_PASSWORD: "postgres", API_TOKEN: "b1-01", MAX_TOKENS: "b2-0123456", CACHE_KEY: "b3-0123456" },
@@ -109,4 +110,21 @@ test("the log of a node that still runs is masked from another shell, and its ow
   assert.ok(rig.tmux("capture-pane", "-p", "-t", rig.window("work")).includes(`<${SECRETS[0]} ${SECRETS[4]}>`));
   rig.finish("work");
   assert.deepEqual(leaksIn({ log: (await running.done).stderr }), []);
+});
+
+test("a secret in an output, an item or a nested value is masked, also when its node is up to date", async (t) => {
+  const rig = new Rig(t);
+  rig.write("vault", "made-up-1a2b3c");
+  rig.write("values.yaml", "db: { password: made-up-nested-1 }");
+  const fetch = `v=$(cat vault); echo ::add-mask::$v-1; printf '%s\\n' one=$v-1 two=$v-2 SESSION_TOKEN=$v-3 >> $TEA_OUTPUT`;
+  const use = { env: "API_TOKEN={{ login.two }}", command: "echo {{ login.one }} {{ login.SESSION_TOKEN }} {{ db }}" };
+  const each = { foreach: "api_token=made-up-item-1,made-up-item-2", command: "echo {{ api_token }}" };
+  const plan = dot({ login: { sources: "vault", command: fetch }, use, each }, "login -> use");
+  for (const isUpToDate of [undefined, true]) {
+    const { code, nodes, stdout, stderr } = await rig.runPlan(plan, ["-s", "--logs", "stream", "-i", "@values.yaml"]);
+    assert.deepEqual([code, nodes.login.up_to_date], [0, isUpToDate]);
+    assert.doesNotMatch(stderr.replace(/window \S+/g, ""), /made-up/);
+    const later = [await rig.tea(["status", "--json"]), await rig.tea(["report"])].map((ended) => ended.stdout);
+    for (const text of [stdout, rig.log(nodes.use), ...later]) assert.doesNotMatch(text, /made-up-(1a2b|nested)/);
+  }
 });

@@ -6,9 +6,9 @@ import { withHome } from "../../workflow/paths.ts";
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
 
-function fromJson(source: Source, flag: string): unknown {
+function fromJson(source: Source, flag: string, asWritten: boolean): unknown {
   try {
-    return parseJson(source.text);
+    return parseJson(source.text, undefined, { asWritten });
   } catch (error) {
     const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
     throw new TeaError(`${flag} is not valid JSON: ${messageOf(error).replace(/ at position.*/, "")}`, {
@@ -42,7 +42,7 @@ async function readInputObject(flag: string, value: string, isState: boolean): P
   const source = isFile
     ? await readSource(withHome(value.replace(/^@/, "")), MAX_INPUT_BYTES)
     : { name: flag, text: value };
-  const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source, !isState) : fromJson(source, flag);
+  const parsed = /\.ya?ml$/i.test(source.name) ? await fromYaml(source, !isState) : fromJson(source, flag, !isState);
   if (isMapping(parsed)) return parsed;
   throw new TeaError(`${flag} must be a JSON object`, {
     place: { source, offset: 0 },

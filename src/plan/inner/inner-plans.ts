@@ -15,7 +15,7 @@ import { dependentsOf, inOrder, needsOf, nodesById, reachableFrom } from "../gra
 import { MAX_EDGES, MAX_NODES } from "../limits.ts";
 import { withPhases } from "../phases.ts";
 import type { InnerNames } from "../placeholders/check.ts";
-import type { EdgeCondition, Marker, PlanNode, Pool, ReadOptions } from "../plan.ts";
+import type { EdgeCondition, Marker, Plan, PlanNode, Pool, ReadOptions } from "../plan.ts";
 import { jobsOf } from "../plan.ts";
 import type { HandedDown } from "./handed-down.ts";
 import { handedDownBy, variantOf, withHandedDown, withVariant } from "./handed-down.ts";
@@ -32,10 +32,12 @@ export class InnerPlans implements InnerNames {
   readonly #plans = new Map<string, InnerPlan>();
   readonly #handedDown = new Map<string, HandedDown>();
   readonly #faults: FaultList;
+  readonly #earlier: Plan | undefined;
   readonly #fileOf: (path: string) => string;
 
   constructor(graph: DotGraph, options: ReadOptions, files: InnerFiles, faults: FaultList) {
     this.#faults = faults;
+    this.#earlier = options.isInner ? undefined : options.earlier;
     this.#fileOf = (path) => realPath(resolve(options.directory ?? ".", path));
     this.nodes = new Set(graph.nodes.filter(isPlanNode));
     if (this.nodes.size === 0) return;
@@ -89,6 +91,9 @@ export class InnerPlans implements InnerNames {
     if (this.#plans.size === 0) return own;
     const placed = new Map<string, PlanNode[]>();
     const needs = needsOf({ nodes: own });
+    const isManual = new Set(
+      own.flatMap((node) => ((node.marker ? this.#handedDown.get(node.id) : node)?.work.manual ? node.id : [])),
+    );
     for (const node of inOrder({ nodes: own }, needs.keys())) {
       const [inner, given] = [this.#plans.get(node.id), this.#handedDown.get(node.id)];
       if (!inner || !given) continue;
@@ -106,7 +111,9 @@ export class InnerPlans implements InnerNames {
         other.variant === whole.variant &&
         other.plan &&
         this.#fileOf(other.plan) === this.#fileOf(inner.file);
-      const isRepeat = [...reachableFrom(node.needs, needs)].some((id) => placed.get(id)?.some(isSame));
+      // One after a manual node would hold up, or set off, that node in all its other places.
+      const isApart = (id: string) => isManual.has(id) || placed.get(id)?.some(isSame);
+      const isRepeat = [...reachableFrom(node.needs, needs)].some(isApart);
       placed.set(
         node.id,
         [...members, whole].map((each) => withVariant(each, isRepeat ? given.id : "")),
@@ -116,7 +123,7 @@ export class InnerPlans implements InnerNames {
     if (this.#faults.failed) return nodes;
     // Edges that name inner nodes may close a circle, and sharing must start from a plan without one.
     const phased = withPhases(nodes, this.#faults);
-    return this.#faults.failed ? phased : withPhases(withSharedOnce(phased, this.#fileOf));
+    return this.#faults.failed ? phased : withPhases(withSharedOnce(phased, this.#fileOf, this.#earlier));
   }
 
   /** Pools of one name are one pool. The outer plan's size counts, and else the smallest. */

@@ -31,10 +31,23 @@ export function isPartOf(plan: Plan, markerId: string): (id: string) => boolean 
   return (id) => plansAround(id).some((each) => wholes.has(each));
 }
 
+/** Tells the ids of the shared plans that also have a place outside these nodes, and are not themselves among them. */
+export function isSharedBeyond(plan: Plan, ids: readonly string[]): (id: string) => boolean {
+  const places = new Map<string, string[]>();
+  for (const [id, home] of aliasesIn(plan)) places.set(home, [...(places.get(home) ?? [home]), id]);
+  const isOutside = (place: string) => !plansAround(place).some((each) => ids.includes(each));
+  const isKept = (all: string[]) => all.some(isOutside) && !all.some((place) => ids.includes(place));
+  const parts = [...places].flatMap(([home, all]) => (isKept(all) ? isPartOf(plan, home) : []));
+  return (id) => !ids.includes(id) && parts.some((isPart) => isPart(id));
+}
+
 /** `fileOf` gives one name for all the paths of a file. */
-function aliasesFor(nodes: readonly PlanNode[], fileOf: (path: string) => string): Map<string, string> {
+function aliasesFor(nodes: readonly PlanNode[], fileOf: (path: string) => string, earlier?: Plan): Map<string, string> {
+  const homes = new Set(earlier?.nodes.flatMap((node) => (isPlan(node) && !node.sameAs ? node.id : [])));
+  const order = (a: Marker, b: Marker) =>
+    Number(homes.has(b.id)) - Number(homes.has(a.id)) || plansAround(a.id).length - plansAround(b.id).length;
   const [first, aliases] = [new Map<string, string>(), new Map<string, string>()];
-  for (const marker of nodes.filter(isPlan).sort((a, b) => plansAround(a.id).length - plansAround(b.id).length)) {
+  for (const marker of nodes.filter(isPlan).sort(order)) {
     if (plansAround(marker.id).some((each) => aliases.has(each))) continue;
     const key = JSON.stringify([fileOf(marker.plan), marker.variant]);
     const sameAs = marker.sameAs ?? first.get(key);
@@ -44,8 +57,8 @@ function aliasesFor(nodes: readonly PlanNode[], fileOf: (path: string) => string
   return aliases;
 }
 
-export function withSharedOnce(all: readonly PlanNode[], fileOf: (path: string) => string): PlanNode[] {
-  const aliases = aliasesFor(all, fileOf);
+export function withSharedOnce(all: readonly PlanNode[], fileOf: (path: string) => string, earlier?: Plan): PlanNode[] {
+  const aliases = aliasesFor(all, fileOf, earlier);
   if (aliases.size === 0) return [...all];
   const real = (id: string) => resolved(id, aliases);
   const whole = (id: string): string => (aliases.has(id) ? whole(real(aliases.get(id) ?? "")) : id);

@@ -134,7 +134,9 @@ export class PlaceholderCheck {
     const { value: text, valueOffset } = attribute;
     const perNode: PerNode = { inArithmetic: new Map(), sources: new Map() };
     const places = placesInSource(attribute, this.#faults.source.text);
-    this.#warnOfUnknown(text, places.values(), isShell && isPosixShell(shell) ? shell : false);
+    // `env` is read as a shell reads words, whatever the node's own shell is.
+    const reader = attribute.name === "env" ? undefined : isShell && isPosixShell(shell) ? shell : false;
+    this.#warnOfUnknown(text, places.values(), reader);
     const use = (name: string, binding: Binding | undefined, offset: number) => {
       if (binding?.output) perNode.sources.set(binding.output.node, offset);
       else if (binding && isShell) this.#checkValue(name, binding, offset);

@@ -8,12 +8,13 @@ import { scopeOf } from "../inner/scope.ts";
 import { type Job, jobsOf, type Plan, shellTextsOf } from "../plan.ts";
 import { type Input, readDirectly } from "./placeholders.ts";
 
-/** Those of the warnings that are about a placeholder in the shell text of a node that is to run. */
+/** Those of the warnings that are about a placeholder in the shell text or the `env` of a node that is to run. */
 export function unfilledFor(plan: Plan, leftOut: readonly string[], given: Input, warnings: readonly Diagnostic[]) {
   const [out, input] = [new Set(leftOut), { ...plan.defaults?.input, ...given }];
   const byText = new Map<string, Job[]>();
   for (const job of jobsOf(plan).filter(({ id }) => !out.has(id)))
-    for (const text of shellTextsOf(job.work)) if (!byText.get(text)?.push(job)) byText.set(text, [job]);
+    for (const text of [...shellTextsOf(job.work), job.work.env ?? ""])
+      if (!byText.get(text)?.push(job)) byText.set(text, [job]);
   // Nodes may inherit one text, whose name is an item in only some of them.
   const lacks = (job: Job, name: string) =>
     !Object.hasOwn(scopeOf(job, { input }).input, name) && !itemNamesIn(job.work.foreach).includes(name);

@@ -9,7 +9,7 @@ import { writeFault } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { jsonInPieces } from "../../text/formats/long-json.ts";
 import { plural } from "../../text/printable.ts";
-import { maskedData } from "../../text/secrets.ts";
+import { addSecret, maskedData } from "../../text/secrets.ts";
 import { type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stopUnrecorded } from "../attempt/stopping.ts";
 import { Supervision } from "../attempt/supervisor.ts";
@@ -45,6 +45,8 @@ export class ActiveRun {
     this.state = run.journal.state;
     this.folder = run.resources.folder;
     this.opening = run.journal.takeOpening();
+    // Before any display. A node that is up to date, or is another run's, brings the secrets in its outputs along.
+    run.journal.subscribe((event) => "masks" in event && event.masks && this.state.secrets.forEach(addSecret));
   }
 
   subscribe(listener: Listener): void {

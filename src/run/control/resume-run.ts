@@ -76,6 +76,7 @@ async function readAgain({ start, plan, options, nodes }: RunState, request: Res
     directory: start.cwd,
     into: options.into?.branch,
     setNames: request.setNames,
+    earlier: plan,
     missingWork: "error",
     runsWorkflow: workflow !== undefined,
     // A clean-up may have removed the file of a node that has succeeded.

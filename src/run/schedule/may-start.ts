@@ -7,7 +7,15 @@ import type { PlanNode } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { heldUntil } from "../model/agents.ts";
 import { isOutdated, owedBy } from "../model/leases.ts";
-import { failsTheRun, hasEnded, isSkippedFor, type NodeState, type RunState, showsResult } from "../model/state.ts";
+import {
+  failsTheRun,
+  hasEnded,
+  isDeselected,
+  isSkippedFor,
+  type NodeState,
+  type RunState,
+  showsResult,
+} from "../model/state.ts";
 
 /** What the edges into a node or a marker have brought. */
 export interface Inflow {
@@ -43,9 +51,15 @@ export function outflowOf(state: RunState, from: PlanNode, inflow: Inflow, fate:
   }
   if (!from.marker || from.plan === undefined) return inflow;
   const { failed, cancelled } = state.byStatus;
-  const isPart = failed.size + cancelled.size > 0 ? isPartOf(state.plan, from.id) : undefined;
-  const isOfPlan = (each: NodeState) => isPart?.(each.job.id) && hasFailed(each);
-  return { ...inflow, hasFired: [...failed, ...cancelled].some(isOfPlan) };
+  const isPart = failed.size + cancelled.size > 0 || inflow.isUncalled ? isPartOf(state.plan, from.id) : undefined;
+  const ofPlan = (nodes: Iterable<NodeState>) => [...nodes].filter(({ job }) => isPart?.(job.id));
+  // A plan may well end in a handler of its own. What follows it follows all its work.
+  const isUncalled =
+    inflow.isUncalled &&
+    ofPlan(state.nodes.values()).every(
+      (each) => isDeselected(each) || isTeardown(each.job) || fate(each) === "uncalled",
+    );
+  return { ...inflow, isUncalled, hasFired: ofPlan([...failed, ...cancelled]).some(hasFailed) };
 }
 
 /** Adds what one edge brings. `on` is its attribute. */

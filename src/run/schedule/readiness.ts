@@ -97,7 +97,7 @@ export class Readiness {
   }
 
   private settle(vertex: Vertex): void {
-    const fate = (node: NodeState) => (node === vertex.node && vertex.fate) || fateOf(node);
+    const fate = (node: NodeState) => this.vertices.get(node.job.id)?.fate ?? fateOf(node);
     const outflow = outflowOf(this.state, vertex.planned, vertex, fate);
     for (const dependent of vertex.dependents.splice(0)) {
       takeIn(dependent, dependent.planned, dependent.on?.get(vertex.planned.id), outflow);

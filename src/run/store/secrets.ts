@@ -2,7 +2,7 @@
 
 import { logFileOf, streamFileOf } from "../../mailbox/mailbox.ts";
 import { followSecretsIn, learnNamedSecrets, maskOnDisk, saveSecrets } from "../../secrets/logs.ts";
-import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
+import { learnSecretsOfOutputs, learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { addSecret, secretsAt } from "../../text/secrets.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { inputOf } from "../model/lists.ts";
@@ -37,6 +37,7 @@ export function maskAttempt(state: RunState, mailbox: ReturnType<RunFolder["mail
 
 /** For the event that has these outputs. */
 export function masksIn(outputs: readonly (readonly [string, string])[] | undefined) {
+  if (outputs) learnSecretsOfOutputs(outputs);
   const masks = outputs?.flatMap(([key, value]) =>
     secretsAt(value).map((place): [string, number, number] => [key, ...place]),
   );

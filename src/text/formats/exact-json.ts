@@ -12,6 +12,17 @@ export class Float {
   }
 }
 
+/** In a plan's values, a number keeps its spelling: 3.10 is a version, and not 3.1. */
+export class WrittenNumber extends Float {
+  constructor(private readonly digits: string) {
+    super(Number(digits));
+  }
+
+  override toString(): string {
+    return this.digits;
+  }
+}
+
 export const floatOf = (value: number) =>
   Number.isFinite(value) && !Number.isInteger(value) ? value : new Float(value);
 export const integerOf = (value: bigint) => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
@@ -60,8 +71,11 @@ const MARK = "\uffff";
 
 type Reviver = (key: string, value: unknown) => unknown;
 
-export function parseJson(text: string, reviver?: Reviver): unknown {
-  const parseNumber = (digits: string) => (/[.eE]/.test(digits) ? floatOf(Number(digits)) : integerOf(BigInt(digits)));
+export function parseJson(text: string, reviver?: Reviver, { asWritten = false } = {}): unknown {
+  const parseNumber = (digits: string) => {
+    const value = /[.eE]/.test(digits) ? floatOf(Number(digits)) : integerOf(BigInt(digits));
+    return asWritten && String(value) !== digits ? new WrittenNumber(digits) : value;
+  };
   const read = (json: string, revive?: Reviver) =>
     parse(json, revive, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
   const marked = text.replace(FRAGILE_KEY, `$1${MARK}$2`);
@@ -77,9 +91,9 @@ export function parseJson(text: string, reviver?: Reviver): unknown {
   });
 }
 
-/** For JSON that tea wrote from a mapping. */
+/** For a plan's values, as tea wrote them. */
 export function parseMapping(text: string): Mapping {
-  const value = parseJson(text);
+  const value = parseJson(text, undefined, { asWritten: true });
   return isMapping(value) ? value : {};
 }
 

@@ -1,9 +1,10 @@
 // Reads YAML 1.1 as Python's reader does, and points at the line of anything in it.
+import { isNumber } from "lossless-json";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, type Tags, visit } from "yaml";
 import type * as z from "zod/mini";
 import { type Diagnostic, type Findings, messageOf, type Place, type Source } from "../diagnostic.ts";
 import { nearName } from "../near-name.ts";
-import { floatOf, integerOf, isMapping, mappingOf } from "./exact-json.ts";
+import { floatOf, integerOf, isMapping, mappingOf, WrittenNumber } from "./exact-json.ts";
 
 type Path = readonly PropertyKey[];
 
@@ -42,8 +43,8 @@ function withMappings(value: unknown, around: readonly unknown[] = []): unknown 
 }
 
 /**
- * Undefined, with errors in the findings, when the text is not YAML. With `asWritten`, a value of the top mapping, or an item
- * of such a value, is text wherever another type would change its spelling: `1.10`, `01234` or `NO`.
+ * Undefined, with errors in the findings, when the text is not YAML. With `asWritten`, a value keeps its spelling:
+ * `1.10` as a number, and `01234` or `NO` as text.
  */
 export function readYaml(source: Source, findings: Findings, { asWritten = false } = {}): Field | undefined {
   const document = parseDocument(source.text, {
@@ -60,11 +61,12 @@ export function readYaml(source: Source, findings: Findings, { asWritten = false
       if (isMap(key) || isSeq(key))
         fault ??= { message: "a key must be plain text", pos: [key.range?.[0] ?? 0, 0], code: "" };
     },
-    Scalar(role, scalar, path) {
+    Scalar(role, scalar) {
       if (typeof scalar.value === "bigint") scalar.value = integerOf(scalar.value);
       else if (typeof scalar.value === "number" && role !== "key") scalar.value = floatOf(scalar.value);
-      const isKept = asWritten && role !== "key" && scalar.value !== null && path.filter(isMap).length === 1;
-      if (isKept && !scalar.tag && String(scalar.value) !== scalar.source) scalar.value = scalar.source;
+      const { source: text = "", value, tag } = scalar;
+      if (asWritten && role !== "key" && value !== null && !tag && String(value) !== text)
+        scalar.value = isNumber(text) ? new WrittenNumber(text) : text;
     },
   });
   try {

@@ -7,7 +7,7 @@ import { ancestorsOf } from "../../../src/plan/graph.ts";
 import { jobsOf } from "../../../src/plan/plan.ts";
 import { readPlan } from "../../../src/plan/read-plan.ts";
 import { selectionOf } from "../../../src/plan/selection.ts";
-import { dot, Rig } from "../../rig.ts";
+import { dot, NOTED, Rig } from "../../rig.ts";
 import { tempFolder } from "../../run/paper-run.ts";
 
 const uses = (...names) => names.map((name) => `${name} [plan="../${name}/plan.dot"]; ${name} -> build;`).join(" ");
@@ -114,4 +114,34 @@ test("each package gets the outputs and the failure of the one shared node", asy
   rig.write("broken", "");
   await rig.runPlan(plan);
   assert.ok(rig.exists("told"));
+});
+
+test("a manual node before one package leaves the others alone, and so does skipping one", (t) => {
+  const packages = { ...PACKAGES, cli: `${uses("core")} build` };
+  const { plan, before } = readWith(t, `${named("cli", "web")} wipe [manual=true]; wipe -> cli`, packages);
+  assert.equal(before("web/build"), "web/core/build web/core/test");
+  assert.doesNotMatch(selectionOf(plan, { names: [] }).deselected.join(), /web/);
+  const both = readWith(t, `${named("cli", "web")} other`, packages).plan;
+  const without = (...skip) => selectionOf(both, { names: [], skip }).deselected.sort().join(" ");
+  assert.equal(without("cli"), "cli/build");
+  assert.equal(without("web/core"), "cli/core/build cli/core/test");
+  assert.equal(without("cli", "web"), "cli/build cli/core/build cli/core/test web/build web/test");
+});
+
+test("a package that is added before a resume does not make the shared plan run again", async (t) => {
+  const rig = new Rig(t);
+  rig.write("core/plan.dot", dot({ build: NOTED }));
+  for (const name of ["api", "web"]) rig.write(`${name}/plan.dot`, dot({ build: NOTED }, uses("core")));
+  await rig.runPlan(`digraph { ${named("web")} }`);
+  rig.write("plan.dot", `digraph { ${named("api", "core", "web")} }`);
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  assert.deepEqual(rig.ran(), ["web/core/build", "web/build", "api/build"]);
+});
+
+test("what follows a plan that ends in a handler runs, unless the whole plan was not called for", async (t) => {
+  const rig = new Rig(t);
+  rig.write("core/plan.dot", dot({ build: "true", undo: NOTED }, "build -> undo [on=failure]"));
+  const edges = `${named("core")} core -> test; spare [plan="core/plan.dot"]; core -> spare [on=failure]; spare -> page`;
+  const { code } = await rig.runPlan(dot({ test: `${NOTED}; false`, page: NOTED }, edges), ["--no-stop-on-failure"]);
+  assert.deepEqual([code, rig.ran()], [1, ["test"]]);
 });

@@ -177,3 +177,24 @@ test("values stay as they are written, in a list, a range, a glob and a YAML fil
   );
   assert.equal(rig.read("got"), "1.10 01234 NO\n");
 });
+
+test("a number of --input keeps its spelling at any depth, in JSON and in YAML", async (t) => {
+  const rig = new Rig(t);
+  const plan = dot({ a: { foreach: "py={{ all }}", command: "echo {{ py }} {{ deep }} >> said" } });
+  rig.write("in.json", '{"all": [3.1, 3.10], "deep": {"v": 1.10, "zip": "01234", "land": "NO"}}');
+  rig.write("in.yaml", "all: [3.1, 3.10]\ndeep: { v: 1.10, zip: 01234, land: NO }");
+  for (const file of ["@in.json", "@in.yaml"]) {
+    rig.write("said", "");
+    await rig.runPlan(plan, ["-j", "1", "--input", file]);
+    const deep = '{"v":1.10,"zip":"01234","land":"NO"}';
+    assert.equal(rig.read("said"), `3.1 ${deep}\n3.10 ${deep}\n`);
+  }
+});
+
+test("a placeholder without a value in env is refused, unless it is an item", async (t) => {
+  const rig = new Rig(t);
+  const node = { env: "WHO='a {{ name }}'", command: "true" };
+  const { code, stderr } = await rig.runPlan(dot({ a: node }));
+  assert.deepEqual([code, /name }} has no value/.test(stderr)], [2, true]);
+  assert.equal((await rig.runPlan(dot({ a: { ...node, foreach: "name=x" } }))).code, 0);
+});
