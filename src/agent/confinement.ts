@@ -7,7 +7,7 @@ import { findProgram } from "../system/processes/find-program.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { type Confinement, standInFor } from "./adapters/adapter.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
-import { rulesFor } from "./adapters/codex-rules.ts";
+import { rulesFor } from "./adapters/codex.ts";
 import { isMac, NO_NAMESPACES, type SandboxFault, sandboxFault, sandboxFor } from "./sandbox.ts";
 import type { TurnEnding, TurnRequest } from "./turn.ts";
 import { failure } from "./turn-reader.ts";

@@ -3,15 +3,50 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { PassThrough } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
 import { setTimeout as pause } from "node:timers/promises";
 import { CHILD_GRACE_SECONDS, runChild } from "../system/processes/child.ts";
 import { stopTree } from "../system/processes/process-tree.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import { confinedCommand } from "./confinement.ts";
-import { LineSplitter } from "./line-splitter.ts";
 import { heldToReading } from "./only-read.ts";
 import type { AgentEvent, Turn, TurnEnding, TurnRequest } from "./turn.ts";
 import { failure, TurnReader } from "./turn-reader.ts";
+
+// Cuts a stream into lines, however its chunks fall.
+
+const LONGEST_LINE = 32_000_000;
+
+/** Of a line that is longer than `longest`, only the start is kept. */
+export class LineSplitter {
+  private readonly decoder = new StringDecoder("utf8");
+  private readonly onLine: (line: string) => void;
+  private readonly longest: number;
+  private line = "";
+
+  constructor(onLine: (line: string) => void, longest = LONGEST_LINE) {
+    this.onLine = onLine;
+    this.longest = longest;
+  }
+
+  write(chunk: Buffer): void {
+    for (const [index, piece] of this.decoder.write(chunk).split("\n").entries()) {
+      if (index > 0) this.flush();
+      this.line += piece.slice(0, this.longest - this.line.length);
+    }
+  }
+
+  end(): void {
+    this.line += this.decoder.end();
+    if (this.line) this.flush();
+  }
+
+  private flush(): void {
+    const { line } = this;
+    this.line = "";
+    this.onLine(line.endsWith("\r") ? line.slice(0, -1) : line);
+  }
+}
 
 /** A program that is silent for so long may be waiting for the end of its input. */
 const FIRST_EVENT_MS = 15_000;

@@ -2,8 +2,7 @@
 
 import { Command, Help } from "commander";
 import { COMMANDS } from "./definitions/commands.ts";
-import { type Definition, TOPICS } from "./definitions/definition.ts";
-import { DotSpelling, dotSpellingsOf } from "./definitions/dot-spellings.ts";
+import { type Definition, DotSpelling, dotSpellingsOf, TOPICS } from "./definitions/definition.ts";
 
 /** Shows each option once. Hiding the other spellings for good would also take them from the hints for typos. */
 function formatHelp(command: Command, helper: Help): string {

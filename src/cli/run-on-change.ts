@@ -27,7 +27,7 @@ import { printDiagnostics } from "../view/diagnostics.ts";
 import { WATCHING } from "../view/progress/run-display.ts";
 import { printLines } from "../view/style.ts";
 import type { ControlFlags } from "./arguments/run-flags.ts";
-import { printWarnings } from "./arguments/warnings.ts";
+import { printWarnings } from "./arguments/run-flags.ts";
 import { catchSignals, showRun } from "./show-run.ts";
 
 const MOST_FILES_NAMED = 3;

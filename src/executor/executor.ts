@@ -58,3 +58,22 @@ export interface QueueJobs {
   /** Takes over from an earlier controller, and ends the jobs of all other windows. Throws when it cannot be sure. */
   adopt(liveWindows: ReadonlySet<string>): Promise<void>;
 }
+
+// Runs a command in its window itself, so there is no job apart from the window's processes.
+
+const NO_JOBS: QueueJobs = {
+  reportWait: () => undefined,
+  stop: async () => undefined,
+  mayBeLeft: () => false,
+  adopt: async () => undefined,
+};
+
+export const local: Executor = {
+  hasQueue: false,
+  require: () => undefined,
+  wrap: (command) => command,
+  hasWrapped: () => false,
+  progressOf: () => ({}),
+  endingOf: (_, exit) => (exit ? { kind: "exited", exit } : { kind: "lost" }),
+  jobsOfRun: () => NO_JOBS,
+};

@@ -6,7 +6,7 @@ import type { Plan } from "../plan/plan.ts";
 import { isOnlyAGate, jobsOf } from "../plan/plan.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import type { Executor } from "./executor.ts";
-import { local } from "./local.ts";
+import { local } from "./executor.ts";
 import { slurm } from "./slurm/executor.ts";
 
 type ExecutorName = NonNullable<Work["executor"]>;

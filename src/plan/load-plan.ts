@@ -2,8 +2,7 @@
 
 import { readSource } from "../system/files/text-file.ts";
 import type { Diagnostic, Findings } from "../text/diagnostic.ts";
-import { orFault, TeaError } from "../text/diagnostic.ts";
-import { firstFault } from "../text/first-fault.ts";
+import { firstFault, orFault, TeaError } from "../text/diagnostic.ts";
 import { backlogOf, NoBacklog } from "./backlog/backlog.ts";
 import { instanceFor, withMembers } from "./foreach/instances.ts";
 import { MAX_PLAN_BYTES } from "./limits.ts";

@@ -1,13 +1,10 @@
 // DOT text to a checked plan with phases, or to everything that is wrong with it.
 
 import type { Source } from "../text/diagnostic.ts";
-import { checkService } from "./attributes/check-service.ts";
-import { checkTask } from "./attributes/check-task.ts";
-import { EdgeConditions } from "./attributes/edge-conditions.ts";
+import { checkService, checkTask, EdgeConditions, readPools } from "./attributes/checks.ts";
 import { checkDefault, readDefaults } from "./attributes/graph-defaults.ts";
 import { Labels } from "./attributes/labels.ts";
 import { warnOfExpansion, warnOfNoEffect } from "./attributes/no-effect.ts";
-import { readPools } from "./attributes/pools.ts";
 import { withPromptFile } from "./attributes/prompt-file.ts";
 import { SettingsReader } from "./attributes/settings.ts";
 import type { Work } from "./attributes/table.ts";

@@ -1,20 +1,22 @@
 // Moves a requirement: the table, then the guard, then the hooks around one locked write.
-import { type Diagnostic, EXIT, TeaError } from "../text/diagnostic.ts";
-import { GUARDS } from "./guards.ts";
-import { type Messages, type Occasion, perform } from "./hook-actions.ts";
-import { type Hook, hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
-import { isFinished, isHold, type RequirementState, type Transition, transitionsFrom } from "./machine.ts";
+
+import type { Diagnostic } from "../text/diagnostic.ts";
+import { EXIT, TeaError } from "../text/diagnostic.ts";
+import { GUARDS, unwritten } from "./guards.ts";
+import type { Messages, Occasion } from "./hook-actions.ts";
+import { perform } from "./hook-actions.ts";
+import type { Hook } from "./hooks.ts";
+import { hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
+import type { RequirementState, Transition } from "./machine.ts";
+import { isFinished, isHold, pathOf, transitionsFrom } from "./machine.ts";
 import { readConfig } from "./store/config.ts";
-import { recordMove, type StateChange } from "./store/history.ts";
-import { positionOf, type RequirementRecord } from "./store/record.ts";
-import {
-  LOCKED_VARIABLE,
-  type Location,
-  loadRequirement,
-  type Requirement,
-  saveRequirement,
-  withLock,
-} from "./store/store.ts";
+import { designDigest } from "./store/documents.ts";
+import type { StateChange } from "./store/history.ts";
+import { recordMove } from "./store/history.ts";
+import type { RequirementRecord } from "./store/record.ts";
+import { positionOf, timestamp } from "./store/record.ts";
+import type { Location, Requirement } from "./store/store.ts";
+import { LOCKED_VARIABLE, loadRequirement, saveRequirement, withLock } from "./store/store.ts";
 
 /** A state, the next one forward, or the one that a hold returns to. */
 export type Goal = RequirementState | "forward" | "back";
@@ -160,4 +162,26 @@ export async function transition(
   messages.tell(`${id}: ${previous_status} -> ${status}${move.force ? " (forced)" : ""}`);
   await fireAfter(moved, previous_status, move.reason, messages);
   return moved;
+}
+
+// Records that the design, as it reads now, is approved.
+
+export function approveDesign(
+  location: Location,
+  { by, reason }: { by?: string; reason?: string },
+): Promise<Requirement> {
+  return withLock(location, async (requirement) => {
+    const { level, status, stage } = positionOf(requirement.record);
+    const path = pathOf(level);
+    const refuse = (message: string) => refusal("Cannot approve the design", { message });
+    if (!path.includes("DESIGNING")) throw refuse(`${level} has none`);
+    if (isFinished(status) || path.indexOf(stage) < path.indexOf("DESIGNING"))
+      throw refuse(`it is ${status}, and not DESIGNING`);
+    const missing = unwritten(requirement, "design.md");
+    if (missing) throw refusal("Cannot approve the design", missing);
+    const digest = await designDigest(requirement);
+    return saveRequirement(requirement, (record) => {
+      record.design_approval = { digest, approved_at: timestamp(), approved_by: by, reason };
+    });
+  });
 }

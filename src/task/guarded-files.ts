@@ -11,12 +11,11 @@ import { unlessMissing } from "../system/system-error.ts";
 import { isExclusion, unescapeGlob, withoutBraces } from "../text/globs.ts";
 import { shorten } from "../text/printable.ts";
 import { shellQuote } from "../text/shell/words.ts";
-import { say } from "./announce.ts";
 import { gitOfTask, isBookkeeping, NOT_CODE } from "./changes.ts";
 import { forgetGuarded, GUARDED_NOTE } from "./progress.ts";
 import type { TaskContext } from "./steps.ts";
-import { digest, TaskFailure } from "./task.ts";
-import { copyEntry, makeRoom, signatureOf } from "./worktree/files.ts";
+import { digest, say, TaskFailure } from "./task.ts";
+import { copyEntry, makeRoom, signatureOf } from "./worktree/folder.ts";
 import { linesIn } from "./written-tests.ts";
 
 interface Note {

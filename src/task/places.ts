@@ -13,8 +13,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { createIgnoredFolder } from "../system/files/ignored-folder.ts";
-import { isWithin } from "../system/files/paths.ts";
+import { createIgnoredFolder, isWithin } from "../system/files/paths.ts";
 import { digest, type Task } from "./task.ts";
 import { Git } from "./worktree/git.ts";
 

@@ -7,11 +7,37 @@ import * as z from "zod/mini";
 import { OwnerLock } from "../system/files/owner-lock.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
-import { agentRecord, usageShape } from "./agent/record.ts";
-import { say } from "./announce.ts";
+import { PRESETS } from "../text/presets.ts";
 import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
 import type { Task } from "./task.ts";
-import { digest } from "./task.ts";
+import { digest, say } from "./task.ts";
+
+// What a task keeps of its preset agents from one try to the next.
+
+const usageShape = z.object({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cost_usd: z.optional(z.number()),
+});
+export const conversationShape = z.looseObject({ id: z.string(), totals: z.optional(usageShape) });
+
+export const agentRecord = z.object({
+  /** By preset: a fallback has its own. */
+  conversations: z.record(z.string(), conversationShape),
+  /** The one that had the last turn. */
+  preset: z.optional(z.enum(PRESETS)),
+  isInTurn: z.optional(z.boolean()),
+  /** Tokens have been spent since its CLI last told a cost. */
+  owesCost: z.optional(z.boolean()),
+  lastMessage: z.optional(z.string()),
+  /** Of earlier releases, which had no ledger: what was spent, and how much of that when its budget was allowed again. */
+  spent: z.optional(usageShape),
+  allowedAt: z.optional(usageShape),
+});
+
+export type AgentRecord = z.infer<typeof agentRecord>;
+
+export const NEW_AGENT: AgentRecord = { conversations: {} };
 
 const MOST_NOTICES = 20;
 const MOST_AT_ONCE = 1000;

@@ -1,6 +1,6 @@
 // What an agent is told for each step.
 import { startAndEnd } from "../secrets/logs.ts";
-import { fenced } from "../text/formats/markdown.ts";
+import { fenced } from "../text/formats/escapes.ts";
 import type { ProgressRecord } from "./progress.ts";
 import type { Task, WritingStep } from "./task.ts";
 

@@ -7,9 +7,7 @@ import type { NodeLink } from "../mailbox/node-link.ts";
 import { reasonOf } from "../system/system-error.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell/words.ts";
-import { say } from "./announce.ts";
 import { DiffKeeper } from "./diff.ts";
-import { earlierResult } from "./earlier-result.ts";
 import { checkForChanges, checkOnlyRead, forgetIdleStart, noteStart } from "./empty-work.ts";
 import { GuardedFiles } from "./guarded-files.ts";
 import { GuardedSteps } from "./guarded-steps.ts";
@@ -18,7 +16,7 @@ import { forgetGuarded, TaskProgress } from "./progress.ts";
 import type { TaskContext } from "./steps.ts";
 import { followStrategy } from "./strategies.ts";
 import type { Task } from "./task.ts";
-import { digestOfWork, TaskFailure } from "./task.ts";
+import { digestOfWork, say, TaskFailure } from "./task.ts";
 import { branchAt } from "./worktree/git.ts";
 import { mergeBack, textsRewritten } from "./worktree/merge.ts";
 import { prepare } from "./worktree/prepare.ts";
@@ -142,4 +140,47 @@ export async function runTask(
   const progress = await TaskProgress.claim(task);
   const steps = new GuardedSteps(task, progress, link, askMode);
   return tryTask({ task, progress, steps }, restart).finally(() => steps.close());
+}
+
+// Finds out whether an earlier try finished the task, although nobody heard of it.
+
+/** The first release noted only that it had merged. It removed the branch last. */
+async function holdsUnnotedMerge(worktree: Worktree): Promise<boolean> {
+  return !(await worktree.hasBranch()) || worktree.repository.isAncestor(worktree.branch, await worktree.tip());
+}
+
+async function earlierResult(
+  { task, progress, steps }: TaskContext,
+  worktree: Worktree | undefined,
+): Promise<Receipt | undefined> {
+  const work = digestOfWork(task);
+  const { merge, isMerged, outputs, basis } = progress.record;
+  const receipt = task.receipt?.work === work ? task.receipt : undefined;
+  if (!worktree) return receipt;
+  const { kept: branch } = progress.record;
+  const kept = receipt?.kept ?? (branch?.work === work ? branch : undefined);
+  if (kept && task.merge === "never" && (await worktree.repository.isAncestor(kept.to, `refs/heads/${kept.branch}`)))
+    return receipt ?? { work, isUnchanged: false, outputs, kept };
+  // A killed try's merge may be under way still, or half made.
+  if (merge) await worktree.delivery.exclusively(async () => undefined, steps.signal);
+  const noted = { work, isUnchanged: false, outputs, merge: merge && { ...merge, target: worktree.target } };
+  const isUnnoted = isMerged && !merge && !branch && basis === task.basis;
+  const claimed = kept ? undefined : (receipt ?? (merge?.work === work || isUnnoted ? noted : undefined));
+  // Somebody may have merged it by hand after a failure, and gone on working there.
+  if (!receipt && !isMerged && merge && (await worktree.hasMoreThan(merge.to))) return undefined;
+  if (
+    claimed &&
+    (await (claimed.merge
+      ? worktree.repository.holdsMerge(worktree.target, claimed.merge)
+      : holdsUnnotedMerge(worktree)))
+  )
+    return claimed;
+  if (claimed && (receipt || isMerged))
+    say(`An earlier try was merged, but ${worktree.target} no longer has its work.`);
+  if (isMerged) {
+    await worktree.remove();
+    progress.save({ target: undefined });
+    progress.startOver();
+  }
+  return undefined;
 }

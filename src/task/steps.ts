@@ -16,20 +16,18 @@ import type { Environment } from "../system/processes/environment.ts";
 import { closedPipeRemedy, strictShellWords } from "../system/processes/find-program.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
 import { stopTree } from "../system/processes/process-tree.ts";
-import { SignalWitness } from "../system/processes/signal-witness.ts";
-import { StopSignals } from "../system/processes/stop-signals.ts";
+import { SignalWitness, StopSignals } from "../system/processes/stop-signals.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { LONGEST_TIMER_MS } from "../text/duration.ts";
 import { Conversation } from "./agent/conversation.ts";
+import type { StepOptions } from "./agent/host.ts";
 import { Inbox } from "./agent/inbox.ts";
-import type { StepOptions } from "./agent/settings.ts";
 import { Spending } from "./agent/spending.ts";
-import { say } from "./announce.ts";
 import { snapshot } from "./changes.ts";
 import type { TaskProgress } from "./progress.ts";
 import { followUpPrompt, promptFor } from "./prompts.ts";
 import type { Task, WritingStep } from "./task.ts";
-import { canBeTold, performerOf, TaskFailure } from "./task.ts";
+import { canBeTold, performerOf, say, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 /** How long a signal that the witness got may take to reach tea's handler. */

@@ -2,14 +2,13 @@
 
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { presetNamed } from "../text/presets.ts";
-import { say } from "./announce.ts";
 import { askForApproval, titleOf } from "./approval.ts";
 import { judgeImplementation, noteTests } from "./empty-work.ts";
 import { GuardedFiles } from "./guarded-files.ts";
+import { unapprovedChanges } from "./guarded-steps.ts";
 import { heal } from "./healing.ts";
 import type { TaskContext } from "./steps.ts";
-import { digest, performerOf, TaskFailure } from "./task.ts";
-import { unapprovedChanges } from "./unapproved.ts";
+import { digest, performerOf, say, TaskFailure } from "./task.ts";
 import { exceptOutputOf, learnTests } from "./written-tests.ts";
 
 /** A step whose command or prompt has changed since is done again. */

@@ -5,7 +5,7 @@ import type { Receipt, TaskKeys } from "../mailbox/messages.ts";
 import type { TaskSettings } from "../plan/attributes/table.ts";
 import { hasAgent } from "../plan/attributes/task-settings.ts";
 import type { VariableSources } from "../plan/dotenv.ts";
-import { oneLine } from "../text/printable.ts";
+import { oneLine, printable } from "../text/printable.ts";
 
 export const DEFAULT_MAX_FIXES = 3;
 
@@ -122,3 +122,7 @@ export interface OnceMark {
   /** Its id may have been another task's before. */
   readonly isByPlace?: boolean | undefined;
 }
+
+// tea's own words in a task's window.
+
+export const say = (text: string) => process.stderr.write(`${printable(text)}\n`);

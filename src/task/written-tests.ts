@@ -2,11 +2,11 @@
 
 import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { say } from "./announce.ts";
 import { type Snapshot, snapshot } from "./changes.ts";
 import type { ProgressRecord } from "./progress.ts";
 import type { Steps } from "./steps.ts";
-import { signatureOf, statsOf } from "./worktree/files.ts";
+import { say } from "./task.ts";
+import { signatureOf, statsOf } from "./worktree/folder.ts";
 
 type Protected = NonNullable<ProgressRecord["protected"]>[number];
 

@@ -1,5 +1,8 @@
 // The one error type that reaches a user, and the places in a file that it points at.
 
+import { plural } from "./printable.ts";
+import { shellQuote } from "./shell/words.ts";
+
 export interface Source {
   /** The name shown in messages: a path as the user typed it. */
   readonly name: string;
@@ -68,4 +71,16 @@ export function orFault<T>(make: () => T): T | TeaError {
     if (error instanceof TeaError) return error;
     throw error;
   }
+}
+
+// What a command that needs a sound file says about a faulty one.
+
+export const SHOWN_WARNINGS = 10;
+
+/** The first fault, with the way to see the others. */
+export function firstFault({ errors }: Findings, file: string): TeaError {
+  const [first = { message: `Cannot read ${file}` }] = errors;
+  const others = `${plural(errors.length - 1, "more fault")}; see all with: tea validate ${shellQuote(file)}`;
+  const hint = [first.hint, errors.length > 1 && others].filter(Boolean).join("\n");
+  return new TeaError(first.message, { place: first.place, hint });
 }

@@ -3,7 +3,9 @@
 import { fstatSync, statSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { runTool } from "../system/processes/tool.ts";
-import { askServer, type Server, serverArguments, surroundingSocket } from "./server.ts";
+import { findUsersClient } from "./attach.ts";
+import type { Server } from "./server.ts";
+import { askServer, serverArguments, surroundingSocket } from "./server.ts";
 
 const MOST_LOOKS = 100;
 const LOOK_MS = 50;
@@ -59,4 +61,13 @@ export class OwnPane {
     const command = ["load-buffer", ...buffer, "-", ";", "paste-buffer", "-d", ...flags, ...buffer, "-t", this.id];
     await runTool("tmux", [...serverArguments(this.server), ...command], { input, timeout: 30_000 });
   }
+}
+
+// Shows a line in the status bar of the tmux that this process runs in, if it runs in one.
+
+export async function showMessage(text: string): Promise<void> {
+  const path = surroundingSocket();
+  const client = path && (await findUsersClient(path));
+  // The space keeps a last `;` from ending the command.
+  if (client) await askServer({ path }, ["display-message", "-c", client, "--", `${text.replace(/[#%]/g, "$&$&")} `]);
 }

@@ -5,8 +5,10 @@ import type { Job } from "../plan/plan.ts";
 import type { RunEvent } from "../run/model/events.ts";
 import { isServing } from "../run/model/leases.ts";
 import { applyEvent } from "../run/model/reducer.ts";
-import { hasEnded, holdsSlot, initialState, liveAttempt, nodeOf, type RunState, workedMs } from "../run/model/state.ts";
-import { type Durations, durationsOf } from "../run/schedule/durations.ts";
+import type { RunState } from "../run/model/state.ts";
+import { hasEnded, holdsSlot, initialState, liveAttempt, nodeOf, workedMs } from "../run/model/state.ts";
+import type { Durations } from "../run/schedule/durations.ts";
+import { durationsOf } from "../run/schedule/durations.ts";
 import { Scheduler } from "../run/schedule/scheduler.ts";
 import { Heap } from "../system/heap.ts";
 
@@ -88,7 +90,7 @@ export function timeEstimateOf(prospect: Prospect, deselected: string[]): TimeEs
 }
 
 /** Undefined when no node has history or an estimate. */
-export function secondsLeft(state: RunState, now: number): number | undefined {
+function secondsLeft(state: RunState, now: number): number | undefined {
   const { secondsOf, known } = durationsOf(state);
   if (known === 0) return undefined;
   const over: string[] = [];
@@ -99,4 +101,27 @@ export function secondsLeft(state: RunState, now: number): number | undefined {
     else if (hasEnded(node) || isServing(node)) over.push(node.job.id);
   }
   return forecast(state, over, underWay);
+}
+
+// The time left of a run, worked out again only as often as its cost allows.
+
+/** Keeps forecasting under 0.5% of a core. */
+const PAUSE_PER_MS_SPENT = 200;
+
+export class TimeLeft {
+  private endsAt: number | undefined;
+  private freshUntil = 0;
+
+  constructor(private readonly state: RunState) {}
+
+  /** Seconds; undefined when there is nothing to go by. */
+  at(now: number): number | undefined {
+    if (now >= this.freshUntil) {
+      const startedAt = performance.now();
+      const seconds = secondsLeft(this.state, now);
+      this.endsAt = seconds === undefined ? undefined : now + seconds * 1000;
+      this.freshUntil = now + PAUSE_PER_MS_SPENT * (performance.now() - startedAt);
+    }
+    return this.endsAt === undefined ? undefined : Math.max(0, this.endsAt - now) / 1000;
+  }
 }

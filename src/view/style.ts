@@ -1,6 +1,8 @@
 // Colour, where the stream is a terminal and the user has not turned it off.
 
-import { disarmed, isOnGitHub } from "../text/formats/workflow-commands.ts";
+import { widthOf } from "../text/columns.ts";
+import { disarmed, isOnGitHub } from "../text/formats/escapes.ts";
+import { withoutEscapes } from "../text/printable.ts";
 
 const CODES = {
   bold: [1, 22],
@@ -39,4 +41,19 @@ export function printLines(stream: NodeJS.WriteStream, lines: readonly string[])
   for (const stepAside of beforePrinting) stepAside();
   const text = `${lines.join("\n")}\n`;
   stream.write(stream === process.stderr ? forStderr(text) : text);
+}
+
+// Rows of cells as aligned lines. Cells may be coloured.
+
+export function tableLines(header: readonly string[], rows: readonly (readonly string[])[], paint: Paint): string[] {
+  const measure = (cell = "") => widthOf(cell.includes("\x1b") ? withoutEscapes(cell) : cell);
+  const widths = header.map((title, column) =>
+    rows.reduce((widest, row) => Math.max(widest, measure(row[column])), title.length),
+  );
+  const line = (row: readonly string[]) =>
+    row
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - measure(cell)))
+      .join("  ")
+      .trimEnd();
+  return [paint("dim", line(header)), ...rows.map(line)];
 }

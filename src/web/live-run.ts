@@ -7,14 +7,13 @@ import { selectedPlan } from "../facts/run-facts.ts";
 import { undoneIn } from "../facts/undone.ts";
 import { momentOf } from "../run/control/requests/requests.ts";
 import { liveAttempts } from "../run/model/state.ts";
-import { RunFollower } from "../run/store/follow.ts";
-import { isLive, observeRun } from "../run/store/observe.ts";
+import { isLive, observeRun, RunFollower } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { messageOf } from "../text/diagnostic.ts";
+import { TimeLeft } from "../view/forecast.ts";
 import type { GraphView, NodeRow, RunView } from "../view/page/model.ts";
 import { graphView } from "../view/page-data/graph-view.ts";
 import { runView } from "../view/page-data/run-view.ts";
-import { TimeLeft } from "../view/progress/time-left.ts";
 import { offersOf, storyOffers } from "./offers.ts";
 import { Refresher } from "./refresher.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ADAPTERS } from "../../src/agent/adapters/adapters.ts";
 import { resetTimeIn, troubleIn } from "../../src/agent/adapters/trouble.ts";
-import { LineSplitter } from "../../src/agent/line-splitter.ts";
+import { LineSplitter } from "../../src/agent/run-turn.ts";
 import { sandboxExecWords } from "../../src/agent/sandbox.ts";
 import { eventLines } from "../../src/agent/show-event.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { skippedByStart } from "../../src/plan/start-point.ts";
+import { skippedByStart } from "../../src/plan/selection.ts";
 import { planOf } from "./reading.ts";
 
 const plan = planOf("node [command=x] start -> {a b} -> {c d e} -> f; d [label=Deploy]");

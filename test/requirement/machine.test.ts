@@ -3,10 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { approveDesign } from "../../src/requirement/approve.ts";
 import { diagramLines, STATES } from "../../src/requirement/machine.ts";
 import { loadRequirement } from "../../src/requirement/store/store.ts";
-import { transition } from "../../src/requirement/transition.ts";
+import { approveDesign, transition } from "../../src/requirement/transition.ts";
 import { ROOT } from "../rig.ts";
 import { Project, SILENCE } from "./project.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { test } from "node:test";
 import { Float, formatJson, mappingOf } from "../../src/text/formats/exact-json.ts";
-import { jsonPieces } from "../../src/workflow/json-pieces.ts";
+import { jsonPieces } from "../../src/workflow/final-state.ts";
 import { PythonObject } from "../../src/workflow/python/stored.ts";
 import { Rig, ROOT } from "../rig.ts";
 import { runWorkflow, withInput } from "./run.ts";

@@ -6,8 +6,7 @@ import { printable } from "../../text/printable.ts";
 import type { OwnPane } from "../../tmux/own-pane.ts";
 import { GrowingFile } from "../adapters/growing-file.ts";
 import type { TurnRequest } from "../turn.ts";
-import type { HookFolder } from "./hook-folder.ts";
-import type { ScreenAdapter, ScreenReader } from "./screen-adapter.ts";
+import type { HookFolder, ScreenAdapter, ScreenReader } from "./screen-adapter.ts";
 import { type Phase, ScreenState } from "./screen-state.ts";
 
 /** A screen that has not taken its prompt by then is taken to wait at a dialog. */

@@ -4,9 +4,12 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { type ChildResult, runChild } from "../../system/processes/child.ts";
+import type { ChildResult } from "../../system/processes/child.ts";
+import { runChild } from "../../system/processes/child.ts";
+import { spawn } from "../../system/processes/spawn.ts";
 import { unlessMissing } from "../../system/system-error.ts";
-import { INTERACTIVE_PRESETS, type Preset } from "../../text/presets.ts";
+import type { Preset } from "../../text/presets.ts";
+import { INTERACTIVE_PRESETS } from "../../text/presets.ts";
 import { printable } from "../../text/printable.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
 import { troubleAtStart } from "../adapters/trouble.ts";
@@ -16,11 +19,34 @@ import type { Turn, TurnEnding, TurnRequest } from "../turn.ts";
 import { failure } from "../turn-reader.ts";
 import { claudeScreen } from "./claude-screen.ts";
 import { codexScreen } from "./codex-screen.ts";
-import { HookFolder } from "./hook-folder.ts";
-import { lendTerminal } from "./lend-terminal.ts";
 import type { ScreenAdapter } from "./screen-adapter.ts";
+import { HookFolder } from "./screen-adapter.ts";
 import type { ScreenState } from "./screen-state.ts";
 import { ScreenWatch } from "./screen-watch.ts";
+
+// Lends this process's terminal to a full-screen program, which may be ended before it has tidied up.
+
+const RESET = [
+  // The keyboard protocol is kept for each of the two screens.
+  "\x1b[?2026l\x1b[<u",
+  // Entering the second screen first makes leaving it harmless where the program has already left.
+  "\x1b[?1049h\x1b[?1049l",
+  "\x1b7\x1b[r\x1b8",
+  // Reports of the mouse, the focus and the theme, bracketed paste and extended keys.
+  "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2031l\x1b[?2004l\x1b[>4m\x1b[<u",
+  "\x1b[0m\x1b[?25h\r\n",
+].join("");
+
+async function lendTerminal<T>(use: () => Promise<T>): Promise<T> {
+  const modes = await spawn("stty", ["-g"], { stdin: "inherit" });
+  try {
+    return await use();
+  } finally {
+    // It fails when the terminal is gone, and so would the write.
+    const { failed } = await spawn("stty", [modes.stdout], { stdin: "inherit" });
+    if (!failed) process.stdout.write(RESET);
+  }
+}
 
 const SCREENS: Partial<Record<Preset, ScreenAdapter>> = { claude: claudeScreen, codex: codexScreen };
 const POLL_MS = 150;

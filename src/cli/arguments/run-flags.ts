@@ -3,6 +3,9 @@
 import type { AskMode } from "../../mailbox/ask.ts";
 import type { RunSettings } from "../../run/control/run-settings.ts";
 import type { RunOptions } from "../../run/model/events.ts";
+import type { Diagnostic } from "../../text/diagnostic.ts";
+import { SHOWN_WARNINGS } from "../../text/diagnostic.ts";
+import { printDiagnostics } from "../../view/diagnostics.ts";
 import type { DisplayOptions } from "../../view/progress/run-display.ts";
 
 export interface OutputFlags extends DisplayOptions {
@@ -31,4 +34,13 @@ export interface FailureFlags {
 export function onFailureOf({ keepGoing, stopOnFailure }: FailureFlags): RunOptions["on_failure"] | undefined {
   if (keepGoing) return "keep_going";
   return stopOnFailure === undefined ? undefined : stopOnFailure ? "stop" : "continue";
+}
+
+// Shows what reading a plan or a workflow warned of.
+
+export function printWarnings(warnings: readonly Diagnostic[], { quiet }: { quiet?: boolean | undefined }): void {
+  // The list is cut short, and harmless ones must not push the others off it.
+  const grave = warnings.filter(({ isHarmless }) => !isHarmless);
+  const harmless = quiet ? [] : warnings.filter(({ isHarmless }) => isHarmless);
+  printDiagnostics([...grave, ...harmless], "warning", SHOWN_WARNINGS);
 }

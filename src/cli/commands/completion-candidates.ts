@@ -8,8 +8,8 @@ import { EXIT } from "../../text/diagnostic.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import { printLines } from "../../view/style.ts";
-import { runOperandsOf } from "../arguments/run-operands.ts";
-import { DotSpelling } from "../definitions/dot-spellings.ts";
+import { runOperandsOf } from "../arguments/operands.ts";
+import { DotSpelling } from "../definitions/definition.ts";
 import { SHELLS } from "./completion.ts";
 
 type Candidate = readonly [value: string, description?: string];

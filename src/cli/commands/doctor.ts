@@ -10,18 +10,17 @@ import { readPlan } from "../../plan/read-plan.ts";
 import { readSource } from "../../system/files/text-file.ts";
 import { findProgram } from "../../system/processes/find-program.ts";
 import { runTool } from "../../system/processes/tool.ts";
-import { settingsFor } from "../../task/agent/settings.ts";
+import { settingsFor } from "../../task/agent/host.ts";
 import { checkVersion, Git } from "../../task/worktree/git.ts";
-import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { firstFault } from "../../text/first-fault.ts";
+import { EXIT, firstFault, TeaError } from "../../text/diagnostic.ts";
 import type { Preset } from "../../text/presets.ts";
 import { PRESETS, presetNamed } from "../../text/presets.ts";
 import { oneLine } from "../../text/printable.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { paintFor, printLines } from "../../view/style.ts";
-import { kindOfFile } from "../arguments/file-kind.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
 import { inputOfFlags } from "../arguments/input-object.ts";
+import { kindOfFile } from "../arguments/operands.ts";
 
 const COLOURS = { ok: "green", warning: "yellow", fault: "red" } as const;
 

@@ -1,6 +1,7 @@
 // tea resume, and the hidden `tea take-over` that `--detach` starts
 
 import type { Command } from "commander";
+import { sendRequest } from "../../run/control/requests/send-request.ts";
 import type { ResumeRequest } from "../../run/control/resume-run.ts";
 import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
 import { commandFor } from "../../run/model/commands.ts";
@@ -9,6 +10,7 @@ import { hasEnded, planFilesOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";
 import { unfinishedBefore } from "../../run/store/list-runs.ts";
+import type { RunFolder } from "../../run/store/run-folder.ts";
 import { RunStore } from "../../run/store/run-store.ts";
 import { refuseToReplaceInput } from "../../system/files/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
@@ -17,12 +19,28 @@ import { printLines } from "../../view/style.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
 import { inputOfFlags } from "../arguments/input-object.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
-import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
+import { onFailureOf, printWarnings, runSettingsOf } from "../arguments/run-flags.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
-import { printWarnings } from "../arguments/warnings.ts";
 import { showRun } from "../show-run.ts";
-import { unpause } from "./unpause.ts";
+
+// `tea resume` on a run that is only paused: its controller goes on.
+
+/** False when the run is not paused, or has lost its controller, and so needs a whole resume. */
+async function unpause(folder: RunFolder, command: Command | undefined): Promise<boolean> {
+  if (!(await folder.lock.owner()) || !loadRun(folder).state.isPaused) return false;
+  const isGiven = (name: string) => !["run", "quiet"].includes(name) && command?.getOptionValueSource(name) === "cli";
+  const stray = command?.options.find((option) => isGiven(option.attributeName()));
+  if (stray)
+    throw new TeaError(`${stray.long} does not apply to a run that is only paused`, {
+      hint: "Resume it without options. To change it, cancel it first.",
+    });
+  const reply = await sendRequest(folder, { type: "unpause" }, contextOf());
+  if (!reply.isAccepted && !(await folder.lock.owner())) return false;
+  if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
+  if (!command?.opts().quiet) printLines(process.stderr, [`Run ${folder.runId} goes on`]);
+  return true;
+}
 
 interface ResumeFlags extends InputFlags, RunFlag, ControlFlags, FailureFlags {
   schedule?: RunOptions["schedule"];

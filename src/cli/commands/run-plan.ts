@@ -22,19 +22,17 @@ import { type Diagnostic, EXIT, TeaError } from "../../text/diagnostic.ts";
 import { parseMapping } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { maskedData } from "../../text/secrets.ts";
-import { permissionLines } from "../../view/agent-lines.ts";
 import type { Prospect } from "../../view/forecast.ts";
 import { imaginedRun, timeEstimateOf } from "../../view/forecast.ts";
-import { idleSourcesLines } from "../../view/freshness-lines.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
+import { idleSourcesLines, permissionLines } from "../../view/outline.ts";
 import { paintFor, printLines } from "../../view/style.ts";
-import type { ExitCondition } from "../../workflow/exit-conditions.ts";
+import type { ExitCondition } from "../../workflow/final-state.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
 import { inputOfFlags } from "../arguments/input-object.ts";
+import type { RunOperands } from "../arguments/operands.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
-import { onFailureOf, runSettingsOf } from "../arguments/run-flags.ts";
-import type { RunOperands } from "../arguments/run-operands.ts";
-import { printWarnings } from "../arguments/warnings.ts";
+import { onFailureOf, printWarnings, runSettingsOf } from "../arguments/run-flags.ts";
 
 export interface PlanFlags extends InputFlags, ControlFlags, FailureFlags {
   force?: boolean;

@@ -7,9 +7,8 @@ import { mergeMappings } from "../../text/formats/exact-json.ts";
 import { printable } from "../../text/printable.ts";
 import { openWorkflowDisplay, type WorkflowDisplay } from "../../view/progress/workflow-display.ts";
 import { printLines } from "../../view/style.ts";
-import { type ExitCondition, matchedCondition } from "../../workflow/exit-conditions.ts";
 import { ExitRequest, WorkflowFailure } from "../../workflow/failure.ts";
-import { jsonPieces } from "../../workflow/json-pieces.ts";
+import { type ExitCondition, jsonPieces, matchedCondition } from "../../workflow/final-state.ts";
 import { loadWorkflow } from "../../workflow/load/load-workflow.ts";
 import { Processes } from "../../workflow/processes.ts";
 import type { State } from "../../workflow/values.ts";
@@ -17,7 +16,7 @@ import type { Workflow } from "../../workflow/workflow.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
 import { inputOfFlags } from "../arguments/input-object.ts";
 import type { OutputFlags } from "../arguments/run-flags.ts";
-import { printWarnings } from "../arguments/warnings.ts";
+import { printWarnings } from "../arguments/run-flags.ts";
 
 export interface WorkflowFlags extends InputFlags, OutputFlags {
   showGraph?: boolean;

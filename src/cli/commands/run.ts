@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { TeaError } from "../../text/diagnostic.ts";
-import { DEFAULT_PLAN } from "../arguments/default-plan.ts";
-import { runOperandsOf } from "../arguments/run-operands.ts";
+import { DEFAULT_PLAN, runOperandsOf } from "../arguments/operands.ts";
 import { ONLY_FOR } from "../definitions/run-options.ts";
 import type { PlanFlags } from "./run-plan.ts";
 import type { WorkflowFlags } from "./run-workflow.ts";

@@ -1,17 +1,22 @@
-// tea status
+// tea status and tea runs
 
 import { resultJson } from "../../facts/run-json.ts";
-import { RunFollower } from "../../run/store/follow.ts";
-import { observeRun } from "../../run/store/observe.ts";
+import { contextOf } from "../../run/store/context.ts";
+import { nearestStore } from "../../run/store/find-run.ts";
+import { listRuns } from "../../run/store/list-runs.ts";
+import { observeRun, RunFollower } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { EXIT } from "../../text/diagnostic.ts";
-import { jsonInPieces } from "../../text/formats/long-json.ts";
+import { jsonInPieces } from "../../text/formats/exact-json.ts";
 import { maskedData } from "../../text/secrets.ts";
-import { statusLines } from "../../view/listings/status.ts";
+import { runListLines, statusLines } from "../../view/listings/status.ts";
 import type { LiveView } from "../../view/live/live-view.ts";
+import { runListJson } from "../../view/script-output.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
 import type { RunFlag } from "../arguments/stored-run.ts";
 import { namedFolder } from "../arguments/stored-run.ts";
+
+// tea status
 
 interface StatusFlags extends RunFlag {
   json?: boolean;
@@ -38,4 +43,15 @@ export async function status(flags: StatusFlags): Promise<number> {
       process.stdout.write(piece);
   else printLines(process.stdout, statusLines(run, flags.all === true, paintFor(process.stdout)));
   return flags.wait ? (run.state.end?.exit_code ?? EXIT.failure) : EXIT.success;
+}
+
+// tea runs
+
+export async function runs(flags: { json?: boolean }): Promise<number> {
+  const store = nearestStore(contextOf());
+  const all = await listRuns(store);
+  if (flags.json) printLines(process.stdout, [JSON.stringify(runListJson(all))]);
+  else if (all.length === 0) printLines(process.stderr, [`There is no run in ${store.runsFolder}`]);
+  else printLines(process.stdout, runListLines(all, paintFor(process.stdout)));
+  return EXIT.success;
 }

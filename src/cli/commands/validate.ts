@@ -1,16 +1,19 @@
-// tea validate
+// tea validate and tea list
 
-import { checkPlan, withBacklogsNow } from "../../plan/load-plan.ts";
+import { checkPlan, loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { STDIN } from "../../system/files/text-file.ts";
-import { EXIT, type Findings, TeaError } from "../../text/diagnostic.ts";
+import type { Findings } from "../../text/diagnostic.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
+import { nodeListJson, nodeListLines } from "../../view/listings/node-list.ts";
 import { planSize } from "../../view/listings/plan-view.ts";
 import { printLines } from "../../view/style.ts";
-import { namedOrDefault } from "../arguments/default-plan.ts";
-import { kindOfFile } from "../arguments/file-kind.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
 import { inputOfFlags } from "../arguments/input-object.ts";
+import { kindOfFile, namedOrDefault } from "../arguments/operands.ts";
+
+// tea validate
 
 const MOST_SHOWN = 200;
 
@@ -54,4 +57,14 @@ export async function validate(named: string | undefined, flags: ValidateFlags):
     printFindings(file, findings, plan && planSize(withBacklogsNow(plan, options))),
     workflow && !exec ? await validateWorkflow(workflow) : EXIT.success,
   );
+}
+
+// tea list
+
+export async function list(named: string | undefined, flags: InputFlags & { json?: boolean }): Promise<number> {
+  const { file, directory } = namedOrDefault(named);
+  const options = { input: (await inputOfFlags(flags)) ?? {}, directory, missingWork: "warn" } as const;
+  const plan = withBacklogsNow((await loadPlan(file, options)).plan, options);
+  printLines(process.stdout, flags.json ? [JSON.stringify(nodeListJson(plan))] : nodeListLines(plan));
+  return EXIT.success;
 }

@@ -1,6 +1,7 @@
 // Every command and its options.
 
-import { type Definition, option } from "./definition.ts";
+import type { Definition } from "./definition.ts";
+import { option } from "./definition.ts";
 import { commandWords, countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { REQ_COMMAND } from "./req-commands.ts";
 import {
@@ -18,13 +19,42 @@ import {
   skip,
   stopOptions,
 } from "./run-options.ts";
-import { STEER_COMMANDS } from "./steer-commands.ts";
 import { TASK_COMMANDS } from "./task-commands.ts";
 import { VIEW_COMMANDS } from "./view-commands.ts";
 
-const json = () => option("--json", "print JSON");
-const elsewhere = () => option("--force", "go on although nodes may still run on another machine");
+// The commands that steer a live run.
 
+const steer = () => import("../commands/steer.ts");
+const fromAnotherMachine = () => option("--force", "go on although nodes may still run on another machine");
+
+const STEER_COMMANDS: readonly Definition[] = [
+  {
+    usage: "retry <node>",
+    topic: "steering",
+    summary: "Start a node anew, with its attributes read again",
+    options: [runId(), fromAnotherMachine()],
+    examples: ["tea retry build"],
+    load: async () => (await steer()).retry,
+  },
+  {
+    usage: "skip <node>",
+    topic: "steering",
+    summary: "Leave out a pending, waiting or failed node, and let its dependents run",
+    options: [runId(), fromAnotherMachine()],
+    examples: ["tea skip lint"],
+    load: async () => (await steer()).skip,
+  },
+  {
+    usage: "pause",
+    topic: "steering",
+    summary: "Start nothing more until tea resume",
+    options: [runId()],
+    examples: ["tea pause"],
+    load: async () => (await steer()).pauseRun,
+  },
+];
+
+const json = () => option("--json", "print JSON");
 export const COMMANDS: readonly Definition[] = [
   {
     usage: "run [file] [node...]",
@@ -47,7 +77,7 @@ export const COMMANDS: readonly Definition[] = [
     summary: "List a plan's nodes, with their descriptions and needs",
     options: [json(), ...inputOptions()],
     examples: ["tea list", "tea list release.dot --json"],
-    load: async () => (await import("../commands/list.ts")).list,
+    load: async () => (await import("../commands/validate.ts")).list,
   },
   {
     usage: "init",
@@ -142,7 +172,7 @@ export const COMMANDS: readonly Definition[] = [
     summary: "List the stored runs, newest first",
     options: [json()],
     examples: ["tea runs"],
-    load: async () => (await import("../commands/runs.ts")).runs,
+    load: async () => (await import("../commands/status.ts")).runs,
   },
   {
     usage: "answer <node> <choice>",
@@ -150,7 +180,7 @@ export const COMMANDS: readonly Definition[] = [
     summary: "Answer a waiting node: approve, reject, retry or handoff",
     options: [runId(), option("--note <text>", "words for the node's agent", nonEmpty)],
     examples: ["tea answer deploy approve", "tea answer login reject --note 'Keep the old API'"],
-    load: async () => (await import("../commands/answer.ts")).answer,
+    load: async () => (await import("../commands/steer.ts")).answer,
   },
   {
     usage: "say <node> <text...>",
@@ -158,7 +188,7 @@ export const COMMANDS: readonly Definition[] = [
     summary: "Give a running agent a message",
     options: [runId()],
     examples: ["tea say login 'Use the rate limiter in lib/'"],
-    load: async () => (await import("../commands/answer.ts")).sayToAgent,
+    load: async () => (await import("../commands/steer.ts")).sayToAgent,
   },
   {
     usage: "ask <file>",
@@ -166,7 +196,7 @@ export const COMMANDS: readonly Definition[] = [
     summary: "",
     hidden: true,
     examples: [],
-    load: async () => (await import("../commands/answer.ts")).askAtGate,
+    load: async () => (await import("../commands/steer.ts")).askAtGate,
   },
   {
     usage: "probe <moment> <mailbox> <test...>",
@@ -179,7 +209,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "cancel [node]",
     topic: "steering",
     summary: "Stop a run or one node, with all that it started",
-    options: [runId(), elsewhere()],
+    options: [runId(), fromAnotherMachine()],
     examples: ["tea cancel", "tea cancel build"],
     load: async () => (await import("../commands/cancel.ts")).cancel,
   },

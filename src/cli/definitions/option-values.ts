@@ -2,7 +2,7 @@
 import { InvalidArgumentError } from "commander";
 import { DURATION_HINT, parseDuration } from "../../text/duration.ts";
 import { splitWords } from "../../text/shell/words.ts";
-import { type ExitCondition, parseExitCondition } from "../../workflow/exit-conditions.ts";
+import { type ExitCondition, parseExitCondition } from "../../workflow/final-state.ts";
 
 export function countFrom(least: number): (text: string) => number {
   return (text) => {

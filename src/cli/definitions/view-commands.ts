@@ -13,7 +13,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     summary: "Go to a node's live window, also from inside tmux",
     options: [runId()],
     examples: ["tea attach", "tea attach build"],
-    load: async () => (await import("../commands/attach.ts")).attach,
+    load: async () => (await import("../commands/view/attach.ts")).attach,
   },
   {
     usage: "watch",
@@ -21,7 +21,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     summary: "See every running node side by side",
     options: [runId()],
     examples: ["tea watch"],
-    load: async () => (await import("../commands/watch.ts")).watch,
+    load: async () => (await import("../commands/view/watch.ts")).watch,
   },
   {
     usage: "ui",
@@ -32,7 +32,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
       option("--no-open", "only print the address, and start no browser"),
     ],
     examples: ["tea ui", "tea ui --port 7373 --no-open"],
-    load: async () => (await import("../commands/ui.ts")).ui,
+    load: async () => (await import("../commands/view/ui.ts")).ui,
   },
   {
     usage: "logs <node>",
@@ -45,7 +45,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
       option("--raw", "the bytes as the terminal got them, with escape codes and CRLF"),
     ],
     examples: ["tea logs build"],
-    load: async () => (await import("../commands/logs.ts")).logs,
+    load: async () => (await import("../commands/view/logs.ts")).logs,
   },
   {
     usage: "diff <node>",
@@ -53,7 +53,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     summary: "Print what a task has changed, during the run or after it",
     options: [runId(), option("--stat", "only the files, with how many lines changed in each")],
     examples: ["tea diff login", "tea diff login --stat"],
-    load: async () => (await import("../commands/diff.ts")).diff,
+    load: async () => (await import("../commands/task/diff.ts")).diff,
   },
   {
     usage: "graph [file]",
@@ -70,7 +70,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
       output(),
     ],
     examples: ["tea graph plan.dot", "tea graph -o run.svg"],
-    load: async () => (await import("../commands/graph.ts")).graph,
+    load: async () => (await import("../commands/view/graph.ts")).graph,
   },
   {
     usage: "report",
@@ -82,6 +82,6 @@ export const VIEW_COMMANDS: readonly Definition[] = [
       output(),
     ],
     examples: ["tea report -o report.html", "tea report --format junit > results.xml"],
-    load: async () => (await import("../commands/report.ts")).report,
+    load: async () => (await import("../commands/view/report.ts")).report,
   },
 ];

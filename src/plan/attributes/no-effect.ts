@@ -4,7 +4,7 @@ import { PRESETS } from "../../text/presets.ts";
 import { type Attribute, attributeOf, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { isOnlyAGate, isSetUp, type PlanNode } from "../plan.ts";
-import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
+import { GRAPHVIZ_ATTRIBUTES } from "./names.ts";
 import { type AttributeName, rowOf, TASK_SETTINGS, type Work } from "./table.ts";
 import { FOR_PRESETS, isTask, mayBePreset, WORKTREE_SETTINGS } from "./task-settings.ts";
 

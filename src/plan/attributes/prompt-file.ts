@@ -2,7 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { digestOf } from "../../system/files/sealed-file.ts";
+import { digestOf } from "../../system/files/replace-file.ts";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { DotNode } from "../dot/graph.ts";

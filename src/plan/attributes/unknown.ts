@@ -4,8 +4,7 @@ import { nearName } from "../../text/near-name.ts";
 import { type Attribute, type AttributeOwner, type DotGraph, isSet } from "../dot/graph.ts";
 import { counted, type Fault, type FaultList, quoted } from "../faults.ts";
 import { adviceFor, adviceForLookalike } from "./foreign.ts";
-import { GRAPHVIZ_ATTRIBUTES } from "./graphviz.ts";
-import { GRAPH_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
+import { GRAPH_ATTRIBUTES, GRAPHVIZ_ATTRIBUTES, meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
 
 type Owner = AttributeOwner | "node";
 

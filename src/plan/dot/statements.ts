@@ -2,11 +2,56 @@
 // Ports go, `][` is joined, and a subgraph or a comma list becomes one operand.
 
 import type { ClusterStatementASTNode } from "ts-graphviz/ast";
+import { parse } from "ts-graphviz/ast";
 import { Unreadable } from "../faults.ts";
 import { MAX_ATTRIBUTES, MAX_NESTING } from "../limits.ts";
-import { StatementParser } from "./parser.ts";
-import { keywordHint, misplacedQuote, unexpected } from "./syntax-errors.ts";
+import { keywordHint, misplacedQuote, refusedToken, unexpected } from "./syntax-errors.ts";
 import type { Token, Tokens } from "./tokens.ts";
+
+// Hands one statement at a time to ts-graphviz's parser, with a number standing in for each name, value and subgraph.
+// So it never meets the nesting that makes it backtrack, and statements of the same form are parsed only once.
+
+const PASSED_ON = new Set(["->", "[", "]", "=", ",", ";"]);
+
+class StatementParser {
+  readonly #byForm = new Map<string, ClusterStatementASTNode>();
+
+  /** Each literal of the result is the number of a `word` among the tokens, from 0. `next` follows the statement. */
+  parse(tokens: readonly Token[], next: Token): ClusterStatementASTNode {
+    let form = "";
+    for (const { kind } of tokens) form += kind === "word" ? "w" : kind;
+    let ast = this.#byForm.get(form);
+    if (!ast) {
+      ast = parseWithStandIns(tokens, next);
+      this.#byForm.set(form, ast);
+    }
+    return ast;
+  }
+}
+
+function parseWithStandIns(tokens: readonly Token[], next: Token): ClusterStatementASTNode {
+  let text = "";
+  let words = 0;
+  const ends = tokens.map(({ kind }, index) => {
+    if (kind === "word") text += `"${words++}" `;
+    // A keyword may only open a statement; elsewhere the parser would take it for a name.
+    else text += index === 0 || PASSED_ON.has(kind) ? `${kind} ` : "? ";
+    return text.length;
+  });
+  let failedAt = text.length;
+  try {
+    const [ast, second] = parse(text, { startRule: "ClusterStatements", maxASTNodes: 0, maxInputSize: 0 });
+    if (ast && !second) return ast;
+  } catch (error) {
+    failedAt = offsetOf(error) ?? 0;
+  }
+  const index = ends.filter((end) => end <= failedAt).length;
+  throw refusedToken(tokens, index, tokens[index] ?? next);
+}
+
+function offsetOf(error: unknown): number | undefined {
+  return (error as { cause?: { location?: { start: { offset: number } } } }).cause?.location?.start.offset;
+}
 
 export interface Subgraph {
   readonly kind: "block";

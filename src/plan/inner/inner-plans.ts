@@ -17,10 +17,9 @@ import { withPhases } from "../phases.ts";
 import type { InnerNames } from "../placeholders/check.ts";
 import type { EdgeCondition, Marker, Plan, PlanNode, Pool, ReadOptions } from "../plan.ts";
 import { jobsOf } from "../plan.ts";
-import type { HandedDown } from "./handed-down.ts";
-import { handedDownBy, variantOf, withHandedDown, withVariant } from "./handed-down.ts";
 import type { InnerFiles, InnerPlan } from "./inner-files.ts";
-import { checkPlanNode, isPlanNode } from "./plan-nodes.ts";
+import type { HandedDown } from "./plan-nodes.ts";
+import { checkPlanNode, handedDownBy, isPlanNode, variantOf, withHandedDown, withVariant } from "./plan-nodes.ts";
 import { realId, withSharedOnce } from "./shared.ts";
 
 export class InnerPlans implements InnerNames {

@@ -2,26 +2,37 @@
 
 import { nearName } from "../../text/near-name.ts";
 import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
-import { PLACEHOLDER, type Slot } from "../../text/shell/slots.ts";
+import type { Slot } from "../../text/shell/slots.ts";
+import { PLACEHOLDER } from "../../text/shell/slots.ts";
 import { MAX_SHELL_NESTING } from "../../text/shell/word-scanner.ts";
 import { rowOf } from "../attributes/table.ts";
-import { type Attribute, attributeOf, type DotNode } from "../dot/graph.ts";
-import { counted, type Fault, type FaultList, quoted } from "../faults.ts";
+import type { Attribute, DotNode } from "../dot/graph.ts";
+import { attributeOf } from "../dot/graph.ts";
+import type { Fault, FaultList } from "../faults.ts";
+import { counted, quoted } from "../faults.ts";
 import { isPlanNode } from "../inner/plan-nodes.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 import { isMarker } from "../markers.ts";
-import { Ancestry } from "./ancestry.ts";
-import {
-  type Binding,
-  INTEGER,
-  type Input,
-  isTooLong,
-  placeholderNames,
-  readDirectly,
-  resolver,
-  type Scope,
-  unfilledIn,
-} from "./placeholders.ts";
+import type { Binding, Input, Scope } from "./placeholders.ts";
+import { INTEGER, isTooLong, placeholderNames, readDirectly, resolver, unfilledIn } from "./placeholders.ts";
+
+// Says whether one node comes before another, without a table of all pairs.
+
+class Ancestry {
+  /** For each ancestor that was asked about, nodes known to come after it. They cut later searches short. */
+  readonly #known = new Map<DotNode, Set<DotNode>>();
+
+  isBefore(ancestor: DotNode, node: DotNode): boolean {
+    const known = this.#known.get(ancestor) ?? new Set([ancestor]);
+    this.#known.set(ancestor, known);
+    const reached = new Set(node.needs.keys());
+    for (const each of reached) {
+      if (known.has(each)) return known.add(node).has(node);
+      for (const need of each.needs.keys()) reached.add(need);
+    }
+    return false;
+  }
+}
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
 const MOST_SUGGESTIONS = 100;

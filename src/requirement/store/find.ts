@@ -2,11 +2,32 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { CORE_SCHEMA, load } from "js-yaml";
+import * as z from "zod/mini";
+import { readSourceFile } from "../../system/files/text-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { isFinished } from "../machine.ts";
-import { readQuickly } from "./quick-read.ts";
-import { type Location, loadRequirement, type Requirement, STATE_FILE } from "./store.ts";
+import { isOnItsPath, recordShape } from "./record.ts";
+import type { Location, Requirement } from "./store.ts";
+import { loadRequirement, MAX_FILE_BYTES, STATE_FILE } from "./store.ts";
+
+// Reads many requirements at once. The reader that knows each value's line is several times slower than this one.
+
+let compiled: typeof recordShape | undefined;
+
+/** Only for showing and choosing. A file that is not plainly sound goes to the other reader, which says what is wrong. */
+export function readQuickly(location: Location): Requirement {
+  const source = readSourceFile(join(location.folder, STATE_FILE), MAX_FILE_BYTES);
+  compiled ??= z.compile(recordShape);
+  try {
+    const record = compiled.parse(load(source.text, { schema: CORE_SCHEMA }));
+    if (isOnItsPath(record)) return { ...location, source, record };
+  } catch {
+    // Reported below.
+  }
+  return loadRequirement(location);
+}
 
 export interface Choice {
   readonly root?: string | undefined;

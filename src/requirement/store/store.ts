@@ -1,8 +1,8 @@
 // Reads and writes a requirement's workflow.yaml. Writes are locked and atomic, and a damaged file is never written.
 
 import { join } from "node:path";
-import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
+import { createIgnoredFolder } from "../../system/files/paths.ts";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import { writeOutput } from "../../system/files/write-output.ts";
 import { reasonOf } from "../../system/system-error.ts";

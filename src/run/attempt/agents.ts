@@ -1,8 +1,8 @@
 // What a run does for its agents: it refuses those that could not be held, and tells each node of the budgets around it.
 
 import { requireConfinement } from "../../agent/confinement.ts";
+import { local } from "../../executor/executor.ts";
 import { executorFor } from "../../executor/executors.ts";
-import { local } from "../../executor/local.ts";
 import { Ledger, ledgersIn, Spender, whyUncounted, withLedgers } from "../../mailbox/ledger.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import { hasAgent, mayBePreset, presetsOf, reviewerOf } from "../../plan/attributes/task-settings.ts";

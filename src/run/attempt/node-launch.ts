@@ -1,55 +1,196 @@
 // What a node's window runs, where, and with which variables.
 
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { executorFor } from "../../executor/executors.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
-import { FIRST_KEYS, type TaskKeys } from "../../mailbox/messages.ts";
-import { type AddedVariables, addedVariables, appsKeys } from "../../plan/dotenv.ts";
+import type { BranchCheck, Receipt, TaskKeys } from "../../mailbox/messages.ts";
+import { FIRST_KEYS } from "../../mailbox/messages.ts";
+import { isWrittenSince, readPromptFile } from "../../plan/attributes/prompt-file.ts";
+import type { TaskSettings, Work } from "../../plan/attributes/table.ts";
+import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { withPresetFilled } from "../../plan/attributes/task-settings.ts";
+import type { AddedVariables } from "../../plan/dotenv.ts";
+import { addedVariables, appsKeys, variableSources } from "../../plan/dotenv.ts";
 import { itemValuesOf } from "../../plan/foreach/instances.ts";
+import { ancestorsOf, dependentsOf, oncePerPlan, reachableFrom } from "../../plan/graph.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
-import { isTooLong } from "../../plan/placeholders/placeholders.ts";
-import { hasGenerates, isOnlyAGate, isSetUp, type Job, runsTask } from "../../plan/plan.ts";
+import type { Bound, Scope } from "../../plan/placeholders/placeholders.ts";
+import { bindingsIn, bindPlaceholders, fillPlaceholders, isTooLong } from "../../plan/placeholders/placeholders.ts";
+import type { Job } from "../../plan/plan.ts";
+import { hasGenerates, isOnlyAGate, isSetUp, jobsOf, runsTask } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { followSecretsIn } from "../../secrets/logs.ts";
 import { learnVariables } from "../../secrets/variables.ts";
-import { type Claims, standInFor } from "../../sharing/claims.ts";
+import type { Claims } from "../../sharing/claims.ts";
+import { standInFor } from "../../sharing/claims.ts";
 import { LeaseUsers } from "../../sharing/lease-users.ts";
+import { isWithin, realPath } from "../../system/files/paths.ts";
 import type { Environment } from "../../system/processes/environment.ts";
+import { shellWords, strictShellWords, thisTea } from "../../system/processes/find-program.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
-import { thisTea } from "../../system/processes/this-tea.ts";
+import type { Task } from "../../task/task.ts";
 import { branchCheckCommands } from "../../task/worktree/branch-check.ts";
 import { variablesOn } from "../../task/worktree/run-branch.ts";
-import { TeaError } from "../../text/diagnostic.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
 import { maskedData } from "../../text/secrets.ts";
 import { shellQuote, splitWords } from "../../text/shell/words.ts";
-import { type AttemptFiles, tagOf } from "../../tmux/window/attempt-files.ts";
-import { launchScript, type Step } from "../../tmux/window/launch-script.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { tagOf } from "../../tmux/window/attempt-files.ts";
+import type { Step } from "../../tmux/window/launch-script.ts";
+import { launchScript, unattendedVariables, withoutTerminal } from "../../tmux/window/launch-script.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
-import { unattendedVariables } from "../../tmux/window/unattended.ts";
-import { withoutTerminal } from "../../tmux/window/without-terminal.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
+import { shortId } from "../model/commands.ts";
 import { targetOf, undoScope } from "../model/leases.ts";
 import { argumentsOf, inputOf, nodeScope } from "../model/lists.ts";
-import {
-  type Attempt,
-  type Lease,
-  type NodeState,
-  type Origin,
-  type RunState,
-  requireLiveAttempt,
-  unfinishedAttempts,
-  wasHeldAtGate,
-  workFolderOf,
-} from "../model/state.ts";
+import type { Attempt, Lease, NodeState, Origin, RunState } from "../model/state.ts";
+import { planFilesOf, requireLiveAttempt, unfinishedAttempts, wasHeldAtGate, workFolderOf } from "../model/state.ts";
 import { differing, variablesBasis } from "../results/basis.ts";
 import { goesOnFrom, hasLostItsGround, hasSameCondition } from "../results/carry-over.ts";
 import type { Checker } from "../results/checker.ts";
+import { isOnce, onceMarkOf } from "../results/once.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { shareSecrets } from "../store/secrets.ts";
 import { ledgersFor } from "./agents.ts";
-import { branchCheckOf, taskOf } from "./node-task.ts";
-import { NodeTexts } from "./node-texts.ts";
+
+// Fills in the placeholders of one node's texts, and collects the variables that they need.
+
+export class NodeTexts {
+  readonly variables: Record<string, string> = {};
+  /** What each placeholder stood for. */
+  readonly values = new Map<string, string>();
+  /** Why the first text that cannot be filled in cannot. */
+  fault: string | undefined;
+
+  constructor(
+    private readonly job: Job,
+    private readonly scope: Scope,
+    private readonly mailbox: Mailbox,
+    private readonly environment: Environment,
+    readonly args: readonly string[] | undefined,
+  ) {}
+
+  plain(text: string): string {
+    return this.take(text, fillPlaceholders(text, this.scope, this.job));
+  }
+
+  shell(text: string): string {
+    return this.take(text, bindPlaceholders(text, { ...this.scope, shell: this.job.work.shell }));
+  }
+
+  /** Puts shell text in a file of the mailbox, and returns the words that run it. */
+  script(name: "command" | "when" | "ready-test", text: string): string[] {
+    const shell = (name === "command" ? strictShellWords : shellWords)(this.job.work.shell, this.environment);
+    return [...shell, this.mailbox.write(name, `${this.shell(text)}\n`), ...(this.args ?? [])];
+  }
+
+  private take(text: string, { script, variables, fault }: Bound): string {
+    for (const [name, { value }] of bindingsIn(text, this.scope)) if (value !== undefined) this.values.set(name, value);
+    Object.assign(this.variables, variables);
+    this.fault ??= fault;
+    return script;
+  }
+}
+
+// What `tea task` is told in a node's window, and what a node that comes after a merge must find.
+
+const afterMerges = oncePerPlan((nodes) => {
+  const merging = jobsOf({ nodes }).filter(({ work }) => work.sandbox === "worktree" && work.merge !== "never");
+  return reachableFrom(
+    merging.map(({ id }) => id),
+    dependentsOf({ nodes }),
+  );
+});
+
+/** Undefined unless an ancestor has merged something into the repository in which the node works. */
+function branchCheckOf(state: RunState, { job }: NodeState, cwd: string, folder: RunFolder): BranchCheck | undefined {
+  const { branches = [], into } = state.options;
+  if (branches.length === 0 || isTeardown(job) || isOnlyAGate(job.work) || !afterMerges(state.plan).has(job.id))
+    return undefined;
+  const repositoryOf = (path: string) =>
+    branches
+      .filter(([top]) => isWithin(realPath(path), top))
+      .sort()
+      .at(-1);
+  const [repository, branch = ""] = repositoryOf(cwd) ?? [];
+  const merges = [...ancestorsOf(state.plan, [job])].flatMap((node) => {
+    const { job: { work } = job, progress, attempts = [], result } = state.nodes.get(node) ?? {};
+    if (progress?.status !== "succeeded" || work.sandbox !== "worktree" || work.merge === "never") return [];
+    const merge = result?.evidence?.merge ?? folder.mailbox(attempts.at(-1)?.window ?? "").read("receipt")?.merge;
+    return merge && repositoryOf(resolve(workFolderOf(state), work.cwd ?? "."))?.[0] === repository
+      ? { ...merge, node }
+      : [];
+  });
+  const hasWorktree = job.work.sandbox === "worktree";
+  return repository && merges.length > 0
+    ? { repository, branch, merges, hasWorktree, isOwn: repository === into?.worktree }
+    : undefined;
+}
+
+/** A stop or a crash can come between the end of a task and its exit code. Without this, it would be merged twice. */
+function unrecordedReceipt({ attempts }: NodeState, folder: RunFolder): Receipt | undefined {
+  const sinceLastResult = attempts.slice(attempts.findLastIndex(({ ended }) => ended?.exit_code === 0) + 1);
+  return sinceLastResult.map(({ window }) => folder.mailbox(window).read("receipt")).findLast(Boolean);
+}
+
+/** On a run's own branch, a node before this one may have written its `prompt_file`. */
+function promptNow(state: RunState, work: Work, texts: NodeTexts): string | undefined {
+  if (!state.options.into || work.prompt_file === undefined) return work.prompt;
+  const name = texts.plain(work.prompt_file.trim());
+  const path = resolve(workFolderOf(state), work.cwd ?? ".", name);
+  // An earlier run may have written it, by a node that is up to date now. A later edit in the checkout wins over that.
+  const edited = statSync(resolve(state.start.cwd, work.cwd ?? ".", name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const since = Math.min(Date.parse(state.start.timestamp), Math.max(edited, state.options.into.since ?? Infinity));
+  if (work.prompt !== name && !isWrittenSince(path, since)) return work.prompt;
+  const prompt = orFault(() => readPromptFile(path));
+  if (typeof prompt === "string") return prompt;
+  texts.fault ??= `Its prompt_file cannot be used. ${prompt.message}`;
+  return undefined;
+}
+
+/** `workflow` takes the place of the node's command. */
+function taskOf(
+  state: RunState,
+  node: NodeState,
+  texts: NodeTexts,
+  workflow: readonly string[] | undefined,
+  folder: RunFolder,
+): Omit<Task, keyof TaskKeys> {
+  const { start, options, limits } = state;
+  const { id } = node.job;
+  const named = withPresetFilled(node.job.work, (text) => texts.plain(text));
+  const work = { ...named, prompt: promptNow(state, named, texts) };
+  const story = node.job.instance?.story;
+  const filled = (name: keyof TaskSettings) => {
+    const [value, kind] = [work[name], ATTRIBUTES[name].text];
+    if (name === "command" && workflow) return workflow.map(shellQuote).join(" ");
+    return kind && typeof value === "string" ? texts[kind](value) : value;
+  };
+  return {
+    ...Object.fromEntries(TASK_SETTINGS.map((name) => [name, filled(name)])),
+    ...(story && { prompt: [filled("prompt"), story.text].filter(Boolean).join("\n\n"), title: story.title }),
+    ...(work.sandbox !== "worktree" && { review: undefined }),
+    mark: isOnce(node.job) ? onceMarkOf(state, node.job) : undefined,
+    isMergedBefore: node.attempts.at(-1)?.basis.over !== undefined,
+    shell: work.shell,
+    args: texts.args,
+    stopSeconds: work.stop_timeout,
+    name: id,
+    home: start.cwd,
+    identity: JSON.stringify([start.run_id, id]),
+    // Only the run of a requirement has a name.
+    mustChange: start.name !== undefined,
+    receipt: unrecordedReceipt(node, folder),
+    branches: options.branches,
+    ownBranch: options.into?.worktree,
+    planFiles: [...planFilesOf(state), ...(story?.isShared ? [resolve(start.cwd, work.cwd ?? ".", story.file)] : [])],
+    added: variableSources(node.job, start, (text) => texts.plain(text)),
+    limits: Object.fromEntries(limits),
+    resume: `cd ${shellQuote(start.cwd)} && tea resume --run ${shortId(start.run_id)}`,
+  };
+}
 
 const ONLY_READS_A_FILE = /^\s*(?:test|\[\[?|cat|grep|ls|stat)\s[^;&|`(\n]*$/;
 

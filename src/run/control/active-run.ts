@@ -2,26 +2,30 @@
 
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { resultJson } from "../../facts/run-json.ts";
 import { forgetLiveRun } from "../../sharing/live-runs.ts";
 import { writeOutput } from "../../system/files/write-output.ts";
+import { thisTea } from "../../system/processes/find-program.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
 import { writeFault } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { jsonInPieces } from "../../text/formats/long-json.ts";
+import { jsonInPieces } from "../../text/formats/exact-json.ts";
 import { plural } from "../../text/printable.ts";
 import { addSecret, maskedData } from "../../text/secrets.ts";
-import { type OpenRun, releaseRun } from "../attempt/resources.ts";
+import type { OpenRun } from "../attempt/resources.ts";
+import { releaseRun } from "../attempt/resources.ts";
 import { stopUnrecorded } from "../attempt/stopping.ts";
 import { Supervision } from "../attempt/supervisor.ts";
-import { commandFor } from "../model/commands.ts";
+import { commandFor, shortId } from "../model/commands.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
-import { liveAttempts, type RunState } from "../model/state.ts";
+import type { RunState } from "../model/state.ts";
+import { liveAttempts } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import type { Listener } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
-import { detach } from "./detach.ts";
 import { Notifier } from "./notifier.ts";
 import { listenForRequests } from "./requests/request-files.ts";
 import type { ControllerRequest, Reply } from "./requests/requests.ts";
@@ -122,5 +126,37 @@ export class ActiveRun {
   /** Last of all, since `tea status --wait` returns on it, and a script then reads the result's file. */
   release(): void {
     releaseRun(this.run);
+  }
+}
+
+// Hands a run to a controller in a tmux window of its own, and returns once that one has it.
+
+const POLL_MS = 10;
+
+async function detach({ journal, resources }: OpenRun, cwd: string, output: string | undefined): Promise<void> {
+  const { runId, lock, stateFolder } = resources.folder;
+  journal.sync();
+  journal.close();
+  try {
+    const command = [...thisTea(), "take-over", runId, String(process.pid), ...(output ? ["--output", output] : [])];
+    const pid = await resources.launcher.openView(`tea_view_${shortId(runId)}`, {
+      cwd,
+      steps: [{ kind: "run", command }],
+      variables: { TEA_STATE_DIR: stateFolder },
+    });
+    for (;;) {
+      // In the other order, a controller that took the run and finished it in between would seem not to have started.
+      const isStarting = (await readProcesses([pid])).length > 0;
+      if ((await lock.owner())?.pid !== process.pid) return;
+      if (!isStarting) {
+        throw new TeaError("The run's background controller did not start", {
+          hint: `Go on with: tea resume --run ${shortId(runId)}`,
+          exitCode: EXIT.failure,
+        });
+      }
+      await pause(POLL_MS);
+    }
+  } finally {
+    await resources.handOver();
   }
 }

@@ -8,12 +8,12 @@ import { withTeardowns } from "../../plan/teardowns.ts";
 import type { EventOf, Rerun, Revision } from "./events.ts";
 import { owedBy, targetOf, teardownOf } from "./leases.ts";
 import { membersOf } from "./lists.ts";
-import { leaveSeat } from "./slot-numbers.ts";
 import {
   failsTheRun,
   hasEnded,
   isDeselected,
   isSkippedFor,
+  leaveSeat,
   liveAttempt,
   liveAttempts,
   NO_OUTPUTS,

@@ -15,7 +15,6 @@ import {
   setOutputs,
   setProgress,
 } from "./plan-changes.ts";
-import { takeSeat } from "./slot-numbers.ts";
 import {
   type Attempt,
   hasEnded,
@@ -28,6 +27,7 @@ import {
   type Pause,
   type RunState,
   requireLiveAttempt,
+  takeSeat,
   wasHeldAtGate,
 } from "./state.ts";
 

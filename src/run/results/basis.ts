@@ -8,7 +8,7 @@ import { nodesById } from "../../plan/graph.ts";
 import { realId } from "../../plan/inner/shared.ts";
 import { bindingsIn } from "../../plan/placeholders/placeholders.ts";
 import { hasGenerates, isOnlyAGate, isSetUp, type Job, type PlanNode } from "../../plan/plan.ts";
-import { digestOf } from "../../system/files/sealed-file.ts";
+import { digestOf } from "../../system/files/replace-file.ts";
 import { formatJson } from "../../text/formats/exact-json.ts";
 import { splitWords } from "../../text/shell/words.ts";
 import type { Basis } from "../model/events.ts";

@@ -11,7 +11,7 @@ import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import { canBeUpToDate, hasGenerates, hasSources, isSetUp, type Job, jobsOf } from "../../plan/plan.ts";
 import { areRead, digestOfFiles, filesOf, type Seen, scanFiles, stampsOf } from "../../system/files/file-digests.ts";
 import { idleGlobs } from "../../system/files/glob.ts";
-import { digestOf } from "../../system/files/sealed-file.ts";
+import { digestOf } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { holdsWork } from "../../task/worktree/git.ts";
 import { type Merges, mergesOfRun } from "../../task/worktree/once.ts";

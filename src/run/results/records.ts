@@ -5,10 +5,8 @@
 
 import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
-import { realPath } from "../../system/files/paths.ts";
-import { replaceFile } from "../../system/files/replace-file.ts";
-import { fileNameFor, readSealed, sealed } from "../../system/files/sealed-file.ts";
+import { createIgnoredFolder, realPath } from "../../system/files/paths.ts";
+import { fileNameFor, readSealed, replaceFile, sealed } from "../../system/files/replace-file.ts";
 import { createdFirst, unlessMissing } from "../../system/system-error.ts";
 import type { RunState } from "../model/state.ts";
 import { RunStore } from "../store/run-store.ts";

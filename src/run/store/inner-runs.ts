@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { InnerRun } from "../../mailbox/messages.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { thisTea } from "../../system/processes/this-tea.ts";
+import { thisTea } from "../../system/processes/find-program.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { owedTeardowns } from "../model/leases.ts";
 import type { Attempt, RunState } from "../model/state.ts";

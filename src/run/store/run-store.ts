@@ -3,9 +3,7 @@
 
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { checkoutAround } from "../../system/files/git-folder.ts";
-import { createIgnoredFolder } from "../../system/files/ignored-folder.ts";
-import { isWithin, realPath } from "../../system/files/paths.ts";
+import { checkoutAround, createIgnoredFolder, isWithin, realPath } from "../../system/files/paths.ts";
 import { createdFirst, unlessMissing } from "../../system/system-error.ts";
 import { RUN_ID } from "../model/events.ts";
 import { RunFolder } from "./run-folder.ts";

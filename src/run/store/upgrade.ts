@@ -7,7 +7,7 @@ import { nodesById } from "../../plan/graph.ts";
 import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
 import { canBeUpToDate, type Job, plainTextsOf, shellTextsOf, textsOf } from "../../plan/plan.ts";
 import { withoutTeardowns } from "../../plan/teardowns.ts";
-import { digestOf, fileNameFor, readSealed } from "../../system/files/sealed-file.ts";
+import { digestOf, fileNameFor, readSealed } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import type { Basis, EventOf, Evidence, Rerun, Revision } from "../model/events.ts";
 import { nodeScope } from "../model/lists.ts";

@@ -5,9 +5,8 @@ import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { filesMatching } from "./glob.ts";
-import { createIgnoredFolder } from "./ignored-folder.ts";
-import { replaceFile } from "./replace-file.ts";
-import { digestOf, fileNameFor, readSealed, sealed } from "./sealed-file.ts";
+import { createIgnoredFolder } from "./paths.ts";
+import { digestOf, fileNameFor, readSealed, replaceFile, sealed } from "./replace-file.ts";
 
 /** Some file systems keep times to two seconds. A file so young could change again, and keep its times. */
 const RACY_MS = 2100;

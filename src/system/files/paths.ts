@@ -1,7 +1,19 @@
-// Compares and walks absolute paths.
+// Paths and folders.
 
-import { accessSync, constants, mkdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { createdFirst } from "../system-error.ts";
+
+// Compares and walks absolute paths.
 
 /** The path itself first. */
 export function foldersUpFrom(path: string): string[] {
@@ -26,4 +38,30 @@ export function realPath(path: string): string {
 export function requireWritableFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
   accessSync(path, constants.W_OK | constants.X_OK);
+}
+
+// A folder of tea's own in a user's project, which git does not see.
+
+export function createIgnoredFolder(path: string): void {
+  mkdirSync(path, { recursive: true });
+  createdFirst(() => writeFileSync(join(path, ".gitignore"), "*\n", { flag: "wx" }));
+}
+
+// Finds the git checkout around a path without starting git, which would cost more than a whole `tea status`.
+
+export interface Checkout {
+  readonly root: string;
+  /** Its own: for a linked worktree or a submodule, the folder that its `.git` file names. */
+  readonly gitFolder: string;
+}
+
+export function checkoutAround(path: string): Checkout | undefined {
+  for (const root of foldersUpFrom(path)) {
+    const dotGit = join(root, ".git");
+    if (!existsSync(dotGit)) continue;
+    const named = statSync(dotGit).isFile() && /^gitdir: (.+?)\r?$/m.exec(readFileSync(dotGit, "utf8"))?.[1];
+    const gitFolder = named ? resolve(root, named) : dotGit;
+    if (existsSync(join(gitFolder, "HEAD"))) return { root, gitFolder };
+  }
+  return undefined;
 }

@@ -1,5 +1,9 @@
+// tea's own small files. Each is replaced in one step, and a cache is sealed, so that damage shows.
+
+import { createHash } from "node:crypto";
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+
 // Replaces a private file in one step. Writing in place would cut it short under a script that is still reading it.
-import { closeSync, fsyncSync, openSync, renameSync, writeFileSync } from "node:fs";
 
 export function replaceFile(path: string, text: string): void {
   const draft = `${path}.${process.pid}.new`;
@@ -14,5 +18,38 @@ export function syncFolder(path: string): void {
     fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+// JSON in a file whose first line is a checksum. One that is damaged, or is for another key, is as good as missing.
+
+/** A part of each checksum. Files that were sealed with another are lost. */
+const FORMAT = "2";
+
+export const digestOf = (text: string) => createHash("sha256").update(text).digest("base64url").slice(0, 24);
+
+/** Hex, since a file system may ignore case. */
+export const fileNameFor = (key: string) => createHash("sha256").update(key).digest("hex").slice(0, 32);
+
+export function sealed(key: string, value: unknown): string {
+  const json = JSON.stringify(value);
+  return `${digestOf(FORMAT + key + json)}\n${json}`;
+}
+
+export function readSealed<Value>(path: string, key: string): Value | undefined {
+  try {
+    const [check, json = ""] = readFileSync(path, "utf8").split("\n");
+    return check === digestOf(FORMAT + key + json) ? JSON.parse(json) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For a JSON file that can be made again: undefined when it is missing or is not of this shape. */
+export function readIfSound<T>(file: string, shape: { parse(value: unknown): T }): T | undefined {
+  try {
+    return shape.parse(JSON.parse(readFileSync(file, "utf8")));
+  } catch {
+    return undefined;
   }
 }

@@ -1,7 +1,7 @@
 // Looks for a program as a shell would.
 
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { splitWords } from "../../text/shell/words.ts";
 import type { Environment } from "./environment.ts";
 
@@ -42,4 +42,10 @@ export function closedPipeRemedy(code: number | null): string | undefined {
   return code === 141
     ? "141 means that a program wrote to a pipe whose reader had ended, as before head or grep -q. Write { PROGRAM || true; } | head, or read from a file."
     : undefined;
+}
+
+// How to start the tea that is running, whether or not it is on PATH.
+
+export function thisTea(): string[] {
+  return [process.execPath, join(__dirname, "tea.cjs")];
 }

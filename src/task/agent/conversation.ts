@@ -11,14 +11,13 @@ import { presetNamed } from "../../text/presets.ts";
 import { oneLine, shorten, withoutEscapes } from "../../text/printable.ts";
 import { masked } from "../../text/secrets.ts";
 import { OwnPane } from "../../tmux/own-pane.ts";
-import { say } from "../announce.ts";
 import { followUpPrompt, withMessages } from "../prompts.ts";
-import { digest, mustChangeFiles, TaskFailure } from "../task.ts";
+import { digest, mustChangeFiles, say, TaskFailure } from "../task.ts";
+import type { AgentHost, StepOptions } from "./host.ts";
 import type { Inbox } from "./inbox.ts";
 import { questionIn, verdictIn } from "./last-line.ts";
 import type { Said } from "./preset-agent.ts";
 import { answerOutput, PresetAgent } from "./preset-agent.ts";
-import type { AgentHost, StepOptions } from "./settings.ts";
 import type { Spending } from "./spending.ts";
 
 const KEPT_CHARACTERS = 40_000;

@@ -3,8 +3,8 @@ import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
 import { noteOf } from "../../mailbox/questions.ts";
 import { watchFolder } from "../../system/files/folder-watch.ts";
-import { say } from "../announce.ts";
 import type { TaskProgress } from "../progress.ts";
+import { say } from "../task.ts";
 
 const POLL_MS = 500;
 

@@ -3,9 +3,8 @@
 import { RETRY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import { formatClockTime } from "../../text/duration.ts";
 import type { Preset } from "../../text/presets.ts";
-import { say } from "../announce.ts";
-import { TaskFailure } from "../task.ts";
-import type { AgentHost } from "./settings.ts";
+import { say, TaskFailure } from "../task.ts";
+import type { AgentHost } from "./host.ts";
 
 /** For a CLI that does not tell when its limit lifts. The wait doubles. */
 const GUESS_MS = { first: 30_000, longest: 15 * 60_000 };

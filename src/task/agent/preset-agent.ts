@@ -9,14 +9,13 @@ import type { Preset } from "../../text/presets.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
 import { masked, maskedData } from "../../text/secrets.ts";
 import { NO_USAGE } from "../../text/usage.ts";
-import { say } from "../announce.ts";
-import { TaskFailure } from "../task.ts";
+import type { AgentRecord } from "../progress.ts";
+import { NEW_AGENT } from "../progress.ts";
+import { say, TaskFailure } from "../task.ts";
+import type { AgentHost } from "./host.ts";
+import { settingsFor, starterOf, usesScreen } from "./host.ts";
 import { questionIn } from "./last-line.ts";
 import { Limits } from "./limits.ts";
-import type { AgentRecord } from "./record.ts";
-import { NEW_AGENT } from "./record.ts";
-import type { AgentHost } from "./settings.ts";
-import { settingsFor, starterOf, usesScreen } from "./settings.ts";
 import type { Spending } from "./spending.ts";
 
 /** How a turn ended, and the agent's last message. */

@@ -8,7 +8,7 @@ import type { Preset } from "../../text/presets.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { addUsage, formatAmount, NO_USAGE } from "../../text/usage.ts";
 import { TaskFailure } from "../task.ts";
-import type { AgentHost } from "./settings.ts";
+import type { AgentHost } from "./host.ts";
 
 const LOOK_AGAIN_MS = 10 * 60_000;
 

@@ -14,11 +14,11 @@ import { shellWords, strictShellWords } from "../../system/processes/find-progra
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { printable, shorten } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import { say } from "../announce.ts";
+import { say } from "../task.ts";
 import { unresolvedIn } from "../worktree/commits.ts";
 import { relink } from "../worktree/folder.ts";
 import { Git } from "../worktree/git.ts";
-import { variablesFor } from "../worktree/variables.ts";
+import { variablesFor } from "../worktree/leads-back.ts";
 import type { HandoffHeader } from "./handoff-file.ts";
 import { readHandoff } from "./handoff-file.ts";
 

@@ -7,8 +7,8 @@ import { readSourceFile } from "../../system/files/text-file.ts";
 import { createdFirst } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { PERMISSIONS, PRESETS } from "../../text/presets.ts";
-import { conversationShape } from "../agent/record.ts";
 import { sandboxFolder } from "../places.ts";
+import { conversationShape } from "../progress.ts";
 
 const VERSION = 1;
 const MAX_HANDOFF_BYTES = 32 * 2 ** 20;

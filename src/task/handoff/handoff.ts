@@ -2,14 +2,14 @@
 
 import { relative } from "node:path";
 import { startAndEnd } from "../../secrets/logs.ts";
-import { fenced, inline } from "../../text/formats/markdown.ts";
+import { fenced, inline } from "../../text/formats/escapes.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { masked } from "../../text/secrets.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import { NEW_AGENT } from "../agent/record.ts";
-import { settingsFor } from "../agent/settings.ts";
+import { settingsFor } from "../agent/host.ts";
 import { diffSince } from "../changes.ts";
 import type { ProgressRecord } from "../progress.ts";
+import { NEW_AGENT } from "../progress.ts";
 import type { TaskContext } from "../steps.ts";
 import type { Task, TaskFailure } from "../task.ts";
 import type { Worktree } from "../worktree/worktree.ts";

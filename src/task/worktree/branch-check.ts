@@ -5,11 +5,11 @@ import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { BranchCheck } from "../../mailbox/messages.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
 import { APPROVAL, withNote } from "../../mailbox/questions.ts";
-import { thisTea } from "../../system/processes/this-tea.ts";
+import { thisTea } from "../../system/processes/find-program.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import { someOf } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import { say } from "../announce.ts";
+import { say } from "../task.ts";
 import { Git } from "./git.ts";
 
 const POLL_MS = 1000;

@@ -1,20 +1,107 @@
 // A task's own change as a commit, the candidate, and that change on top of another commit. The user's hooks run, and
 // commits are signed as the user has set.
 
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { unlessMissing } from "../../system/system-error.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import { say } from "../announce.ts";
-import type { TaskProgress } from "../progress.ts";
+import type { ProgressRecord, TaskProgress } from "../progress.ts";
 import { forgetGuarded } from "../progress.ts";
-import { TaskFailure } from "../task.ts";
-import { baseOf } from "./base.ts";
-import { signatureOf, statsOf } from "./files.ts";
-import type { Git } from "./git.ts";
-import { patiently } from "./git.ts";
+import { say, TaskFailure } from "../task.ts";
+import { signatureOf, statsOf } from "./folder.ts";
+import { Git, patiently } from "./git.ts";
 import { withTrailers } from "./once.ts";
 import { Overlay } from "./overlay.ts";
-import { stageSubmodules, updateSubmodules } from "./submodules.ts";
+
+// The commit that a task's change is against. It is noted when the worktree is cut, since ancestry misleads: after a
+// step's `git reset --soft main` its commit descends from work that its files lack.
+
+const linesOf = (text: string | undefined) => text?.split("\n").filter(Boolean) ?? [];
+
+/** The commits whose files a merge, a rebase or a switch has really brought in. */
+async function takenIn(git: Git, base: string, target: string, reflog: readonly string[]): Promise<string[]> {
+  const merges = await git.ask("rev-list", "--merges", "--parents", "HEAD", `^${base}`, `^refs/heads/${target}`);
+  return [
+    ...linesOf(await git.mergeHead()),
+    ...linesOf(merges).flatMap((line) => line.split(" ").slice(1)),
+    ...reflog.flatMap(
+      (line) =>
+        /^(\w+) (?:(?:rebase|pull)[^:]*\(start\)|checkout: |(?:merge|pull).*: Fast-forward)/.exec(line)?.[1] ?? [],
+    ),
+  ];
+}
+
+/** A commit of somebody else's that a step has switched to, such as the tip of another branch. */
+async function switchedTo(git: Git, reflog: readonly string[]): Promise<string | undefined> {
+  const moves = reflog.map((line) => line.split(" "));
+  const index = moves.findIndex(([, deed]) => deed === "checkout:");
+  const [[commit = ""] = [], earlier] = [moves[index], moves.slice(index + 1)];
+  if (index === -1 || earlier.some(([each]) => each === commit) || !(await git.isAncestor(commit, "HEAD")))
+    return undefined;
+  for (const [own = "", deed] of earlier)
+    if (deed?.startsWith("commit") && (await git.isAncestor(own, commit))) return undefined;
+  return commit;
+}
+
+/** It moves on only where a step or a person has merged the target, has rebased on it, or has switched branch. */
+export async function baseOf(git: Git, target: string, { base, trial }: Pick<ProgressRecord, "base" | "trial">) {
+  if (trial) return trial.onto;
+  const ref = `refs/heads/${target}`;
+  // A task of an earlier release has none on record.
+  let latest = base ?? (await git.run(["merge-base", ref, "HEAD", ...linesOf(await git.mergeHead())]));
+  if ((await git.ask("rev-parse", "HEAD")) === latest && !(await git.mergeHead())) return latest;
+  // The latest first. Each line is a commit, and what led HEAD there.
+  const reflog = linesOf(await git.ask("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"));
+  const other = await switchedTo(git, reflog);
+  if (other && !(await git.isAncestor(other, latest))) latest = other;
+  for (const commit of await takenIn(git, latest, target, reflog)) {
+    if (await git.isAncestor(commit, latest)) continue;
+    const isInFiles = (await git.isAncestor(commit, "HEAD")) || commit === (await git.mergeHead());
+    // It may have been taken off the target since, and must not come back as the task's own work.
+    const wasOnTarget = async () => linesOf(await git.ask("rev-list", "--walk-reflogs", ref)).includes(commit);
+    if (isInFiles && ((await git.isAncestor(commit, ref)) || (await wasOnTarget()))) latest = commit;
+  }
+  return latest;
+}
+
+// Repositories inside a worktree. A commit holds only a pointer to one, so what is in it alone goes with the worktree.
+
+async function submodulesOf(git: Git): Promise<{ name: string; commit: string; path: string; isThere: boolean }[]> {
+  return (await git.list("ls-files", "--stage")).flatMap((entry) => {
+    const [, commit, name] = /^160000 (\S+) \d\t(.*)$/s.exec(entry) ?? [];
+    if (commit === undefined || name === undefined) return [];
+    const path = join(git.directory, name);
+    return { name, commit, path, isThere: existsSync(join(path, ".git")) };
+  });
+}
+
+async function isKeptElsewhere(inner: Git): Promise<boolean> {
+  return (
+    !!(await inner.ask("for-each-ref", "--contains", "HEAD", "refs/remotes", "refs/tags")) &&
+    !!(await inner.ask("remote")) &&
+    (await inner.ask("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")) === ""
+  );
+}
+
+/** Stages each pointer, which `git add` may be set to pass over. Throws when one does not hold all the work. */
+async function stageSubmodules(git: Git): Promise<void> {
+  for (const { name, path, isThere } of await submodulesOf(git)) {
+    const isSafe = isThere ? await isKeptElsewhere(new Git(path)) : !unlessMissing(() => readdirSync(path))?.length;
+    if (!isSafe)
+      throw new TaskFailure(`The repository ${name} inside the worktree has work that a merge would lose`, {
+        isPermanent: true,
+        more: "Commit and push it there, or make it an ordinary folder.",
+      });
+    if (isThere) await git.run(["update-index", "--", name]);
+  }
+}
+
+/** After a merge. Else the test would see a submodule's old commit, and the next commit would move it back there. */
+async function updateSubmodules(git: Git): Promise<void> {
+  for (const { name, commit, path, isThere } of await submodulesOf(git))
+    if (isThere && (await new Git(path).ask("rev-parse", "HEAD")) !== commit)
+      await git.run(["submodule", "--quiet", "update", "--checkout", "--recursive", "--", name]);
+}
 
 const unmerged = (git: Git) => git.list("diff", "--name-only", "--diff-filter=U");
 

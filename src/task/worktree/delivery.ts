@@ -1,21 +1,152 @@
 // Moves the target branch forward together with its checkout: all the way, or not at all.
 // git writes the files, then the index, then the branch, and undoes none of it when it fails or is stopped.
 
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import type { Stats } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
-import { findProgram } from "../../system/processes/find-program.ts";
+import { findProgram, thisTea } from "../../system/processes/find-program.ts";
 import { readProcesses } from "../../system/processes/process-table.ts";
 import { stopTree, TAGS_VARIABLE } from "../../system/processes/process-tree.ts";
-import { thisTea } from "../../system/processes/this-tea.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import { CheckoutBackup, type SavedPath } from "./checkout-backup.ts";
+import { contentOf, copyFileOrLink, statsOf } from "./folder.ts";
 import { Git, GitKilled, patiently } from "./git.ts";
-import { removeLeftLocks } from "./left-locks.ts";
+
+// Removes the locks that a git left when it was killed in a fast-forward, and none that another git may hold.
+
+/** How soon after it was begun a merge has taken its first locks. */
+const LOCKED_WITHIN_MS = 5000;
+
+/** Only once that git is gone. `begunAt` is by the file system's clock. */
+async function removeLeftLocks(
+  checkout: Git,
+  { target, from, to }: Readonly<Record<"target" | "from" | "to", string>>,
+  begunAt: number,
+): Promise<void> {
+  const words = ["ORIG_HEAD", "index", `refs/heads/${target}`, "HEAD"].flatMap((name) => [
+    "--git-path",
+    `${name}.lock`,
+  ]);
+  const paths = (await checkout.ask("rev-parse", ...words))?.split("\n") ?? [];
+  const [original, index, branch, head] = paths.map((name) => {
+    const path = resolve(checkout.directory, name);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats || stats.mtimeMs < begunAt) return undefined;
+    const content = unlessMissing(() => readFileSync(path, "latin1").trim());
+    return { path, content, isEarly: stats.mtimeMs - begunAt < LOCKED_WITHIN_MS };
+  });
+  // After a slow checkout these two come late, but only this merge writes its commit there.
+  const wasMovingBranch = branch?.content === to;
+  // git lets go of the index before it moves the branch.
+  const hasMoved = (await checkout.ask("rev-parse", "HEAD")) === to;
+  const left = [
+    original?.isEarly && (original.content === "" || original.content === from) && original,
+    !hasMoved && index?.isEarly && index.content === "" && index,
+    (wasMovingBranch || (branch?.isEarly && branch.content === "")) && branch,
+    (wasMovingBranch || head?.isEarly) && head?.content === "" && head,
+  ];
+  for (const lock of left) if (lock) rmSync(lock.path, { force: true });
+}
+
+// Saves the part of a checkout that a merge will write, and puts it back when git gives up half way.
+// It keeps copies, since writing the old files anew would need the very filter that may have failed.
+
+const LARGEST_COMPARED = 2 ** 28;
+
+export interface SavedPath {
+  readonly path: string;
+  /** Its mode and object in the index before the merge, and after it. Undefined where it has no entry. */
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+  /** Undefined when there was no file. */
+  readonly stamp: string | undefined;
+}
+
+function fileAt(path: string): Stats | undefined {
+  const stats = statsOf(path);
+  return stats?.isDirectory() ? undefined : stats;
+}
+
+const stampOf = (stats: Stats | undefined) => stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}`;
+
+function copy(from: string, to: string): void {
+  mkdirSync(dirname(to), { recursive: true });
+  copyFileOrLink(from, to);
+}
+
+/** From the lines of `ls-files --stage` or `ls-tree`, each path's mode and object. */
+function entries(lines: readonly string[]): Map<string, string> {
+  return new Map(
+    lines.map((line) => {
+      const [, mode, object, path = ""] = /^(\d+) (?:blob |commit )?(\w+)[^\t]*\t(.*)$/s.exec(line) ?? [];
+      return [path, `${mode} ${object}`];
+    }),
+  );
+}
+
+function removeEmptyFolders(root: string, path: string): void {
+  try {
+    for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) rmdirSync(join(root, folder));
+  } catch {
+    // This one has something else in it.
+  }
+}
+
+class CheckoutBackup {
+  /** `source` is the worktree, which has the new files. */
+  constructor(
+    private readonly checkout: Git,
+    private readonly source: string,
+    private readonly copies: string,
+  ) {}
+
+  async save(from: string, to: string): Promise<SavedPath[]> {
+    const { checkout } = this;
+    const before = entries(await checkout.list("ls-files", "--stage"));
+    const after = entries(await checkout.list("ls-tree", "-r", to));
+    return (await checkout.changedPaths(from, to)).map((path, number) => {
+      const stamp = stampOf(fileAt(join(checkout.directory, path)));
+      if (stamp) copy(join(checkout.directory, path), join(this.copies, String(number)));
+      return { path, before: before.get(path), after: after.get(path), stamp };
+    });
+  }
+
+  /** Undoes only what git did. What somebody has edited since stays as it is. */
+  async restore(all: readonly SavedPath[], spared?: ReadonlySet<string>): Promise<void> {
+    const saved = all.filter(({ path }) => !spared?.has(path));
+    const root = this.checkout.directory;
+    for (const each of saved) {
+      const stats = fileAt(join(root, each.path));
+      if (!stats || stampOf(stats) === each.stamp || !(await this.isFromMerge(each, stats))) continue;
+      rmSync(join(root, each.path));
+      removeEmptyFolders(root, each.path);
+    }
+    for (const [number, { path, stamp }] of all.entries())
+      if (stamp && !spared?.has(path) && !statsOf(join(root, path)))
+        copy(join(this.copies, String(number)), join(root, path));
+    const now = entries(await this.checkout.list("ls-files", "--stage"));
+    const lines = saved
+      .filter(({ path, before, after }) => before !== after && now.get(path) === after)
+      .map(({ path, before, after = "" }) => `${before ?? after.replace(/^\d+/, "0")}\t${path}\0`);
+    if (lines.length > 0)
+      await patiently(() => this.checkout.run(["update-index", "--replace", "-z", "--index-info"], lines.join("")));
+  }
+
+  /** True for the new file, and for the start of it. */
+  private async isFromMerge({ path, after }: SavedPath, stats: Stats): Promise<boolean> {
+    if (!after) return false;
+    const original = fileAt(join(this.source, path));
+    if (original && stats.size <= original.size && original.size <= LARGEST_COMPARED) {
+      const start = contentOf(join(this.source, path), original).subarray(0, stats.size);
+      if (start.equals(contentOf(join(this.checkout.directory, path), stats))) return true;
+    }
+    return after.endsWith(` ${await this.checkout.ask("hash-object", "--", path)}`);
+  }
+}
 
 /** Arguments: the note, tea's pid, and the command to run if tea dies while the note is there. */
 const WATCHER = `note=$1 pid=$2; shift 2

@@ -1,20 +1,64 @@
 // A worktree's folder, and the two links between it and its repository. `git worktree repair` is not used for them:
 // in a copy of a project, it takes every worktree away from the original.
-import { randomUUID } from "node:crypto";
+
+import { createHash, randomUUID } from "node:crypto";
+import type { Stats } from "node:fs";
 import {
   chmodSync,
+  constants,
+  copyFileSync,
   existsSync,
+  lstatSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../../system/system-error.ts";
-import { type Git, patiently } from "./git.ts";
+import type { Git } from "./git.ts";
+import { patiently } from "./git.ts";
+
+// Compares and copies single files without following a link.
+
+export const statsOf = (path: string): Stats | undefined => unlessMissing(() => lstatSync(path));
+
+export const contentOf = (path: string, stats: Stats) =>
+  stats.isSymbolicLink() ? readlinkSync(path, "buffer") : readFileSync(path);
+
+/** The same for two files that git takes for the same. Undefined for anything but a file or a link. */
+export function signatureOf(path: string): string | undefined {
+  const stats = statsOf(path);
+  if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
+  const kind = stats.isFile() ? (stats.mode & 0o100 ? "program" : "file") : "link";
+  return `${kind}-${createHash("sha256").update(contentOf(path, stats)).digest("hex").slice(0, 32)}`;
+}
+
+/** Leaves nothing at `name`, and only real folders on the way there. Returns its path. */
+export function makeRoom(root: string, name: string): string {
+  let folder = root;
+  for (const part of dirname(name).split("/")) {
+    folder = join(folder, part);
+    if (folder !== root && statsOf(folder)?.isDirectory() === false) rmSync(folder);
+  }
+  mkdirSync(folder, { recursive: true });
+  rmSync(join(root, name), { recursive: true, force: true });
+  return join(root, name);
+}
+
+export function copyEntry(from: string, root: string, name: string): void {
+  copyFileOrLink(from, makeRoom(root, name));
+}
+
+export function copyFileOrLink(from: string, to: string): void {
+  if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from), to);
+  else copyFileSync(from, to, constants.COPYFILE_FICLONE);
+}
 
 /** The folder in which git keeps the worktree's index and HEAD, as the worktree has it. */
 export function recordsOf(worktree: string): string | undefined {

@@ -5,10 +5,9 @@ import { dirname, join } from "node:path";
 import { replaceFile } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { someOf } from "../../text/printable.ts";
-import { say } from "../announce.ts";
+import { say } from "../task.ts";
 import type { Commits } from "./commits.ts";
-import { copyEntry, makeRoom, statsOf } from "./files.ts";
-import { makeWritable, removeFolder } from "./folder.ts";
+import { copyEntry, makeRoom, makeWritable, removeFolder, statsOf } from "./folder.ts";
 import type { Git } from "./git.ts";
 
 const CACHES =

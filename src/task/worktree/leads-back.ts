@@ -2,12 +2,13 @@
 // links in a `node_modules`. Its test would pass on code that is not the one to be merged.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isWithin } from "../../system/files/paths.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TaskFailure } from "../task.ts";
-import { statsOf } from "./files.ts";
+import { statsOf } from "./folder.ts";
+import { REDIRECTS_GIT } from "./git.ts";
 
 /** The tops of the two, as real paths. */
 export interface Twins {
@@ -104,4 +105,20 @@ export function repointModules(folder: string, twins: Twins): void {
     rmSync(path);
     symlinkSync(twin, path);
   }
+}
+
+// Keeps inherited variables from leading a command in a worktree back to the checkout.
+
+const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "RUBYLIB", "PERL5LIB"];
+
+/** What to change in the environment. A folder that the worktree lacks, such as a virtual environment, stays. */
+export function variablesFor(worktree: string, checkout: string, environment: Environment = process.env): Environment {
+  const moved = (folder: string) => {
+    const twin = join(worktree, relative(checkout, folder));
+    return isAbsolute(folder) && isWithin(folder, checkout) && existsSync(twin) ? twin : folder;
+  };
+  return Object.fromEntries([
+    ...Object.keys(environment).flatMap((name) => (REDIRECTS_GIT.test(name) ? [[name, undefined]] : [])),
+    ...SEARCH_PATHS.map((name) => [name, environment[name]?.split(":").map(moved).join(":")]),
+  ]);
 }

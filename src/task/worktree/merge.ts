@@ -3,12 +3,11 @@
 import { extname } from "node:path";
 import { promptDigest } from "../../plan/attributes/prompt-file.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
-import { say } from "../announce.ts";
+import { GuardedFiles } from "../guarded-files.ts";
 import { heal } from "../healing.ts";
 import type { TaskContext } from "../steps.ts";
 import { verify } from "../strategies.ts";
-import { canBeTold, digestOfWork, headlineOf, TaskFailure } from "../task.ts";
-import { resolveConflict } from "./conflict.ts";
+import { canBeTold, digestOfWork, headlineOf, say, TaskFailure } from "../task.ts";
 import type { Git } from "./git.ts";
 import { patiently } from "./git.ts";
 import { newMergeKey, trailersFor } from "./once.ts";
@@ -146,4 +145,24 @@ export async function mergeBack(context: TaskContext, worktree: Worktree): Promi
     await heal(context);
   }
   say(`Merged into ${worktree.target}.`);
+}
+
+// Gives a merge conflict to the task's agent, before a person hears of it.
+
+const request = (target: string, files: readonly string[]) =>
+  [
+    `The branch ${target} has moved on. It is being merged into your work, and these files have a merge conflict:`,
+    files.map((file) => `- ${file}`).join("\n"),
+    "Resolve each so that the purpose of both sides is kept, and leave no conflict marks. " +
+      "For a file without marks, such as one that a side deleted, say what stays with git add or git rm. " +
+      "Do not abort the merge. You need not commit.",
+  ].join("\n\n");
+
+/** Throws the conflict if it stays. It has no place in the queue, since other tasks would wait for this agent. */
+async function resolveConflict(context: TaskContext, worktree: Worktree, message: string): Promise<void> {
+  const tell = (files: readonly string[]) => context.steps.tell("resolve conflict", request(worktree.target, files));
+  const resolver = async (files: readonly string[]) =>
+    (await new GuardedFiles(context).during("resolve conflict", () => tell(files))) === 0;
+  await worktree.commits.tryOn(await worktree.tip(), message, resolver);
+  await worktree.commits.adoptTrial();
 }

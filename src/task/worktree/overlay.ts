@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { unlessMissing } from "../../system/system-error.ts";
-import { copyEntry, makeRoom, signatureOf, statsOf } from "./files.ts";
+import { copyEntry, makeRoom, signatureOf, statsOf } from "./folder.ts";
 import type { Git } from "./git.ts";
 
 interface Listing {

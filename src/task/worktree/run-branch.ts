@@ -14,15 +14,13 @@ import type { Environment } from "../../system/processes/environment.ts";
 import { strictShellWords } from "../../system/processes/find-program.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { say } from "../announce.ts";
 import { linkFromSandbox, newWorktreeFolder } from "../places.ts";
-import { digest, TaskFailure } from "../task.ts";
+import { digest, say, TaskFailure } from "../task.ts";
 import { addWorktree, relink, removeFolder, removeWorktree } from "./folder.ts";
 import { branchAt, checkVersion, Git, patiently } from "./git.ts";
-import { pythonPathFor, repointModules } from "./leads-back.ts";
+import { pythonPathFor, repointModules, variablesFor } from "./leads-back.ts";
 import { startOf } from "./once.ts";
 import { copyFiles } from "./prepare.ts";
-import { variablesFor } from "./variables.ts";
 
 export interface OwnBranch {
   readonly branch: string;

@@ -1,8 +1,7 @@
 // All worktrees share one stash. A step that stashes nothing and then pops takes the user's own.
 
-import { say } from "../announce.ts";
 import type { TaskProgress } from "../progress.ts";
-import { TaskFailure } from "../task.ts";
+import { say, TaskFailure } from "../task.ts";
 import { type Git, patiently } from "./git.ts";
 import type { Worktree } from "./worktree.ts";
 

@@ -7,21 +7,21 @@ import { isWithin, realPath } from "../../system/files/paths.ts";
 import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { stopTree } from "../../system/processes/process-tree.ts";
+import { someOf } from "../../text/printable.ts";
 import { gitOfTask } from "../changes.ts";
 import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
 import type { TaskProgress } from "../progress.ts";
 import { forgetGuarded } from "../progress.ts";
 import type { Task } from "../task.ts";
+import { say } from "../task.ts";
 import { Commits } from "./commits.ts";
 import { Delivery } from "./delivery.ts";
-import { addWorktree, recordsOf, relink, removeWorktree } from "./folder.ts";
+import { addWorktree, copyEntry, makeRoom, recordsOf, relink, removeWorktree, signatureOf } from "./folder.ts";
 import { branchAt, Git, patiently } from "./git.ts";
 import { IgnoredFiles } from "./ignored-files.ts";
 import type { Twins } from "./leads-back.ts";
-import { pythonPathFor, repointModules } from "./leads-back.ts";
-import { makeWayFor } from "./make-way.ts";
+import { pythonPathFor, repointModules, variablesFor } from "./leads-back.ts";
 import { Overlay } from "./overlay.ts";
-import { variablesFor } from "./variables.ts";
 
 /** For a machine on which git has no identity. */
 const STAND_IN = {
@@ -282,4 +282,31 @@ export class Worktree {
     // What the worktree does not ignore would be committed.
     await this.git.run(["clean", "--quiet", "--force", "-d", "--", `:(literal)${name}`]);
   }
+}
+
+// In the worktree of a run's own branch, what nodes and the setup have left must not block a merge. Nobody is there to
+// clear it away, and it is not the user's own work.
+
+/** Puts aside the uncommitted files that a move from one commit to the other would write. */
+async function makeWayFor(git: Git, from: string, to: string): Promise<void> {
+  const namesIn = (...filter: string[]) => git.list("diff-tree", "-r", "--name-only", ...filter, from, to);
+  const [changed, added] = [new Set(await namesIn()), await namesIn("--diff-filter=A")];
+  const edited = (await git.list("diff", "--name-only", "--no-renames", from)).filter((path) => changed.has(path));
+  const paths = [...new Set([...edited, ...added.filter((path) => signatureOf(join(git.directory, path)))])];
+  if (paths.length === 0) return;
+  const copies = `${git.directory}-replaced/${to.slice(0, 12)}`;
+  for (const path of paths) {
+    if (signatureOf(join(git.directory, path))) copyEntry(join(git.directory, path), copies, path);
+    if (added.includes(path)) makeRoom(git.directory, path);
+  }
+  const restore = [
+    "restore",
+    "--staged",
+    "--worktree",
+    `--source=${from}`,
+    "--pathspec-from-file=-",
+    "--pathspec-file-nul",
+  ];
+  if (edited.length > 0) await patiently(() => git.run(restore, edited.map((path) => `:(literal)${path}\0`).join("")));
+  say(`The merge replaces what was not committed in ${someOf(paths, 5)}. Copies are in ${copies}`);
 }

@@ -1,4 +1,5 @@
 // JSON that loses nothing a Python program would see: 64-bit integers stay whole, and 1.0 stays a float.
+
 import { parse } from "lossless-json";
 
 /** A number that JavaScript would write in another way than its owner: `1.0`, `inf`. */
@@ -125,4 +126,22 @@ export function formatJson(root: unknown, { indent, spaced, replace }: JsonStyle
     return `${open}\n${inner}${items.join(`,\n${inner}`)}\n${margin}${close}`;
   };
   return write(root, "");
+}
+
+// JSON that may be too long for one string.
+
+const PIECE_LENGTH = 1 << 24;
+
+/** What `JSON.stringify` gives, in pieces, for an object that ends with a long list of nodes. */
+export function* jsonInPieces({ nodes, ...run }: { nodes: readonly object[] }, indent?: 2): Generator<string> {
+  const [open, close] = JSON.stringify({ ...run, nodes: [] }, null, indent).split(/(?=\]\s*\}$)/);
+  const margin = indent ? "\n    " : "";
+  let text = open ?? "";
+  for (const [index, node] of nodes.entries()) {
+    text += `${index > 0 ? "," : ""}${margin}${JSON.stringify(node, null, indent).replaceAll("\n", margin)}`;
+    if (text.length < PIECE_LENGTH) continue;
+    yield text;
+    text = "";
+  }
+  yield `${text}${indent && nodes.length > 0 ? "\n  " : ""}${close}\n`;
 }

@@ -1,8 +1,15 @@
 // Finds the placeholders in shell text. It reads as much of the grammar of commands as decides how they are quoted.
 
 import { BRACES, type Slot } from "./slots.ts";
-import { type Heredoc, heredocAt, heredocBody, opensArithmetic } from "./spans.ts";
-import { NestedTooDeep, type Scan, WordScanner } from "./word-scanner.ts";
+import {
+  type Heredoc,
+  heredocAt,
+  heredocBody,
+  NestedTooDeep,
+  opensArithmetic,
+  type Scan,
+  WordScanner,
+} from "./word-scanner.ts";
 import { splitWords } from "./words.ts";
 
 const POSIX_SHELL = /^(?:r?bash|d?ash|zsh|(?:m|o|lo|pd)?ksh|yash|posh|sh)[-.\d]*$/;

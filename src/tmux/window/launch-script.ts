@@ -1,5 +1,7 @@
 // The script that the wrapper reads to do one attempt's work. Users' text is in it only in quotes.
+
 import { inScript } from "../../mailbox/messages.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 
 export type Step =
@@ -67,4 +69,62 @@ export function launchScript({ cwd, variables, steps, secretsFile }: Launch): st
     ...steps.map(stepText),
     "",
   ].join("\n");
+}
+
+// Runs a command with a pipe for its output and nothing on stdin. What it prints still reaches the window and the log.
+
+// A daemon may keep the pipe open for good, so once the command has ended, the copying gets three seconds to finish.
+// The copying outlasts Ctrl-C and TERM, or the command's last words would be lost.
+const THROUGH_PIPE = `exec 3>&1 2>/dev/null
+trap : INT QUIT TERM
+{
+  trap : INT QUIT TERM
+  { trap : INT QUIT TERM; ("$@") </dev/null 2>&1 3>&- 4>&-; echo "code $?" >&4; } |
+    PATH=/usr/bin:/bin:$PATH /bin/sh -c 'trap "" INT QUIT TERM; echo "copier $$" >&4; exec cat >&3'
+} 4>&1 | {
+  trap '' INT QUIT TERM
+  tea_code=1
+  for tea_line in 1 2; do
+    read -r tea_kind tea_value
+    case $tea_kind in code) tea_code=$tea_value ;; copier) tea_copier=$tea_value ;; esac
+  done
+  (trap - TERM; PATH=/usr/bin:/bin:$PATH; sleep 3 && kill -9 "$tea_copier") >/dev/null 3>&- &
+  read -r tea_line
+  kill -9 $!
+  exit "$tea_code"
+}`;
+
+export function withoutTerminal(command: readonly string[]): string[] {
+  return ["/bin/sh", "-c", THROUGH_PIPE, "tea", ...command];
+}
+
+// A node's terminal makes programs think that someone is there. When nobody is, these variables tell them so.
+
+/** They replace the caller's, since without a terminal no pager would start, whichever was chosen. */
+const NO_PAGER = {
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GH_PAGER: "cat",
+  MANPAGER: "cat",
+  SYSTEMD_PAGER: "cat",
+  PSQL_PAGER: "cat",
+  BAT_PAGER: "cat",
+  AWS_PAGER: "",
+};
+
+/** The caller's own values win. Credential helpers, agents and askpass programs still answer. */
+const NO_PROMPT = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_MERGE_AUTOEDIT: "no",
+  GCM_INTERACTIVE: "never",
+  GH_PROMPT_DISABLED: "1",
+  PIP_NO_INPUT: "1",
+  // ssh has no variable that forbids a question, so it is sent to a program that refuses.
+  SSH_ASKPASS_REQUIRE: "force",
+  SSH_ASKPASS: "false",
+};
+
+export function unattendedVariables(environment: Environment): Record<string, string> {
+  const unset = Object.entries(NO_PROMPT).filter(([name]) => environment[name] === undefined);
+  return { ...NO_PAGER, ...Object.fromEntries(unset) };
 }

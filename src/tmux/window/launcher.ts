@@ -7,7 +7,7 @@ import type { Server } from "../server.ts";
 import type { Connection, Session } from "../session.ts";
 import { type AttemptFiles, exitFileOf, markerOf } from "./attempt-files.ts";
 import type { Launch } from "./launch-script.ts";
-import { logPipe } from "./log-pipe.ts";
+import { logPipe } from "./log.ts";
 import { viewScript } from "./wrapper.ts";
 
 export interface LauncherOptions {

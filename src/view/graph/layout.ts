@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
-import { dotOf } from "./dot.ts";
+import { dotOf } from "./formats.ts";
 import { folded, type Picture } from "./picture.ts";
 
 export const MOST_BOXES = 600;

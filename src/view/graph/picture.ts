@@ -4,10 +4,13 @@ import { criticalNodes, secondsWorked } from "../../facts/times.ts";
 import type { Work } from "../../plan/attributes/table.ts";
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Plan, PlanNode } from "../../plan/plan.ts";
+import { jobsOf } from "../../plan/plan.ts";
 import type { NodeStatus, RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
-import { END, START, type Workflow } from "../../workflow/workflow.ts";
+import type { Workflow } from "../../workflow/workflow.ts";
+import { END, START } from "../../workflow/workflow.ts";
+import { crowdsOf, foldedName } from "../instances.ts";
 import { BY_URGENCY } from "../page/wording.ts";
 
 export interface Box {
@@ -160,4 +163,35 @@ export function byPhase({ boxes }: Picture): [phase: number, boxes: Box[]][] {
     if (!phases.get(box.phase)?.push(box)) phases.set(box.phase, [box]);
   }
   return [...phases].sort(([a], [b]) => a - b);
+}
+
+// Lets one box stand for the many instances of a `foreach` node that have the same status.
+
+const STANDS_OUT: readonly Box["status"][] = ["failed", "waiting", "running", "queued"];
+
+/** Those that are under way, have failed or lie on the critical path keep their own. */
+export function withFoldedInstances(picture: Picture, plan: Plan): Picture {
+  const crowds = crowdsOf(jobsOf(plan));
+  if (crowds.size === 0) return picture;
+  const folds = new Map<string | Box, { first: Box; members: string[] }>();
+  const standIns = new Map<string, string>();
+  for (const box of picture.boxes) {
+    const crowd = box.isCritical || STANDS_OUT.includes(box.status) ? undefined : crowds.get(box.id);
+    const key = crowd === undefined ? box : `${box.status} ${crowd}`;
+    const fold = folds.get(key) ?? { first: box, members: [] };
+    fold.members.push(box.id);
+    folds.set(key, fold);
+    standIns.set(box.id, fold.first.id);
+  }
+  const boxes = [...folds.values()].map(({ first, members }): Box => {
+    if (members.length === 1) return first;
+    const label = foldedName(crowds.get(first.id) ?? "", members.length);
+    return { ...first, label, lines: [label], detail: first.status ?? first.detail, members };
+  });
+  const arrows = new Map<string, Arrow>();
+  for (const arrow of picture.arrows) {
+    const [from = arrow.from, to = arrow.to] = [standIns.get(arrow.from), standIns.get(arrow.to)];
+    arrows.set(JSON.stringify([from, to]), { ...arrow, from, to });
+  }
+  return { ...picture, boxes, arrows: [...arrows.values()] };
 }

@@ -8,10 +8,8 @@ import { TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
 import { acceptanceOf, type KeyAction, NODE_KEYS, warningFor } from "./actions.ts";
-import { answering, confirmation, type Dialog } from "./dialogs.ts";
-import { isCharacter, keysIn } from "./key-names.ts";
-import { helpLines, logLines, type PanelRoom, wrapped } from "./panels.ts";
-import { TypingGuard } from "./typing-guard.ts";
+import { answering, confirmation, type Dialog, helpLines, logLines, type PanelRoom, wrapped } from "./dialogs.ts";
+import { isCharacter, keysIn, TypingGuard } from "./typing.ts";
 import { wayBack } from "./window-visit.ts";
 
 export interface KeysHost {

@@ -1,7 +1,7 @@
 // A requirement's delivery report. It says only what the record and the documents show.
 import type { Overview } from "../../requirement/overview.ts";
 import { timestamp } from "../../requirement/store/record.ts";
-import { fenced, inline, table } from "../../text/formats/markdown.ts";
+import { fenced, inline, table } from "../../text/formats/escapes.ts";
 import { historyRows } from "./requirement-view.ts";
 
 const [BEGIN, END] = ["<!-- tea req report writes from here -->", "<!-- to here -->"];

@@ -5,7 +5,7 @@ import { failureReason } from "../../facts/notes.ts";
 import { failsTheRun, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { isOnGitHub, runnerCommand } from "../../text/formats/workflow-commands.ts";
+import { isOnGitHub, runnerCommand } from "../../text/formats/escapes.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { tailOf } from "../progress/summary.ts";
 import { markdownReport } from "../report/markdown.ts";

@@ -1,17 +1,75 @@
 // Prints the nodes' logs between a run's progress lines, as `--logs` asks.
 
+import { StringDecoder } from "node:string_decoder";
 import type { RunEvent } from "../../run/model/events.ts";
-import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../../run/model/state.ts";
+import type { Attempt, NodeState, RunState } from "../../run/model/state.ts";
+import { liveAttempt, liveAttempts } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
+import { readMasked } from "../../secrets/logs.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
 import { reasonOf } from "../../system/system-error.ts";
-import { runnerCommand } from "../../text/formats/workflow-commands.ts";
+import { shownLines } from "../../text/coloured.ts";
+import { runnerCommand } from "../../text/formats/escapes.ts";
 import type { LogMode } from "../../text/log-modes.ts";
-import { nodeName, oneLine } from "../../text/printable.ts";
+import { nodeName, oneLine, printable } from "../../text/printable.ts";
 import { forStderr, noPaint } from "../style.ts";
 import { shortPath, statusSymbol } from "../wording.ts";
 import { speaksToGitHub } from "./github.ts";
-import { LineReader } from "./line-reader.ts";
 import type { Outlet } from "./outlet.ts";
+
+// Reads a growing log as whole lines of plain text, a bounded part at a time.
+
+const CHUNK_BYTES = 1 << 16;
+/** A longer line is broken, or a log without line ends would have to fit in memory. */
+export const LONGEST_LINE = 1 << 21;
+
+function plain(lines: string): string {
+  const text = lines.replaceAll("\r\n", "\n");
+  return text.includes("\r") ? shownLines(text).join("\n") : printable(text);
+}
+
+export class LineReader {
+  private readonly decoder = new StringDecoder();
+  private offset = 0;
+  private end = Number.POSITIVE_INFINITY;
+  private unfinished = "";
+
+  constructor(private readonly path: string) {}
+
+  /** Reads no further than the log's present end. A process that the node left behind may write for ever. */
+  seal(): void {
+    this.end = readLogPart(this.path, 0, 0).size;
+  }
+
+  /** The lines that the next part completes, each with its line end. Undefined when there is nothing new. */
+  next(): string | undefined {
+    const { bytes } = readMasked(
+      this.path,
+      this.offset,
+      Math.min(CHUNK_BYTES, this.end - this.offset),
+      this.end === Infinity,
+    );
+    if (bytes.length === 0) return undefined;
+    this.offset += bytes.length;
+    const text = this.decoder.write(bytes);
+    const cut = text.lastIndexOf("\n") + 1;
+    if (cut === 0) {
+      const piece = this.unfinished.length >= LONGEST_LINE && text !== "\r" ? this.rest() : "";
+      this.unfinished += text;
+      return piece;
+    }
+    const lines = this.unfinished + text.slice(0, cut);
+    this.unfinished = text.slice(cut);
+    return plain(lines);
+  }
+
+  /** What has been read of a line that has no end. */
+  rest(): string {
+    const line = plain(this.unfinished);
+    this.unfinished = "";
+    return line && `${line}\n`;
+  }
+}
 
 const POLL_MS = 100;
 /** Of one log, before the next has its turn. */

@@ -3,10 +3,9 @@
 import { jobsOf, type Plan } from "../../plan/plan.ts";
 import { teardownId } from "../../plan/teardowns.ts";
 import { shorten } from "../../text/printable.ts";
-import { LONGEST_LABEL } from "../graph/dot.ts";
-import { withFoldedInstances } from "../graph/fold-instances.ts";
+import { LONGEST_LABEL } from "../graph/formats.ts";
 import { layOut } from "../graph/layout.ts";
-import { type Box, folded, type Picture, planPicture } from "../graph/picture.ts";
+import { type Box, folded, type Picture, planPicture, withFoldedInstances } from "../graph/picture.ts";
 import { crowdsOf } from "../instances.ts";
 import type { GraphArrow, GraphBox, GraphView } from "../page/model.ts";
 import { arrowKey } from "../page/model.ts";

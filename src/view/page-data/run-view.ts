@@ -18,9 +18,9 @@ import {
 import { activeSeconds, type Stretch, stretchesOf } from "../../run/model/timeline.ts";
 import { Heap } from "../../system/heap.ts";
 import { oneLine, plural, printable, shorten } from "../../text/printable.ts";
-import { usageLines } from "../agent-lines.ts";
 import { MOST_BOXES } from "../graph/layout.ts";
 import { runPicture } from "../graph/picture.ts";
+import { usageLines } from "../outline.ts";
 import type { Bar, NodeRow, Question, RunHead, RunView } from "../page/model.ts";
 import { arrowKey, type StoryView } from "../page/model.ts";
 import { planName } from "../wording.ts";

@@ -5,18 +5,19 @@ import { byEnd, RunFacts } from "../../facts/run-facts.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
-import { failsTheRun, isUpToDate, type NodeState, type RunState } from "../../run/model/state.ts";
+import type { NodeState, RunState } from "../../run/model/state.ts";
+import { failsTheRun, isSkippedFor, isUpToDate } from "../../run/model/state.ts";
 import { activeSeconds } from "../../run/model/timeline.ts";
 import { skippedPhases } from "../../run/model/verdict.ts";
+import { leavesOf } from "../../run/schedule/may-start.ts";
 import { runsLeftInside } from "../../run/store/inner-runs.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, shorten, shortenLine, someOf } from "../../text/printable.ts";
-import { usageLines } from "../agent-lines.ts";
+import { usageLines } from "../outline.ts";
 import type { Paint } from "../style.ts";
 import { shortPath, taskName } from "../wording.ts";
-import { unrunHandlerLines } from "./unrun-handlers.ts";
 
 const FAILURES_WITH_OUTPUT = 10;
 const MOST_TASKS = 30;
@@ -146,4 +147,24 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
     if (status !== "succeeded") lines.push(`Resume with: ${commandFor(state, "resume")}`);
   }
   return lines;
+}
+
+// Says why a node with an `on` edge did not run after a failure. Its user counts on it, and "skipped" is easy to miss.
+
+const MOST_LINES = 10;
+
+export function unrunHandlerLines(state: RunState): string[] {
+  const handlers = [...state.byStatus.skipped].filter((node) => node.job.on && isSkippedFor(node, "upstream"));
+  if (handlers.length === 0) return [];
+  const leaves = leavesOf(state, () => false);
+  const linesOf = (node: NodeState) => {
+    const [{ job }, leave] = [node, leaves.get(node)];
+    const cause = leave?.kind === "skip" && leave.lacks;
+    if (!cause) return [];
+    const fate = failsTheRun(cause) ? "did not succeed" : "a failure kept from starting";
+    return `Did not run: ${nodeName(job)} (it also needs ${nodeName(cause.job)}, which ${fate})`;
+  };
+  const lines = handlers.flatMap(linesOf);
+  const more = lines.length - MOST_LINES;
+  return more > 0 ? [...lines.slice(0, MOST_LINES), `… and ${plural(more, "other such node")}`] : lines;
 }

@@ -3,7 +3,7 @@ import { writePieces } from "../../system/files/write-output.ts";
 import type { Mapping } from "../../text/formats/exact-json.ts";
 import { oneLine } from "../../text/printable.ts";
 import type { WorkflowFailure } from "../../workflow/failure.ts";
-import { jsonPieces } from "../../workflow/json-pieces.ts";
+import { jsonPieces } from "../../workflow/final-state.ts";
 import type { State } from "../../workflow/values.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { type NodeProgress, workflowGraphLines } from "../graph/workflow-graph.ts";

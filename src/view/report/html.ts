@@ -7,7 +7,7 @@ import { selectedPlan } from "../../facts/run-facts.ts";
 import { selectedIn } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../secrets/logs.ts";
-import { escaped } from "../../text/formats/markup.ts";
+import { escaped } from "../../text/formats/escapes.ts";
 import type { LogView, NodeView, Prerender, Report } from "../page/model.ts";
 import { graphView } from "../page-data/graph-view.ts";
 import { logView } from "../page-data/log-view.ts";

@@ -7,7 +7,7 @@ import type { NodeState } from "../../run/model/state.ts";
 import type { ObservedRun } from "../../run/store/observe.ts";
 import { startAndEnd } from "../../secrets/logs.ts";
 import { shownLines } from "../../text/coloured.ts";
-import { escaped } from "../../text/formats/markup.ts";
+import { escaped } from "../../text/formats/escapes.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
 import { masked } from "../../text/secrets.ts";
 import { planName } from "../wording.ts";

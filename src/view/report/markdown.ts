@@ -8,11 +8,11 @@ import type { NodeState } from "../../run/model/state.ts";
 import { failsTheRun } from "../../run/model/state.ts";
 import { lastLines } from "../../secrets/logs.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { fenced, inline, table } from "../../text/formats/markdown.ts";
+import { fenced, inline, table } from "../../text/formats/escapes.ts";
 import { nodeName, plural, shorten, shortenLine } from "../../text/printable.ts";
-import { usageLines } from "../agent-lines.ts";
 import type { Fold } from "../instances.ts";
 import { crowdsOf, foldedName, foldedNodes } from "../instances.ts";
+import { usageLines } from "../outline.ts";
 import { noPaint } from "../style.ts";
 import { shortPath, statusSymbol, verdictLine } from "../wording.ts";
 

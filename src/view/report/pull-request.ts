@@ -6,7 +6,7 @@ import { byEnd, inPhaseOrder, type ReportedRun, RunFacts } from "../../facts/run
 import { undoneIn } from "../../facts/undone.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { isSkippedFor, isUpToDate, type NodeState } from "../../run/model/state.ts";
-import { fenced, inline } from "../../text/formats/markdown.ts";
+import { fenced, inline } from "../../text/formats/escapes.ts";
 import { plural, shorten, someOf } from "../../text/printable.ts";
 import { formatUsage } from "../../text/usage.ts";
 import { taskName } from "../wording.ts";

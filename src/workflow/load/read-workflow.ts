@@ -5,16 +5,54 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { type Findings, type Source, TeaError } from "../../text/diagnostic.ts";
-import { isMapping, type Mapping } from "../../text/formats/exact-json.ts";
-import { type Field, readYaml } from "../../text/formats/yaml-file.ts";
+import type { Findings, Source } from "../../text/diagnostic.ts";
+import { TeaError } from "../../text/diagnostic.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
+import { isMapping, mergeMappings } from "../../text/formats/exact-json.ts";
+import type { Field } from "../../text/formats/yaml-file.ts";
+import { readYaml } from "../../text/formats/yaml-file.ts";
 import { nearName } from "../../text/near-name.ts";
+import { checkAgentSettings } from "../actions/agent-settings.ts";
+import { WorkflowFailure } from "../failure.ts";
 import { isRemote, remoteRefusal, withHome, withoutScheme } from "../paths.ts";
+import { readValue } from "../template/template.ts";
 import { OTHER_PROGRAM } from "../unsupported.ts";
-import { type Body, type CodeBody, END, MAX_WORKFLOW_BYTES, START, type Workflow } from "../workflow.ts";
+import type { Body, CodeBody, Workflow } from "../workflow.ts";
+import { END, MAX_WORKFLOW_BYTES, START } from "../workflow.ts";
 import { BodyReader } from "./read-body.ts";
 import { readRoutes } from "./read-routes.ts";
-import { readSettings } from "./read-settings.ts";
+
+// Reads `settings`. What they say of agents is a template, which is rendered once, here.
+
+const OF_AGENTS = ["llm", "shell_providers"];
+
+/** The Edge Agent acts on many more settings, such as `error_handling`. Here only a template can use them. */
+function warnOfUnused(field: Field): void {
+  const { text } = field.place.source;
+  const isRead = (key: string) =>
+    [".", '["', "['", '.get("', ".get('"].some((way) => text.includes(`settings${way}${key}`));
+  for (const key of field.keys.filter((each) => !OF_AGENTS.includes(each) && !isRead(each)))
+    field.get(key).keyFault("warnings", `settings.${key} has no effect`, OTHER_PROGRAM);
+}
+
+/** `names` are what the templates see. There is no state yet. */
+function readSettings(field: Field, names: { variables: Mapping; data: unknown; env: Mapping }): Mapping {
+  const written = isMapping(field.value) ? field.value : {};
+  let settings = written;
+  for (const key of field.keys.filter((each) => OF_AGENTS.includes(each))) {
+    try {
+      settings = mergeMappings(settings, {
+        [key]: readValue(field.get(key))({ ...names, settings: written, state: {} }),
+      });
+    } catch (error) {
+      if (!(error instanceof WorkflowFailure)) throw error;
+      field.error(error.message, error.hint, error.place);
+    }
+  }
+  warnOfUnused(field);
+  checkAgentSettings(field.holding(settings));
+  return settings;
+}
 
 const MAX_SUBGRAPH_DEPTH = 8;
 

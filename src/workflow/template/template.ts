@@ -2,8 +2,7 @@
 import { messageOf } from "../../text/diagnostic.ts";
 import { entriesOf, isMapping, type Mapping, mappingOf } from "../../text/formats/exact-json.ts";
 import type { Field } from "../../text/formats/yaml-file.ts";
-import { WorkflowFailure } from "../failure.ts";
-import { placeOfLine } from "../place-of-line.ts";
+import { placeOfLine, WorkflowFailure } from "../failure.ts";
 import { str } from "../python/formatting/repr.ts";
 import { fromStored, toStored } from "../python/stored.ts";
 import { isTruthy, type Value } from "../python/value.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { GRAPHVIZ_ATTRIBUTES } from "../../../src/plan/attributes/graphviz.ts";
+import { GRAPHVIZ_ATTRIBUTES } from "../../../src/plan/attributes/names.ts";
 import { jobsOf } from "../../../src/plan/plan.ts";
 import { assertFaults, planOf, read } from "../reading.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { unrunHandlerLines } from "../../../src/view/progress/unrun-handlers.ts";
+import { unrunHandlerLines } from "../../../src/view/progress/summary.ts";
 import { planOf } from "../../plan/reading.ts";
 import { PaperRun } from "../paper-run.ts";
 

@@ -3,7 +3,7 @@ import fs, { cpSync, readdirSync, renameSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { test } from "node:test";
 import { RunStore } from "../../../src/run/store/run-store.ts";
-import { jsonInPieces } from "../../../src/text/formats/long-json.ts";
+import { jsonInPieces } from "../../../src/text/formats/exact-json.ts";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
 
 async function inRepository(t) {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
 import { test } from "node:test";
-import { LineReader, LONGEST_LINE } from "../../../src/view/logs/line-reader.ts";
-import { logModeOf } from "../../../src/view/logs/log-mode.ts";
+import { logModeOf } from "../../../src/view/logs/outlet.ts";
+import { LineReader, LONGEST_LINE } from "../../../src/view/logs/run-logs.ts";
 import { dot, HELD, ndjson, Rig, until } from "../../rig.ts";
 
 const FLAKY = { command: "if [ -e tried ]; then echo second; else touch tried; echo first; exit 1; fi", retries: 1 };

@@ -10,7 +10,7 @@ export const messages: Messages = {
   tell,
   async alert(line) {
     tell(line);
-    await (await import("../../../tmux/message.ts")).showMessage(line);
+    await (await import("../../../tmux/own-pane.ts")).showMessage(line);
   },
   request: (text) => printLines(process.stdout, [printable(text)]),
   warn: (problem) => printDiagnostics([problem], "warning", 1),

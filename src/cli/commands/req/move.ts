@@ -1,15 +1,54 @@
 // tea req advance, approve, block, wait, pause, resume and fail
 
-import { approveDesign } from "../../../requirement/approve.ts";
 import type { RequirementState } from "../../../requirement/machine.ts";
-import { type Choice, findRequirement } from "../../../requirement/store/find.ts";
+import { isHold } from "../../../requirement/machine.ts";
+import type { Overview } from "../../../requirement/overview.ts";
+import { overviewOf } from "../../../requirement/overview.ts";
+import { readDocument } from "../../../requirement/store/documents.ts";
+import type { Choice } from "../../../requirement/store/find.ts";
+import { findRequirement } from "../../../requirement/store/find.ts";
 import type { StateChange } from "../../../requirement/store/history.ts";
-import { checkTransition, type Goal, transition } from "../../../requirement/transition.ts";
+import type { Requirement } from "../../../requirement/store/store.ts";
+import type { Goal } from "../../../requirement/transition.ts";
+import { approveDesign, checkTransition, transition } from "../../../requirement/transition.ts";
+import { shortId } from "../../../run/model/commands.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import { EXIT } from "../../../text/diagnostic.ts";
+import { plural } from "../../../text/printable.ts";
+import { isTeasDeliveryNote } from "../../../view/listings/delivery-note.ts";
 import { printLines } from "../../../view/style.ts";
-import { afterMove } from "./after-move.ts";
 import { messages } from "./messages.ts";
+import { writeDeliveryNote } from "./show.ts";
+
+// What goes with a transition that a person made: its run, gates that no longer hold, and the report.
+
+async function seeToRun({ root, record: { run, status } }: Requirement): Promise<void> {
+  const context = contextOf({ directory: root });
+  const folder = run && (await import("../../../run/store/find-run.ts")).storedRunFolder(context, run.id);
+  if (!run || !folder) return;
+  const { isLive, observeRun } = await import("../../../run/store/observe.ts");
+  if (!isLive(await observeRun(folder))) return;
+  if (status !== "FAILED") {
+    messages.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
+    return;
+  }
+  await (await import("../../../run/control/requests/send-request.ts")).cancelAndWait(folder, undefined, context);
+  messages.tell(`Its run ${run.id} was cancelled`);
+}
+
+function warnOfPassedGates({ approval, tasks }: Overview): void {
+  const open = tasks.filter(({ isTicked }) => !isTicked).length;
+  if (open > 0) messages.warn({ message: `tasks.md has ${plural(open, "unticked task")}` });
+  if (approval === "withdrawn") messages.warn({ message: "design.md was edited after its approval" });
+}
+
+export async function afterMove(moved: Requirement): Promise<void> {
+  const { status } = moved.record;
+  if (status === "FAILED" || isHold(status)) return seeToRun(moved);
+  if (status === "TESTING" || status === "DELIVERING" || status === "DONE") warnOfPassedGates(await overviewOf(moved));
+  // It would otherwise tell for good of the state in which it was written.
+  if (status === "DONE" && isTeasDeliveryNote(readDocument(moved, "report.md").text)) await writeDeliveryNote(moved);
+}
 
 interface Flags extends Choice {
   reason?: string;

@@ -25,8 +25,7 @@ import { isTerminal } from "../../../view/style.ts";
 import type { InputFlags } from "../../arguments/input-object.ts";
 import { inputOfFlags } from "../../arguments/input-object.ts";
 import type { ControlFlags } from "../../arguments/run-flags.ts";
-import { runSettingsOf } from "../../arguments/run-flags.ts";
-import { printWarnings } from "../../arguments/warnings.ts";
+import { printWarnings, runSettingsOf } from "../../arguments/run-flags.ts";
 import {
   optionNameOf,
   requireWorktreeFor,

@@ -4,12 +4,10 @@ import { join } from "node:path";
 import { overviewOf } from "../../../requirement/overview.ts";
 import { testCommandOf } from "../../../requirement/store/config.ts";
 import { readDocument } from "../../../requirement/store/documents.ts";
-import { allLocations, type Choice, findRequirement, rootOf } from "../../../requirement/store/find.ts";
-import { readQuickly } from "../../../requirement/store/quick-read.ts";
+import { allLocations, type Choice, findRequirement, readQuickly, rootOf } from "../../../requirement/store/find.ts";
 import type { Requirement } from "../../../requirement/store/store.ts";
 import { writeOutput } from "../../../system/files/write-output.ts";
-import { EXIT, TeaError } from "../../../text/diagnostic.ts";
-import { SHOWN_WARNINGS } from "../../../text/first-fault.ts";
+import { EXIT, SHOWN_WARNINGS, TeaError } from "../../../text/diagnostic.ts";
 import { printDiagnostics } from "../../../view/diagnostics.ts";
 import { deliveryNote } from "../../../view/listings/delivery-note.ts";
 import {

@@ -1,9 +1,12 @@
 // What follows the colon in Python's `"{:>8,.2f}".format(value)`.
 
 import { withinLimit } from "../methods/parameters.ts";
+import { itemAt } from "../sequences.ts";
 import { pad, substring, widthOf } from "../strings.ts";
-import { kindOf, numberOf, plain, type Value } from "../value.ts";
+import type { Arguments, Value } from "../value.ts";
+import { Dict, kindOf, numberOf, plain, refuse } from "../value.ts";
 import { floatDigits, isNegative, magnitudeOf } from "./floats.ts";
+import { CONVERTERS } from "./percent-format.ts";
 import { str } from "./repr.ts";
 
 const SPEC =
@@ -86,10 +89,48 @@ function formatWith(value: Value, spec: Spec): string | undefined {
   return parts && formatNumber(parts, spec);
 }
 
-export function formatValue(value: Value, written: string): string {
+function formatValue(value: Value, written: string): string {
   if (written === "") return str(value);
   const spec = SPEC.exec(written)?.groups;
   const text = spec && formatWith(plain(value), spec);
   if (text === undefined) throw new Error(`"${written}" is not a format for ${kindOf(value)}`);
   return text;
+}
+
+// Python's `"{} of {name!r:>8}".format(...)`.
+
+const TOKEN = /\{\{|\}\}|\{((?:[^{}]|\{[^{}]*\})*)\}|[{}]/g;
+const FIELD = /^([^.[!:]*)((?:\.[^.[!:]+|\[[^\]]+\])*)(?:!(.))?(?::(.*))?$/s;
+
+function follow(start: Value, path: string): Value | undefined {
+  let value: Value | undefined = start;
+  for (const [, name, key = ""] of path.matchAll(/\.([^.[]+)|\[([^\]]+)\]/g)) {
+    if (value === undefined) break;
+    const index = /^\d+$/.test(key) ? BigInt(key) : undefined;
+    if (name !== undefined)
+      value = value instanceof Dict && value.traits.isDotted ? value.get(name) : refuse(`".${name}" in a format`);
+    else if (value instanceof Dict) value = value.get(index ?? key);
+    else value = index === undefined ? undefined : itemAt(value, Number(index));
+  }
+  return value;
+}
+
+export function braceFormat(format: string, { positional, named }: Arguments): string {
+  let unnumbered = 0;
+  let isNumbered = false;
+  const fill = (text: string): string =>
+    text.replace(TOKEN, (token, field: string | undefined) => {
+      if (token === "{{" || token === "}}") return token.slice(1);
+      const [, name, path = "", conversion, spec = ""] = (field !== undefined && FIELD.exec(field)) || [];
+      const convert = conversion === undefined ? (value: Value) => value : CONVERTERS[conversion];
+      if (name === undefined || !convert) throw new Error(`"${token}" is not a place in a format`);
+      const index = name === "" ? unnumbered++ : /^\d+$/.test(name) ? Number(name) : undefined;
+      isNumbered ||= name !== "" && index !== undefined;
+      if (isNumbered && unnumbered > 0) throw new Error("a format cannot mix {} with numbered places");
+      const start = index === undefined ? named.get(name) : positional[index];
+      const value = start === undefined ? undefined : follow(start, path);
+      if (value === undefined) throw new Error(`the format has no value for "${token}"`);
+      return formatValue(convert(value), fill(spec));
+    });
+  return fill(format);
 }

@@ -1,5 +1,5 @@
 // The methods of Python's str.
-import { braceFormat } from "../formatting/brace-format.ts";
+import { braceFormat } from "../formatting/format-spec.ts";
 import { str, UNPRINTABLE } from "../formatting/repr.ts";
 import { asBound, isCollection, iterate, pairsOf } from "../sequences.ts";
 import {
