@@ -6,6 +6,7 @@ import { Bench } from "./bench.ts";
 import { cluster } from "./cluster.ts";
 import { largeRepository, mergeQueue } from "./merges.ts";
 import { page } from "./page.ts";
+import { release } from "./release.ts";
 import { requirements } from "./requirements.ts";
 import { idle, nodes, scale } from "./running.ts";
 import { schedulerCost, scheduling } from "./scheduling.ts";
@@ -18,6 +19,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<void>> = {
   "start-up": startUp,
   "dry-runs": dryRuns,
   nodes,
+  release,
   scale,
   idle,
   "up-to-date": upToDate,

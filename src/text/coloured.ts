@@ -54,6 +54,8 @@ export interface Line {
   readonly spans: readonly Span[];
   /** The cursor went back up to it, and a line with the same words followed, as in a list of progress bars. */
   isDrawnOver?: true;
+  /** What its own line said before it was written anew, where that was in other words. */
+  readonly earlier?: readonly string[];
 }
 
 const TOKEN =
@@ -61,6 +63,7 @@ const TOKEN =
 /** In a wider window a line takes fewer rows, and then fewer lines count as drawn over. That is the safe side. */
 const USUAL_COLUMNS = 80;
 const MOST_ROWS_OR_COLUMNS = 250;
+const LONGEST_FRAME = 2000;
 /** What the characters from a backtick on stand for while line drawing is on. */
 const DRAWING = "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
 
@@ -86,6 +89,8 @@ class LineReader {
   private walk: { line: number; rows: number } | undefined;
   private passed: Line[] = [];
   private rowsToRedraw = 0;
+  /** By their words, the last frames that this line has lost. An error may be among them. */
+  private readonly frames = new Map<string, string>();
   /** Which of the two character sets draws lines, and which is in use. */
   private readonly draws = [false, false];
   private set = 0;
@@ -119,7 +124,7 @@ class LineReader {
     else if (final === "D") this.moveTo(this.column - count, first === MOST_ROWS_OR_COLUMNS);
     else if (final === "A" || final === "F") this.goUp(count);
     else if (final === "u") this.goUp(0);
-    else if (final === "K" || (final === "J" && first === 0)) this.cutAt(first === 0 ? this.column : 0);
+    else if (final === "K" || (final === "J" && first === 0)) this.erase(first === 0 ? this.column : 0);
     else if (final === "H" || final === "f") {
       if (this.row !== count || second <= this.length) this.leaveLine();
       this.row = count;
@@ -129,6 +134,12 @@ class LineReader {
 
   private moveTo(column: number, isReplaced = false): void {
     [this.column, this.isReplaced] = [Math.max(0, column), isReplaced];
+  }
+
+  private erase(column: number): Span[] {
+    const text = column < this.length && this.length <= LONGEST_FRAME ? textOfLine({ spans: this.spans }) : "";
+    if (text) this.frames.set(text.replace(/\P{L}+/gu, ""), text);
+    return this.cutAt(column);
   }
 
   /** Returns what was there from that column on. */
@@ -152,7 +163,7 @@ class LineReader {
   private write(raw: string): void {
     const text = printable(raw);
     if (!text) return;
-    const rest = this.cutAt(this.column);
+    const rest = this.isReplaced ? this.erase(this.column) : this.cutAt(this.column);
     if (this.column > this.length)
       this.add({ text: " ".repeat(Math.min(this.column - this.length, MOST_ROWS_OR_COLUMNS)), style: {} });
     this.add({ text, style: this.style });
@@ -166,7 +177,10 @@ class LineReader {
   }
 
   private endLine(): void {
-    const line = { spans: this.spans };
+    const last = this.frames.size > 0 ? textOfLine({ spans: this.spans }).replace(/\P{L}+/gu, "") : "";
+    const lost = [...this.frames].flatMap(([words, text]) => (last.includes(words) ? [] : text));
+    const line = { spans: this.spans, ...(lost.length > 0 && { earlier: lost }) };
+    this.frames.clear();
     if (this.rowsToRedraw-- > 0) {
       const words = wordsOf(textOfLine(line));
       const earlier = this.passed.find((each) => !each.isDrawnOver && wordsOf(textOfLine(each)) === words);

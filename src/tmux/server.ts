@@ -1,5 +1,7 @@
 // Finds tmux and runs single commands on one of its servers.
 
+import { existsSync } from "node:fs";
+import { realPath } from "../system/files/paths.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { without } from "../system/processes/environment.ts";
 import { findProgram } from "../system/processes/find-program.ts";
@@ -45,8 +47,16 @@ export async function versionMismatch(server: Server): Promise<TeaError | undefi
 }
 
 /** The socket of the server that this process runs inside, if any. */
-export function surroundingSocket(): string | undefined {
-  return process.env.TMUX?.replace(/,\d+,-?\d+$/, "");
+export function surroundingSocket({ TMUX }: Environment = process.env): string | undefined {
+  return TMUX?.replace(/,\d+,-?\d+$/, "");
+}
+
+/** Where tmux would put that server's socket, for a run that may never start one. */
+export function socketPathOf(name: string | undefined, environment: Environment): string {
+  const { TMUX_TMPDIR } = environment;
+  const around = name === undefined ? surroundingSocket(environment) : undefined;
+  const root = TMUX_TMPDIR && existsSync(TMUX_TMPDIR) ? TMUX_TMPDIR : "/tmp";
+  return around || `${realPath(root)}/tmux-${process.getuid?.()}/${name ?? "default"}`;
 }
 
 export function serverArguments({ name, path }: Server): string[] {

@@ -19,6 +19,8 @@ export interface SessionOptions {
   readonly runId: string;
   /** The name of the window that holds the session open. */
   readonly holderName: string;
+  /** The run is new, so it has no window before its first connection. */
+  readonly isNew?: boolean;
 }
 
 export interface Connection {
@@ -48,6 +50,7 @@ export class Session {
   private connection: Promise<Connection> | undefined;
   private current: Connection | undefined;
   private hasTurn = false;
+  private hasConnected = false;
 
   constructor(private readonly options: SessionOptions) {
     this.server = options.server;
@@ -68,11 +71,20 @@ export class Session {
   }
 
   /** `last` is what is still to be done with the connection. */
-  disconnect(last: () => Promise<void>): Promise<void> {
+  async disconnect(last: () => Promise<void>): Promise<void> {
+    await this.connection?.catch(() => undefined);
+    if (this.options.isNew && !this.hasConnected) return;
     return this.inTurn(async () => {
       await last();
       this.current?.client.close();
       await this.current?.client.closed;
+    });
+  }
+
+  /** Closes the holder, and leaves every other window. */
+  letGo(): Promise<void> {
+    return this.disconnect(async () => {
+      await this.live?.client.run("kill-pane", "-t", this.live.holderPane).catch(() => undefined);
     });
   }
 
@@ -169,6 +181,7 @@ export class Session {
     });
     try {
       const [sessionId = "", holder = "", remain, ...socket] = (await client.connected).split(" ");
+      this.hasConnected = true;
       await client.run("set-option", "-p", "-t", holder, "remain-on-exit", "off");
       client.closed.then(() => this.onChange());
       const socketPath = socket.join(" ");

@@ -165,9 +165,12 @@ export async function act(project: Project, action: PageAction): Promise<ActionR
     if (node && type === "say") return await sendMessage(run, node, action.text ?? "", context);
     if (node && type === "answer") return await sendAnswer(run, node, action, context);
     const preview = await previewOf(run, node, action, context);
-    const key = digestOf(JSON.stringify(preview ?? ""));
+    // An edit of a node that has yet to run shows in no line of the preview.
+    const plan = preview && type !== "undo" ? (await revisionNow(run.state, {}, context)).nodes : [];
+    const key = digestOf(JSON.stringify([preview, plan]));
+    const again = action.agreed === undefined ? "" : "The plan or the run has changed since you were asked. ";
     if (preview && action.agreed !== key)
-      return { ...notDone(preview.question), preview: { key, lines: preview.lines } };
+      return { ...notDone(again + preview.question), preview: { key, lines: preview.lines } };
     return await byCommand(project, run, action);
   } catch (error) {
     if (!(error instanceof TeaError)) throw error;

@@ -75,10 +75,12 @@ test("one note of several lines is sent back, and giving up asks first", needsBr
   const rig = new Project(t);
   const run = rig.startPlan(dot({ a: task({ merge: "ask" }) }), ["--ask", "wait"]);
   await rig.nodeIs("a", "waiting");
-  const { page, shows, button, openNode, agree } = await openRun(t, rig);
+  const { page, shows, button, agree } = await openRun(t, rig);
   assert.equal(await button("Send back").isEnabled(), false);
   await page.getByLabel("Note for a").fill("Use tabs.\nAnd be brief.");
-  await openNode("a");
+  assert.equal(await page.getByRole("button", { name: "Approve" }).count(), 0, "the diff has not been on screen");
+  await page.reload();
+  await page.getByRole("link", { name: "Read the changes" }).click();
   assert.equal(await page.locator("dialog").getByLabel("Note for a").inputValue(), "Use tabs.\nAnd be brief.");
   await button("Send back").click();
   await until(() => rig.read("../prompts").includes("Use tabs.\nAnd be brief."));

@@ -23,7 +23,9 @@ test("the prompt is in view after a screenful, and the wheel types nothing", nee
   const { page, shows, run, endsInView } = await typingIn(t, rig, command, { viewport: { width: 1280, height: 450 } });
   await shows("Deploy?", ".xterm-rows");
   await until(() => endsInView(".cursor-row"));
-  await page.mouse.move(600, 300);
+  await page.setViewportSize({ width: 700, height: 330 });
+  await until(() => endsInView(".cursor-row"));
+  await page.mouse.move(400, 200);
   for (const distance of [-300, 300]) await page.mouse.wheel(0, distance);
   await page.keyboard.type("yes\n");
   assert.deepEqual([(await run.done).code, rig.read("got")], [0, "yes"]);

@@ -5,28 +5,21 @@ import { resolve } from "node:path";
 import { findJobs, findNamed } from "../../plan/find-node.ts";
 import { withInstances } from "../../plan/foreach/instances.ts";
 import { loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
-import { type NodeWorkflow, withWorkflowCommands } from "../../plan/node-workflow.ts";
-import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
-import { type Job, jobsOf, type Plan, shellTextsOf } from "../../plan/plan.ts";
+import type { NodeWorkflow } from "../../plan/node-workflow.ts";
+import type { Job, Plan } from "../../plan/plan.ts";
+import { jobsOf, shellTextsOf } from "../../plan/plan.ts";
 import { selectionOf } from "../../plan/selection.ts";
-import { optionsOf } from "../../run/control/run-settings.ts";
 import type { StartRequest } from "../../run/control/start-run.ts";
 import type { RunOptions } from "../../run/model/events.ts";
 import { isNamed } from "../../run/model/lists.ts";
 import type { Context } from "../../run/store/context.ts";
 import { contextOf } from "../../run/store/context.ts";
-import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { STDIN } from "../../system/files/text-file.ts";
 import { refuseToReplaceInput } from "../../system/files/write-output.ts";
-import { type Diagnostic, EXIT, TeaError } from "../../text/diagnostic.ts";
-import { parseMapping } from "../../text/formats/exact-json.ts";
+import type { Diagnostic } from "../../text/diagnostic.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { printable } from "../../text/printable.ts";
-import { maskedData } from "../../text/secrets.ts";
-import type { Prospect } from "../../view/forecast.ts";
-import { imaginedRun, timeEstimateOf } from "../../view/forecast.ts";
-import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
-import { idleSourcesLines, permissionLines } from "../../view/outline.ts";
-import { paintFor, printLines } from "../../view/style.ts";
+import { printLines } from "../../view/style.ts";
 import type { ExitCondition } from "../../workflow/final-state.ts";
 import type { InputFlags } from "../arguments/input-object.ts";
 import { inputOfFlags } from "../arguments/input-object.ts";
@@ -82,63 +75,6 @@ async function nodeWorkflow(flags: PlanFlags, { environment }: Context): Promise
   return { file, digest, exec, fail_on_state: (failOnState ?? []).map(({ key, value }) => `${key}=${value}`) };
 }
 
-async function branchesOf(directory: string, branch: string): Promise<[string, string][]> {
-  const { Git } = await import("../../task/worktree/git.ts");
-  const top = await new Git(directory).ask("rev-parse", "--show-toplevel");
-  return top ? [[top, branch]] : [];
-}
-
-async function outlooksOf(prospect: Prospect, { deselected = [], planFile }: StartRequest, context: Context) {
-  const jobs = jobsOf(prospect.plan);
-  if (jobs.every(({ work }) => work.sources === undefined && !work.once)) return undefined;
-  const outlook = await import("../../view/outlook.ts");
-  const place = { cwd: context.directory, plan_file: planFile ?? null };
-  const outlooks = await outlook.outlooksOf(imaginedRun(prospect, deselected, place), context);
-  printLines(
-    process.stderr,
-    jobs.flatMap((job) => idleSourcesLines(job, outlooks.get(job.id))),
-  );
-  return outlooks;
-}
-
-export async function printDryRun(request: StartRequest, context: Context, json: boolean | undefined) {
-  const { stateFolder } = context;
-  const plan = withBacklogsNow(request.plan, { input: request.input, directory: context.directory });
-  const deselected = withInstances(plan, request.deselected ?? []);
-  const chosen = optionsOf(request, plan, request.input);
-  const into =
-    request.into ??
-    fillPlaceholders(plan.defaults?.into?.trim() ?? "", { input: parseMapping(chosen.input) }, { id: "", label: "" })
-      .script;
-  const options = {
-    ...chosen,
-    branches:
-      into && jobsOf(plan).some(({ work }) => work.once) ? await branchesOf(context.directory, into) : undefined,
-  };
-  const input = parseMapping(options.input);
-  learnSecretsOfPlan(plan, input, { cwd: context.directory, plan_file: request.planFile ?? null }, context.environment);
-  const history = existsSync(stateFolder)
-    ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
-    : [];
-  const prospect = { plan, options, history: new Map(history) };
-  const outlooks = await outlooksOf(prospect, { ...request, deselected }, context);
-  const upToDate = [...(outlooks ?? [])].flatMap(([id, { up_to_date }]) => (up_to_date ? id : []));
-  const estimate = timeEstimateOf(prospect, [...deselected, ...upToDate]);
-  const shown = options.workflow ? withWorkflowCommands(plan, options.workflow, input) : plan;
-  const skipped = new Set(deselected);
-  printLines(
-    process.stdout,
-    json
-      ? [JSON.stringify(maskedData(dryRunJson(shown, skipped, estimate, outlooks)))]
-      : [
-          ...dryRunLines(shown, skipped, input, paintFor(process.stdout), outlooks),
-          "",
-          ...permissionLines(plan),
-          ...timeEstimateLines(estimate, options),
-        ],
-  );
-}
-
 export async function runPlanFile(operands: RunOperands, flags: PlanFlags): Promise<number> {
   const { file, directory } = operands;
   if (flags.watch && file === STDIN)
@@ -155,7 +91,7 @@ export async function runPlanFile(operands: RunOperands, flags: PlanFlags): Prom
   if (flags.watch) return (await import("../run-on-change.ts")).runOnChange(file, prepare, context, flags);
   const request = await prepare();
   if (flags.dryRun) {
-    await printDryRun(request, context, flags.json);
+    await (await import("./dry-run.ts")).printDryRun(request, context, flags.json);
     return EXIT.success;
   }
   const { showRun } = await import("../show-run.ts");

@@ -23,8 +23,8 @@ import type { RunFolder } from "../store/run-folder.ts";
 import { maskAttempt } from "../store/secrets.ts";
 import { openLedger } from "./agents.ts";
 
-export function sessionOf(runId: string, server: Server, name: string): Session {
-  return new Session({ server, name, runId, holderName: `tea_${shortId(runId)}` });
+export function sessionOf(runId: string, server: Server, name: string, isNew = false): Session {
+  return new Session({ server, name, runId, isNew, holderName: `tea_${shortId(runId)}` });
 }
 
 /** Returns the path of the server's socket. */
@@ -64,10 +64,11 @@ export class RunResources {
     session.onChange = () => this.poller.pollSoon();
   }
 
-  open(): void {
+  /** With null for `limits`, the temp folder is made only for the first window. */
+  open(limits: string | null = limitsScript()): void {
     replaceFile(this.folder.wrapper, WRAPPER);
     openLedger(this.folder, this.state);
-    this.createTempFolder();
+    if (limits !== null) this.createTempFolder(limits);
     this.poller.start(this.state.options.poll_interval);
   }
 
@@ -131,7 +132,7 @@ export class RunResources {
   /** For a controller that has a successor, which uses all of it. */
   async handOver(): Promise<void> {
     this.poller.close();
-    await this.session.disconnect(() => this.launcher.closeHolder());
+    await this.session.letGo();
   }
 
   /** That window closes by itself, once whoever watches has read the summary. */
@@ -139,8 +140,8 @@ export class RunResources {
     return role === "view" && id === this.environment.TMUX_PANE;
   }
 
-  private createTempFolder(): void {
-    this.temp.create(this.folder.path, this.environment, limitsScript());
+  private createTempFolder(limits = limitsScript()): void {
+    this.temp.create(this.folder.path, this.environment, limits);
     this.poller.watchFolder(this.temp.path);
   }
 }

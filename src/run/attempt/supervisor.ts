@@ -171,9 +171,9 @@ export class Supervisor {
     resources.mendTempFolder();
     this.shared.launches.prepare(this.node, this.files);
     // Without the sync, a power cut could lose a result after its dependents had begun, and it would run again.
-    const beforeGate = () => this.node.job.needs.length > 0 && journal.syncResults();
+    const beforeStart = () => this.node.job.needs.length > 0 && journal.syncResults();
     try {
-      this.watch(await resources.launcher.launch(this.files, beforeGate), true);
+      this.watch(await resources.launcher.launch(this.files, beforeStart), true);
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
       // The link may have been cut after the latch was lifted, so the command may be running all the same.

@@ -138,6 +138,7 @@ async function detach({ journal, resources }: OpenRun, cwd: string, output: stri
   journal.sync();
   journal.close();
   try {
+    resources.mendTempFolder();
     const command = [...thisTea(), "take-over", runId, String(process.pid), ...(output ? ["--output", output] : [])];
     const pid = await resources.launcher.openView(`tea_view_${shortId(runId)}`, {
       cwd,

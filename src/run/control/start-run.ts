@@ -1,9 +1,11 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
 
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { customAlphabet } from "nanoid";
 import { requireExecutors } from "../../executor/executors.ts";
-import type { Plan } from "../../plan/plan.ts";
+import { canBeUpToDate, type Job, jobsOf, type Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
 import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { enterLiveRun, forgetLiveRun } from "../../sharing/live-runs.ts";
@@ -11,12 +13,13 @@ import { realPath } from "../../system/files/paths.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { type Environment, tempRootOf } from "../../system/processes/environment.ts";
+import { limitsScript } from "../../system/processes/inherited.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { branchesOf, leaveBranch, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
 import { masked } from "../../text/secrets.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
-import { requireTmux, requireTmuxOnPath } from "../../tmux/server.ts";
+import { requireTmux, requireTmuxOnPath, socketPathOf } from "../../tmux/server.ts";
 import { requireTempRoot, TempFolder, tempFolderName } from "../../tmux/window/temp-folder.ts";
 import { requireAgents } from "../attempt/agents.ts";
 import { connect, RunResources, sessionOf } from "../attempt/resources.ts";
@@ -86,34 +89,37 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const store = new RunStore(stateFolder);
   const temp = new TempFolder(resolve(directory, tempRoot, tempFolderName(runId)));
   requireTempRoot(dirname(temp.path));
-  const undo: (() => unknown)[] = [() => unlessMissing(() => store.remove(runId))];
+  const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
+  // A run that may well have nothing to do starts tmux only with its first window.
+  const leftOut = new Set(deselected);
+  const mayRest = ({ id, work }: Job) => leftOut.has(id) || canBeUpToDate(work) || work.once;
+  const isLazy = !options.fresh && jobsOf(plan).every(mayRest) && existsSync(store.runsFolder);
+  const path = isLazy ? socketPathOf(request.socketName, environment) : undefined;
+  const session = sessionOf(runId, { name: request.socketName, path, environment }, sessionName, true);
+  const undo: (() => unknown)[] = [() => session.letGo(), () => unlessMissing(() => store.remove(runId))];
   try {
+    const connecting = path ?? connect(session);
+    // All up to the journal is done while tmux starts.
+    void Promise.allSettled([connecting]);
+    await nextTurn();
     const folder = await writingIn(stateFolder, () => store.create(runId));
     await folder.writing(async () => {
       await folder.lock.take();
-      await enterLiveRun(
-        folder,
-        { cwd: directory, plan_file: planFile, parent },
-        { plan, leftOut: deselected },
-        context,
-        request.force,
-      );
+      const place = { cwd: directory, plan_file: planFile, parent };
+      await enterLiveRun(folder, place, { plan, leftOut: deselected }, context, request.force);
     });
     undo.push(
       () => forgetLiveRun(runId, context),
       () => leaveBranch(options.into, runId, environment),
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
-
-    const sessionName = safeSessionName(request.session ?? DEFAULT_SESSION);
-    const session = sessionOf(runId, { name: request.socketName, environment }, sessionName);
-    const connecting = connect(session);
-    // These two are done while tmux starts. A fault waits until the session can be cleared again.
-    const checking = requireTmux(environment);
-    const reading = folder.writing(() => historyOf(plan, options, { stateFolder, updatesCache: true }));
-    await Promise.allSettled([connecting, checking, reading]);
+    const history = await folder.writing(() => historyOf(plan, options, { stateFolder, updatesCache: true }));
+    const limits = isLazy ? null : limitsScript();
     // A tmux that is too old is the better explanation of a failure to connect.
-    const socket = await connecting.catch((error) => checking.then(() => Promise.reject(error)));
+    const socket = await Promise.resolve(connecting).catch(async (error) => {
+      await requireTmux(environment);
+      throw error;
+    });
     const start = stamped({
       type: "start",
       version: JOURNAL_VERSION,
@@ -134,14 +140,13 @@ export async function startRun(request: StartRequest, context: Context): Promise
     const state = initialState(start);
     const resources = new RunResources(folder, state, session, environment);
     undo.push(() => resources.clear());
-    const [history] = await Promise.all([reading, checking]);
     return await folder.writing(() => {
       const journal = new JournalWriter(folder.journal, state);
       undo.push(() => journal.close());
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
       inner?.note(runId);
       // The temp folder is made only now. After a kill without a journal, nothing would lead to the environment in it.
-      resources.open();
+      resources.open(limits);
       return new ActiveRun({ journal, resources }, context, output);
     });
   } catch (error) {

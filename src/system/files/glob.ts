@@ -35,7 +35,8 @@ interface Entry {
 
 class Search {
   readonly found = new Set<string>();
-  private readonly listed = new Set<string>();
+  /** `**` and the part after it ask for the same folder. */
+  private readonly listed = new Map<string, Dirent[]>();
   private readonly patterns = new Map<string, RegExp>();
 
   constructor(
@@ -59,7 +60,7 @@ class Search {
     } else if (part === ANY_FOLDERS) {
       this.match(entry, rest, onlyFolders);
       if (rest.length === 0 && this.options.folders === "contents" && !onlyFolders) return;
-      for (const each of this.entriesOf(entry, this.options.hidden))
+      for (const each of this.entriesOf(entry, this.options.hidden, undefined, rest.length > 0))
         this.match(each, each.isFolder || rest.length > 0 ? parts : rest, onlyFolders);
     } else {
       const pattern = this.patterns.get(part.source) ?? new RegExp(`^${part.source}$`, "u");
@@ -76,11 +77,14 @@ class Search {
     else if (entry.isFolder ? entry.shown && (onlyFolders || folders) : !onlyFolders) this.found.add(entry.shown);
   }
 
-  private entriesOf(folder: Entry, withHidden: boolean | undefined, pattern?: RegExp): Entry[] {
-    this.listed.add(folder.path);
+  private entriesOf(folder: Entry, withHidden: boolean | undefined, pattern?: RegExp, skipsFiles = false): Entry[] {
+    const read = () => readdirSync(folder.path, { withFileTypes: true });
+    const listing = this.listed.get(folder.path) ?? this.orDoubt(folder.path, read) ?? [];
+    this.listed.set(folder.path, listing);
     const entries: Entry[] = [];
-    for (const each of this.orDoubt(folder.path, () => readdirSync(folder.path, { withFileTypes: true })) ?? []) {
+    for (const each of listing) {
       const { name } = each;
+      if (skipsFiles && each.isFile()) continue;
       if (name[0] === "." && (!withHidden || name === ".git" || name === ".tea")) continue;
       const entry = pattern?.test(name) === false ? undefined : this.entryOf(folder, name, each);
       if (entry && !(entry.isFolder && each.isSymbolicLink() && this.leadsBack(folder, entry))) entries.push(entry);

@@ -9,7 +9,6 @@ import { jobsOf, type Plan, runsTask } from "../../plan/plan.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { replaceFile } from "../../system/files/replace-file.ts";
-import { runChild } from "../../system/processes/child.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { strictShellWords } from "../../system/processes/find-program.ts";
 import { unlessMissing } from "../../system/system-error.ts";
@@ -20,7 +19,6 @@ import { addWorktree, relink, removeFolder, removeWorktree } from "./folder.ts";
 import { branchAt, checkVersion, Git, patiently } from "./git.ts";
 import { pythonPathFor, repointModules, variablesFor } from "./leads-back.ts";
 import { startOf } from "./once.ts";
-import { copyFiles } from "./prepare.ts";
 
 export interface OwnBranch {
   readonly branch: string;
@@ -188,6 +186,11 @@ export async function prepareBranch(
   say(`The run works on the branch ${into.branch}, in ${into.worktree}`);
   const twins = { checkout: checkoutOf(into, cwd), worktree: into.worktree };
   const prepare = async () => {
+    // Every run loads this file, and few need execa.
+    const [{ runChild }, { copyFiles }] = await Promise.all([
+      import("../../system/processes/child.ts"),
+      import("./prepare.ts"),
+    ]);
     if (copy !== undefined) await copyFiles(copy, cwd, twins);
     const { script, variables, fault } = bindPlaceholders(setup ?? "", { input, shell: undefined });
     if (fault) throw new TaskFailure(`setup: ${fault}`);

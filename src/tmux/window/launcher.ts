@@ -69,11 +69,6 @@ export class Launcher {
     return Number(pid);
   }
 
-  async closeHolder(): Promise<void> {
-    const { live } = this.session;
-    await live?.client.run("kill-pane", "-t", live.holderPane).catch(ignoreTmuxError);
-  }
-
   /** For a window whose command has ended. On Linux it closes by itself, unless it may be kept or something `isLeft` in it. */
   async release(attempt: AttemptFiles, keep: boolean, isLeft = false): Promise<void> {
     const opened = this.opened.get(attempt.window);

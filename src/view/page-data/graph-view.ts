@@ -33,6 +33,10 @@ const WIDEST_COUNT = "x 000 of 0000 succeeded";
 
 const numbersIn = (text = "") => text.split(",").map(Number);
 
+/** Graphviz measures in Helvetica, and the reader's font may be wider. */
+const widened = (box: Box): Box =>
+  box.lines ? { ...box, lines: box.lines.map((line) => line + "n".repeat(Math.floor(line.length / 7))) } : box;
+
 function withRoom(picture: Picture): Picture {
   const boxes = picture.boxes.map((box): Box => {
     if (box.isMarker) return box;
@@ -73,7 +77,7 @@ function filterOf({ id, members }: Box, crowds: ReadonlyMap<string, string>): st
 export async function graphView(plan: Plan): Promise<GraphView> {
   const picture = withFoldedInstances(planPicture(plan, ""), plan);
   const drawn = withRoom(picture);
-  const text = await layOut(drawn, "json0");
+  const text = await layOut({ ...drawn, boxes: drawn.boxes.map(widened) }, "json0");
   if (text === undefined) return byPhases(folded(picture));
   const { bb, objects = [], edges = [] }: Layout = JSON.parse(text);
   const [, , width = 0, height = 0] = numbersIn(bb);

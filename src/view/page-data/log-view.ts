@@ -62,6 +62,7 @@ export function shownLog(output: string): LogPiece[] {
     plain = "";
   };
   for (const line of colouredLines(output)) {
+    for (const frame of line.earlier ?? []) frames.push(frame);
     if (line.isDrawnOver) {
       frames.push(textOfLine(line));
       continue;

@@ -9,8 +9,6 @@ import { connection } from "./connection.ts";
 /** Longer than a double tap, and than a hand takes to stop. */
 const SETTLE_MS = 800;
 
-/** By run and node, for as long as the page is open. The run's page, the node's dialog and Say all show the same one. */
-const notes = new Map<string, string>();
 /** The changes that were last on screen, by run, node and question. */
 const seen = new Map<string, string>();
 
@@ -48,12 +46,13 @@ function useSettled(meaning: string) {
   return { ref, isSettled: wasSettled };
 }
 
+/** The run's page, the node's dialog and Say all show the same one. It outlasts a reload, which a phone does unasked. */
 function useNote(run: string, { id }: NodeRow): [string, (text: string) => void] {
-  const key = keyOf(run, id);
+  const key = keyOf("note", run, id);
   return [
-    notes.get(key) ?? "",
+    sessionStorage.getItem(key) ?? "",
     (text) => {
-      notes.set(key, text);
+      sessionStorage.setItem(key, text);
       connection.onChange();
     },
   ];
@@ -85,7 +84,9 @@ function Choices({ run, row, question, isLoading }: AnswerProps & { question: Qu
   const { id: node, name, moment } = row;
   const candidate = seen.get(keyOf(run, node, moment));
   const { ref, isSettled } = useSettled(`${moment} ${candidate}`);
-  const outcomes = outcomesOf(question, name);
+  const { where, hrefTo } = useContext(AddressContext);
+  const isUnread = question.isAboutWork && candidate === undefined && where.node !== node;
+  const outcomes = outcomesOf(question, name).filter(({ choice }) => !(isUnread && choice === "approve"));
   const answer = async ({ verb, choice, note, warning }: Outcome) => {
     const sent = note === "kept back" || !question.takesNote ? "" : text;
     if ((await send({ run, type: "answer", node, moment, candidate, choice, text: sent }, warning, verb)) && sent)
@@ -110,10 +111,15 @@ function Choices({ run, row, question, isLoading }: AnswerProps & { question: Qu
         />
       )}
       <div class="offers" ref={ref}>
+        {isUnread && (
+          <a class="button" href={hrefTo(openedAt(node, "changes"))}>
+            Read the changes
+          </a>
+        )}
         {outcomes.map((outcome, place) => (
           <ActionButton
             key={`${moment} ${outcome.verb}`}
-            isPrimary={place === 0}
+            isPrimary={place === 0 && !isUnread}
             isOff={!isSettled || isLoading || connection.isBroken || (outcome.note === "needed" && !text.trim())}
             onPress={() => answer(outcome)}
           >

@@ -41,6 +41,7 @@ function newTerminal(): Terminal {
 export function NodeTerminal({ window }: { window: string }) {
   const [holder, toggle] = [useRef<HTMLDivElement>(null), useRef<HTMLButtonElement>(null)];
   const [terminal] = useState(newTerminal);
+  const [room, setRoom] = useState("");
   const [cursor, follows] = [useRef<HTMLDivElement>(null), useRef(true)];
   // Keys are lost in a break, and what is left of a command may be another command. So typing holds for one link only.
   const [linkTyped, setLinkTyped] = useState<number | undefined>(undefined);
@@ -64,6 +65,7 @@ export function NodeTerminal({ window }: { window: string }) {
     const closed = new AbortController();
     if (holder.current) terminal.open(holder.current);
     terminal.onData(type);
+    addEventListener("resize", () => setRoom(`${innerWidth} ${innerHeight}`), { signal: closed.signal });
     for (const name of ["wheel", "touchmove"])
       holder.current
         ?.closest("dialog")
@@ -88,7 +90,7 @@ export function NodeTerminal({ window }: { window: string }) {
     terminal.options.fontSize = Math.max(FONT.least, Math.min(FONT.most, fitting));
     terminal.resize(screen.columns, screen.rows);
     terminal.write(screen.drawing, () => requestAnimationFrame(showCursor));
-  }, [screen]);
+  }, [screen, room]);
   useEffect(() => {
     terminal.options.disableStdin = !takesKeys;
     terminal.textarea?.setAttribute("tabindex", takesKeys ? "0" : "-1");

@@ -9,18 +9,19 @@ const textOf = (output) =>
     .map((piece) => (typeof piece === "string" ? piece : piece.drawnOver ? `[${piece.drawnOver}]` : piece[0]))
     .join("");
 
-test("a log keeps every line, and a spinner leaves its last frame", () => {
+test("a log keeps every line, and what was drawn over in other words", () => {
   for (const [output, shown] of [
     ["plain\r\n\r\nlines\r\n", "plain\n\nlines"],
     ["wait |\b/\b-\bok\r\n", "wait ok"],
-    ["⠋ one\x1b[2K\x1b[1G⠙ two\x1b[2K\x1b[1Gdone\r\n", "done"],
+    ["⠋ one\x1b[2K\x1b[1G⠙ two\x1b[2K\x1b[1Gdone\r\n", "[⠋ one,⠙ two]done"],
+    ["get 1%\rget 50%\rget 100%\r\nfatal: disk full\rok\r\n", "get 100%\n[fatal: disk full]ok"],
     ["top\r\na 1%\r\nb 1%\r\n\x1b[2Aa 9%\r\nb 9%\r\n", "top\n[a 1%,b 1%]a 9%\nb 9%"],
     ["12345\rab\r\n", "ab"],
     ["one\r\ntwo\r\n\x1b[2A\x1b[Jother\r\n", "one\ntwo\nother"],
     ["\x1b7\x1b[0;39r\x1b8\x1b[1Aone\r\n\x1b7\x1b[40;0f5%\x1b8two\r\n", "one\n5%\ntwo"],
     ["before\r\n\x1b[?1049hmenu\x1b[?1049lafter", "before\nmenu\nafter"],
     ["kept\r\n\x1b[H\x1b[2J\x1b[3Jnew\r\n\x1bclast", "kept\nnew\nlast"],
-    [`x\r${"日本 ".repeat(200)}end`, `${"日本 ".repeat(200)}end`],
+    [`1\r${"日本 ".repeat(200)}end`, `${"日本 ".repeat(200)}end`],
     ["\x1b]0;title\x07\x1b]8;;http://x\x07link\x1b]8;;\x07\x1b[K", "link"],
   ])
     assert.equal(textOf(output), shown, JSON.stringify(output));

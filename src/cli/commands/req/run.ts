@@ -109,7 +109,7 @@ export async function run(flags: Flags): Promise<number> {
   if (flags.dryRun) {
     const options = { max_parallel: flags.maxParallel, schedule: flags.schedule };
     if (toRun)
-      await (await import("../run-plan.ts")).printDryRun({ ...toRun, options, into: flags.into }, context, false);
+      await (await import("../dry-run.ts")).printDryRun({ ...toRun, options, into: flags.into }, context, false);
     else messages.tell("Every task is ticked.");
     return EXIT.success;
   }

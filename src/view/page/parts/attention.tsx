@@ -21,8 +21,8 @@ function Item({ row, controls }: { row: NodeRow; controls: Controls | undefined 
   const texts = [question?.text ?? (attention === "look" && concerns.length > 0 ? "" : note), ...concerns];
   return (
     <li ref={item} class={urgencyOf(row) === -1 ? "settled" : undefined}>
-      <Badge status={row.status} /> <LinkToNode row={row} />{" "}
-      <span class="text">{texts.filter(Boolean).join("\n")}</span>
+      {row.story?.isUndone ? <span class="badge cancelled">undone</span> : <Badge status={row.status} />}{" "}
+      <LinkToNode row={row} /> <span class="text">{texts.filter(Boolean).join("\n")}</span>
       {controls ? controls.answerOf(row) : question?.command && <code>{question.command}</code>}
     </li>
   );
