@@ -4,7 +4,7 @@
 // one sees the other, and steps back. A file only says where to look: whether that run still holds the node is in its
 // journal. So one that a crash has left behind holds nobody up.
 
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { hasGenerates, hasSources, isSetUp, type Job } from "../plan/plan.ts";
 import type { Basis, RunEvent } from "../run/model/events.ts";
 import { isServing, owedBy } from "../run/model/leases.ts";
@@ -156,7 +156,7 @@ export class Claims {
 
   release(id: string): void {
     const file = this.own.get(id);
-    if (file) rmSync(file, { force: true });
+    if (file) unlessMissing(() => unlinkSync(file));
     this.own.delete(id);
   }
 }

@@ -32,12 +32,8 @@ async function npm(rig, args, cwd = rig.cwd) {
   return ended;
 }
 
-async function installAndRun(rig, folder) {
-  const tarball = join(
-    folder,
-    readdirSync(folder).find((name) => name.endsWith(".tgz")),
-  );
-  await npm(rig, ["install", "-g", "--prefix", rig.path("prefix"), tarball]);
+async function installAndRun(rig, source, cwd = rig.cwd) {
+  await npm(rig, ["install", "-g", "--prefix", rig.path("prefix"), source], cwd);
   rig.write("plan.dot", dot({ a: "true", b: "true" }, "a -> b"));
   const workflow = rig.path("prefix/lib/node_modules/tea-orchestrator/fixtures/workflows/test_fail_state.yaml");
   for (const args of [[], ["--dot-workflow", workflow]]) {
@@ -46,7 +42,6 @@ async function installAndRun(rig, folder) {
     assert.match(stderr, /Nodes: 2\/2 succeeded/);
     assert.equal(code, 0);
   }
-  return tarball;
 }
 
 /** Runs the example of docs/library.md, and checks it against the shipped types. */
@@ -69,12 +64,14 @@ test("a fresh clone runs the demo with npm start, and its packed tarball works a
   const rig = new Rig(t);
   const clone = repository(rig);
   assert.match((await npm(rig, ["start"], clone)).stderr, /Installing dependencies[\s\S]*Nodes: 7\/7 succeeded/);
-  await npm(rig, ["pack"], clone);
-  await useAsLibrary(rig, await installAndRun(rig, clone));
+  const tarball = join(clone, (await npm(rig, ["pack"], clone)).stdout.trim().split("\n").at(-1));
+  await installAndRun(rig, tarball);
+  await useAsLibrary(rig, tarball);
 });
 
-test("tea installs from a git URL and runs a plan", async (t) => {
+test("tea installs from a git URL, also over itself, and from a clone that has nothing installed", async (t) => {
   const rig = new Rig(t);
-  await npm(rig, ["pack", `git+file://${repository(rig)}`]);
-  await installAndRun(rig, rig.cwd);
+  const clone = repository(rig);
+  for (const _ of ["first", "again"]) await installAndRun(rig, `git+file://${clone}`);
+  await installAndRun(rig, ".", clone);
 });
