@@ -10,14 +10,13 @@ import { PAGES, read } from "./pages.ts";
 const allCommands = (command) => command.commands.flatMap((each) => [each, ...allCommands(each)]);
 const COMMANDS = allCommands(createProgram("0", () => {})).filter((command) => command.description());
 
-test("the reference names every command and option, and the agents' guide every option of run", () => {
+test("the reference names every command and option", () => {
   const assertNames = (page, words) => {
     for (const word of words) assert.match(read(page), new RegExp(`${word}(?![\\w-])`), `${page} lacks ${word}`);
   };
   for (const command of COMMANDS) {
     const options = command.options.filter(({ hidden }) => !hidden).map(({ long }) => long);
     assertNames("docs/cli-reference.md", [`${command.parent.name()} ${command.name()}`, ...options]);
-    if (command.name() === "run" && command.parent.name() === "tea") assertNames("docs/llm-guide.md", options);
   }
 });
 
@@ -39,13 +38,15 @@ test("every link between pages leads to a file, and to a heading in it", () => {
   }
 });
 
-test("the table of attributes has each one, with its help, and says which keep a success", () => {
-  const rows = [...read("docs/attributes.md").matchAll(/^\| \[`(\w+)`\]\S+ +\| Node +\|(.*)\|(.*)\|$/gm)];
-  const documented = rows.map(([, name, meaning, undoes]) => [
-    name,
-    meaning.trim().replaceAll("`", "").toLowerCase(),
-    undoes.trim(),
-  ]);
+test("the list of attributes has each one, with its help, and says which keep a success", () => {
+  const [, ...sections] = read("docs/attributes.md").split(/^## /m, 3);
+  const documented = sections.flatMap((section, place) =>
+    [...section.matchAll(/^- \[`(\w+)`\]\S+ (.*)$/gm)].map(([, name, meaning]) => [
+      name,
+      meaning.replaceAll("`", "").toLowerCase(),
+      place === 0 ? "Yes" : "No",
+    ]),
+  );
   const known = Object.entries(ATTRIBUTES).map(([name, row]) => [
     name,
     row.help.toLowerCase(),

@@ -120,6 +120,7 @@ export const SCENES = {
   },
   "docs/agent-presets.md": {
     "tea doctor": besidePlanOf("docs/agent-presets.md"),
+    "interactive=true": onlyValidated("the screen of the real Claude Code"),
   },
   "docs/agents.md": {
     "merge=ask": (reader, text) => approvingMergeOf("search", reader, text),
@@ -203,7 +204,6 @@ export const SCENES = {
       assert.ok(reader.exists("../tea-python-ran"));
     },
   },
-  "docs/interactive-agents.md": { "interactive=true": onlyValidated("the screen of the real Claude Code") },
   "docs/library.md": { loadPlan: testedIn("test/project/install.slow.test.ts") },
   "docs/llm-guide.md": {
     "tea validate": (reader, text) => besidePlanOf("docs/llm-guide.md")(reader, text.replace("NODE", "unit")),
