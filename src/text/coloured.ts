@@ -178,7 +178,7 @@ class LineReader {
 
   private endLine(): void {
     const last = this.frames.size > 0 ? textOfLine({ spans: this.spans }).replace(/\P{L}+/gu, "") : "";
-    const lost = [...this.frames].flatMap(([words, text]) => (last.includes(words) ? [] : text));
+    const lost = [...this.frames].flatMap(([words, text]) => (last.startsWith(words) ? [] : text));
     const line = { spans: this.spans, ...(lost.length > 0 && { earlier: lost }) };
     this.frames.clear();
     if (this.rowsToRedraw-- > 0) {

@@ -209,13 +209,13 @@ export const SCENES = {
     "tea validate": (reader, text) => besidePlanOf("docs/llm-guide.md")(reader, text.replace("NODE", "unit")),
   },
   "docs/requirements.md": {
-    stateDiagram: testedIn("test/requirement/machine.test.ts"),
+    stateDiagram: testedIn("test/requirement/machine.slow.test.ts"),
     "--agent claude": async (reader, text) => {
       await implementing(reader);
       reader.script("../bin/claude", "cat > /dev/null; echo echo hello > hello.sh");
       assert.match(await reader.type(text), /1\/1 succeeded/);
     },
-    "tea req init": testedIn("test/requirement/guards-and-hooks.test.ts"),
+    "tea req init": testedIn("test/requirement/guards-and-hooks.slow.test.ts"),
     "hooks:": async (reader, text) => {
       reader.write(".trae/workflow/hooks.yaml", text);
       const printed = await reader.type("tea req init greeting --level L1; tea req block --reason 'No key'");

@@ -28,7 +28,7 @@ test("a log keeps every line, and what was drawn over in other words", () => {
 });
 
 test("no colour hides its text, and one that can be read is kept", () => {
-  for (const redraw of ["", "x\r"]) {
+  for (const redraw of ["", "1\r"]) {
     const styleOf = (codes) => shownLog(`${redraw}\x1b[${codes}mtext`)[0][1];
     for (const dark of ["30", "38;5;16", "38;5;233", "38;2;0;0;40"])
       assert.ok(Number(/\d+/.exec(styleOf(dark).color)) > 100, dark);
