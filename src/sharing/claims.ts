@@ -164,7 +164,9 @@ export class Claims {
 /** The window of a node that shares a service. It ends when the service does, so the node fails as the other's does. */
 export function standInFor({ run, window, pid }: Origin, { stateFolder }: RunFolder): string[] {
   const exitFile = new RunStore(stateFolder).folderOf(run).mailbox(window).path("exit");
+  // The shell's "Terminated" would read as if the service had been stopped.
   const script = `echo "tea: run $1 has set this up, and shares it"; [ -n "$3" ] || exit 0
+trap 'exit 143' TERM; exec 2>/dev/null
 while [ ! -e "$2" ] && kill -0 "$3" 2>/dev/null; do sleep 0.2; done
 echo "tea: the service of run $1 has ended"; exit 1`;
   return ["/bin/sh", "-c", script, "tea", run, exitFile, `${pid ?? ""}`];
