@@ -50,7 +50,7 @@ export class Session {
   private connection: Promise<Connection> | undefined;
   private current: Connection | undefined;
   private hasTurn = false;
-  private hasConnected = false;
+  hasConnected = false;
 
   constructor(private readonly options: SessionOptions) {
     this.server = options.server;

@@ -26,7 +26,7 @@ import { attemptFilesOf, lastOutputAt } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { maskAttempt, shareSecrets } from "../store/secrets.ts";
 import { NodeLaunches } from "./node-launch.ts";
-import type { OpenRun } from "./resources.ts";
+import { connect, type OpenRun } from "./resources.ts";
 import { graceOf } from "./stopping.ts";
 import { type Happening, REACTIONS, type Reaction, type SupervisorState } from "./supervisor-states.ts";
 
@@ -170,6 +170,12 @@ export class Supervisor {
     const { resources, journal } = this.shared.run;
     resources.mendTempFolder();
     this.shared.launches.prepare(this.node, this.files);
+    // A tmux that cannot start is no failure of this node, which might be allowed or retried. It ends the run.
+    if (!resources.session.hasConnected)
+      await connect(resources.session).catch((error) => {
+        journal.record({ type: "node_unstarted", node: this.node.job.id });
+        throw error;
+      });
     // Without the sync, a power cut could lose a result after its dependents had begun, and it would run again.
     const beforeStart = () => this.node.job.needs.length > 0 && journal.syncResults();
     try {

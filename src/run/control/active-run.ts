@@ -93,6 +93,7 @@ export class ActiveRun {
       const doomed = live.filter(({ stopping }) => stopping ?? this.cancelledBy);
       await stopUnrecorded(this.folder, this.state, doomed, { environment: this.context.environment, killNow });
       await Promise.all([this.leave(), notifier.close()]);
+      if (error instanceof TeaError && !resources.session.hasConnected) throw error;
       const running = plural(live.length - doomed.length, "node");
       const { message } = writeFault(error, `Cannot go on recording the run in ${this.folder.stateFolder}`, "");
       throw new TeaError(message, {

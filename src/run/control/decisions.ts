@@ -37,6 +37,8 @@ export class Decisions {
   private readonly hasSetUps: boolean;
   /** The nodes whose files are being read. Each keeps its slot meanwhile. */
   private readonly reading = new Set<NodeState>();
+  /** Those whose wait for another run this controller has told of. */
+  private readonly held = new Set<NodeState>();
   /** A look counts only for the step that it sets off. */
   private readonly looks = new Map<NodeState, Sight>();
 
@@ -92,7 +94,9 @@ export class Decisions {
     if (look.hold && !look.hold.shares) {
       const { by, detail } = look.hold;
       this.scheduler.putOff(node, heldUntil());
-      const isKnown = "heldBy" in progress && progress.heldBy === by && progress.heldFor === detail;
+      const isKnown =
+        this.held.has(node) && "heldBy" in progress && progress.heldBy === by && progress.heldFor === detail;
+      this.held.add(node);
       return isKnown ? [] : [{ type: "node_held", node: job.id, by, detail }];
     }
     const undone = targetOf(this.state, node);

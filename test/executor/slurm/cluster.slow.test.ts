@@ -200,5 +200,8 @@ test(
     });
     assert.match(rig.log(nodes.none), /^it's none \[\]$/m);
     assert.match(rig.log(nodes.some), /^it's some \[\]$/m);
+    const ofTheSite = { env: { PRIVATE: "x", SLURM_EXPORT_ENV: "NONE" } };
+    const site = await rig.runPlan(dot({ site: command }), [...SLURM, "--set", "model=m"], ofTheSite);
+    assert.match(rig.log(site.nodes.site), /^m site \[\]$/m);
   },
 );

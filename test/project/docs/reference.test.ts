@@ -41,7 +41,7 @@ test("every link between pages leads to a file, and to a heading in it", () => {
 test("the list of attributes has each one, with its help, and says which keep a success", () => {
   const [, ...sections] = read("docs/attributes.md").split(/^## /m, 3);
   const documented = sections.flatMap((section, place) =>
-    [...section.matchAll(/^- \[`(\w+)`\]\S+ (.*)$/gm)].map(([, name, meaning]) => [
+    [...section.replaceAll("\n  ", " ").matchAll(/^- \[`(\w+)`\]\S+ (.*)$/gm)].map(([, name, meaning]) => [
       name,
       meaning.replaceAll("`", "").toLowerCase(),
       place === 0 ? "Yes" : "No",

@@ -167,3 +167,17 @@ test("a handler with sources runs after each failure, and a list without values 
   assert.deepEqual([rig.ran(), again.nodes.save.run_reason], [["save", "save"], "build has run"]);
   assert.match(again.stderr, /"each" gives os no values/);
 });
+
+test("a run with nothing to do needs no tmux, and one that cannot start it is refused as any other", async (t) => {
+  const rig = project(t);
+  const plan = dot({ build: { ...BUILD, allow_failure: true, retries: 1 } });
+  await rig.runPlan(plan);
+  const env = { PATH: `${rig.path("broken")}:${rig.env.PATH}` };
+  rig.write("broken/tmux", '#!/bin/sh\ntouch "$RIG/asked"; echo out of order; exit 1\n', 0o755);
+  assert.deepEqual([(await rig.runPlan(plan, [], { env })).code, rig.exists("../asked")], [0, false]);
+  rig.write("src/a", "two\n");
+  const { code, stderr } = await rig.runPlan(plan, [], { env });
+  assert.deepEqual([code, /Cannot open the tmux session/.test(stderr), rig.ran()], [2, true, ["build"]]);
+  assert.deepEqual([(await rig.runPlan(plan)).code, rig.ran()], [0, ["build", "build"]]);
+  await rig.assertNothingLeft();
+});

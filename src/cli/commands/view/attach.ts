@@ -22,8 +22,10 @@ function paneOfRun(state: RunState, panes: readonly Pane[]): Pane {
   const live = new Set<unknown>(liveAttempts(state).map(({ attempt }) => attempt.window));
   const pane = panes.find(({ role }) => role === "view") ?? panes.find(({ window }) => live.has(window)) ?? panes[0];
   if (pane) return pane;
-  throw new TeaError(`Run ${state.start.run_id} has no open window`, {
-    hint: `See a node's output with: ${commandFor(state, "logs", "NODE")}`,
+  throw new TeaError(`Run ${state.start.run_id} has no open window${state.end ? "" : " just now"}`, {
+    hint: state.end
+      ? `See a node's output with: ${commandFor(state, "logs", "NODE")}`
+      : `See what it waits for with: ${commandFor(state, "status")}`,
   });
 }
 
