@@ -25,7 +25,7 @@ export const fixture = (path) => join(ROOT, "fixtures", path);
 
 /** Shell text that says it has started, and then waits for `rig.finish(node, code)`. */
 export const HELD =
-  'echo "$TEA_NODE" >> "$RIG/ran"; until [ -s "$RIG/finish-$TEA_NODE" ]; do sleep 0.02; done; exit $(cat "$RIG/finish-$TEA_NODE")';
+  'echo "$TEA_NODE" >> "$RIG/ran"; until [ -s "$RIG/finish-$TEA_NODE" ]; do sleep 0.02 || true; done; exit $(cat "$RIG/finish-$TEA_NODE")';
 /** Shell text that only says it ran. */
 export const NOTED = 'echo "$TEA_NODE" >> "$RIG/ran"';
 

@@ -135,9 +135,7 @@ test("a skill goes to the agent, or else to whoever is driving; a notice goes to
 
 test("the walk in the docs goes from INIT to DONE", async (t) => {
   const rig = new Project(t);
-  const [, walk] = /## From INIT to DONE\n[\s\S]*?```sh\n([\s\S]*?)```/.exec(
-    readFileSync(join(ROOT, "docs/requirements.md"), "utf8"),
-  );
+  const [, walk] = /```sh\n([\s\S]*?)```/.exec(readFileSync(join(ROOT, "docs/requirements.md"), "utf8"));
   const { code, stdout, stderr } = await rig.spawn("sh", ["-ec", walk]).done;
   assert.equal(code, 0, stderr);
   assert.match(stdout, /\(L2\): DONE/);
