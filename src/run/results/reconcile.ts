@@ -131,7 +131,10 @@ class Reconciliation {
     if (this.named.has(job.id)) return { ...due("from"), asked: true };
     if (isTeardown(job)) {
       const target = wanted.kind === "resume" && hasEnded(node) ? targetOf(state, node) : undefined;
-      return target && owedBy(state, target) ? due(reasonInStatus(node) ?? "failed") : HOLDS;
+      // One that was cancelled before its node had begun owes nothing, but would fail the run for ever.
+      return target && (owedBy(state, target) || progress.status === "cancelled")
+        ? due(reasonInStatus(node) ?? "failed")
+        : HOLDS;
     }
     const onBranch = this.looks.get(job.id);
     // Nothing before it can undo a merge that the branch has.

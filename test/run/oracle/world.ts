@@ -137,7 +137,9 @@ export class World {
     const since = this.trail.filter(({ id, at }) => at > good.at && ancestors.includes(writtenId(id)));
     const needs = this.model.needsOf(node).map(({ id }) => id);
     const passesOn = (id) => this.model.nodes.get(id).kind === "service" || this.everSkipped.has(id);
-    const isOnlyBack = (each) => each.isOnlyBack || each.kind === "scan";
+    // Instances rest on their items, but a list that was skipped passes on that its lister has run.
+    const isOnlyBack = (each) =>
+      each.isOnlyBack || (each.kind === "scan" && !needs.some((id) => this.everSkipped.has(id)));
     // One with sources goes by the files of a dependency that names them, and by the work of a service.
     const counts = (each) =>
       !isOnlyBack(each) &&
