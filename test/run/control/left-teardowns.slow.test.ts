@@ -160,12 +160,11 @@ test("a resume runs a teardown whose cancel came just as it failed", async (t) =
 test("a teardown that was cancelled before its node began does not fail every resume", async (t) => {
   const rig = new Rig(t);
   const plan = dot({ first: HELD, db: { command: NOTED, teardown: 'echo undone >> "$RIG/ran"' } }, "first -> db");
-  const run = rig.startPlan(plan);
+  const run = rig.startPlan(plan, ["--schedule", "eager"]);
   await rig.started("first");
   assert.equal((await rig.tea(["cancel", "db:teardown"])).code, 0);
-  await rig.tea(["cancel"]);
-  await run.done;
   rig.finish("first");
+  assert.equal((await run.done).code, 1);
   const { code, stderr } = await rig.tea(["resume"]);
-  assert.deepEqual([code, rig.ran()], [0, ["first", "first", "db", "undone"]], stderr);
+  assert.deepEqual([code, rig.ran()], [0, ["first", "db", "undone"]], stderr);
 });
