@@ -1,5 +1,6 @@
 // A project as 0.3.0 left it: a failed run, a task that is half done, and the record of a success.
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Rig, ROOT } from "../rig.ts";
@@ -8,6 +9,10 @@ async function unpacked(t) {
   const rig = new Rig(t);
   const { code } = await rig.spawn("tar", ["-xzof", join(ROOT, "test/stored/project-0.3.0.tar.gz")]).done;
   assert.equal(code, 0);
+  // A resume goes back to the run's tmux server and temp folder, which must be this test's.
+  const [id] = readdirSync(rig.path(".git/tea/runs"));
+  const journal = `.git/tea/runs/${id}/journal.ndjson`;
+  rig.write(journal, rig.read(journal).replace(/(?<="(?:socket|temp_folder)":")\/tmp\/[^/]+/g, rig.root));
   rig.write("../mended", "");
   return rig;
 }
