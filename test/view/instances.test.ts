@@ -14,7 +14,7 @@ import { PaperRun } from "../run/paper-run.ts";
 
 const plan = planOf(`node [command=true]; few [foreach="os=mac,bsd"]; many [foreach="n=0,1,2,3,4,5,6,7,8,9"]
   few -> many; many -> last [on=always]`);
-const folder = new RunStore("/nonexistent").folderOf("paper");
+const folder = new RunStore(`${import.meta.dirname}/no-such-folder`).folderOf("paper");
 
 /** Of `many`, three have succeeded, one has failed, one runs, one is queued, and four are to come. */
 async function halfWay() {

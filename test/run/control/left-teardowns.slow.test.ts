@@ -168,3 +168,12 @@ test("a teardown that was cancelled before its node began does not fail every re
   const { code, stderr } = await rig.tea(["resume"]);
   assert.deepEqual([code, rig.ran()], [0, ["first", "db", "undone"]], stderr);
 });
+
+test("the temp folder of an inner run that was killed just after its end goes with the outer run", async (t) => {
+  const rig = new Rig(t);
+  rig.write("inner.dot", dot({ a: 'echo "$TEA_RUN_ID" > id' }));
+  const command =
+    'tea run inner.dot; mkdir "$TMPDIR/tea-$(cat id)"; touch "$TMPDIR/tea-$(cat id)/environment"; exit 137';
+  assert.equal((await rig.runPlan(dot({ outer: command }))).code, 1);
+  await rig.assertNothingLeft();
+});
