@@ -71,8 +71,10 @@ export const textOfLine = ({ spans }: Line) => spans.map(({ text }) => text).joi
 
 const rowsOf = (length: number) => Math.max(1, Math.ceil(length / USUAL_COLUMNS));
 
+const lettersOf = (text: string) => text.replace(/\P{L}+/gu, "");
+
 /** What the frames of a progress bar have in common. A bare number is no frame of another. */
-const wordsOf = (text: string) => (/^[\s\d]*$/.test(text) ? text : text.replace(/\P{L}+/gu, ""));
+const wordsOf = (text: string) => (/^[\s\d]*$/.test(text) ? text : lettersOf(text));
 
 class LineReader {
   readonly lines: Line[] = [];
@@ -138,7 +140,7 @@ class LineReader {
 
   private erase(column: number): Span[] {
     const text = column < this.length && this.length <= LONGEST_FRAME ? textOfLine({ spans: this.spans }) : "";
-    if (text) this.frames.set(text.replace(/\P{L}+/gu, ""), text);
+    if (text) this.frames.set(lettersOf(text), text);
     return this.cutAt(column);
   }
 
@@ -177,7 +179,7 @@ class LineReader {
   }
 
   private endLine(): void {
-    const last = this.frames.size > 0 ? textOfLine({ spans: this.spans }).replace(/\P{L}+/gu, "") : "";
+    const last = this.frames.size > 0 ? lettersOf(textOfLine({ spans: this.spans })) : "";
     const lost = [...this.frames].flatMap(([words, text]) => (last.startsWith(words) ? [] : text));
     const line = { spans: this.spans, ...(lost.length > 0 && { earlier: lost }) };
     this.frames.clear();

@@ -4,6 +4,7 @@
 // are named `[id]` and `(shop)`, and a glob that missed those would leave a changed source unseen.
 
 import { TeaError } from "./diagnostic.ts";
+import { literally } from "./literally.ts";
 
 const MOST_EXPANSIONS = 100_000;
 const NUMBERS = /^(-?\d{1,15})\.\.(-?\d{1,15})(?:\.\.-?(\d{1,15}))?$/;
@@ -86,7 +87,6 @@ export function withoutBraces(glob: string): string[] {
   return [glob];
 }
 
-const literally = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const codeOf = (char: string) => `\\u{${char.codePointAt(0)?.toString(16)}}`;
 
 function classOf(isNegated: boolean, members: string): string {

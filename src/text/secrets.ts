@@ -1,6 +1,8 @@
 // The secrets that this process knows, and how text is rid of them. There is one set for the whole process, since any
 // text that it shows may quote any node. secrets/ fills it.
 
+import { literally } from "./literally.ts";
+
 const STARS = "***";
 /** Terminals and tea's own displays drop it. It pads the stars in a file, where every offset must stay what it is. */
 const PADDING = "\x7f";
@@ -46,7 +48,7 @@ function patternsNow() {
   const patternOf = (spellings: string[]) =>
     new RegExp(
       spellings
-        .map((each) => each.split("").map((char) => char.replace(/[\\^$.*+?()[\]{}|]/, "\\$&")))
+        .map((each) => each.split("").map(literally))
         .map((chars) => (chars.length > 200 ? chars.join("") : chars.join(COLOUR)))
         .join("|") || "(?!)",
       "g",

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { setImmediate as takeTurns } from "node:timers/promises";
 import { logText, readMasked } from "../secrets/logs.ts";
 import { cutPlace, readLogPart } from "../system/files/log-file.ts";
+import { literally } from "../text/literally.ts";
 import { printable, withoutEscapes } from "../text/printable.ts";
 import type { LogView } from "../view/page/model.ts";
 import { logView } from "../view/page-data/log-view.ts";
@@ -59,7 +60,7 @@ export async function findInLog(
   firstLine: number,
   isWanted: () => boolean,
 ): Promise<Found> {
-  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  const pattern = new RegExp(literally(text), "gi");
   const hits: Hit[] = [];
   for await (const { bytes, offset, line, end } of chunksOf(path, isWanted)) {
     if (end < firstLine) continue;

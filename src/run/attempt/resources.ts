@@ -89,7 +89,7 @@ export class RunResources {
   /** Ends the jobs that earlier controllers left: a node must not run beside its own earlier job. */
   async adoptJobs(): Promise<void> {
     const unfinished = [...this.state.nodes.values()].flatMap(({ attempts }) =>
-      attempts.filter(({ queueJob: job, ended }) => job !== undefined && ended?.status !== "succeeded"),
+      attempts.filter(({ queueJob, ended }) => queueJob !== undefined && ended?.status !== "succeeded"),
     );
     const live = new Set(liveAttempts(this.state).map(({ attempt }) => attempt.window));
     for (const executor of new Set(unfinished.map(({ window }) => executorOfAttempt(this.folder.mailbox(window)))))

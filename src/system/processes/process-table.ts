@@ -1,6 +1,7 @@
 // Reads the list of live processes: from /proc on Linux, and from ps elsewhere.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { literally } from "../../text/literally.ts";
 import { runTool } from "./tool.ts";
 
 export interface ProcessEntry {
@@ -87,8 +88,6 @@ function escapesOf(byte: number): string {
   const meta = low < 0x20 ? `M^${String.fromCharCode(low + 0x40)}` : `M-${String.fromCharCode(low)}`;
   return `(?:${[meta, `\\${byte.toString(8)}`, "?"].map(literally).join("|")})`;
 }
-
-const literally = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** Whether `text` is a part of what a process's entry says, as it is or as ps escapes it. */
 export function isShownIn(shown: string, text: string): boolean {

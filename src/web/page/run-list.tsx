@@ -3,6 +3,7 @@
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatDuration } from "../../text/duration.ts";
 import { AddressContext, addressHash } from "../../view/page/parts/address.ts";
+import { ShowMore } from "../../view/page/parts/basics.tsx";
 import { useArrowKeys } from "../../view/page/parts/frame.tsx";
 import { SearchBox } from "../../view/page/parts/run-page.tsx";
 import { shownDate } from "../../view/page/wording.ts";
@@ -101,13 +102,7 @@ export function RunList({ runs }: { runs: readonly ListEntry[] }) {
           {runs.length > 0 ? "No run matches." : "There is no run yet. One that you start with tea run appears here."}
         </p>
       )}
-      {found.length > most && (
-        <p class="empty">
-          <button type="button" onClick={() => setMost(3 * most)}>
-            Show more of the {found.length} runs
-          </button>
-        </p>
-      )}
+      {found.length > most && <ShowMore of={`${found.length} runs`} onPress={() => setMost(3 * most)} />}
     </main>
   );
 }

@@ -23,6 +23,16 @@ export function LinkToNode({ row }: { row: Pick<NodeRow, "id" | "name"> }) {
   );
 }
 
+export function ShowMore({ of, onPress }: { of: string; onPress: () => void }) {
+  return (
+    <p class="empty">
+      <button type="button" onClick={onPress}>
+        Show more of the {of}
+      </button>
+    </p>
+  );
+}
+
 export function Facts({ pairs, children }: { pairs: Pairs; children?: ComponentChildren }) {
   if (pairs.length === 0 && !children) return null;
   return (

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { literally } from "../../../text/literally.ts";
 import type { LogPiece, LogView } from "../model.ts";
 import { AddressContext } from "./address.ts";
 
@@ -34,7 +35,7 @@ export function useFollowing<Box extends HTMLElement, Content>(content: Content,
 
 export function marked(text: string, wanted: string | undefined): ComponentChildren {
   if (!wanted) return text;
-  const parts = text.split(new RegExp(`(${wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i"));
+  const parts = text.split(new RegExp(`(${literally(wanted)})`, "i"));
   return parts.map((part, place) => (place % 2 === 1 ? <mark key={place}>{part}</mark> : part));
 }
 

@@ -6,7 +6,7 @@ import { COLUMNS, sortedRows } from "../filter.ts";
 import type { NodeRow } from "../model.ts";
 import { secondsOn, shownTime } from "../wording.ts";
 import { AddressContext, nodeLinksFrom } from "./address.ts";
-import { Badge } from "./basics.tsx";
+import { Badge, ShowMore } from "./basics.tsx";
 import { useArrowKeys } from "./frame.tsx";
 import type { Shown } from "./shown.ts";
 
@@ -98,11 +98,7 @@ export function NodeTable({ shown: { rows, matches, critical, now } }: { shown: 
         </table>
         {passing.length === 0 && <p class="empty">No node matches.</p>}
         {passing.length > most && !isFilling && (
-          <p class="empty">
-            <button type="button" onClick={() => setMost(2 * most)}>
-              Show more of the {passing.length} nodes
-            </button>
-          </p>
+          <ShowMore of={`${passing.length} nodes`} onPress={() => setMost(2 * most)} />
         )}
       </div>
     </section>

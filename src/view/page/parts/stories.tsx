@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import type { NodeRow, StoryView } from "../model.ts";
 import { shownTime } from "../wording.ts";
-import { Badge, LinkToNode } from "./basics.tsx";
+import { Badge, LinkToNode, ShowMore } from "./basics.tsx";
 import type { Controls, Shown } from "./shown.ts";
 
 const AT_FIRST = 30;
@@ -97,13 +97,7 @@ export function Stories({ shown, controls }: { shown: Shown; controls: Controls 
           <Card key={row.id} row={row} story={story} shown={shown} controls={controls} />
         ))}
       </ul>
-      {cards.length > most && (
-        <p class="empty">
-          <button type="button" onClick={() => setMost(3 * most)}>
-            Show more of the {cards.length} tasks
-          </button>
-        </p>
-      )}
+      {cards.length > most && <ShowMore of={`${cards.length} tasks`} onPress={() => setMost(3 * most)} />}
     </section>
   );
 }
