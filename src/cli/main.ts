@@ -2,7 +2,7 @@
 
 import { CommanderError } from "commander";
 import { followSecretsIn, learnNamedSecrets } from "../secrets/logs.ts";
-import { learnVariables } from "../secrets/variables.ts";
+import { learnVariables } from "../system/secret-variables.ts";
 import { errorCode } from "../system/system-error.ts";
 import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";

@@ -5,10 +5,10 @@ import { scopeOf } from "../plan/inner/scope.ts";
 import { fillPlaceholders, type Input } from "../plan/placeholders/placeholders.ts";
 import { jobsOf, type Plan } from "../plan/plan.ts";
 import type { Environment } from "../system/processes/environment.ts";
+import { learnVariables } from "../system/secret-variables.ts";
 import { orFault, TeaError } from "../text/diagnostic.ts";
 import { isMapping } from "../text/formats/exact-json.ts";
 import { splitWords } from "../text/shell/words.ts";
-import { learnVariables } from "./variables.ts";
 
 const OUTPUT = /\{\{[^{}]*\.([^{}.\s]+)\s*\}\}/g;
 

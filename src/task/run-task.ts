@@ -103,10 +103,12 @@ async function tryTask(context: TaskContext, restart: boolean | undefined): Prom
   try {
     worktree = task.sandbox === "worktree" ? await Worktree.of(task, progress, steps.tag) : undefined;
     if (wasKilled) worktree?.unlock();
-    if (restart && progress.record.isMerged) progress.save({ target: undefined });
+    // A killed try's merge may be under way still, or half made.
+    if (progress.record.merge) await worktree?.delivery.exclusively(async () => undefined, steps.signal);
+    const earlier = restart ? undefined : await earlierResult(context, worktree);
+    if (worktree && !earlier) await dropMergedWork(context, worktree);
     if (restart) progress.startOver();
     if (restart && !worktree) forgetGuarded(progress);
-    const earlier = await earlierResult(context, worktree);
     if (earlier) {
       say("An earlier try finished this task.");
       if (earlier.outputs) steps.link?.mailbox.append("output", earlier.outputs);
@@ -150,7 +152,7 @@ async function holdsUnnotedMerge(worktree: Worktree): Promise<boolean> {
 }
 
 async function earlierResult(
-  { task, progress, steps }: TaskContext,
+  { task, progress }: TaskContext,
   worktree: Worktree | undefined,
 ): Promise<Receipt | undefined> {
   const work = digestOfWork(task);
@@ -161,8 +163,6 @@ async function earlierResult(
   const kept = receipt?.kept ?? (branch?.work === work ? branch : undefined);
   if (kept && task.merge === "never" && (await worktree.repository.isAncestor(kept.to, `refs/heads/${kept.branch}`)))
     return receipt ?? { work, isUnchanged: false, outputs, kept };
-  // A killed try's merge may be under way still, or half made.
-  if (merge) await worktree.delivery.exclusively(async () => undefined, steps.signal);
   const noted = { work, isUnchanged: false, outputs, merge: merge && { ...merge, target: worktree.target } };
   const isUnnoted = isMerged && !merge && !branch && basis === task.basis;
   const claimed = kept ? undefined : (receipt ?? (merge?.work === work || isUnnoted ? noted : undefined));
@@ -177,10 +177,18 @@ async function earlierResult(
     return claimed;
   if (claimed && (receipt || isMerged))
     say(`An earlier try was merged, but ${worktree.target} no longer has its work.`);
-  if (isMerged) {
-    await worktree.remove();
-    progress.save({ target: undefined });
-    progress.startOver();
-  }
   return undefined;
+}
+
+/** For a task that is to work anew. On the base of an earlier try that was merged, it would conflict with its own work. */
+async function dropMergedWork({ progress }: TaskContext, worktree: Worktree): Promise<void> {
+  const { merge, isMerged } = progress.record;
+  const hasLanded = async (noted: NonNullable<typeof merge>) =>
+    (await worktree.repository.holdsMerge(worktree.target, noted)) && !(await worktree.hasMoreThan(noted.to));
+  if (!isMerged && !(merge && (await hasLanded(merge)))) return;
+  // First, since a worktree that is half removed seems to have changes.
+  progress.save({ isMerged: true });
+  await worktree.remove();
+  progress.save({ target: undefined });
+  progress.startOver();
 }

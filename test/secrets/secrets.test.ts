@@ -3,9 +3,10 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { logText, maskOnDisk, readMasked, startAndEnd } from "../../src/secrets/logs.ts";
-import { learnVariables } from "../../src/secrets/variables.ts";
+import { learnVariables } from "../../src/system/secret-variables.ts";
 import { shortenLine, withoutEscapes } from "../../src/text/printable.ts";
 import { addSecret, masked } from "../../src/text/secrets.ts";
+import { planOf } from "../plan/reading.ts";
 import { dot, HELD, Rig, until } from "../rig.ts";
 import { tempFolder } from "../run/paper-run.ts";
 
@@ -123,8 +124,26 @@ test("a secret in an output, an item or a nested value is masked, also when its 
   for (const isUpToDate of [undefined, true]) {
     const { code, nodes, stdout, stderr } = await rig.runPlan(plan, ["-s", "--logs", "stream", "-i", "@values.yaml"]);
     assert.deepEqual([code, nodes.login.up_to_date], [0, isUpToDate]);
-    assert.doesNotMatch(stderr.replace(/window \S+/g, ""), /made-up/);
+    assert.doesNotMatch(stderr, /made-up/);
     const later = [await rig.tea(["status", "--json"]), await rig.tea(["report"])].map((ended) => ended.stdout);
-    for (const text of [stdout, rig.log(nodes.use), ...later]) assert.doesNotMatch(text, /made-up-(1a2b|nested)/);
+    for (const text of [stdout, rig.log(nodes.use), ...later]) assert.doesNotMatch(text, /made-up/);
   }
+});
+
+test("instances whose items are secrets are told apart without them, and a resume keeps the one that is done", async (t) => {
+  const rig = new Rig(t);
+  const scan = 'echo "found=made-up-item-1 made-up-item-2" >> "$TEA_OUTPUT"';
+  const command = 'echo {{ api_token }} >> "$RIG/ran"; [ {{ api_token }} = made-up-item-1 ] || [ -e mended ]';
+  const plan = dot({ scan, each: { foreach: "api_token={{ scan.found }}", command } }, "scan -> each");
+  const { nodes } = await rig.runPlan(plan, ["-j", "1"]);
+  assert.match(Object.keys(nodes).join(" "), /^scan each\[secret-(\w{8})\] each\[secret-(?!\1)\w{8}\]$/);
+  rig.write("mended", "");
+  assert.equal((await rig.tea(["resume"])).code, 0);
+  assert.deepEqual(rig.ran(), ["made-up-item-1", "made-up-item-2", "made-up-item-2"]);
+});
+
+test("a run that has a secret in an id keeps that id", () => {
+  const idsOf = (earlier) => planOf('a [command=true, foreach="key_token=made-up-item-1"]', { earlier }).nodes;
+  const stored = { nodes: [{ ...idsOf()[0], id: "a[made-up-item-1]" }] };
+  assert.equal(idsOf(stored)[0].id, "a[made-up-item-1]");
 });

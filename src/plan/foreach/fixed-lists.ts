@@ -21,7 +21,8 @@ function isFixed(foreach: string, { input }: ReadOptions): boolean {
 }
 
 export function withFixedLists(plan: Plan, graph: DotGraph, options: ReadOptions, faults: FaultList): Plan {
-  const around = { input: options.input, directory: options.directory ?? ".", planFolder: dirname(faults.source.name) };
+  const { input, directory = ".", earlier } = options;
+  const around = { input, directory, earlier, planFolder: dirname(faults.source.name) };
   const members = new Map<string, Job[]>();
   const offsetOf = (id: string | undefined) => {
     const node = graph.nodes.find((each) => each.id === id);

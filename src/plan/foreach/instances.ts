@@ -16,6 +16,8 @@ import { itemNamesIn } from "./axes.ts";
 
 export interface Item {
   readonly values: Instance["values"];
+  /** What stands for each value in its id and its label, where that is not the value itself. */
+  readonly names?: readonly string[] | undefined;
   /** The content of a `prompt_file` that is the item's own. */
   readonly prompt?: string | undefined;
   readonly story?: Instance["story"];
@@ -40,16 +42,18 @@ export function withValues(text: string, values: Item["values"]): string {
   return text.replace(PLACEHOLDER, (written, name: string) => new Map(values).get(name.trim()) ?? written);
 }
 
-export function instanceFor(template: Job, { values, prompt, story }: Item, isListed: boolean): Job {
+export const suffixFor = (values: Item["values"]) => `[${values.map(([, value]) => value).join(",")}]`;
+
+export function instanceFor(template: Job, { values, names, prompt, story }: Item, isListed: boolean): Job {
   const {
     foreach: _,
     backlog,
     backlog_tag,
     ...work
   } = withPresetFilled(template.work, (text) => withValues(text, values));
-  const suffix = `[${values.map(([, value]) => value).join(",")}]`;
-  const names = values.map(([name]) => name);
-  const named = (text: string) => (usesNames(text, names) ? withValues(text, values) : text + suffix);
+  const shown = values.map(([name, value], index): [string, string] => [name, names?.[index] ?? value]);
+  const [suffix, axes] = [suffixFor(shown), values.map(([name]) => name)];
+  const named = (text: string) => (usesNames(text, axes) ? withValues(text, shown) : text + suffix);
   return {
     ...template,
     id: template.id + suffix,

@@ -4,23 +4,29 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parse, stringify } from "lossless-json";
 import { globFrom } from "../../system/files/glob.ts";
+import { fileNameFor } from "../../system/files/replace-file.ts";
+import { secretsIn } from "../../system/secret-variables.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { escapeGlob, isExclusion } from "../../text/globs.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
+import { splitWords } from "../../text/shell/words.ts";
 import { isWrittenSince, readPromptFile } from "../attributes/prompt-file.ts";
 import { backlogOf } from "../backlog/backlog.ts";
 import { counted, quoted } from "../faults.ts";
+import { nodesById } from "../graph.ts";
 import { scopeOf } from "../inner/scope.ts";
 import { MAX_NODES } from "../limits.ts";
 import { fillPlaceholders, isTooLong, type Scope } from "../placeholders/placeholders.ts";
-import type { Job } from "../plan.ts";
+import type { Job, Plan } from "../plan.ts";
 import { type Axis, axesIn, itemNamesIn } from "./axes.ts";
-import { type Item, listingFolder, usesNames, withValues } from "./instances.ts";
+import { type Item, listingFolder, suffixFor, usesNames, withValues } from "./instances.ts";
 
 export interface ListingPlace extends Scope {
   /** Where the run works. */
   readonly directory: string;
   readonly planFolder: string;
+  /** The plan that a run has had so far. */
+  readonly earlier?: Plan | undefined;
   /** For a run on a branch of its own: its folder in the user's checkout, and when it began. */
   readonly checkout?:
     | { readonly directory: string; readonly since: number; readonly checkedOutAt?: number | undefined }
@@ -89,10 +95,23 @@ function valuesOf({ name, parts }: Axis, job: Job, around: ListingPlace): string
   return [...new Set(values)];
 }
 
+/** An id goes into windows, branches, commits and reports, so it has a digest in place of a secret. */
+export function namedItem(values: Item["values"], { id, work }: Job, { earlier }: ListingPlace): Item {
+  const named = splitWords(work.secrets ?? "") ?? [];
+  const names = values.map(([name, value]) =>
+    secretsIn({ [name]: value }, named).length > 0 ? `secret-${fileNameFor(value).slice(0, 8)}` : value,
+  );
+  // A run keeps the ids that it has, or its finished instances would run again.
+  const isPlain =
+    names.every((name, at) => name === values[at]?.[1]) || (earlier && nodesById(earlier).has(id + suffixFor(values)));
+  return isPlain ? { values } : { values, names };
+}
+
 /** With the prompt, where the name of the node's `prompt_file` depends on the values. */
 export function itemOf(values: Item["values"], job: Job, around: ListingPlace): Item {
   const { prompt_file: file, cwd = ".", foreach } = job.work;
-  if (file === undefined || !usesNames(file, itemNamesIn(foreach))) return { values };
+  const item = namedItem(values, job, around);
+  if (file === undefined || !usesNames(file, itemNamesIn(foreach))) return item;
   const name = filled(file.trim(), job, { input: { ...around.input, ...Object.fromEntries(values) } });
   const inFolder = resolve(around.directory, withValues(cwd, values), name);
   const planFolder = job.origin
@@ -103,7 +122,7 @@ export function itemOf(values: Item["values"], job: Job, around: ListingPlace): 
     checkout && !isWrittenByRun(inFolder, around)
       ? resolve(checkout.directory, withValues(cwd, values), name)
       : inFolder;
-  return { values, prompt: readPromptFile([first, inFolder, resolve(planFolder, name)].find(existsSync) ?? inFolder) };
+  return { ...item, prompt: readPromptFile([first, inFolder, resolve(planFolder, name)].find(existsSync) ?? inFolder) };
 }
 
 function withinRoom<T extends { length: number }>(items: T, room: number): T {

@@ -7,7 +7,7 @@ import type { EventOf, RunEvent } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
 import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 import { activeSeconds } from "../model/timeline.ts";
-import { verdictOf } from "../model/verdict.ts";
+import { hasFailure, verdictOf } from "../model/verdict.ts";
 import type { Checker } from "../results/checker.ts";
 import { listBefore, makeList } from "../results/lister.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
@@ -72,6 +72,8 @@ export class Controller {
 
   cancel(by: EventOf<"cancel">["by"]): void {
     this.step(() => {
+      // It has come too late to take anything from a success.
+      if (this.isOver && !hasFailure(this.state)) return;
       if (!this.state.cancelledBy) this.journal.record({ type: "cancel", by });
       this.stopReading.abort();
       const isHurried = this.runner.killNow?.aborted === true;

@@ -264,7 +264,7 @@ export const runEvent = z.discriminatedUnion("type", [
   /** The instances that the `foreach` node `of` has from here on. Those that it had already keep their results. */
   event("expand", {
     of: text,
-    items: z.array(z.object({ values: pairs, prompt: optionalText, story })),
+    items: z.array(z.object({ values: pairs, names: z.optional(texts), prompt: optionalText, story })),
     basis,
     /** It has only taken over the list of another node, and is listed again in its turn. */
     early: optionalFlag,

@@ -25,6 +25,7 @@ import {
   nodeOf,
   type Outcome,
   type Pause,
+  type Result,
   type RunState,
   requireLiveAttempt,
   takeSeat,
@@ -53,6 +54,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
     steps: [],
   };
   node.attempts.push(attempt);
+  if (node.result && !repeat) node.givenUp = { result: node.result, changedAt: node.changedAt };
   node.result = repeat && node.result ? { ...node.result, ending: undefined } : undefined;
   if (!repeat) node.changedAt = state.clock;
   state.windows.add(window);
@@ -112,6 +114,19 @@ function takeResult(state: RunState, node: NodeState, { basis, order, repeat }: 
   if (!repeat) node.changedAt = state.clock;
   node.recoveredAt ??= state.clock;
   node.result ??= { basis, order, outputs: node.outputs };
+}
+
+const givenBy = ({ basis: { work, values, variables, sources, needs }, evidence, outputs }: Result) =>
+  JSON.stringify([work, values, variables, sources, needs, evidence?.generated, evidence?.doubt, [...outputs]]);
+
+/** An edit that came to nothing and was taken back brings back the result that its descendants have rested on all along. */
+function takeFromRecord(state: RunState, node: NodeState, { basis, evidence, ...event }: EventOf<"node_up_to_date">) {
+  const [outputs, before] = [new Map(event.outputs), node.result ? undefined : node.givenUp];
+  const progress = { status: "succeeded", exit_code: 0, error: null, elapsed: 0, isUpToDate: true } as const;
+  node.result = { basis, order: state.clock, outputs, evidence, ending: { progress, outputs } };
+  const isBack = before && evidence.generated !== undefined && givenBy(before.result) === givenBy(node.result);
+  node.changedAt = isBack ? before.changedAt : state.clock;
+  restoreResult(state, node);
 }
 
 function complete(state: RunState, node: NodeState, event: EventOf<"node_complete">): void {
@@ -213,15 +228,9 @@ function applyToNode(state: RunState, node: NodeState, event: Extract<RunEvent, 
     case "node_start":
       start(state, node, event);
       break;
-    case "node_up_to_date": {
-      const { basis, evidence } = event;
-      const outputs = new Map(event.outputs);
-      const progress = { status: "succeeded", exit_code: 0, error: null, elapsed: 0, isUpToDate: true } as const;
-      node.result = { basis, order: state.clock, outputs, evidence, ending: { progress, outputs } };
-      node.changedAt = state.clock;
-      restoreResult(state, node);
+    case "node_up_to_date":
+      takeFromRecord(state, node, event);
       break;
-    }
     case "node_kept":
       restoreResult(state, node);
       break;

@@ -127,6 +127,8 @@ export interface NodeState {
   progress: NodeProgress;
   outputs: Outputs;
   result?: Result | undefined;
+  /** The result that its latest start has given up, and its `changedAt` until then. */
+  givenUp?: { readonly result: Result; readonly changedAt: number };
   lease?: Lease | undefined;
   wasTornDown?: boolean;
   /** The run's clock when it last did something that its descendants must take in; 0 is never. */

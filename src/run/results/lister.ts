@@ -11,7 +11,7 @@ import {
   withMembers,
   writtenId,
 } from "../../plan/foreach/instances.ts";
-import { itemOf, itemsOf, type ListingPlace } from "../../plan/foreach/items.ts";
+import { itemOf, itemsOf, type ListingPlace, namedItem } from "../../plan/foreach/items.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
@@ -23,14 +23,14 @@ import { expandedPlan, hasLooseEnds } from "../model/plan-changes.ts";
 import { hasEnded, type NodeState, type RunState, workFolderOf } from "../model/state.ts";
 import { basisOf } from "./basis.ts";
 
-function surroundingsOf({ start }: RunState, options: RunOptions): ListingPlace {
+function surroundingsOf({ start, plan }: RunState, options: RunOptions): ListingPlace {
   const planFolder = start.plan_file ? dirname(start.plan_file) : start.cwd;
   const checkout = options.into && {
     directory: start.cwd,
     since: Date.parse(start.timestamp),
     checkedOutAt: options.into.since,
   };
-  return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder, checkout };
+  return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder, checkout, earlier: plan };
 }
 
 /** The list that has to be made before this node can start. */
@@ -129,7 +129,8 @@ export function withKeptLists(state: RunState, plan: Plan, options: RunOptions):
             if (!values) return [];
             const read = orFault(() => itemOf(values, template, around));
             // The work may have moved its own prompt away.
-            const item = read instanceof TeaError ? { values, prompt: old.work.prompt } : read;
+            const item =
+              read instanceof TeaError ? { ...namedItem(values, template, around), prompt: old.work.prompt } : read;
             const instance = instanceFor(template, item, true);
             return isDropped(old) ? asDropped(instance) : instance;
           });

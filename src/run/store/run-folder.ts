@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Mailbox, streamFileOf } from "../../mailbox/mailbox.ts";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { writeFault } from "../../system/system-error.ts";
+import { masked } from "../../text/secrets.ts";
 import { safeLabel } from "../../tmux/quoting.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { shortId } from "../model/commands.ts";
@@ -53,7 +54,7 @@ export async function writingIn<T>(stateFolder: string, write: () => T | Promise
 
 /** A name is never given twice, so an old exit file cannot be taken for a new one. */
 export function nextWindowName(state: RunState, { job, attempts }: NodeState): string {
-  const base = `${safeLabel(job.label)}_${job.phase}_${job.index}_${shortId(state.start.run_id)}`;
+  const base = `${safeLabel(masked(job.label))}_${job.phase}_${job.index}_${shortId(state.start.run_id)}`;
   for (let number = attempts.length + 1; ; number++) {
     const name = number === 1 ? base : `${base}_${number}`;
     if (!state.windows.has(name)) return name;

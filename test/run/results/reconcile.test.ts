@@ -315,3 +315,46 @@ test("a node is in doubt when what a dependency generated was replaced while it 
   await run.carryOn();
   assert.equal(run.state.nodes.get("check").result.evidence.doubt, "the files of build changed while it last ran");
 });
+
+for (const [how, interrupt] of Object.entries({
+  "came to nothing": (run) => run.record({ type: "node_unstarted", node: "build" }),
+  "was cancelled": (run) => run.end("build", "cancelled", { cause: "cancel" }),
+})) {
+  test(`an edit that is taken back after its build ${how} runs no dependent again`, async (t) => {
+    const folder = tempFolder(t);
+    for (const name of ["src", "out"]) writeFileSync(join(folder, name), "one");
+    const body = "build [sources=src, generates=out]; build -> agent";
+    const run = new PaperRun(planOf(body), ROOMY, folder);
+    await run.carryOn();
+    writeFileSync(join(folder, "src"), "two");
+    await run.resume(planOf(body));
+    run.kill();
+    await interrupt(run);
+    writeFileSync(join(folder, "src"), "one");
+    assert.deepEqual(await startedByResume(run, body), []);
+    assert.equal(run.state.end.status, "succeeded");
+  });
+}
+
+test("a dependent that has run on an edit runs again when the edit is taken back", async (t) => {
+  const folder = tempFolder(t);
+  const body = "build [sources=src, generates=out]; build -> agent";
+  const put = (text) => ["src", "out"].map((name) => writeFileSync(join(folder, name), text));
+  put("one");
+  const run = new PaperRun(planOf(body), ROOMY, folder);
+  await run.carryOn();
+  put("two");
+  assert.deepEqual(await startedByResume(run, body), ["build", "agent"]);
+  put("one");
+  assert.deepEqual(await startedByResume(run, body), ["agent"]);
+});
+
+test("a cancel that finds all done leaves the run a success", async () => {
+  const run = await runOf("a");
+  run.kill();
+  run.record({ type: "resume", controller: run.state.controller });
+  run.control();
+  run.controller.cancel("SIGINT");
+  await run.settle();
+  assert.deepEqual([run.state.end.status, run.state.end.exit_code], ["succeeded", 0]);
+});

@@ -98,6 +98,16 @@ for (const [name, words, ran] of [
   });
 }
 
+test("a task that was killed just after its merge is retried on top of that merge", async (t) => {
+  const rig = new Project(t);
+  rig.hook("post-merge", 'mkdir "$RIG/merged" || exit 0; kill -9 "$(cat "$RIG/task")"');
+  const command = 'echo $PPID > "$RIG/task"; echo "try $TEA_ATTEMPT" > shared.txt';
+  assert.equal((await rig.runPlan(dot({ a: { command, sandbox: "worktree" } }))).nodes.a.exit_code, 137);
+  assert.equal(rig.read("shared.txt"), "try 1\n");
+  const { code, stderr } = await rig.tea(["retry", "a"]);
+  assert.deepEqual([code, rig.read("shared.txt"), rig.worktrees()], [0, "try 2\n", []], stderr);
+});
+
 test("a commit that is dropped just as git starts to merge is never on the branch again, and hooks are the user's", async (t) => {
   const rig = new Project(t);
   rig.write("secret", "");

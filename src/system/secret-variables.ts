@@ -1,8 +1,8 @@
 // Tells by a variable's name and value whether it holds a secret.
 
 import { existsSync } from "node:fs";
-import type { Environment } from "../system/processes/environment.ts";
 import { addSecret } from "../text/secrets.ts";
+import type { Environment } from "./processes/environment.ts";
 
 const SAYS_SO =
   /(?:TOKEN|SECRETS?|PASS(?:WORD|WD|PHRASE)|CREDENTIALS?|(?:API|ACCESS|PRIVATE|SECRET)KEY|(?:^|_)(?:PASS|PAT|AUTH)|_(?:KEY|PWD))(?:_|\d*$)/;
@@ -26,9 +26,10 @@ function decoded(text: string): string {
 }
 
 /** `named` are secrets whatever they hold. */
-export function learnVariables(variables: Environment, named: readonly string[] = []): void {
+export function secretsIn(variables: Environment, named: readonly string[] = []): string[] {
+  const found: string[] = [];
   for (const [name, value = ""] of Object.entries(variables)) {
-    if (named.includes(name)) addSecret(value);
+    if (named.includes(name)) found.push(value);
     const words = name
       .replace(/([a-z])([A-Z])/g, "$1_$2")
       .replace(/\W/g, "_")
@@ -41,9 +42,11 @@ export function learnVariables(variables: Environment, named: readonly string[] 
       !/^\{\{.*\}\}$/.test(value) &&
       !(value.startsWith("/") && existsSync(value))
     )
-      addSecret(value);
+      found.push(value);
     for (const [, password = ""] of value.includes("@") ? value.matchAll(IN_A_URL) : [])
-      if (password.length >= LEAST_LENGTH.inUrl && !PLAIN_WORD.test(password))
-        for (const each of [password, decoded(password)]) addSecret(each);
+      if (password.length >= LEAST_LENGTH.inUrl && !PLAIN_WORD.test(password)) found.push(password, decoded(password));
   }
+  return found;
 }
+
+export const learnVariables = (...parts: Parameters<typeof secretsIn>) => secretsIn(...parts).forEach(addSecret);
