@@ -6,6 +6,9 @@
 //                                        the teardown fails or is ended  v   │  a resume, a retry or a cancel
 //                                                                        stuck
 //
+// A teardown that only makes room for the node's next start may fail, if the one after that start will be the very same.
+// The lease is then `put off`: the node may start, and the teardown stays owed whether it does or not.
+//
 // Another run may share a lease. Each run then has one of its own, and only the last to let go undoes it; see sharing/.
 // The undo is frozen when the node starts. The node `x:teardown` only shows the lease, and gives the undo a window.
 
@@ -64,7 +67,8 @@ export const leftTeardowns = (state: RunState) => owedTeardowns(state).filter(ha
 export function isOutdated(state: RunState, node: NodeState): boolean {
   const attempt = liveAttempt(node);
   if (attempt) return attempt.again !== undefined && (attempt.work.service === true || !!owedBy(state, node));
-  return node.progress.status === "pending" && node.retried === 0 && owedBy(state, node) !== undefined;
+  if (node.progress.status !== "pending" || node.retried > 0 || !owedBy(state, node)) return false;
+  return node.lease?.kind !== "put off" || !isUndoneLater(state, node);
 }
 
 export const originOf = ({ start }: RunState, { shares, window }: Attempt): Origin =>
@@ -98,6 +102,7 @@ export function leaseFor(state: RunState, job: Job, attempt: Attempt): Lease {
     for (const text of textsOf(job.work)) bindPlaceholders(text, { ...noting, shell: job.work.shell });
   return {
     kind: "up",
+    isInherited: state.nodes.get(job.id)?.lease?.kind === "put off",
     attempt,
     job,
     options: state.options,

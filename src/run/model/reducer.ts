@@ -76,7 +76,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
 /** In doubt it has set something up, since a teardown too many does less harm than one too few. */
 function endLease(state: RunState, node: NodeState, attempt: Attempt, hasBegun: boolean): void {
   const { lease } = node;
-  if (lease?.attempt === attempt && !hasBegun && !attempt.shares) lease.kind = "down";
+  if (lease?.attempt === attempt && !hasBegun && !attempt.shares) lease.kind = lease.isInherited ? "put off" : "down";
   else if (lease && attempt.work.service) lease.kind = owedBy(state, node) ? "closing" : "down";
   if (lease && attempt.outputs) lease.outputs = new Map(attempt.outputs);
 }
@@ -84,10 +84,9 @@ function endLease(state: RunState, node: NodeState, attempt: Attempt, hasBegun: 
 function endTeardown(state: RunState, teardown: NodeState, hasSucceeded: boolean): void {
   const target = targetOf(state, teardown);
   if (!target?.lease || target.lease.kind === "down") return;
-  // One that only made room for the next start may fail, if the one after that start makes up for it.
   const isPutOff =
     teardown.progress.status === "failed" && target.progress.status === "pending" && isUndoneLater(state, target);
-  target.lease.kind = hasSucceeded || isPutOff ? "down" : "stuck";
+  target.lease.kind = hasSucceeded ? "down" : isPutOff ? "put off" : "stuck";
   target.wasTornDown = true;
   if (isPutOff) makePending(state, teardown);
 }

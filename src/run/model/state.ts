@@ -108,7 +108,9 @@ export type Origin = NonNullable<EventOf<"node_start">["shares"]>;
 
 /** What a started node may have set up. leases.ts has its states. */
 export interface Lease {
-  kind: "up" | "closing" | "stuck" | "down";
+  kind: "up" | "closing" | "stuck" | "put off" | "down";
+  /** It has taken the place of one that was put off, so it owes a teardown even if its own command never begins. */
+  readonly isInherited: boolean;
   /** The attempts of `retries` share a lease. This is the first of them. */
   readonly attempt: Attempt;
   /** The node and the run's values as they were then, and the outputs that its texts used. Its undo has just these. */

@@ -358,3 +358,37 @@ test("a cancel that finds all done leaves the run a success", async () => {
   await run.settle();
   assert.deepEqual([run.state.end.status, run.state.end.exit_code], ["succeeded", 0]);
 });
+
+const SET_UP = "db [teardown=drop]";
+const EDITED = "db [teardown=drop, command=new]";
+
+/** Its teardown was cancelled, and is now running to make room for the edited node. */
+async function makingRoom() {
+  const run = await runOf(SET_UP, { held: ["db:teardown"] });
+  await run.ask({ type: "cancel", node: "db:teardown" });
+  await run.carryOn();
+  await run.resume(planOf(EDITED));
+  return run;
+}
+
+test("a teardown that failed to make room is still owed when its node keeps its result after all", async () => {
+  const run = await makingRoom();
+  await run.resume(planOf(SET_UP));
+  assert.deepEqual(await startedBy(run, () => run.end("db:teardown", "failed", { cause: "exit" })), ["db:teardown"]);
+});
+
+test("a teardown that failed to make room is still owed when the new start comes to nothing", async () => {
+  const run = await makingRoom();
+  await run.end("db:teardown", "failed", { cause: "exit" });
+  run.kill();
+  run.record({ type: "node_unstarted", node: "db" }, { type: "cancel", by: "request" });
+  assert.deepEqual(await startedBy(run, () => undefined), ["db:teardown"]);
+});
+
+test("a teardown that failed to make room comes first again, once the next one would undo something else", async () => {
+  const run = await makingRoom();
+  await run.ask({ type: "pause" });
+  await run.end("db:teardown", "failed", { cause: "exit" });
+  const starts = await startedByResume(run, 'db [teardown=drop, command=new, env="NAME=other"]');
+  assert.deepEqual(starts, ["db:teardown", "db", "db:teardown"]);
+});
