@@ -2,23 +2,16 @@
 // so that they cannot disagree.
 
 import type { TaskFacts } from "../mailbox/messages.ts";
-import { usageOf } from "../run/model/agents.ts";
-import {
-  failsTheRun,
-  hasEnded,
-  liveAttempt,
-  type NodeState,
-  type NodeStatus,
-  type RunState,
-  workedMs,
-} from "../run/model/state.ts";
-import type { Period } from "../run/model/timeline.ts";
-import { quietSeconds, type RunFolder } from "../run/store/run-folder.ts";
+import type { NodeState, NodeStatus, RunState } from "../run/model/state.ts";
+import { failsTheRun, hasEnded, liveAttempt, workedMs } from "../run/model/state.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName } from "../text/printable.ts";
 import type { Usage } from "../text/usage.ts";
+import { addUsage } from "../text/usage.ts";
 import { concernsOf, noteOn, shortUsage } from "./notes.ts";
-import { secondsWaited, secondsWorked } from "./times.ts";
+import type { Period } from "./times.ts";
+import { quietSeconds, secondsWaited, secondsWorked } from "./times.ts";
 
 /** The most urgent first. A person's answer, a failure of the run, a failure that is allowed, and anything else of note. */
 export type Attention = "question" | "failure" | "allowed" | "look";
@@ -104,4 +97,14 @@ export function nodeFacts(node: NodeState, run: Around): NodeFacts {
     concerns,
     canFold: progress.status === "pending" ? retried === 0 : hasEnded(node) && progress.status !== "failed",
   };
+}
+
+/** Over all its attempts. Undefined for a node without a preset agent. */
+export function usageOf({ attempts }: NodeState): Usage | undefined {
+  const usages = attempts.flatMap(({ agent }) => agent?.usage ?? []);
+  return usages.length > 0 ? usages.reduce((sum, usage) => addUsage(sum, usage)) : undefined;
+}
+
+export function sessionOfNode({ attempts }: NodeState): string | undefined {
+  return attempts.findLast(({ agent }) => agent?.session)?.agent?.session;
 }

@@ -1,12 +1,17 @@
 // What there is to say about a node beyond its status, and what a person should look at.
 
 import type { TaskFacts } from "../mailbox/messages.ts";
+import { noteWords } from "../mailbox/questions.ts";
 import { isDropped } from "../plan/foreach/instances.ts";
-import { shortId } from "../run/model/commands.ts";
-import { isUpToDate, type NodeState, type Outcome, questionOf, type StopReason } from "../run/model/state.ts";
+import { commandFor, shortId } from "../run/model/commands.ts";
+import type { RunEvent } from "../run/model/events.ts";
+import type { NodeState, Outcome, RunState, StopReason } from "../run/model/state.ts";
+import { isUpToDate, questionOf } from "../run/model/state.ts";
 import { formatDuration } from "../text/duration.ts";
-import { oneLine, plural, shorten } from "../text/printable.ts";
-import { amountOf, formatAmount, type Usage } from "../text/usage.ts";
+import { oneLine, plural, printable, shorten } from "../text/printable.ts";
+import { shellQuote } from "../text/shell/words.ts";
+import type { Usage } from "../text/usage.ts";
+import { amountOf, formatAmount } from "../text/usage.ts";
 
 export const SKIP_REASONS = {
   upstream: "a failure stopped it",
@@ -97,4 +102,22 @@ export function concernsOf(node: NodeState, { review, notices = [] }: TaskFacts)
     ...notices,
     ...(review && review.rounds >= MANY_ROUNDS ? [`Its review took ${plural(review.rounds, "round")}.`] : []),
   ];
+}
+
+/** What a person is asked, if this event is the start of that. */
+export function callForPerson(event: RunEvent, { nodes }: RunState): string | undefined {
+  if (event.type === "node_waiting") return event.until ? undefined : event.question;
+  if (event.type !== "node_agent" || event.needs_person === undefined) return undefined;
+  const pause = nodes.get(event.node)?.attempts.at(-1)?.pauses.at(-1);
+  return pause?.cause === event ? event.needs_person : undefined;
+}
+
+/** Undefined unless the node has a question that is open. */
+export function answerCommand(state: RunState, node: NodeState): string | undefined {
+  const question = questionOf(node);
+  if (!question || question.answer) return undefined;
+  const { id } = node.job;
+  const [choice = ""] = question.choices;
+  if (!id.startsWith("-")) return commandFor(state, "answer", id, choice) + noteWords(question);
+  return `${commandFor(state, "answer")}${noteWords(question)} -- ${printable(shellQuote(id))} ${choice}`;
 }

@@ -3,13 +3,15 @@
 import { inOrder, reachableFrom } from "../plan/graph.ts";
 import type { Plan, PlanNode } from "../plan/plan.ts";
 import type { RunStatus } from "../run/model/events.ts";
-import { isDeselected, type NodeState, type NodeStatus, type RunState, selectedIn } from "../run/model/state.ts";
-import type { Period } from "../run/model/timeline.ts";
-import { activeSeconds } from "../run/model/timeline.ts";
+import { isServing } from "../run/model/leases.ts";
+import type { NodeState, NodeStatus, RunState } from "../run/model/state.ts";
+import { isDeselected, liveAttempts, selectedIn } from "../run/model/state.ts";
 import type { ObservedRun } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
-import { type NodeFacts, nodeFacts } from "./node-facts.ts";
-import { stopsOf } from "./times.ts";
+import type { NodeFacts } from "./node-facts.ts";
+import { nodeFacts } from "./node-facts.ts";
+import type { Period } from "./times.ts";
+import { activeSeconds, stopsOf } from "./times.ts";
 
 export type ReportedRun = Pick<ObservedRun, "state" | "folder" | "status">;
 
@@ -74,4 +76,31 @@ export function selectedPlan(state: RunState): Plan {
     needs: [...reachableFrom(node.needs, through)].filter((id) => ids.has(id)),
   });
   return { ...plan, nodes: plan.nodes.filter(({ id }) => ids.has(id)).map(rewired) };
+}
+
+/** The phases of which a failure let nothing run. */
+export function skippedPhases(state: RunState): number[] {
+  const stopped = new Set<number>();
+  const ran = new Set<number>();
+  for (const { job, progress, attempts } of state.nodes.values()) {
+    if (progress.status !== "skipped") {
+      if (attempts.length > 0) ran.add(job.phase);
+    } else if (progress.reason === "upstream") stopped.add(job.phase);
+  }
+  return [...stopped].filter((phase) => !ran.has(phase)).sort((a, b) => a - b);
+}
+
+/** Nothing runs but services, and at least one of those is up, or waits for another run. */
+export function onlyServes(state: RunState): boolean {
+  const live = liveAttempts(state);
+  const isHeld = ({ job, progress }: NodeState) => job.work.service && "heldBy" in progress;
+  if (state.cancelledBy || live.some(({ attempt }) => !attempt.work.service || attempt.stopping)) return false;
+  return live.length > 0 || [...state.byStatus.pending].some(isHeld);
+}
+
+/** Under `--watch`, all that was due has been done. */
+export function isWatching(state: RunState): boolean {
+  if (!state.options.watch || !onlyServes(state)) return false;
+  for (const { job } of state.byStatus.pending) if (job.tearsDown === undefined) return false;
+  return liveAttempts(state).every(({ node }) => isServing(node));
 }

@@ -1,20 +1,13 @@
 // A run as scripts read it: the result of `--output`.
 
 import { instanceJson } from "../plan/foreach/instances.ts";
-import { sessionOfNode } from "../run/model/agents.ts";
-import { answerCommand } from "../run/model/commands.ts";
 import type { RunStatus } from "../run/model/events.ts";
-import {
-  isUpToDate,
-  liveAttempt,
-  type NodeState,
-  questionOf,
-  type RunState,
-  screenQuestionOf,
-} from "../run/model/state.ts";
-import { skippedPhases } from "../run/model/verdict.ts";
+import type { NodeState, RunState } from "../run/model/state.ts";
+import { isUpToDate, liveAttempt, questionOf, screenQuestionOf } from "../run/model/state.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
-import { RunFacts } from "./run-facts.ts";
+import { sessionOfNode } from "./node-facts.ts";
+import { answerCommand } from "./notes.ts";
+import { RunFacts, skippedPhases } from "./run-facts.ts";
 
 function nodeJson(node: NodeState, run: RunFacts) {
   const [{ state, folder }, facts] = [run, run.of(node)];

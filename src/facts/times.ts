@@ -1,8 +1,66 @@
-// Where a run's time went: work, waits, stops and the critical path.
+// When a run and its attempts were at work, and where its time went: waits, stops and the critical path. Pure.
 
 import { criticalPath } from "../plan/graph.ts";
-import { type NodeState, nodeOf, type Pause, type RunState, workedMs } from "../run/model/state.ts";
-import { activeSpans, type Period } from "../run/model/timeline.ts";
+import type { Attempt, NodeState, Pause, RunState } from "../run/model/state.ts";
+import { nodeOf, workedMs } from "../run/model/state.ts";
+import { lastOutputAt, type RunFolder } from "../run/store/run-folder.ts";
+
+// When a run and its attempts were at work. Pure.
+
+export interface Stretch {
+  readonly node: NodeState;
+  readonly attempt: Attempt;
+  readonly kind: "working" | Pause["kind"];
+  /** Milliseconds since the epoch. */
+  readonly from: number;
+  readonly to: number;
+}
+
+export function stretchesOf(node: NodeState, attempt: Attempt, now: number): Stretch[] {
+  const end = Math.max(attempt.endedAt ?? now, attempt.startedAt);
+  const stretches: Stretch[] = [];
+  let from = attempt.startedAt;
+  const add = (kind: Stretch["kind"], until: number) => {
+    const to = Math.max(from, Math.min(until, end));
+    if (to > from || attempt.pauses.length === 0) stretches.push({ node, attempt, kind, from, to });
+    from = to;
+  };
+  for (const pause of attempt.pauses) {
+    add("working", pause.from);
+    add(pause.kind, pause.to ?? end);
+  }
+  add("working", end);
+  return stretches;
+}
+
+export interface Period {
+  readonly from: number;
+  to: number;
+}
+
+/** The times in which the run had a controller or a node at work, in order. */
+function activeSpans(state: RunState, now: number, hasController: boolean): Period[] {
+  const all = state.controlled.map(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
+  const last = all.at(-1);
+  if (last && hasController && !state.end) last.to = Math.max(last.to, now);
+  for (const node of all.length > 1 || !hasController ? state.nodes.values() : [])
+    for (const attempt of node.attempts)
+      all.push(...stretchesOf(node, attempt, now).filter(({ kind }) => kind === "working"));
+  const spans: Period[] = [];
+  for (const { from, to } of all.sort((a, b) => a.from - b.from)) {
+    const open = spans.at(-1);
+    if (open && from <= open.to) open.to = Math.max(open.to, to);
+    else spans.push({ from, to });
+  }
+  return spans;
+}
+
+export function activeSeconds(state: RunState, now = Date.now(), hasController = true): number {
+  const length = () => activeSpans(state, now, hasController).reduce((sum, { from, to }) => sum + to - from, 0);
+  return state.end?.elapsed ?? Math.round(length()) / 1000;
+}
+
+// Where a run's time went: work, waits, stops and the critical path.
 
 /** Over all its attempts. */
 export function secondsWorked({ attempts }: NodeState, now: number): number {
@@ -36,4 +94,10 @@ export function stopsOf(state: RunState, now: number, hasController: boolean): P
   return spans
     .map(({ to }, place) => ({ from: to, to: spans[place + 1]?.from ?? lastEnd }))
     .filter(({ from, to }) => to > from);
+}
+
+/** Undefined unless it is running. */
+export function quietSeconds({ progress }: NodeState, folder: RunFolder, now: number): number | undefined {
+  if (progress.status !== "running") return undefined;
+  return Math.max(0, Math.floor((now - lastOutputAt(progress.attempt, folder)) / 1000));
 }

@@ -8,6 +8,7 @@ import { OwnerLock } from "../system/files/owner-lock.ts";
 import { usersStateFolder } from "../system/processes/environment.ts";
 import { readProcesses } from "../system/processes/process-table.ts";
 import { sendSignal } from "../system/processes/process-tree.ts";
+import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { ControlClient, TmuxError } from "./control-client.ts";
 import { holderMarker, MADE_BY_TEA } from "./panes.ts";
 import type { Server } from "./server.ts";
@@ -191,5 +192,17 @@ export class Session {
       client.close();
       throw error;
     }
+  }
+}
+
+/** Returns the path of the server's socket. */
+export async function connect(session: Session): Promise<string> {
+  try {
+    return (await session.connect()).socketPath;
+  } catch (error) {
+    if (error instanceof TmuxError && error.cause instanceof TeaError) throw error.cause;
+    throw new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
+      hint: "Check that tmux starts by itself, or use a separate server with --socket NAME.",
+    });
   }
 }

@@ -1,11 +1,11 @@
 // What is said of a run's agents and sources, before it starts and in its summary.
 
 import { describePermissions } from "../agent/confinement.ts";
+import { usageOf } from "../facts/node-facts.ts";
 import { shortUsage } from "../facts/notes.ts";
 import { hasAgent, mayBePreset, presetsOf, reviewerOf } from "../plan/attributes/task-settings.ts";
 import type { Job, Plan } from "../plan/plan.ts";
 import { jobsOf } from "../plan/plan.ts";
-import { usageOf } from "../run/model/agents.ts";
 import type { RunState } from "../run/model/state.ts";
 import { TELLS_COST } from "../text/presets.ts";
 import { nodeName, oneLine, someOf } from "../text/printable.ts";

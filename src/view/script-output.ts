@@ -1,8 +1,9 @@
 // What scripts read: the lines of `--stream`, and the list of runs.
 
-import { answerCommand } from "../run/model/commands.ts";
+import { answerCommand } from "../facts/notes.ts";
 import type { RunEvent } from "../run/model/events.ts";
-import { nodeOf, type RunState } from "../run/model/state.ts";
+import type { RunState } from "../run/model/state.ts";
+import { nodeOf } from "../run/model/state.ts";
 import type { ListedRun } from "../run/store/list-runs.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { maskedData } from "../text/secrets.ts";

@@ -1,23 +1,19 @@
 // Phrases and symbols that every display of a run shares.
 
 import { basename, isAbsolute, relative } from "node:path";
-import { type ReportedRun, RunFacts } from "../facts/run-facts.ts";
+import { answerCommand, callForPerson } from "../facts/notes.ts";
+import type { ReportedRun } from "../facts/run-facts.ts";
+import { RunFacts } from "../facts/run-facts.ts";
 import type { Job } from "../plan/plan.ts";
-import { callForPerson } from "../run/model/agents.ts";
-import { answerCommand, commandFor } from "../run/model/commands.ts";
+import { commandFor } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
-import {
-  type NodeState,
-  type NodeStatus,
-  questionOf,
-  type RunState,
-  screenQuestionOf,
-  selectedIn,
-} from "../run/model/state.ts";
+import type { NodeState, NodeStatus, RunState } from "../run/model/state.ts";
+import { questionOf, screenQuestionOf, selectedIn } from "../run/model/state.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName, oneLine, printable } from "../text/printable.ts";
 import { VERBS } from "./page/wording.ts";
-import { type Colour, isTerminal, type Paint } from "./style.ts";
+import type { Colour, Paint } from "./style.ts";
+import { isTerminal } from "./style.ts";
 
 const STATUS_STYLES: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
   pending: ["·", "dim"],

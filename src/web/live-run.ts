@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ReportedRun } from "../facts/run-facts.ts";
 import { selectedPlan } from "../facts/run-facts.ts";
 import { undoneIn } from "../facts/undone.ts";
-import { momentOf } from "../run/control/requests/requests.ts";
+import { momentOf } from "../run/control/requests.ts";
 import { liveAttempts } from "../run/model/state.ts";
 import { isLive, observeRun, RunFollower } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";

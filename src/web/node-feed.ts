@@ -2,7 +2,7 @@
 
 import type { ReportedRun } from "../facts/run-facts.ts";
 import { runsTask } from "../plan/plan.ts";
-import { momentOf } from "../run/control/requests/requests.ts";
+import { momentOf } from "../run/control/requests.ts";
 import type { Attempt, NodeState, RunState } from "../run/model/state.ts";
 import { liveAttempt } from "../run/model/state.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";

@@ -2,7 +2,7 @@
 
 import type { ReportedRun } from "../facts/run-facts.ts";
 import { isDeaf } from "../mailbox/questions.ts";
-import { refusalOf } from "../run/control/requests/requests.ts";
+import { refusalOf } from "../run/control/requests.ts";
 import { leftTeardowns } from "../run/model/leases.ts";
 import type { NodeState } from "../run/model/state.ts";
 import { hasEnded, liveAttempt } from "../run/model/state.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { activeSeconds } from "../../src/facts/times.ts";
 import { DEFAULT_OPTIONS } from "../../src/run/model/state.ts";
-import { activeSeconds } from "../../src/run/model/timeline.ts";
 import { foldJournal } from "../../src/run/store/journal-reader.ts";
 import { planOf } from "../plan/reading.ts";
 

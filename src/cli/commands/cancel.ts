@@ -1,6 +1,6 @@
 // tea cancel
 
-import { cancelAndWait } from "../../run/control/requests/send-request.ts";
+import { cancelAndWait } from "../../run/control/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
 import { hasEnded, type NodeState, type RunState } from "../../run/model/state.ts";

@@ -1,15 +1,17 @@
 // tea resume, and the hidden `tea take-over` that `--detach` starts
 
 import type { Command } from "commander";
-import { sendRequest } from "../../run/control/requests/send-request.ts";
 import type { ResumeRequest } from "../../run/control/resume-run.ts";
 import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
+import { sendRequest } from "../../run/control/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import { hasEnded, planFilesOf } from "../../run/model/state.ts";
+import type { NodeState, RunState } from "../../run/model/state.ts";
+import { failsTheRun, hasEnded, isDeselected, planFilesOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";
-import { unfinishedBefore } from "../../run/store/list-runs.ts";
+import { type ListedRun, listRuns } from "../../run/store/list-runs.ts";
+import { observeRun } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { RunStore } from "../../run/store/run-store.ts";
 import { refuseToReplaceInput } from "../../system/files/write-output.ts";
@@ -97,4 +99,23 @@ export function takeOverDetached(runId: string, from: string, flags: ControlFlag
     () => acceptHandover(new RunStore(context.stateFolder).folderOf(runId), Number(from), context, flags.output),
     flags,
   );
+}
+
+const MOST_LOOKED_AT = 20;
+
+/** The newest run before this one that has failed or lost its controller, and whose work no later run has done. */
+async function unfinishedBefore({ stateFolder }: RunFolder): Promise<RunState | undefined> {
+  const runs = await listRuns(new RunStore(stateFolder), ({ parent }) => !parent);
+  const recent = runs.slice(0, MOST_LOOKED_AT).filter(({ status }) => status !== "unreadable");
+  const isUnfinished = ({ status }: ListedRun) => status === "failed" || status === "interrupted";
+  const later: RunState[] = [];
+  for (const run of recent.slice(0, recent.findLastIndex(isUnfinished) + 1)) {
+    const { state } = await observeRun(run.folder);
+    const ofPlan = later.filter(({ start }) => start.plan_file === state.start.plan_file);
+    const isLeft = ([id, node]: [string, NodeState]) =>
+      (failsTheRun(node) || !hasEnded(node)) && ofPlan.every(({ nodes }) => isDeselected(nodes.get(id)));
+    if (isUnfinished(run) && [...state.nodes].some(isLeft)) return state;
+    later.push(state);
+  }
+  return undefined;
 }

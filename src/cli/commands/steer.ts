@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { ask } from "../../mailbox/ask.ts";
 import { NodeLink } from "../../mailbox/node-link.ts";
 import { APPROVAL, withNote } from "../../mailbox/questions.ts";
-import type { Reply } from "../../run/control/requests/requests.ts";
-import { isUncalled } from "../../run/control/requests/requests.ts";
-import { sendRequest } from "../../run/control/requests/send-request.ts";
+import type { Reply } from "../../mailbox/requests.ts";
+import { isUncalled } from "../../run/control/requests.ts";
 import { retryNode } from "../../run/control/resume-run.ts";
+import { sendRequest } from "../../run/control/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { questionOf } from "../../run/model/state.ts";
 import { contextOf } from "../../run/store/context.ts";
@@ -76,7 +76,7 @@ export async function answer(name: string, typed: string, flags: RunFlag & { not
   const { folder, state, status } = await observeRun((await runWithNode(flags, name)).folder);
   const node = namedNode(state, name);
   const choice = typed.trim().toLowerCase();
-  const { sendRequest } = await import("../../run/control/requests/send-request.ts");
+  const { sendRequest } = await import("../../run/control/send-request.ts");
   const reply = await sendRequest(folder, { type: "answer", node: node.job.id, choice, note: flags.note }, context);
   if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
   const needsResume = (status === "interrupted" || state.isPaused) && choice !== questionOf(node)?.choices.at(-1);
@@ -96,7 +96,7 @@ export async function sayToAgent(name: string, words: string[], flags: RunFlag):
   const { job } = namedNode(state, name);
   const text = words.join(" ");
   if (text.trim() === "") throw new TeaError("The message is empty");
-  const { sendRequest } = await import("../../run/control/requests/send-request.ts");
+  const { sendRequest } = await import("../../run/control/send-request.ts");
   const reply = await sendRequest(folder, { type: "say", node: job.id, text }, contextOf());
   if (!reply.isAccepted) throw new TeaError(reply.reason, reply);
   printLines(process.stderr, [

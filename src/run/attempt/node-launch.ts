@@ -15,8 +15,7 @@ import { addedVariables, appsKeys, variableSources } from "../../plan/dotenv.ts"
 import { itemValuesOf } from "../../plan/foreach/instances.ts";
 import { ancestorsOf, dependentsOf, oncePerPlan, reachableFrom } from "../../plan/graph.ts";
 import { workflowCommand, workflowInput } from "../../plan/node-workflow.ts";
-import type { Bound, Scope } from "../../plan/placeholders/placeholders.ts";
-import { bindingsIn, bindPlaceholders, fillPlaceholders, isTooLong } from "../../plan/placeholders/placeholders.ts";
+import { isTooLong } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import { hasGenerates, isOnlyAGate, isSetUp, jobsOf, runsTask } from "../../plan/plan.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
@@ -26,7 +25,7 @@ import { standInFor } from "../../sharing/claims.ts";
 import { LeaseUsers } from "../../sharing/lease-users.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { shellWords, strictShellWords, thisTea } from "../../system/processes/find-program.ts";
+import { thisTea } from "../../system/processes/find-program.ts";
 import { TAGS_VARIABLE, tagsWith } from "../../system/processes/process-tree.ts";
 import { learnVariables } from "../../system/secret-variables.ts";
 import type { Task } from "../../task/task.ts";
@@ -39,6 +38,7 @@ import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { tagOf } from "../../tmux/window/attempt-files.ts";
 import type { Step } from "../../tmux/window/launch-script.ts";
 import { launchScript, unattendedVariables, withoutTerminal } from "../../tmux/window/launch-script.ts";
+import { NodeTexts } from "../../tmux/window/node-texts.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { exportable } from "../../tmux/window/wrapper.ts";
 import { shortId } from "../model/commands.ts";
@@ -54,45 +54,6 @@ import type { RunFolder } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { shareSecrets } from "../store/secrets.ts";
 import { ledgersFor } from "./agents.ts";
-
-// Fills in the placeholders of one node's texts, and collects the variables that they need.
-
-export class NodeTexts {
-  readonly variables: Record<string, string> = {};
-  /** What each placeholder stood for. */
-  readonly values = new Map<string, string>();
-  /** Why the first text that cannot be filled in cannot. */
-  fault: string | undefined;
-
-  constructor(
-    private readonly job: Job,
-    private readonly scope: Scope,
-    private readonly mailbox: Mailbox,
-    private readonly environment: Environment,
-    readonly args: readonly string[] | undefined,
-  ) {}
-
-  plain(text: string): string {
-    return this.take(text, fillPlaceholders(text, this.scope, this.job));
-  }
-
-  shell(text: string): string {
-    return this.take(text, bindPlaceholders(text, { ...this.scope, shell: this.job.work.shell }));
-  }
-
-  /** Puts shell text in a file of the mailbox, and returns the words that run it. */
-  script(name: "command" | "when" | "ready-test", text: string): string[] {
-    const shell = (name === "command" ? strictShellWords : shellWords)(this.job.work.shell, this.environment);
-    return [...shell, this.mailbox.write(name, `${this.shell(text)}\n`), ...(this.args ?? [])];
-  }
-
-  private take(text: string, { script, variables, fault }: Bound): string {
-    for (const [name, { value }] of bindingsIn(text, this.scope)) if (value !== undefined) this.values.set(name, value);
-    Object.assign(this.variables, variables);
-    this.fault ??= fault;
-    return script;
-  }
-}
 
 // What `tea task` is told in a node's window, and what a node that comes after a merge must find.
 
@@ -206,7 +167,7 @@ export class NodeLaunches {
   /** Fills the attempt's mailbox with all that its wrapper reads. */
   prepare(node: NodeState, attempt: AttemptFiles): void {
     const { state } = this;
-    const { seat, shares } = requireLiveAttempt(node);
+    const { slots, shares } = requireLiveAttempt(node);
     const [{ mailbox, window }, temp] = [attempt, new TempFolder(attempt.tempFolder)];
     // A teardown has the name, the values and the variables that its set-up had. Only its text is the plan's.
     const target = targetOf(state, node);
@@ -247,8 +208,8 @@ export class NodeLaunches {
       TEA_NODE: job.id,
       TEA_LABEL: job.label,
       TEA_ATTEMPT: String(node.attempts.length),
-      TEA_SLOT: String(seat.slot),
-      TEA_POOL_SLOT: String(seat.pool?.slot ?? ""),
+      TEA_SLOT: String(slots[0]),
+      TEA_POOL_SLOT: String(slots[1] ?? ""),
       TEA_OUTPUT: mailbox.path("output"),
       TEA_MAILBOX: mailbox.folder,
       TEA_MASKS: shareSecrets(state),

@@ -6,9 +6,7 @@ import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { limitsScript } from "../../system/processes/inherited.ts";
 import { leaveBranch } from "../../task/worktree/run-branch.ts";
-import { messageOf, TeaError } from "../../text/diagnostic.ts";
 import { knownSecrets } from "../../text/secrets.ts";
-import { TmuxError } from "../../tmux/control-client.ts";
 import type { Pane } from "../../tmux/panes.ts";
 import type { Server } from "../../tmux/server.ts";
 import { Session } from "../../tmux/session.ts";
@@ -17,7 +15,8 @@ import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { WRAPPER } from "../../tmux/window/wrapper.ts";
 import { shortId } from "../model/commands.ts";
-import { type Attempt, isLeftUp, liveAttempts, type RunState } from "../model/state.ts";
+import type { Attempt, RunState } from "../model/state.ts";
+import { isLeftUp, liveAttempts } from "../model/state.ts";
 import { innerFoldersOf } from "../store/inner-runs.ts";
 import { soundStateOf } from "../store/journal-reader.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
@@ -27,18 +26,6 @@ import { openLedger } from "./agents.ts";
 
 export function sessionOf(runId: string, server: Server, name: string, isNew = false): Session {
   return new Session({ server, name, runId, isNew, holderName: `tea_${shortId(runId)}` });
-}
-
-/** Returns the path of the server's socket. */
-export async function connect(session: Session): Promise<string> {
-  try {
-    return (await session.connect()).socketPath;
-  } catch (error) {
-    if (error instanceof TmuxError && error.cause instanceof TeaError) throw error.cause;
-    throw new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
-      hint: "Check that tmux starts by itself, or use a separate server with --socket NAME.",
-    });
-  }
 }
 
 export class RunResources {

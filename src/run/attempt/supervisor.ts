@@ -1,6 +1,7 @@
 // Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
-import { type FSWatcher, rmSync, statSync } from "node:fs";
+import type { FSWatcher } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import type { QueuedJob, QueueJobs } from "../../executor/executor.ts";
 import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
@@ -12,11 +13,13 @@ import { Claims } from "../../sharing/claims.ts";
 import { tryWatch } from "../../system/files/folder-watch.ts";
 import type { Grace } from "../../system/processes/process-tree.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
-import { type AttemptFiles, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
+import { connect } from "../../tmux/session.ts";
+import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
+import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import { awaitHelpers, awaitWholeLog, watchReadyLog } from "../../tmux/window/log.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
-import { type Attempt, isLeftUp, type NodeState, questionOf, type RunState, workedMs } from "../model/state.ts";
-import { lastSeenBeforeResume } from "../model/timeline.ts";
+import type { Attempt, NodeState, RunState } from "../model/state.ts";
+import { isLeftUp, lastSeenBeforeResume, questionOf, workedMs } from "../model/state.ts";
 import { Checker } from "../results/checker.ts";
 import { loadRun } from "../store/find-run.ts";
 import { cancelRuns, innerFoldersOf, runsLeftInside } from "../store/inner-runs.ts";
@@ -26,9 +29,10 @@ import { attemptFilesOf, lastOutputAt } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { maskAttempt, shareSecrets } from "../store/secrets.ts";
 import { NodeLaunches } from "./node-launch.ts";
-import { connect, type OpenRun } from "./resources.ts";
+import type { OpenRun } from "./resources.ts";
 import { graceOf } from "./stopping.ts";
-import { type Happening, REACTIONS, type Reaction, type SupervisorState } from "./supervisor-states.ts";
+import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
+import { REACTIONS } from "./supervisor-states.ts";
 
 const EXIT_FILE_PATIENCE_MS = 1000;
 

@@ -3,7 +3,9 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { Notifier } from "../../facts/notifier.ts";
 import { resultJson } from "../../facts/run-json.ts";
+import type { Reply } from "../../mailbox/requests.ts";
 import { forgetLiveRun } from "../../sharing/live-runs.ts";
 import { writeOutput } from "../../system/files/write-output.ts";
 import { thisTea } from "../../system/processes/find-program.ts";
@@ -26,9 +28,7 @@ import type { Listener } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
-import { Notifier } from "./notifier.ts";
-import { listenForRequests } from "./requests/request-files.ts";
-import type { ControllerRequest, Reply } from "./requests/requests.ts";
+import type { ControllerRequest } from "./requests.ts";
 
 type CancelledBy = EventOf<"cancel">["by"];
 
@@ -74,7 +74,6 @@ export class ActiveRun {
     const onAbort = () => this.cancel("request");
     const notifier = new Notifier(this.state, this.folder, this.context.environment);
     journal.subscribe((event) => notifier.notice(event));
-    let stopListening: (() => void) | undefined;
     try {
       if (signal?.aborted) onAbort();
       signal?.addEventListener("abort", onAbort);
@@ -84,9 +83,7 @@ export class ActiveRun {
       const controller = new Controller(journal, new Supervision(this.run, killNow));
       this.controller = controller;
       if (this.cancelledBy) controller.cancel(this.cancelledBy);
-      const ended = controller.run();
-      stopListening = listenForRequests(this.folder, (request, id) => controller.handle(request, id));
-      await ended;
+      await controller.run(this.folder);
     } catch (error) {
       journal.close();
       const live = liveAttempts(this.state).map(({ attempt }) => attempt);
@@ -101,7 +98,6 @@ export class ActiveRun {
         exitCode: EXIT.failure,
       });
     } finally {
-      stopListening?.();
       signal?.removeEventListener("abort", onAbort);
     }
     journal.close();

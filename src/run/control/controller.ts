@@ -1,18 +1,20 @@
 // Carries out the scheduler's decisions until the run is over. It knows no DOT syntax, tmux command or display.
 
+import { activeSeconds } from "../../facts/times.ts";
+import { ACCEPTED, listenForRequests, type Reply } from "../../mailbox/requests.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
 import { EXIT } from "../../text/diagnostic.ts";
 import type { Supervisor } from "../attempt/supervisor.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
 import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
-import { activeSeconds } from "../model/timeline.ts";
 import { hasFailure, verdictOf } from "../model/verdict.ts";
 import type { Checker } from "../results/checker.ts";
 import { listBefore, makeList } from "../results/lister.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
+import type { RunFolder } from "../store/run-folder.ts";
 import { Decisions, eventFor, type Neighbours } from "./decisions.ts";
-import { ACCEPTED, type ControllerRequest, idsToActOn, type Reply, refusalOf } from "./requests/requests.ts";
+import { type ControllerRequest, idsToActOn, refusalOf, requestShape } from "./requests.ts";
 import { steeringEventOf } from "./revise.ts";
 
 const LONGEST_SLEEP_MS = 60_000;
@@ -64,10 +66,14 @@ export class Controller {
     runner.killNow?.addEventListener("abort", () => this.state.cancelledBy && this.cancel(this.state.cancelledBy));
   }
 
-  /** Rejects when the run cannot be recorded. Nodes are then left as they are. */
-  run(): Promise<void> {
+  /** Rejects when the run cannot be recorded. Nodes are then left as they are. It hears the requests in `folder`. */
+  async run(folder?: RunFolder): Promise<void> {
     this.step(() => undefined);
-    return this.outcome.finally(() => this.stopReading.abort());
+    const stopListening = folder && listenForRequests(folder, requestShape, (request, id) => this.handle(request, id));
+    return this.outcome.finally(() => {
+      stopListening?.();
+      this.stopReading.abort();
+    });
   }
 
   cancel(by: EventOf<"cancel">["by"]): void {

@@ -1,7 +1,9 @@
 // Carries a stored run on with its plan as it is now: by a resume or, while it has a controller, by a retry.
 
 import { existsSync } from "node:fs";
+import { requireAgents } from "../../agent/require-agents.ts";
 import { requireExecutors } from "../../executor/executors.ts";
+import type { Reply } from "../../mailbox/requests.ts";
 import { loadPlan } from "../../plan/load-plan.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { leftOutByOnly, skippedIds } from "../../plan/selection.ts";
@@ -11,15 +13,20 @@ import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { branchesOf, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import { type Mapping, parseMapping } from "../../text/formats/exact-json.ts";
+import type { Mapping } from "../../text/formats/exact-json.ts";
+import { parseMapping } from "../../text/formats/exact-json.ts";
 import { requireTmux } from "../../tmux/server.ts";
-import { openLedger, requireAgents } from "../attempt/agents.ts";
-import { connect, type OpenRun, releaseRun } from "../attempt/resources.ts";
+import { connect } from "../../tmux/session.ts";
+import { openLedger } from "../attempt/agents.ts";
+import type { OpenRun } from "../attempt/resources.ts";
+import { releaseRun } from "../attempt/resources.ts";
 import { stamped } from "../model/events.ts";
 import { inputOf } from "../model/lists.ts";
-import { applyMove, movedPath, type Relocation } from "../model/move.ts";
+import type { Relocation } from "../model/move.ts";
+import { applyMove, movedPath } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
-import { isDeselected, liveAttempt, type RunState } from "../model/state.ts";
+import type { RunState } from "../model/state.ts";
+import { isDeselected, liveAttempt } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { historyOf } from "../store/history.ts";
 import { runsLeftInside } from "../store/inner-runs.ts";
@@ -27,10 +34,12 @@ import { observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { ActiveRun } from "./active-run.ts";
-import { type Reply, refusalOf } from "./requests/requests.ts";
-import { sendRequest } from "./requests/send-request.ts";
-import { draftOf, PATIENCE_MS, planEventOf, type Resumption } from "./revise.ts";
-import { givenInput, optionsOf, type RunSettings } from "./run-settings.ts";
+import { refusalOf } from "./requests.ts";
+import type { Resumption } from "./revise.ts";
+import { draftOf, PATIENCE_MS, planEventOf } from "./revise.ts";
+import type { RunSettings } from "./run-settings.ts";
+import { givenInput, optionsOf } from "./run-settings.ts";
+import { sendRequest } from "./send-request.ts";
 import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
 
 export interface ResumeRequest extends RunSettings {

@@ -1,5 +1,6 @@
 // A resume, a retry and a skip are each `reconcile` with another wish. This asks it, and words its answer.
 
+import { type Reply, refused } from "../../mailbox/requests.ts";
 import { withPromptAsBefore } from "../../plan/attributes/prompt-file.ts";
 import { idsNamed } from "../../plan/find-node.ts";
 import { nodesById } from "../../plan/graph.ts";
@@ -15,7 +16,7 @@ import { Checker, type Surroundings } from "../results/checker.ts";
 import { withKeptLists } from "../results/lister.ts";
 import { reconcile, rerunsOf, type Wanted } from "../results/reconcile.ts";
 import type { Look } from "../results/standing.ts";
-import { idsToActOn, type Reply, refusalOf, refused, type SteeringRequest } from "./requests/requests.ts";
+import { idsToActOn, refusalOf, type SteeringRequest } from "./requests.ts";
 
 /** What has not been read by then is looked at in its turn, when a stop can be heard. */
 export const PATIENCE_MS = 2000;

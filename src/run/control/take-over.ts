@@ -1,6 +1,7 @@
 // Becomes the controller of a run that already exists: to resume it, to cancel it, or to carry it on in the background.
 
 import { truncateSync } from "node:fs";
+import { dropRequests } from "../../mailbox/requests.ts";
 import type { Owner } from "../../system/files/owner-lock.ts";
 import { isThisMachine } from "../../system/machine.ts";
 import { TeaError } from "../../text/diagnostic.ts";
@@ -13,7 +14,6 @@ import type { Context } from "../store/context.ts";
 import { loadRun } from "../store/find-run.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import { attemptFilesOf, type RunFolder } from "../store/run-folder.ts";
-import { dropRequests } from "./requests/request-files.ts";
 import { PATIENCE_MS } from "./revise.ts";
 
 export class RunIsControlled extends TeaError {

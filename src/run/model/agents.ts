@@ -2,9 +2,10 @@
 
 import type { Job } from "../../plan/plan.ts";
 import { presetNamed } from "../../text/presets.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../text/usage.ts";
-import type { EventOf, RunEvent } from "./events.ts";
-import { type Attempt, liveAttempts, type NodeState, type RunState } from "./state.ts";
+import { addUsage, NO_USAGE } from "../../text/usage.ts";
+import type { EventOf } from "./events.ts";
+import type { Attempt, RunState } from "./state.ts";
+import { liveAttempts } from "./state.ts";
 
 export function applyAgentStatus(state: RunState, attempt: Attempt, event: EventOf<"node_agent">): void {
   const { type, timestamp, node, ...status } = event;
@@ -27,22 +28,4 @@ export function forgetOldLimits(state: RunState): void {
 export function heldUntil({ limits }: RunState, { work }: Job): number {
   const own = limits.size > 0 && work.prompt !== undefined ? presetNamed(work.agent) : undefined;
   return own ? Math.min(...[own, work.fallback ?? own].map((preset) => Date.parse(limits.get(preset) ?? "") || 0)) : 0;
-}
-
-/** Over all its attempts. Undefined for a node without a preset agent. */
-export function usageOf({ attempts }: NodeState): Usage | undefined {
-  const usages = attempts.flatMap(({ agent }) => agent?.usage ?? []);
-  return usages.length > 0 ? usages.reduce((sum, usage) => addUsage(sum, usage)) : undefined;
-}
-
-export function sessionOfNode({ attempts }: NodeState): string | undefined {
-  return attempts.findLast(({ agent }) => agent?.session)?.agent?.session;
-}
-
-/** What a person is asked, if this event is the start of that. */
-export function callForPerson(event: RunEvent, { nodes }: RunState): string | undefined {
-  if (event.type === "node_waiting") return event.until ? undefined : event.question;
-  if (event.type !== "node_agent" || event.needs_person === undefined) return undefined;
-  const pause = nodes.get(event.node)?.attempts.at(-1)?.pauses.at(-1);
-  return pause?.cause === event ? event.needs_person : undefined;
 }

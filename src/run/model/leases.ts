@@ -13,23 +13,14 @@
 // The undo is frozen when the node starts. The node `x:teardown` only shows the lease, and gives the undo a window.
 
 import { scopeOf } from "../../plan/inner/scope.ts";
-import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
-import { isSetUp, type Job, textsOf } from "../../plan/plan.ts";
+import type { Scope } from "../../plan/placeholders/placeholders.ts";
+import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
+import type { Job } from "../../plan/plan.ts";
+import { isSetUp, textsOf } from "../../plan/plan.ts";
 import { teardownId } from "../../plan/teardowns.ts";
 import { inputOf, isNamed, runScope } from "./lists.ts";
-import {
-  type Attempt,
-  hasEnded,
-  isSkippedFor,
-  type Lease,
-  liveAttempt,
-  liveAttempts,
-  NO_OUTPUTS,
-  type NodeState,
-  type Origin,
-  type Outputs,
-  type RunState,
-} from "./state.ts";
+import type { Attempt, Lease, NodeState, Origin, Outputs, RunState } from "./state.ts";
+import { hasEnded, isSkippedFor, liveAttempt, NO_OUTPUTS } from "./state.ts";
 
 export function teardownOf({ nodes }: RunState, id: string): NodeState | undefined {
   const teardown = nodes.get(teardownId(id));
@@ -77,21 +68,6 @@ export const originOf = ({ start }: RunState, { shares, window }: Attempt): Orig
 /** A service that is there for a person, and not only for the nodes after it. */
 export const isKeptUp = ({ options }: RunState, job: Job) =>
   !!job.work.service && (!!options.watch || isNamed(options, job));
-
-/** Nothing runs but services, and at least one of those is up, or waits for another run. */
-export function onlyServes(state: RunState): boolean {
-  const live = liveAttempts(state);
-  const isHeld = ({ job, progress }: NodeState) => job.work.service && "heldBy" in progress;
-  if (state.cancelledBy || live.some(({ attempt }) => !attempt.work.service || attempt.stopping)) return false;
-  return live.length > 0 || [...state.byStatus.pending].some(isHeld);
-}
-
-/** Under `--watch`, all that was due has been done. */
-export function isWatching(state: RunState): boolean {
-  if (!state.options.watch || !onlyServes(state)) return false;
-  for (const { job } of state.byStatus.pending) if (job.tearsDown === undefined) return false;
-  return liveAttempts(state).every(({ node }) => isServing(node));
-}
 
 /** Every node that starts gets one, since an edit may yet give it a teardown. */
 export function leaseFor(state: RunState, job: Job, attempt: Attempt): Lease {

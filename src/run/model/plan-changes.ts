@@ -13,7 +13,6 @@ import {
   hasEnded,
   isDeselected,
   isSkippedFor,
-  leaveSeat,
   liveAttempt,
   liveAttempts,
   NO_OUTPUTS,
@@ -25,12 +24,13 @@ import {
   type RunState,
   type SkipReason,
   sizeOfOutputs,
+  slotNumbersFor,
 } from "./state.ts";
 
 /** Every change of a node's status goes through here, which keeps the run's indexes right. */
 export function setProgress(state: RunState, node: NodeState, progress: NodeProgress): void {
   const ending = "attempt" in progress ? undefined : liveAttempt(node);
-  if (ending) leaveSeat(state.slotNumbers, ending.seat);
+  if (ending) for (const [at, slot] of ending.slots.entries()) slotNumbersFor(state, ending.work)[at]?.giveBack(slot);
   state.byStatus[node.progress.status].delete(node);
   state.byStatus[progress.status].add(node);
   state.deselected -= Number(isDeselected(node));

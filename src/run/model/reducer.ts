@@ -28,7 +28,7 @@ import {
   type Result,
   type RunState,
   requireLiveAttempt,
-  takeSeat,
+  slotNumbersFor,
   wasHeldAtGate,
 } from "./state.ts";
 
@@ -47,7 +47,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
     order: state.clock,
     work: job.work,
     startedAt: timeOf(event),
-    seat: takeSeat(state.slotNumbers, job.work.pool),
+    slots: slotNumbersFor(state, job.work).map((numbers) => numbers.take()),
     questions: [],
     pauses: [],
     jumps: [],

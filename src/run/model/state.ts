@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
 import { innerFilesOf } from "../../plan/plan.ts";
+import { FreeNumbers } from "../../system/free-numbers.ts";
 import type { Usage } from "../../text/usage.ts";
 import type { Basis, EventOf, Evidence, Rerun, RunEvent, RunOptions } from "./events.ts";
 
@@ -58,7 +59,8 @@ export interface Attempt
   /** Once it has gone to an executor that has a queue. */
   queueJob?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
   agent?: AgentStatus;
-  readonly seat: Seat;
+  /** The lowest numbers that no other live attempt has: one in the run, and one in its pool. */
+  readonly slots: readonly number[];
   /** Its service has passed its readiness check. */
   isReady?: boolean;
   readyAt?: number;
@@ -190,7 +192,8 @@ export interface RunState {
   readonly windows: Set<string>;
   /** The ids of the requests that have been recorded. */
   readonly requests: Set<string>;
-  readonly slotNumbers: SlotNumbers;
+  /** By pool. The run's own are under the empty name, which no pool has. */
+  readonly slotNumbers: Map<string, FreeNumbers>;
   /** What the run's own merges have made of each text, by their digests. */
   readonly rewrites: Map<string, string>;
   /** Those that stand in outputs. */
@@ -366,39 +369,20 @@ export const planFilesOf = ({ start, options, plan }: RunState) =>
     file ? resolve(start.cwd, file) : [],
   );
 
-// Gives each live attempt the lowest numbers that no other has: one in the run, and one in its pool.
+const FIRST_LOOK_MS = 3000;
 
-interface Numbers {
-  readonly used: Set<number>;
-  /** None below it is free. */
-  lowest: number;
+/** For an attempt that a resume found gone at `foundAt`: when a controller last knew of it. It did not work since. */
+export function lastSeenBeforeResume({ controlled }: RunState, { startedAt }: Attempt, foundAt: number) {
+  const resumedAt = Date.parse(controlled.at(-1)?.from ?? "");
+  const isFirstLook = startedAt < resumedAt && foundAt >= resumedAt && foundAt - resumedAt < FIRST_LOOK_MS;
+  return isFirstLook ? Math.max(startedAt, Date.parse(controlled.at(-2)?.to ?? "")) : undefined;
 }
 
-/** By pool. The run's own are under the empty name, which no pool has. */
-export type SlotNumbers = Map<string, Numbers>;
-
-export interface Seat {
-  readonly slot: number;
-  readonly pool?: { readonly name: string; readonly slot: number } | undefined;
-}
-
-function take(all: SlotNumbers, name: string): number {
-  const numbers = all.get(name) ?? { used: new Set(), lowest: 0 };
-  all.set(name, numbers);
-  while (numbers.used.has(numbers.lowest)) numbers.lowest++;
-  numbers.used.add(numbers.lowest);
-  return numbers.lowest;
-}
-
-function giveBack(numbers: Numbers | undefined, slot: number): void {
-  if (numbers?.used.delete(slot)) numbers.lowest = Math.min(numbers.lowest, slot);
-}
-
-export function takeSeat(all: SlotNumbers, name: string | undefined): Seat {
-  return { slot: take(all, ""), pool: name === undefined ? undefined : { name, slot: take(all, name) } };
-}
-
-export function leaveSeat(all: SlotNumbers, { slot, pool }: Seat): void {
-  giveBack(all.get(""), slot);
-  if (pool) giveBack(all.get(pool.name), pool.slot);
+/** In the order of an attempt's `slots`. */
+export function slotNumbersFor({ slotNumbers }: RunState, { pool }: Job["work"]): FreeNumbers[] {
+  return (pool === undefined ? [""] : ["", pool]).map((name) => {
+    const numbers = slotNumbers.get(name) ?? new FreeNumbers();
+    slotNumbers.set(name, numbers);
+    return numbers;
+  });
 }

@@ -1,7 +1,9 @@
 // What a run's state adds up to.
+
 import { EXIT } from "../../text/diagnostic.ts";
 import type { Counts, EventOf } from "./events.ts";
-import { failsTheRun, isSkippedFor, type NodeState, type RunState } from "./state.ts";
+import type { NodeState, RunState } from "./state.ts";
+import { failsTheRun, isSkippedFor } from "./state.ts";
 
 export function countsOf({ nodes, byStatus }: RunState): Counts {
   const [succeeded, failed] = [byStatus.succeeded.size, byStatus.failed.size];
@@ -21,16 +23,4 @@ export function verdictOf(state: RunState): Pick<EventOf<"complete">, "status" |
   return hasFailure(state)
     ? { status: "failed", exit_code: EXIT.failure, counts }
     : { status: "succeeded", exit_code: EXIT.success, counts };
-}
-
-/** The phases of which a failure let nothing run. */
-export function skippedPhases(state: RunState): number[] {
-  const stopped = new Set<number>();
-  const ran = new Set<number>();
-  for (const { job, progress, attempts } of state.nodes.values()) {
-    if (progress.status !== "skipped") {
-      if (attempts.length > 0) ran.add(job.phase);
-    } else if (progress.reason === "upstream") stopped.add(job.phase);
-  }
-  return [...stopped].filter((phase) => !ran.has(phase)).sort((a, b) => a - b);
 }

@@ -8,20 +8,24 @@ import { inOrder, oncePerPlan } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { globsOf, missingProduct } from "../../plan/node-globs.ts";
 import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
-import { canBeUpToDate, hasGenerates, hasSources, isSetUp, type Job, jobsOf } from "../../plan/plan.ts";
-import { areRead, digestOfFiles, filesOf, type Seen, scanFiles, stampsOf } from "../../system/files/file-digests.ts";
+import type { Job } from "../../plan/plan.ts";
+import { canBeUpToDate, hasGenerates, hasSources, isSetUp, jobsOf } from "../../plan/plan.ts";
+import type { Seen } from "../../system/files/file-digests.ts";
+import { areRead, digestOfFiles, filesOf, scanFiles, stampsOf } from "../../system/files/file-digests.ts";
 import { idleGlobs } from "../../system/files/glob.ts";
 import { digestOf } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { holdsWork } from "../../task/worktree/git.ts";
-import { type Merges, mergesOfRun } from "../../task/worktree/once.ts";
+import type { Merges } from "../../task/worktree/once.ts";
+import { mergesOfRun } from "../../task/worktree/once.ts";
 import { messageOf } from "../../text/diagnostic.ts";
+import { OldRecords } from "../../upgrade/records.ts";
 import type { Basis, Evidence, NewEvent } from "../model/events.ts";
 import { runScope } from "../model/lists.ts";
-import { isDeselected, type NodeState, type RunState, requireLiveAttempt, workFolderOf } from "../model/state.ts";
+import type { NodeState, RunState } from "../model/state.ts";
+import { isDeselected, requireLiveAttempt, workFolderOf } from "../model/state.ts";
 import { soundStateOf } from "../store/journal-reader.ts";
 import { RunStore } from "../store/run-store.ts";
-import { OldRecords } from "../store/upgrade.ts";
 import {
   basisOf,
   changeIn,

@@ -3,10 +3,10 @@
 import * as z from "zod/mini";
 import { chunksOf, forEachLine } from "../../system/files/lines.ts";
 import { messageOf, orFault, TeaError } from "../../text/diagnostic.ts";
+import { upgradedLine } from "../../upgrade/journal.ts";
 import { completeEvent, type EventOf, JOURNAL_VERSION, type RunEvent, runEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { initialState, type RunState } from "../model/state.ts";
-import { upgradedLine } from "./upgrade.ts";
 
 export interface Journal {
   readonly state: RunState;

@@ -4,7 +4,6 @@ import { existsSync } from "node:fs";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { Counts, EventOf, RunStatus } from "../model/events.ts";
-import { failsTheRun, hasEnded, isDeselected, type NodeState, type RunState } from "../model/state.ts";
 import { countsOf } from "../model/verdict.ts";
 import { newestFirst, readStart } from "./find-run.ts";
 import { parseEnd } from "./journal-reader.ts";
@@ -66,23 +65,4 @@ export async function liveRunsBeside({ stateFolder, runId }: RunFolder): Promise
   const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && !endOf(folder));
   const runs = await Promise.all(open.map((folder) => listedRun(folder, ({ parent }) => !parent)));
   return runs.flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : [])).sort(newestFirst);
-}
-
-const MOST_LOOKED_AT = 20;
-
-/** The newest run before this one that has failed or lost its controller, and whose work no later run has done. */
-export async function unfinishedBefore({ stateFolder }: RunFolder): Promise<RunState | undefined> {
-  const runs = await listRuns(new RunStore(stateFolder), ({ parent }) => !parent);
-  const recent = runs.slice(0, MOST_LOOKED_AT).filter(({ status }) => status !== "unreadable");
-  const isUnfinished = ({ status }: ListedRun) => status === "failed" || status === "interrupted";
-  const later: RunState[] = [];
-  for (const run of recent.slice(0, recent.findLastIndex(isUnfinished) + 1)) {
-    const { state } = await observeRun(run.folder);
-    const ofPlan = later.filter(({ start }) => start.plan_file === state.start.plan_file);
-    const isLeft = ([id, node]: [string, NodeState]) =>
-      (failsTheRun(node) || !hasEnded(node)) && ofPlan.every(({ nodes }) => isDeselected(nodes.get(id)));
-    if (isUnfinished(run) && [...state.nodes].some(isLeft)) return state;
-    later.push(state);
-  }
-  return undefined;
 }

@@ -9,7 +9,8 @@ import { masked } from "../../text/secrets.ts";
 import { safeLabel } from "../../tmux/quoting.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { shortId } from "../model/commands.ts";
-import { type Attempt, JUMP_NOTICE_MS, type NodeState, type RunState } from "../model/state.ts";
+import type { Attempt, NodeState, RunState } from "../model/state.ts";
+import { JUMP_NOTICE_MS } from "../model/state.ts";
 
 export class RunFolder {
   readonly journal: string;
@@ -76,10 +77,4 @@ export function lastOutputAt({ window, startedAt, pauses, jumps, agent }: Attemp
   const moved = (time: number) =>
     jumps.reduce((each, { from, to }) => (isBefore(each, from, to) ? each + to - from : each), time);
   return Math.max(...[startedAt, pauses.at(-1)?.to ?? 0, ...times].map(moved));
-}
-
-/** Undefined unless it is running. */
-export function quietSeconds({ progress }: NodeState, folder: RunFolder, now: number): number | undefined {
-  if (progress.status !== "running") return undefined;
-  return Math.max(0, Math.floor((now - lastOutputAt(progress.attempt, folder)) / 1000));
 }

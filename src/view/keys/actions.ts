@@ -1,7 +1,8 @@
 // What the keys can ask of a run: when it is asked about first, and how it is sent.
 
+import type { Reply } from "../../mailbox/requests.ts";
 import { hasAgent } from "../../plan/attributes/task-settings.ts";
-import type { Reply, RunRequest } from "../../run/control/requests/requests.ts";
+import type { RunRequest } from "../../run/control/requests.ts";
 import { liveAttempt, type NodeState, type RunState } from "../../run/model/state.ts";
 import { reconcile } from "../../run/results/reconcile.ts";
 import { contextOf } from "../../run/store/context.ts";
@@ -41,5 +42,5 @@ export function acceptanceOf(action: KeyAction, node: NodeState | undefined): st
 export async function sendAction(folder: RunFolder, action: KeyAction): Promise<Reply> {
   if (action.type === "retry")
     return (await import("../../run/control/resume-run.ts")).retryNode(folder, action.node, contextOf());
-  return (await import("../../run/control/requests/send-request.ts")).sendRequest(folder, action, contextOf());
+  return (await import("../../run/control/send-request.ts")).sendRequest(folder, action, contextOf());
 }

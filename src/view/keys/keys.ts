@@ -1,6 +1,7 @@
 // The keys of every view of a live run: what is selected, what is open, and what each key does.
 
-import { type Reply, refusalOf } from "../../run/control/requests/requests.ts";
+import type { Reply } from "../../mailbox/requests.ts";
+import { refusalOf } from "../../run/control/requests.ts";
 import { liveAttempt, type NodeState, questionOf, type RunState, selectedIn } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { reasonOf } from "../../system/system-error.ts";

@@ -1,10 +1,9 @@
 // One frame of the live view. It never has more rows or columns than it is given, whatever the plan's size.
 
 import { shortUsage } from "../../facts/notes.ts";
-import { RunFacts } from "../../facts/run-facts.ts";
+import { isWatching, RunFacts } from "../../facts/run-facts.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import { commandFor } from "../../run/model/commands.ts";
-import { isWatching } from "../../run/model/leases.ts";
 import type { NodeState } from "../../run/model/state.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
@@ -15,9 +14,9 @@ import { nodeName, oneLine } from "../../text/printable.ts";
 import { foldedName } from "../instances.ts";
 import type { Paint } from "../style.ts";
 import { answerAdvice, progressBar, statusSymbol } from "../wording.ts";
-
 import type { PhaseTally } from "./phase-tally.ts";
-import { chooseRows, type RowSources } from "./row-choice.ts";
+import type { RowSources } from "./row-choice.ts";
+import { chooseRows } from "./row-choice.ts";
 import type { Row } from "./row-list.ts";
 
 export interface Scene extends RowSources {

@@ -1,9 +1,9 @@
 // The view on a terminal. listr2 is given only the rows that fit, so its cost follows the screen and not the plan.
 
+import { activeSeconds } from "../../facts/times.ts";
 import { writtenId } from "../../plan/foreach/instances.ts";
 import type { RunEvent } from "../../run/model/events.ts";
 import { failsTheRun, type NodeState, nodeOf, type RunState } from "../../run/model/state.ts";
-import { activeSeconds } from "../../run/model/timeline.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { Keyboard } from "../../system/processes/terminal.ts";
 import { reasonOf } from "../../system/system-error.ts";

@@ -2,19 +2,21 @@
 
 import { basename, dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { failureReason, SKIP_REASONS } from "../../facts/notes.ts";
+import { sessionOfNode, usageOf } from "../../facts/node-facts.ts";
+import { answerCommand, failureReason, SKIP_REASONS } from "../../facts/notes.ts";
 import type { ReportedRun } from "../../facts/run-facts.ts";
-import { actionsShape, type Given } from "../../mailbox/messages.ts";
+import type { Given } from "../../mailbox/messages.ts";
+import { actionsShape } from "../../mailbox/messages.ts";
 import { noteOf } from "../../mailbox/questions.ts";
 import type { Work } from "../../plan/attributes/table.ts";
-import { sessionOfNode, usageOf } from "../../run/model/agents.ts";
-import { answerCommand } from "../../run/model/commands.ts";
-import { type Attempt, isUpToDate, type NodeState, workedMs, workFolderOf } from "../../run/model/state.ts";
+import type { Attempt, NodeState } from "../../run/model/state.ts";
+import { isUpToDate, workedMs, workFolderOf } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable, shorten } from "../../text/printable.ts";
-import { formatUsage, type Usage } from "../../text/usage.ts";
+import type { Usage } from "../../text/usage.ts";
+import { formatUsage } from "../../text/usage.ts";
 import type { AttemptView, LogView, NodeView, Pairs } from "../page/model.ts";
 
 const MOST_NEEDS = 24;

@@ -1,28 +1,23 @@
 // A run's state as the data of its page. It says which clocks are running, so it stays true until the next event.
 
 import type { NodeFacts } from "../../facts/node-facts.ts";
-import { shortUsage } from "../../facts/notes.ts";
-import { inPhaseOrder, type ReportedRun, RunFacts } from "../../facts/run-facts.ts";
-import { criticalNodes } from "../../facts/times.ts";
+import { answerCommand, shortUsage } from "../../facts/notes.ts";
+import type { ReportedRun } from "../../facts/run-facts.ts";
+import { inPhaseOrder, RunFacts } from "../../facts/run-facts.ts";
+import type { Stretch } from "../../facts/times.ts";
+import { activeSeconds, criticalNodes, stretchesOf } from "../../facts/times.ts";
 import { runsTask } from "../../plan/plan.ts";
-import { momentOf } from "../../run/control/requests/requests.ts";
-import { answerCommand, commandFor } from "../../run/model/commands.ts";
-import {
-  liveAttempt,
-  liveAttempts,
-  type NodeState,
-  questionOf,
-  type RunState,
-  screenQuestionOf,
-} from "../../run/model/state.ts";
-import { activeSeconds, type Stretch, stretchesOf } from "../../run/model/timeline.ts";
+import { momentOf } from "../../run/control/requests.ts";
+import { commandFor } from "../../run/model/commands.ts";
+import type { NodeState, RunState } from "../../run/model/state.ts";
+import { liveAttempt, liveAttempts, questionOf, screenQuestionOf } from "../../run/model/state.ts";
 import { Heap } from "../../system/heap.ts";
 import { oneLine, plural, printable, shorten } from "../../text/printable.ts";
 import { MOST_BOXES } from "../graph/layout.ts";
 import { runPicture } from "../graph/picture.ts";
 import { usageLines } from "../outline.ts";
-import type { Bar, NodeRow, Question, RunHead, RunView } from "../page/model.ts";
-import { arrowKey, type StoryView } from "../page/model.ts";
+import type { Bar, NodeRow, Question, RunHead, RunView, StoryView } from "../page/model.ts";
+import { arrowKey } from "../page/model.ts";
 import { planName } from "../wording.ts";
 
 const LONGEST_NOTE = 160;

@@ -1,11 +1,11 @@
 // A run's progress as plain lines, for a pipe or a log file.
 
-import { failureReason, jobNote, noteOn, runReasonOf, UP_TO_DATE } from "../../facts/notes.ts";
+import { callForPerson, failureReason, jobNote, noteOn, runReasonOf, UP_TO_DATE } from "../../facts/notes.ts";
 import { isTeardown } from "../../plan/teardowns.ts";
-import { callForPerson } from "../../run/model/agents.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
-import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
+import type { RunState } from "../../run/model/state.ts";
+import { isDeselected, nodeOf } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";

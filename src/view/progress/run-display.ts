@@ -1,9 +1,9 @@
 // Chooses how a run is shown while it goes on, and feeds the events to each display.
 
-import { callForPerson } from "../../run/model/agents.ts";
+import { callForPerson } from "../../facts/notes.ts";
+import { isWatching } from "../../facts/run-facts.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
-import { isWatching } from "../../run/model/leases.ts";
 import type { RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { disarmedJson, isOnGitHub } from "../../text/formats/escapes.ts";

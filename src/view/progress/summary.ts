@@ -1,14 +1,13 @@
 // The summary at the end of a run.
 
 import { failureReason, shortUsage, UP_TO_DATE } from "../../facts/notes.ts";
-import { byEnd, RunFacts } from "../../facts/run-facts.ts";
+import { byEnd, RunFacts, skippedPhases } from "../../facts/run-facts.ts";
+import { activeSeconds } from "../../facts/times.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import { leftTeardowns, owedTeardowns } from "../../run/model/leases.ts";
 import type { NodeState, RunState } from "../../run/model/state.ts";
 import { failsTheRun, isSkippedFor, isUpToDate } from "../../run/model/state.ts";
-import { activeSeconds } from "../../run/model/timeline.ts";
-import { skippedPhases } from "../../run/model/verdict.ts";
 import { leavesOf } from "../../run/schedule/may-start.ts";
 import { runsLeftInside } from "../../run/store/inner-runs.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";

@@ -2,10 +2,10 @@
 
 import { shortUsage } from "../../facts/notes.ts";
 import { RunFacts, statusCounts } from "../../facts/run-facts.ts";
+import { activeSeconds } from "../../facts/times.ts";
 import type { RunStatus } from "../../run/model/events.ts";
 import type { NodeState, NodeStatus, RunState } from "../../run/model/state.ts";
 import { hasEnded, liveAttempt, selectedIn } from "../../run/model/state.ts";
-import { activeSeconds } from "../../run/model/timeline.ts";
 import { hasFailure } from "../../run/model/verdict.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { cut, padded, widthOf } from "../../text/columns.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
-import { sendRequest } from "../../../src/run/control/requests/send-request.ts";
+import { sendRequest } from "../../../src/run/control/send-request.ts";
 import { contextOf } from "../../../src/run/store/context.ts";
 import { findRunFolder, loadRun } from "../../../src/run/store/find-run.ts";
 import { dot, HELD, NOTED, Rig } from "../../rig.ts";

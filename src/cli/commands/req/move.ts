@@ -32,7 +32,7 @@ async function seeToRun({ root, record: { run, status } }: Requirement): Promise
     messages.warn({ message: `Its run ${run.id} goes on`, hint: `Stop it with: tea cancel --run ${shortId(run.id)}` });
     return;
   }
-  await (await import("../../../run/control/requests/send-request.ts")).cancelAndWait(folder, undefined, context);
+  await (await import("../../../run/control/send-request.ts")).cancelAndWait(folder, undefined, context);
   messages.tell(`Its run ${run.id} was cancelled`);
 }
 

@@ -1,14 +1,15 @@
 // Runs the user's `--notify` command when a node needs a person or fails, and when the run ends. The run never waits for it.
 
 import { join } from "node:path";
-import type { Environment } from "../../system/processes/environment.ts";
-import { shellWords } from "../../system/processes/find-program.ts";
-import { sendSignal } from "../../system/processes/process-tree.ts";
-import { nodeName, oneLine, shorten } from "../../text/printable.ts";
-import { callForPerson } from "../model/agents.ts";
-import type { RunEvent } from "../model/events.ts";
-import { nodeOf, type RunState } from "../model/state.ts";
-import type { RunFolder } from "../store/run-folder.ts";
+import type { RunEvent } from "../run/model/events.ts";
+import type { RunState } from "../run/model/state.ts";
+import { nodeOf } from "../run/model/state.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
+import type { Environment } from "../system/processes/environment.ts";
+import { shellWords } from "../system/processes/find-program.ts";
+import { sendSignal } from "../system/processes/process-tree.ts";
+import { nodeName, oneLine, shorten } from "../text/printable.ts";
+import { callForPerson } from "./notes.ts";
 
 const MOST_AT_ONCE = 4;
 const MOST_WAITING = 100;
@@ -88,7 +89,7 @@ export class Notifier {
 
   private async deliver(notice: Notice, stop: AbortSignal): Promise<void> {
     // A run without notices does not wait for execa to load.
-    const { spawn } = await import("../../system/processes/spawn.ts");
+    const { spawn } = await import("../system/processes/spawn.ts");
     const { environment, folder } = this;
     const words = [join(folder.path, "notify.log"), ...shellWords(undefined, environment), "-c", this.command ?? ""];
     const child = spawn("/bin/sh", ["-c", 'true >>"$0" && exec >>"$0" 2>&1; exec "$@"', ...words], {

@@ -2,32 +2,34 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
-import { giveAnswer, noteOf, sayTo } from "../../../mailbox/questions.ts";
-import { isTeardown } from "../../../plan/teardowns.ts";
-import type { Owner } from "../../../system/files/owner-lock.ts";
-import { thisProcess } from "../../../system/machine.ts";
-import { sendSignal } from "../../../system/processes/process-tree.ts";
-import { isDiskFull } from "../../../system/system-error.ts";
-import { EXIT, TeaError } from "../../../text/diagnostic.ts";
-import { plural } from "../../../text/printable.ts";
-import type { OpenRun } from "../../attempt/resources.ts";
-import { connect, releaseRun } from "../../attempt/resources.ts";
-import { stopUnrecorded } from "../../attempt/stopping.ts";
-import { Supervision } from "../../attempt/supervisor.ts";
-import { commandFor } from "../../model/commands.ts";
-import { leftTeardowns } from "../../model/leases.ts";
-import type { RunState } from "../../model/state.ts";
-import { hasEnded, liveAttempts, nodeOf, requireLiveAttempt } from "../../model/state.ts";
-import type { Context } from "../../store/context.ts";
-import { loadRun } from "../../store/find-run.ts";
-import { observeRun, RunFollower, takeMail } from "../../store/observe.ts";
-import type { RunFolder } from "../../store/run-folder.ts";
-import { Controller, cancelNodes } from "../controller.ts";
-import { steeringEventOf } from "../revise.ts";
-import { collectEnded, RunIsControlled, takeOver } from "../take-over.ts";
-import { listenForRequests, PostedRequest } from "./request-files.ts";
-import type { AnswerRequest, ControllerRequest, Reply, RunRequest, SayRequest } from "./requests.ts";
-import { ACCEPTED, idsToActOn, refusalOf, refused } from "./requests.ts";
+import { giveAnswer, noteOf, sayTo } from "../../mailbox/questions.ts";
+import type { Reply } from "../../mailbox/requests.ts";
+import { ACCEPTED, PostedRequest, refused } from "../../mailbox/requests.ts";
+import { isTeardown } from "../../plan/teardowns.ts";
+import type { Owner } from "../../system/files/owner-lock.ts";
+import { thisProcess } from "../../system/machine.ts";
+import { sendSignal } from "../../system/processes/process-tree.ts";
+import { isDiskFull } from "../../system/system-error.ts";
+import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { plural } from "../../text/printable.ts";
+import { connect } from "../../tmux/session.ts";
+import type { OpenRun } from "../attempt/resources.ts";
+import { releaseRun } from "../attempt/resources.ts";
+import { stopUnrecorded } from "../attempt/stopping.ts";
+import { Supervision } from "../attempt/supervisor.ts";
+import { commandFor } from "../model/commands.ts";
+import { leftTeardowns } from "../model/leases.ts";
+import type { RunState } from "../model/state.ts";
+import { hasEnded, liveAttempts, nodeOf, requireLiveAttempt } from "../model/state.ts";
+import type { Context } from "../store/context.ts";
+import { loadRun } from "../store/find-run.ts";
+import { observeRun, RunFollower, takeMail } from "../store/observe.ts";
+import type { RunFolder } from "../store/run-folder.ts";
+import { Controller, cancelNodes } from "./controller.ts";
+import type { AnswerRequest, ControllerRequest, RunRequest, SayRequest } from "./requests.ts";
+import { idsToActOn, refusalOf } from "./requests.ts";
+import { steeringEventOf } from "./revise.ts";
+import { collectEnded, RunIsControlled, takeOver } from "./take-over.ts";
 
 const MAX_CONTROLLER_CHANGES = 20;
 const POLL_MS = 20;
@@ -172,10 +174,8 @@ async function cancelRun(run: OpenRun, id: string): Promise<void> {
   else run.resources.watchExits();
   const controller = new Controller(run.journal, new Supervision(run));
   controller.cancel("request");
-  const ended = controller.run();
   // A teardown that hangs can be cancelled by name.
-  const stopListening = listenForRequests(run.resources.folder, (request, id) => controller.handle(request, id));
-  await ended.finally(stopListening);
+  await controller.run(run.resources.folder);
 }
 
 async function cancelNamed(run: OpenRun, request: ControllerRequest): Promise<void> {

@@ -2,18 +2,29 @@
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { watchFolder } from "../../../system/files/folder-watch.ts";
-import { isDiskFull, unlessMissing } from "../../../system/system-error.ts";
-import type { RunFolder } from "../../store/run-folder.ts";
-import { type ControllerRequest, type Reply, refused, requestShape } from "./requests.ts";
+import { watchFolder } from "../system/files/folder-watch.ts";
+import { isDiskFull, unlessMissing } from "../system/system-error.ts";
+
+/** An accepted request is recorded, so no crash loses it. A refused one has changed nothing. */
+export type Reply =
+  | { readonly isAccepted: true }
+  | { readonly isAccepted: false; readonly reason: string; readonly hint?: string | undefined };
+
+export const ACCEPTED: Reply = { isAccepted: true };
+
+export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: false, reason, hint });
+
+interface Postbox {
+  readonly requests: string;
+}
 
 const POLL_MS = 1000;
 const REQUEST_FILE = /^steer-(.+)$/;
 
-const replyFile = ({ requests }: RunFolder, id: string) => join(requests, `reply-${id}`);
-const namesIn = ({ requests }: RunFolder) => unlessMissing(() => readdirSync(requests)) ?? [];
+const replyFile = ({ requests }: Postbox, id: string) => join(requests, `reply-${id}`);
+const namesIn = ({ requests }: Postbox) => unlessMissing(() => readdirSync(requests)) ?? [];
 
-function writeWhole({ requests }: RunFolder, path: string, text: string): void {
+function writeWhole({ requests }: Postbox, path: string, text: string): void {
   const draft = join(requests, `draft-${process.pid}`);
   mkdirSync(requests, { recursive: true });
   writeFileSync(draft, text);
@@ -24,8 +35,8 @@ export class PostedRequest {
   private readonly file: string;
 
   constructor(
-    private readonly folder: RunFolder,
-    request: ControllerRequest,
+    private readonly folder: Postbox,
+    request: object,
     private readonly id: string,
   ) {
     this.file = join(folder.requests, `steer-${id}`);
@@ -51,21 +62,22 @@ export class PostedRequest {
 }
 
 /** A request that an earlier controller never took is not for this one. Whoever still waits asks again. */
-export function dropRequests(folder: RunFolder): void {
+export function dropRequests(folder: Postbox): void {
   for (const name of namesIn(folder)) if (REQUEST_FILE.test(name)) rmSync(join(folder.requests, name), { force: true });
 }
 
 /** Returns the function that stops listening. */
-export function listenForRequests(
-  folder: RunFolder,
-  handle: (request: ControllerRequest, id: string) => Promise<Reply | undefined>,
+export function listenForRequests<Request>(
+  folder: Postbox,
+  shape: { safeParse(value: unknown): { data?: Request } },
+  handle: (request: Request, id: string) => Promise<Reply | undefined>,
 ): () => void {
   const taken = new Set<string>();
   const answer = async (file: string, id: string) => {
     const content = unlessMissing(() => readFileSync(file, "utf8"));
     if (content === undefined) return;
     taken.add(id);
-    const request = requestShape.safeParse(JSON.parse(content).request).data;
+    const request = shape.safeParse(JSON.parse(content).request).data;
     const reply = request ? await handle(request, id) : refused("The run's controller is another version of tea");
     if (!reply) return;
     try {

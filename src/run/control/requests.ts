@@ -1,14 +1,15 @@
 // What can be asked of a run from outside, and when it is refused. Pure. Every front end sends these.
 
 import * as z from "zod/mini";
-import { noteFault } from "../../../mailbox/questions.ts";
-import { hasAgent } from "../../../plan/attributes/task-settings.ts";
-import { idsNamed } from "../../../plan/find-node.ts";
-import { groupsIn } from "../../../plan/foreach/instances.ts";
-import { ancestorsOf } from "../../../plan/graph.ts";
-import { nodeName, someOf } from "../../../text/printable.ts";
-import { commandFor } from "../../model/commands.ts";
-import { revision } from "../../model/events.ts";
+import { noteFault } from "../../mailbox/questions.ts";
+import { type Reply, refused } from "../../mailbox/requests.ts";
+import { hasAgent } from "../../plan/attributes/task-settings.ts";
+import { idsNamed } from "../../plan/find-node.ts";
+import { groupsIn } from "../../plan/foreach/instances.ts";
+import { ancestorsOf } from "../../plan/graph.ts";
+import { nodeName, someOf } from "../../text/printable.ts";
+import { commandFor } from "../model/commands.ts";
+import { revision } from "../model/events.ts";
 import {
   failsTheRun,
   hasBegun,
@@ -21,7 +22,7 @@ import {
   type RunState,
   rerunOf,
   screenQuestionOf,
-} from "../../model/state.ts";
+} from "../model/state.ts";
 
 export interface AnswerRequest {
   readonly type: "answer";
@@ -61,15 +62,6 @@ export type ControllerRequest = z.infer<typeof requestShape>;
 /** Each becomes one event of the same name. */
 export type SteeringRequest = Exclude<ControllerRequest, { type: "cancel" }>;
 export type RunRequest = ControllerRequest | AnswerRequest | SayRequest;
-
-/** An accepted request is recorded, so no crash loses it. A refused one has changed nothing. */
-export type Reply =
-  | { readonly isAccepted: true }
-  | { readonly isAccepted: false; readonly reason: string; readonly hint?: string | undefined };
-
-export const ACCEPTED: Reply = { isAccepted: true };
-
-export const refused = (reason: string, hint?: string): Reply => ({ isAccepted: false, reason, hint });
 
 /** It is another whenever the node has moved on, so an answer cannot land on a later question, nor a cancel on a later attempt. */
 export function momentOf({ attempts, progress }: NodeState): string {
