@@ -8,8 +8,6 @@ import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
 import { createProgram } from "./program.ts";
 
-// Runs the command line, and turns every way that it can end into a message and an exit code.
-
 function printError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
   // The reader has seen enough, as with `| head`.
@@ -40,16 +38,15 @@ export async function execute(version: string): Promise<void> {
   try {
     learnNamedSecrets();
     let exitCode: number = EXIT.success;
-    await createProgram(version, (code) => {
+    const onExit = (code: number) => {
       exitCode = code;
-    }).parseAsync();
+    };
+    await createProgram(version, onExit, process.argv[2]).parseAsync();
     process.exitCode = exitCode;
   } catch (error) {
     process.exitCode = printError(error);
   }
 }
-
-// The entry point of the bundle.
 
 /** Filled in by the build. */
 declare const TEA_VERSION: string;

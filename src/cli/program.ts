@@ -30,7 +30,7 @@ function define(parent: Command, definition: Definition, onExit: (code: number) 
   });
 }
 
-export function createProgram(version: string, onExit: (code: number) => void): Command {
+export function createProgram(version: string, onExit: (code: number) => void, asked?: string): Command {
   const program = new Command("tea")
     .description("Run a Graphviz plan in tmux: one live window per node, with real exit codes")
     .version(version)
@@ -39,6 +39,8 @@ export function createProgram(version: string, onExit: (code: number) => void): 
     .exitOverride()
     .configureHelp({ formatHelp })
     .addHelpText("after", "\nExamples:\n  tea init\n  tea run\n  tea resume\n  tea help run");
-  for (const definition of COMMANDS) define(program, definition, onExit);
+  // Only help and a mistyped name need all of them.
+  const named = COMMANDS.filter(({ usage }) => usage.split(" ")[0] === asked);
+  for (const definition of named.length > 0 ? named : COMMANDS) define(program, definition, onExit);
   return program;
 }

@@ -33,7 +33,7 @@ export class Mailbox<Writer extends Party = "controller"> {
   constructor(readonly folder: string) {}
 
   path(name: MessageName): string {
-    return join(this.folder, name);
+    return `${this.folder}/${name}`;
   }
 
   /** Never the run's folder: that would bring back a project folder that was renamed, and nodes would work in it. */

@@ -4,7 +4,7 @@
 // attempt ends, its secrets are overwritten in its log. Until then, whoever reads that log learns them from the run's temp
 // folder, and from the lines with `::add-mask::`.
 
-import { appendFileSync, closeSync, openSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, openSync, statSync, writeSync } from "node:fs";
 import { cutPlace, type LogPart, readLogPart } from "../system/files/log-file.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { shownLines } from "../text/coloured.ts";
@@ -17,11 +17,11 @@ const LONGEST_SECRET = 1 << 14;
 /** As GitHub has them, so that a value may have several lines. */
 const ESCAPES = { "%": "%25", "\r": "%0D", "\n": "%0A" } as const;
 
-/** The files in which secrets may yet be named, with how far each has been read. */
-const followed = new Map<string, number>();
+/** The files in which secrets may yet be named, each with its size at the last look, and where to read on. */
+const followed = new Map<string, { size: number; offset: number }>();
 
 export function followSecretsIn(path: string): void {
-  if (!followed.has(path)) followed.set(path, 0);
+  if (!followed.has(path)) followed.set(path, { size: 0, offset: 0 });
 }
 
 function learnFromLine(line: string): void {
@@ -45,15 +45,17 @@ function learnFrom(bytes: Buffer): number {
   return Math.max(0, bytes.length - ADD_MASK.length);
 }
 
-export function learnNamedSecrets(): void {
-  for (const [path, from] of followed) {
-    let offset = from;
+/** From those of the followed files, or else from all. */
+export function learnNamedSecrets(paths: Iterable<string> = followed.keys()): void {
+  for (const path of paths) {
+    const read = followed.get(path);
+    if (!read || read.size === (statSync(path, { throwIfNoEntry: false })?.size ?? 0)) continue;
     for (let isWhole = false; !isWhole; ) {
-      const { bytes } = readLogPart(path, offset, CHUNK_BYTES);
-      offset += learnFrom(bytes);
+      const { bytes } = readLogPart(path, read.offset, CHUNK_BYTES);
+      read.size = read.offset + bytes.length;
+      read.offset += learnFrom(bytes);
       isWhole = bytes.length < CHUNK_BYTES;
     }
-    followed.set(path, offset);
   }
 }
 
@@ -97,8 +99,13 @@ export function readMasked(path: string, start: number, maxBytes = Math.abs(star
 /** For a file that has stopped growing. Only the secrets are written, so nothing is lost if it grows after all. */
 export function maskOnDisk(path: string): void {
   learnNamedSecrets();
+  maskKnownOnDisk(path);
+}
+
+export function maskKnownOnDisk(path: string): void {
   followed.delete(path);
-  const descriptor = knownSecrets().size > 0 ? unlessMissing(() => openSync(path, "r+")) : undefined;
+  const descriptor =
+    knownSecrets().size > 0 && existsSync(path) ? unlessMissing(() => openSync(path, "r+")) : undefined;
   if (descriptor === undefined) return;
   try {
     for (let [offset, isEnd] = [0, false]; !isEnd; offset += CHUNK_BYTES) {

@@ -128,6 +128,7 @@ export function partsOf(glob: string): GlobPart[] {
   const written = glob.split("/").filter((part) => part !== "" && part !== ".");
   return written.flatMap((part, index): GlobPart | [] => {
     if (part === "**") return written[index - 1] === part ? [] : ANY_FOLDERS;
+    if (/^[\w.-]+$/.test(part)) return part;
     const sources = new Set([sourceOf(part, false), sourceOf(part, true)]);
     if (sources.size === 1 && sources.has(literally(unescapeGlob(part)))) return unescapeGlob(part);
     return { source: `(?:${[...sources].join("|")})`, startsWithDot: /^\\?\./.test(part) };
@@ -137,6 +138,7 @@ export function partsOf(glob: string): GlobPart[] {
 /** Tells whether an exclusion among these globs matches an absolute path, or a folder above it. A folder's path ends in `/`. */
 export function excludedBy(globs: readonly string[], folder: string): (path: string) => boolean {
   const exclusions = globs.flatMap((glob) => (isExclusion(glob) ? withoutBraces(glob.slice(1)) : []));
+  if (!exclusions.some(Boolean)) return () => false;
   const sources = exclusions.filter(Boolean).map((glob) => {
     const whole: GlobPart[] = [];
     for (const part of [...(glob.startsWith("/") ? [] : folder.split("/").filter(Boolean)), ...partsOf(glob)])
@@ -148,5 +150,5 @@ export function excludedBy(globs: readonly string[], folder: string): (path: str
     return names.join("") + (glob.endsWith("/") ? "/" : "(?:/|$)");
   });
   const pattern = new RegExp(`^(?:${sources.join("|")})`, "u");
-  return (path) => sources.length > 0 && pattern.test(path);
+  return (path) => pattern.test(path);
 }

@@ -45,8 +45,8 @@ const SERVER_END_MS = 600;
 const TURN_PATIENCE_MS = 10_000;
 
 export class Session {
-  /** Called when a window closed or the link was cut. */
-  onChange: () => void = () => undefined;
+  /** Called when a window closed, with its id, or when the link was cut. */
+  onChange: (windowId?: string) => void = () => undefined;
   private server: Server;
   private connection: Promise<Connection> | undefined;
   private current: Connection | undefined;
@@ -178,16 +178,17 @@ export class Session {
       // With detach-on-destroy off, tmux moves the client to one of the user's sessions.
       if (line.startsWith("%session-changed ") && current?.client === client) {
         if (line.split(" ")[1] !== current.sessionId) client.close();
-      } else if (/^%(unlinked-)?window-close /.test(line)) this.onChange();
+      } else if (/^%(unlinked-)?window-close /.test(line)) this.onChange(line.split(" ")[1]);
     });
     try {
       const [sessionId = "", holder = "", remain, ...socket] = (await client.connected).split(" ");
       this.hasConnected = true;
-      await client.run("set-option", "-p", "-t", holder, "remain-on-exit", "off");
+      const keepsDeadPanes = remain !== "off" && remain !== "0";
+      if (keepsDeadPanes) await client.run("set-option", "-p", "-t", holder, "remain-on-exit", "off");
       client.closed.then(() => this.onChange());
       const socketPath = socket.join(" ");
       this.server = { path: socketPath, environment: this.server.environment };
-      return { client, sessionId, holderPane: holder, socketPath, keepsDeadPanes: remain !== "off" && remain !== "0" };
+      return { client, sessionId, holderPane: holder, socketPath, keepsDeadPanes };
     } catch (error) {
       client.close();
       throw error;
@@ -195,14 +196,18 @@ export class Session {
   }
 }
 
+export function connectionFault(error: unknown): TeaError {
+  if (error instanceof TmuxError && error.cause instanceof TeaError) return error.cause;
+  return new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
+    hint: "Check that tmux starts by itself, or use a separate server with --socket NAME.",
+  });
+}
+
 /** Returns the path of the server's socket. */
 export async function connect(session: Session): Promise<string> {
   try {
     return (await session.connect()).socketPath;
   } catch (error) {
-    if (error instanceof TmuxError && error.cause instanceof TeaError) throw error.cause;
-    throw new TeaError(`Cannot open the tmux session: ${messageOf(error)}`, {
-      hint: "Check that tmux starts by itself, or use a separate server with --socket NAME.",
-    });
+    throw connectionFault(error);
   }
 }

@@ -50,7 +50,7 @@ export class RunResources {
       environmentFile: this.temp.environmentFile,
       mayKeep: () => state.options.keep_windows !== "none",
     });
-    session.onChange = () => this.poller.pollSoon();
+    session.onChange = (windowId) => this.launcher.noticeClosed(windowId) || this.poller.pollSoon();
   }
 
   /** With null for `limits`, the temp folder is made only for the first window. */

@@ -1,7 +1,7 @@
 // Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
 import type { FSWatcher } from "node:fs";
-import { rmSync, statSync } from "node:fs";
+import { statSync, unlinkSync } from "node:fs";
 import type { QueuedJob, QueueJobs } from "../../executor/executor.ts";
 import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
@@ -12,8 +12,9 @@ import { learnNamedSecrets } from "../../secrets/logs.ts";
 import { Claims } from "../../sharing/claims.ts";
 import { tryWatch } from "../../system/files/folder-watch.ts";
 import type { Grace } from "../../system/processes/process-tree.ts";
+import { unlessMissing } from "../../system/system-error.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
-import { connect } from "../../tmux/session.ts";
+import { connectionFault } from "../../tmux/session.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import { awaitHelpers, awaitWholeLog, watchReadyLog } from "../../tmux/window/log.ts";
@@ -173,19 +174,20 @@ export class Supervisor {
   private async open(): Promise<void> {
     const { resources, journal } = this.shared.run;
     resources.mendTempFolder();
-    this.shared.launches.prepare(this.node, this.files);
-    // A tmux that cannot start is no failure of this node, which might be allowed or retried. It ends the run.
-    if (!resources.session.hasConnected)
-      await connect(resources.session).catch((error) => {
-        journal.record({ type: "node_unstarted", node: this.node.job.id });
-        throw error;
-      });
-    // Without the sync, a power cut could lose a result after its dependents had begun, and it would run again.
-    const beforeStart = () => this.node.job.needs.length > 0 && journal.syncResults();
+    const prepare = () => {
+      // Without the sync, a power cut could lose a result after its dependents had begun, and it would run again.
+      if (this.node.job.needs.length > 0) journal.syncResults();
+      this.shared.launches.prepare(this.node, this.files);
+    };
     try {
-      this.watch(await resources.launcher.launch(this.files, beforeStart), true);
+      this.watch(await resources.launcher.launch(this.files, prepare), true);
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
+      // A tmux that cannot start is no failure of this node, which might be allowed or retried. It ends the run.
+      if (!resources.session.hasConnected) {
+        journal.record({ type: "node_unstarted", node: this.node.job.id });
+        throw connectionFault(error);
+      }
       // The link may have been cut after the latch was lifted, so the command may be running all the same.
       await this.find(error.message);
     }
@@ -209,7 +211,7 @@ export class Supervisor {
     const onPoll = () => {
       const { jumps } = this.attempt;
       this.shared.run.journal.noticeJump();
-      learnNamedSecrets();
+      learnNamedSecrets([this.files.log]);
       shareSecrets(this.run);
       onMail();
       if (work.stall || jumps.length > 0) this.followRecord();
@@ -391,7 +393,8 @@ export class Supervisor {
     const { files, jobs } = this;
     this.state = "closing";
     await this.clearService();
-    const mayHaveHelpers = exit && this.wrapper && !this.attempt.stopping;
+    const mayHaveHelpers =
+      exit && this.wrapper && !this.attempt.stopping && !(await resources.launcher.closesByItself(files));
     const hadHelpers = !!mayHaveHelpers && (await awaitHelpers(files, this.wrapper ?? 0, exit.at, this.hurry.signal));
     if (exit) await awaitWholeLog(files, exit.at);
     jobs.reportWait(files.window, undefined);
@@ -412,7 +415,7 @@ export class Supervisor {
     };
     journal.record(await this.shared.checker.end(this.node, event, this.hurry.signal, !this.isWatched));
     this.state = "ended";
-    rmSync(exitFileOf(files), { force: true });
+    unlessMissing(() => unlinkSync(exitFileOf(files)));
     if (!isLeftUp(this.attempt))
       await resources.launcher.release(files, resources.keepsWindow(this.attempt), hadHelpers);
     this.settle.resolve();

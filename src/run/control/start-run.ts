@@ -1,9 +1,9 @@
 // Sets a run up: its id, folders, tmux session and first events. Nothing is left behind when that fails.
 
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { customAlphabet } from "nanoid";
 import { requireAgents } from "../../agent/require-agents.ts";
 import { requireExecutors } from "../../executor/executors.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
@@ -61,7 +61,7 @@ export interface StartRequest extends RunSettings {
   readonly force?: boolean | undefined;
 }
 
-const newRunId = customAlphabet("23456789abcdefghijkmnpqrstuvwxyz", 12);
+const newRunId = () => Array.from(randomBytes(12), (byte) => "23456789abcdefghijkmnpqrstuvwxyz"[byte % 32]).join("");
 
 function parentRun({ TEA_RUN_ID: run_id, TEA_NODE: node }: Environment): RunState["start"]["parent"] {
   return run_id && node !== undefined ? { run_id, node } : null;

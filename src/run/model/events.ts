@@ -249,118 +249,120 @@ export const completeEvent = event("complete", {
   elapsed: z.optional(number),
 });
 
-export const runEvent = z.discriminatedUnion("type", [
-  startEvent,
-  /** Another controller took over. With `moved`, the paths that were in one folder are now in the other. */
-  event("resume", { controller, moved: z.optional(z.object({ from: text, to: text })) }),
-  /** The plan from here on. A resume writes a new one. */
-  event("plan", {
-    ...revision.shape,
-    rerun: z.optional(reruns),
-    /** The seconds that nodes took in earlier runs, by id. */
-    history: z.optional(z.array(z.tuple([text, number]))),
-    deselected: z.array(text),
-  }),
-  /** The instances that the `foreach` node `of` has from here on. Those that it had already keep their results. */
-  event("expand", {
-    of: text,
-    items: z.array(z.object({ values: pairs, names: z.optional(texts), prompt: optionalText, story })),
-    basis,
-    /** It has only taken over the list of another node, and is listed again in its turn. */
-    early: optionalFlag,
-  }),
-  event("phase_start", { phase: number }),
-  event("node_start", {
-    node: text,
-    attempt: number,
-    window: windowName,
-    /** Why it runs again or, in a plan that has sources, why it is not up to date. */
-    run_reason: optionalText,
-    /** The globs of its sources that match nothing. */
-    idle_sources: z.optional(z.array(text)),
-    basis,
-    /** Of its sources' metadata, which shows a change during the attempt even if that was undone. */
-    stamps: optionalText,
-    /** It runs for a set-up's sake alone, and so undoes nothing that came after it. */
-    repeat: optionalFlag,
-    /** It starts nothing, and uses what this attempt of another run has set up. `pid` is that of a service's wrapper. */
-    shares: z.optional(z.object({ run: text.check(z.regex(RUN_ID)), window: windowName, pid: z.optional(number) })),
-  }),
-  /** In place of a start. It has succeeded, with the outputs of an earlier success. */
-  event("node_up_to_date", { node: text, basis, evidence, outputs: z.optional(pairs), masks }),
-  /** In place of a start. Nothing has changed for it after all, so it has its result of this run again. */
-  event("node_kept", { node: text }),
-  /** Another run is at work on the same node, and this one waits for that. */
-  event("node_held", { node: text, by: text, detail: optionalText }),
-  /** Another run still uses what the node has set up, and is now the one to stop it and to tear it down. */
-  event("node_left", { node: text, to: text }),
-  /** A node that is about to start needs what these had put into a set-up. */
-  event("refill", { rerun: reruns }),
-  /** The attempt's command never started, so the attempt does not count. */
-  event("node_unstarted", { node: text }),
-  /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
-  event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw", "done"]) }),
-  /** A service can be used. */
-  event("node_ready", { node: text, outputs: z.optional(pairs), masks }),
-  /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
-  event("node_last_attempt", { node: text }),
-  event("node_waiting", {
-    node: text,
-    question: text,
-    choices: z.readonly(z.array(text)),
-    gate: z.boolean(),
-    /** It waits for an agent's limit, and needs no person. */
-    until: optionalText,
-    /** Nothing would read a note with its first choice. */
-    no_note: optionalFlag,
-    since: text,
-  }),
-  /** It went to Slurm. It comes again when the job's id or its reason for waiting becomes known. */
-  event("node_queued", { node: text, job_id: optionalText, reason: optionalText, since: optionalText }),
-  event("node_placed", { node: text, job_id: text, host: text, since: text }),
-  event("node_step", { node: text, step: text }),
-  /** What the attempt's agent is at now. `usage` is the attempt's so far. */
-  event("node_agent", {
-    node: text,
-    preset: z.enum(PRESETS),
-    session: optionalText,
-    usage,
-    activity: optionalText,
-    needs_person: optionalText,
-    limits: z.optional(z.record(text, text)),
-  }),
-  event("node_answered", { node: text, answer: text }),
-  /** It has a slot again. */
-  event("node_continued", { node: text }),
-  /** An attempt failed, and another follows after `delay` seconds. */
-  event("node_retry", { ...ending, delay: number }),
-  event("node_complete", {
-    ...ending,
-    success: z.boolean(),
-    evidence: z.optional(evidence),
-    allowed: optionalFlag,
-    /** From its task's receipt. */
-    rewrote: z.optional(pairs),
-    outputs: z.optional(pairs),
-    masks,
-  }),
-  event("node_skipped", { node: text, skip_reason: z.enum(["upstream", "condition"]) }),
-  /** Cancelled before it started. */
-  event("node_cancelled", { node: text }),
-  /** What a person asked of a live run. A retry brings the plan as it is now. */
-  event("retry", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
-  /** A round of the watch, in a run whose services stay up. `name` has the files, and `nodes` are those services. */
-  event("change", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
-  event("skip", steering),
-  /** The machine has slept, or its clock was set. A moment before this event, the clock said `from`. */
-  event("clock", { from: text }),
-  event("pause", { request: text }),
-  event("unpause", { request: text }),
-  event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),
-  completeEvent,
-]);
+/** Made when it is first needed, which a new run never does. */
+export const eventShape = () =>
+  z.discriminatedUnion("type", [
+    startEvent,
+    /** Another controller took over. With `moved`, the paths that were in one folder are now in the other. */
+    event("resume", { controller, moved: z.optional(z.object({ from: text, to: text })) }),
+    /** The plan from here on. A resume writes a new one. */
+    event("plan", {
+      ...revision.shape,
+      rerun: z.optional(reruns),
+      /** The seconds that nodes took in earlier runs, by id. */
+      history: z.optional(z.array(z.tuple([text, number]))),
+      deselected: z.array(text),
+    }),
+    /** The instances that the `foreach` node `of` has from here on. Those that it had already keep their results. */
+    event("expand", {
+      of: text,
+      items: z.array(z.object({ values: pairs, names: z.optional(texts), prompt: optionalText, story })),
+      basis,
+      /** It has only taken over the list of another node, and is listed again in its turn. */
+      early: optionalFlag,
+    }),
+    event("phase_start", { phase: number }),
+    event("node_start", {
+      node: text,
+      attempt: number,
+      window: windowName,
+      /** Why it runs again or, in a plan that has sources, why it is not up to date. */
+      run_reason: optionalText,
+      /** The globs of its sources that match nothing. */
+      idle_sources: z.optional(z.array(text)),
+      basis,
+      /** Of its sources' metadata, which shows a change during the attempt even if that was undone. */
+      stamps: optionalText,
+      /** It runs for a set-up's sake alone, and so undoes nothing that came after it. */
+      repeat: optionalFlag,
+      /** It starts nothing, and uses what this attempt of another run has set up. `pid` is that of a service's wrapper. */
+      shares: z.optional(z.object({ run: text.check(z.regex(RUN_ID)), window: windowName, pid: z.optional(number) })),
+    }),
+    /** In place of a start. It has succeeded, with the outputs of an earlier success. */
+    event("node_up_to_date", { node: text, basis, evidence, outputs: z.optional(pairs), masks }),
+    /** In place of a start. Nothing has changed for it after all, so it has its result of this run again. */
+    event("node_kept", { node: text }),
+    /** Another run is at work on the same node, and this one waits for that. */
+    event("node_held", { node: text, by: text, detail: optionalText }),
+    /** Another run still uses what the node has set up, and is now the one to stop it and to tear it down. */
+    event("node_left", { node: text, to: text }),
+    /** A node that is about to start needs what these had put into a set-up. */
+    event("refill", { rerun: reruns }),
+    /** The attempt's command never started, so the attempt does not count. */
+    event("node_unstarted", { node: text }),
+    /** Recorded before any signal is sent: a command that answers TERM with exit 0 has not succeeded. */
+    event("node_stopping", { node: text, reason: z.enum(["timeout", "stall", "cancel", "withdraw", "done"]) }),
+    /** A service can be used. */
+    event("node_ready", { node: text, outputs: z.optional(pairs), masks }),
+    /** A cancel came when the attempt was ending already. It keeps its result, but no other attempt may follow. */
+    event("node_last_attempt", { node: text }),
+    event("node_waiting", {
+      node: text,
+      question: text,
+      choices: z.readonly(z.array(text)),
+      gate: z.boolean(),
+      /** It waits for an agent's limit, and needs no person. */
+      until: optionalText,
+      /** Nothing would read a note with its first choice. */
+      no_note: optionalFlag,
+      since: text,
+    }),
+    /** It went to Slurm. It comes again when the job's id or its reason for waiting becomes known. */
+    event("node_queued", { node: text, job_id: optionalText, reason: optionalText, since: optionalText }),
+    event("node_placed", { node: text, job_id: text, host: text, since: text }),
+    event("node_step", { node: text, step: text }),
+    /** What the attempt's agent is at now. `usage` is the attempt's so far. */
+    event("node_agent", {
+      node: text,
+      preset: z.enum(PRESETS),
+      session: optionalText,
+      usage,
+      activity: optionalText,
+      needs_person: optionalText,
+      limits: z.optional(z.record(text, text)),
+    }),
+    event("node_answered", { node: text, answer: text }),
+    /** It has a slot again. */
+    event("node_continued", { node: text }),
+    /** An attempt failed, and another follows after `delay` seconds. */
+    event("node_retry", { ...ending, delay: number }),
+    event("node_complete", {
+      ...ending,
+      success: z.boolean(),
+      evidence: z.optional(evidence),
+      allowed: optionalFlag,
+      /** From its task's receipt. */
+      rewrote: z.optional(pairs),
+      outputs: z.optional(pairs),
+      masks,
+    }),
+    event("node_skipped", { node: text, skip_reason: z.enum(["upstream", "condition"]) }),
+    /** Cancelled before it started. */
+    event("node_cancelled", { node: text }),
+    /** What a person asked of a live run. A retry brings the plan as it is now. */
+    event("retry", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
+    /** A round of the watch, in a run whose services stay up. `name` has the files, and `nodes` are those services. */
+    event("change", { ...steering, plan: z.optional(revision), deselected: z.optional(z.array(text)) }),
+    event("skip", steering),
+    /** The machine has slept, or its clock was set. A moment before this event, the clock said `from`. */
+    event("clock", { from: text }),
+    event("pause", { request: text }),
+    event("unpause", { request: text }),
+    event("cancel", { by: z.enum(["SIGINT", "SIGTERM", "request"]) }),
+    completeEvent,
+  ]);
 
-export type RunEvent = z.infer<typeof runEvent>;
+export type RunEvent = z.infer<ReturnType<typeof eventShape>>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 export type RunOptions = z.infer<typeof runOptions>;
 export type Revision = z.infer<typeof revision>;

@@ -10,8 +10,7 @@ import { globsOf, missingProduct } from "../../plan/node-globs.ts";
 import { fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
 import type { Job } from "../../plan/plan.ts";
 import { canBeUpToDate, hasGenerates, hasSources, isSetUp, jobsOf } from "../../plan/plan.ts";
-import type { Seen } from "../../system/files/file-digests.ts";
-import { areRead, digestOfFiles, filesOf, scanFiles, stampsOf } from "../../system/files/file-digests.ts";
+import { type Scan, scanFiles } from "../../system/files/file-digests.ts";
 import { idleGlobs } from "../../system/files/glob.ts";
 import { digestOf } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
@@ -64,7 +63,7 @@ export class Checker {
   private readonly records: Records;
   private readonly old: OldRecords;
   /** Nodes with the same globs share one scan, until `lookAgain`. */
-  private scans = new Map<string, Promise<Seen[]>>();
+  private scans = new Map<string, Promise<Scan>>();
   private merges = new Map<string, Promise<Merges>>();
 
   constructor(
@@ -127,7 +126,7 @@ export class Checker {
       for (const each of dependenciesOf(this.state, job))
         needs.push([each.job.id, await this.tokenOf(each, stop, earlier)]);
       if (stop?.aborted) return { ...glance, isCutShort: true };
-      const basis = { ...glance.basis, sources: digestOfFiles(files.sources), needs };
+      const basis = { ...glance.basis, sources: files.sources.digest, needs };
       const successes = canBeUpToDate(job.work) ? this.successesOf(job, basis) : [];
       const merges = [result?.evidence, ...successes.map(({ evidence }) => evidence)].flatMap(
         (each) => each?.merge ?? [],
@@ -172,7 +171,7 @@ export class Checker {
   }
 
   async lookBeforeStart(node: NodeState, stop: AbortSignal): Promise<StartLook> {
-    const { number } = this.records.read(node.job.id);
+    const number = this.records.latest(node.job.id);
     const look = await this.look(node, stop);
     const given: string[] = [];
     for (const each of isSetUp(node.job.work) ? dependenciesOf(this.state, node.job).filter(isKnownByFiles) : [])
@@ -201,7 +200,7 @@ export class Checker {
         break;
     }
     this.old.forget(id);
-    if (look.files) this.records.keepListing(id, { sources: filesOf(look.files.sources), generated: [] });
+    if (look.files) this.records.keepListing(id, { sources: look.files.sources.files, generated: [] });
     return true;
   }
 
@@ -243,22 +242,22 @@ export class Checker {
     try {
       const files = await this.filesOf(job, stop, new Map());
       const { sources, generated } = files;
-      this.records.keepListing(job.id, { sources: filesOf(sources), generated: filesOf(generated) });
+      this.records.keepListing(job.id, { sources: sources.files, generated: generated.files });
       // The command may have read what a source held in between, even if that has been put back.
       const isTouched = stamps !== undefined && stamps !== stampsOfSources(files);
-      if (isTouched || (areRead(sources) ? digestOfFiles(sources) !== basis.sources : !stamps)) {
-        const [path] = sources.findLast((file) => file[4] >= requireLiveAttempt(node).startedAt) ?? ["a source"];
+      if (isTouched || (sources.isRead ? sources.digest !== basis.sources : !stamps)) {
+        const path = sources.changedSince(requireLiveAttempt(node).startedAt).at(-1) ?? "a source";
         return { ...delivered, doubt: `${path} changed while it last ran` };
       }
       for (const { job: need } of dependenciesOf(this.state, job).filter(isKnownByFiles)) {
         const [had, has] = [new Map(basis.needs).get(need.id), await this.scan(need, "generates", stop, new Map())];
-        if (had && areRead(has) && had !== digestOfFiles(has))
+        if (had && has.isRead && had !== has.digest)
           return { ...delivered, doubt: `the files of ${need.id} changed while it last ran` };
       }
-      const [edited] = generated.find((file) => Math.floor(file[4]) > Date.parse(endedAt ?? "")) ?? [];
+      const [edited] = generated.changedSince(Date.parse(endedAt ?? "") + 1);
       if (edited !== undefined) return { ...delivered, doubt: `the generated ${edited} changed` };
       // Where a stop left no time to read them, their metadata vouches for them.
-      return { ...delivered, generated: areRead(generated) ? digestOfFiles(generated) : stampsOf(generated) };
+      return { ...delivered, generated: generated.isRead ? generated.digest : generated.stamps };
     } catch (error) {
       return { ...delivered, doubt: `it could not be checked: ${messageOf(error)}` };
     }
@@ -272,7 +271,7 @@ export class Checker {
 
   private async tokenOf(node: NodeState, stop: AbortSignal | undefined, earlier?: ReadonlyMap<string, Look>) {
     const { job, result } = node;
-    if (isKnownByFiles(node)) return digestOfFiles(await this.scan(job, "generates", stop));
+    if (isKnownByFiles(node)) return (await this.scan(job, "generates", stop)).digest;
     const now = earlier?.get(job.id)?.basis;
     // Variables that only one of the two has seen are no change.
     const isSame = now && result && !changeIn(result.basis, now) && result.basis.sources === now.sources;
@@ -296,9 +295,8 @@ export class Checker {
   private async filesOf(job: Job, stop: AbortSignal | undefined, scans = this.scans): Promise<Files> {
     const matched = await this.scan(job, "sources", stop, scans);
     const generated = await this.scan(job, "generates", stop, scans);
-    const own = new Set(generated.map(([path]) => path));
-    const others = own.size > 0 ? matched.filter(([path]) => !own.has(path)) : matched;
-    return { sources: others.length > 0 ? others : matched, generated };
+    const others = matched.without(generated);
+    return { sources: others.paths.length > 0 ? others : matched, generated };
   }
 
   private scan(job: Job, kind: "sources" | "generates", stop: AbortSignal | undefined, scans = this.scans) {
@@ -316,10 +314,7 @@ export class Checker {
 }
 
 /** Without those that it rewrites itself. */
-export function stampsOfSources({ sources, generated }: Files): string {
-  const own = new Set(generated.map(([path]) => path));
-  return stampsOf(sources.filter(([path]) => !own.has(path)));
-}
+export const stampsOfSources = ({ sources, generated }: Files) => sources.without(generated).stamps;
 
 const hasOwnFiles = ({ work }: Job) => hasSources(work) || hasGenerates(work);
 const hasFiles = oncePerPlan((nodes) => jobsOf({ nodes }).some(hasOwnFiles));

@@ -88,7 +88,7 @@ export class Records {
     }
   }
 
-  private latest(id: string): number {
+  latest(id: string): number {
     const names = unlessMissing(() => readdirSync(this.fileOf(id, ""))) ?? [];
     return Math.max(0, ...names.map(Number).filter(Number.isInteger));
   }

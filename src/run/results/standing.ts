@@ -2,14 +2,7 @@
 
 import { ancestorsOf } from "../../plan/graph.ts";
 import { canBeUpToDate, type Job } from "../../plan/plan.ts";
-import {
-  differenceOf,
-  digestOfFiles,
-  type Files,
-  filesOf,
-  type Seen,
-  stampsOf,
-} from "../../system/files/file-digests.ts";
+import { differenceOf, digestOfFiles, type Files, type Scan } from "../../system/files/file-digests.ts";
 import type { Basis, Evidence, Rerun } from "../model/events.ts";
 import { type Attempt, liveAttempt, type NodeState, type RunState, rerunOf } from "../model/state.ts";
 import { type BasisPart, changeIn, dependenciesOf, differing, isKnownByBasis, isKnownByFiles } from "./basis.ts";
@@ -32,7 +25,7 @@ export interface Listing {
 export interface Look {
   readonly basis: Basis;
   /** Its files, if it has sources and they were read. */
-  readonly files?: { readonly sources: readonly Seen[]; readonly generated: readonly Seen[] };
+  readonly files?: { readonly sources: Scan; readonly generated: Scan };
   /** There was no time to read them. */
   readonly isCutShort?: boolean;
   /** Why they cannot be read. */
@@ -75,10 +68,10 @@ export const groundsOf = (node: NodeState): Grounds | undefined =>
   isUnderWay(node) ? node.attempts.at(-1) : node.result;
 
 function changeInFiles(kind: keyof Listing, before: string | undefined, { files, listing }: Look): string | undefined {
-  if (!files || before === undefined || before === digestOfFiles(files[kind])) return undefined;
-  if (before === stampsOf(files[kind])) return undefined;
+  if (!files || before === undefined || before === files[kind].digest || before === files[kind].stamps)
+    return undefined;
   const listed = listing?.()?.[kind];
-  const which = listed && digestOfFiles(listed) === before ? differenceOf(listed, filesOf(files[kind])) : undefined;
+  const which = listed && digestOfFiles(listed) === before ? differenceOf(listed, files[kind].files) : undefined;
   if (kind === "sources") return which ?? "its sources changed";
   return which ? `the generated ${which}` : "what it generated changed";
 }
@@ -141,7 +134,7 @@ function standingOnRecord(state: RunState, job: Job, look: Look): Standing | und
   if (state.options.fresh) return due("new", "--fresh was given");
   if (look.fault) return due("new", `it cannot be checked: ${look.fault}`);
   if (!look.files) return undefined;
-  if (look.files.sources.length === 0) return due("new", "its sources match nothing");
+  if (look.files.sources.paths.length === 0) return due("new", "its sources match nothing");
   const changes = (look.successes ?? []).map((success) => changeSinceSuccess(state, success, look));
   const success = look.successes?.[changes.indexOf(undefined)];
   return success ? { kind: "holds", success } : (changes[0] ?? due("new", "no success of it is on record"));

@@ -1,6 +1,6 @@
 // How long nodes took in earlier runs. The journals are the record; `durations.json` only saves reading them again.
 
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
@@ -29,7 +29,7 @@ const cacheShape = z.object({
 
 function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
   const parts = [id, ...(workflow ? [workflow.file, label] : textsOf(work))];
-  return createHash("sha1").update(parts.join("\0")).digest("base64").slice(0, 12);
+  return hash("sha1", parts.join("\0"), "base64").slice(0, 12);
 }
 
 function successesIn(folder: RunFolder): [key: string, seconds: number][] {

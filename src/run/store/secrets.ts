@@ -1,7 +1,7 @@
 // The secrets of one run: a reader learns them, and its controller takes them out of what an attempt leaves.
 
 import { logFileOf, streamFileOf } from "../../mailbox/mailbox.ts";
-import { followSecretsIn, learnNamedSecrets, maskOnDisk, saveSecrets } from "../../secrets/logs.ts";
+import { followSecretsIn, learnNamedSecrets, maskKnownOnDisk, saveSecrets } from "../../secrets/logs.ts";
 import { learnSecretsOfOutputs, learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { addSecret, secretsAt } from "../../text/secrets.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
@@ -32,7 +32,7 @@ export function maskAttempt(state: RunState, mailbox: ReturnType<RunFolder["mail
   followSecretsIn(logFileOf(mailbox));
   learnNamedSecrets();
   shareSecrets(state);
-  for (const file of [logFileOf(mailbox), streamFileOf(mailbox), mailbox.path("actions")]) maskOnDisk(file);
+  for (const file of [logFileOf(mailbox), streamFileOf(mailbox), mailbox.path("actions")]) maskKnownOnDisk(file);
 }
 
 /** For the event that has these outputs. */

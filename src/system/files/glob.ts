@@ -33,6 +33,9 @@ interface Entry {
   readonly isFolder: boolean;
 }
 
+const inside = (parent: string, name: string) =>
+  parent === "" || parent === "/" ? parent + name : `${parent}/${name}`;
+
 class Search {
   readonly found = new Set<string>();
   /** `**` and the part after it ask for the same folder. */
@@ -51,10 +54,11 @@ class Search {
   }
 
   private match(entry: Entry, parts: readonly GlobPart[], onlyFolders: boolean): void {
-    const [part, ...rest] = parts;
+    const part = parts[0];
     if (part === undefined) this.take(entry, onlyFolders);
-    else if (!entry.isFolder) return;
-    else if (typeof part === "string") {
+    if (part === undefined || !entry.isFolder) return;
+    const rest = parts.slice(1);
+    if (typeof part === "string") {
       const named = this.entryOf(entry, part);
       if (named) this.match(named, rest, onlyFolders);
     } else if (part === ANY_FOLDERS) {
@@ -94,8 +98,7 @@ class Search {
 
   private entryOf(folder: Entry, name: string, listed?: Dirent): Entry | undefined {
     const { keepsLinks } = this.options;
-    const inside = (parent: string) => (parent === "" || parent === "/" ? parent + name : `${parent}/${name}`);
-    const path = name === ".." ? resolve(folder.path, name) : inside(folder.path);
+    const path = name === ".." ? resolve(folder.path, name) : inside(folder.path, name);
     const kind: Dirent | Stats | undefined =
       listed && (keepsLinks || !listed.isSymbolicLink())
         ? listed
@@ -103,7 +106,7 @@ class Search {
     const isFolder = kind?.isDirectory() === true;
     if (!(isFolder || kind?.isFile() || kind?.isSymbolicLink()) || this.isExcluded(isFolder ? `${path}/` : path))
       return undefined;
-    return { path, shown: inside(folder.shown), isFolder };
+    return { path, shown: inside(folder.shown, name), isFolder };
   }
 
   /** A link to a folder in which the search is just now would be a circle. */
@@ -142,8 +145,11 @@ export function filesMatching(
   onDoubt?: (reason: string) => void,
 ): string[] {
   const found = globFrom(folder, globs, { folders: "contents", hidden: true, onDoubt });
-  const direct = (file: string) => (/^\/|(?:^|\/)\.\.\//.test(file) ? relative(folder, resolve(folder, file)) : file);
   const [stateName, inState] = [basename(stateFolder), `${stateFolder}/`];
+  // One look at all the names spares most lists a look at each.
+  const all = found.join("\n");
+  if (!/^\/|\.\.\/|\.git|\.tea/m.test(all) && !all.includes(stateName)) return found;
+  const direct = (file: string) => (/^\/|(?:^|\/)\.\.\//.test(file) ? relative(folder, resolve(folder, file)) : file);
   const isOwn = (file: string) =>
     TEAS_OWN.test(file) || (file.includes(stateName) && resolve(folder, file).startsWith(inState));
   return [...new Set(found.map(direct))].filter((file) => !isOwn(file)).sort();

@@ -1,6 +1,6 @@
 // tea's own small files. Each is replaced in one step, and a cache is sealed, so that damage shows.
 
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 
 // Replaces a private file in one step. Writing in place would cut it short under a script that is still reading it.
@@ -26,10 +26,10 @@ export function syncFolder(path: string): void {
 /** A part of each checksum. Files that were sealed with another are lost. */
 const FORMAT = "2";
 
-export const digestOf = (text: string) => createHash("sha256").update(text).digest("base64url").slice(0, 24);
+export const digestOf = (text: string) => hash("sha256", text, "base64url").slice(0, 24);
 
 /** Hex, since a file system may ignore case. */
-export const fileNameFor = (key: string) => createHash("sha256").update(key).digest("hex").slice(0, 32);
+export const fileNameFor = (key: string) => hash("sha256", key, "hex").slice(0, 32);
 
 export function sealed(key: string, value: unknown): string {
   const json = JSON.stringify(value);

@@ -117,17 +117,9 @@ export function scanProcesses(waitMs = 0): Promise<ProcessEntry[]> {
   return nextScan;
 }
 
-/** By pid. A process can leave a session but never join one, so most need not be read again. */
-let sessions = new Map<number, number>();
-
 /** Whether the leader of a session is there, and also a member that it has not started itself. */
 export async function hasStrays(leader: number): Promise<boolean> {
-  const pids = hasProc ? readdirSync("/proc").map(Number).filter(Number.isInteger) : [];
-  const unknown = pids.filter((pid) => pid === leader || (sessions.get(pid) ?? leader) === leader);
-  const entries = hasProc ? readFromProc(unknown) : await scanProcesses();
-  if (sessions.size > 2 * pids.length) sessions = new Map();
-  for (const { pid, session } of entries) sessions.set(pid, session);
-  const members = entries.filter(({ session }) => session === leader);
+  const members = (await scanProcesses()).filter(({ session }) => session === leader);
   return (
     members.some(({ pid }) => pid === leader) && members.some(({ pid, parent }) => pid !== leader && parent !== leader)
   );

@@ -1,6 +1,6 @@
 // One attempt of a node as tmux/ knows it: a window's name, and the files and processes that go with it.
 
-import { unlink, writeFile } from "node:fs/promises";
+import { promises as files } from "node:fs";
 import { join } from "node:path";
 import { type Exit, type Mailbox, readExitFile } from "../../mailbox/mailbox.ts";
 import { isShownIn, type ProcessEntry, scanProcesses } from "../../system/processes/process-table.ts";
@@ -60,8 +60,8 @@ export const hasProcesses = (attempt: AttemptFiles) => isTreeAlive(treeOf(attemp
  */
 export async function stopAttempt(attempt: AttemptFiles, grace: Grace): Promise<boolean> {
   // Neither a full disk nor a folder that is gone may keep a job running.
-  await writeFile(attempt.mailbox.path("stopping"), "").catch(() => undefined);
+  await files.writeFile(attempt.mailbox.path("stopping"), "").catch(() => undefined);
   return stopTree(treeOf(attempt), grace).finally(() =>
-    unlink(attempt.mailbox.path("stopping")).catch(() => undefined),
+    files.unlink(attempt.mailbox.path("stopping")).catch(() => undefined),
   );
 }

@@ -24,36 +24,61 @@ function ignoreTmuxError(error: unknown): undefined {
   throw error;
 }
 
+interface OpenWindow {
+  readonly connection: Connection;
+  readonly pane: string;
+  readonly pid: number;
+  readonly id: string;
+  isClosed?: true;
+  onClose?: () => void;
+}
+
+const CLOSING_MS = 50;
+
 export class Launcher {
-  private readonly opened = new Map<string, { connection: Connection; pane: string }>();
+  private readonly opened = new Map<string, OpenWindow>();
 
   constructor(
     private readonly session: Session,
     private readonly options: LauncherOptions,
   ) {}
 
-  /** Opens the window, attaches the log and lets the wrapper start its command. Returns the wrapper's pid. */
-  async launch(attempt: AttemptFiles, beforeStart: () => void): Promise<number> {
-    const { wrapperFile, environmentFile } = this.options;
+  /**
+   * Opens the window, attaches the log and lets the wrapper start its command. Returns the wrapper's pid. `prepare` is
+   * called before this returns: while tmux opens the window, which reads nothing of its mailbox until then.
+   */
+  async launch(attempt: AttemptFiles, prepare: () => void): Promise<number> {
     const mayKeep = this.options.mayKeep();
-    const connection = await this.session.connect();
-    const { client, sessionId, keepsDeadPanes } = connection;
-    const opening = client.run(
-      ...["new-window", "-d", "-t", `${sessionId}:`, "-n", attempt.window, "-P", "-F", "#{pane_id} #{pane_pid}"],
+    const early = this.session.live && this.openWindow(this.session.live, attempt);
+    try {
+      prepare();
+    } catch (error) {
+      await early?.then(() => this.close(({ window }) => window === attempt.window), ignoreTmuxError);
+      throw error;
+    }
+    const { connection, pane, pid } = await (early ?? this.openWindow(await this.session.connect(), attempt));
+    const { client, keepsDeadPanes } = connection;
+    await Promise.all([
+      (mayKeep || keepsDeadPanes) &&
+        client.run("set-option", "-p", "-t", pane, "remain-on-exit", mayKeep ? "on" : "off"),
+      client.run("pipe-pane", "-I", "-O", "-t", pane, logPipe(attempt, pid)),
+    ]);
+    return pid;
+  }
+
+  private async openWindow(connection: Connection, attempt: AttemptFiles): Promise<OpenWindow> {
+    const { wrapperFile, environmentFile } = this.options;
+    const format = "#{pane_id} #{pane_pid} #{window_id}";
+    const [reply = ""] = await connection.client.run(
+      ...["new-window", "-d", "-t", `${connection.sessionId}:`, "-n", attempt.window, "-P", "-F", format],
       // As separate words, so that the user's default-shell plays no part.
       ...["--", "/bin/sh", wrapperFile, markerOf(attempt), attempt.mailbox.folder, attempt.log],
       ...[environmentFile, exitFileOf(attempt)],
     );
-    // It runs while tmux opens the window.
-    const [[reply = ""]] = await Promise.all([opening, Promise.resolve().then(beforeStart)]);
-    const [pane = "", pid] = reply.split(" ");
-    this.opened.set(attempt.window, { connection, pane });
-    await Promise.all([
-      (mayKeep || keepsDeadPanes) &&
-        client.run("set-option", "-p", "-t", pane, "remain-on-exit", mayKeep ? "on" : "off"),
-      client.run("pipe-pane", "-I", "-O", "-t", pane, logPipe(attempt, Number(pid))),
-    ]);
-    return Number(pid);
+    const [pane = "", pid, id = ""] = reply.split(" ");
+    const opened = { connection, pane, pid: Number(pid), id };
+    this.opened.set(attempt.window, opened);
+    return opened;
   }
 
   /** Opens the window of a detached run's controller. Returns the pid of the shell that waits for it. */
@@ -67,6 +92,28 @@ export class Launcher {
     const [pane = "", pid] = reply.split(" ");
     await client.run("set-option", "-p", "-t", pane, "remain-on-exit", "off").catch(ignoreTmuxError);
     return Number(pid);
+  }
+
+  /** Returns whether that was expected, since its command had ended. */
+  noticeClosed(id: string | undefined): boolean {
+    const opened = [...this.opened.values()].find((each) => each.id === id && each.connection === this.session.live);
+    if (opened) Object.assign(opened, { isClosed: true }).onClose?.();
+    return opened?.onClose !== undefined;
+  }
+
+  /**
+   * For a window whose command has ended. On Linux it closes as soon as no process has its terminal, which shows that no
+   * helper is left to print, and saves a look at all processes. False proves nothing.
+   */
+  async closesByItself({ window }: AttemptFiles): Promise<boolean> {
+    const opened = this.opened.get(window);
+    if (!opened || this.options.mayKeep() || !hasProc) return false;
+    if (!opened.isClosed)
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, CLOSING_MS);
+        opened.onClose = () => resolve(clearTimeout(timer));
+      });
+    return opened.isClosed === true;
   }
 
   /** For a window whose command has ended. On Linux it closes by itself, unless it may be kept or something `isLeft` in it. */

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { test } from "node:test";
 import { globsOf } from "../../../src/plan/node-globs.ts";
-import { differenceOf, filesOf, scanFiles } from "../../../src/system/files/file-digests.ts";
+import { differenceOf, scanFiles } from "../../../src/system/files/file-digests.ts";
 import { filesMatching } from "../../../src/system/files/glob.ts";
 import { Rig } from "../../rig.ts";
 
-const scan = async (rig) => filesOf(await scanFiles(["src"], rig.cwd, { stateFolder: rig.path(".tea") }));
+const scan = async (rig) => (await scanFiles(["src"], rig.cwd, { stateFolder: rig.path(".tea") })).files;
 
 test("globs take hidden files, links and files above, but never git's or tea's", (t) => {
   const rig = new Rig(t, { folder: "work (1)" });
@@ -44,6 +44,22 @@ test("metadata is trusted only once it has settled, and an edit that keeps size 
   do write("two");
   while (statSync(rig.path("src/a")).ctimeMs === ctimeMs);
   assert.equal(differenceOf(before, await scan(rig)), "src/a changed");
+});
+
+test("a scan that was cached as a whole still sees a file come, go or change its name", async (t) => {
+  const rig = new Rig(t);
+  for (const name of [".tea/.keep", "src/a", "src/deep/b"]) rig.write(name, name);
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 60_000 });
+  for (const [change, expected] of [
+    [() => undefined, undefined],
+    [() => rig.write("src/deep/c", ""), "src/deep/c is new"],
+    [() => rmSync(rig.path("src/a")), "src/a is gone"],
+    [() => renameSync(rig.path("src/deep"), rig.path("src/down")), "src/down/b is new (and 3 more)"],
+  ]) {
+    const before = await scan(rig);
+    change();
+    assert.equal(differenceOf(before, await scan(rig)), expected);
+  }
 });
 
 test("a file's name and whether it is executable count", async (t) => {
