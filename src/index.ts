@@ -22,8 +22,7 @@ import { resumeRun as resumeActiveRun } from "./run/control/resume-run.ts";
 import { type StartRequest, startRun as startActiveRun } from "./run/control/start-run.ts";
 import { findRunFolder } from "./run/store/find-run.ts";
 import { readRun as readObservedRun } from "./run/store/observe.ts";
-import type { Diagnostic } from "./text/diagnostic.ts";
-import { lineAndColumn, TeaError } from "./text/diagnostic.ts";
+import { type Diagnostic, lineAndColumn, TeaError } from "./text/diagnostic.ts";
 import { formatJson, parseMapping } from "./text/formats/exact-json.ts";
 
 export type * from "./library/types.ts";

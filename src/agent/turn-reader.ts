@@ -5,8 +5,7 @@ import { Account } from "./adapters/account.ts";
 import type { Reader } from "./adapters/adapter.ts";
 import { ADAPTERS } from "./adapters/adapters.ts";
 import { Json } from "./adapters/json.ts";
-import type { Trouble } from "./adapters/trouble.ts";
-import { brief, troubleAtStart } from "./adapters/trouble.ts";
+import { brief, type Trouble, troubleAtStart } from "./adapters/trouble.ts";
 import type { FailureCause, TurnEnding, TurnRequest } from "./turn.ts";
 
 const LONGEST_PLAIN_ANSWER = 4_000_000;

@@ -39,8 +39,8 @@ export function createProgram(version: string, onExit: (code: number) => void, a
     .exitOverride()
     .configureHelp({ formatHelp })
     .addHelpText("after", "\nExamples:\n  tea init\n  tea run\n  tea resume\n  tea help run");
-  // Only help and a mistyped name need all of them.
-  const named = COMMANDS.filter(({ usage }) => usage.split(" ")[0] === asked);
+  // Only help, completion and a mistyped name need all of them.
+  const named = COMMANDS.filter(({ usage }) => usage.split(" ")[0] === asked && asked !== "complete");
   for (const definition of named.length > 0 ? named : COMMANDS) define(program, definition, onExit);
   return program;
 }

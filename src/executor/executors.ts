@@ -2,11 +2,9 @@
 
 import type { Mailbox } from "../mailbox/mailbox.ts";
 import type { Work } from "../plan/attributes/table.ts";
-import type { Plan } from "../plan/plan.ts";
-import { isOnlyAGate, jobsOf } from "../plan/plan.ts";
+import { isOnlyAGate, jobsOf, type Plan } from "../plan/plan.ts";
 import type { Environment } from "../system/processes/environment.ts";
-import type { Executor } from "./executor.ts";
-import { local } from "./executor.ts";
+import { type Executor, local } from "./executor.ts";
 import { slurm } from "./slurm/executor.ts";
 
 type ExecutorName = NonNullable<Work["executor"]>;

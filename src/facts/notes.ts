@@ -10,8 +10,7 @@ import { isUpToDate, questionOf } from "../run/model/state.ts";
 import { formatDuration } from "../text/duration.ts";
 import { oneLine, plural, printable, shorten } from "../text/printable.ts";
 import { shellQuote } from "../text/shell/words.ts";
-import type { Usage } from "../text/usage.ts";
-import { amountOf, formatAmount } from "../text/usage.ts";
+import { amountOf, formatAmount, type Usage } from "../text/usage.ts";
 
 export const SKIP_REASONS = {
   upstream: "a failure stopped it",

@@ -2,8 +2,7 @@
 
 import { join } from "node:path";
 import type { RunEvent } from "../run/model/events.ts";
-import type { RunState } from "../run/model/state.ts";
-import { nodeOf } from "../run/model/state.ts";
+import { nodeOf, type RunState } from "../run/model/state.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { shellWords } from "../system/processes/find-program.ts";

@@ -8,10 +8,8 @@ import type { NodeState, NodeStatus, RunState } from "../run/model/state.ts";
 import { isDeselected, liveAttempts, selectedIn } from "../run/model/state.ts";
 import type { ObservedRun } from "../run/store/observe.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
-import type { NodeFacts } from "./node-facts.ts";
-import { nodeFacts } from "./node-facts.ts";
-import type { Period } from "./times.ts";
-import { activeSeconds, stopsOf } from "./times.ts";
+import { type NodeFacts, nodeFacts } from "./node-facts.ts";
+import { activeSeconds, type Period, stopsOf } from "./times.ts";
 
 export type ReportedRun = Pick<ObservedRun, "state" | "folder" | "status">;
 

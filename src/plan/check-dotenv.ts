@@ -2,8 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import type { Diagnostic, Findings, Place } from "../text/diagnostic.ts";
-import { orFault, TeaError } from "../text/diagnostic.ts";
+import { type Diagnostic, type Findings, orFault, type Place, TeaError } from "../text/diagnostic.ts";
 import { assignmentsIn } from "./attributes/word-lists.ts";
 import { dotenvNamesIn, dotenvPaths, readDotenvs } from "./dotenv.ts";
 import { quoted } from "./faults.ts";
@@ -11,8 +10,7 @@ import { writtenId } from "./foreach/instances.ts";
 import { needsOf, reachableFrom } from "./graph.ts";
 import { scopeOf } from "./inner/scope.ts";
 import { fillPlaceholders } from "./placeholders/placeholders.ts";
-import type { Job, Plan, ReadOptions } from "./plan.ts";
-import { jobsOf, shellTextsOf } from "./plan.ts";
+import { type Job, jobsOf, type Plan, type ReadOptions, shellTextsOf } from "./plan.ts";
 
 const HINT =
   "Name a file of NAME=value lines, with a ? after it if it may be missing. If an earlier node writes it, name it in that node's command too.";

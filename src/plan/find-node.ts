@@ -7,8 +7,7 @@ import { nodeName } from "../text/printable.ts";
 import { counted, quoted } from "./faults.ts";
 import { writtenId } from "./foreach/instances.ts";
 import { isPartOf, realId } from "./inner/shared.ts";
-import type { Job, PlanNode } from "./plan.ts";
-import { jobsOf } from "./plan.ts";
+import { type Job, jobsOf, type PlanNode } from "./plan.ts";
 
 const MOST_LISTED = 10;
 

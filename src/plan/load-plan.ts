@@ -1,14 +1,12 @@
 // Reads a plan's file, for a caller that needs a sound plan.
 
 import { readSource } from "../system/files/text-file.ts";
-import type { Diagnostic, Findings } from "../text/diagnostic.ts";
-import { firstFault, orFault, TeaError } from "../text/diagnostic.ts";
+import { type Diagnostic, type Findings, firstFault, orFault, TeaError } from "../text/diagnostic.ts";
 import { backlogOf, NoBacklog } from "./backlog/backlog.ts";
 import { instanceFor, withMembers } from "./foreach/instances.ts";
 import { MAX_PLAN_BYTES } from "./limits.ts";
 import { unfilledFor } from "./placeholders/values.ts";
-import type { Plan, ReadOptions } from "./plan.ts";
-import { jobsOf } from "./plan.ts";
+import { jobsOf, type Plan, type ReadOptions } from "./plan.ts";
 import { readPlan } from "./read-plan.ts";
 
 type Place = Pick<ReadOptions, "input" | "directory">;

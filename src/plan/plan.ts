@@ -2,8 +2,7 @@
 
 import type { Labelled } from "../text/formats/label-text.ts";
 import type { LogMode } from "../text/log-modes.ts";
-import type { Work } from "./attributes/table.ts";
-import { PLAIN_TEXT, SHELL_TEXT } from "./attributes/table.ts";
+import { PLAIN_TEXT, SHELL_TEXT, type Work } from "./attributes/table.ts";
 import { isTask } from "./attributes/task-settings.ts";
 import type { Input } from "./placeholders/placeholders.ts";
 

@@ -8,8 +8,7 @@ import { dependentsOf, needsOf, nodesById, reachableFrom } from "./graph.ts";
 import { scopeOf } from "./inner/scope.ts";
 import { isSharedBeyond, realId } from "./inner/shared.ts";
 import { bindingsIn } from "./placeholders/placeholders.ts";
-import type { Job, Plan } from "./plan.ts";
-import { isSetUp, jobsOf, phasesOf, plainNeedsOf, textsOf } from "./plan.ts";
+import { isSetUp, type Job, jobsOf, type Plan, phasesOf, plainNeedsOf, textsOf } from "./plan.ts";
 
 // Works out which nodes the start options leave out.
 

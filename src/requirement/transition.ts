@@ -1,20 +1,14 @@
 // Moves a requirement: the table, then the guard, then the hooks around one locked write.
 
-import type { Diagnostic } from "../text/diagnostic.ts";
-import { EXIT, TeaError } from "../text/diagnostic.ts";
+import { type Diagnostic, EXIT, TeaError } from "../text/diagnostic.ts";
 import { GUARDS, unwritten } from "./guards.ts";
-import type { Messages, Occasion } from "./hook-actions.ts";
-import { perform } from "./hook-actions.ts";
-import type { Hook } from "./hooks.ts";
-import { hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
-import type { RequirementState, Transition } from "./machine.ts";
-import { isFinished, isHold, pathOf, transitionsFrom } from "./machine.ts";
+import { type Messages, type Occasion, perform } from "./hook-actions.ts";
+import { type Hook, hooksAfter, hooksBefore, readHooks } from "./hooks.ts";
+import { isFinished, isHold, pathOf, type RequirementState, type Transition, transitionsFrom } from "./machine.ts";
 import { readConfig } from "./store/config.ts";
 import { designDigest } from "./store/documents.ts";
-import type { StateChange } from "./store/history.ts";
-import { recordMove } from "./store/history.ts";
-import type { RequirementRecord } from "./store/record.ts";
-import { positionOf, timestamp } from "./store/record.ts";
+import { recordMove, type StateChange } from "./store/history.ts";
+import { positionOf, type RequirementRecord, timestamp } from "./store/record.ts";
 import type { Location, Requirement } from "./store/store.ts";
 import { LOCKED_VARIABLE, loadRequirement, saveRequirement, withLock } from "./store/store.ts";
 

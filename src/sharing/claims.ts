@@ -4,7 +4,7 @@
 // one sees the other, and steps back. A file only says where to look: whether that run still holds the node is in its
 // journal. So one that a crash has left behind holds nobody up.
 
-import { existsSync, readdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, readdirSync, rmSync, unlinkSync } from "node:fs";
 import { hasGenerates, hasSources, isSetUp, type Job } from "../plan/plan.ts";
 import type { Basis, RunEvent } from "../run/model/events.ts";
 import { isServing, owedBy } from "../run/model/leases.ts";
@@ -20,7 +20,7 @@ import { createIgnoredFolder } from "../system/files/paths.ts";
 import { fileNameFor } from "../system/files/replace-file.ts";
 import type { Environment } from "../system/processes/environment.ts";
 import { TAGS_VARIABLE } from "../system/processes/process-tree.ts";
-import { unlessMissing } from "../system/system-error.ts";
+import { createdFirst, unlessMissing } from "../system/system-error.ts";
 import { findWrapper } from "../tmux/window/attempt-files.ts";
 import { LeaseUsers } from "./lease-users.ts";
 
@@ -136,9 +136,11 @@ export class Claims {
   private claim(job: Job, window: string): void {
     const file = `${this.folder}/${fileNameFor(job.id)}.${this.run.runId}.${window}`;
     if (this.own.get(job.id) !== file) this.release(job.id);
+    const anyFile = `${this.folder}/.gitignore`;
     // Never the state folder itself: that would bring back a project folder that was renamed.
-    if (!existsSync(this.folder) && existsSync(this.run.stateFolder)) createIgnoredFolder(this.folder);
-    unlessMissing(() => writeFileSync(file, ""));
+    if (!existsSync(anyFile) && existsSync(this.run.stateFolder)) createIgnoredFolder(this.folder);
+    // Only its name matters. ext4 takes ever longer to make a file where many have just been removed.
+    unlessMissing(() => createdFirst(() => linkSync(anyFile, file)));
     this.own.set(job.id, file);
   }
 

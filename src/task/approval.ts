@@ -5,8 +5,7 @@ import { hasAgent } from "../plan/attributes/task-settings.ts";
 import { oneLine, shorten, someOf } from "../text/printable.ts";
 import { candidateOf, diffIn } from "./diff.ts";
 import type { TaskContext } from "./steps.ts";
-import type { Task } from "./task.ts";
-import { canBeTold, headlineOf, TaskFailure } from "./task.ts";
+import { canBeTold, headlineOf, type Task, TaskFailure } from "./task.ts";
 
 export const titleOf = (task: Task) => `"${shorten(headlineOf(task) ?? oneLine(task.name), 60)}"`;
 

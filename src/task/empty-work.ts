@@ -5,8 +5,7 @@ import { presetNamed } from "../text/presets.ts";
 import { someOf } from "../text/printable.ts";
 import { isBookkeeping, snapshot } from "./changes.ts";
 import type { TaskContext } from "./steps.ts";
-import type { Task } from "./task.ts";
-import { mustChangeFiles, performerOf, say, TaskFailure } from "./task.ts";
+import { mustChangeFiles, performerOf, say, type Task, TaskFailure } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 const isAgents = (task: Task) => performerOf(task, "implement")?.isAgent === true && task.permissions !== "read";

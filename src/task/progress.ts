@@ -9,8 +9,7 @@ import { unlessMissing } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { PRESETS } from "../text/presets.ts";
 import { linkFromSandbox, progressFolders, unlinkFromSandbox } from "./places.ts";
-import type { Task } from "./task.ts";
-import { digest, say } from "./task.ts";
+import { digest, say, type Task } from "./task.ts";
 
 // What a task keeps of its preset agents from one try to the next.
 

@@ -4,8 +4,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { TurnRequest } from "../agent/turn.ts";
-import type { AskMode } from "../mailbox/ask.ts";
-import { ask } from "../mailbox/ask.ts";
+import { type AskMode, ask } from "../mailbox/ask.ts";
 import { logFileOf } from "../mailbox/mailbox.ts";
 import type { Question, TaskFacts } from "../mailbox/messages.ts";
 import type { NodeLink } from "../mailbox/node-link.ts";
@@ -27,8 +26,7 @@ import { Spending } from "./agent/spending.ts";
 import { snapshot } from "./changes.ts";
 import type { TaskProgress } from "./progress.ts";
 import { followUpPrompt, promptFor } from "./prompts.ts";
-import type { Task, WritingStep } from "./task.ts";
-import { canBeTold, performerOf, say, TaskFailure } from "./task.ts";
+import { canBeTold, performerOf, say, type Task, TaskFailure, type WritingStep } from "./task.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 /** How long a signal that the witness got may take to reach tea's handler. */

@@ -4,8 +4,7 @@ import { fstatSync, statSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { runTool } from "../system/processes/tool.ts";
 import { findUsersClient } from "./attach.ts";
-import type { Server } from "./server.ts";
-import { askServer, serverArguments, surroundingSocket } from "./server.ts";
+import { askServer, type Server, serverArguments, surroundingSocket } from "./server.ts";
 
 const MOST_LOOKS = 100;
 const LOOK_MS = 50;

@@ -2,8 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { realPath } from "../system/files/paths.ts";
-import type { Environment } from "../system/processes/environment.ts";
-import { without } from "../system/processes/environment.ts";
+import { type Environment, without } from "../system/processes/environment.ts";
 import { findProgram } from "../system/processes/find-program.ts";
 import { TAGS_VARIABLE } from "../system/processes/process-tree.ts";
 import { runTool } from "../system/processes/tool.ts";

@@ -11,8 +11,7 @@ import { sendSignal } from "../system/processes/process-tree.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { ControlClient, TmuxError } from "./control-client.ts";
 import { holderMarker, MADE_BY_TEA } from "./panes.ts";
-import type { Server } from "./server.ts";
-import { versionMismatch } from "./server.ts";
+import { type Server, versionMismatch } from "./server.ts";
 
 export interface SessionOptions {
   readonly server: Server;

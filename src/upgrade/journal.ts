@@ -1,7 +1,6 @@
 // The lines of an earlier release's journal, turned into today's format as it is read. No other code knows the older forms.
 
-import type { Job } from "../plan/plan.ts";
-import { canBeUpToDate } from "../plan/plan.ts";
+import { canBeUpToDate, type Job } from "../plan/plan.ts";
 import { withoutTeardowns } from "../plan/teardowns.ts";
 import type { Basis, EventOf, Evidence, Rerun, Revision } from "../run/model/events.ts";
 import type { NodeState, Outcome, RunState } from "../run/model/state.ts";

@@ -5,10 +5,8 @@ import type { Job } from "../plan/plan.ts";
 import type { RunEvent } from "../run/model/events.ts";
 import { isServing } from "../run/model/leases.ts";
 import { applyEvent } from "../run/model/reducer.ts";
-import type { RunState } from "../run/model/state.ts";
-import { hasEnded, holdsSlot, initialState, liveAttempt, nodeOf, workedMs } from "../run/model/state.ts";
-import type { Durations } from "../run/schedule/durations.ts";
-import { durationsOf } from "../run/schedule/durations.ts";
+import { hasEnded, holdsSlot, initialState, liveAttempt, nodeOf, type RunState, workedMs } from "../run/model/state.ts";
+import { type Durations, durationsOf } from "../run/schedule/durations.ts";
 import { Scheduler } from "../run/schedule/scheduler.ts";
 import { Heap } from "../system/heap.ts";
 

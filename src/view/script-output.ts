@@ -2,8 +2,7 @@
 
 import { answerCommand } from "../facts/notes.ts";
 import type { RunEvent } from "../run/model/events.ts";
-import type { RunState } from "../run/model/state.ts";
-import { nodeOf } from "../run/model/state.ts";
+import { nodeOf, type RunState } from "../run/model/state.ts";
 import type { ListedRun } from "../run/store/list-runs.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { maskedData } from "../text/secrets.ts";

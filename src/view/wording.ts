@@ -2,8 +2,7 @@
 
 import { basename, isAbsolute, relative } from "node:path";
 import { answerCommand, callForPerson } from "../facts/notes.ts";
-import type { ReportedRun } from "../facts/run-facts.ts";
-import { RunFacts } from "../facts/run-facts.ts";
+import { type ReportedRun, RunFacts } from "../facts/run-facts.ts";
 import type { Job } from "../plan/plan.ts";
 import { commandFor } from "../run/model/commands.ts";
 import type { RunEvent } from "../run/model/events.ts";
@@ -12,8 +11,7 @@ import { questionOf, screenQuestionOf, selectedIn } from "../run/model/state.ts"
 import { formatDuration } from "../text/duration.ts";
 import { nodeName, oneLine, printable } from "../text/printable.ts";
 import { VERBS } from "./page/wording.ts";
-import type { Colour, Paint } from "./style.ts";
-import { isTerminal } from "./style.ts";
+import { type Colour, isTerminal, type Paint } from "./style.ts";
 
 const STATUS_STYLES: Record<NodeStatus, readonly [symbol: string, colour: Colour]> = {
   pending: ["·", "dim"],

@@ -2,8 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import type { ReportedRun } from "../facts/run-facts.ts";
-import { selectedPlan } from "../facts/run-facts.ts";
+import { type ReportedRun, selectedPlan } from "../facts/run-facts.ts";
 import { undoneIn } from "../facts/undone.ts";
 import { momentOf } from "../run/control/requests.ts";
 import { liveAttempts } from "../run/model/state.ts";

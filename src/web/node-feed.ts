@@ -3,8 +3,7 @@
 import type { ReportedRun } from "../facts/run-facts.ts";
 import { runsTask } from "../plan/plan.ts";
 import { momentOf } from "../run/control/requests.ts";
-import type { Attempt, NodeState, RunState } from "../run/model/state.ts";
-import { liveAttempt } from "../run/model/state.ts";
+import { type Attempt, liveAttempt, type NodeState, type RunState } from "../run/model/state.ts";
 import type { RunFolder } from "../run/store/run-folder.ts";
 import { learnSecretsOfRun } from "../run/store/secrets.ts";
 import { readLogPart } from "../system/files/log-file.ts";
@@ -18,8 +17,7 @@ import { filesOfPatch } from "./file-diffs.ts";
 import type { LiveRun } from "./live-run.ts";
 import { logPart } from "./long-logs.ts";
 import { offersFor } from "./offers.ts";
-import type { Changes, ToPage, Watch } from "./protocol.ts";
-import { LOG_PART_BYTES } from "./protocol.ts";
+import { type Changes, LOG_PART_BYTES, type ToPage, type Watch } from "./protocol.ts";
 import { Refresher } from "./refresher.ts";
 
 const EARLIER_LOG_BYTES = 32 << 10;

@@ -6,8 +6,7 @@ import type { GraphView, NodeRow } from "../view/page/model.ts";
 import type { LiveRun } from "./live-run.ts";
 import { NodeFeed } from "./node-feed.ts";
 import type { Project } from "./project.ts";
-import type { FromPage, ToPage, Watch } from "./protocol.ts";
-import { BEAT_MS } from "./protocol.ts";
+import { BEAT_MS, type FromPage, type ToPage, type Watch } from "./protocol.ts";
 
 /** A page that takes nothing, as on a phone that sleeps, is dropped. It connects again, and gets all anew. */
 const MOST_UNSENT_BYTES = 32 << 20;

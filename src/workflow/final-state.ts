@@ -1,10 +1,8 @@
 // A workflow's final state: the conditions on it that fail the run, and its JSON.
 
-import type { JsonStyle } from "../text/formats/exact-json.ts";
-import { formatJson, isMapping } from "../text/formats/exact-json.ts";
+import { formatJson, isMapping, type JsonStyle } from "../text/formats/exact-json.ts";
 import { PythonObject } from "./python/stored.ts";
-import type { State } from "./values.ts";
-import { bare, textOf } from "./values.ts";
+import { bare, type State, textOf } from "./values.ts";
 
 // `--fail-on-state`: values of the final state that make a finished workflow a failure.
 

@@ -1,7 +1,6 @@
 // What an adapter has made of a turn so far.
 
-import type { Usage } from "../../text/usage.ts";
-import { addUsage, NO_USAGE } from "../../text/usage.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../text/usage.ts";
 import type { AgentEvent, StoredConversation } from "../turn.ts";
 import type { Trouble } from "./trouble.ts";
 

@@ -1,12 +1,10 @@
 // Claude Code's own screen.
 
-import type { Usage } from "../../text/usage.ts";
-import { addUsage, beyond, NO_USAGE } from "../../text/usage.ts";
+import { addUsage, beyond, NO_USAGE, type Usage } from "../../text/usage.ts";
 import { tokensOf, withSettings } from "../adapters/claude.ts";
 import type { Json } from "../adapters/json.ts";
 import { MOST_TRIES_AT_A_LIMIT, troubleIn } from "../adapters/trouble.ts";
-import type { ScreenAdapter, ScreenReader } from "./screen-adapter.ts";
-import { HOOK_COMMAND } from "./screen-adapter.ts";
+import { HOOK_COMMAND, type ScreenAdapter, type ScreenReader } from "./screen-adapter.ts";
 import { COMMON_HOOKS, type ScreenState } from "./screen-state.ts";
 
 const HOOK = { type: "command", command: HOOK_COMMAND };

@@ -2,8 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { troubleIn } from "../adapters/trouble.ts";
-import type { ScreenAdapter } from "./screen-adapter.ts";
-import { HOOK_COMMAND } from "./screen-adapter.ts";
+import { HOOK_COMMAND, type ScreenAdapter } from "./screen-adapter.ts";
 import { COMMON_HOOKS } from "./screen-state.ts";
 
 const TIMEOUT_SECONDS = 60;

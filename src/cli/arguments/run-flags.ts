@@ -3,8 +3,7 @@
 import type { AskMode } from "../../mailbox/ask.ts";
 import type { RunSettings } from "../../run/control/run-settings.ts";
 import type { RunOptions } from "../../run/model/events.ts";
-import type { Diagnostic } from "../../text/diagnostic.ts";
-import { SHOWN_WARNINGS } from "../../text/diagnostic.ts";
+import { type Diagnostic, SHOWN_WARNINGS } from "../../text/diagnostic.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import type { DisplayOptions } from "../../view/progress/run-display.ts";
 

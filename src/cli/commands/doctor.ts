@@ -1,11 +1,9 @@
 // tea doctor
 
-import type { Check } from "../../agent/check-agent.ts";
-import { checkAgent } from "../../agent/check-agent.ts";
+import { type Check, checkAgent } from "../../agent/check-agent.ts";
 import { reviewerOf } from "../../plan/attributes/task-settings.ts";
 import { MAX_PLAN_BYTES } from "../../plan/limits.ts";
-import type { Job } from "../../plan/plan.ts";
-import { jobsOf } from "../../plan/plan.ts";
+import { type Job, jobsOf } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read-plan.ts";
 import { readSource } from "../../system/files/text-file.ts";
 import { findProgram } from "../../system/processes/find-program.ts";
@@ -13,13 +11,11 @@ import { runTool } from "../../system/processes/tool.ts";
 import { settingsFor } from "../../task/agent/host.ts";
 import { checkVersion, Git } from "../../task/worktree/git.ts";
 import { EXIT, firstFault, TeaError } from "../../text/diagnostic.ts";
-import type { Preset } from "../../text/presets.ts";
-import { PRESETS, presetNamed } from "../../text/presets.ts";
+import { PRESETS, type Preset, presetNamed } from "../../text/presets.ts";
 import { oneLine } from "../../text/printable.ts";
 import { requireTmux } from "../../tmux/server.ts";
 import { paintFor, printLines } from "../../view/style.ts";
-import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOfFlags } from "../arguments/input-object.ts";
+import { type InputFlags, inputOfFlags } from "../arguments/input-object.ts";
 import { kindOfFile } from "../arguments/operands.ts";
 
 const COLOURS = { ok: "green", warning: "yellow", fault: "red" } as const;

@@ -12,8 +12,7 @@ import type { Context } from "../../run/store/context.ts";
 import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { parseMapping } from "../../text/formats/exact-json.ts";
 import { maskedData } from "../../text/secrets.ts";
-import type { Prospect } from "../../view/forecast.ts";
-import { imaginedRun, timeEstimateOf } from "../../view/forecast.ts";
+import { imaginedRun, type Prospect, timeEstimateOf } from "../../view/forecast.ts";
 import { dryRunJson, dryRunLines, timeEstimateLines } from "../../view/listings/plan-view.ts";
 import { idleSourcesLines, permissionLines } from "../../view/outline.ts";
 import { paintFor, printLines } from "../../view/style.ts";
@@ -54,7 +53,7 @@ export async function printDryRun(request: StartRequest, context: Context, json:
   const input = parseMapping(options.input);
   learnSecretsOfPlan(plan, input, { cwd: context.directory, plan_file: request.planFile ?? null }, context.environment);
   const history = existsSync(stateFolder)
-    ? (await import("../../run/store/history.ts")).historyOf(plan, options, { stateFolder, updatesCache: false })
+    ? (await import("../../run/store/history.ts")).historyOf(plan, options, stateFolder, false)
     : [];
   const prospect = { plan, options, history: new Map(history) };
   const outlooks = await outlooksOf(prospect, { ...request, deselected }, context);

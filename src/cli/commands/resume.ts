@@ -1,8 +1,7 @@
 // tea resume, and the hidden `tea take-over` that `--detach` starts
 
 import type { Command } from "commander";
-import type { ResumeRequest } from "../../run/control/resume-run.ts";
-import { acceptHandover, previewResume, resumeRun } from "../../run/control/resume-run.ts";
+import { acceptHandover, previewResume, type ResumeRequest, resumeRun } from "../../run/control/resume-run.ts";
 import { sendRequest } from "../../run/control/send-request.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunOptions } from "../../run/model/events.ts";
@@ -18,12 +17,10 @@ import { refuseToReplaceInput } from "../../system/files/write-output.ts";
 import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { resumeLines } from "../../view/progress/resume-view.ts";
 import { printLines } from "../../view/style.ts";
-import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOfFlags } from "../arguments/input-object.ts";
+import { type InputFlags, inputOfFlags } from "../arguments/input-object.ts";
 import type { ControlFlags, FailureFlags } from "../arguments/run-flags.ts";
 import { onFailureOf, printWarnings, runSettingsOf } from "../arguments/run-flags.ts";
-import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedFolder } from "../arguments/stored-run.ts";
+import { namedFolder, type RunFlag } from "../arguments/stored-run.ts";
 import { showRun } from "../show-run.ts";
 
 // `tea resume` on a run that is only paused: its controller goes on.

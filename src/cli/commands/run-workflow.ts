@@ -13,10 +13,8 @@ import { loadWorkflow } from "../../workflow/load/load-workflow.ts";
 import { Processes } from "../../workflow/processes.ts";
 import type { State } from "../../workflow/values.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
-import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOfFlags } from "../arguments/input-object.ts";
-import type { OutputFlags } from "../arguments/run-flags.ts";
-import { printWarnings } from "../arguments/run-flags.ts";
+import { type InputFlags, inputOfFlags } from "../arguments/input-object.ts";
+import { type OutputFlags, printWarnings } from "../arguments/run-flags.ts";
 
 export interface WorkflowFlags extends InputFlags, OutputFlags {
   showGraph?: boolean;

@@ -13,8 +13,7 @@ import { runListLines, statusLines } from "../../view/listings/status.ts";
 import type { LiveView } from "../../view/live/live-view.ts";
 import { runListJson } from "../../view/script-output.ts";
 import { isTerminal, paintFor, printLines } from "../../view/style.ts";
-import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedFolder } from "../arguments/stored-run.ts";
+import { namedFolder, type RunFlag } from "../arguments/stored-run.ts";
 
 // tea status
 

@@ -14,13 +14,11 @@ import { contextOf } from "../../run/store/context.ts";
 import { loadRun } from "../../run/store/find-run.ts";
 import { observeRun, RunFollower } from "../../run/store/observe.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
-import type { Diagnostic } from "../../text/diagnostic.ts";
-import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { type Diagnostic, EXIT, TeaError } from "../../text/diagnostic.ts";
 import { nodeName } from "../../text/printable.ts";
 import { printLines } from "../../view/style.ts";
 import { printWarnings } from "../arguments/run-flags.ts";
-import type { RunFlag } from "../arguments/stored-run.ts";
-import { namedFolder, namedNode, namedWhole, runWithNode } from "../arguments/stored-run.ts";
+import { namedFolder, namedNode, namedWhole, type RunFlag, runWithNode } from "../arguments/stored-run.ts";
 
 // tea retry, tea skip and tea pause
 

@@ -2,15 +2,13 @@
 
 import { checkPlan, loadPlan, withBacklogsNow } from "../../plan/load-plan.ts";
 import { STDIN } from "../../system/files/text-file.ts";
-import type { Findings } from "../../text/diagnostic.ts";
-import { EXIT, TeaError } from "../../text/diagnostic.ts";
+import { EXIT, type Findings, TeaError } from "../../text/diagnostic.ts";
 import { plural, printable } from "../../text/printable.ts";
 import { printDiagnostics } from "../../view/diagnostics.ts";
 import { nodeListJson, nodeListLines } from "../../view/listings/node-list.ts";
 import { planSize } from "../../view/listings/plan-view.ts";
 import { printLines } from "../../view/style.ts";
-import type { InputFlags } from "../arguments/input-object.ts";
-import { inputOfFlags } from "../arguments/input-object.ts";
+import { type InputFlags, inputOfFlags } from "../arguments/input-object.ts";
 import { kindOfFile, namedOrDefault } from "../arguments/operands.ts";
 
 // tea validate

@@ -1,8 +1,7 @@
 // A task's attributes as options, made from their rows in the table.
 
 import { InvalidArgumentError, type Option } from "commander";
-import type { TaskSettings } from "../../plan/attributes/table.ts";
-import { ATTRIBUTES, TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { ATTRIBUTES, TASK_SETTINGS, type TaskSettings } from "../../plan/attributes/table.ts";
 import { needsWorktree, WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
 import type { ValueType } from "../../plan/attributes/value-types.ts";
 import { TeaError } from "../../text/diagnostic.ts";

@@ -1,7 +1,6 @@
 // Every command and its options.
 
-import type { Definition } from "./definition.ts";
-import { option } from "./definition.ts";
+import { type Definition, option } from "./definition.ts";
 import { commandWords, countFrom, duration, nonEmpty, repeated } from "./option-values.ts";
 import { REQ_COMMAND } from "./req-commands.ts";
 import {

@@ -1,7 +1,6 @@
 // The commands of verified tasks.
 
-import type { TaskSettings } from "../../plan/attributes/table.ts";
-import { TASK_SETTINGS } from "../../plan/attributes/table.ts";
+import { TASK_SETTINGS, type TaskSettings } from "../../plan/attributes/table.ts";
 import { FOR_PRESETS, WORKTREE_SETTINGS } from "../../plan/attributes/task-settings.ts";
 import { attributeOption } from "./attribute-options.ts";
 import { choice, type Definition, option } from "./definition.ts";

@@ -6,8 +6,7 @@ import type { Environment } from "../../system/processes/environment.ts";
 import { findProgram } from "../../system/processes/find-program.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
-import type { CommandEnding, Executor } from "../executor.ts";
-import { local } from "../executor.ts";
+import { type CommandEnding, type Executor, local } from "../executor.ts";
 import { jobExit, jobTrouble, srunCommand, stopNotice } from "./job.ts";
 import { SlurmQueue } from "./queue.ts";
 

@@ -1,8 +1,7 @@
 // Asks Slurm's controller about all of one run's jobs in a single call, and cancels them by name.
 
 import { setTimeout as pause } from "node:timers/promises";
-import type { Environment } from "../../system/processes/environment.ts";
-import { without } from "../../system/processes/environment.ts";
+import { type Environment, without } from "../../system/processes/environment.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import type { QueuedJob } from "../executor.ts";

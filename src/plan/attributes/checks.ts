@@ -1,12 +1,9 @@
 // What cannot be told from one attribute alone: services, tasks, the `on` of edges, and pools.
 
 import { nearName } from "../../text/near-name.ts";
-import type { Attribute, DotGraph, DotNode } from "../dot/graph.ts";
-import { attributeOf, isSet } from "../dot/graph.ts";
-import type { FaultList } from "../faults.ts";
-import { quoted } from "../faults.ts";
-import type { EdgeCondition, PlanNode, Pool } from "../plan.ts";
-import { isOnlyAGate } from "../plan.ts";
+import { type Attribute, attributeOf, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
+import { type FaultList, quoted } from "../faults.ts";
+import { type EdgeCondition, isOnlyAGate, type PlanNode, type Pool } from "../plan.ts";
 import { teardownId } from "../teardowns.ts";
 import type { Work } from "./table.ts";
 import { hasAgent, isTask, mayBePreset, presetFault, taskFault } from "./task-settings.ts";

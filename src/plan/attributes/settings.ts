@@ -3,8 +3,7 @@
 import { type Attribute, type DotGraph, type DotNode, isSet } from "../dot/graph.ts";
 import { type FaultList, quoted } from "../faults.ts";
 import { meantAttribute, NODE_ATTRIBUTES } from "./names.ts";
-import type { Work } from "./table.ts";
-import { rowOf } from "./table.ts";
+import { rowOf, type Work } from "./table.ts";
 import { text } from "./value-types.ts";
 
 type Settings = Work & { readonly label?: string | undefined };

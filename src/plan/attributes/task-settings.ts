@@ -1,7 +1,6 @@
 // Which settings make a node a verified task, and which of them go together.
 
-import type { Preset } from "../../text/presets.ts";
-import { INTERACTIVE_PRESETS, presetNamed, TELLS_COST } from "../../text/presets.ts";
+import { INTERACTIVE_PRESETS, type Preset, presetNamed, TELLS_COST } from "../../text/presets.ts";
 import { parseBudget } from "../../text/usage.ts";
 import type { TaskSettings } from "./table.ts";
 

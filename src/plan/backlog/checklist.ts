@@ -1,8 +1,7 @@
 // Reads the checkboxes of a Markdown file as people type them. Those in code fences and comments are examples.
 
 import { type Source, TeaError } from "../../text/diagnostic.ts";
-import type { Labelled } from "../../text/formats/label-text.ts";
-import { shownLabel } from "../../text/formats/label-text.ts";
+import { type Labelled, shownLabel } from "../../text/formats/label-text.ts";
 
 export interface ChecklistItem {
   /** From 0. */

@@ -1,8 +1,7 @@
 // The token pass: cuts a graph into statements, and takes out of each what the parser rejects or misreads.
 // Ports go, `][` is joined, and a subgraph or a comma list becomes one operand.
 
-import type { ClusterStatementASTNode } from "ts-graphviz/ast";
-import { parse } from "ts-graphviz/ast";
+import { type ClusterStatementASTNode, parse } from "ts-graphviz/ast";
 import { Unreadable } from "../faults.ts";
 import { MAX_ATTRIBUTES, MAX_NESTING } from "../limits.ts";
 import { keywordHint, misplacedQuote, refusedToken, unexpected } from "./syntax-errors.ts";

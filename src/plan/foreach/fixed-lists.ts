@@ -3,13 +3,10 @@
 import { dirname } from "node:path";
 import { TeaError } from "../../text/diagnostic.ts";
 import { PLACEHOLDER } from "../../text/shell/slots.ts";
-import type { DotGraph } from "../dot/graph.ts";
-import { attributeOf } from "../dot/graph.ts";
-import type { FaultList } from "../faults.ts";
-import { quoted } from "../faults.ts";
+import { attributeOf, type DotGraph } from "../dot/graph.ts";
+import { type FaultList, quoted } from "../faults.ts";
 import { MAX_NODES } from "../limits.ts";
-import type { Job, Plan, ReadOptions } from "../plan.ts";
-import { jobsOf } from "../plan.ts";
+import { type Job, jobsOf, type Plan, type ReadOptions } from "../plan.ts";
 import { axesIn } from "./axes.ts";
 import { instanceFor, withMembers } from "./instances.ts";
 import { itemsOf } from "./items.ts";

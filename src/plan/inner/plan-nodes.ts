@@ -1,11 +1,8 @@
 // The nodes that stand for another plan: what they hand down to its nodes, and what cannot be said of them.
 
-import type { Work } from "../attributes/table.ts";
-import { rowOf, WORK } from "../attributes/table.ts";
-import type { DotNode } from "../dot/graph.ts";
-import { attributeOf, isSet } from "../dot/graph.ts";
-import type { FaultList } from "../faults.ts";
-import { quoted } from "../faults.ts";
+import { rowOf, WORK, type Work } from "../attributes/table.ts";
+import { attributeOf, type DotNode, isSet } from "../dot/graph.ts";
+import { type FaultList, quoted } from "../faults.ts";
 import { isMarker } from "../markers.ts";
 import type { EdgeCondition, PlanNode } from "../plan.ts";
 

@@ -2,14 +2,11 @@
 
 import { nearName } from "../../text/near-name.ts";
 import { findSlots, isPosixShell } from "../../text/shell/find-slots.ts";
-import type { Slot } from "../../text/shell/slots.ts";
-import { PLACEHOLDER } from "../../text/shell/slots.ts";
+import { PLACEHOLDER, type Slot } from "../../text/shell/slots.ts";
 import { MAX_SHELL_NESTING } from "../../text/shell/word-scanner.ts";
 import { rowOf } from "../attributes/table.ts";
-import type { Attribute, DotNode } from "../dot/graph.ts";
-import { attributeOf } from "../dot/graph.ts";
-import type { Fault, FaultList } from "../faults.ts";
-import { counted, quoted } from "../faults.ts";
+import { type Attribute, attributeOf, type DotNode } from "../dot/graph.ts";
+import { counted, type Fault, type FaultList, quoted } from "../faults.ts";
 import { isPlanNode } from "../inner/plan-nodes.ts";
 import { MAX_VALUE_BYTES } from "../limits.ts";
 import { isMarker } from "../markers.ts";

@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TaskSettings } from "../../plan/attributes/table.ts";
-import type { ChecklistItem } from "../../plan/backlog/checklist.ts";
-import { parentsOf } from "../../plan/backlog/checklist.ts";
+import { type ChecklistItem, parentsOf } from "../../plan/backlog/checklist.ts";
 import { plainId } from "../../plan/backlog/item.ts";
 import { inTurn, namedIn } from "../../plan/backlog/lists.ts";
 import type { Plan } from "../../plan/plan.ts";

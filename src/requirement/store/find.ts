@@ -9,8 +9,7 @@ import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { isFinished } from "../machine.ts";
 import { isOnItsPath, recordShape } from "./record.ts";
-import type { Location, Requirement } from "./store.ts";
-import { loadRequirement, MAX_FILE_BYTES, STATE_FILE } from "./store.ts";
+import { type Location, loadRequirement, MAX_FILE_BYTES, type Requirement, STATE_FILE } from "./store.ts";
 
 // Reads many requirements at once. The reader that knows each value's line is several times slower than this one.
 

@@ -6,8 +6,7 @@ import { hasAgent } from "../../plan/attributes/task-settings.ts";
 import { ancestorsOf, dependentsOf, reachableFrom } from "../../plan/graph.ts";
 import type { Job } from "../../plan/plan.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import type { RunState } from "../model/state.ts";
-import { hasEnded } from "../model/state.ts";
+import { hasEnded, type RunState } from "../model/state.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 
 const ledgerOf = ({ path }: RunFolder, sharers = 1) => ({ folder: `${path}/spending`, of: "run", sharers }) as const;

@@ -15,10 +15,8 @@ import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { WRAPPER } from "../../tmux/window/wrapper.ts";
 import { shortId } from "../model/commands.ts";
-import type { Attempt, RunState } from "../model/state.ts";
-import { isLeftUp, liveAttempts } from "../model/state.ts";
-import { innerFoldersOf } from "../store/inner-runs.ts";
-import { soundStateOf } from "../store/journal-reader.ts";
+import { type Attempt, isLeftUp, liveAttempts, type RunState } from "../model/state.ts";
+import { removeInnerTempFolders } from "../store/inner-runs.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { maskAttempt } from "../store/secrets.ts";
@@ -104,12 +102,7 @@ export class RunResources {
     if (knownSecrets().size > this.secretsAtFirst)
       for (const { window } of attempts) maskAttempt(this.state, this.folder.mailbox(window));
     this.temp.remove();
-    // A run inside a node may be killed just after its end. Nothing else would remove its copy of the environment.
-    const broken = attempts.filter(({ ended }) => ended?.status !== "succeeded");
-    for (const inner of innerFoldersOf(this.folder, broken)) {
-      const { start, end } = soundStateOf(inner) ?? {};
-      if (start && end && !(await inner.lock.owner())) new TempFolder(start.temp_folder).remove();
-    }
+    await removeInnerTempFolders(this.folder, this.state);
     await leaveBranch(this.state.options.into, this.folder.runId, this.environment);
     await this.session.disconnect(() =>
       this.launcher.close((pane) => !this.isOwnView(pane) && !kept.has(pane.window ?? "")),

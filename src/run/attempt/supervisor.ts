@@ -1,7 +1,6 @@
 // Sees one attempt through, from opening its window to recording how it ended. supervisor-states.ts has the rules.
 
-import type { FSWatcher } from "node:fs";
-import { statSync, unlinkSync } from "node:fs";
+import { type FSWatcher, statSync, unlinkSync } from "node:fs";
 import type { QueuedJob, QueueJobs } from "../../executor/executor.ts";
 import { executorFor, executorOfAttempt } from "../../executor/executors.ts";
 import type { Exit } from "../../mailbox/mailbox.ts";
@@ -15,8 +14,7 @@ import type { Grace } from "../../system/processes/process-tree.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TmuxError } from "../../tmux/control-client.ts";
 import { connectionFault } from "../../tmux/session.ts";
-import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
-import { exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
+import { type AttemptFiles, exitFileOf, findWrapper, readExit, stopAttempt } from "../../tmux/window/attempt-files.ts";
 import { awaitHelpers, awaitWholeLog, watchReadyLog } from "../../tmux/window/log.ts";
 import type { Ending } from "../../tmux/window/poller.ts";
 import type { Attempt, NodeState, RunState } from "../model/state.ts";
@@ -32,8 +30,7 @@ import { maskAttempt, shareSecrets } from "../store/secrets.ts";
 import { NodeLaunches } from "./node-launch.ts";
 import type { OpenRun } from "./resources.ts";
 import { graceOf } from "./stopping.ts";
-import type { Happening, Reaction, SupervisorState } from "./supervisor-states.ts";
-import { REACTIONS } from "./supervisor-states.ts";
+import { type Happening, REACTIONS, type Reaction, type SupervisorState } from "./supervisor-states.ts";
 
 const EXIT_FILE_PATIENCE_MS = 1000;
 

@@ -15,15 +15,14 @@ import { EXIT, TeaError } from "../../text/diagnostic.ts";
 import { jsonInPieces } from "../../text/formats/exact-json.ts";
 import { plural } from "../../text/printable.ts";
 import { addSecret, maskedData } from "../../text/secrets.ts";
-import type { OpenRun } from "../attempt/resources.ts";
-import { releaseRun } from "../attempt/resources.ts";
+import { type OpenRun, releaseRun } from "../attempt/resources.ts";
 import { stopUnrecorded } from "../attempt/stopping.ts";
 import { Supervision } from "../attempt/supervisor.ts";
 import { commandFor, shortId } from "../model/commands.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
-import type { RunState } from "../model/state.ts";
-import { liveAttempts } from "../model/state.ts";
+import { liveAttempts, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
+import { readDurations } from "../store/history.ts";
 import type { Listener } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
@@ -101,7 +100,10 @@ export class ActiveRun {
       signal?.removeEventListener("abort", onAbort);
     }
     journal.close();
-    await Promise.all([resources.clear(), notifier.close()]);
+    // It only saves the next run time, so its failure is none.
+    const keepDurations = async () =>
+      this.state.windows.size > 0 && readDurations(this.folder.stateFolder, true, this.state);
+    await Promise.all([resources.clear(), notifier.close(), keepDurations().catch(() => undefined)]);
     forgetLiveRun(this.folder.runId, this.context);
   }
 

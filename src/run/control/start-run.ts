@@ -6,21 +6,18 @@ import { dirname, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { requireAgents } from "../../agent/require-agents.ts";
 import { requireExecutors } from "../../executor/executors.ts";
-import type { Job, Plan } from "../../plan/plan.ts";
-import { canBeUpToDate, jobsOf } from "../../plan/plan.ts";
+import { canBeUpToDate, type Job, jobsOf, type Plan } from "../../plan/plan.ts";
 import { leftOutByOnly } from "../../plan/selection.ts";
 import { learnSecretsOfPlan } from "../../secrets/of-plan.ts";
 import { enterLiveRun, forgetLiveRun } from "../../sharing/live-runs.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
-import type { Environment } from "../../system/processes/environment.ts";
-import { tempRootOf } from "../../system/processes/environment.ts";
+import { type Environment, tempRootOf } from "../../system/processes/environment.ts";
 import { limitsScript } from "../../system/processes/inherited.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { branchesOf, leaveBranch, prepareBranch } from "../../task/worktree/run-branch.ts";
-import type { Mapping } from "../../text/formats/exact-json.ts";
-import { formatJson } from "../../text/formats/exact-json.ts";
+import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
 import { masked } from "../../text/secrets.ts";
 import { safeSessionName } from "../../tmux/quoting.ts";
 import { requireTmux, requireTmuxOnPath, socketPathOf } from "../../tmux/server.ts";
@@ -29,8 +26,7 @@ import { requireTempRoot, TempFolder, tempFolderName } from "../../tmux/window/t
 import { RunResources, sessionOf } from "../attempt/resources.ts";
 import { JOURNAL_VERSION, stamped } from "../model/events.ts";
 import { inputOf } from "../model/lists.ts";
-import type { RunState } from "../model/state.ts";
-import { DEFAULT_SESSION, initialState } from "../model/state.ts";
+import { DEFAULT_SESSION, initialState, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { nextSequence } from "../store/find-run.ts";
 import { historyOf } from "../store/history.ts";
@@ -40,8 +36,7 @@ import { RunStore } from "../store/run-store.ts";
 import { ActiveRun } from "./active-run.ts";
 import { InnerRuns } from "./inner-run.ts";
 import { resumeRun } from "./resume-run.ts";
-import type { RunSettings } from "./run-settings.ts";
-import { optionsOf } from "./run-settings.ts";
+import { optionsOf, type RunSettings } from "./run-settings.ts";
 
 export interface StartRequest extends RunSettings {
   readonly plan: Plan;
@@ -119,7 +114,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       () => leaveBranch(options.into, runId, environment),
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
-    const history = await folder.writing(() => historyOf(plan, options, { stateFolder, updatesCache: true }));
+    const history = await folder.writing(() => historyOf(plan, options, stateFolder));
     const limits = isLazy ? null : limitsScript();
     // A tmux that is too old is the better explanation of a failure to connect.
     const socket = await Promise.resolve(connecting).catch(async (error) => {

@@ -4,8 +4,7 @@ import type { Job } from "../../plan/plan.ts";
 import { presetNamed } from "../../text/presets.ts";
 import { addUsage, NO_USAGE } from "../../text/usage.ts";
 import type { EventOf } from "./events.ts";
-import type { Attempt, RunState } from "./state.ts";
-import { liveAttempts } from "./state.ts";
+import { type Attempt, liveAttempts, type RunState } from "./state.ts";
 
 export function applyAgentStatus(state: RunState, attempt: Attempt, event: EventOf<"node_agent">): void {
   const { type, timestamp, node, ...status } = event;

@@ -13,10 +13,8 @@
 // The undo is frozen when the node starts. The node `x:teardown` only shows the lease, and gives the undo a window.
 
 import { scopeOf } from "../../plan/inner/scope.ts";
-import type { Scope } from "../../plan/placeholders/placeholders.ts";
-import { bindPlaceholders, fillPlaceholders } from "../../plan/placeholders/placeholders.ts";
-import type { Job } from "../../plan/plan.ts";
-import { isSetUp, textsOf } from "../../plan/plan.ts";
+import { bindPlaceholders, fillPlaceholders, type Scope } from "../../plan/placeholders/placeholders.ts";
+import { isSetUp, type Job, textsOf } from "../../plan/plan.ts";
 import { teardownId } from "../../plan/teardowns.ts";
 import { inputOf, isNamed, runScope } from "./lists.ts";
 import type { Attempt, Lease, NodeState, Origin, Outputs, RunState } from "./state.ts";

@@ -2,8 +2,7 @@
 
 import { resolve } from "node:path";
 import type { AgentStatus, Question } from "../../mailbox/messages.ts";
-import type { Job, Plan } from "../../plan/plan.ts";
-import { innerFilesOf } from "../../plan/plan.ts";
+import { innerFilesOf, type Job, type Plan } from "../../plan/plan.ts";
 import { FreeNumbers } from "../../system/free-numbers.ts";
 import type { Usage } from "../../text/usage.ts";
 import type { Basis, EventOf, Evidence, Rerun, RunEvent, RunOptions } from "./events.ts";

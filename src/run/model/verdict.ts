@@ -2,8 +2,7 @@
 
 import { EXIT } from "../../text/diagnostic.ts";
 import type { Counts, EventOf } from "./events.ts";
-import type { NodeState, RunState } from "./state.ts";
-import { failsTheRun, isSkippedFor } from "./state.ts";
+import { failsTheRun, isSkippedFor, type NodeState, type RunState } from "./state.ts";
 
 export function countsOf({ nodes, byStatus }: RunState): Counts {
   const [succeeded, failed] = [byStatus.succeeded.size, byStatus.failed.size];

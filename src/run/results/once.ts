@@ -5,8 +5,7 @@ import { nodesById } from "../../plan/graph.ts";
 import { scopeOf } from "../../plan/inner/scope.ts";
 import { bindingsIn } from "../../plan/placeholders/placeholders.ts";
 import type { Job, Plan } from "../../plan/plan.ts";
-import type { OnceMark } from "../../task/task.ts";
-import { digest } from "../../task/task.ts";
+import { digest, type OnceMark } from "../../task/task.ts";
 import { inputOf } from "../model/lists.ts";
 import type { RunState } from "../model/state.ts";
 

@@ -3,11 +3,11 @@
 // A record is no cache. It names the attempt that wrote it, and only an attempt that started later replaces it. That
 // order comes from the numbers of the record's files, each of which can be made once, and not from a clock.
 
-import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { createIgnoredFolder, realPath } from "../../system/files/paths.ts";
-import { fileNameFor, readSealed, replaceFile, sealed } from "../../system/files/replace-file.ts";
-import { createdFirst, unlessMissing } from "../../system/system-error.ts";
+import { fileNameFor, highestNumberIn, readSealed, replaceFile, sealed } from "../../system/files/replace-file.ts";
+import { createdFirst } from "../../system/system-error.ts";
 import type { RunState } from "../model/state.ts";
 import { RunStore } from "../store/run-store.ts";
 import type { Listing, Success } from "./standing.ts";
@@ -89,8 +89,7 @@ export class Records {
   }
 
   latest(id: string): number {
-    const names = unlessMissing(() => readdirSync(this.fileOf(id, ""))) ?? [];
-    return Math.max(0, ...names.map(Number).filter(Number.isInteger));
+    return highestNumberIn(this.fileOf(id, ""));
   }
 
   private fileOf(id: string, name: number | string): string {

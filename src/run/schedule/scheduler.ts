@@ -9,8 +9,7 @@ import type { RunEvent } from "../model/events.ts";
 import { isServing, owedBy, targetOf } from "../model/leases.ts";
 import type { NodeState, RunState } from "../model/state.ts";
 import { failsTheRun, hasEnded, holdsSlot, liveAttempt, nodeOf, questionOf } from "../model/state.ts";
-import type { Leave, Need } from "./may-start.ts";
-import { HandlerNeeds, isStopped, mayStart } from "./may-start.ts";
+import { HandlerNeeds, isStopped, type Leave, mayStart, type Need } from "./may-start.ts";
 import { Readiness } from "./readiness.ts";
 import { Winddown } from "./winddown.ts";
 

@@ -10,7 +10,7 @@ import { readIfSound, replaceFile } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { shortId } from "../model/commands.ts";
 import type { RunOptions } from "../model/events.ts";
-import { isUpToDate } from "../model/state.ts";
+import { isUpToDate, type RunState } from "../model/state.ts";
 import { median } from "../schedule/durations.ts";
 import { soundStateOf } from "./journal-reader.ts";
 import type { RunFolder } from "./run-folder.ts";
@@ -32,22 +32,18 @@ function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
   return hash("sha1", parts.join("\0"), "base64").slice(0, 12);
 }
 
-function successesIn(folder: RunFolder): [key: string, seconds: number][] {
+function successesIn(folder: RunFolder, known: RunState | undefined): [key: string, seconds: number][] {
   // Only a node that ran has a duration, and checking a journal is most of a run that has nothing to do.
-  if (!unlessMissing(() => readFileSync(folder.journal))?.includes('"node_complete"')) return [];
-  const state = soundStateOf(folder);
+  const hasAny = () => unlessMissing(() => readFileSync(folder.journal))?.includes('"node_complete"');
+  const state = known?.start.run_id === folder.runId ? known : hasAny() && soundStateOf(folder);
   if (!state) return [];
   return [...state.byStatus.succeeded]
     .filter((node) => !isUpToDate(node))
     .map(({ job, attempts }) => [keyOf(job, state.options), attempts.at(-1)?.ended?.elapsed ?? 0]);
 }
 
-/** The median seconds of each node's last successes, by id. */
-export function historyOf(
-  plan: Plan,
-  options: RunOptions,
-  { stateFolder, updatesCache }: { stateFolder: string; updatesCache: boolean },
-): [string, number][] {
+/** A run that has ended gives its state as `known`, so that the next need not read its journal before it can start. */
+export function readDurations(stateFolder: string, updatesCache: boolean, known?: RunState) {
   const cacheFile = join(stateFolder, "cache/durations.json");
   const cache = readIfSound(cacheFile, cacheShape) ?? { read_until: 0, samples: [] };
   const samples = new Map(cache.samples);
@@ -59,7 +55,7 @@ export function historyOf(
     .slice(-MOST_JOURNALS);
   for (const { folder } of unread) {
     const run = shortId(folder.runId);
-    for (const [key, seconds] of successesIn(folder)) {
+    for (const [key, seconds] of successesIn(folder, known)) {
       const earlier = (samples.get(key) ?? []).filter(([other]) => other !== run).slice(1 - SAMPLES);
       samples.delete(key);
       samples.set(key, [...earlier, [run, seconds]]);
@@ -71,6 +67,17 @@ export function historyOf(
     createIgnoredFolder(dirname(cacheFile));
     replaceFile(cacheFile, text);
   }
+  return samples;
+}
+
+/** The median seconds of each node's last successes, by id. */
+export function historyOf(
+  plan: Plan,
+  options: RunOptions,
+  stateFolder: string,
+  updatesCache = true,
+): [string, number][] {
+  const samples = readDurations(stateFolder, updatesCache);
   if (samples.size === 0) return [];
   return jobsOf(plan).flatMap((job): [string, number][] => {
     const seconds = median((samples.get(keyOf(job, options)) ?? []).map(([, each]) => each));

@@ -6,6 +6,8 @@ import type { InnerRun } from "../../mailbox/messages.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { thisTea } from "../../system/processes/find-program.ts";
 import { runTool } from "../../system/processes/tool.ts";
+import { orFault, TeaError } from "../../text/diagnostic.ts";
+import { TempFolder } from "../../tmux/window/temp-folder.ts";
 import { owedTeardowns } from "../model/leases.ts";
 import type { Attempt, RunState } from "../model/state.ts";
 import { loadRun, type StoredRun } from "./find-run.ts";
@@ -27,17 +29,24 @@ export function innerFoldersOf(folder: RunFolder, attempts: readonly Attempt[]):
   return [...new Map(folders.map((each) => [each.runId, each])).values()].filter(({ journal }) => existsSync(journal));
 }
 
-/** The runs, at any depth, that an attempt which did not succeed has left running or set up. */
-export function runsLeftInside(folder: RunFolder, { nodes }: Pick<RunState, "nodes">): StoredRun[] {
-  const broken = [...nodes.values()].flatMap(({ attempts }) =>
-    attempts.filter(({ ended }) => ended?.status !== "succeeded"),
-  );
+/** The runs, at any depth, of the attempts that did not succeed. */
+function runsOfBroken(folder: RunFolder, { nodes }: Pick<RunState, "nodes">): StoredRun[] {
+  const all = [...nodes.values()].flatMap(({ attempts }) => attempts);
+  const broken = all.filter(({ ended }) => ended?.status !== "succeeded");
   return innerFoldersOf(folder, broken)
     .map(loadRun)
-    .flatMap((run) => [
-      ...(!run.state.end || owedTeardowns(run.state).length > 0 ? [run] : []),
-      ...runsLeftInside(run.folder, run.state),
-    ]);
+    .flatMap((run) => [run, ...runsOfBroken(run.folder, run.state)]);
+}
+
+/** Those of them that are left running or set up. */
+export const runsLeftInside = (...parts: Parameters<typeof runsOfBroken>) =>
+  runsOfBroken(...parts).filter(({ state }) => !state.end || owedTeardowns(state).length > 0);
+
+/** A run may be killed just after its end. Nothing else would remove its copy of the environment. */
+export async function removeInnerTempFolders(folder: RunFolder, state: RunState): Promise<void> {
+  const runs = orFault(() => runsOfBroken(folder, state));
+  for (const run of runs instanceof TeaError ? [] : runs)
+    if (run.state.end && !(await run.folder.lock.owner())) new TempFolder(run.state.start.temp_folder).remove();
 }
 
 /** By the command, since without a controller it becomes one. */

@@ -11,18 +11,14 @@ import { learnNamedSecrets } from "../../secrets/logs.ts";
 import type { Owner } from "../../system/files/owner-lock.ts";
 import { masked, maskedData } from "../../text/secrets.ts";
 import { findWrapper, hasProcesses, readExit } from "../../tmux/window/attempt-files.ts";
-import type { NewEvent, RunEvent, RunStatus } from "../model/events.ts";
-import { stamped } from "../model/events.ts";
+import { type NewEvent, type RunEvent, type RunStatus, stamped } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
-import type { Attempt, NodeState, RunState } from "../model/state.ts";
-import { liveAttempt, liveAttempts } from "../model/state.ts";
+import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
 import type { Context } from "./context.ts";
-import type { StoredRun } from "./find-run.ts";
-import { findRunFolder, loadRun } from "./find-run.ts";
+import { findRunFolder, loadRun, type StoredRun } from "./find-run.ts";
 import { readLater } from "./journal-reader.ts";
 import { completionEvent } from "./outcome.ts";
-import type { RunFolder } from "./run-folder.ts";
-import { attemptFilesOf, lastOutputAt } from "./run-folder.ts";
+import { attemptFilesOf, lastOutputAt, type RunFolder } from "./run-folder.ts";
 import { masksIn } from "./secrets.ts";
 
 // Turns what a live attempt has left in its mailbox into events, one at a time.

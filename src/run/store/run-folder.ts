@@ -9,8 +9,7 @@ import { masked } from "../../text/secrets.ts";
 import { safeLabel } from "../../tmux/quoting.ts";
 import type { AttemptFiles } from "../../tmux/window/attempt-files.ts";
 import { shortId } from "../model/commands.ts";
-import type { Attempt, NodeState, RunState } from "../model/state.ts";
-import { JUMP_NOTICE_MS } from "../model/state.ts";
+import { type Attempt, JUMP_NOTICE_MS, type NodeState, type RunState } from "../model/state.ts";
 
 export class RunFolder {
   readonly journal: string;

@@ -1,12 +1,13 @@
 // A lock that is free again when its process ends, however that ends.
 // Each holder adds the next numbered file, so two processes cannot both replace a dead one.
 
-import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { bootId, isThisMachine, thisProcess } from "../machine.ts";
 import { readProcesses } from "../processes/process-table.ts";
 import { createdFirst, unlessMissing } from "../system-error.ts";
+import { highestNumberIn } from "./replace-file.ts";
 
 export interface Owner {
   readonly pid: number;
@@ -92,7 +93,7 @@ export class OwnerLock {
   }
 
   private latest(): number {
-    return Math.max(0, ...(unlessMissing(() => readdirSync(this.folder)) ?? []).map(Number).filter(Number.isInteger));
+    return highestNumberIn(this.folder);
   }
 
   private async holderOf(number: number): Promise<Owner | undefined> {

@@ -1,7 +1,8 @@
 // tea's own small files. Each is replaced in one step, and a cache is sealed, so that damage shows.
 
 import { hash } from "node:crypto";
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { unlessMissing } from "../system-error.ts";
 
 // Replaces a private file in one step. Writing in place would cut it short under a script that is still reading it.
 
@@ -52,4 +53,9 @@ export function readIfSound<T>(file: string, shape: { parse(value: unknown): T }
   } catch {
     return undefined;
   }
+}
+
+/** In a folder whose files are numbered, each of which can be made once. It is 0 without any. */
+export function highestNumberIn(folder: string): number {
+  return Math.max(0, ...(unlessMissing(() => readdirSync(folder)) ?? []).map(Number).filter(Number.isInteger));
 }

@@ -19,9 +19,9 @@ export interface ProcessEntry {
   environment(): string;
 }
 
-function readProc(pid: number, file: string): string {
+function readProc(...names: (string | number)[]): string {
   try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+    return readFileSync(`/proc/${names.join("/")}`, "utf8");
   } catch {
     // It ended meanwhile, or belongs to someone else.
     return "";
@@ -117,9 +117,19 @@ export function scanProcesses(waitMs = 0): Promise<ProcessEntry[]> {
   return nextScan;
 }
 
+const FEW_PIDS = 32;
+
+/** Linux gives out pids in order, so the members of a young session lie between its leader and the latest process. */
+function startedSince(pid: number): ProcessEntry[] | undefined {
+  const count = hasProc ? Number(readProc("loadavg").split(" ")[4]) - pid + 1 : 0;
+  if (!(count > 0 && count <= FEW_PIDS)) return undefined;
+  const pids = Array.from({ length: count }, (_, index) => pid + index);
+  return readFromProc(pids.filter((each) => existsSync(`/proc/${each}`)));
+}
+
 /** Whether the leader of a session is there, and also a member that it has not started itself. */
 export async function hasStrays(leader: number): Promise<boolean> {
-  const members = (await scanProcesses()).filter(({ session }) => session === leader);
+  const members = (startedSince(leader) ?? (await scanProcesses())).filter(({ session }) => session === leader);
   return (
     members.some(({ pid }) => pid === leader) && members.some(({ pid, parent }) => pid !== leader && parent !== leader)
   );

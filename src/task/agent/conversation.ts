@@ -16,8 +16,7 @@ import { digest, mustChangeFiles, say, TaskFailure } from "../task.ts";
 import type { AgentHost, StepOptions } from "./host.ts";
 import type { Inbox } from "./inbox.ts";
 import { questionIn, verdictIn } from "./last-line.ts";
-import type { Said } from "./preset-agent.ts";
-import { answerOutput, PresetAgent } from "./preset-agent.ts";
+import { answerOutput, PresetAgent, type Said } from "./preset-agent.ts";
 import type { Spending } from "./spending.ts";
 
 const KEPT_CHARACTERS = 40_000;

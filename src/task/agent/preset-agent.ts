@@ -1,19 +1,16 @@
 // Has a preset do one step of a task, in the task's one conversation, through whatever interrupts it.
 
 import { actionOf, eventLines } from "../../agent/show-event.ts";
-import type { AgentEvent, FailureCause, TurnEnding } from "../../agent/turn.ts";
-import { INTERRUPTED } from "../../agent/turn.ts";
+import { type AgentEvent, type FailureCause, INTERRUPTED, type TurnEnding } from "../../agent/turn.ts";
 import { streamFileOf } from "../../mailbox/mailbox.ts";
 import type { AgentStatus } from "../../mailbox/messages.ts";
 import type { Preset } from "../../text/presets.ts";
 import { oneLine, shorten } from "../../text/printable.ts";
 import { masked, maskedData } from "../../text/secrets.ts";
 import { NO_USAGE } from "../../text/usage.ts";
-import type { AgentRecord } from "../progress.ts";
-import { NEW_AGENT } from "../progress.ts";
+import { type AgentRecord, NEW_AGENT } from "../progress.ts";
 import { say, TaskFailure } from "../task.ts";
-import type { AgentHost } from "./host.ts";
-import { settingsFor, starterOf, usesScreen } from "./host.ts";
+import { type AgentHost, settingsFor, starterOf, usesScreen } from "./host.ts";
 import { questionIn } from "./last-line.ts";
 import { Limits } from "./limits.ts";
 import type { Spending } from "./spending.ts";

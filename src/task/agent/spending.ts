@@ -1,11 +1,9 @@
 // Holds a task's agent to its budget and to those around it, and asks a person once one is used up.
 
-import type { Balance } from "../../mailbox/ledger.ts";
-import { Ledger, Spender, withLedgers } from "../../mailbox/ledger.ts";
+import { type Balance, Ledger, Spender, withLedgers } from "../../mailbox/ledger.ts";
 import { RETRY_OR_HANDOFF } from "../../mailbox/questions.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import type { Preset } from "../../text/presets.ts";
-import { presetNamed } from "../../text/presets.ts";
+import { type Preset, presetNamed } from "../../text/presets.ts";
 import { addUsage, formatAmount, NO_USAGE } from "../../text/usage.ts";
 import { TaskFailure } from "../task.ts";
 import type { AgentHost } from "./host.ts";

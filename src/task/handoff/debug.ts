@@ -19,8 +19,7 @@ import { unresolvedIn } from "../worktree/commits.ts";
 import { relink } from "../worktree/folder.ts";
 import { Git } from "../worktree/git.ts";
 import { variablesFor } from "../worktree/leads-back.ts";
-import type { HandoffHeader } from "./handoff-file.ts";
-import { readHandoff } from "./handoff-file.ts";
+import { type HandoffHeader, readHandoff } from "./handoff-file.ts";
 
 const INSTRUCTION =
   "This task was handed off to you. Find the cause of its failure, and fix it in the present directory.";

@@ -1,8 +1,7 @@
 // Moves the target branch forward together with its checkout: all the way, or not at all.
 // git writes the files, then the index, then the branch, and undoes none of it when it fails or is stopped.
 
-import type { Stats } from "node:fs";
-import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { OwnerLock } from "../../system/files/owner-lock.ts";

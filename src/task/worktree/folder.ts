@@ -21,8 +21,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../../system/system-error.ts";
-import type { Git } from "./git.ts";
-import { patiently } from "./git.ts";
+import { type Git, patiently } from "./git.ts";
 
 // Compares and copies single files without following a link.
 

@@ -8,8 +8,7 @@ import { meaningOf } from "../../plan/backlog/item.ts";
 import type { Environment } from "../../system/processes/environment.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { oneLine } from "../../text/printable.ts";
-import type { OnceMark } from "../task.ts";
-import { digest } from "../task.ts";
+import { digest, type OnceMark } from "../task.ts";
 import { Git } from "./git.ts";
 
 export interface Merge {

@@ -10,17 +10,14 @@ import { stopTree } from "../../system/processes/process-tree.ts";
 import { someOf } from "../../text/printable.ts";
 import { gitOfTask } from "../changes.ts";
 import { keptInSandbox, linkFromSandbox, newWorktreeFolder, unlinkFromSandbox } from "../places.ts";
-import type { TaskProgress } from "../progress.ts";
-import { forgetGuarded } from "../progress.ts";
-import type { Task } from "../task.ts";
-import { say } from "../task.ts";
+import { forgetGuarded, type TaskProgress } from "../progress.ts";
+import { say, type Task } from "../task.ts";
 import { Commits } from "./commits.ts";
 import { Delivery } from "./delivery.ts";
 import { addWorktree, copyEntry, makeRoom, recordsOf, relink, removeWorktree, signatureOf } from "./folder.ts";
 import { branchAt, Git, patiently } from "./git.ts";
 import { IgnoredFiles } from "./ignored-files.ts";
-import type { Twins } from "./leads-back.ts";
-import { pythonPathFor, repointModules, variablesFor } from "./leads-back.ts";
+import { pythonPathFor, repointModules, type Twins, variablesFor } from "./leads-back.ts";
 import { Overlay } from "./overlay.ts";
 
 /** For a machine on which git has no identity. */

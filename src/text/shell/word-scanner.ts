@@ -1,7 +1,6 @@
 // Follows the quotes and expansions inside a shell word, and notes how each placeholder in it is quoted.
 
-import type { Quoting, Slot } from "./slots.ts";
-import { PLACEHOLDER } from "./slots.ts";
+import { PLACEHOLDER, type Quoting, type Slot } from "./slots.ts";
 import { splitWords } from "./words.ts";
 
 // Finds where a heredoc, a pair of backticks or an arithmetic expression ends, without reading what is in it.

@@ -103,11 +103,12 @@ export class Launcher {
 
   /**
    * For a window whose command has ended. On Linux it closes as soon as no process has its terminal, which shows that no
-   * helper is left to print, and saves a look at all processes. False proves nothing.
+   * helper is left to print. That takes longer than a look at the processes, but the other windows can use the time.
+   * False proves nothing.
    */
   async closesByItself({ window }: AttemptFiles): Promise<boolean> {
     const opened = this.opened.get(window);
-    if (!opened || this.options.mayKeep() || !hasProc) return false;
+    if (!opened || this.opened.size === 1 || this.options.mayKeep() || !hasProc) return false;
     if (!opened.isClosed)
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, CLOSING_MS);

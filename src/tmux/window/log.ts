@@ -4,11 +4,11 @@ import { truncateSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as pause } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import { tryWatch } from "../../system/files/folder-watch.ts";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { hasStrays } from "../../system/processes/process-table.ts";
 import { pipeWord } from "../quoting.ts";
-import type { AttemptFiles } from "./attempt-files.ts";
-import { markerOf } from "./attempt-files.ts";
+import { type AttemptFiles, markerOf } from "./attempt-files.ts";
 import { SERVICE_MARK } from "./launch-script.ts";
 import { endMark } from "./wrapper.ts";
 
@@ -69,8 +69,16 @@ export async function awaitWholeLog(attempt: AttemptFiles, endedAt: number): Pro
       return;
     }
     if (Date.now() - Math.max(modifiedAt, endedAt) > QUIET_MS) return;
-    await pause(waitMs);
+    await (waitMs === 1 ? firstWrite(attempt.log, 2) : pause(waitMs));
   }
+}
+
+/** The mark is usually less than a timer's millisecond away, and the next node waits for it. */
+function firstWrite(path: string, mostMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => resolve(clearTimeout(timer) ?? watcher?.close());
+    const [timer, watcher] = [setTimeout(end, mostMs), tryWatch(path, end)];
+  });
 }
 
 // Follows a service's log until a line matches its `ready_log`.

@@ -3,11 +3,9 @@
 import { createElement, stringify } from "ts-graphviz/ast";
 import type { NodeStatus } from "../../run/model/state.ts";
 import { printable, shorten, someOf } from "../../text/printable.ts";
-import type { Paint } from "../style.ts";
-import { noPaint, tableLines } from "../style.ts";
+import { noPaint, type Paint, tableLines } from "../style.ts";
 import { statusSymbol } from "../wording.ts";
-import type { Arrow, Box, Picture } from "./picture.ts";
-import { byPhase, folded } from "./picture.ts";
+import { type Arrow, type Box, byPhase, folded, type Picture } from "./picture.ts";
 
 // How each status looks in a picture. Its symbol is there too, so that nothing rests on colour alone.
 

@@ -3,13 +3,11 @@
 import { criticalNodes, secondsWorked } from "../../facts/times.ts";
 import type { Work } from "../../plan/attributes/table.ts";
 import { dependentsOf, needsOf, reachableFrom } from "../../plan/graph.ts";
-import type { Plan, PlanNode } from "../../plan/plan.ts";
-import { jobsOf } from "../../plan/plan.ts";
+import { jobsOf, type Plan, type PlanNode } from "../../plan/plan.ts";
 import type { NodeStatus, RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeLines, nodeName, oneLine, plural, shorten } from "../../text/printable.ts";
-import type { Workflow } from "../../workflow/workflow.ts";
-import { END, START } from "../../workflow/workflow.ts";
+import { END, START, type Workflow } from "../../workflow/workflow.ts";
 import { crowdsOf, foldedName } from "../instances.ts";
 import { BY_URGENCY } from "../page/wording.ts";
 

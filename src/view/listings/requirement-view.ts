@@ -6,8 +6,7 @@ import { type HistoryEntry, reasonForStatus, secondsBetween } from "../../requir
 import type { Requirement } from "../../requirement/store/store.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine } from "../../text/printable.ts";
-import type { Colour, Paint } from "../style.ts";
-import { tableLines } from "../style.ts";
+import { type Colour, type Paint, tableLines } from "../style.ts";
 import { progressBar, shortPath, statusSymbol } from "../wording.ts";
 
 const BAR_COLUMNS = 24;

@@ -10,13 +10,11 @@ import type { ObservedRun } from "../../run/store/observe.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { oneLine, plural, shorten } from "../../text/printable.ts";
 import { shellQuote } from "../../text/shell/words.ts";
-import type { Fold } from "../instances.ts";
-import { foldedName, foldedNodes } from "../instances.ts";
+import { type Fold, foldedName, foldedNodes } from "../instances.ts";
 import { usageLines } from "../outline.ts";
 import { questionLines } from "../progress/plain-progress.ts";
 import { failureLines } from "../progress/summary.ts";
-import type { Colour, Paint } from "../style.ts";
-import { tableLines } from "../style.ts";
+import { type Colour, type Paint, tableLines } from "../style.ts";
 import { planName, statusSymbol } from "../wording.ts";
 
 type ShownRun = Pick<ObservedRun, "state" | "folder" | "status" | "controller">;

@@ -15,8 +15,7 @@ import { foldedName } from "../instances.ts";
 import type { Paint } from "../style.ts";
 import { answerAdvice, progressBar, statusSymbol } from "../wording.ts";
 import type { PhaseTally } from "./phase-tally.ts";
-import type { RowSources } from "./row-choice.ts";
-import { chooseRows } from "./row-choice.ts";
+import { chooseRows, type RowSources } from "./row-choice.ts";
 import type { Row } from "./row-list.ts";
 
 export interface Scene extends RowSources {

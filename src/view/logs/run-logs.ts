@@ -2,8 +2,7 @@
 
 import { StringDecoder } from "node:string_decoder";
 import type { RunEvent } from "../../run/model/events.ts";
-import type { Attempt, NodeState, RunState } from "../../run/model/state.ts";
-import { liveAttempt, liveAttempts } from "../../run/model/state.ts";
+import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../../run/model/state.ts";
 import type { RunFolder } from "../../run/store/run-folder.ts";
 import { readMasked } from "../../secrets/logs.ts";
 import { readLogPart } from "../../system/files/log-file.ts";

@@ -7,8 +7,7 @@ import { LONGEST_LABEL } from "../graph/formats.ts";
 import { layOut } from "../graph/layout.ts";
 import { type Box, folded, type Picture, planPicture, withFoldedInstances } from "../graph/picture.ts";
 import { crowdsOf } from "../instances.ts";
-import type { GraphArrow, GraphBox, GraphView } from "../page/model.ts";
-import { arrowKey } from "../page/model.ts";
+import { arrowKey, type GraphArrow, type GraphBox, type GraphView } from "../page/model.ts";
 
 /** What Graphviz's format `json0` has of use here. It counts in points, from the bottom, and sizes in inches. */
 interface Layout {

@@ -2,10 +2,8 @@
 
 import type { NodeFacts } from "../../facts/node-facts.ts";
 import { answerCommand, shortUsage } from "../../facts/notes.ts";
-import type { ReportedRun } from "../../facts/run-facts.ts";
-import { inPhaseOrder, RunFacts } from "../../facts/run-facts.ts";
-import type { Stretch } from "../../facts/times.ts";
-import { activeSeconds, criticalNodes, stretchesOf } from "../../facts/times.ts";
+import { inPhaseOrder, type ReportedRun, RunFacts } from "../../facts/run-facts.ts";
+import { activeSeconds, criticalNodes, type Stretch, stretchesOf } from "../../facts/times.ts";
 import { runsTask } from "../../plan/plan.ts";
 import { momentOf } from "../../run/control/requests.ts";
 import { commandFor } from "../../run/model/commands.ts";

@@ -4,8 +4,7 @@ import { callForPerson, failureReason, jobNote, noteOn, runReasonOf, UP_TO_DATE 
 import { isTeardown } from "../../plan/teardowns.ts";
 import { commandFor } from "../../run/model/commands.ts";
 import type { RunEvent } from "../../run/model/events.ts";
-import type { RunState } from "../../run/model/state.ts";
-import { isDeselected, nodeOf } from "../../run/model/state.ts";
+import { isDeselected, nodeOf, type RunState } from "../../run/model/state.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine, plural, printable } from "../../text/printable.ts";
 import { outlineLines, planSize } from "../listings/plan-view.ts";

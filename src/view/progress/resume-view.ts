@@ -2,8 +2,7 @@
 
 import { isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../../run/model/events.ts";
-import type { NodeState, RunState } from "../../run/model/state.ts";
-import { hasEnded, isDeselected, rerunOf } from "../../run/model/state.ts";
+import { hasEnded, isDeselected, type NodeState, type RunState, rerunOf } from "../../run/model/state.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 
 const HEADINGS: Record<Rerun["reason"], string> = {

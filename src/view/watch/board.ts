@@ -11,11 +11,9 @@ import type { RunFolder } from "../../run/store/run-folder.ts";
 import { cut, padded, widthOf } from "../../text/columns.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { nodeName, oneLine } from "../../text/printable.ts";
-import type { Colour, Paint } from "../style.ts";
-import { noPaint } from "../style.ts";
+import { type Colour, noPaint, type Paint } from "../style.ts";
 import { phaseCount, planName, progressBar, statusSymbol } from "../wording.ts";
-import type { Tile } from "./tile.ts";
-import { tileLines } from "./tile.ts";
+import { type Tile, tileLines } from "./tile.ts";
 
 export type TileScreen = Pick<Tile, "screen" | "wraps">;
 

@@ -2,8 +2,7 @@
 
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { NodeRow } from "../../view/page/model.ts";
-import type { FileDiff } from "../protocol.ts";
-import { type Changes, PATHS } from "../protocol.ts";
+import { type Changes, type FileDiff, PATHS } from "../protocol.ts";
 import { noteSeen } from "./answers.tsx";
 import { connection } from "./connection.ts";
 

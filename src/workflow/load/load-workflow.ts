@@ -8,8 +8,7 @@ import { type Findings, firstFault, TeaError } from "../../text/diagnostic.ts";
 import { isRemote, remoteRefusal } from "../paths.ts";
 import { Processes } from "../processes.ts";
 import { OTHER_PROGRAM } from "../unsupported.ts";
-import type { Workflow } from "../workflow.ts";
-import { MAX_WORKFLOW_BYTES } from "../workflow.ts";
+import { MAX_WORKFLOW_BYTES, type Workflow } from "../workflow.ts";
 
 /** The workers that check the bodies stay in `processes`, ready to run them. */
 export async function checkWorkflow(

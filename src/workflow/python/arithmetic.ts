@@ -5,8 +5,7 @@ import { percentFormat } from "./formatting/percent-format.ts";
 import { asHtml, isMarkup, madeFrom, markupOf } from "./markup.ts";
 import { asInteger, withinLimit } from "./methods/parameters.ts";
 import { toFloat } from "./numbers.ts";
-import type { Value } from "./value.ts";
-import { isTuple, kindOf, numberOf, plain, refuse, Sequence } from "./value.ts";
+import { isTuple, kindOf, numberOf, plain, refuse, Sequence, type Value } from "./value.ts";
 
 // The float that is nearest to a power. JavaScript's own is often one step away from it, and so from Python's.
 

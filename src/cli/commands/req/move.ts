@@ -1,16 +1,12 @@
 // tea req advance, approve, block, wait, pause, resume and fail
 
-import type { RequirementState } from "../../../requirement/machine.ts";
-import { isHold } from "../../../requirement/machine.ts";
-import type { Overview } from "../../../requirement/overview.ts";
-import { overviewOf } from "../../../requirement/overview.ts";
+import { isHold, type RequirementState } from "../../../requirement/machine.ts";
+import { type Overview, overviewOf } from "../../../requirement/overview.ts";
 import { readDocument } from "../../../requirement/store/documents.ts";
-import type { Choice } from "../../../requirement/store/find.ts";
-import { findRequirement } from "../../../requirement/store/find.ts";
+import { type Choice, findRequirement } from "../../../requirement/store/find.ts";
 import type { StateChange } from "../../../requirement/store/history.ts";
 import type { Requirement } from "../../../requirement/store/store.ts";
-import type { Goal } from "../../../requirement/transition.ts";
-import { approveDesign, checkTransition, transition } from "../../../requirement/transition.ts";
+import { approveDesign, checkTransition, type Goal, transition } from "../../../requirement/transition.ts";
 import { shortId } from "../../../run/model/commands.ts";
 import { contextOf } from "../../../run/store/context.ts";
 import { EXIT } from "../../../text/diagnostic.ts";

@@ -12,20 +12,15 @@ import { loadRequirement, lockIn, type Requirement } from "../../../requirement/
 import { transition } from "../../../requirement/transition.ts";
 import { resumeRun } from "../../../run/control/resume-run.ts";
 import { givenInput } from "../../../run/control/run-settings.ts";
-import type { StartRequest } from "../../../run/control/start-run.ts";
-import { startRun } from "../../../run/control/start-run.ts";
+import { type StartRequest, startRun } from "../../../run/control/start-run.ts";
 import type { RunOptions } from "../../../run/model/events.ts";
-import type { Context } from "../../../run/store/context.ts";
-import { contextOf } from "../../../run/store/context.ts";
+import { type Context, contextOf } from "../../../run/store/context.ts";
 import type { ObservedRun } from "../../../run/store/observe.ts";
-import type { Diagnostic } from "../../../text/diagnostic.ts";
-import { EXIT, TeaError } from "../../../text/diagnostic.ts";
+import { type Diagnostic, EXIT, TeaError } from "../../../text/diagnostic.ts";
 import type { Mapping } from "../../../text/formats/exact-json.ts";
 import { isTerminal } from "../../../view/style.ts";
-import type { InputFlags } from "../../arguments/input-object.ts";
-import { inputOfFlags } from "../../arguments/input-object.ts";
-import type { ControlFlags } from "../../arguments/run-flags.ts";
-import { printWarnings, runSettingsOf } from "../../arguments/run-flags.ts";
+import { type InputFlags, inputOfFlags } from "../../arguments/input-object.ts";
+import { type ControlFlags, printWarnings, runSettingsOf } from "../../arguments/run-flags.ts";
 import {
   optionNameOf,
   requireWorktreeFor,

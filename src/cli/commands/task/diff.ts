@@ -5,10 +5,8 @@ import { statOf } from "../../../task/diff.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { printable } from "../../../text/printable.ts";
 import { diffOfNode } from "../../../view/node-diff.ts";
-import type { Colour, Paint } from "../../../view/style.ts";
-import { isTerminal, paintFor, printLines } from "../../../view/style.ts";
-import type { RunFlag } from "../../arguments/stored-run.ts";
-import { namedNode, runWithNode } from "../../arguments/stored-run.ts";
+import { type Colour, isTerminal, type Paint, paintFor, printLines } from "../../../view/style.ts";
+import { namedNode, type RunFlag, runWithNode } from "../../arguments/stored-run.ts";
 
 const COLOURS: Readonly<Record<string, Colour>> = { d: "bold", "@": "cyan", "+": "green", "-": "red" };
 

@@ -25,8 +25,7 @@ import { verdictLine } from "../../../view/wording.ts";
 import { MAX_WORKFLOW_BYTES } from "../../../workflow/workflow.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "../../arguments/document-output.ts";
 import { kindOfFile } from "../../arguments/operands.ts";
-import type { RunFlag } from "../../arguments/stored-run.ts";
-import { namedFolder } from "../../arguments/stored-run.ts";
+import { namedFolder, type RunFlag } from "../../arguments/stored-run.ts";
 
 type Format = "svg" | "dot" | "mermaid" | "text";
 

@@ -3,10 +3,8 @@
 import { once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import { UP_TO_DATE } from "../../../facts/notes.ts";
-import type { Attempt, NodeState } from "../../../run/model/state.ts";
-import { hasEnded, liveAttempt } from "../../../run/model/state.ts";
-import type { StoredRun } from "../../../run/store/find-run.ts";
-import { loadRun } from "../../../run/store/find-run.ts";
+import { type Attempt, hasEnded, liveAttempt, type NodeState } from "../../../run/model/state.ts";
+import { loadRun, type StoredRun } from "../../../run/store/find-run.ts";
 import { observeRun, RunFollower } from "../../../run/store/observe.ts";
 import type { RunFolder } from "../../../run/store/run-folder.ts";
 import { RunStore } from "../../../run/store/run-store.ts";
@@ -14,8 +12,7 @@ import { followSecretsIn, readMasked } from "../../../secrets/logs.ts";
 import { EXIT, TeaError } from "../../../text/diagnostic.ts";
 import { oneLine, plural, withColoursOnly, withoutEscapes } from "../../../text/printable.ts";
 import { printLines, usesColour } from "../../../view/style.ts";
-import type { RunFlag } from "../../arguments/stored-run.ts";
-import { lastRunOf, namedNode, namedNodes, nodesIfAny, runWithNode } from "../../arguments/stored-run.ts";
+import { lastRunOf, namedNode, namedNodes, nodesIfAny, type RunFlag, runWithNode } from "../../arguments/stored-run.ts";
 
 // Prints a node's log. A log is what a terminal was sent, so it is tamed on the way out.
 

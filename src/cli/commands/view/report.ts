@@ -12,8 +12,7 @@ import { pullRequestReport } from "../../../view/report/pull-request.ts";
 import { printLines } from "../../../view/style.ts";
 import { shortPath } from "../../../view/wording.ts";
 import { type DocumentFlags, formatOf, writeDocument } from "../../arguments/document-output.ts";
-import type { RunFlag } from "../../arguments/stored-run.ts";
-import { namedFolder } from "../../arguments/stored-run.ts";
+import { namedFolder, type RunFlag } from "../../arguments/stored-run.ts";
 
 const WRITERS = { html: htmlReport, junit: junitReport, markdown: markdownReport, pr: pullRequestReport };
 

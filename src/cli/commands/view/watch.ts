@@ -17,12 +17,10 @@ import { Keys } from "../../../view/keys/keys.ts";
 import { WindowVisit, wayBack } from "../../../view/keys/window-visit.ts";
 import { summaryLines } from "../../../view/progress/summary.ts";
 import { isTerminal, paintFor, printLines } from "../../../view/style.ts";
-import type { RunTally } from "../../../view/watch/board.ts";
-import { Board, tiledNodes } from "../../../view/watch/board.ts";
+import { Board, type RunTally, tiledNodes } from "../../../view/watch/board.ts";
 import { FullScreen } from "../../../view/watch/full-screen.ts";
 import { ringFor } from "../../../view/wording.ts";
-import type { RunFlag } from "../../arguments/stored-run.ts";
-import { namedFolder } from "../../arguments/stored-run.ts";
+import { namedFolder, type RunFlag } from "../../arguments/stored-run.ts";
 
 const REFRESH_MS = 250;
 const LOG_TAIL_BYTES = 8192;

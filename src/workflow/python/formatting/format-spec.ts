@@ -3,8 +3,7 @@
 import { withinLimit } from "../methods/parameters.ts";
 import { itemAt } from "../sequences.ts";
 import { pad, substring, widthOf } from "../strings.ts";
-import type { Arguments, Value } from "../value.ts";
-import { Dict, kindOf, numberOf, plain, refuse } from "../value.ts";
+import { type Arguments, Dict, kindOf, numberOf, plain, refuse, type Value } from "../value.ts";
 import { floatDigits, isNegative, magnitudeOf } from "./floats.ts";
 import { CONVERTERS } from "./percent-format.ts";
 import { str } from "./repr.ts";
