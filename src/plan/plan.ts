@@ -54,6 +54,8 @@ export interface Instance {
   /** The id of that node. */
   readonly of: string;
   readonly values: [name: string, value: string][];
+  /** What stands for each value in its id and its label, if one of them is a secret. */
+  readonly names?: readonly string[] | undefined;
   readonly story?: Story | undefined;
   /** Its list was made during the run. */
   readonly listed?: boolean | undefined;

@@ -179,12 +179,13 @@ async function earlierResult(
   return undefined;
 }
 
-/** For a task that is to work anew. On the base of an earlier try that was merged, it would conflict with its own work. */
+/**
+ * For a task that is to work anew. On top of a try that was merged, it would conflict with its own work, or bring back what
+ * a person has reverted.
+ */
 async function dropMergedWork({ progress }: TaskContext, worktree: Worktree): Promise<void> {
   const { merge, isMerged } = progress.record;
-  const hasLanded = async (noted: NonNullable<typeof merge>) =>
-    (await worktree.repository.holdsMerge(worktree.target, noted)) && !(await worktree.hasMoreThan(noted.to));
-  if (!isMerged && !(merge && (await hasLanded(merge)))) return;
+  if (!isMerged && !(merge && (await worktree.hasMerged(merge)) && !(await worktree.hasMoreThan(merge.to)))) return;
   // First, since a worktree that is half removed seems to have changes.
   progress.save({ isMerged: true });
   await worktree.remove();

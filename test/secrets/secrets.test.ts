@@ -144,6 +144,21 @@ test("instances whose items are secrets are told apart without them, and a resum
 
 test("a run that has a secret in an id keeps that id", () => {
   const idsOf = (earlier) => planOf('a [command=true, foreach="key_token=made-up-item-1"]', { earlier }).nodes;
-  const stored = { nodes: [{ ...idsOf()[0], id: "a[made-up-item-1]" }] };
+  const [job] = idsOf();
+  const stored = { nodes: [{ ...job, id: "a[made-up-item-1]", instance: { ...job.instance, names: undefined } }] };
   assert.equal(idsOf(stored)[0].id, "a[made-up-item-1]");
+});
+
+test("listed items that are secrets are in no event, error or partner's id", async (t) => {
+  const rig = new Rig(t);
+  rig.write("items", "Zq81kk Yt72mm");
+  const foreach = "pin={{ scan.found }}";
+  const nodes = {
+    scan: 'echo "found=$(cat items)" >> "$TEA_OUTPUT"',
+    first: { foreach, secrets: "pin", command: "true" },
+    partner: { foreach, cwd: "{{ pin }}", command: "true" },
+  };
+  const ended = await rig.runPlan(dot(nodes, "scan -> first -> partner"), ["--stream"]);
+  assert.match(ended.stderr, /Cannot enter the working directory/);
+  assert.doesNotMatch(ended.stdout + ended.stderr + JSON.stringify(ended.nodes), /Zq81kk|Yt72mm/);
 });

@@ -9,7 +9,7 @@ import { MAX_NODES } from "../limits.ts";
 import { type Job, jobsOf, type Plan, type ReadOptions } from "../plan.ts";
 import { axesIn } from "./axes.ts";
 import { instanceFor, withMembers } from "./instances.ts";
-import { itemsOf } from "./items.ts";
+import { itemsOf, secretNamesIn } from "./items.ts";
 
 function isFixed(foreach: string, { input }: ReadOptions): boolean {
   const hasGlob = axesIn(foreach)?.some(({ parts }) => parts.some((part) => "globs" in part));
@@ -19,7 +19,13 @@ function isFixed(foreach: string, { input }: ReadOptions): boolean {
 
 export function withFixedLists(plan: Plan, graph: DotGraph, options: ReadOptions, faults: FaultList): Plan {
   const { input, directory = ".", earlier } = options;
-  const around = { input, directory, earlier, planFolder: dirname(faults.source.name) };
+  const around = {
+    input,
+    directory,
+    earlier,
+    secretNames: secretNamesIn(plan),
+    planFolder: dirname(faults.source.name),
+  };
   const members = new Map<string, Job[]>();
   const offsetOf = (id: string | undefined) => {
     const node = graph.nodes.find((each) => each.id === id);

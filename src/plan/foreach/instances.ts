@@ -16,8 +16,7 @@ import { itemNamesIn } from "./axes.ts";
 
 export interface Item {
   readonly values: Instance["values"];
-  /** What stands for each value in its id and its label, where that is not the value itself. */
-  readonly names?: readonly string[] | undefined;
+  readonly names?: Instance["names"];
   /** The content of a `prompt_file` that is the item's own. */
   readonly prompt?: string | undefined;
   readonly story?: Instance["story"];
@@ -42,8 +41,6 @@ export function withValues(text: string, values: Item["values"]): string {
   return text.replace(PLACEHOLDER, (written, name: string) => new Map(values).get(name.trim()) ?? written);
 }
 
-export const suffixFor = (values: Item["values"]) => `[${values.map(([, value]) => value).join(",")}]`;
-
 export function instanceFor(template: Job, { values, names, prompt, story }: Item, isListed: boolean): Job {
   const {
     foreach: _,
@@ -52,14 +49,21 @@ export function instanceFor(template: Job, { values, names, prompt, story }: Ite
     ...work
   } = withPresetFilled(template.work, (text) => withValues(text, values));
   const shown = values.map(([name, value], index): [string, string] => [name, names?.[index] ?? value]);
-  const [suffix, axes] = [suffixFor(shown), values.map(([name]) => name)];
+  const suffix = `[${shown.map(([, value]) => value).join(",")}]`;
+  const axes = values.map(([name]) => name);
   const named = (text: string) => (usesNames(text, axes) ? withValues(text, shown) : text + suffix);
   return {
     ...template,
     id: template.id + suffix,
     label: story?.title ?? named(template.label),
     shown: story?.title ?? named(shownLabel(template)),
-    instance: { of: template.id, values, ...(story && { story }), ...(isListed && { listed: true }) },
+    instance: {
+      of: template.id,
+      values,
+      ...(names && { names }),
+      ...(story && { story }),
+      ...(isListed && { listed: true }),
+    },
     work: { ...work, ...(work.cwd && { cwd: withValues(work.cwd, values) }), ...(prompt && { prompt }) },
   };
 }

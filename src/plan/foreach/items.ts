@@ -13,13 +13,13 @@ import { splitWords } from "../../text/shell/words.ts";
 import { isWrittenSince, readPromptFile } from "../attributes/prompt-file.ts";
 import { backlogOf } from "../backlog/backlog.ts";
 import { counted, quoted } from "../faults.ts";
-import { nodesById } from "../graph.ts";
+import { oncePerPlan } from "../graph.ts";
 import { scopeOf } from "../inner/scope.ts";
 import { MAX_NODES } from "../limits.ts";
 import { fillPlaceholders, isTooLong, type Scope } from "../placeholders/placeholders.ts";
-import type { Job, Plan } from "../plan.ts";
+import { type Job, jobsOf, type Plan } from "../plan.ts";
 import { type Axis, axesIn, itemNamesIn } from "./axes.ts";
-import { type Item, listingFolder, suffixFor, usesNames, withValues } from "./instances.ts";
+import { type Item, listingFolder, usesNames, withValues } from "./instances.ts";
 
 export interface ListingPlace extends Scope {
   /** Where the run works. */
@@ -27,6 +27,7 @@ export interface ListingPlace extends Scope {
   readonly planFolder: string;
   /** The plan that a run has had so far. */
   readonly earlier?: Plan | undefined;
+  readonly secretNames?: readonly string[];
   /** For a run on a branch of its own: its folder in the user's checkout, and when it began. */
   readonly checkout?:
     | { readonly directory: string; readonly since: number; readonly checkedOutAt?: number | undefined }
@@ -95,16 +96,25 @@ function valuesOf({ name, parts }: Axis, job: Job, around: ListingPlace): string
   return [...new Set(values)];
 }
 
+const instancesIn = oncePerPlan(
+  (nodes) =>
+    new Map(jobsOf({ nodes }).map(({ instance }) => [JSON.stringify([instance?.of, instance?.values]), instance])),
+);
+
+/** Those of the whole plan, since instances of several nodes may have the same item. */
+export const secretNamesIn = oncePerPlan((nodes) => [
+  ...new Set(jobsOf({ nodes }).flatMap(({ work }) => (work.secrets ? (splitWords(work.secrets) ?? []) : []))),
+]);
+
 /** An id goes into windows, branches, commits and reports, so it has a digest in place of a secret. */
-export function namedItem(values: Item["values"], { id, work }: Job, { earlier }: ListingPlace): Item {
-  const named = splitWords(work.secrets ?? "") ?? [];
-  const names = values.map(([name, value]) =>
-    secretsIn({ [name]: value }, named).length > 0 ? `secret-${fileNameFor(value).slice(0, 8)}` : value,
-  );
+export function namedItem(values: Item["values"], { id }: Job, { earlier, secretNames }: ListingPlace): Item {
+  const isSecret = ([name, value]: Item["values"][number]) => secretsIn({ [name]: value }, secretNames).length > 0;
+  const nameOf = (pair: Item["values"][number]) =>
+    isSecret(pair) ? `secret-${fileNameFor(pair[1]).slice(0, 8)}` : pair[1];
   // A run keeps the ids that it has, or its finished instances would run again.
-  const isPlain =
-    names.every((name, at) => name === values[at]?.[1]) || (earlier && nodesById(earlier).has(id + suffixFor(values)));
-  return isPlain ? { values } : { values, names };
+  const known = earlier && instancesIn(earlier).get(JSON.stringify([id, values]));
+  const names = known ? known.names : values.some(isSecret) && values.map(nameOf);
+  return names ? { values, names } : { values };
 }
 
 /** With the prompt, where the name of the node's `prompt_file` depends on the values. */

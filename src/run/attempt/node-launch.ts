@@ -327,7 +327,7 @@ export class NodeLaunches {
   }
 
   private commandOf(node: NodeState, texts: NodeTexts, mailbox: Mailbox, keys: TaskKeys): string[] | undefined {
-    const { work } = node.job;
+    const { work } = requireLiveAttempt(node);
     if (isOnlyAGate(work)) return undefined;
     const workflow = isTeardown(node.job) || work.service ? undefined : this.workflowOf(node.job, mailbox);
     if (!runsTask(work)) return workflow ?? texts.script("command", work.command ?? "");

@@ -34,7 +34,9 @@ const texts = z.readonly(z.array(text));
 const story = z.optional(
   z.object({ title: text, text, after: texts, file: text, isShared: z.boolean(), key: text, warnings: texts }),
 );
-const instance = z.optional(z.object({ of: text, values: pairs, story, listed: optionalFlag, dropped: optionalFlag }));
+const instance = z.optional(
+  z.object({ of: text, values: pairs, names: z.optional(texts), story, listed: optionalFlag, dropped: optionalFlag }),
+);
 const job = z.object({
   ...drawn,
   marker: z.literal(false),

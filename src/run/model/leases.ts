@@ -96,8 +96,26 @@ export function undoScope(state: RunState, { job, options, used, outputs }: Leas
   });
 }
 
+/** Its command and its teardown have both been edited since it started, so the new text may be meant for the next start. */
+function isRewritten({ job: { work }, lease }: NodeState): boolean {
+  const { command, teardown } = lease?.job.work ?? {};
+  return teardown !== undefined && teardown !== work.teardown && command !== work.command;
+}
+
+/** For a teardown that is about to start. After such an edit the old text has one go, and only then is the new one a mend. */
+export function undoWork(state: RunState, teardown: NodeState): Job["work"] {
+  const { job, attempts, retried } = teardown;
+  const target = targetOf(state, teardown);
+  if (!target?.lease || !isRewritten(target)) return job.work;
+  const { attempt: made, job: then } = target.lease;
+  const earlier = attempts.slice(0, attempts.length - retried);
+  const hasHadItsGo = earlier.some(({ order, ended }) => order > made.order && ended?.cause !== "lost");
+  return hasHadItsGo ? job.work : { ...job.work, command: then.work.teardown };
+}
+
 /** Whether the teardown after the node's next start will be the very same as the one that it owes now. */
-export function isUndoneLater(state: RunState, { job, lease }: NodeState): boolean {
+export function isUndoneLater(state: RunState, node: NodeState): boolean {
+  const { job, lease } = node;
   const undoOf = (each: Lease) => {
     const [{ cwd, shell, env = "", dotenv = "" }, scope] = [each.job.work, undoScope(state, each)];
     const command = bindPlaceholders(job.work.teardown ?? "", { ...scope, shell }).variables;
@@ -108,5 +126,6 @@ export function isUndoneLater(state: RunState, { job, lease }: NodeState): boole
       [env, dotenv].map((text) => fillPlaceholders(text, scope, job).script),
     ]);
   };
-  return !!lease && job.work.teardown !== undefined && undoOf(lease) === undoOf(leaseFor(state, job, lease.attempt));
+  if (!lease || job.work.teardown === undefined || isRewritten(node)) return false;
+  return undoOf(lease) === undoOf(leaseFor(state, job, lease.attempt));
 }

@@ -2,7 +2,7 @@
 
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, RunEvent } from "./events.ts";
-import { isUndoneLater, leaseFor, originOf, owedBy, targetOf, teardownOf } from "./leases.ts";
+import { isUndoneLater, leaseFor, originOf, owedBy, targetOf, teardownOf, undoWork } from "./leases.ts";
 import { applyMove } from "./move.ts";
 import {
   applyExpansion,
@@ -45,7 +45,7 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
   const attempt: Attempt = {
     ...{ number, window, run_reason, idle_sources, basis, stamps, repeat, shares },
     order: state.clock,
-    work: job.work,
+    work: job.tearsDown === undefined ? job.work : undoWork(state, node),
     startedAt: timeOf(event),
     slots: slotNumbersFor(state, job.work).map((numbers) => numbers.take()),
     questions: [],

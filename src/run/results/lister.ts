@@ -11,10 +11,11 @@ import {
   withMembers,
   writtenId,
 } from "../../plan/foreach/instances.ts";
-import { itemOf, itemsOf, type ListingPlace, namedItem } from "../../plan/foreach/items.ts";
+import { itemOf, itemsOf, type ListingPlace, namedItem, secretNamesIn } from "../../plan/foreach/items.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
+import { learnSecretsOfItem } from "../../secrets/of-plan.ts";
 import { lineAndColumn, orFault, TeaError } from "../../text/diagnostic.ts";
 import type { NewEvent, Revision, RunOptions } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
@@ -30,7 +31,14 @@ function surroundingsOf({ start, plan }: RunState, options: RunOptions): Listing
     since: Date.parse(start.timestamp),
     checkedOutAt: options.into.since,
   };
-  return { input: inputOf(options), directory: workFolderOf({ start, options }), planFolder, checkout, earlier: plan };
+  return {
+    input: inputOf(options),
+    directory: workFolderOf({ start, options }),
+    planFolder,
+    checkout,
+    earlier: plan,
+    secretNames: secretNamesIn(plan),
+  };
 }
 
 /** The list that has to be made before this node can start. */
@@ -53,6 +61,7 @@ export function makeList(state: RunState, template: Job, record: (event: NewEven
     return expandedPlan(state, template, items) && items;
   });
   const items = listed instanceof TeaError ? [] : listed;
+  for (const item of items) learnSecretsOfItem(item);
   record({ type: "expand", of: id, items, basis: basisOf(state, template) });
   const ending = { type: "node_complete", node: id, elapsed: 0 } as const;
   if (listed instanceof TeaError) {

@@ -181,6 +181,12 @@ export class Worktree {
     return git.run(["write-tree"]);
   }
 
+  /** Whether the target has ever had that merge, whatever has become of it since. */
+  async hasMerged(merge: { from: string; to: string }): Promise<boolean> {
+    const tips = await this.repository.ask("reflog", "--format=%H", `refs/heads/${this.target}`, "--");
+    return tips?.includes(merge.to) || this.repository.holdsMerge(this.target, merge);
+  }
+
   async hasMoreThan(commit: string): Promise<boolean> {
     return this.isUsable() && (await this.git.changedPaths(commit, await this.commits.stage())).length > 0;
   }

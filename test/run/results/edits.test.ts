@@ -60,6 +60,17 @@ test("a teardown has the values, env and dotenv of its set-up, and only its text
   ]);
 });
 
+test("a set-up that is renamed in its command and its teardown is undone under its old name", async (t) => {
+  const rig = new Rig(t);
+  const planWith = (name) =>
+    dot({ db: { command: `mkdir ${name}`, teardown: `rm -rf ${name}` }, use: HELD }, "db -> use");
+  await rig.crashOnce(planWith("old"), ["use"]);
+  rig.finish("use");
+  rig.write("plan.dot", planWith("new"));
+  await succeeds(rig, "resume");
+  assert.deepEqual([rig.exists("old"), rig.exists("new")], [false, false]);
+});
+
 test("a resume keeps a node whose credential has changed, unless it has sources", async (t) => {
   const rig = new Rig(t);
   const nodes = {

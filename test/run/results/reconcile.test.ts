@@ -392,3 +392,15 @@ test("a teardown that failed to make room comes first again, once the next one w
   const starts = await startedByResume(run, 'db [teardown=drop, command=new, env="NAME=other"]');
   assert.deepEqual(starts, ["db:teardown", "db", "db:teardown"]);
 });
+
+test("after an edit of both command and teardown, the old teardown has one go, and its failure is not put off", async () => {
+  const run = await runOf("db [teardown=drop]; db -> use", { held: ["use"] });
+  const both = planOf("db [command=new, teardown=purge]; db -> use");
+  await run.resume(both);
+  await run.carryOn({ fail: ["db:teardown"] });
+  assert.equal(run.state.end.status, "failed");
+  await run.resume(both);
+  await run.carryOn();
+  const texts = run.state.nodes.get("db:teardown").attempts.map(({ work }) => work.command);
+  assert.deepEqual([texts, run.state.end.status], [["drop", "purge", "purge"], "succeeded"]);
+});

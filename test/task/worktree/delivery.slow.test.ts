@@ -108,6 +108,22 @@ test("a task that was killed just after its merge is retried on top of that merg
   assert.deepEqual([code, rig.read("shared.txt"), rig.worktrees()], [0, "try 2\n", []], stderr);
 });
 
+for (const words of [
+  ["revert", "--no-edit", "HEAD"],
+  ["reset", "--hard", "HEAD~"],
+]) {
+  test(`what a task merged just before it was killed does not come back after a ${words[0]}`, async (t) => {
+    const rig = new Project(t);
+    rig.hook("post-merge", 'mkdir "$RIG/merged" || exit 0; kill -9 "$(cat "$RIG/task")"');
+    const planWith = (name) => dot({ a: { command: `echo $PPID > "$RIG/task"; touch ${name}`, sandbox: "worktree" } });
+    assert.equal((await rig.runPlan(planWith("bad"))).nodes.a.exit_code, 137);
+    rig.git(...words);
+    rig.write("plan.dot", planWith("good"));
+    const { code, stderr } = await rig.tea(["retry", "a"]);
+    assert.deepEqual([code, rig.exists("bad"), rig.exists("good")], [0, false, true], stderr);
+  });
+}
+
 test("a commit that is dropped just as git starts to merge is never on the branch again, and hooks are the user's", async (t) => {
   const rig = new Project(t);
   rig.write("secret", "");
