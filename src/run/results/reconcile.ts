@@ -157,6 +157,7 @@ class Reconciliation {
     if (isStopped(node) && !hasEnded(node)) return due("skipped");
     if (showsResult(node) || (hasBegun(node) && !hasEnded(node))) return HOLDS;
     if (result?.ending) return undecided;
+    if (!result) return due(reasonInStatus(node) ?? "changed");
     // Starting a service that has died for nobody, and stopping it again, would make a success of its failure.
     const hasDied = progress.status === "failed" && progress.cause !== "lost" && node.attempts.at(-1)?.isReady;
     return hasDied && !this.isAlone(job) ? HOLDS : due("needed");

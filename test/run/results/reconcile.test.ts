@@ -404,3 +404,11 @@ test("after an edit of both command and teardown, the old teardown has one go, a
   const texts = run.state.nodes.get("db:teardown").attempts.map(({ work }) => work.command);
   assert.deepEqual([texts, run.state.end.status], [["drop", "purge", "purge"], "succeeded"]);
 });
+
+test("a node that was stopped between two of its tries runs again as one that failed", async () => {
+  const run = await runOf("a [retries=2]", { held: ["a"] });
+  run.kill();
+  const failure = { node: "a", status: "failed", exit_code: 1, error: "Exit code 1", cause: "exit", elapsed: 0 };
+  run.record({ type: "node_retry", ...failure, delay: 0 }, { type: "node_complete", ...failure, success: false });
+  assert.deepEqual(reasons(await run.resume(planOf("a [retries=2]"))), ["a failed"]);
+});
