@@ -72,10 +72,9 @@ export function parsePs(output: string): ProcessEntry[] {
 export async function readFromPs(only?: readonly number[]): Promise<ProcessEntry[]> {
   // To Apple's ps, `e` means the environment only where it has no dash.
   const selection = only ? ["eww", "-p", [process.pid, ...only].join(",")] : ["axeww"];
-  const environment = { ...process.env, PATH: `${process.env.PATH}:/bin:/usr/bin`, LC_ALL: "C", TZ: "UTC" };
-  const ask = () => runTool("ps", [...selection, "-o", PS_COLUMNS], { environment });
-  // Ctrl-C still reaches it in the moment before it has a group of its own, and that is just when a stop needs it.
-  const { stdout, complaint } = await ask().then((result) => (result.wasKilled ? ask() : result));
+  const { stdout, complaint } = await runTool("ps", [...selection, "-o", PS_COLUMNS], {
+    environment: { ...process.env, PATH: `${process.env.PATH}:/bin:/usr/bin`, LC_ALL: "C", TZ: "UTC" },
+  });
   const entries = parsePs(stdout);
   // Apple's ps exits with 0 when the kernel gave it no list. Taken at its word, every node would be lost.
   if (!entries.some(({ pid }) => pid === process.pid))

@@ -71,7 +71,7 @@ export class Git {
   /** Its output. Throws with git's own words. */
   async run(words: readonly string[], input = ""): Promise<string> {
     const { env, environment = process.env, timeout, settings = [], tag = "git" } = this.options;
-    const { isOk, wasKilled, stdout, complaint } = await runTool(
+    const { isOk, signal, stdout, complaint } = await runTool(
       "git",
       [...settings.flatMap((each) => ["-c", each]), ...words],
       {
@@ -82,7 +82,7 @@ export class Git {
         input,
       },
     );
-    const Failure = wasKilled ? GitKilled : TaskFailure;
+    const Failure = signal ? GitKilled : TaskFailure;
     if (!isOk) throw new Failure(`git ${words[0]} failed`, { more: `${stdout}\n${complaint}`.trim() });
     return stdout;
   }

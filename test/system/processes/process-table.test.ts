@@ -52,13 +52,3 @@ test("text is found as ps escapes it, and other text is not", () => {
   assert.ok(isShownIn("sh Pr??f", "Prüf"));
   assert.ok(!isShownIn("sh PrM-CM-6f", "Prüf"));
 });
-
-test("a ps that Ctrl-C reaches as it starts is asked again", async (t) => {
-  const rig = new Rig(t);
-  const line = `${process.pid} 1 1 S ?? Thu Dec 31 22:00:00 2026 node`;
-  rig.write("bin/ps", `#!/bin/sh\nmkdir "$0.hit" && kill -INT $$\necho '${line}'\n`, 0o755);
-  const { PATH } = process.env;
-  process.env.PATH = `${rig.path("bin")}:${PATH}`;
-  t.after(() => Object.assign(process.env, { PATH }));
-  assert.equal((await readFromPs())[0].pid, process.pid);
-});
