@@ -2,16 +2,15 @@
 
 import {
   accessSync,
+  appendFileSync,
   constants,
   existsSync,
   mkdirSync,
   readFileSync,
   realpathSync,
   statSync,
-  writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { createdFirst } from "../system-error.ts";
 
 // Compares and walks absolute paths.
 
@@ -44,7 +43,9 @@ export function requireWritableFolder(path: string): void {
 
 export function createIgnoredFolder(path: string): void {
   mkdirSync(path, { recursive: true });
-  createdFirst(() => writeFileSync(join(path, ".gitignore"), "*\n", { flag: "wx" }));
+  const file = join(path, ".gitignore");
+  // A kill or a full disk may have left it empty. It is never cut short, since git may be reading it.
+  if (!statSync(file, { throwIfNoEntry: false })?.size) appendFileSync(file, "*\n");
 }
 
 // Finds the git checkout around a path without starting git, which would cost more than a whole `tea status`.
