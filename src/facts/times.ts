@@ -1,10 +1,8 @@
 // When a run and its attempts were at work, and where its time went: waits, stops and the critical path. Pure.
 
 import { criticalPath } from "../plan/graph.ts";
-import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, workedMs } from "../run/model/state.ts";
-import { lastOutputAt, type RunFolder } from "../run/store/run-folder.ts";
-
-// When a run and its attempts were at work. Pure.
+import type { Attempt, NodeState, Pause, RunState } from "../run/model/state.ts";
+import { nodeOf, workedMs } from "../run/model/state.ts";
 
 export interface Stretch {
   readonly node: NodeState;
@@ -59,8 +57,6 @@ export function activeSeconds(state: RunState, now = Date.now(), hasController =
   return state.end?.elapsed ?? Math.round(length()) / 1000;
 }
 
-// Where a run's time went: work, waits, stops and the critical path.
-
 /** Over all its attempts. */
 export function secondsWorked({ attempts }: NodeState, now: number): number {
   return attempts.reduce((sum, attempt) => sum + workedMs(attempt, attempt.endedAt ?? now), 0) / 1000;
@@ -93,10 +89,4 @@ export function stopsOf(state: RunState, now: number, hasController: boolean): P
   return spans
     .map(({ to }, place) => ({ from: to, to: spans[place + 1]?.from ?? lastEnd }))
     .filter(({ from, to }) => to > from);
-}
-
-/** Undefined unless it is running. */
-export function quietSeconds({ progress }: NodeState, folder: RunFolder, now: number): number | undefined {
-  if (progress.status !== "running") return undefined;
-  return Math.max(0, Math.floor((now - lastOutputAt(progress.attempt, folder)) / 1000));
 }

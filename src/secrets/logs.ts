@@ -4,7 +4,7 @@
 // attempt ends, its secrets are overwritten in its log. Until then, whoever reads that log learns them from the run's temp
 // folder, and from the lines with `::add-mask::`.
 
-import { appendFileSync, closeSync, existsSync, openSync, statSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, statSync, writeSync } from "node:fs";
 import { cutPlace, type LogPart, readLogPart } from "../system/files/log-file.ts";
 import { unlessMissing } from "../system/system-error.ts";
 import { shownLines } from "../text/coloured.ts";
@@ -104,8 +104,7 @@ export function maskOnDisk(path: string): void {
 
 export function maskKnownOnDisk(path: string): void {
   followed.delete(path);
-  const descriptor =
-    knownSecrets().size > 0 && existsSync(path) ? unlessMissing(() => openSync(path, "r+")) : undefined;
+  const descriptor = knownSecrets().size > 0 ? unlessMissing(() => openSync(path, "r+")) : undefined;
   if (descriptor === undefined) return;
   try {
     for (let [offset, isEnd] = [0, false]; !isEnd; offset += CHUNK_BYTES) {

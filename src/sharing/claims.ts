@@ -60,12 +60,12 @@ export class Claims {
   }
 
   private ofOthers(job: Job): { file: string; run: string; window: string }[] {
+    const key = `${fileNameFor(job.id)}.`;
     const names = this.isExclusive(job) ? (unlessMissing(() => readdirSync(this.folder)) ?? []) : [];
     return names.flatMap((name) => {
-      const [key, run = "", window = ""] = name.split(".");
-      if (!key || !run || run === this.run.runId || key !== fileNameFor(job.id)) return [];
+      const [, run = "", window = ""] = name.startsWith(key) ? name.split(".") : [];
       const isAround = this.environment[TAGS_VARIABLE]?.includes(`<${run}:${window}>`);
-      return isAround ? [] : { file: `${this.folder}/${name}`, run, window };
+      return run && run !== this.run.runId && !isAround ? { file: `${this.folder}/${name}`, run, window } : [];
     });
   }
 

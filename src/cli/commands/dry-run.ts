@@ -52,9 +52,8 @@ export async function printDryRun(request: StartRequest, context: Context, json:
   };
   const input = parseMapping(options.input);
   learnSecretsOfPlan(plan, input, { cwd: context.directory, plan_file: request.planFile ?? null }, context.environment);
-  const history = existsSync(stateFolder)
-    ? (await import("../../run/store/history.ts")).historyOf(plan, options, stateFolder, false)
-    : [];
+  const stored = existsSync(stateFolder) ? await import("../../run/store/history.ts") : undefined;
+  const history = stored?.historyOf(plan, options, stored.readDurations(stateFolder, false));
   const prospect = { plan, options, history: new Map(history) };
   const outlooks = await outlooksOf(prospect, { ...request, deselected }, context);
   const upToDate = [...(outlooks ?? [])].flatMap(([id, { up_to_date }]) => (up_to_date ? id : []));

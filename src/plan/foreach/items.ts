@@ -107,7 +107,7 @@ export const secretNamesIn = oncePerPlan((nodes) => [
 ]);
 
 /** An id goes into windows, branches, commits and reports, so it has a digest in place of a secret. */
-export function namedItem(values: Item["values"], { id }: Job, { earlier, secretNames }: ListingPlace): Item {
+function namedItem(values: Item["values"], { id }: Job, { earlier, secretNames }: ListingPlace): Item {
   const isSecret = ([name, value]: Item["values"][number]) => secretsIn({ [name]: value }, secretNames).length > 0;
   const nameOf = (pair: Item["values"][number]) =>
     isSecret(pair) ? `secret-${fileNameFor(pair[1]).slice(0, 8)}` : pair[1];

@@ -160,7 +160,7 @@ export class NodeLaunches {
   /** Fills the attempt's mailbox with all that its wrapper reads. */
   prepare(node: NodeState, attempt: AttemptFiles): void {
     const { state } = this;
-    const { slots, shares } = requireLiveAttempt(node);
+    const { slot, poolSlot, shares } = requireLiveAttempt(node);
     const [{ mailbox, window }, temp] = [attempt, new TempFolder(attempt.tempFolder)];
     // A teardown has the name, the values and the variables that its set-up had. Only its text is the plan's.
     const target = targetOf(state, node);
@@ -201,8 +201,8 @@ export class NodeLaunches {
       TEA_NODE: job.id,
       TEA_LABEL: job.label,
       TEA_ATTEMPT: String(node.attempts.length),
-      TEA_SLOT: String(slots[0]),
-      TEA_POOL_SLOT: String(slots[1] ?? ""),
+      TEA_SLOT: String(slot),
+      TEA_POOL_SLOT: String(poolSlot ?? ""),
       TEA_OUTPUT: mailbox.path("output"),
       TEA_MAILBOX: mailbox.folder,
       TEA_MASKS: shareSecrets(state),

@@ -28,7 +28,6 @@ export function sessionOf(runId: string, server: Server, name: string, isNew = f
 
 export class RunResources {
   readonly launcher: Launcher;
-
   readonly poller = new Poller();
   private readonly temp: TempFolder;
   private readonly secretsAtFirst = knownSecrets().size;

@@ -1,15 +1,34 @@
 // A run that is started inside a node belongs to that node. The node's next attempt carries it on, and starts no second.
 
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { Mailbox } from "../../mailbox/mailbox.ts";
-import { isStartedInALoop } from "../../system/processes/shell-loop.ts";
+import { readLogPart } from "../../system/files/log-file.ts";
+import { readProcesses } from "../../system/processes/process-table.ts";
 import { digest } from "../../task/task.ts";
 import type { Context } from "../store/context.ts";
 import { loadRun, storedRunFolder } from "../store/find-run.ts";
 import { innerRunsIn } from "../store/inner-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { cancelAndWait } from "./send-request.ts";
+
+/** A `tea run` without a variable among its words, in the body of a shell's loop. */
+const IN_A_LOOP = /\bdo\s(?:(?!\bdone\b)[\s\S])*?\btea run\b[^\n;&|$`]*[\n;&|]/;
+const SCRIPT_BYTES = 1 << 16;
+
+/** By the text of the shell that started this process. */
+async function isStartedInALoop(directory: string): Promise<boolean> {
+  const [parent] = await readProcesses([process.ppid]);
+  const line = parent?.commandLine() ?? "";
+  const paths = line
+    .split(/[\0 ]/, 4)
+    .slice(1)
+    .map((word) => resolve(directory, word));
+  const scripts = paths.filter((path) => existsSync(path) && statSync(path).isFile());
+  return [line, ...scripts.map((path) => readLogPart(path, 0, SCRIPT_BYTES).bytes.toString())].some((text) =>
+    IN_A_LOOP.test(text),
+  );
+}
 
 export class InnerRuns {
   private constructor(

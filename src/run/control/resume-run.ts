@@ -24,7 +24,7 @@ import { applyMove, movedPath, type Relocation } from "../model/move.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { isDeselected, liveAttempt, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
-import { historyOf } from "../store/history.ts";
+import { historyOf, readDurations } from "../store/history.ts";
 import { runsLeftInside } from "../store/inner-runs.ts";
 import { observeRun } from "../store/observe.ts";
 import { moveOf } from "../store/project-move.ts";
@@ -208,7 +208,7 @@ async function reopen(run: OpenRun, resumption: Reopening | undefined, context: 
       const { stateFolder } = folder;
       const patience = AbortSignal.timeout(PATIENCE_MS);
       const event = await planEventOf(journal.state, resumption, { stateFolder, environment }, patience);
-      journal.record({ ...event, history: historyOf(event, event.options, stateFolder) });
+      journal.record({ ...event, history: historyOf(event, event.options, readDurations(stateFolder, true)) });
       openLedger(folder, journal.state);
     });
   } catch (error) {

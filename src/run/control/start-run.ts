@@ -29,7 +29,7 @@ import { inputOf } from "../model/lists.ts";
 import { DEFAULT_SESSION, initialState, type RunState } from "../model/state.ts";
 import type { Context } from "../store/context.ts";
 import { nextSequence } from "../store/find-run.ts";
-import { historyOf } from "../store/history.ts";
+import { historyOf, readDurations } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import { writingIn } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
@@ -114,7 +114,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       () => leaveBranch(options.into, runId, environment),
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
-    const history = await folder.writing(() => historyOf(plan, options, stateFolder));
+    const history = await folder.writing(() => historyOf(plan, options, readDurations(stateFolder, true)));
     const limits = isLazy ? null : limitsScript();
     // A tmux that is too old is the better explanation of a failure to connect.
     const socket = await Promise.resolve(connecting).catch(async (error) => {

@@ -102,10 +102,10 @@ function isRewritten({ job: { work }, lease }: NodeState): boolean {
   return teardown !== undefined && teardown !== work.teardown && command !== work.command;
 }
 
-/** For a teardown that is about to start. After such an edit the old text has one go, and only then is the new one a mend. */
-export function undoWork(state: RunState, teardown: NodeState): Job["work"] {
-  const { job, attempts, retried } = teardown;
-  const target = targetOf(state, teardown);
+/** The plan's, but after such an edit a teardown's old text has one go, and only then is the new one a mend. */
+export function workToStart(state: RunState, node: NodeState): Job["work"] {
+  const { job, attempts, retried } = node;
+  const target = targetOf(state, node);
   if (!target?.lease || !isRewritten(target)) return job.work;
   const { attempt: made, job: then } = target.lease;
   const earlier = attempts.slice(0, attempts.length - retried);

@@ -24,13 +24,14 @@ import {
   type RunState,
   type SkipReason,
   sizeOfOutputs,
-  slotNumbersFor,
+  slotNumbersOf,
 } from "./state.ts";
 
 /** Every change of a node's status goes through here, which keeps the run's indexes right. */
 export function setProgress(state: RunState, node: NodeState, progress: NodeProgress): void {
   const ending = "attempt" in progress ? undefined : liveAttempt(node);
-  if (ending) for (const [at, slot] of ending.slots.entries()) slotNumbersFor(state, ending.work)[at]?.giveBack(slot);
+  if (ending) slotNumbersOf(state).giveBack(ending.slot);
+  if (ending?.poolSlot !== undefined) slotNumbersOf(state, ending.work.pool).giveBack(ending.poolSlot);
   state.byStatus[node.progress.status].delete(node);
   state.byStatus[progress.status].add(node);
   state.deselected -= Number(isDeselected(node));

@@ -2,7 +2,7 @@
 
 import { applyAgentStatus, forgetOldLimits } from "./agents.ts";
 import type { EventOf, RunEvent } from "./events.ts";
-import { isUndoneLater, leaseFor, originOf, owedBy, targetOf, teardownOf, undoWork } from "./leases.ts";
+import { isUndoneLater, leaseFor, originOf, owedBy, targetOf, teardownOf, workToStart } from "./leases.ts";
 import { applyMove } from "./move.ts";
 import {
   applyExpansion,
@@ -28,7 +28,7 @@ import {
   type Result,
   type RunState,
   requireLiveAttempt,
-  slotNumbersFor,
+  slotNumbersOf,
   wasHeldAtGate,
 } from "./state.ts";
 
@@ -45,9 +45,10 @@ function start(state: RunState, node: NodeState, event: EventOf<"node_start">): 
   const attempt: Attempt = {
     ...{ number, window, run_reason, idle_sources, basis, stamps, repeat, shares },
     order: state.clock,
-    work: job.tearsDown === undefined ? job.work : undoWork(state, node),
+    work: workToStart(state, node),
     startedAt: timeOf(event),
-    slots: slotNumbersFor(state, job.work).map((numbers) => numbers.take()),
+    slot: slotNumbersOf(state).take(),
+    poolSlot: job.work.pool === undefined ? undefined : slotNumbersOf(state, job.work.pool).take(),
     questions: [],
     pauses: [],
     jumps: [],

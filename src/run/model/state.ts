@@ -59,7 +59,8 @@ export interface Attempt
   queueJob?: { readonly id?: string | undefined; readonly reason?: string | undefined; readonly host?: string };
   agent?: AgentStatus;
   /** The lowest numbers that no other live attempt has: one in the run, and one in its pool. */
-  readonly slots: readonly number[];
+  readonly slot: number;
+  readonly poolSlot: number | undefined;
   /** Its service has passed its readiness check. */
   isReady?: boolean;
   readyAt?: number;
@@ -377,11 +378,8 @@ export function lastSeenBeforeResume({ controlled }: RunState, { startedAt }: At
   return isFirstLook ? Math.max(startedAt, Date.parse(controlled.at(-2)?.to ?? "")) : undefined;
 }
 
-/** In the order of an attempt's `slots`. */
-export function slotNumbersFor({ slotNumbers }: RunState, { pool }: Job["work"]): FreeNumbers[] {
-  return (pool === undefined ? [""] : ["", pool]).map((name) => {
-    const numbers = slotNumbers.get(name) ?? new FreeNumbers();
-    slotNumbers.set(name, numbers);
-    return numbers;
-  });
+export function slotNumbersOf({ slotNumbers }: RunState, pool = ""): FreeNumbers {
+  const numbers = slotNumbers.get(pool) ?? new FreeNumbers();
+  slotNumbers.set(pool, numbers);
+  return numbers;
 }

@@ -11,7 +11,7 @@ import {
   withMembers,
   writtenId,
 } from "../../plan/foreach/instances.ts";
-import { itemOf, itemsOf, type ListingPlace, namedItem, secretNamesIn } from "../../plan/foreach/items.ts";
+import { itemOf, itemsOf, type ListingPlace, secretNamesIn } from "../../plan/foreach/items.ts";
 import { needsOf, reachableFrom } from "../../plan/graph.ts";
 import { MAX_NODES } from "../../plan/limits.ts";
 import { type Job, jobsOf, type Plan } from "../../plan/plan.ts";
@@ -134,12 +134,11 @@ export function withKeptLists(state: RunState, plan: Plan, options: RunOptions):
       template.work.backlog !== undefined
         ? storiesNow(state, template, around)
         : membersOf(state, id).flatMap(({ job: old }) => {
-            const { values } = old.instance ?? {};
+            const { values, names } = old.instance ?? {};
             if (!values) return [];
             const read = orFault(() => itemOf(values, template, around));
             // The work may have moved its own prompt away.
-            const item =
-              read instanceof TeaError ? { ...namedItem(values, template, around), prompt: old.work.prompt } : read;
+            const item = read instanceof TeaError ? { values, names, prompt: old.work.prompt } : read;
             const instance = instanceFor(template, item, true);
             return isDropped(old) ? asDropped(instance) : instance;
           });

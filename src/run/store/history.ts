@@ -71,13 +71,7 @@ export function readDurations(stateFolder: string, updatesCache: boolean, known?
 }
 
 /** The median seconds of each node's last successes, by id. */
-export function historyOf(
-  plan: Plan,
-  options: RunOptions,
-  stateFolder: string,
-  updatesCache = true,
-): [string, number][] {
-  const samples = readDurations(stateFolder, updatesCache);
+export function historyOf(plan: Plan, options: RunOptions, samples: ReturnType<typeof readDurations>) {
   if (samples.size === 0) return [];
   return jobsOf(plan).flatMap((job): [string, number][] => {
     const seconds = median((samples.get(keyOf(job, options)) ?? []).map(([, each]) => each));

@@ -147,7 +147,7 @@ async function play(random, options, directory) {
       const weightOf = ({ job }) => Math.min(job.work.slots ?? 1, options.max_parallel);
       const used = live.filter(holdsSlot).reduce((sum, node) => sum + weightOf(node), 0);
       assert.ok(used <= options.max_parallel, "the slots are exceeded");
-      assert.equal(new Set(live.map((node) => liveAttempt(node).slots[0])).size, live.length);
+      assert.equal(new Set(live.map((node) => liveAttempt(node).slot)).size, live.length);
       if (isOver) checkEnd();
       if (isOver && resumes >= 3) return;
       const chance = random();
