@@ -151,7 +151,7 @@ test("a run that has a secret in an id keeps that id", () => {
 
 test("listed items that are secrets are in no event, error or partner's id", async (t) => {
   const rig = new Rig(t);
-  rig.write("items", "Zq81kk Yt72mm");
+  rig.write("items", "Zq81kk3v Yt72mm5w");
   const foreach = "pin={{ scan.found }}";
   const nodes = {
     scan: 'echo "found=$(cat items)" >> "$TEA_OUTPUT"',
@@ -160,5 +160,14 @@ test("listed items that are secrets are in no event, error or partner's id", asy
   };
   const ended = await rig.runPlan(dot(nodes, "scan -> first -> partner"), ["--stream"]);
   assert.match(ended.stderr, /Cannot enter the working directory/);
-  assert.doesNotMatch(ended.stdout + ended.stderr + JSON.stringify(ended.nodes), /Zq81kk|Yt72mm/);
+  assert.doesNotMatch(ended.stdout + ended.stderr + JSON.stringify(ended.nodes), /Zq81kk3v|Yt72mm5w/);
+});
+
+test("an item that is a short secret is refused, and is not shown", async (t) => {
+  const rig = new Rig(t);
+  rig.write("plan.dot", dot({ each: { foreach: "pin={{ pins }}", secrets: "pin", command: "true" } }));
+  const { code, stderr } = await rig.tea(["run", "--set", "pins=4821 7730"]);
+  assert.equal(code, 2);
+  assert.match(stderr, /"pin" is a secret that is short enough to be guessed/);
+  assert.doesNotMatch(stderr, /4821|7730/);
 });

@@ -96,6 +96,8 @@ function valuesOf({ name, parts }: Axis, job: Job, around: ListingPlace): string
   return [...new Set(values)];
 }
 
+const SHORTEST_SECRET = 8;
+
 const instancesIn = oncePerPlan(
   (nodes) =>
     new Map(jobsOf({ nodes }).map(({ instance }) => [JSON.stringify([instance?.of, instance?.values]), instance])),
@@ -113,6 +115,11 @@ function namedItem(values: Item["values"], { id }: Job, { earlier, secretNames }
     isSecret(pair) ? `secret-${fileNameFor(pair[1]).slice(0, 8)}` : pair[1];
   // A run keeps the ids that it has, or its finished instances would run again.
   const known = earlier && instancesIn(earlier).get(JSON.stringify([id, values]));
+  const [short] = values.find(([name, value]) => secretNames?.includes(name) && value.length < SHORTEST_SECRET) ?? [];
+  if (short !== undefined && !known)
+    throw new TeaError(`A value of ${quoted(short)} is a secret that is short enough to be guessed from its id`, {
+      hint: `Give each ${SHORTEST_SECRET} characters or more, or list names and let the command look each secret up.`,
+    });
   const names = known ? known.names : values.some(isSecret) && values.map(nameOf);
   return names ? { values, names } : { values };
 }
