@@ -3,6 +3,7 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { build } from "esbuild";
+import { chunksOf } from "./build/chunks.mjs";
 import { fillCodeCaches } from "./build/code-caches.mjs";
 import { writeLibrary } from "./build/library.mjs";
 import { licencesOf } from "./build/licences.mjs";
@@ -48,20 +49,25 @@ const forNode = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-const bundles = await Promise.all([
+const chunks = await chunksOf({
+  ...forNode,
+  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts" },
+  plugins: [asAscii, apart],
+  sourcesContent: false,
+  // Their comments are not ASCII. LICENSES.txt has all that they say.
+  legalComments: "none",
+});
+const [, ...others] = await Promise.all([
   build({
     ...forNode,
     stdin: {
-      contents: `exports.commandLine = () => require("./src/cli/main.ts");
-        exports.library = () => require("./src/index.ts");`,
-      resolveDir: ".",
+      contents: `exports.commandLine = () => require("./main.cjs");
+        exports.library = () => require("./index.cjs");`,
     },
     outfile: "dist/main.cjs",
-    plugins: [asAscii, apart],
+    plugins: [chunks.plugin],
     sourcemap: true,
     sourcesContent: false,
-    // Their comments are not ASCII. LICENSES.txt has all that they say.
-    legalComments: "none",
   }),
   build({
     ...forNode,
@@ -85,6 +91,9 @@ const bundles = await Promise.all([
 ]);
 
 copyFileSync("src/workflow/bodies/worker.py", "dist/worker.py");
-writeFileSync("dist/LICENSES.txt", licencesOf(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
+writeFileSync(
+  "dist/LICENSES.txt",
+  licencesOf([chunks, ...others].flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+);
 writeLibrary();
 fillCodeCaches();

@@ -15,7 +15,7 @@ function define(parent: Command, definition: Definition, onExit: (code: number) 
     .command(definition.usage, { hidden: definition.hidden ?? false })
     .description(definition.summary);
   if (definition.topic) command.helpGroup(TOPICS[definition.topic]);
-  const { options = [] } = definition;
+  const options = definition.options?.() ?? [];
   const spellings = dotSpellingsOf(options);
   for (const option of [...options, ...spellings]) command.addOption(option);
   if (spellings.length > 1)

@@ -69,7 +69,7 @@ export function dropRequests(folder: Postbox): void {
 /** Returns the function that stops listening. */
 export function listenForRequests<Request>(
   folder: Postbox,
-  shape: { safeParse(value: unknown): { data?: Request } },
+  shape: () => { safeParse(value: unknown): { data?: Request } },
   handle: (request: Request, id: string) => Promise<Reply | undefined>,
 ): () => void {
   const taken = new Set<string>();
@@ -77,7 +77,7 @@ export function listenForRequests<Request>(
     const content = unlessMissing(() => readFileSync(file, "utf8"));
     if (content === undefined) return;
     taken.add(id);
-    const request = shape.safeParse(JSON.parse(content).request).data;
+    const request = shape().safeParse(JSON.parse(content).request).data;
     const reply = request ? await handle(request, id) : refused("The run's controller is another version of tea");
     if (!reply) return;
     try {

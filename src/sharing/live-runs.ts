@@ -23,14 +23,15 @@ import { writeFault } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell/words.ts";
 
-const entryShape = z.object({
-  plan: z.string(),
-  directory: z.string(),
-  stateFolder: z.string(),
-  /** Digests of the nodes that it has selected, and of those that it leaves out. A run that shares nothing has none. */
-  selection: z.optional(z.array(z.string())),
-});
-type Entry = z.infer<typeof entryShape>;
+const entryShape = () =>
+  z.object({
+    plan: z.string(),
+    directory: z.string(),
+    stateFolder: z.string(),
+    /** Digests of the nodes that it has selected, and of those that it leaves out. A run that shares nothing has none. */
+    selection: z.optional(z.array(z.string())),
+  });
+type Entry = z.infer<ReturnType<typeof entryShape>>;
 
 function usersFolder({ environment }: Context): string | undefined {
   const base = usersStateFolder(environment);
@@ -104,7 +105,7 @@ function refusal({ runId, stateFolder }: RunFolder, status: RunStatus, own: RunF
 async function refuseOthers(own: RunFolder, entry: Entry, entries: string): Promise<void> {
   const sharing = new Set<string>();
   for (const id of readdirSync(entries).filter((name) => RUN_ID.test(name) && name !== own.runId)) {
-    const other = readIfSound(join(entries, id), entryShape);
+    const other = readIfSound(join(entries, id), entryShape());
     const folder = other && new RunStore(other.stateFolder).folderOf(id);
     if (other && folder && existsSync(folder.path) && !isSameWork(entry, other)) continue;
     if (other && canShare(entry, other)) {

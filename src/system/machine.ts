@@ -2,6 +2,7 @@
 
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { lazily } from "../text/lazily.ts";
 import { runTool } from "./processes/tool.ts";
 import { unlessMissing } from "./system-error.ts";
 
@@ -27,12 +28,7 @@ async function macId(): Promise<string | undefined> {
   return /"IOPlatformUUID" = "([\dA-F-]{18})/i.exec(stdout)?.[1];
 }
 
-let id: Promise<string | undefined> | undefined;
-
-function machineId(): Promise<string | undefined> {
-  id ??= process.platform === "darwin" ? macId() : Promise.resolve(linuxId());
-  return id;
-}
+const machineId = lazily(async () => (process.platform === "darwin" ? macId() : linuxId()));
 
 export async function thisProcess(): Promise<Whereabouts & { readonly pid: number }> {
   return { pid: process.pid, host: hostname(), machine: await machineId() };

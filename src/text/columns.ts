@@ -1,16 +1,15 @@
 // Cuts and pads plain text to a number of terminal columns.
+
 import { eastAsianWidth } from "get-east-asian-width";
+import { lazily } from "./lazily.ts";
 
 // Measuring by grapheme is slow, and most text does not need it.
 const ONE_COLUMN_EACH = /^[ -~·…▸✓✗■←→━─]*$/;
 
-let segmenter: Intl.Segmenter | undefined;
+/** Making it takes as long as the rest of a command's start. */
+const segmenter = lazily(() => new Intl.Segmenter());
 
-/** The segmenter is made on first use, which takes as long as the rest of a command's start. */
-function graphemesOf(text: string): string[] {
-  segmenter ??= new Intl.Segmenter();
-  return Array.from(segmenter.segment(text), ({ segment }) => segment);
-}
+const graphemesOf = (text: string) => Array.from(segmenter().segment(text), ({ segment }) => segment);
 
 function graphemeWidth(grapheme: string): number {
   if (/^[\p{M}\p{C}]+$/u.test(grapheme)) return 0;

@@ -1,7 +1,7 @@
 // One tmux client in control mode: commands in, replies and notifications out. A process per command costs more.
 
-import { createInterface } from "node:readline";
-import type { Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
+import { limitsScript, REPORT_LIMITS } from "../system/processes/inherited.ts";
 import { sendSignal } from "../system/processes/process-tree.ts";
 import { startTool } from "../system/processes/tool.ts";
 import { commandLine } from "./quoting.ts";
@@ -15,15 +15,30 @@ interface Request {
 }
 
 // A client whose reader has died hangs, and then hangs the server's shutdown. The second cat reads on after tea is killed.
-const RELAY = 'exec 2>/dev/null; tmux "$@" 2>&1 | { PATH=/usr/bin:/bin:$PATH; cat; cat >/dev/null; }';
+// The shell first reports its limits, which saves starting another for that.
+const RELAY = `{\n${REPORT_LIMITS}\n} >&2 2>/dev/null
+exec 2>/dev/null; tmux "$@" 2>&1 | { PATH=/usr/bin:/bin:$PATH; cat; cat >/dev/null; }`;
 const GREETING = "tea-connected ";
 const CONNECT_TIMEOUT_MS = 30_000;
 const SILENCE_MS = 3000;
+
+/** Resolves at the stream's end. Node's readline would take longer to load than tmux takes to open a window. */
+function readLines(stream: Readable, onLine: (line: string) => void): Promise<void> {
+  let rest = "";
+  stream.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (rest + text).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+  });
+  return new Promise((resolve) => stream.on("close", resolve));
+}
 
 export class ControlClient {
   /** Resolves with what followed the greeting, once the opening commands have run. */
   readonly connected: Promise<string>;
   readonly closed: Promise<void>;
+  /** Shell text that gives a window this process's limits. */
+  readonly limits: Promise<string>;
   private isOpen = true;
   private readonly input: Writable;
   private hasHeard = false;
@@ -60,8 +75,9 @@ export class ControlClient {
       const cause = this.hasHeard || !this.isOpen ? undefined : await versionMismatch(server);
       if (cause && !this.hasHeard) giveUp(new TmuxError(cause.message, { cause }));
     }, SILENCE_MS).unref();
-    const lines = createInterface({ input: child.stdout }).on("line", (line) => this.read(line));
-    this.closed = new Promise((resolve) => lines.once("close", resolve)).then(() => {
+    const report: string[] = [];
+    this.limits = readLines(child.stderr, (line) => report.push(line)).then(() => limitsScript(report.join("\n")));
+    this.closed = readLines(child.stdout, (line) => this.read(line)).then(() => {
       this.close();
       for (const request of [this.opening, ...this.requests.splice(0)]) request?.reject(new TmuxError(this.complaint));
     });

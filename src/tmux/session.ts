@@ -30,6 +30,8 @@ export interface Connection {
   readonly socketPath: string;
   /** The user's settings keep a pane after its process has ended. */
   readonly keepsDeadPanes: boolean;
+  /** Shell text that every window runs first. */
+  readonly limits: string;
 }
 
 // A session goes with its last window, so this one stays between nodes. It ends by itself if the controller is killed.
@@ -187,7 +189,7 @@ export class Session {
       client.closed.then(() => this.onChange());
       const socketPath = socket.join(" ");
       this.server = { path: socketPath, environment: this.server.environment };
-      return { client, sessionId, holderPane: holder, socketPath, keepsDeadPanes };
+      return { client, sessionId, holderPane: holder, socketPath, keepsDeadPanes, limits: await client.limits };
     } catch (error) {
       client.close();
       throw error;

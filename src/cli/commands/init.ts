@@ -15,7 +15,7 @@ import { DEFAULT_PLAN } from "../arguments/operands.ts";
 
 // The plan that `tea init --backlog` and `--goal` write, from what the project and the machine have.
 
-export const GOAL_FILE = "goal.md";
+const GOAL_FILE = "goal.md";
 const STORIES = "stories";
 const VENV = "python3 -m venv .venv && .venv/bin/pip install -q pytest";
 
@@ -48,7 +48,7 @@ function commandsHere(): { setup?: string; test?: string } {
   return packages.length > 0 ? { setup: [VENV, ...packages].join(" "), test: ".venv/bin/python -m pytest" } : make;
 }
 
-export const goalPrompt = (goal: string, folder = STORIES) => `# Write the stories
+const goalPrompt = (goal: string, folder = STORIES) => `# Write the stories
 
 Read the project, and split the goal below into stories. Each must be small enough for one sitting, and leave the tests
 passing. Implement none of them. Write each as a file \`${folder}/ID.md\` of this form:
@@ -68,7 +68,7 @@ ${goal.trim()}
 `;
 
 /** `notes` say what was found. It throws where the backlog cannot be read. */
-export function backlogPlan(path: string | undefined, hasGoal: boolean): { text: string; notes: string[] } {
+function backlogPlan(path: string | undefined, hasGoal: boolean): { text: string; notes: string[] } {
   const backlog = /[*?]/.test(path ?? "") ? (path ?? "") : shellQuote(path ?? STORIES);
   const job = { id: "stories", label: "", needs: [], marker: false, phase: 1, index: 0, work: { backlog } } as const;
   const count = hasGoal ? undefined : backlogOf(job, { input: {}, directory: "." }).items.length;
@@ -164,7 +164,6 @@ export async function init({ backlog, goal, skill }: Flags): Promise<number> {
   if (skill && (backlog ?? goal) === undefined) return EXIT.success;
   const hint = "See its nodes with: tea list";
   if (existsSync(DEFAULT_PLAN)) throw new TeaError(`${DEFAULT_PLAN} already exists`, { hint });
-  const { backlogPlan, GOAL_FILE, goalPrompt } = await import("./init.ts");
   const { text, notes } =
     (backlog ?? goal) === undefined ? { text: STARTER, notes: [] } : backlogPlan(backlog, goal !== undefined);
   if (goal !== undefined) create(GOAL_FILE, goalPrompt(goal, backlog), "Move it away first.");

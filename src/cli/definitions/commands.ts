@@ -31,7 +31,7 @@ const STEER_COMMANDS: readonly Definition[] = [
     usage: "retry <node>",
     topic: "steering",
     summary: "Start a node anew, with its attributes read again",
-    options: [runId(), fromAnotherMachine()],
+    options: () => [runId(), fromAnotherMachine()],
     examples: ["tea retry build"],
     load: async () => (await steer()).retry,
   },
@@ -39,7 +39,7 @@ const STEER_COMMANDS: readonly Definition[] = [
     usage: "skip <node>",
     topic: "steering",
     summary: "Leave out a pending, waiting or failed node, and let its dependents run",
-    options: [runId(), fromAnotherMachine()],
+    options: () => [runId(), fromAnotherMachine()],
     examples: ["tea skip lint"],
     load: async () => (await steer()).skip,
   },
@@ -47,7 +47,7 @@ const STEER_COMMANDS: readonly Definition[] = [
     usage: "pause",
     topic: "steering",
     summary: "Start nothing more until tea resume",
-    options: [runId()],
+    options: () => [runId()],
     examples: ["tea pause"],
     load: async () => (await steer()).pauseRun,
   },
@@ -59,7 +59,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "run [file] [node...]",
     topic: "plans",
     summary: "Run a DOT plan (by default plan.dot), each node in its own tmux window, or a YAML workflow",
-    options: RUN_OPTIONS,
+    options: () => RUN_OPTIONS,
     examples: [
       "tea run",
       "tea run test --skip lint --set target=staging",
@@ -74,7 +74,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "list [plan]",
     topic: "plans",
     summary: "List a plan's nodes, with their descriptions and needs",
-    options: [json(), ...inputOptions()],
+    options: () => [json(), ...inputOptions()],
     examples: ["tea list", "tea list release.dot --json"],
     load: async () => (await import("../commands/validate.ts")).list,
   },
@@ -82,7 +82,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "init",
     topic: "plans",
     summary: "Write a starter plan.dot",
-    options: [
+    options: () => [
       option(
         "--backlog <path>",
         "write a plan that has agents do and review the stories in this file, folder or glob",
@@ -98,7 +98,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "validate [file]",
     topic: "plans",
     summary: "Report every fault of a plan or workflow, and run nothing",
-    options: [
+    options: () => [
       ...inputOptions(),
       option("--workflow <file>", "check the plan as it would run with this workflow", nonEmpty),
       option("--exec <command>", "another program will run --workflow, so leave that unchecked", commandWords),
@@ -110,7 +110,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "doctor [plan]",
     topic: "plans",
     summary: "Check tmux, git and the coding agents, with a remedy for each fault",
-    options: [...inputOptions()],
+    options: inputOptions,
     examples: ["tea doctor", "tea doctor plan.dot"],
     load: async () => (await import("../commands/doctor.ts")).doctor,
   },
@@ -118,7 +118,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "resume",
     topic: "steering",
     summary: "Carry on a run that failed, was cancelled or lost its controller",
-    options: [
+    options: () => [
       runId(),
       option("--from <node>", "also run this node and its descendants again; repeatable", repeated),
       option("-n, --dry-run", "say what would be kept and what would run"),
@@ -148,7 +148,7 @@ export const COMMANDS: readonly Definition[] = [
     topic: "steering",
     summary: "",
     hidden: true,
-    options: outputOptions(),
+    options: outputOptions,
     examples: [],
     load: async () => (await import("../commands/resume.ts")).takeOverDetached,
   },
@@ -156,7 +156,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "status",
     topic: "seeing",
     summary: "Show a run and the state of its nodes",
-    options: [
+    options: () => [
       runId(),
       json(),
       option("--wait", "wait for the run to end, and exit with its exit code"),
@@ -169,7 +169,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "runs",
     topic: "seeing",
     summary: "List the stored runs, newest first",
-    options: [json()],
+    options: () => [json()],
     examples: ["tea runs"],
     load: async () => (await import("../commands/status.ts")).runs,
   },
@@ -177,7 +177,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "answer <node> <choice>",
     topic: "steering",
     summary: "Answer a waiting node: approve, reject, retry or handoff",
-    options: [runId(), option("--note <text>", "words for the node's agent", nonEmpty)],
+    options: () => [runId(), option("--note <text>", "words for the node's agent", nonEmpty)],
     examples: ["tea answer deploy approve", "tea answer login reject --note 'Keep the old API'"],
     load: async () => (await import("../commands/steer.ts")).answer,
   },
@@ -185,7 +185,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "say <node> <text...>",
     topic: "steering",
     summary: "Give a running agent a message",
-    options: [runId()],
+    options: () => [runId()],
     examples: ["tea say login 'Use the rate limiter in lib/'"],
     load: async () => (await import("../commands/steer.ts")).sayToAgent,
   },
@@ -208,7 +208,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "cancel [node]",
     topic: "steering",
     summary: "Stop a run or one node, with all that it started",
-    options: [runId(), fromAnotherMachine()],
+    options: () => [runId(), fromAnotherMachine()],
     examples: ["tea cancel", "tea cancel build"],
     load: async () => (await import("../commands/cancel.ts")).cancel,
   },
@@ -216,7 +216,7 @@ export const COMMANDS: readonly Definition[] = [
     usage: "clean",
     topic: "steering",
     summary: "Remove leftover temp folders and windows, and old runs; never a live run's",
-    options: [
+    options: () => [
       option("--older-than <duration>", "remove runs that ended this long ago", duration),
       option("--keep <n>", "remove all but the newest n runs", countFrom(0)),
       option("--worktrees", "also remove the worktrees of tasks that no live run has, and keep their work on branches"),

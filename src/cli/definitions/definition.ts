@@ -18,7 +18,8 @@ export interface Definition {
   /** The heading under which `tea --help` lists it. */
   readonly topic?: keyof typeof TOPICS;
   readonly summary: string;
-  readonly options?: readonly Option[];
+  /** Made only for the command that is asked for. */
+  readonly options?: () => readonly Option[];
   readonly examples: readonly string[];
   /** For tea's own use. */
   readonly hidden?: boolean;

@@ -16,7 +16,7 @@ const COMMANDS: readonly Definition[] = [
   {
     usage: "init [name]",
     summary: "Start a requirement, and print its folder",
-    options: [
+    options: () => [
       choice("--type <type>", "its kind (default: feature)", TYPES),
       choice("--level <level>", "L1 has no analysis, design or delivery (default: L2)", LEVELS),
       option("--test <shell>", "its test command", nonEmpty),
@@ -28,21 +28,21 @@ const COMMANDS: readonly Definition[] = [
   {
     usage: "status",
     summary: "Show its path through the states, and its progress",
-    options: [option("--history", "list every state and hold that it has been in"), json()],
+    options: () => [option("--history", "list every state and hold that it has been in"), json()],
     examples: ["tea req status --history"],
     load: async () => (await shows()).status,
   },
   {
     usage: "list",
     summary: "List the requirements",
-    options: [json()],
+    options: () => [json()],
     examples: ["tea req list"],
     load: async () => (await shows()).list,
   },
   {
     usage: "advance",
     summary: "Go to the next state, if its guard allows",
-    options: [
+    options: () => [
       choice("--to <state>", "go to this state", STATES),
       option("--validate", "only try the guard and the validate hooks; change nothing"),
       option("--force", "skip the guard; it shows in the history"),
@@ -54,14 +54,14 @@ const COMMANDS: readonly Definition[] = [
   {
     usage: "approve",
     summary: "Approve design.md as it reads now",
-    options: [option("--by <name>", "who approves it"), reason()],
+    options: () => [option("--by <name>", "who approves it"), reason()],
     examples: ["tea req approve"],
     load: async () => (await moves()).approve,
   },
   {
     usage: "block",
     summary: "Mark it as unable to go on",
-    options: [
+    options: () => [
       reason(),
       choice("--type <type>", "the kind of blocker", BLOCKER_TYPES).default("unknown"),
       option("--task <id>", "the task that is affected"),
@@ -73,7 +73,7 @@ const COMMANDS: readonly Definition[] = [
   {
     usage: "wait",
     summary: "Mark it as waiting for something",
-    options: [
+    options: () => [
       reason(),
       choice("--type <type>", "what it waits for", DEPENDENCY_TYPES),
       option("--until <time>", "when that is expected"),
@@ -85,21 +85,21 @@ const COMMANDS: readonly Definition[] = [
   {
     usage: "pause",
     summary: "Set it aside",
-    options: [reason()],
+    options: () => [reason()],
     examples: ["tea req pause"],
     load: async () => (await moves()).pause,
   },
   {
     usage: "resume",
     summary: "Return from BLOCKED, WAITING or PAUSED",
-    options: [reason()],
+    options: () => [reason()],
     examples: ["tea req resume"],
     load: async () => (await moves()).resume,
   },
   {
     usage: "fail",
     summary: "End it as failed, for good",
-    options: [
+    options: () => [
       reason(),
       choice("--type <type>", "the kind of failure", FAILURE_TYPES).default("unrecoverable_error"),
       option("--code <code>", "the error's code"),
@@ -112,7 +112,7 @@ const COMMANDS: readonly Definition[] = [
   {
     usage: "run",
     summary: "Run its plan.dot, or else its unticked tasks, or carry that run on",
-    options: [
+    options: () => [
       ...AGENT_SETTINGS.map(attributeOption),
       noConfine(),
       option("--into <branch>", "as for tea run", nonEmpty),
@@ -145,8 +145,8 @@ export const REQ_COMMAND: Definition = {
   examples: ["tea req init user-auth", "tea req advance"],
   commands: COMMANDS.map((command) => ({
     ...command,
-    options: [
-      ...(command.options ?? []),
+    options: () => [
+      ...(command.options?.() ?? []),
       option(
         "-r, --root <dir>",
         "the project (default: the nearest with .trae/workflow, else this directory)",

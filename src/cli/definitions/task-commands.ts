@@ -31,7 +31,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     usage: "task",
     topic: "tasks",
     summary: "Do one piece of work, test it, and fix it until the test passes",
-    options: [
+    options: () => [
       ...[...new Set([...AGENT_SETTINGS, ...TASK_SETTINGS])].map(attributeOption),
       noConfine(),
       choice(
@@ -51,7 +51,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     usage: "undo <node>",
     topic: "tasks",
     summary: "Revert the merge of a task with once, as a tested commit",
-    options: [
+    options: () => [
       option("--with-dependents", "also revert the merged tasks that rest on it"),
       option("--run <id>", "the run whose plan, values and branch count (default: the latest)", nonEmpty),
       option("--plan <file>", "the plan that has it (default: that of the latest run, else plan.dot)", nonEmpty),
@@ -85,7 +85,7 @@ export const TASK_COMMANDS: readonly Definition[] = [
     usage: "debug [file]",
     topic: "tasks",
     summary: "Open a handoff in a debugger, then run its test",
-    options: [
+    options: () => [
       option("--debugger <shell>", "it gets the handoff on stdin (default: the task's agent, else a shell)", nonEmpty),
     ],
     examples: ["tea debug", "tea debug --debugger claude"],

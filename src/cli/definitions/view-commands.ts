@@ -11,7 +11,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "attach [node]",
     topic: "seeing",
     summary: "Go to a node's live window, also from inside tmux",
-    options: [runId()],
+    options: () => [runId()],
     examples: ["tea attach", "tea attach build"],
     load: async () => (await import("../commands/view/attach.ts")).attach,
   },
@@ -19,7 +19,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "watch",
     topic: "seeing",
     summary: "See every running node side by side",
-    options: [runId()],
+    options: () => [runId()],
     examples: ["tea watch"],
     load: async () => (await import("../commands/view/watch.ts")).watch,
   },
@@ -27,7 +27,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "ui",
     topic: "seeing",
     summary: "Serve a web page on which to follow and steer the project's runs",
-    options: [
+    options: () => [
       option("--port <n>", "listen on this port of 127.0.0.1 (default: a free one)", portNumber),
       option("--no-open", "only print the address, and start no browser"),
     ],
@@ -38,7 +38,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "logs <node>",
     topic: "seeing",
     summary: "Print a node's output",
-    options: [
+    options: () => [
       runId(),
       option("-f, --follow", "keep printing until the node has ended"),
       option("--attempt <n>", "an earlier attempt (default: the last)", countFrom(1)),
@@ -51,7 +51,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "diff <node>",
     topic: "seeing",
     summary: "Print what a task has changed, during the run or after it",
-    options: [runId(), option("--stat", "only the files, with how many lines changed in each")],
+    options: () => [runId(), option("--stat", "only the files, with how many lines changed in each")],
     examples: ["tea diff login", "tea diff login --stat"],
     load: async () => (await import("../commands/task/diff.ts")).diff,
   },
@@ -59,7 +59,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "graph [file]",
     topic: "seeing",
     summary: "Draw a plan or a workflow, or else a run by status",
-    options: [
+    options: () => [
       runId(),
       choice("--format <format>", "what to draw; without it or -o, text on a terminal and else svg", [
         "svg",
@@ -76,7 +76,7 @@ export const VIEW_COMMANDS: readonly Definition[] = [
     usage: "report",
     topic: "seeing",
     summary: "Write a run's report: one HTML page, JUnit XML, Markdown or a pull request",
-    options: [
+    options: () => [
       runId(),
       choice("--format <format>", "what to write; without it or -o, html", ["html", "junit", "markdown", "pr"]),
       output(),

@@ -1,5 +1,7 @@
 // What other tools call things (make, GitHub Actions, GitLab CI, Airflow, go-task, Snakemake, Argo), and tea's way to say each.
 
+import { lazily } from "../../text/lazily.ts";
+
 export interface Advice {
   readonly hint: string;
   /** On an edge, where that differs. */
@@ -152,12 +154,11 @@ const ADVICE: readonly (readonly [names: string, advice: Advice])[] = [
 /** `continue-on-error`, `continueOnError` and `CONTINUE_ON_ERROR` are one name. */
 const folded = (name: string) => name.toLowerCase().replace(/[-_. ]/g, "");
 
-let byName: Map<string, Advice> | undefined;
+const byName = lazily(
+  () => new Map(ADVICE.flatMap(([names, advice]) => names.split(/\s+/).map((each) => [folded(each), advice]))),
+);
 
-export function adviceFor(name: string): Advice | undefined {
-  byName ??= new Map(ADVICE.flatMap(([names, advice]) => names.split(/\s+/).map((each) => [folded(each), advice])));
-  return byName.get(folded(name));
-}
+export const adviceFor = (name: string): Advice | undefined => byName().get(folded(name));
 
 /** For a name of Graphviz's on a node, where the value shows that another tool's was meant. */
 export function adviceForLookalike(name: string, value: string): Advice | undefined {

@@ -7,20 +7,20 @@ import * as z from "zod/mini";
 import { readSourceFile } from "../../system/files/text-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
+import { lazily } from "../../text/lazily.ts";
 import { isFinished } from "../machine.ts";
 import { isOnItsPath, recordShape } from "./record.ts";
 import { type Location, loadRequirement, MAX_FILE_BYTES, type Requirement, STATE_FILE } from "./store.ts";
 
 // Reads many requirements at once. The reader that knows each value's line is several times slower than this one.
 
-let compiled: typeof recordShape | undefined;
+const compiled = lazily(() => z.compile(recordShape));
 
 /** Only for showing and choosing. A file that is not plainly sound goes to the other reader, which says what is wrong. */
 export function readQuickly(location: Location): Requirement {
   const source = readSourceFile(join(location.folder, STATE_FILE), MAX_FILE_BYTES);
-  compiled ??= z.compile(recordShape);
   try {
-    const record = compiled.parse(load(source.text, { schema: CORE_SCHEMA }));
+    const record = compiled().parse(load(source.text, { schema: CORE_SCHEMA }));
     if (isOnItsPath(record)) return { ...location, source, record };
   } catch {
     // Reported below.

@@ -2,9 +2,7 @@
 
 import type { Executor, QueueJobs } from "../../executor/executor.ts";
 import { executorOfAttempt } from "../../executor/executors.ts";
-import { replaceFile } from "../../system/files/replace-file.ts";
 import type { Environment } from "../../system/processes/environment.ts";
-import { limitsScript } from "../../system/processes/inherited.ts";
 import { leaveBranch } from "../../task/worktree/run-branch.ts";
 import { knownSecrets } from "../../text/secrets.ts";
 import type { Pane } from "../../tmux/panes.ts";
@@ -13,7 +11,6 @@ import { Session } from "../../tmux/session.ts";
 import { Launcher } from "../../tmux/window/launcher.ts";
 import { Poller } from "../../tmux/window/poller.ts";
 import { TempFolder } from "../../tmux/window/temp-folder.ts";
-import { WRAPPER } from "../../tmux/window/wrapper.ts";
 import { shortId } from "../model/commands.ts";
 import { type Attempt, isLeftUp, liveAttempts, type RunState } from "../model/state.ts";
 import { removeInnerTempFolders } from "../store/inner-runs.ts";
@@ -50,11 +47,10 @@ export class RunResources {
     session.onChange = (windowId) => this.launcher.noticeClosed(windowId) || this.poller.pollSoon();
   }
 
-  /** With null for `limits`, the temp folder is made only for the first window. */
-  open(limits: string | null = limitsScript()): void {
-    replaceFile(this.folder.wrapper, WRAPPER);
+  /** With `isLazy`, the temp folder is made only for the first window. */
+  open(isLazy = false): void {
     openLedger(this.folder, this.state);
-    if (limits !== null) this.createTempFolder(limits);
+    if (!isLazy) this.createTempFolder();
     this.poller.start(this.state.options.poll_interval);
   }
 
@@ -127,8 +123,8 @@ export class RunResources {
     return role === "view" && id === this.environment.TMUX_PANE;
   }
 
-  private createTempFolder(limits = limitsScript()): void {
-    this.temp.create(this.folder.path, this.environment, limits);
+  private createTempFolder(): void {
+    this.temp.create(this.folder.path, this.environment);
     this.poller.watchFolder(this.temp.path);
   }
 }

@@ -9,7 +9,7 @@ import { groupsIn } from "../../plan/foreach/instances.ts";
 import { ancestorsOf } from "../../plan/graph.ts";
 import { nodeName, someOf } from "../../text/printable.ts";
 import { commandFor } from "../model/commands.ts";
-import { revision } from "../model/events.ts";
+import { eventShapes } from "../model/events.ts";
 import {
   failsTheRun,
   hasBegun,
@@ -43,22 +43,23 @@ export interface SayRequest {
 }
 
 /** `node` is the id of a node, or of a whole `foreach` or `plan` node. Without it, a cancel is of the whole run. */
-export const requestShape = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("cancel"), node: z.optional(z.string()) }),
-  z.object({ type: z.literal("retry"), node: z.string(), plan: z.optional(revision) }),
-  z.object({
-    type: z.literal("change"),
-    node: z.optional(z.undefined()),
-    plan: revision,
-    files: z.string(),
-    nodes: z.array(z.string()),
-  }),
-  z.object({ type: z.literal("skip"), node: z.string() }),
-  z.object({ type: z.literal("pause"), node: z.optional(z.undefined()) }),
-  z.object({ type: z.literal("unpause"), node: z.optional(z.undefined()) }),
-]);
+export const requestShape = () =>
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("cancel"), node: z.optional(z.string()) }),
+    z.object({ type: z.literal("retry"), node: z.string(), plan: z.optional(eventShapes().revision) }),
+    z.object({
+      type: z.literal("change"),
+      node: z.optional(z.undefined()),
+      plan: eventShapes().revision,
+      files: z.string(),
+      nodes: z.array(z.string()),
+    }),
+    z.object({ type: z.literal("skip"), node: z.string() }),
+    z.object({ type: z.literal("pause"), node: z.optional(z.undefined()) }),
+    z.object({ type: z.literal("unpause"), node: z.optional(z.undefined()) }),
+  ]);
 
-export type ControllerRequest = z.infer<typeof requestShape>;
+export type ControllerRequest = z.infer<ReturnType<typeof requestShape>>;
 /** Each becomes one event of the same name. */
 export type SteeringRequest = Exclude<ControllerRequest, { type: "cancel" }>;
 export type RunRequest = ControllerRequest | AnswerRequest | SayRequest;

@@ -14,7 +14,6 @@ import { realPath } from "../../system/files/paths.ts";
 import { checkOutputPath } from "../../system/files/write-output.ts";
 import { thisProcess } from "../../system/machine.ts";
 import { type Environment, tempRootOf } from "../../system/processes/environment.ts";
-import { limitsScript } from "../../system/processes/inherited.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { branchesOf, leaveBranch, prepareBranch } from "../../task/worktree/run-branch.ts";
 import { formatJson, type Mapping } from "../../text/formats/exact-json.ts";
@@ -115,7 +114,6 @@ export async function startRun(request: StartRequest, context: Context): Promise
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
     const history = await folder.writing(() => historyOf(plan, options, readDurations(stateFolder, true)));
-    const limits = isLazy ? null : limitsScript();
     // A tmux that is too old is the better explanation of a failure to connect.
     const socket = await Promise.resolve(connecting).catch(async (error) => {
       await requireTmux(environment);
@@ -147,7 +145,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       journal.record(start, { type: "plan", ...plan, options, deselected, history });
       inner?.note(runId);
       // The temp folder is made only now. After a kill without a journal, nothing would lead to the environment in it.
-      resources.open(limits);
+      resources.open(isLazy);
       return new ActiveRun({ journal, resources }, context, output);
     });
   } catch (error) {

@@ -41,12 +41,17 @@ export function storedRunFolder({ stateFolder }: Pick<Context, "stateFolder">, i
   return folder && existsSync(folder.journal) ? folder : undefined;
 }
 
-/** Reads only the first line. Undefined for a run that was killed before it wrote one. */
-export function readStart({ journal }: RunFolder): EventOf<"start"> | undefined {
+/** Undefined for a run that was killed before it wrote one. */
+function firstLineOf({ journal }: RunFolder): string | undefined {
   let { bytes } = readLogPart(journal, 0, FIRST_LINE_BYTES.usual);
   if (!bytes.includes("\n")) ({ bytes } = readLogPart(journal, 0, FIRST_LINE_BYTES.most));
   const end = bytes.indexOf("\n");
-  return end === -1 ? undefined : parseStart(journal, bytes.toString("utf8", 0, end));
+  return end === -1 ? undefined : bytes.toString("utf8", 0, end);
+}
+
+export function readStart(folder: RunFolder): EventOf<"start"> | undefined {
+  const line = firstLineOf(folder);
+  return line === undefined ? undefined : parseStart(folder.journal, line);
 }
 
 /** What orders runs. One that cannot be read has only the time of its last write. */
@@ -68,8 +73,12 @@ function agesIn(store: RunStore): (Age & { folder: RunFolder })[] {
   });
 }
 
+/** Every start reads this of every stored run, so the rest of the line is not checked. */
+const sequenceOf = (folder: RunFolder) =>
+  Number(/"sequence":\s*(\d{1,15})\b/.exec(firstLineOf(folder) ?? "")?.[1] ?? 0);
+
 export const nextSequence = (store: RunStore) =>
-  agesIn(store).reduce((next, { start }) => Math.max(next, (start?.sequence ?? 0) + 1), 1);
+  store.folders().reduce((next, folder) => Math.max(next, sequenceOf(folder) + 1), 1);
 
 const latestRun = (store: RunStore) =>
   agesIn(store)

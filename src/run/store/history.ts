@@ -1,12 +1,11 @@
-// How long nodes took in earlier runs. The journals are the record; `durations.json` only saves reading them again.
+// How long nodes took in earlier runs. The journals are the record; `cache/durations` only saves reading them again.
 
 import { hash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import * as z from "zod/mini";
 import { type Job, jobsOf, type Plan, textsOf } from "../../plan/plan.ts";
 import { createIgnoredFolder } from "../../system/files/paths.ts";
-import { readIfSound, replaceFile } from "../../system/files/replace-file.ts";
+import { readSealed, replaceFile, sealed } from "../../system/files/replace-file.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { shortId } from "../model/commands.ts";
 import type { RunOptions } from "../model/events.ts";
@@ -20,12 +19,12 @@ const SAMPLES = 5;
 const MOST_NODES = 100_000;
 const MOST_JOURNALS = 50;
 
-const cacheShape = z.object({
+interface Cache {
   /** The journals that were read had all been written by then. */
-  read_until: z.number(),
-  /** By node and command, least recently run first: the run and its seconds. */
-  samples: z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), z.number()]))])),
-});
+  readonly read_until: number;
+  /** By node and command, least recently run first. */
+  readonly samples: [key: string, [run: string, seconds: number][]][];
+}
 
 function keyOf({ id, label, work }: Job, { workflow }: RunOptions): string {
   const parts = [id, ...(workflow ? [workflow.file, label] : textsOf(work))];
@@ -44,8 +43,8 @@ function successesIn(folder: RunFolder, known: RunState | undefined): [key: stri
 
 /** A run that has ended gives its state as `known`, so that the next need not read its journal before it can start. */
 export function readDurations(stateFolder: string, updatesCache: boolean, known?: RunState) {
-  const cacheFile = join(stateFolder, "cache/durations.json");
-  const cache = readIfSound(cacheFile, cacheShape) ?? { read_until: 0, samples: [] };
+  const cacheFile = join(stateFolder, "cache/durations");
+  const cache = readSealed<Cache>(cacheFile, "") ?? { read_until: 0, samples: [] };
   const samples = new Map(cache.samples);
   const unread = new RunStore(stateFolder)
     .folders()
@@ -63,7 +62,7 @@ export function readDurations(stateFolder: string, updatesCache: boolean, known?
   }
   const read_until = unread.at(-1)?.at;
   if (updatesCache && read_until !== undefined) {
-    const text = JSON.stringify({ read_until, samples: [...samples].slice(-MOST_NODES) });
+    const text = sealed("", { read_until, samples: [...samples].slice(-MOST_NODES) });
     createIgnoredFolder(dirname(cacheFile));
     replaceFile(cacheFile, text);
   }

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { chunksOf, forEachLine } from "../../system/files/lines.ts";
 import { messageOf, orFault, TeaError } from "../../text/diagnostic.ts";
 import { upgradedLine } from "../../upgrade/journal.ts";
-import { completeEvent, type EventOf, eventShape, JOURNAL_VERSION, type RunEvent } from "../model/events.ts";
+import { type EventOf, eventShapes, JOURNAL_VERSION, type RunEvent } from "../model/events.ts";
 import { applyEvent } from "../model/reducer.ts";
 import { initialState, type RunState } from "../model/state.ts";
 
@@ -18,14 +18,11 @@ export interface Journal {
 const CHARACTERS_WORTH_COMPILING = 100_000;
 const LINES_WORTH_COMPILING = 1000;
 
-let made: ReturnType<typeof eventShape> | undefined;
-const anyEvent = () => (made ??= eventShape());
-
 type Shapes = ReadonlyMap<unknown, z.ZodMiniType<RunEvent>>;
 
 /** For the events of which a large run's journal is made. */
 function compiledShapes(): Shapes {
-  const bulk = anyEvent().def.options.filter(({ shape }) =>
+  const bulk = eventShapes().anyEvent.def.options.filter(({ shape }) =>
     ["plan", "node_start", "node_complete"].includes(shape.type.def.values[0] ?? ""),
   );
   return new Map(bulk.map((option) => [option.shape.type.def.values[0], z.compile(option)]));
@@ -39,7 +36,7 @@ function parseEvent(line: string, state: RunState | undefined, shapes?: Shapes):
       hint: "Use a newer tea. The file was left as it is.",
     });
   }
-  const parsed = (shapes?.get(type) ?? anyEvent()).safeParse(state ? upgradedLine(state, record) : record);
+  const parsed = (shapes?.get(type) ?? eventShapes().anyEvent).safeParse(state ? upgradedLine(state, record) : record);
   if (!parsed.success) throw new Error(`bad field "${parsed.error.issues[0]?.path.join(".")}"`);
   return parsed.data;
 }
@@ -62,17 +59,6 @@ export function parseStart(path: string, line: string): EventOf<"start"> {
     if (event.type !== "start") throw new Error("it does not open with a start event");
     return event;
   });
-}
-
-/** From the end of a journal: its last line, if that says that the run is over. */
-export function parseEnd(tail: string): EventOf<"complete"> | undefined {
-  const line = /\n(\{"type":"complete".*\})\n$/.exec(tail)?.[1];
-  try {
-    return line === undefined ? undefined : completeEvent.parse(JSON.parse(line));
-  } catch {
-    // Reading the whole journal reports it.
-    return undefined;
-  }
 }
 
 /** Applies the whole lines that were added after `offset`. Returns the offset that it has read up to. */

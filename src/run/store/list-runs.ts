@@ -3,10 +3,9 @@
 import { existsSync } from "node:fs";
 import { readLogPart } from "../../system/files/log-file.ts";
 import { TeaError } from "../../text/diagnostic.ts";
-import type { Counts, EventOf, RunStatus } from "../model/events.ts";
+import { type Counts, type EventOf, eventShapes, type RunStatus } from "../model/events.ts";
 import { countsOf } from "../model/verdict.ts";
 import { newestFirst, readStart } from "./find-run.ts";
-import { parseEnd } from "./journal-reader.ts";
 import { isLive, observeRun } from "./observe.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { RunStore } from "./run-store.ts";
@@ -24,7 +23,17 @@ export type ListedRun = { readonly folder: RunFolder; readonly startedAt: number
 );
 
 const LAST_LINE_BYTES = 512;
-const endOf = ({ journal }: RunFolder) => parseEnd(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString());
+const lastLineIfEnd = ({ journal }: RunFolder) =>
+  /\n(\{"type":"complete".*\})\n$/.exec(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString())?.[1];
+
+function endOf(folder: RunFolder): EventOf<"complete"> | undefined {
+  try {
+    return eventShapes().completeEvent.parse(JSON.parse(lastLineIfEnd(folder) ?? ""));
+  } catch {
+    // Reading the whole journal reports any damage.
+    return undefined;
+  }
+}
 
 export const isRunOver = (folder: RunFolder) => !existsSync(folder.journal) || endOf(folder) !== undefined;
 
@@ -62,7 +71,7 @@ export async function listRuns(store: RunStore, isWanted: Wanted = () => true): 
 
 /** The live runs of the same state folder, newest first, without those inside a node. */
 export async function liveRunsBeside({ stateFolder, runId }: RunFolder): Promise<ListedRun[]> {
-  const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && !endOf(folder));
+  const open = new RunStore(stateFolder).folders().filter((folder) => folder.runId !== runId && !lastLineIfEnd(folder));
   const runs = await Promise.all(open.map((folder) => listedRun(folder, ({ parent }) => !parent)));
   return runs.flatMap((run) => (run && run.status !== "unreadable" && run.isLive ? run : [])).sort(newestFirst);
 }

@@ -1,6 +1,5 @@
 // Sees that a node which comes after a merge runs on that work. A person may have switched branch, or have reset it.
 
-import { ask } from "../../mailbox/ask.ts";
 import type { Mailbox } from "../../mailbox/mailbox.ts";
 import type { BranchCheck } from "../../mailbox/messages.ts";
 import type { NodeLink } from "../../mailbox/node-link.ts";
@@ -61,6 +60,8 @@ export async function checkBranch(check: BranchCheck, link: NodeLink, isAfter: b
   if (isAfter && link.mailbox.has("off-branch")) return EXIT.success;
   let trouble = await troubleOf(check, isAfter);
   if (trouble !== undefined && !isAfter) {
+    // A controller loads this file too, and asks nothing.
+    const { ask } = await import("../../mailbox/ask.ts");
     const poll = setInterval(async () => {
       trouble = await troubleOf(check, false);
     }, POLL_MS);

@@ -1,5 +1,7 @@
 // Decodes the character entities that Graphviz knows, which are those of HTML 4.
 
+import { lazily } from "../lazily.ts";
+
 const CODES = `quot=34 amp=38 lt=60 gt=62 nbsp=160 iexcl=161 cent=162 pound=163 curren=164 yen=165 brvbar=166 sect=167 uml=168
   copy=169 ordf=170 laquo=171 not=172 shy=173 reg=174 macr=175 deg=176 plusmn=177 sup2=178 sup3=179 acute=180
   micro=181 para=182 middot=183 cedil=184 sup1=185 ordm=186 raquo=187 frac14=188 frac12=189 frac34=190 iquest=191
@@ -24,17 +26,12 @@ const CODES = `quot=34 amp=38 lt=60 gt=62 nbsp=160 iexcl=161 cent=162 pound=163 
   otimes=8855 perp=8869 sdot=8901 lceil=8968 rceil=8969 lfloor=8970 rfloor=8971 lang=9001 rang=9002 loz=9674
   spades=9824 clubs=9827 hearts=9829 diams=9830 apos=39`;
 
-let codeOf: Map<string, number> | undefined;
-
-function named(name: string): number | undefined {
-  codeOf ??= new Map([...CODES.matchAll(/(\w+)=(\d+)/g)].map(([, each = "", code]) => [each, Number(code)]));
-  return codeOf.get(name);
-}
+const codes = lazily(() => new Map([...CODES.matchAll(/(\w+)=(\d+)/g)].map(([, name, code]) => [name, Number(code)])));
 
 /** What is no entity stays as written. */
 export function decodeEntities(text: string): string {
   return text.replace(/&(?:#(\d{1,7}|[xX][\da-fA-F]{1,6})|(\w{2,8}));/g, (whole, digits?: string, name = "") => {
-    const code = digits ? Number(`0${digits}`) : named(name);
+    const code = digits ? Number(`0${digits}`) : codes().get(name);
     return code && code <= 0x10ffff ? String.fromCodePoint(code) : whole;
   });
 }

@@ -1,5 +1,6 @@
 // Opens and closes the windows of one run. It does not know plans or scheduling.
 
+import { replaceFile } from "../../system/files/replace-file.ts";
 import { hasProc } from "../../system/processes/process-table.ts";
 import { TmuxError } from "../control-client.ts";
 import { closePanes, LIST_PANES, listPanes, type Pane, parsePanes, viewMarker } from "../panes.ts";
@@ -8,7 +9,7 @@ import type { Connection, Session } from "../session.ts";
 import { type AttemptFiles, exitFileOf, markerOf } from "./attempt-files.ts";
 import type { Launch } from "./launch-script.ts";
 import { logPipe } from "./log.ts";
-import { viewScript } from "./wrapper.ts";
+import { viewScript, WRAPPER } from "./wrapper.ts";
 
 export interface LauncherOptions {
   readonly runId: string;
@@ -37,6 +38,7 @@ const CLOSING_MS = 50;
 
 export class Launcher {
   private readonly opened = new Map<string, OpenWindow>();
+  private hasWrapper = false;
 
   constructor(
     private readonly session: Session,
@@ -68,6 +70,8 @@ export class Launcher {
 
   private async openWindow(connection: Connection, attempt: AttemptFiles): Promise<OpenWindow> {
     const { wrapperFile, environmentFile } = this.options;
+    if (!this.hasWrapper) replaceFile(wrapperFile, connection.limits + WRAPPER);
+    this.hasWrapper = true;
     const format = "#{pane_id} #{pane_pid} #{window_id}";
     const [reply = ""] = await connection.client.run(
       ...["new-window", "-d", "-t", `${connection.sessionId}:`, "-n", attempt.window, "-P", "-F", format],
@@ -83,11 +87,11 @@ export class Launcher {
 
   /** Opens the window of a detached run's controller. Returns the pid of the shell that waits for it. */
   async openView(name: string, launch: Launch): Promise<number> {
-    const { client, sessionId } = await this.session.connect();
+    const { client, sessionId, limits } = await this.session.connect();
     const { runId, environmentFile } = this.options;
     const [reply = ""] = await client.run(
       ...["new-window", "-d", "-t", `${sessionId}:`, "-n", name, "-P", "-F", "#{pane_id} #{pane_pid}"],
-      ...["--", "/bin/sh", "-c", viewScript(launch), viewMarker(runId), environmentFile],
+      ...["--", "/bin/sh", "-c", limits + viewScript(launch), viewMarker(runId), environmentFile],
     );
     const [pane = "", pid] = reply.split(" ");
     await client.run("set-option", "-p", "-t", pane, "remain-on-exit", "off").catch(ignoreTmuxError);

@@ -50,15 +50,14 @@ export class TempFolder {
     return existsSync(this.environmentFile);
   }
 
-  /** `limits` is shell text that every window runs before it takes the environment. */
-  create(runFolder: string, environment: Environment, limits = ""): void {
+  create(runFolder: string, environment: Environment): void {
     this.writing(() => mkdirSync(this.path, { recursive: true, mode: 0o700 }));
     const stats = lstatSync(this.path);
     if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
       throw new Error(`${this.path} is not a private folder of this user`);
     }
     this.writing(() => writeFileSync(join(this.path, RUN_FILE), runFolder));
-    this.writing(() => replaceFile(this.environmentFile, limits + environmentScript(environment)));
+    this.writing(() => replaceFile(this.environmentFile, environmentScript(environment)));
   }
 
   /** For a window that has more than the caller's environment. Returns the file. */

@@ -28,7 +28,7 @@ test("history puts long nodes first and feeds the dry run, with or without its c
   const { nodes } = await rig.runPlan(plan, ["-j", "1"]);
   assert.deepEqual(rig.ran(), ["short", "long", "long", "short"]);
   assert.match(nodes.long.window, /^long_1_1_/);
-  rmSync(rig.path(".tea/cache/durations.json"));
+  rmSync(rig.path(".tea/cache/durations"));
   assert.match(
     (await rig.tea(["run", "plan.dot", "--dot-dry-run"])).stdout,
     /Critical path \(\d.*\): long\nExpected time: .* -j 3.*\n$/,
