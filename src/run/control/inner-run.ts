@@ -10,7 +10,6 @@ import type { Context } from "../store/context.ts";
 import { loadRun, storedRunFolder } from "../store/find-run.ts";
 import { innerRunsIn } from "../store/inner-runs.ts";
 import type { RunFolder } from "../store/run-folder.ts";
-import { cancelAndWait } from "./send-request.ts";
 
 /** A `tea run` without a variable among its words, in the body of a shell's loop. */
 const IN_A_LOOP = /\bdo\s(?:(?!\bdone\b)[\s\S])*?\btea run\b[^\n;&|$`]*[\n;&|]/;
@@ -76,6 +75,7 @@ export class InnerRuns {
   private async stop(runId: string): Promise<void> {
     const folder = storedRunFolder(this.context, runId);
     // Even without a live node, one that lost its controller has teardowns to run and a temp folder.
-    if (folder && !loadRun(folder).state.end) await cancelAndWait(folder, undefined, this.context);
+    if (!folder || loadRun(folder).state.end) return;
+    await (await import("./send-request.ts")).cancelAndWait(folder, undefined, this.context);
   }
 }

@@ -32,9 +32,8 @@ import { historyOf, readDurations } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import { writingIn } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
-import { ActiveRun } from "./active-run.ts";
+import type { ActiveRun } from "./active-run.ts";
 import { InnerRuns } from "./inner-run.ts";
-import { resumeRun } from "./resume-run.ts";
 import { optionsOf, type RunSettings } from "./run-settings.ts";
 
 export interface StartRequest extends RunSettings {
@@ -79,7 +78,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   ]);
   const hint = "Give each start its item with --set, and it is carried on.";
   const earlier = await inner?.takeEarlier(request.force, (message) => request.onWarnings?.([{ message, hint }]));
-  if (earlier) return resumeRun(earlier, { ...request, revised: request }, context);
+  if (earlier) return (await import("./resume-run.ts")).resumeRun(earlier, { ...request, revised: request }, context);
   requireExecutors(plan, chosen.executor, deselected, environment);
   requireAgents(plan, chosen, deselected, environment);
   requireTmuxOnPath(environment);
@@ -99,7 +98,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const undo: (() => unknown)[] = [() => session.letGo(), () => unlessMissing(() => store.remove(runId))];
   try {
     const connecting = path ?? connect(session);
-    // All up to the journal is done while tmux starts.
+    // All up to the journal is done while tmux starts, and the controller's code is loaded.
     void Promise.allSettled([connecting]);
     await nextTurn();
     const folder = await writingIn(stateFolder, () => store.create(runId));
@@ -114,6 +113,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
     const history = await folder.writing(() => historyOf(plan, options, readDurations(stateFolder, true)));
+    const [sequence, { ActiveRun }] = [nextSequence(store), await import("./active-run.ts")];
     // A tmux that is too old is the better explanation of a failure to connect.
     const socket = await Promise.resolve(connecting).catch(async (error) => {
       await requireTmux(environment);
@@ -123,7 +123,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
       type: "start",
       version: JOURNAL_VERSION,
       run_id: runId,
-      sequence: nextSequence(store),
+      sequence,
       name: request.name,
       asked: chosen.only?.length
         ? [...chosen.only, ...(chosen.args ? ["--", ...chosen.args.map(masked)] : [])]

@@ -1,7 +1,7 @@
 // A lock that is free again when its process ends, however that ends.
 // Each holder adds the next numbered file, so two processes cannot both replace a dead one.
 
-import { linkSync, mkdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readFileSync, statSync, unlinkSync, utimes, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { bootId, isThisMachine, thisProcess } from "../machine.ts";
@@ -58,7 +58,7 @@ export class OwnerLock {
         return undefined;
       }
     } finally {
-      rmSync(draft, { force: true });
+      unlessMissing(() => unlinkSync(draft));
     }
   }
 
@@ -89,7 +89,7 @@ export class OwnerLock {
     // After a handover, the next file is the successor's.
     if (this.latest() !== number) return;
     createdFirst(() => writeFileSync(join(this.folder, String(number + 1)), "", { flag: "wx" }));
-    for (const old of [number - 1, number]) rmSync(join(this.folder, String(old)), { force: true });
+    for (const old of [number - 1, number]) unlessMissing(() => unlinkSync(join(this.folder, String(old))));
   }
 
   private latest(): number {
