@@ -1,6 +1,7 @@
 // Finds tmux and runs single commands on one of its servers.
 
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { realPath } from "../system/files/paths.ts";
 import { type Environment, without } from "../system/processes/environment.ts";
 import { findProgram } from "../system/processes/find-program.ts";
@@ -56,6 +57,16 @@ export function socketPathOf(name: string | undefined, environment: Environment)
   const around = name === undefined ? surroundingSocket(environment) : undefined;
   const root = TMUX_TMPDIR && existsSync(TMUX_TMPDIR) ? TMUX_TMPDIR : "/tmp";
   return around || `${realPath(root)}/tmux-${process.getuid?.()}/${name ?? "default"}`;
+}
+
+/** tmux makes and checks its folder in /tmp only when it chooses the path itself. Returns what is wrong with it. */
+export function createSocketFolder({ path }: Server): string | undefined {
+  if (!path) return undefined;
+  const [folder, user] = [dirname(path), process.getuid?.()];
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { uid, mode } = lstatSync(folder);
+  const isSafe = basename(folder) !== `tmux-${user}` || (uid === user && (mode & 0o007) === 0);
+  return isSafe ? undefined : `directory ${folder} has unsafe permissions`;
 }
 
 export function serverArguments({ name, path }: Server): string[] {

@@ -1,8 +1,7 @@
 // A run's hold on its tmux session. It creates or joins the session, and connects again whenever the link is cut.
 
-import { mkdirSync } from "node:fs";
 import { hostname } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { OwnerLock } from "../system/files/owner-lock.ts";
 import { usersStateFolder } from "../system/processes/environment.ts";
@@ -11,7 +10,7 @@ import { sendSignal } from "../system/processes/process-tree.ts";
 import { messageOf, TeaError } from "../text/diagnostic.ts";
 import { ControlClient, TmuxError } from "./control-client.ts";
 import { holderMarker, MADE_BY_TEA } from "./panes.ts";
-import { type Server, versionMismatch } from "./server.ts";
+import { createSocketFolder, type Server, versionMismatch } from "./server.ts";
 
 export interface SessionOptions {
   readonly server: Server;
@@ -108,7 +107,8 @@ export class Session {
 
   /** Another run may create the session, or end it, between any two tries. */
   private async createOrJoin(): Promise<Connection> {
-    if (this.server.path) mkdirSync(dirname(this.server.path), { recursive: true, mode: 0o700 });
+    const fault = createSocketFolder(this.server);
+    if (fault) throw new TmuxError(fault);
     let exists = false;
     for (let tries = 1; ; tries++) {
       try {

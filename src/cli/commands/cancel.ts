@@ -32,8 +32,8 @@ export async function cancel(name: string | undefined, flags: CancelFlags): Prom
   if (name !== undefined) return cancelNode(await runWithNode(flags, name), name, flags);
   const run = await namedRun(flags);
   const { folder, state: before } = run;
-  // While the run is live, its controller sees to those inside its nodes.
-  const inside = before.end ? runsLeftInside(folder, before) : [];
+  // While the run is live, its controller sees to those inside its nodes. One that is damaged is reported last.
+  const inside = before.end ? runsLeftInside(folder, before, true) : [];
   const owed = [run, ...inside].flatMap(({ state }) => owedTeardowns(state));
   const names = owed.flatMap(({ job }) => job.tearsDown ?? []);
   if (owed.length > 0) printLines(process.stderr, [`Tearing down: ${oneLine(someOf(names, 20))}`]);

@@ -71,10 +71,10 @@ export class Supervision {
   /** Returns whether nothing is left. A teardown that a cancel has just seen fail is not tried once more. */
   async closeInnerRuns(): Promise<boolean> {
     const [{ state }, { folder, environment }] = [this.run.journal, this.run.resources];
-    const open = runsLeftInside(folder, state).filter((inner) => !inner.state.end || !state.cancelledBy);
+    const open = runsLeftInside(folder, state, true).filter((inner) => !inner.state.end || !state.cancelledBy);
     const folders = open.map((inner) => inner.folder);
     await cancelRuns(folders, environment, this.killNow);
-    return open.length === 0 || runsLeftInside(folder, state).length === 0;
+    return runsLeftInside(folder, state).length === 0 || open.length === 0;
   }
 }
 

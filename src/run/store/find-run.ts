@@ -77,8 +77,7 @@ function agesIn(store: RunStore): (Age & { folder: RunFolder })[] {
 const sequenceOf = (folder: RunFolder) =>
   Number(/"sequence":\s*(\d{1,15})\b/.exec(firstLineOf(folder) ?? "")?.[1] ?? 0);
 
-export const nextSequence = (store: RunStore) =>
-  store.folders().reduce((next, folder) => Math.max(next, sequenceOf(folder) + 1), 1);
+export const nextSequence = (store: RunStore) => Math.max(0, ...store.folders().map(sequenceOf)) + 1;
 
 const latestRun = (store: RunStore) =>
   agesIn(store)

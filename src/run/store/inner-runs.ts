@@ -29,13 +29,13 @@ export function innerFoldersOf(folder: RunFolder, attempts: readonly Attempt[]):
   return [...new Map(folders.map((each) => [each.runId, each])).values()].filter(({ journal }) => existsSync(journal));
 }
 
-/** The runs, at any depth, of the attempts that did not succeed. */
-function runsOfBroken(folder: RunFolder, { nodes }: Pick<RunState, "nodes">): StoredRun[] {
+/** The runs, at any depth, of the attempts that did not succeed. One that cannot be read throws, unless `passesOver`. */
+function runsOfBroken(folder: RunFolder, { nodes }: Pick<RunState, "nodes">, passesOver = false): StoredRun[] {
   const all = [...nodes.values()].flatMap(({ attempts }) => attempts);
   const broken = all.filter(({ ended }) => ended?.status !== "succeeded");
   return innerFoldersOf(folder, broken)
-    .map(loadRun)
-    .flatMap((run) => [run, ...runsOfBroken(run.folder, run.state)]);
+    .map((inner) => (passesOver ? orFault(() => loadRun(inner)) : loadRun(inner)))
+    .flatMap((run) => (run instanceof TeaError ? [] : [run, ...runsOfBroken(run.folder, run.state, passesOver)]));
 }
 
 /** Those of them that are left running or set up. */
@@ -44,8 +44,7 @@ export const runsLeftInside = (...parts: Parameters<typeof runsOfBroken>) =>
 
 /** A run may be killed just after its end. Nothing else would remove its copy of the environment. */
 export async function removeInnerTempFolders(folder: RunFolder, state: RunState): Promise<void> {
-  const runs = orFault(() => runsOfBroken(folder, state));
-  for (const run of runs instanceof TeaError ? [] : runs)
+  for (const run of runsOfBroken(folder, state, true))
     if (run.state.end && !(await run.folder.lock.owner())) new TempFolder(run.state.start.temp_folder).remove();
 }
 

@@ -2,7 +2,7 @@
 
 import { isTeardown } from "../../plan/teardowns.ts";
 import type { Rerun } from "../../run/model/events.ts";
-import { hasEnded, isDeselected, type NodeState, type RunState, rerunOf } from "../../run/model/state.ts";
+import { hasEnded, isDeselected, isSkippedFor, type NodeState, type RunState, rerunOf } from "../../run/model/state.ts";
 import { nodeName, oneLine, someOf } from "../../text/printable.ts";
 
 const HEADINGS: Record<Rerun["reason"], string> = {
@@ -25,7 +25,8 @@ function headingOf(node: NodeState): string {
   if ("attempt" in node.progress)
     return reason ? `Still running, and left to end. ${HEADINGS[reason]}` : "Still running, and adopted";
   if (reason) return HEADINGS[reason];
-  return node.progress.status === "pending" ? "Runs, because it has not yet" : isDeselected(node) ? "Left out" : "Kept";
+  if (node.progress.status === "pending") return "Runs, because it has not yet";
+  return isDeselected(node) || isSkippedFor(node, "user") ? "Left out" : "Kept";
 }
 
 /** `state` has the new plan in it. Under each heading, the nodes with the same cause share a line. */

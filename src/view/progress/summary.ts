@@ -131,7 +131,7 @@ export function summaryLines(state: RunState, folder: RunFolder, paint: Paint, w
   if (idle.length > 0) lines.push(paint("yellow", `Changed nothing: ${someOf(idleNames, 20)}`));
   lines.push(...endingWarnings(state, paint), ...unrunHandlerLines(state).map((line) => paint("yellow", line)));
   const inside =
-    state.end && state.end.status !== "succeeded" ? runsLeftInside(folder, state).map((run) => run.state) : [];
+    state.end && state.end.status !== "succeeded" ? runsLeftInside(folder, state, true).map((run) => run.state) : [];
   lines.push(...[state, ...inside].flatMap((each) => undoneLines(each, paint)), ...usageLines(state));
   const phases = skippedPhases(state);
   if (phases.length > 0) lines.push(`Skipped phases: ${someOf(phases.map(String), 50)}`);

@@ -177,3 +177,13 @@ test("the temp folder of an inner run that was killed just after its end goes wi
   assert.equal((await rig.runPlan(dot({ outer: command }))).code, 1);
   await rig.assertNothingLeft();
 });
+
+test("an inner run with a damaged journal does not keep the temp folder of another", async (t) => {
+  const rig = new Rig(t);
+  for (const name of ["one", "two"]) rig.write(`${name}.dot`, dot({ a: `echo "$TEA_RUN_ID" > ${name}` }));
+  const command = `tea run one.dot; tea run two.dot; echo rubbish >> ".tea/runs/$(cat one)/journal.ndjson"
+    mkdir "$TMPDIR/tea-$(cat two)"; touch "$TMPDIR/tea-$(cat two)/environment"; exit 137`;
+  const { code, stderr } = await rig.runPlan(dot({ outer: command }));
+  assert.deepEqual([code, /Nodes: 0\/1 succeeded/.test(stderr)], [1, true], stderr);
+  await rig.assertNothingLeft();
+});

@@ -37,6 +37,16 @@ test("a mended command runs with its descendants, and the rest is kept", async (
   assert.deepEqual(rig.ran().slice(5), ["b", "c"]);
 });
 
+test("a resume does not say that it keeps a node which a person has skipped", async (t) => {
+  const rig = new Rig(t);
+  const run = rig.startPlan(dot({ a: HELD, b: NOTED, c: "exit 1" }, "a -> b -> c"));
+  await rig.started("a");
+  await rig.tea(["skip", "b"]);
+  rig.finish("a");
+  await run.done;
+  assert.match((await rig.tea(["resume", "--dry-run"])).stdout, /Kept: a\n {2}Left out: b\n/);
+});
+
 test("changed work or values run again, and a deselected node never runs", async (t) => {
   const rig = new Rig(t);
   const plan = (b) => dot({ a: NOTED, b, c: `${NOTED} # {{ x }}\n: {{ x }}`, d: NOTED }, "a -> {b c d}");

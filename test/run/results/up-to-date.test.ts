@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { dot, HELD, NOTED, Rig, until } from "../../rig.ts";
@@ -180,4 +180,15 @@ test("a run with nothing to do needs no tmux, and one that cannot start it is re
   assert.deepEqual([code, /Cannot open the tmux session/.test(stderr), rig.ran()], [2, true, ["build"]]);
   assert.deepEqual([(await rig.runPlan(plan)).code, rig.ran()], [0, ["build", "build"]]);
   await rig.assertNothingLeft();
+});
+
+test("a late start of tmux refuses a socket's folder that others can write to, as tmux does", async (t) => {
+  const rig = project(t);
+  await rig.runPlan(dot({ build: BUILD }));
+  rig.write("src/a", "two\n");
+  const folder = join(rig.root, `tmux-${process.getuid()}`);
+  chmodSync(folder, 0o777);
+  const { code, stderr } = await rig.runPlan(dot({ build: BUILD }));
+  chmodSync(folder, 0o700);
+  assert.deepEqual([code, /unsafe permissions/.test(stderr), rig.ran()], [2, true, ["build"]], stderr);
 });
