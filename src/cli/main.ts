@@ -31,7 +31,9 @@ export async function execute(version: string): Promise<void> {
   });
   process.on("uncaughtException", (error) => process.exit(printError(error) || EXIT.failure));
   // Should the event loop ever run dry before a command has ended, that is no success.
-  process.exitCode = EXIT.failure;
+  process.on("beforeExit", () => {
+    process.exitCode ??= EXIT.failure;
+  });
   learnVariables(process.env);
   // Inside a node, the run has listed the others.
   if (process.env.TEA_MASKS) followSecretsIn(process.env.TEA_MASKS);

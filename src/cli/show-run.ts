@@ -1,10 +1,14 @@
 // Gives a run this process's signals and a display, and ends with the run's exit code.
 
 import type { ActiveRun } from "../run/control/active-run.ts";
+import { contextOf } from "../run/store/context.ts";
+import { loadRun } from "../run/store/find-run.ts";
+import type { RunFolder } from "../run/store/run-folder.ts";
 import { StopSignals } from "../system/processes/stop-signals.ts";
 import { neverWaitForTerminal } from "../system/processes/terminal.ts";
 import { EXIT } from "../text/diagnostic.ts";
 import { openDisplay, printDetached } from "../view/progress/run-display.ts";
+import { printLines } from "../view/style.ts";
 import type { ControlFlags } from "./arguments/run-flags.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -20,6 +24,14 @@ export function catchSignals() {
   return new StopSignals(STOP_SIGNALS);
 }
 
+/** The signal has come during the handover, so it has not reached the new controller. */
+async function cancelDetached(folder: RunFolder): Promise<void> {
+  const { cancelAndWait } = await import("../run/control/send-request.ts");
+  await cancelAndWait(folder, undefined, contextOf());
+  const status = loadRun(folder).state.end?.status;
+  printLines(process.stderr, [`Run ${folder.runId} ${status === "cancelled" ? "was cancelled" : "had already ended"}`]);
+}
+
 /** `shared` is for a process that goes on after this run. */
 export async function showRun(
   open: () => Promise<ActiveRun>,
@@ -31,6 +43,7 @@ export async function showRun(
   const { state, folder, opening } = run;
   if (flags.detach && !signals.received) {
     await run.detach();
+    if (await signals.settled()) return cancelDetached(folder).then(() => signals.exitCode);
     printDetached(state, opening, flags);
     return EXIT.success;
   }

@@ -1,7 +1,7 @@
 // Sees that no two live runs do the same work. Runs that start in different directories have different state folders, so
 // each live run also has an entry in the user's own.
 
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { jobsOf, type Plan } from "../plan/plan.ts";
@@ -17,9 +17,9 @@ import type { RunFolder } from "../run/store/run-folder.ts";
 import { RunStore } from "../run/store/run-store.ts";
 import { OwnerLock } from "../system/files/owner-lock.ts";
 import { createIgnoredFolder, isWithin, realPath, requireWritableFolder } from "../system/files/paths.ts";
-import { digestOf, readIfSound } from "../system/files/replace-file.ts";
+import { digestOf } from "../system/files/replace-file.ts";
 import { usersStateFolder } from "../system/processes/environment.ts";
-import { writeFault } from "../system/system-error.ts";
+import { ifSound, writeFault } from "../system/system-error.ts";
 import { TeaError } from "../text/diagnostic.ts";
 import { shellQuote } from "../text/shell/words.ts";
 
@@ -105,7 +105,7 @@ function refusal({ runId, stateFolder }: RunFolder, status: RunStatus, own: RunF
 async function refuseOthers(own: RunFolder, entry: Entry, entries: string): Promise<void> {
   const sharing = new Set<string>();
   for (const id of readdirSync(entries).filter((name) => RUN_ID.test(name) && name !== own.runId)) {
-    const other = readIfSound(join(entries, id), entryShape());
+    const other = ifSound(() => entryShape().parse(JSON.parse(readFileSync(join(entries, id), "utf8"))));
     const folder = other && new RunStore(other.stateFolder).folderOf(id);
     if (other && folder && existsSync(folder.path) && !isSameWork(entry, other)) continue;
     if (other && canShare(entry, other)) {

@@ -21,6 +21,15 @@ export function unlessMissing<T>(action: () => T): T | undefined {
   }
 }
 
+/** For reading what can be made again, or whose damage another reader reports. */
+export function ifSound<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 /** Runs an exclusive creation. False when someone else was first. */
 export function createdFirst(create: () => void): boolean {
   try {

@@ -53,3 +53,10 @@ test("a resume takes edited defaults, and keeps what flags gave", async (t) => {
   await rig.tea(["resume"]);
   assert.equal(rig.read("out"), "19\n29\n");
 });
+
+test("help that was asked for is a success, and help for a missing command is not", async (t) => {
+  const rig = new Rig(t);
+  const lines = ["help", "help run", "req help run", "run --help", "req"];
+  const codes = await Promise.all(lines.map(async (line) => (await rig.tea(line.split(" "))).code));
+  assert.deepEqual(codes, [0, 0, 0, 0, 2]);
+});

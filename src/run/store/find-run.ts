@@ -50,7 +50,9 @@ function firstLineOf({ journal }: RunFolder): string | undefined {
 }
 
 export function readStart(folder: RunFolder): EventOf<"start"> | undefined {
-  const line = firstLineOf(folder);
+  // A window opens only after that line is written. So with one, the line has been lost, as a power cut can do.
+  const hasBegun = () => existsSync(folder.wrapper) && existsSync(folder.journal);
+  const line = firstLineOf(folder) ?? (hasBegun() ? (firstLineOf(folder) ?? "") : undefined);
   return line === undefined ? undefined : parseStart(folder.journal, line);
 }
 
@@ -103,7 +105,7 @@ export function findRunFolder(context: Context, prefix: string | undefined): Run
 }
 
 export function loadRun(folder: RunFolder): StoredRun {
-  const journal = readJournal(folder.journal);
+  const journal = readJournal(folder.journal) ?? (readStart(folder) && readJournal(folder.journal));
   if (!journal) throw new TeaError(`Run ${folder.runId} was stopped before it began`, { hint: "Start it again." });
   learnSecretsOfRun(folder, journal.state);
   return { folder, ...journal };

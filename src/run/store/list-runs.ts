@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { readLogPart } from "../../system/files/log-file.ts";
+import { ifSound } from "../../system/system-error.ts";
 import { TeaError } from "../../text/diagnostic.ts";
 import { type Counts, type EventOf, eventShapes, type RunStatus } from "../model/events.ts";
 import { countsOf } from "../model/verdict.ts";
@@ -26,13 +27,10 @@ const LAST_LINE_BYTES = 512;
 const lastLineIfEnd = ({ journal }: RunFolder) =>
   /\n(\{"type":"complete".*\})\n$/.exec(readLogPart(journal, -LAST_LINE_BYTES).bytes.toString())?.[1];
 
+/** Reading the whole journal reports any damage. */
 function endOf(folder: RunFolder): EventOf<"complete"> | undefined {
-  try {
-    return eventShapes().completeEvent.parse(JSON.parse(lastLineIfEnd(folder) ?? ""));
-  } catch {
-    // Reading the whole journal reports any damage.
-    return undefined;
-  }
+  const line = lastLineIfEnd(folder);
+  return line === undefined ? undefined : ifSound(() => eventShapes().completeEvent.parse(JSON.parse(line)));
 }
 
 export const isRunOver = (folder: RunFolder) => !existsSync(folder.journal) || endOf(folder) !== undefined;

@@ -2,7 +2,7 @@
 
 import { hash } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { unlessMissing } from "../system-error.ts";
+import { ifSound, unlessMissing } from "../system-error.ts";
 
 // Replaces a private file in one step. Writing in place would cut it short under a script that is still reading it.
 
@@ -38,21 +38,8 @@ export function sealed(key: string, value: unknown): string {
 }
 
 export function readSealed<Value>(path: string, key: string): Value | undefined {
-  try {
-    const [check, json = ""] = readFileSync(path, "utf8").split("\n");
-    return check === digestOf(FORMAT + key + json) ? JSON.parse(json) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** For a JSON file that can be made again: undefined when it is missing or is not of this shape. */
-export function readIfSound<T>(file: string, shape: { parse(value: unknown): T }): T | undefined {
-  try {
-    return shape.parse(JSON.parse(readFileSync(file, "utf8")));
-  } catch {
-    return undefined;
-  }
+  const [check, json = ""] = ifSound(() => readFileSync(path, "utf8"))?.split("\n") ?? [];
+  return check && check === digestOf(FORMAT + key + json) ? JSON.parse(json) : undefined;
 }
 
 /** In a folder whose files are numbered, each of which can be made once. It is 0 without any. */

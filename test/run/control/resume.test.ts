@@ -175,3 +175,15 @@ test("a resume can change the schedule and what a failure stops", async (t) => {
   const { code, nodes } = await rig.startWithResult(["resume", "--dot-schedule", "eager", "--dot-keep-going"]).done;
   assert.deepEqual([code, nodes.slow.status, nodes.last.status], [1, "failed", "succeeded"]);
 });
+
+test("a run that has lost its first line after it began is damaged, and no older run stands in for it", async (t) => {
+  const rig = new Rig(t);
+  await rig.runPlan(dot({ a: "true" }));
+  const { result } = await rig.runPlan(dot({ a: "false" }));
+  const journal = `.tea/runs/${result.run_id}/journal.ndjson`;
+  for (const length of [100, 0]) {
+    rig.write(journal, rig.read(journal).slice(0, length));
+    const { code, stderr } = await rig.tea(["status", "--wait"]);
+    assert.deepEqual([code, /damaged at line 1/.test(stderr)], [2, true], stderr);
+  }
+});

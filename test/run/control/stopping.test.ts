@@ -157,3 +157,23 @@ for (const how of ["cancel a", "cancel", "SIGINT"]) {
     assert.equal(JSON.parse(stdout).nodes[0].status, "cancelled", stderr);
   });
 }
+
+test("Ctrl-C while a run is being detached cancels it", async (t) => {
+  const rig = new Rig(t);
+  // Holds the background controller back, so that the signal comes in the middle of the handover.
+  const hold = `const { existsSync, writeFileSync } = require("node:fs");
+    if (process.argv.includes("take-over")) {
+      writeFileSync("held", "");
+      while (!existsSync("go")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }`;
+  rig.write("hold.cjs", hold);
+  rig.write("plan.dot", dot({ a: HELD }));
+  const { child, done } = rig.start(["run", "--detach"], { env: { NODE_OPTIONS: `-r ${rig.path("hold.cjs")}` } });
+  await until(() => rig.exists("held"));
+  child.kill("SIGINT");
+  rig.write("go", "");
+  const { code, stdout, stderr } = await done;
+  assert.deepEqual([code, stdout, (await rig.status()).status], [130, "", "cancelled"], stderr);
+  assert.match(stderr, /was cancelled/);
+  await rig.assertNothingLeft();
+});
