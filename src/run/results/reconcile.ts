@@ -212,8 +212,8 @@ class Reconciliation {
       const ending = node.result?.ending?.progress.status ?? "succeeded";
       if (!node.result || ending !== "succeeded" || isSkippedFor(node, "condition")) continue;
       const isUp = node.lease?.kind === "up" && liveAttempt(node)?.stopping !== "done";
-      // One that is up cannot stay so while something before it runs.
-      if (standing?.kind === "undecided" && (isUp ? standing.after : needed.has(id)))
+      // One that is up cannot stay so while something before it runs. It comes back only for a node that needs it.
+      if (standing?.kind === "undecided" && needed.has(id) && (!isUp || standing.after))
         standings.set(id, due("needed", runsBefore(standing.after)));
       else if (standing?.kind === "holds" && !isUp && needed.has(id) && isDone(node))
         standings.set(id, this.toSkip.has(id) ? LEFT_OUT : due("needed"));

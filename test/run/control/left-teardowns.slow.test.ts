@@ -187,3 +187,23 @@ test("an inner run with a damaged journal does not keep the temp folder of anoth
   assert.deepEqual([code, /Nodes: 0\/1 succeeded/.test(stderr)], [1, true], stderr);
   await rig.assertNothingLeft();
 });
+
+test("a finished set-up that nobody needs is only torn down when a service before it comes back", async (t) => {
+  const rig = new Rig(t);
+  const db = { command: `${NOTED}; exec sleep 600`, service: true };
+  const running = rig.startPlan(
+    dot({ db, seed: { command: HELD, teardown: asTeardown(NOTED) }, b: HELD }, "db -> {seed b}"),
+  );
+  await rig.started("db", "seed", "b");
+  running.kill("SIGKILL");
+  await running.done;
+  rig.finish("seed");
+  rig.finish("b", 1);
+  rig.tmux("kill-window", "-t", rig.window("db"));
+  await until(async () => (await rig.processes(/tea-node:/)).length === 0);
+  rig.finish("b");
+  const { code, stderr } = await rig.tea(["resume"]);
+  const times = (id) => rig.ran().filter((each) => each === id).length;
+  assert.deepEqual([code, times("db"), times("b"), times("seed"), times("seed:teardown")], [0, 2, 2, 1, 1], stderr);
+  await rig.assertNothingLeft();
+});
