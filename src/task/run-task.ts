@@ -102,6 +102,7 @@ async function tryTask(context: TaskContext, restart: boolean | undefined): Prom
   try {
     worktree = task.sandbox === "worktree" ? await Worktree.of(task, progress, steps.tag) : undefined;
     if (wasKilled) worktree?.unlock();
+    await worktree?.unlockBranch();
     // A killed try's merge may be under way still, or half made.
     if (progress.record.merge) await worktree?.delivery.exclusively(async () => undefined, steps.signal);
     const earlier = restart ? undefined : await earlierResult(context, worktree);

@@ -2,6 +2,7 @@
 
 import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
@@ -27,6 +28,8 @@ const STAND_IN = {
   GIT_COMMITTER_NAME: "tea",
   GIT_COMMITTER_EMAIL: "tea@localhost",
 };
+
+const REF_LOCK_MS = { most: 2000, poll: 100 };
 
 interface Origin {
   readonly home: string;
@@ -164,6 +167,15 @@ export class Worktree {
     if (records) for (const name of ["index.lock", "HEAD.lock"]) rmSync(join(records, name), { force: true });
   }
 
+  /** git holds the lock of a ref for a moment only. One that stays is a killed git's, which a stop can also leave. */
+  async unlockBranch(): Promise<void> {
+    const lock = join(this.gitFolder, `refs/heads/${this.branch}.lock`);
+    for (let waitedMs = 0; existsSync(lock); waitedMs += REF_LOCK_MS.poll) {
+      if (waitedMs >= REF_LOCK_MS.most) rmSync(lock, { force: true });
+      else await pause(REF_LOCK_MS.poll);
+    }
+  }
+
   tip(): Promise<string> {
     return this.repository.run(["rev-parse", `refs/heads/${this.target}`]);
   }
@@ -231,6 +243,7 @@ export class Worktree {
     await stopTree({ tag: this.progress.tag }, { seconds: CHILD_GRACE_SECONDS });
     if (this.isUsable()) {
       this.unlock();
+      await this.unlockBranch();
       this.ignored.putBack();
       await this.commits.settleTrial();
       await this.commits.keepAsItIs("Unfinished work");

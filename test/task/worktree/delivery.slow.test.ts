@@ -66,6 +66,15 @@ for (const ref of ["ORIG_HEAD", "refs/heads/main"]) {
   });
 }
 
+test("a git that is killed while it holds the lock of the task's branch does not block the next try", async (t) => {
+  const rig = new Project(t);
+  const lock = "$(git rev-parse --git-common-dir)/$(git symbolic-ref HEAD).lock";
+  const command = `echo two > shared.txt; [ -e "$RIG/tried" ] || { touch "$RIG/tried" "${lock}"; exit 1; }`;
+  assert.equal((await rig.sandboxed({ command })).code, 1);
+  const { code, stderr } = await rig.sandboxed({ command });
+  assert.deepEqual([code, rig.read("shared.txt")], [0, "two\n"], stderr);
+});
+
 test("a merge waits for another git's lock", async (t) => {
   const rig = new Project(t);
   rig.write(".git/index.lock", "");

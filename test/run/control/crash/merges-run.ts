@@ -8,9 +8,11 @@ import { mergesPlan } from "./merges-plan.ts";
 import { Person } from "./person.ts";
 import { User } from "./user.ts";
 
-/** A node that finds another branch checked out waits until the person is back. */
+/** A node that finds another branch checked out waits until the person is back. Stops can use up a task's fixes. */
 class PatientUser extends User {
-  answerQuestions() {}
+  answers({ choices }) {
+    return choices[0] === "retry";
+  }
 }
 
 /** As `crashRun`. `size` is the number of tasks. */

@@ -114,9 +114,13 @@ export class User {
     else this.controller = this.start("resume");
   }
 
+  answers() {
+    return true;
+  }
+
   answerQuestions() {
     for (const { node, question } of this.records.open()) {
-      if (!question || this.answering.has(question)) continue;
+      if (!question || this.answering.has(question) || !this.answers(question)) continue;
       this.note("answer", { node });
       this.answering.set(question, this.start("answer", node, question.choices[0]).done);
     }
