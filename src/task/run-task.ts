@@ -20,6 +20,7 @@ import { branchAt } from "./worktree/git.ts";
 import { mergeBack, textsRewritten } from "./worktree/merge.ts";
 import { prepare } from "./worktree/prepare.ts";
 import { restoreStash } from "./worktree/stash.ts";
+import { unlockBranch } from "./worktree/task-branch.ts";
 import { Worktree } from "./worktree/worktree.ts";
 
 const MOST_FILES = 200;
@@ -102,7 +103,7 @@ async function tryTask(context: TaskContext, restart: boolean | undefined): Prom
   try {
     worktree = task.sandbox === "worktree" ? await Worktree.of(task, progress, steps.tag) : undefined;
     if (wasKilled) worktree?.unlock();
-    await worktree?.unlockBranch();
+    if (worktree) await unlockBranch(worktree.gitFolder, worktree.branch);
     // A killed try's merge may be under way still, or half made.
     if (progress.record.merge) await worktree?.delivery.exclusively(async () => undefined, steps.signal);
     const earlier = restart ? undefined : await earlierResult(context, worktree);

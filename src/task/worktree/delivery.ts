@@ -105,6 +105,8 @@ class CheckoutBackup {
 
   async save(from: string, to: string): Promise<SavedPath[]> {
     const { checkout } = this;
+    rmSync(this.copies, { recursive: true, force: true });
+    mkdirSync(this.copies, { recursive: true, mode: 0o700 });
     const before = entries(await checkout.list("ls-files", "--stage"));
     const after = entries(await checkout.list("ls-tree", "-r", to));
     return (await checkout.changedPaths(from, to)).map((path, number) => {
@@ -145,6 +147,20 @@ class CheckoutBackup {
     }
     return after.endsWith(` ${await this.checkout.ask("hash-object", "--", path)}`);
   }
+}
+
+/**
+ * git does not write a file that the index has already, so the checkout would lack the merged work. A person's git can
+ * leave that behind, by writing back an index that it read during a merge that was then undone. Returns whether it had.
+ */
+async function unstageUnwritten(checkout: Git, from: string, saved: readonly SavedPath[]): Promise<boolean> {
+  const staged = saved.filter(({ before, after }) => after !== undefined && before === after);
+  if (staged.length === 0 || (await checkout.run(["rev-parse", "HEAD"])) !== from) return false;
+  const written = new Set(await checkout.list("diff", "--name-only", "--no-renames", "--ignore-submodules=none", from));
+  const paths = staged.flatMap(({ path }) => (written.has(path) ? [] : `:(literal)${path}\0`));
+  const reset = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", from];
+  if (paths.length > 0) await patiently(() => checkout.run(reset, paths.join("")));
+  return paths.length > 0;
 }
 
 /** Arguments: the note, tea's pid, and the command to run if tea dies while the note is there. */
@@ -217,9 +233,9 @@ export class Delivery {
    */
   async fastForward(directory: string, move: FastForward): Promise<boolean> {
     const checkout = new Git(directory);
-    rmSync(this.folder, { recursive: true, force: true });
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const saved = await new CheckoutBackup(checkout, move.source, this.folder).save(move.from, move.to);
+    const backup = new CheckoutBackup(checkout, move.source, this.folder);
+    const found = await backup.save(move.from, move.to);
+    const saved = (await unstageUnwritten(checkout, move.from, found)) ? await backup.save(move.from, move.to) : found;
     const note: Note = { ...move, checkout: relative(this.gitFolder, directory), saved };
     writeFileAtomic.sync(this.noteFile, JSON.stringify(note));
     await this.leaveWatcher();

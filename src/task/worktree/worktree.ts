@@ -2,7 +2,6 @@
 
 import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { setTimeout as pause } from "node:timers/promises";
 import { OwnerLock } from "../../system/files/owner-lock.ts";
 import { isWithin, realPath } from "../../system/files/paths.ts";
 import { CHILD_GRACE_SECONDS } from "../../system/processes/child.ts";
@@ -20,6 +19,7 @@ import { branchAt, Git, patiently } from "./git.ts";
 import { IgnoredFiles } from "./ignored-files.ts";
 import { pythonPathFor, repointModules, type Twins, variablesFor } from "./leads-back.ts";
 import { Overlay } from "./overlay.ts";
+import { deleteBranch, unlockBranch } from "./task-branch.ts";
 
 /** For a machine on which git has no identity. */
 const STAND_IN = {
@@ -28,8 +28,6 @@ const STAND_IN = {
   GIT_COMMITTER_NAME: "tea",
   GIT_COMMITTER_EMAIL: "tea@localhost",
 };
-
-const REF_LOCK_MS = { most: 2000, poll: 100 };
 
 interface Origin {
   readonly home: string;
@@ -167,15 +165,6 @@ export class Worktree {
     if (records) for (const name of ["index.lock", "HEAD.lock"]) rmSync(join(records, name), { force: true });
   }
 
-  /** git holds the lock of a ref for a moment only. One that stays is a killed git's, which a stop can also leave. */
-  async unlockBranch(): Promise<void> {
-    const lock = join(this.gitFolder, `refs/heads/${this.branch}.lock`);
-    for (let waitedMs = 0; existsSync(lock); waitedMs += REF_LOCK_MS.poll) {
-      if (waitedMs >= REF_LOCK_MS.most) rmSync(lock, { force: true });
-      else await pause(REF_LOCK_MS.poll);
-    }
-  }
-
   tip(): Promise<string> {
     return this.repository.run(["rev-parse", `refs/heads/${this.target}`]);
   }
@@ -222,7 +211,7 @@ export class Worktree {
     await stopTree({ tag: this.progress.tag }, { seconds: CHILD_GRACE_SECONDS });
     await this.listLock.hold(async () => {
       this.discardFiles();
-      if (await this.hasBranch()) await patiently(() => this.repository.run(["branch", "-D", this.branch]));
+      await deleteBranch(this.repository, this.gitFolder, this.branch);
     });
   }
 
@@ -243,7 +232,7 @@ export class Worktree {
     await stopTree({ tag: this.progress.tag }, { seconds: CHILD_GRACE_SECONDS });
     if (this.isUsable()) {
       this.unlock();
-      await this.unlockBranch();
+      await unlockBranch(this.gitFolder, this.branch);
       this.ignored.putBack();
       await this.commits.settleTrial();
       await this.commits.keepAsItIs("Unfinished work");

@@ -75,6 +75,33 @@ test("a git that is killed while it holds the lock of the task's branch does not
   assert.deepEqual([code, rig.read("shared.txt")], [0, "two\n"], stderr);
 });
 
+test("a git that is killed as it deletes a task's branch leaves no lock on the repository", async (t) => {
+  const rig = new Project(t);
+  if (/ 2\.27/.test(rig.git("version"))) return t.skip("git has no reference-transaction hook");
+  const isDeleting = `[ "$1" = prepared ] && [ -e .git/packed-refs.lock ] && grep -q ' 00* refs/heads/tea/'`;
+  rig.hook("reference-transaction", `if ${isDeleting}; then rm "$0"; kill -9 $PPID; fi`);
+  for (const name of ["one", "two"]) assert.equal((await rig.sandboxed({ command: `touch ${name}` })).code, 0);
+  assert.deepEqual(
+    [rig.exists(".git/hooks/reference-transaction"), rig.exists(".git/packed-refs.lock")],
+    [false, false],
+  );
+  assert.equal(rig.git("branch", "--list", "tea/*"), "");
+});
+
+test("a merge writes the files that the index has already, and the checkout has not", async (t) => {
+  const rig = new Project(t);
+  // A person's git can write back an index that it has read during a merge that was then undone.
+  const before = rig.read("shared.txt");
+  for (const name of ["shared.txt", "new.txt", "same.txt"]) rig.write(name, "two\n");
+  rig.git("add", ".");
+  rig.write("shared.txt", before);
+  rmSync(rig.path("new.txt"));
+  const { code, stderr } = await rig.sandboxed({
+    command: "for name in shared new same; do echo two > $name.txt; done",
+  });
+  assert.deepEqual([code, status(rig)], [0, ""], stderr);
+});
+
 test("a merge waits for another git's lock", async (t) => {
   const rig = new Project(t);
   rig.write(".git/index.lock", "");
