@@ -4,15 +4,12 @@
 import type { TaskFacts } from "../mailbox/messages.ts";
 import type { NodeState, NodeStatus, RunState } from "../run/model/state.ts";
 import { failsTheRun, hasEnded, liveAttempt, workedMs } from "../run/model/state.ts";
-import type { RunFolder } from "../run/store/run-folder.ts";
-import { lastOutputAt } from "../run/store/run-folder.ts";
+import { lastOutputAt, type RunFolder } from "../run/store/run-folder.ts";
 import { formatDuration } from "../text/duration.ts";
 import { nodeName } from "../text/printable.ts";
-import type { Usage } from "../text/usage.ts";
-import { addUsage } from "../text/usage.ts";
+import { addUsage, type Usage } from "../text/usage.ts";
 import { concernsOf, noteOn, shortUsage } from "./notes.ts";
-import type { Period } from "./times.ts";
-import { secondsWaited, secondsWorked } from "./times.ts";
+import { type Period, secondsWaited, secondsWorked } from "./times.ts";
 
 /** The most urgent first. A person's answer, a failure of the run, a failure that is allowed, and anything else of note. */
 export type Attention = "question" | "failure" | "allowed" | "look";

@@ -1,8 +1,7 @@
 // When a run and its attempts were at work, and where its time went: waits, stops and the critical path. Pure.
 
 import { criticalPath } from "../plan/graph.ts";
-import type { Attempt, NodeState, Pause, RunState } from "../run/model/state.ts";
-import { nodeOf, workedMs } from "../run/model/state.ts";
+import { type Attempt, type NodeState, nodeOf, type Pause, type RunState, workedMs } from "../run/model/state.ts";
 
 export interface Stretch {
   readonly node: NodeState;

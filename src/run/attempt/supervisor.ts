@@ -68,7 +68,7 @@ export class Supervision {
     return count <= MAX_RELAUNCHES;
   }
 
-  /** Returns whether nothing is left. A teardown that a cancel has just seen fail is not tried once more. */
+  /** Whether nothing is left. A damaged run throws last. A teardown that a cancel has seen fail is not tried again. */
   async closeInnerRuns(): Promise<boolean> {
     const [{ state }, { folder, environment }] = [this.run.journal, this.run.resources];
     const open = runsLeftInside(folder, state, true).filter((inner) => !inner.state.end || !state.cancelledBy);

@@ -13,12 +13,9 @@ import { runTool } from "../../system/processes/tool.ts";
 import { unlessMissing } from "../../system/system-error.ts";
 import { shellQuote } from "../../text/shell/words.ts";
 import { contentOf, copyFileOrLink, statsOf } from "./folder.ts";
-import { Git, GitKilled, patiently } from "./git.ts";
+import { Git, GitKilled, LOCKED_WITHIN_MS, patiently } from "./git.ts";
 
 // Removes the locks that a git left when it was killed in a fast-forward, and none that another git may hold.
-
-/** How soon after it was begun a merge has taken its first locks. */
-const LOCKED_WITHIN_MS = 5000;
 
 /** Only once that git is gone. `begunAt` is by the file system's clock. */
 async function removeLeftLocks(

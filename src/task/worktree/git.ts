@@ -46,6 +46,9 @@ export async function patiently<T>(action: () => Promise<T>, signal?: AbortSigna
   }
 }
 
+/** How soon after it was begun a git has taken its first locks. */
+export const LOCKED_WITHIN_MS = 5000;
+
 /** It had no chance to clear up. */
 export class GitKilled extends TaskFailure {}
 
@@ -106,6 +109,10 @@ export class Git {
   status(): Promise<string[]> {
     const options = ["--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules"];
     return this.list("status", "--porcelain", ...options);
+  }
+
+  async hasBranch(name: string): Promise<boolean> {
+    return (await this.ask("rev-parse", "--verify", "--quiet", `refs/heads/${name}`)) !== undefined;
   }
 
   async isAncestor(earlier: string, later: string): Promise<boolean> {

@@ -3,11 +3,9 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { type Git, GitKilled, patiently } from "./git.ts";
+import { type Git, GitKilled, LOCKED_WITHIN_MS, patiently } from "./git.ts";
 
 const HELD_MS = { most: 2000, poll: 100 };
-/** How soon after it was begun a deletion has taken its locks. */
-const LOCKED_WITHIN_MS = 5000;
 const OF_A_DELETION = ["packed-refs.lock", "packed-refs.new", "config.lock"];
 
 /** A live git holds these for a moment only. */
@@ -41,7 +39,7 @@ async function clearUpDeletion(gitFolder: string): Promise<void> {
 export async function deleteBranch(repository: Git, gitFolder: string, branch: string): Promise<void> {
   const tryOnce = async () => {
     await clearUpDeletion(gitFolder);
-    if ((await repository.ask("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`)) === undefined) return;
+    if (!(await repository.hasBranch(branch))) return;
     writeFileSync(noteIn(gitFolder), branch);
     await repository.run(["branch", "-D", branch]).catch((error) => {
       if (!(error instanceof GitKilled)) rmSync(noteIn(gitFolder));

@@ -242,8 +242,8 @@ export class Worktree {
     await this.listLock.hold(async () => this.discardFiles());
   }
 
-  async hasBranch(): Promise<boolean> {
-    return (await this.repository.ask("rev-parse", "--verify", "--quiet", `refs/heads/${this.branch}`)) !== undefined;
+  hasBranch(): Promise<boolean> {
+    return this.repository.hasBranch(this.branch);
   }
 
   /** Both kinds of worktree are usable again after the project has been renamed. */
