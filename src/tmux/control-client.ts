@@ -22,7 +22,7 @@ const GREETING = "tea-connected ";
 const CONNECT_TIMEOUT_MS = 30_000;
 const SILENCE_MS = 3000;
 
-/** Resolves at the stream's end. Node's readline would take longer to load than tmux takes to open a window. */
+/** Resolves at the end of the stream. Loading readline for this would delay the first node. */
 function readLines(stream: Readable, onLine: (line: string) => void): Promise<void> {
   let rest = "";
   stream.setEncoding("utf8").on("data", (text: string) => {
