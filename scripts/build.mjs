@@ -48,6 +48,8 @@ const forNode = {
   logLevel: "warning",
 };
 
+const SCOPE = "exports, require, __filename, __dirname";
+
 rmSync("dist", { recursive: true, force: true });
 const chunks = await chunksOf({
   ...forNode,
@@ -65,6 +67,9 @@ const [, ...others] = await Promise.all([
         exports.library = () => require("./index.cjs");`,
     },
     outfile: "dist/main.cjs",
+    // As a module it runs itself, and as a script it is a function. Wrapping it at each start would copy all of it.
+    banner: { js: `((run) => (typeof module === "object" ? run(${SCOPE}) : run))(function (${SCOPE}) {` },
+    footer: { js: "});" },
     plugins: [chunks.plugin],
     sourcemap: true,
     sourcesContent: false,

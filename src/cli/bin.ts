@@ -30,8 +30,7 @@ if (process.argv.length === 3 && process.argv[2] === "--version") {
   const cacheFile = `${__dirname}/${kind}.cache`;
   // V8 passes over a cache that another version of it wrote.
   const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
-  const source = `(function (exports, require, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`;
-  const script = new Script(source, { filename, cachedData });
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
   // The build runs a few commands this way, so that the cache holds the functions that they call.
   if (process.env.TEA_BUILD_CACHE) process.on("exit", () => writeFileSync(cacheFile, script.createCachedData()));
   const bundle: { commandLine?: () => void } = {};

@@ -50,8 +50,9 @@ export class Ledger {
     const { mailbox } = this;
     mkdirSync(mailbox.folder, { recursive: true, mode: 0o700 });
     if (before && !mailbox.has("spent-1")) mailbox.publish("spent-1", { usage: before });
+    if (budget === mailbox.read("allowance")?.budget) return;
     if (budget === undefined) rmSync(mailbox.path("allowance"), { force: true });
-    else if (budget !== mailbox.read("allowance")?.budget) mailbox.replace("allowance", { budget, allowedAt: 0 });
+    else mailbox.replace("allowance", { budget, allowedAt: 0 });
   }
 
   entries(): Spent[] {

@@ -6,8 +6,11 @@
 const LEAST_STEP_MS = 1000;
 const LEAST_SLEEP_MS = 2000;
 
+// `performance` is the same clock, but loading it would delay the first node.
+const readClocks = () => ({ wall: Date.now(), steady: process.uptime() * 1000 });
+
 export class ClockWatch {
-  private last = { wall: Date.now(), steady: performance.now() };
+  private last = readClocks();
   private readonly timer: NodeJS.Timeout;
 
   /** `onTick` must ask `jumpedFrom`. */
@@ -20,7 +23,7 @@ export class ClockWatch {
 
   /** What the time of day would be without the jump since the last call. Undefined if there was none. */
   jumpedFrom(): number | undefined {
-    const [before, now] = [this.last, { wall: Date.now(), steady: performance.now() }];
+    const [before, now] = [this.last, readClocks()];
     this.last = now;
     const passed = now.steady - before.steady;
     const expected = before.wall + (passed > this.tickMs + LEAST_SLEEP_MS ? 0 : passed);

@@ -25,6 +25,8 @@ const MAX_LABEL_LENGTH = 30;
 
 /** A label as a part of a window name and of a file name. */
 export function safeLabel(label: string): string {
-  const safe = label.replace(/[^\p{L}\p{M}\p{N}_-]/gu, "_").replace(/^-/, "_");
+  // A class of all letters takes long to compile, and most labels are ASCII.
+  const isLetter = (character: string) => character > "\x7f" && /[\p{L}\p{M}\p{N}]/u.test(character);
+  const safe = label.replace(/^-|[^\w-]/gu, (character) => (isLetter(character) ? character : "_"));
   return [...safe].slice(0, MAX_LABEL_LENGTH).join("") || "node";
 }

@@ -97,7 +97,9 @@ export class Session {
     const folder = usersStateFolder(this.server.environment ?? process.env);
     if (this.hasTurn || !folder) return work();
     const lock = new OwnerLock(join(folder, "tmux-turn", hostname()));
-    await lock.wait(AbortSignal.timeout(TURN_PATIENCE_MS)).catch(() => undefined);
+    // The turn is nearly always free, and the first `AbortSignal.timeout` takes time to load.
+    const awaitTurn = async () => (await lock.take()) && lock.wait(AbortSignal.timeout(TURN_PATIENCE_MS));
+    await awaitTurn().catch(() => undefined);
     this.hasTurn = true;
     return work().finally(() => {
       this.hasTurn = false;

@@ -6,14 +6,14 @@ import { type Paint, paintFor, printLines } from "./style.ts";
 type Severity = "error" | "warning";
 
 const CONTEXT = 70;
-const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}]/gu;
 
 function excerpt({ source, offset }: Place, line: number, column: number, paint: Paint): string[] {
   const shown = (text: string) => printable(text).replaceAll("\t", " ");
   const from = offset - Math.min(column - 1, CONTEXT);
   const before = (column - 1 > CONTEXT ? "…" : "") + shown(source.text.slice(from, offset));
   const after = shorten(shown(source.text.slice(offset, offset + 2 * CONTEXT).split("\n")[0] ?? ""), CONTEXT);
-  const indent = before.replace(WIDE, "  ").replace(/\p{M}/gu, "").replace(/./gu, " ");
+  const wide = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}]/gu;
+  const indent = before.replace(wide, "  ").replace(/\p{M}/gu, "").replace(/./gu, " ");
   const margin = " ".repeat(String(line).length);
   return [
     `  ${paint("dim", `${line} |`)} ${before}${after}`,

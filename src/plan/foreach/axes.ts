@@ -14,7 +14,6 @@ export interface Axis {
 }
 
 const KEPT_WHOLE = String.raw`\{\{.*?\}\}|'[^']*'|"(?:\\.|[^"\\])*"|\\.`;
-const NAMED = /^([\p{L}_][\p{L}\p{N}_-]*)\s*=(.*)$/su;
 const WITH_RANGES = /^[^\s"'\\{}]*(?:\{[\w-]+\.\.[\w.-]+\}[^\s"'\\{}]*)+$/;
 const OWN_NAMES = ["id", "label"];
 
@@ -39,7 +38,7 @@ function partOf(text: string): AxisPart | AxisPart[] | undefined {
 export function axesIn(text: string): Axis[] | undefined {
   const axes: Axis[] = [];
   for (const piece of splitAt(text, ";")) {
-    const [, name, values = ""] = NAMED.exec(piece) ?? [];
+    const [, name, values = ""] = /^([\p{L}_][\p{L}\p{N}_-]*)\s*=(.*)$/su.exec(piece) ?? [];
     if (!name || OWN_NAMES.includes(name) || axes.some((axis) => axis.name === name)) return undefined;
     const parts = splitAt(values, ",").flatMap(partOf);
     if (!parts.every((part) => part !== undefined)) return undefined;

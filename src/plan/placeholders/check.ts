@@ -31,7 +31,7 @@ class Ancestry {
   }
 }
 
-const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
+const isPlainName = (name: string) => /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(name);
 const MOST_SUGGESTIONS = 100;
 const NEVER_FILLED = ["cwd", "shell", "pool", "slurm", "copy", "protect"];
 const NOT_YET_WRITTEN: ReadonlyMap<string, string> = new Map();
@@ -180,7 +180,7 @@ export class PlaceholderCheck {
     if (!attribute?.value.includes("{{") || this.#checkedUnfilled.has(attribute)) return;
     this.#checkedUnfilled.add(attribute);
     for (const { name, offset } of placesInSource(attribute, this.#faults.source.text).values()) {
-      if (!this.#resolve(name) && !PLAIN_NAME.test(name)) continue;
+      if (!this.#resolve(name) && !isPlainName(name)) continue;
       if (attribute.name === "cwd" && this.#itemNames.includes(name)) continue;
       const hint = `Placeholders work only in shell text.${attribute.name === "cwd" ? " Use cd in the command." : ""}`;
       this.#faults.warn({ message: `{{ ${name} }} is not filled in here, and stays as written`, offset, hint });
@@ -195,7 +195,7 @@ export class PlaceholderCheck {
       if (seen.has(name) || this.#resolve(name) || inShell?.has(name) === false) continue;
       seen.add(name);
       const near = this.#suggestionsLeft-- > 0 ? this.#nearPlaceholder(name) : undefined;
-      if (!near && !inShell && !PLAIN_NAME.test(name)) continue;
+      if (!near && !inShell && !isPlainName(name)) continue;
       const hint = near
         ? `Did you mean ${quoted(near)}?`
         : `Give it one with --set ${name}=VALUE, or with defaults="${name}=VALUE" on the graph. {{ '{{' }} writes the braces themselves.`;
@@ -205,7 +205,7 @@ export class PlaceholderCheck {
   }
 
   #nearPlaceholder(name: string): string | undefined {
-    if (PLAIN_NAME.test(name)) return nearName(name, placeholderNames(this.#scope.input));
+    if (isPlainName(name)) return nearName(name, placeholderNames(this.#scope.input));
     const [, id, key] = /^([\w/-]+)(\.[\w-]+)$/.exec(name) ?? [];
     const near = id && nearName(id, [...this.#nodes.map((node) => node.id), ...this.#inner.ids()]);
     return near && near + key;

@@ -36,7 +36,7 @@ const VARIABLE = /TEA_(?:INPUT|FROM)_(\w+)/g;
 const NEEDS_ESCAPE = /\W|_(?![A-Za-z0-9]|$)/g;
 const ESCAPE = /__([0-9a-f]{1,4})_/g;
 const OUTPUT_KEY = /^[^\s=]+$/;
-const NAME = /^[\p{L}_][\p{L}\p{N}_/-]*(?:\.[\p{L}\p{N}_-]+)*$/u;
+const isName = (text: string) => /^[\p{L}_][\p{L}\p{N}_/-]*(?:\.[\p{L}\p{N}_-]+)*$/u.test(text);
 /** All that stands alone between the braces of a Go template, as in those of `docker inspect`. */
 const OF_GO = /^(?:end|else|break|continue|nil|true|false|print|println)$/;
 const BRACES_OR_PLACEHOLDER = new RegExp(`${BRACES.source}|${PLACEHOLDER.source}`, "g");
@@ -79,7 +79,7 @@ const withBraces = (text: string) => text.replace(BRACES, "$2");
 export function unfilledIn(text: string, scope: Scope & { shell: string | undefined }): string[] {
   if (!text.includes("{{") || !isPosixShell(scope.shell)) return [];
   const resolve = resolver(scope);
-  const slots = findSlots(text, true, (name) => NAME.test(name) && !OF_GO.test(name) && !resolve(name)) ?? [];
+  const slots = findSlots(text, true, (name) => isName(name) && !OF_GO.test(name) && !resolve(name)) ?? [];
   return slots.flatMap(({ name, end }) =>
     /\$\{\{[^{}]*\}\}$/.test(text.slice(Math.max(0, end - 210), end)) ? [] : name,
   );

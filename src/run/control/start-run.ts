@@ -32,7 +32,7 @@ import { historyOf, readDurations } from "../store/history.ts";
 import { JournalWriter } from "../store/journal-writer.ts";
 import { writingIn } from "../store/run-folder.ts";
 import { RunStore } from "../store/run-store.ts";
-import type { ActiveRun } from "./active-run.ts";
+import { ActiveRun } from "./active-run.ts";
 import { InnerRuns } from "./inner-run.ts";
 import { optionsOf, type RunSettings } from "./run-settings.ts";
 
@@ -98,7 +98,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
   const undo: (() => unknown)[] = [() => session.letGo(), () => unlessMissing(() => store.remove(runId))];
   try {
     const connecting = path ?? connect(session);
-    // All up to the journal is done while tmux starts, and the controller's code is loaded.
+    // All up to the journal is done while tmux starts.
     void Promise.allSettled([connecting]);
     await nextTurn();
     const folder = await writingIn(stateFolder, () => store.create(runId));
@@ -113,7 +113,7 @@ export async function startRun(request: StartRequest, context: Context): Promise
     );
     await prepareBranch(options.into, wish, { run_id: runId, cwd: directory }, environment);
     const history = await folder.writing(() => historyOf(plan, options, readDurations(stateFolder, true)));
-    const [sequence, { ActiveRun }] = [nextSequence(store), await import("./active-run.ts")];
+    const sequence = nextSequence(store);
     // A tmux that is too old is the better explanation of a failure to connect.
     const socket = await Promise.resolve(connecting).catch(async (error) => {
       await requireTmux(environment);

@@ -26,6 +26,7 @@ async function identityOf(pid: number): Promise<string | undefined> {
 }
 
 let drafts = 0;
+let ownIdentity: string | undefined;
 
 export class OwnerLock {
   /** Set while this object has the lock. */
@@ -42,8 +43,9 @@ export class OwnerLock {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const draft = join(this.folder, `draft-${process.pid}-${++drafts}`);
     try {
-      const [{ pid, host, machine }, identity] = await Promise.all([thisProcess(), identityOf(process.pid)]);
-      writeFileSync(draft, [pid, host, identity, machine].join("\n"));
+      const { pid, host, machine } = await thisProcess();
+      ownIdentity ??= await identityOf(pid);
+      writeFileSync(draft, [pid, host, ownIdentity, machine].join("\n"));
       for (;;) {
         const latest = this.latest();
         const owner = await this.holderOf(latest);

@@ -1,12 +1,14 @@
 // Looks for a program as a shell would.
 
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { splitWords } from "../../text/shell/words.ts";
 import type { Environment } from "./environment.ts";
 
 function isExecutable(path: string): boolean {
   try {
+    // Most folders of PATH lack it, and an exception costs more than the look.
+    if (!existsSync(path)) return false;
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();
   } catch {

@@ -91,7 +91,7 @@ async function openBranch(
   if ((await repository.ask("check-ref-format", "--branch", branch)) !== branch)
     throw new TeaError(`into: "${branch}" cannot be the name of a branch`);
   return new OwnerLock(join(gitFolder, "tea/worktrees")).hold(async (): Promise<OwnBranch> => {
-    if (!(await repository.ask("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`))) {
+    if (!(await repository.hasBranch(branch))) {
       if (!start)
         throw new TeaError(`The run's branch ${branch} has been renamed or deleted`, {
           hint: "Bring it back, or start anew.",

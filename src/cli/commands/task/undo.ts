@@ -78,8 +78,7 @@ export async function undo(name: string, flags: Flags): Promise<number> {
     into ??
     (plan.defaults?.into && fillPlaceholders(plan.defaults.into.trim(), { input }, { id: "", label: "" }).script);
   const git = new Git(directory);
-  if (own && !(await git.ask("rev-parse", "--verify", "--quiet", `refs/heads/${own}`)))
-    await createBranch(git, own, await startOf(git, own));
+  if (own && !(await git.hasBranch(own))) await createBranch(git, own, await startOf(git, own));
   const [repository, present] = await branchAt(
     directory,
     own ? [[await git.run(["rev-parse", "--show-toplevel"]), own]] : [],
