@@ -6,7 +6,7 @@ import { learnVariables } from "../system/secret-variables.ts";
 import { errorCode } from "../system/system-error.ts";
 import { EXIT, messageOf, TeaError } from "../text/diagnostic.ts";
 import { printDiagnostics } from "../view/diagnostics.ts";
-import { createProgram } from "./program.ts";
+import { parseWords } from "./program.ts";
 
 function printError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
@@ -43,7 +43,7 @@ export async function execute(version: string): Promise<void> {
     const onExit = (code: number) => {
       exitCode = code;
     };
-    await createProgram(version, onExit, process.argv[2]).parseAsync();
+    await parseWords(process.argv.slice(2), version, onExit);
     process.exitCode = exitCode;
   } catch (error) {
     process.exitCode = printError(error);

@@ -14,7 +14,8 @@ function define(parent: Command, definition: Definition, onExit: (code: number) 
   const command = parent
     .command(definition.usage, { hidden: definition.hidden ?? false })
     .description(definition.summary);
-  if (definition.topic) command.helpGroup(TOPICS[definition.topic]);
+  // commander orders the groups by their first commands, even hidden ones.
+  if (definition.topic || definition.hidden) command.helpGroup(TOPICS[definition.topic ?? "plans"]);
   const options = definition.options?.() ?? [];
   const spellings = dotSpellingsOf(options);
   for (const option of [...options, ...spellings]) command.addOption(option);
@@ -43,4 +44,10 @@ export function createProgram(version: string, onExit: (code: number) => void, a
   const named = COMMANDS.filter(({ usage }) => usage.split(" ")[0] === asked && asked !== "complete");
   for (const definition of named.length > 0 ? named : COMMANDS) define(program, definition, onExit);
   return program;
+}
+
+export async function parseWords(given: string[], version: string, onExit: (code: number) => void): Promise<void> {
+  // commander's own help command takes one name, and would pass over the second.
+  const words = /^help \w+ \w[\w-]*$/.test(given.join(" ")) ? [...given.slice(1), "--help"] : given;
+  await createProgram(version, onExit, words[0]).parseAsync(words, { from: "user" });
 }

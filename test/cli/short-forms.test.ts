@@ -60,3 +60,15 @@ test("help that was asked for is a success, and help for a missing command is no
   const codes = await Promise.all(lines.map(async (line) => (await rig.tea(line.split(" "))).code));
   assert.deepEqual(codes, [0, 0, 0, 0, 2]);
 });
+
+test("help for a command inside another is that command's own", async (t) => {
+  const rig = new Rig(t);
+  const { code, stdout } = await rig.tea(["help", "req", "run"]);
+  assert.equal(code, 0);
+  assert.match(stdout, /^Usage: tea req run /);
+});
+
+test("help ends with the commands that belong to no topic", async (t) => {
+  const { stdout } = await new Rig(t).tea(["help"]);
+  assert.deepEqual(stdout.match(/^\w.*:$/gm).slice(-3), ["Tasks and requirements:", "Other commands:", "Examples:"]);
+});
