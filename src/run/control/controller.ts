@@ -7,10 +7,11 @@ import { EXIT } from "../../text/diagnostic.ts";
 import type { Supervisor } from "../attempt/supervisor.ts";
 import type { EventOf, RunEvent } from "../model/events.ts";
 import { isServing } from "../model/leases.ts";
-import { type Attempt, liveAttempt, liveAttempts, type NodeState, type RunState } from "../model/state.ts";
+import { type Attempt, liveAttempt, liveAttempts, type NodeState, nodeOf, type RunState } from "../model/state.ts";
 import { hasFailure, verdictOf } from "../model/verdict.ts";
 import type { Checker } from "../results/checker.ts";
 import { listBefore, makeList } from "../results/lister.ts";
+import { lateHandlersOf } from "../results/reconcile.ts";
 import type { JournalWriter } from "../store/journal-writer.ts";
 import type { RunFolder } from "../store/run-folder.ts";
 import { Decisions, eventFor, type Neighbours } from "./decisions.ts";
@@ -44,6 +45,7 @@ export class Controller {
   private readonly supervisors = new Set<Supervised>();
   private alarm: NodeJS.Timeout | undefined;
   private isEnding = false;
+  private hasRepeatFailed = false;
   private readonly outcome: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
 
@@ -56,6 +58,8 @@ export class Controller {
     journal.subscribe((event) => {
       if (!WITHOUT_WORK.includes(event.type)) runner.checker.lookAgain();
       runner.claims?.notice(event);
+      if (event.type === "node_complete" && !event.success)
+        this.hasRepeatFailed ||= nodeOf(this.state, event.node).attempts.at(-1)?.repeat === true;
       if (UPHEAVALS.includes(event.type)) this.decisions = this.decideAnew();
       else this.decisions.scheduler.observe(event);
     });
@@ -143,6 +147,9 @@ export class Controller {
   /** Returns whether there may be more to decide at once. */
   private advance(): boolean {
     const { state, journal } = this;
+    const rerun = this.hasRepeatFailed && !state.cancelledBy ? lateHandlersOf(state) : [];
+    this.hasRepeatFailed = false;
+    if (rerun.length > 0) journal.record({ type: "refill", rerun });
     // A service that has ended by itself has failed, and a stop would make a success of that.
     const decisions = this.decisions.scheduler
       .decide(Date.now())

@@ -298,7 +298,7 @@ function makeShapes() {
     event("node_held", { node: text, by: text, detail: optionalText }),
     /** Another run still uses what the node has set up, and is now the one to stop it and to tear it down. */
     event("node_left", { node: text, to: text }),
-    /** A node that is about to start needs what these had put into a set-up. */
+    /** A node that is about to start needs what these had put into a set-up, or a failed repeat calls its handlers. */
     event("refill", { rerun: reruns }),
     /** The attempt's command never started, so the attempt does not count. */
     event("node_unstarted", { node: text }),

@@ -24,7 +24,7 @@ import {
   rerunOf,
   showsResult,
 } from "../model/state.ts";
-import { type Leave, leavesOf } from "../schedule/may-start.ts";
+import { fateOf, type Leave, leavesOf } from "../schedule/may-start.ts";
 import { basisOf, changeIn, dependenciesOf, isKnownByBasis, isKnownByFiles } from "./basis.ts";
 import { Refills } from "./refills.ts";
 import { due, groundsOf, HOLDS, type Look, type Standing, standingOf } from "./standing.ts";
@@ -76,7 +76,8 @@ class Reconciliation {
     [this.named, this.toSkip] = [new Set(wanted.anew), new Set(wanted.skip)];
     this.asked = reachableFrom(this.named, dependentsOf(state.plan));
     const isNamed = ({ job }: NodeState) => this.asked.has(job.id) || this.toSkip.has(job.id);
-    this.leaves = leavesOf(state, (node) => wanted.kind !== "request" || lifted.has(node) || isNamed(node));
+    const isTakenUp = (node: NodeState) => wanted.kind !== "request" && fateOf(node) !== "allowed to fail";
+    this.leaves = leavesOf(state, (node) => isTakenUp(node) || lifted.has(node) || isNamed(node));
     // By phase, so that a list finds all that comes before it decided, whichever of its instances is met first.
     const ids = jobsOf(state.plan)
       .sort((a, b) => a.phase - b.phase)
@@ -250,4 +251,11 @@ export function rerunsOf(state: RunState, standings: ReadonlyMap<string, Standin
     if (isPending && !asked && (reason === "new" || (!node.result && node.attempts.length === 0))) return [];
     return { node: id, reason: reason === "new" ? "dependency" : reason, detail, asked };
   });
+}
+
+/** For a repeat that has failed: the handlers that were passed over after its first attempt, and what they need. */
+export function lateHandlersOf(state: RunState): Rerun[] {
+  const rerun = rerunsOf(state, reconcile(state, { kind: "request" }));
+  const named = rerun.flatMap(({ node }) => state.nodes.get(node) ?? []);
+  return named.some((node) => fateOf(node) === "uncalled") ? rerun : [];
 }

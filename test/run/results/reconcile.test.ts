@@ -412,3 +412,46 @@ test("a node that was stopped between two of its tries runs again as one that fa
   run.record({ type: "node_retry", ...failure, delay: 0 }, { type: "node_complete", ...failure, success: false });
   assert.deepEqual(reasons(await run.resume(planOf("a [retries=2]"))), ["a failed"]);
 });
+
+test("a repeat that fails calls the handler that was passed over after its first attempt", async () => {
+  const filled = "db [teardown=true]; db -> load -> check";
+  for (const [more, fail, expected] of [
+    ["load -> alert [on=failure]", "load", ["db", "load", "alert", "db:teardown"]],
+    ["db -> alert [on=failure]", "db", ["db", "alert", "db:teardown"]],
+    ["load -> undo [on=failure]; undo -> page; page [always=true]", "load", ["db", "load", "undo", "page", "db:teardown"]],
+    [
+      "vpn [teardown=true]; vpn -> alert; load -> alert [on=failure]",
+      "load",
+      ["db", "load", "vpn", "db:teardown", "alert", "vpn:teardown"],
+    ],
+    ["load -> alert [on=failure]", undefined, ["db", "load", "check", "db:teardown"]],
+  ]) {
+    const body = `${filled}; ${more}`;
+    const run = await runOf(body, { fail: ["check"] });
+    const started = await startedByResume(run, body, {}, { fail: [fail] });
+    assert.deepEqual(started.toSorted(), expected.toSorted(), more);
+  }
+});
+
+test("a resume calls the handler of a repeat that failed, as it may, while there was no controller", async () => {
+  const body = "db [teardown=true]; load [allow_failure=true]; db -> load -> check; load -> alert [on=failure]";
+  const run = await runOf(body, { fail: ["check"] });
+  await startedByResume(run, body, {}, { held: ["load"] });
+  run.kill();
+  await run.end("load", "failed", { cause: "exit", allowed: true });
+  assert.deepEqual((await startedByResume(run, body)).sort(), ["alert", "check", "db:teardown"]);
+});
+
+test("a handler that a stop has passed over runs once its node, whose repeat was lost, fails again", async () => {
+  const body = `other; db [teardown=true]; load [allow_failure=true]; db -> load; load -> alert [on=failure];
+    {load alert} -> check`;
+  const run = await runOf(body, { fail: ["load", "check"] });
+  await startedByResume(run, body, {}, { held: ["load"] });
+  await run.end("load", "failed", { cause: "lost", allowed: true });
+  await run.carryOn({ fail: ["load", "alert"] });
+  await run.resume(planOf(body), { from: ["other"] });
+  await run.end("other", "failed", { cause: "exit" });
+  await run.carryOn();
+  assert.ok((await startedByResume(run, body, {}, { fail: ["load"] })).includes("alert"), run.story());
+  assert.equal(run.state.end.status, "succeeded");
+});
