@@ -29,7 +29,7 @@ export function requireAgents(
       const why = budgets.map((budget) => whyUncounted(preset, budget)).find(Boolean);
       const hint = preset
         ? 'Give it in tokens, as in "2M tokens".'
-        : "Make its agent a preset, or give budget only to the presets.";
+        : "Make its agent a preset. Or lift the run's budget with --budget none, and give each preset its own.";
       if (why) throw new TeaError(`The run's budget cannot hold the agent of "${id}": ${why}`, { hint });
     }
     // Another machine finds that out for itself.

@@ -60,7 +60,11 @@ export async function diffIn(mailbox: Mailbox): Promise<Buffer | undefined> {
 export const candidateOf = (patch: Buffer | undefined) => digestOf(patch?.toString("latin1") ?? "");
 
 /** As `git diff --stat` prints it. In a repository, git would leave out what is not below the present folder. */
-export const statOf = (patch: Buffer) => new Git("/").run(["apply", "--stat", "--whitespace=nowarn"], patch.toString());
+export const statOf = (patch: Buffer) =>
+  new Git("/", { settings: ["core.quotePath=false"] }).run(
+    ["apply", "--stat", "--whitespace=nowarn"],
+    patch.toString(),
+  );
 
 /** The task's side. Nothing here may fail the task. */
 export class DiffKeeper {

@@ -15,15 +15,16 @@ import type { Outlook } from "./outlook.ts";
 
 const MOST_NAMED = 8;
 
-/** A line for each kind of agent in the plan. */
-export function permissionLines(plan: Plan): string[] {
+/** A line for each kind of agent that is to run. */
+export function permissionLines(plan: Plan, isSelected: (job: Job) => boolean): string[] {
+  const jobs = jobsOf(plan).filter(isSelected);
   const kinds = new Map<string, { describe: () => string; names: string[] }>();
   const add = (job: Job, kind: string, describe: () => string) => {
     const entry = kinds.get(kind) ?? { describe, names: [] };
     kinds.set(kind, entry);
     entry.names.push(nodeName(job));
   };
-  for (const job of jobsOf(plan).filter(({ work }) => hasAgent(work))) {
+  for (const job of jobs.filter(({ work }) => hasAgent(work))) {
     const { permissions = "edit", confine, interactive: isScreen } = job.work;
     const presets = presetsOf(job.work);
     if (!mayBePreset(job.work))
@@ -35,7 +36,7 @@ export function permissionLines(plan: Plan): string[] {
       );
   }
   const reviewers = new Map(
-    jobsOf(plan).flatMap(({ work }) =>
+    jobs.flatMap(({ work }) =>
       reviewerOf(work).map((rights) => [`${rights.preset} ${rights.confine}`, rights] as const),
     ),
   );

@@ -67,7 +67,7 @@ export async function printDryRun(request: StartRequest, context: Context, json:
       : [
           ...dryRunLines(shown, skipped, input, paintFor(process.stdout), outlooks),
           "",
-          ...permissionLines(plan),
+          ...permissionLines(plan, ({ id }) => !skipped.has(id)),
           ...timeEstimateLines(estimate, options),
         ],
   );

@@ -43,7 +43,9 @@ export const logs = () =>
   ).conflicts("detach");
 
 export const agentRunOptions = () => [
-  option("--budget <amount>", "what all agents together may spend before a person is asked", checkedBy(budget)),
+  option("--budget <amount>", "what all agents together may spend before a person is asked, or none", (text) =>
+    /^none$/i.test(text) ? "none" : checkedBy(budget)(text),
+  ),
   option("--notify <shell>", "runs when a node needs a person or fails, and when the run ends", nonEmpty),
 ];
 

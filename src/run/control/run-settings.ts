@@ -53,6 +53,7 @@ export function optionsOf(settings: RunSettings, { defaults }: Plan, input: Mapp
     ...(resumed?.options ?? DEFAULT_OPTIONS),
     ...Object.fromEntries(open.map((name) => [name, defaults?.[name] ?? DEFAULT_OPTIONS[name]])),
     ...Object.fromEntries(chosen),
+    ...(settings.budget === "none" && { budget: undefined }),
     ...askOptions(settings, resumed),
     logs: defaults?.logs,
     input: formatJson({ ...defaults?.input, ...input }),

@@ -18,10 +18,11 @@ export function openingLines(state: RunState, opening: readonly RunEvent[]): str
   const size = `${planSize(plan)}${leftOut > 0 ? `, ${leftOut} left out` : ""}, ${plural(options.max_parallel, "slot")}`;
   const rerun = opening.find((event) => event.type === "plan")?.rerun;
   const title = `${rerun ? "Resuming run" : "Run"} ${start.run_id} of ${planName(start)}: ${size}`;
+  const isSelected = ({ id }: { id: string }) => !isDeselected(nodes.get(id));
   return [
     title,
-    ...(rerun ? resumeLines(state, 20) : outlineLines(plan, ({ id }) => !isDeselected(nodes.get(id)))),
-    ...permissionLines(plan),
+    ...(rerun ? resumeLines(state, 20) : outlineLines(plan, isSelected)),
+    ...permissionLines(plan, isSelected),
   ];
 }
 
@@ -40,7 +41,7 @@ export function questionLines(state: RunState): string[] {
 }
 
 export class PlainProgress {
-  private readonly phases: number;
+  private phases: number;
   private shownPhase: number | undefined;
 
   constructor(private readonly state: RunState) {
@@ -51,6 +52,8 @@ export class PlainProgress {
     const { state } = this;
     const id = "node" in event ? event.node : event.type === "retry" || event.type === "skip" ? event.name : "";
     const name = nodeName(state.nodes.get(id)?.job ?? { id, label: id });
+    // A backlog's stories, or an edit of the plan, may bring more phases.
+    if (event.type === "expand" || "plan" in event) this.phases = phaseCount(state);
     switch (event.type) {
       case "phase_start":
         // A retry enters its phase again.

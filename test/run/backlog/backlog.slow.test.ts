@@ -34,7 +34,9 @@ test("a backlog that cannot be read is exit 2 with its file and line, and a lost
 
 test("in phases, a story waits for its own, a failure stops the later ones, and one story can be named", async (t) => {
   const rig = new Shop(t).stories("a", "b a", "c", "d c").plan({ test: "test {{ item }} != a", max_fixes: 0 }, "");
-  assert.deepEqual((await rig.night("s[d]")).worked, ["c", "d"]);
+  const { worked, stderr } = await rig.night("s[d]");
+  assert.deepEqual(worked, ["c", "d"]);
+  assert.match(stderr, /=== Phase 2\/2 ===/);
   const { code, nodes } = await rig.night();
   assert.deepEqual([code, nodes["s[b]"].phase, nodes["s[b]"].skip_reason], [1, 2, "upstream"]);
 });

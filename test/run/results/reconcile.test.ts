@@ -418,7 +418,11 @@ test("a repeat that fails calls the handler that was passed over after its first
   for (const [more, fail, expected] of [
     ["load -> alert [on=failure]", "load", ["db", "load", "alert", "db:teardown"]],
     ["db -> alert [on=failure]", "db", ["db", "alert", "db:teardown"]],
-    ["load -> undo [on=failure]; undo -> page; page [always=true]", "load", ["db", "load", "undo", "page", "db:teardown"]],
+    [
+      "load -> undo [on=failure]; undo -> page; page [always=true]",
+      "load",
+      ["db", "load", "undo", "page", "db:teardown"],
+    ],
     [
       "vpn [teardown=true]; vpn -> alert; load -> alert [on=failure]",
       "load",

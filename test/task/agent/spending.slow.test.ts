@@ -60,3 +60,25 @@ test("a budget that cannot hold an agent is refused before anything runs", async
     assert.deepEqual([code, /budget/.test(stderr)], [2, true], stderr);
   }
 });
+
+test("a resume can lift the run's budget, as an agent that it cannot hold needs", async (t) => {
+  const rig = new StandIns(t);
+  assert.equal((await rig.runPlan(dot({ a: { command: "false" } }), ["--budget", "1M tokens"])).code, 1);
+  rig.write("plan.dot", dot({ a: { agent: "echo work > made", prompt: "Add", test: "test -s made" } }));
+  const refused = await rig.tea(["resume"]);
+  assert.deepEqual([refused.code, /--budget none/.test(refused.stderr)], [2, true], refused.stderr);
+  const { code, stderr } = await rig.tea(["resume", "--budget", "None"]);
+  assert.equal(code, 0, stderr);
+});
+
+test("an agent that a run leaves out is not announced", async (t) => {
+  const rig = new StandIns(t);
+  rig.write("plan.dot", dot({ a: { agent: "cat", prompt: "Add" }, b: { command: "true" } }));
+  for (const words of [
+    ["run", "b"],
+    ["run", "b", "-n"],
+  ]) {
+    const { code, stdout, stderr } = await rig.tea(words);
+    assert.deepEqual([code, /Agent of/.test(stdout + stderr)], [0, false], stderr);
+  }
+});
