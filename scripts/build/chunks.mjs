@@ -1,5 +1,5 @@
-// Splits the code into chunks, by which commands need it, and makes each a function of the one bundle. A chunk is run when
-// one of its names is first used, and so is a module of Node's. No module may therefore be imported for a side effect.
+// Splits the code into chunks, by which commands need it, and makes each a function of the one bundle. A chunk is run
+// when one of its names is first used, and so is a module of Node's. So nothing may be imported for a side effect.
 //
 // In a plain bundle every function stands at the top level, so each command has to load them all from the code cache.
 // V8 passes over a chunk that is not called. esbuild splits only ES modules, so the imports and exports that it has
@@ -16,11 +16,11 @@ async function asCommonJs(text) {
   const declared = text
     .replace(IMPORT, (line, names = "", path) => {
       const copies = [...names.matchAll(/([\w$]+)(?: as ([\w$]+))?/g)].map(([, name, local = name]) => {
-        const use = `(${local}$ ??= require(${path}).${name})`;
+        const use = `(${local}$copy ??= require(${path}).${name})`;
         // esbuild finds the uses of a name, but can put only another name in their place.
         define[local] = `$use${uses.size}`.padEnd(use.length, "$");
         uses.set(define[local], use);
-        return `var ${local}$;`;
+        return `var ${local}$copy;`;
       });
       return copies.join("") + line.replace(/./g, "");
     })
