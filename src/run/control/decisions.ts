@@ -26,6 +26,7 @@ const REASONS: Partial<Record<Rerun["reason"], string>> = {
   cancelled: "it was cancelled",
   lost: "its window was lost",
   needed: "it is needed again",
+  refill: "it fills a set-up",
 };
 
 const anyHasSources = oncePerPlan((nodes) => jobsOf({ nodes }).some(({ work }) => hasSources(work)));

@@ -161,7 +161,7 @@ class Reconciliation {
     if (!result) return due(reasonInStatus(node) ?? "changed");
     // Starting a service that has died for nobody, and stopping it again, would make a success of its failure.
     const hasDied = progress.status === "failed" && progress.cause !== "lost" && node.attempts.at(-1)?.isReady;
-    return hasDied && !this.isAlone(job) ? HOLDS : due("needed");
+    return hasDied && !this.isAlone(job) ? HOLDS : due(setsUp(node) ? "needed" : "refill");
   }
 
   /** A list is made again when its text has changed, or anything before it runs but a node with the same list. */

@@ -459,3 +459,10 @@ test("a handler that a stop has passed over runs once its node, whose repeat was
   assert.ok((await startedByResume(run, body, {}, { fail: ["load"] })).includes("alert"), run.story());
   assert.equal(run.state.end.status, "succeeded");
 });
+
+test("a node that failed in a refill is still said to fill its set-up, and not to be one", async () => {
+  const body = "db [teardown=true]; db -> load -> check";
+  const run = await runOf(body, { fail: ["check"] });
+  await startedByResume(run, body, {}, { fail: ["load"] });
+  assert.deepEqual(reasons(await run.resume(planOf(body))).slice(0, 2), ["db needed", "load refill"]);
+});
